@@ -1,0 +1,1 @@
+//! Classes, properties and RPCs, described at run time.
