@@ -61,6 +61,8 @@ pub struct Settings {
     pub max_rpc_bytes_per_second: u32,
     /// `[PacketSimulationSettings]`: emulated faults.
     pub emulation: Emulation,
+    /// `[PacketSimulationProfile.Name]`: named sets of faults, for a console to switch between.
+    pub emulation_profiles: Vec<(String, Emulation)>,
 }
 
 impl Default for Settings {
@@ -92,6 +94,7 @@ impl Default for Settings {
             max_rpcs_per_second: 10_000,
             max_rpc_bytes_per_second: 1024 * 1024,
             emulation: Emulation::default(),
+            emulation_profiles: Vec::new(),
         }
     }
 }
