@@ -1,1 +1,59 @@
 //! Classes, properties and RPCs, described at run time.
+//!
+//! A [`Schema`] lists the [`Class`]es that both ends know. Each property has a [`Kind`], which
+//! says how its values are quantised into *words*: a self-delimiting sequence of `u64`. Rust
+//! values ([`Net`]), JSON and wire bits each convert to and from words, and two values are equal
+//! exactly when their words are. The derives only emit descriptions and typed access.
+//!
+//! ```
+//! use bunchwire::schema::{Actor, Handle, Rpc, Schema};
+//!
+//! #[derive(Actor)]
+//! #[net(cull_distance = 150.0, rpcs(Heal))]
+//! struct Character {
+//!     #[net(position, step = 0.01)]
+//!     position: [f32; 3],
+//!     #[net(range = 0..=100)]
+//!     health: u8,
+//!     #[net(owner_only)]
+//!     target: Option<Handle<Character>>,
+//! }
+//!
+//! #[derive(Rpc)]
+//! #[net(server, reliable)]
+//! struct Heal(u8);
+//!
+//! let schema = Schema::builder().actor::<Character>().build()?;
+//! let class = &schema.classes()[schema.class_named("Character").unwrap()];
+//! assert_eq!(class.property("health"), Some(Character::HEALTH.index()));
+//! # Ok::<(), bunchwire::schema::SchemaError>(())
+//! ```
+
+mod actor;
+mod builtin;
+mod class;
+mod column;
+mod error;
+mod fingerprint;
+mod handle;
+mod kind;
+mod level;
+mod net;
+mod registry;
+mod validate;
+
+pub use actor::{Actor, Has, Prop, Rpc};
+pub use builtin::{PlayerController, PlayerState};
+pub use bunchwire_derive::{Actor, Net, Rpc};
+pub use class::{Class, Condition, Function, Property, Relevancy, Target};
+pub(crate) use column::{Column, WordsColumn};
+pub use error::{SchemaError, ValueError};
+pub use handle::{ActorId, Handle};
+pub(crate) use kind::MotionLanes;
+pub use kind::{Field, ItemChange, ItemKey, Kind, Steps};
+pub use level::Level;
+pub(crate) use level::Placed;
+#[doc(hidden)]
+pub use net::{Attribute, Shape};
+pub use net::{Bound, Hints, Net};
+pub use registry::{Schema, SchemaBuilder};

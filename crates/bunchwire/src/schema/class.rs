@@ -1,0 +1,176 @@
+//! Plain descriptions of classes. The derives emit them, and they can be built at run time.
+
+use std::any::TypeId;
+
+use serde::Serialize;
+use serde_json::Value;
+
+use super::{ActorId, Kind, ValueError};
+
+/// A class of actor.
+#[derive(Clone, Debug)]
+pub struct Class {
+    /// Its name, unique in a schema.
+    pub name: String,
+    /// What is replicated.
+    pub properties: Vec<Property>,
+    /// The RPCs that can be called on it.
+    pub functions: Vec<Function>,
+    /// The index of the property that says where an actor is: an array of 2 or 3 floats.
+    pub position: Option<usize>,
+    /// Who sees a new actor.
+    pub relevancy: Relevancy,
+    /// Its share of a full connection, relative to the usual 1.
+    pub priority: f32,
+    /// The most updates a second, or `None` for one on every tick.
+    pub update_frequency: Option<f32>,
+}
+
+impl Class {
+    /// A class with nothing in it, always relevant.
+    pub fn new(name: impl Into<String>) -> Self {
+        Self {
+            name: name.into(),
+            properties: Vec::new(),
+            functions: Vec::new(),
+            position: None,
+            relevancy: Relevancy::Always,
+            priority: 1.0,
+            update_frequency: None,
+        }
+    }
+
+    /// The index of the property called `name`, exactly or else ignoring ASCII case.
+    pub fn property(&self, name: &str) -> Option<usize> {
+        find_name(&self.properties, |property| &property.name, name)
+    }
+
+    /// The index of the RPC called `name`, exactly or else ignoring ASCII case.
+    pub fn function(&self, name: &str) -> Option<usize> {
+        find_name(&self.functions, |function| &function.name, name)
+    }
+}
+
+/// Finds a name that a person may have typed: exactly, or else ignoring ASCII case.
+pub(super) fn find_name<T>(items: &[T], name_of: fn(&T) -> &str, name: &str) -> Option<usize> {
+    let names = || items.iter().map(name_of);
+    let exact = names().position(|candidate| candidate == name);
+    exact.or_else(|| names().position(|candidate| candidate.eq_ignore_ascii_case(name)))
+}
+
+/// One replicated value of a class.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Property {
+    /// Its name, unique in its class.
+    pub name: String,
+    /// What it holds.
+    pub kind: Kind,
+    /// Who gets it.
+    pub condition: Condition,
+}
+
+impl Property {
+    /// A property that goes to everyone who sees the actor.
+    pub fn new(name: impl Into<String>, kind: Kind) -> Self {
+        Self { name: name.into(), kind, condition: Condition::Always }
+    }
+}
+
+/// Which of the players that see an actor get one of its properties.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize)]
+pub enum Condition {
+    /// All of them.
+    #[default]
+    Always,
+    /// All of them, with the spawn and never after.
+    InitialOnly,
+    /// The owner.
+    OwnerOnly,
+    /// All but the owner.
+    SkipOwner,
+    /// Those for whom the actor is a simulated proxy.
+    SimulatedOnly,
+    /// The one for whom the actor is an autonomous proxy.
+    AutonomousOnly,
+    /// All of them, while the server has it switched on.
+    Custom,
+    /// Those to whom the server has shown it.
+    PerPlayer,
+}
+
+/// Which players see an actor.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Relevancy {
+    /// Those whose viewpoint is within this distance.
+    Within(f32),
+    /// All of them.
+    Always,
+    /// The one who owns it.
+    OwnerOnly,
+    /// Those who see the actor that owns it.
+    Owner,
+    /// The members of a team or room.
+    Group(u32),
+    /// Those who see this other actor.
+    With(ActorId),
+}
+
+impl Relevancy {
+    /// That of a derived class that has a position and asks for nothing else.
+    pub const NEARBY: Self = Self::Within(150.0);
+}
+
+/// An RPC of a class.
+#[derive(Clone, Debug)]
+pub struct Function {
+    /// Its name, unique in its class.
+    pub name: String,
+    /// A [`Kind::Struct`] with a field for each argument.
+    pub args: Kind,
+    /// Where it runs.
+    pub target: Target,
+    /// Whether a call is sent again until it arrives.
+    pub reliable: bool,
+    /// Given `args` and the words of a call that has arrived, says whether to accept it.
+    pub validate: Option<fn(&Kind, &[u64]) -> bool>,
+    /// The Rust type of the arguments, if there is one.
+    pub type_id: Option<TypeId>,
+}
+
+impl Function {
+    /// The arguments of a call, in order.
+    pub fn args_to_json(&self, mut words: &[u64]) -> Vec<Value> {
+        self.args.fields().iter().map(|arg| arg.kind.to_json(&mut words)).collect()
+    }
+
+    /// The words of a call with these arguments.
+    pub fn args_from_json(&self, values: &[Value]) -> Result<Vec<u64>, ValueError> {
+        let args = self.args.fields();
+        if values.len() != args.len() {
+            let (name, count, given) = (&self.name, args.len(), values.len());
+            let plural = if count == 1 { "" } else { "s" };
+            return Err(ValueError::new(format!(
+                "{name} takes {count} argument{plural}, not {given}"
+            )));
+        }
+        let mut words = Vec::new();
+        for (number, (arg, value)) in (1..).zip(args.iter().zip(values)) {
+            let place = || format!("argument {number} of {}", self.name);
+            arg.kind.from_json(value, &mut words).map_err(|error| error.in_field(&place()))?;
+        }
+        self.args.check(&words)?;
+        Ok(words)
+    }
+}
+
+/// Where an RPC runs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
+pub enum Target {
+    /// On the server, called by the client that owns the actor.
+    Server,
+    /// On the client that owns the actor, called by the server.
+    Client,
+    /// On every client that sees the actor, called by the server.
+    Multicast,
+}

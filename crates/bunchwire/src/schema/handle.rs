@@ -1,0 +1,147 @@
+//! Names for actors.
+
+use std::cmp::Ordering;
+use std::fmt;
+use std::hash::{Hash, Hasher};
+use std::marker::PhantomData;
+use std::num::NonZeroU64;
+
+/// An actor of any class, by its NetGUID: the same number on every end, and never used again.
+#[derive(Clone, Copy)]
+pub struct ActorId {
+    guid: NonZeroU64,
+    /// Where the actor probably is in its world's table. It saves a lookup, and is no part of
+    /// the identity.
+    slot: u32,
+}
+
+impl ActorId {
+    #[inline]
+    pub(crate) fn new(guid: NonZeroU64, slot: u32) -> Self {
+        Self { guid, slot }
+    }
+
+    /// The actor with this NetGUID. None has 0.
+    #[inline]
+    pub fn from_guid(guid: u64) -> Option<Self> {
+        Some(Self::new(NonZeroU64::new(guid)?, u32::MAX))
+    }
+
+    /// Its NetGUID.
+    #[inline]
+    pub fn guid(self) -> u64 {
+        self.guid.get()
+    }
+
+    #[inline]
+    pub(crate) fn slot_hint(self) -> usize {
+        self.slot as usize
+    }
+}
+
+impl fmt::Debug for ActorId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "ActorId({self})")
+    }
+}
+
+/// An actor of class `T`. It outlives the actor harmlessly, and never comes to mean another.
+pub struct Handle<T> {
+    id: ActorId,
+    class: PhantomData<fn() -> T>,
+}
+
+impl<T> Handle<T> {
+    #[inline]
+    pub(crate) fn new(id: ActorId) -> Self {
+        Self { id, class: PhantomData }
+    }
+
+    /// The same actor, without its class.
+    #[inline]
+    pub fn id(self) -> ActorId {
+        self.id
+    }
+
+    #[inline]
+    fn guid(self) -> u64 {
+        self.id.guid()
+    }
+}
+
+impl<T> Clone for Handle<T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T> Copy for Handle<T> {}
+
+impl<T> fmt::Debug for Handle<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Handle({self})")
+    }
+}
+
+impl<T> From<Handle<T>> for ActorId {
+    #[inline]
+    fn from(handle: Handle<T>) -> Self {
+        handle.id
+    }
+}
+
+impl<T> PartialEq<ActorId> for Handle<T> {
+    fn eq(&self, other: &ActorId) -> bool {
+        self.id == *other
+    }
+}
+
+impl<T> PartialEq<Handle<T>> for ActorId {
+    fn eq(&self, other: &Handle<T>) -> bool {
+        *self == other.id
+    }
+}
+
+/// Compares, hashes and displays by the NetGUID alone.
+macro_rules! identified_by_guid {
+    ($name:ident $(<$class:ident>)?) => {
+        impl$(<$class>)? PartialEq for $name$(<$class>)? {
+            #[inline]
+            fn eq(&self, other: &Self) -> bool {
+                self.guid() == other.guid()
+            }
+        }
+
+        impl$(<$class>)? Eq for $name$(<$class>)? {}
+
+        impl$(<$class>)? PartialOrd for $name$(<$class>)? {
+            #[inline]
+            fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+                Some(self.cmp(other))
+            }
+        }
+
+        impl$(<$class>)? Ord for $name$(<$class>)? {
+            #[inline]
+            fn cmp(&self, other: &Self) -> Ordering {
+                self.guid().cmp(&other.guid())
+            }
+        }
+
+        impl$(<$class>)? Hash for $name$(<$class>)? {
+            #[inline]
+            fn hash<H: Hasher>(&self, state: &mut H) {
+                self.guid().hash(state);
+            }
+        }
+
+        impl$(<$class>)? fmt::Display for $name$(<$class>)? {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                fmt::Display::fmt(&self.guid(), f)
+            }
+        }
+    };
+}
+
+identified_by_guid!(ActorId);
+identified_by_guid!(Handle<T>);

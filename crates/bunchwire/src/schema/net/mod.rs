@@ -1,0 +1,48 @@
+//! Rust values to words and back.
+
+mod containers;
+mod hints;
+mod scalars;
+
+pub use hints::{Attribute, Bound, Hints, Shape};
+
+use super::Kind;
+
+/// A type that can be a property, or an argument of an RPC, or a part of either.
+///
+/// `#[derive(Net)]` implements it for a game's own structs and enums.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be replicated",
+    label = "not a type that Bunchwire can send",
+    note = "for a struct or enum of your own, add `#[derive(Net)]` to it",
+    note = "to send it as another type, add `#[net(as = [f32; 3])]` or the like to the field",
+    note = "to keep it off the network, add `#[net(skip)]` to the field",
+    note = "a reference is an `Option<Handle<T>>` or an `Option<ActorId>`, as its target may be absent"
+)]
+pub trait Net: Sized {
+    /// Which attributes a field of this type may have.
+    #[doc(hidden)]
+    const SHAPE: Shape = Shape::OPAQUE;
+
+    /// The kind of a field of this type that has these attributes.
+    fn kind(hints: &Hints) -> Kind;
+
+    /// Appends this value's words, clamping numbers into range. Text and collections are never
+    /// cut: [`Kind::check`] tells whether they are too long. `kind` must come from [`Net::kind`].
+    fn write(&self, kind: &Kind, out: &mut Vec<u64>);
+
+    /// Takes the value at the front of `words`, which must be valid for `kind`.
+    fn read(kind: &Kind, words: &mut &[u64]) -> Self;
+
+    /// `items` if this type is `u8`, which is how `Vec<u8>` comes to be bytes and not a list.
+    #[doc(hidden)]
+    fn as_bytes(_items: &[Self]) -> Option<&[u8]> {
+        None
+    }
+
+    /// `bytes` if this type is `u8`.
+    #[doc(hidden)]
+    fn from_bytes(_bytes: Vec<u8>) -> Option<Vec<Self>> {
+        None
+    }
+}

@@ -1,0 +1,132 @@
+//! The set of classes and levels that both ends agree on.
+
+use std::any::TypeId;
+use std::fmt;
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+use slab::Slab;
+
+use super::class::find_name;
+use super::fingerprint::fingerprint;
+use super::{
+    Actor, Class, Column, Level, PlayerController, PlayerState, SchemaError, WordsColumn, validate,
+};
+
+/// Every class and level of a game. Server and client must build the same one, in the same order.
+/// Clones share it.
+#[derive(Clone)]
+pub struct Schema {
+    parts: Arc<SchemaBuilder>,
+    hash: u32,
+}
+
+/// A [`Schema`] in the making.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct SchemaBuilder {
+    classes: Vec<Class>,
+    /// How to make the storage of each class.
+    columns: Vec<fn() -> Box<dyn Column>>,
+    class_of_type: FxHashMap<TypeId, usize>,
+    levels: Vec<Level>,
+}
+
+impl SchemaBuilder {
+    /// Adds the class of a Rust type.
+    pub fn actor<T: Actor>(mut self) -> Self {
+        self.class_of_type.insert(TypeId::of::<T>(), self.classes.len());
+        self.classes.push(T::class());
+        self.columns.push(|| Box::new(Slab::<T>::new()));
+        self
+    }
+
+    /// Adds a class that has no Rust type.
+    pub fn class(mut self, class: Class) -> Self {
+        self.classes.push(class);
+        self.columns.push(|| Box::new(WordsColumn::default()));
+        self
+    }
+
+    /// Adds a level.
+    pub fn level(mut self, level: Level) -> Self {
+        self.levels.push(level);
+        self
+    }
+
+    /// Checks everything that was added, and says what is wrong with the first thing that is.
+    pub fn build(mut self) -> Result<Schema, SchemaError> {
+        validate::classes(&self.classes)?;
+        if let Some(name) = validate::repeated(self.levels.iter().map(Level::name)) {
+            return Err(SchemaError::new(
+                format_args!("level {name}"),
+                "two levels have this name",
+            ));
+        }
+        for level in &mut self.levels {
+            *level = level.resolve(&self.classes, |id| self.class_of_type.get(&id).copied())?;
+        }
+        Ok(Schema { hash: fingerprint(&self.classes, &self.levels), parts: Arc::new(self) })
+    }
+}
+
+impl Schema {
+    /// Starts a schema, with [`PlayerController`] as class 0 and [`PlayerState`] as class 1.
+    pub fn builder() -> SchemaBuilder {
+        let empty = SchemaBuilder {
+            classes: Vec::new(),
+            columns: Vec::new(),
+            class_of_type: FxHashMap::default(),
+            levels: Vec::new(),
+        };
+        empty.actor::<PlayerController>().actor::<PlayerState>()
+    }
+
+    /// The classes, in the order of adding.
+    #[inline]
+    pub fn classes(&self) -> &[Class] {
+        &self.parts.classes
+    }
+
+    /// The index of the class called `name`, exactly or else ignoring ASCII case.
+    pub fn class_named(&self, name: &str) -> Option<usize> {
+        find_name(self.classes(), |class| &class.name, name)
+    }
+
+    /// The levels, in the order of adding.
+    pub fn levels(&self) -> &[Level] {
+        &self.parts.levels
+    }
+
+    /// The level called `name`, exactly or else ignoring ASCII case.
+    pub fn level(&self, name: &str) -> Option<&Level> {
+        find_name(self.levels(), Level::name, name).map(|index| &self.levels()[index])
+    }
+
+    /// A hash of all that affects the wire, the same on every platform and in every run. It leaves
+    /// out relevancy, priority and update frequency.
+    pub fn hash(&self) -> u32 {
+        self.hash
+    }
+
+    /// The index of the class of `T`.
+    #[inline]
+    pub(crate) fn class_of<T: 'static>(&self) -> Option<usize> {
+        self.parts.class_of_type.get(&TypeId::of::<T>()).copied()
+    }
+
+    /// Empty storage for a class: a `Slab` of its Rust type, or else a [`WordsColumn`].
+    pub(crate) fn new_column(&self, class: usize) -> Box<dyn Column> {
+        self.parts.columns[class]()
+    }
+}
+
+impl fmt::Debug for Schema {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Schema")
+            .field("hash", &format_args!("{:#010x}", self.hash))
+            .field("classes", &Vec::from_iter(self.classes().iter().map(|class| &class.name)))
+            .field("levels", &Vec::from_iter(self.levels().iter().map(Level::name)))
+            .finish()
+    }
+}

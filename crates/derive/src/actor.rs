@@ -1,0 +1,189 @@
+//! `#[derive(Actor)]`.
+
+use proc_macro2::TokenStream;
+use quote::{ToTokens, format_ident, quote};
+use syn::{DeriveInput, Error, Ident, Result, Type};
+
+use crate::attributes::{Allowed, Attributes, Takes, cast, optional, variant_of};
+use crate::field::{self, Field, Fields};
+
+const ATTRIBUTES: &[Allowed] = &[
+    ("name", Takes::Text("Crate")),
+    ("cull_distance", Takes::Expr("150.0")),
+    ("always_relevant", Takes::Nothing),
+    ("only_relevant_to_owner", Takes::Nothing),
+    ("use_owner_relevancy", Takes::Nothing),
+    ("priority", Takes::Expr("3.0")),
+    ("update_frequency", Takes::Expr("10.0")),
+    ("rpcs", Takes::Types("Poke, Tell")),
+];
+
+const RELEVANCIES: &[&str] =
+    &["cull_distance", "always_relevant", "only_relevant_to_owner", "use_owner_relevancy"];
+
+const CONDITIONS: &[&str] = &[
+    "initial_only",
+    "owner_only",
+    "skip_owner",
+    "simulated_only",
+    "autonomous_only",
+    "custom",
+    "per_player",
+];
+
+pub fn expand(input: &DeriveInput) -> Result<TokenStream> {
+    let ident = &input.ident;
+    let attributes = Attributes::parse(&input.attrs, ATTRIBUTES, "an actor")?;
+    let fields = properties(input)?;
+    let (name, class) = (attributes.name_or(ident), class(&attributes, &fields)?);
+    let (constants, rpcs) = (constants(ident, &fields), rpcs(ident, attributes.types("rpcs"))?);
+
+    let each = || fields.sent.iter().enumerate();
+    let writes = each().map(|(index, field @ Field { member, .. })| {
+        let write = field.write(quote!(&self.#member), quote!(kind));
+        quote!(#index => #write,)
+    });
+    let reads = each().map(|(index, field @ Field { member, .. })| {
+        let read = field.read(quote!(kind), quote!(&mut &*words));
+        quote!(#index => self.#member = #read,)
+    });
+    let construct = fields.construct(quote!(Self), |index, field| {
+        let read = field.read(quote!(kind), quote!(&mut words));
+        quote!({ let (kind, mut words) = property(#index); #read })
+    });
+    let no_such_property = quote!(_ => ::core::panic!("{} has no such property", #name));
+
+    Ok(quote! {
+        #[automatically_derived]
+        impl ::bunchwire::schema::Actor for #ident {
+            const CLASS_NAME: &'static str = #name;
+
+            fn class() -> ::bunchwire::schema::Class {
+                #class
+            }
+
+            #[inline]
+            fn write_property(
+                &self,
+                index: usize,
+                kind: &::bunchwire::schema::Kind,
+                out: &mut ::std::vec::Vec<u64>,
+            ) {
+                match index { #(#writes)* #no_such_property }
+            }
+
+            #[inline]
+            fn read_property(&mut self, index: usize, kind: &::bunchwire::schema::Kind, words: &[u64]) {
+                match index { #(#reads)* #no_such_property }
+            }
+
+            #[inline]
+            fn from_properties<'a>(
+                property: &mut dyn ::core::ops::FnMut(usize) -> (&'a ::bunchwire::schema::Kind, &'a [u64]),
+            ) -> Self {
+                #construct
+            }
+        }
+
+        #constants
+        #rpcs
+    })
+}
+
+fn properties(input: &DeriveInput) -> Result<Fields> {
+    let fields = field::of_plain_struct(input, "an actor")?;
+    if let syn::Fields::Unnamed(tuple) = fields {
+        return Err(Error::new_spanned(tuple, "properties go by name: give each field one"));
+    }
+    let flags = ["position"].iter().chain(CONDITIONS).map(|&name| (name, Takes::Nothing));
+    Fields::parse(fields, &flags.collect::<Vec<_>>(), "an actor's field")
+}
+
+/// The body of `Actor::class`.
+fn class(attributes: &Attributes, fields: &Fields) -> Result<TokenStream> {
+    let properties = fields.sent.iter().map(property).collect::<Result<Vec<_>>>()?;
+    let rpcs = attributes.types("rpcs");
+    let position = position(fields)?;
+    let number = |name| attributes.expr(name).map(|number| cast(number, quote!(f32)));
+
+    let chosen = attributes.one_of(RELEVANCIES)?.map(Ident::to_string);
+    let relevancy = match (chosen.as_deref(), number("cull_distance")) {
+        (_, Some(distance)) => quote!(Within(#distance)),
+        (Some("only_relevant_to_owner"), _) => quote!(OwnerOnly),
+        (Some("use_owner_relevancy"), _) => quote!(Owner),
+        (None, _) if position.is_some() => quote!(NEARBY),
+        _ => quote!(Always),
+    };
+    let priority = number("priority").into_iter();
+    let (position, update_frequency) = (optional(position), optional(number("update_frequency")));
+    Ok(quote! {
+        ::bunchwire::schema::Class {
+            properties: ::std::vec![#(#properties),*],
+            functions: ::std::vec![#(<#rpcs as ::bunchwire::schema::Rpc>::function()),*],
+            position: #position,
+            relevancy: ::bunchwire::schema::Relevancy::#relevancy,
+            #(priority: #priority,)*
+            update_frequency: #update_frequency,
+            ..::bunchwire::schema::Class::new(<Self as ::bunchwire::schema::Actor>::CLASS_NAME)
+        }
+    })
+}
+
+fn property(field: &Field) -> Result<TokenStream> {
+    let (name, kind) = (&field.name, field.kind());
+    let condition =
+        field.attributes.one_of(CONDITIONS)?.map_or(format_ident!("Always"), variant_of);
+    Ok(quote! {
+        ::bunchwire::schema::Property {
+            name: #name.into(),
+            kind: #kind,
+            condition: ::bunchwire::schema::Condition::#condition,
+        }
+    })
+}
+
+/// The index of the property that is marked as the position.
+fn position(fields: &Fields) -> Result<Option<usize>> {
+    let spans = fields.sent.iter().map(|field| field.attributes.span("position"));
+    let mut marked = spans.enumerate().filter_map(|(index, span)| Some((index, span?)));
+    match (marked.next(), marked.next()) {
+        (Some((first, _)), Some((_, second))) => {
+            let first = &fields.sent[first].name;
+            let message = format!(
+                "`{first}` is the position already: give this a `step` and a `range` instead"
+            );
+            Err(Error::new(second, message))
+        }
+        (only, _) => Ok(only.map(|(index, _)| index)),
+    }
+}
+
+/// A `Prop` constant for each property.
+fn constants(actor: &Ident, fields: &Fields) -> TokenStream {
+    let constants = fields.sent.iter().enumerate().map(|(index, Field { name, .. })| {
+        let constant = format_ident!("{}", name.to_uppercase());
+        let doc = format!("The `{name}` property.");
+        quote! {
+            #[doc = #doc]
+            pub const #constant: ::bunchwire::schema::Prop<Self> = ::bunchwire::schema::Prop::new(#index);
+        }
+    });
+    quote!(impl #actor { #(#constants)* })
+}
+
+/// An implementation of `Has` for each RPC.
+fn rpcs(actor: &Ident, rpcs: &[Type]) -> Result<TokenStream> {
+    let text = |rpc: &Type| rpc.to_token_stream().to_string();
+    let implement = |(index, rpc): (usize, &Type)| {
+        if rpcs[..index].iter().any(|earlier| text(earlier) == text(rpc)) {
+            return Err(Error::new_spanned(rpc, "this RPC is listed twice: remove one"));
+        }
+        Ok(quote! {
+            #[automatically_derived]
+            impl ::bunchwire::schema::Has<#rpc> for #actor {
+                const INDEX: usize = #index;
+            }
+        })
+    };
+    rpcs.iter().enumerate().map(implement).collect()
+}
