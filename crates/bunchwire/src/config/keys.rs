@@ -2,9 +2,9 @@
 
 use std::ops::RangeInclusive;
 
-use super::Settings;
-use super::error::{quoted, suggest};
+use super::error::quoted;
 use super::field::Field::{self, *};
+use super::{Settings, suggest};
 use crate::limits::{CONNECTIONS, LOCAL_PLAYERS, PACKET_BYTES};
 use Home::*;
 

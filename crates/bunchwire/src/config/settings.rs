@@ -2,7 +2,8 @@
 
 use std::time::Duration;
 
-use super::Emulation;
+use super::keys::{KEYS, Kind};
+use super::{ConfigError, Emulation, channels};
 use crate::wire::Layout;
 
 /// Everything that can be configured. Each field's documentation starts with its ini key.
@@ -96,6 +97,21 @@ impl Default for Settings {
             emulation: Emulation::default(),
             emulation_profiles: Vec::new(),
         }
+    }
+}
+
+impl Settings {
+    /// Holds settings that were made in code to the bounds that a file's values must keep.
+    pub fn validate(&self) -> Result<(), ConfigError> {
+        let mut copy = self.clone();
+        KEYS.iter().try_for_each(|key| {
+            match key.kind {
+                Kind::Scalar(field) => field(&mut copy).check(),
+                Kind::Channels => channels::check(&self.channel_definitions).map_err(|it| it.1),
+                Kind::Profile => Ok(()),
+            }
+            .map_err(|problem| ConfigError::of_key(key.name, problem))
+        })
     }
 }
 
