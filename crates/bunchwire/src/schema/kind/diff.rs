@@ -6,7 +6,8 @@ use super::Kind;
 use super::words::{next, take};
 use crate::schema::{Hints, Net};
 
-/// How far ahead two lists are searched for where they agree again, which keeps the time linear.
+/// How far ahead two lists are searched for where they agree again. Going further draws on one
+/// allowance for the whole diff, which keeps the time linear.
 const LOOKAHEAD: usize = 64;
 
 /// Equal items in a row that end that search. Fewer may be chance, in a list of flags or counts.
@@ -158,8 +159,9 @@ impl Diff<'_> {
 
         // Each search in vain doubles the stride, so lists with nothing in common are quick too.
         let mut stride = 1;
+        let mut allowance = self.old.len() + self.new.len();
         while !self.old.is_empty() && !self.new.is_empty() {
-            let found = self.resync();
+            let found = self.resync(&mut allowance);
             match found.unwrap_or((Edit::Replace, stride)) {
                 (Edit::Replace, count) => self.pair(count),
                 (edit, count) => self.push(edit, count),
@@ -170,15 +172,19 @@ impl Diff<'_> {
     }
 
     /// The shortest run after which the lists agree for longest.
-    fn resync(&self) -> Option<(Edit, usize)> {
+    fn resync(&self, allowance: &mut usize) -> Option<(Edit, usize)> {
         let (mut best, mut longest) = (None, 0);
-        for count in 1..=LOOKAHEAD.min(self.old.len().max(self.new.len())) {
+        for count in 1..=self.old.len().max(self.new.len()).min(LOOKAHEAD + *allowance) {
+            let near = count <= LOOKAHEAD;
+            *allowance -= usize::from(!near);
             for edit in [Edit::Replace, Edit::Remove, Edit::Insert] {
                 let (old, new) = edit.covers(count);
                 let old = self.old.iter().skip(old).take(CONVINCING);
                 match agreement(old, self.new.iter().skip(new)) {
                     CONVINCING => return Some((edit, count)),
-                    agreed if agreed > longest => (best, longest) = (Some((edit, count)), agreed),
+                    agreed if near && agreed > longest => {
+                        (best, longest) = (Some((edit, count)), agreed)
+                    }
                     _ => {}
                 }
             }
