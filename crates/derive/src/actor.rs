@@ -43,6 +43,12 @@ pub fn expand(input: &DeriveInput) -> Result<TokenStream> {
         let write = field.write(quote!(&self.#member), quote!(kind));
         quote!(#index => #write,)
     });
+    // A class with more properties than a mask has bits is refused when the schema is built.
+    let masked_writes =
+        each().take(u64::BITS as usize).map(|(index, field @ Field { member, .. })| {
+            let write = field.write(quote!(&self.#member), quote!(&class.properties[#index].kind));
+            quote!(if mask >> #index & 1 != 0 { #write; ends[#index] = out.len(); })
+        });
     let reads = each().map(|(index, field @ Field { member, .. })| {
         let read = field.read(quote!(kind), quote!(&mut &*words));
         quote!(#index => self.#member = #read,)
@@ -73,6 +79,17 @@ pub fn expand(input: &DeriveInput) -> Result<TokenStream> {
             }
 
             #[inline]
+            fn write_properties(
+                &self,
+                class: &::bunchwire::schema::Class,
+                mask: u64,
+                out: &mut ::std::vec::Vec<u64>,
+                ends: &mut [usize],
+            ) {
+                #(#masked_writes)*
+            }
+
+            #[inline]
             fn read_property(&mut self, index: usize, kind: &::bunchwire::schema::Kind, words: &[u64]) {
                 match index { #(#reads)* #no_such_property }
             }
@@ -96,7 +113,7 @@ fn properties(input: &DeriveInput) -> Result<Fields> {
         return Err(Error::new_spanned(tuple, "properties go by name: give each field one"));
     }
     let flags = ["position"].iter().chain(CONDITIONS).map(|&name| (name, Takes::Nothing));
-    Fields::parse(fields, &flags.collect::<Vec<_>>(), "an actor's field")
+    Fields::parse(input, fields, &flags.collect::<Vec<_>>(), "an actor's field")
 }
 
 /// The body of `Actor::class`.

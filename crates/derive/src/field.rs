@@ -30,6 +30,7 @@ pub struct Field {
     pub attributes: Attributes,
     ty: Type,
     hints: TokenStream,
+    generic: bool,
 }
 
 impl Field {
@@ -52,12 +53,16 @@ impl Field {
         let checks = given.map(|name| {
             let attribute = variant_of(name);
             let misfit = quote!(#hints.misfit(::bunchwire::schema::Attribute::#attribute, #shape));
-            quote_spanned! {name.span()=>
-                const {
-                    if let ::core::option::Option::Some(misfit) = #misfit {
-                        ::core::panic!("{}", misfit)
-                    }
-                };
+            let check = quote_spanned! {name.span()=>
+                if let ::core::option::Option::Some(misfit) = #misfit {
+                    ::core::panic!("{}", misfit)
+                }
+            };
+            // `cargo check` and editors evaluate an array's length, but not a `const` block.
+            // Only the block may name generic parameters.
+            match self.generic {
+                true => quote!(const { #check };),
+                false => quote!(let _: [(); { #check 0 }];),
             }
         });
         quote!({ #(#checks)* #kind(&#hints) })
@@ -90,8 +95,14 @@ pub struct Fields {
 }
 
 impl Fields {
-    /// Reads fields that may have the `extra` attributes, besides those of any value.
-    pub fn parse(fields: &syn::Fields, extra: &[Allowed], place: &str) -> Result<Self> {
+    /// Reads fields of `input` that may have the `extra` attributes, besides those of any value.
+    pub fn parse(
+        input: &DeriveInput,
+        fields: &syn::Fields,
+        extra: &[Allowed],
+        place: &str,
+    ) -> Result<Self> {
+        let generic = !input.generics.params.is_empty();
         let allowed = [VALUE_ATTRIBUTES, extra].concat();
         let (mut sent, mut skipped) = (Vec::new(), Vec::new());
         for (field, member) in fields.iter().zip(fields.members()) {
@@ -108,7 +119,7 @@ impl Fields {
                 Some(name) => name.unraw().to_string(),
                 None => sent.len().to_string(),
             };
-            sent.push(Field { hints: hints(&attributes)?, member, name, attributes, ty });
+            sent.push(Field { hints: hints(&attributes)?, member, name, attributes, ty, generic });
         }
         Ok(Self { sent, skipped })
     }

@@ -3,10 +3,13 @@
 use proc_macro2::TokenStream;
 use quote::quote;
 use syn::ext::IdentExt;
-use syn::{Data, DataEnum, DeriveInput, Error, Result, parse_quote};
+use syn::{
+    Data, DataEnum, DeriveInput, Error, GenericArgument, Ident, PathArguments, Result, Type,
+    parse_quote,
+};
 
 use crate::attributes::Attributes;
-use crate::field::Fields;
+use crate::field::{Field, Fields};
 
 const FIELD: &str = "a nested value's field";
 
@@ -22,17 +25,22 @@ pub fn expand(input: &DeriveInput) -> Result<TokenStream> {
     Attributes::parse(&input.attrs, &[], "a type that derives `Net`")?;
     let refuse = |message| Err(Error::new(input.ident.span(), message));
     let Bodies { kind, write_arms, read, fields } = match &input.data {
-        Data::Struct(data) => of_struct(&data.fields)?,
-        Data::Enum(data) if !data.variants.is_empty() => of_enum(data)?,
+        Data::Struct(data) => of_struct(input, &data.fields)?,
+        Data::Enum(data) if !data.variants.is_empty() => of_enum(input, data)?,
         Data::Enum(_) => return refuse("this enum has no value to send: add a variant"),
         Data::Union(_) => return refuse("a union cannot be replicated: use an enum"),
     };
     let sent = || fields.iter().flat_map(|fields| &fields.sent);
+    if let Some(ty) = sent().map(Field::sent_type).find(|ty| holds(ty, &input.ident)) {
+        let message =
+            "a value cannot hold its own type: keep the parts in one list, linked by index";
+        return Err(Error::new_spanned(ty, message));
+    }
     let shapes = sent().map(|field| field.net("SHAPE"));
 
     let mut generics = input.generics.clone();
     if !generics.params.is_empty() {
-        for ty in sent().map(|field| field.sent_type()) {
+        for ty in sent().map(Field::sent_type) {
             generics
                 .make_where_clause()
                 .predicates
@@ -48,7 +56,7 @@ pub fn expand(input: &DeriveInput) -> Result<TokenStream> {
                 ::bunchwire::schema::Shape::holding(&[#(#shapes),*]);
 
             fn kind(_: &::bunchwire::schema::Hints) -> ::bunchwire::schema::Kind {
-                // Evaluating the shape is what refuses a type that holds itself.
+                // Evaluating the shape is what refuses types that hold each other.
                 let _ = const { <Self as ::bunchwire::schema::Net>::SHAPE };
                 #kind
             }
@@ -66,8 +74,24 @@ pub fn expand(input: &DeriveInput) -> Result<TokenStream> {
     })
 }
 
-fn of_struct(fields: &syn::Fields) -> Result<Bodies> {
-    let fields = Fields::parse(fields, &[], FIELD)?;
+/// Whether `ty` plainly holds a value of the type called `own`. A handle only names one.
+fn holds(ty: &Type, own: &Ident) -> bool {
+    match ty {
+        Type::Array(array) => holds(&array.elem, own),
+        Type::Path(ty) if ty.path.is_ident(own) || ty.path.is_ident("Self") => true,
+        Type::Path(ty) => ty.path.segments.iter().any(|segment| match &segment.arguments {
+            PathArguments::AngleBracketed(list) if segment.ident != "Handle" => list
+                .args
+                .iter()
+                .any(|arg| matches!(arg, GenericArgument::Type(ty) if holds(ty, own))),
+            _ => false,
+        }),
+        _ => false,
+    }
+}
+
+fn of_struct(input: &DeriveInput, fields: &syn::Fields) -> Result<Bodies> {
+    let fields = Fields::parse(input, fields, &[], FIELD)?;
     Ok(Bodies {
         kind: fields.kind(),
         write_arms: vec![fields.write_arm(quote!(Self), quote!())],
@@ -76,11 +100,11 @@ fn of_struct(fields: &syn::Fields) -> Result<Bodies> {
     })
 }
 
-fn of_enum(data: &DataEnum) -> Result<Bodies> {
+fn of_enum(input: &DeriveInput, data: &DataEnum) -> Result<Bodies> {
     let (mut variants, mut write_arms, mut read_arms, mut all) = (vec![], vec![], vec![], vec![]);
     for (tag, variant) in data.variants.iter().enumerate() {
         Attributes::parse(&variant.attrs, &[], "a variant")?;
-        let (ident, fields) = (&variant.ident, Fields::parse(&variant.fields, &[], FIELD)?);
+        let (ident, fields) = (&variant.ident, Fields::parse(input, &variant.fields, &[], FIELD)?);
         let (name, kind, path) = (ident.unraw().to_string(), fields.kind(), quote!(Self::#ident));
         let descend =
             (!fields.sent.is_empty()).then(|| quote!(let kind = &kind.fields()[#tag].kind;));

@@ -19,7 +19,8 @@ const ATTRIBUTES: &[Allowed] = &[
 pub fn expand(input: &DeriveInput) -> Result<TokenStream> {
     let ident = &input.ident;
     let attributes = Attributes::parse(&input.attrs, ATTRIBUTES, "an RPC")?;
-    let fields = Fields::parse(field::of_plain_struct(input, "an RPC")?, &[], "an RPC's field")?;
+    let fields =
+        Fields::parse(input, field::of_plain_struct(input, "an RPC")?, &[], "an RPC's field")?;
 
     let Some(target) = attributes.one_of(&["server", "client", "multicast"])?.map(variant_of)
     else {

@@ -24,6 +24,16 @@ pub trait Actor: Sized + Send + Sync + 'static {
     /// Appends the words of one property.
     fn write_property(&self, index: usize, kind: &Kind, out: &mut Vec<u64>);
 
+    /// Appends the properties in `mask` in order, and notes in `ends` where each one ends. The
+    /// derive unrolls this, since a jump by index costs more than quantising does.
+    #[doc(hidden)]
+    fn write_properties(&self, class: &Class, mask: u64, out: &mut Vec<u64>, ends: &mut [usize]) {
+        for (index, property) in class.properties_in(mask) {
+            self.write_property(index, &property.kind, out);
+            ends[index] = out.len();
+        }
+    }
+
     /// Sets one property from its words.
     fn read_property(&mut self, index: usize, kind: &Kind, words: &[u64]);
 

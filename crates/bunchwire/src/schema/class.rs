@@ -45,6 +45,11 @@ impl Class {
         find_name(&self.properties, |property| &property.name, name)
     }
 
+    /// The properties whose bits are set in `mask`, with their indices.
+    pub(super) fn properties_in(&self, mask: u64) -> impl Iterator<Item = (usize, &Property)> {
+        self.properties.iter().enumerate().filter(move |(index, _)| mask >> index & 1 != 0)
+    }
+
     /// The index of the RPC called `name`, exactly or else ignoring ASCII case.
     pub fn function(&self, name: &str) -> Option<usize> {
         find_name(&self.functions, |function| &function.name, name)

@@ -67,11 +67,7 @@ impl<T: Actor> Column for Slab<T> {
         out: &mut Vec<u64>,
         ends: &mut [usize; limits::PROPERTIES],
     ) {
-        let actor = &self[cell];
-        for index in indices(mask, class) {
-            actor.write_property(index, &class.properties[index].kind, out);
-            ends[index] = out.len();
-        }
+        self[cell].write_properties(class, mask, out, ends);
     }
 }
 
@@ -112,20 +108,38 @@ impl Column for WordsColumn {
         out: &mut Vec<u64>,
         ends: &mut [usize; limits::PROPERTIES],
     ) {
-        for index in indices(mask, class) {
+        for (index, _) in class.properties_in(mask) {
             out.extend_from_slice(&self.0[cell][index]);
             ends[index] = out.len();
         }
     }
 }
 
-/// The properties of `class` that are in `mask`, lowest first.
-#[inline]
-fn indices(mut mask: u64, class: &Class) -> impl Iterator<Item = usize> {
-    let count = class.properties.len().min(limits::PROPERTIES);
-    std::iter::from_fn(move || {
-        let index = mask.trailing_zeros() as usize;
-        mask &= mask.wrapping_sub(1);
-        (index < count).then_some(index)
-    })
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::schema::{PlayerState, Schema};
+
+    #[test]
+    fn typed_and_untyped_columns_hold_the_same_words() {
+        let untyped = Class { name: "Untyped".into(), ..PlayerState::class() };
+        let schema = Schema::builder().class(untyped).build().unwrap();
+        for index in [schema.class_of::<PlayerState>().unwrap(), 2] {
+            let (class, mut column) = (&schema.classes()[index], schema.new_column(index));
+            assert_eq!((&*column as &dyn Any).is::<Slab<PlayerState>>(), index == 1);
+
+            let padded: [&[u64]; 2] = [&[1, b'A'.into(), 0], &[0, 0]];
+            let first = column.insert_words(class, &|index| padded[index]);
+            let cell = column.insert_words(class, &|index| padded[index]);
+            column.read_property(cell, 1, &Kind::Bool, &[1, 0]);
+            column.remove(first);
+
+            let (mut words, mut ends) = (vec![9], [0; limits::PROPERTIES]);
+            column.write_properties(cell, class, u64::MAX, &mut words, &mut ends);
+            assert_eq!((&words[..], &ends[..3]), (&[9, 1, 65, 1][..], &[3, 4, 0][..]));
+            column.write_properties(cell, class, 0b10, &mut words, &mut ends);
+            assert_eq!((&words[4..], &ends[..2]), (&[1][..], &[3, 5][..]));
+            assert_eq!(column.insert_words(class, &|index| padded[index]), first);
+        }
+    }
 }

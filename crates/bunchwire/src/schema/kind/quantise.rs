@@ -63,7 +63,7 @@ impl Steps {
     }
 
     #[inline]
-    fn word(&self, value: f64) -> u64 {
+    pub(in crate::schema) fn word(&self, value: f64) -> u64 {
         let steps = if value.is_nan() { 0.0 } else { value * self.per_unit };
         // Plain comparisons are one instruction each; `clamp`, `min` and `max` are several.
         let steps = if steps > self.first { steps } else { self.first };
@@ -143,6 +143,15 @@ impl Kind {
         match self {
             Self::Quantised(steps) => steps.word(value),
             Self::Angle { bits } => angle_word(value, *bits),
+            _ => self.raw_float_word(value),
+        }
+    }
+
+    /// Out of line, like [`Kind::raw_float_value`]: with four arms, the matches that call these
+    /// become jump tables, which cost more than the arithmetic.
+    #[inline(never)]
+    fn raw_float_word(&self, value: f64) -> u64 {
+        match self {
             Self::F32 => f32_word(value as f32),
             Self::F64 => f64_word(value),
             _ => self.mismatch("a float"),
@@ -156,9 +165,7 @@ impl Kind {
             Self::Quantised(steps) => (steps.steps_from_zero(word) * steps.step) as f32,
             // The last steps of a fine angle would round up to a whole turn.
             Self::Angle { bits } => (angle_value(word, *bits) as f32).min((TAU as f32).next_down()),
-            Self::F32 => f32::from_bits(word as u32),
-            Self::F64 => f64::from_bits(word) as f32,
-            _ => self.mismatch("a float"),
+            _ => self.raw_float_value(word) as f32,
         }
     }
 
@@ -169,8 +176,16 @@ impl Kind {
             // 35 / 100 is 0.35, and 35 * 0.01 is not. Only an `f32` rounds the difference away.
             Self::Quantised(steps) => steps.steps_from_zero(word) / steps.per_unit,
             Self::Angle { bits } => angle_value(word, *bits),
+            _ => self.raw_float_value(word),
+        }
+    }
+
+    #[inline(never)]
+    fn raw_float_value(&self, word: u64) -> f64 {
+        match self {
+            Self::F32 => f32::from_bits(word as u32).into(),
             Self::F64 => f64::from_bits(word),
-            _ => self.f32_value(word).into(),
+            _ => self.mismatch("a float"),
         }
     }
 }

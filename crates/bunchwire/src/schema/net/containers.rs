@@ -24,15 +24,11 @@ impl<T: Net, const N: usize> Net for [T; N] {
     #[inline(always)]
     fn write(&self, kind: &Kind, out: &mut Vec<u64>) {
         match kind {
-            Kind::Array(item, _) => {
-                for value in self {
-                    value.write(item, out);
-                }
-            }
+            Kind::Array(item, _) => T::write_each(self, item, out),
             // The items are `f32`, but the only way to learn their values here is as words.
             Kind::Rotation { bits } if N == 4 => {
                 let start = out.len();
-                self.iter().for_each(|part| part.write(&Kind::F32, out));
+                T::write_each(self, &Kind::F32, out);
                 let parts = array::from_fn(|index| Kind::F32.f32_value(out[start + index]));
                 out.truncate(start);
                 out.push(rotation::word(parts, *bits));
@@ -132,7 +128,7 @@ impl<T: Net> Net for Vec<T> {
         match (kind, T::as_bytes(self)) {
             (Kind::List { item, .. }, _) => {
                 out.push(self.len() as u64);
-                self.iter().for_each(|value| value.write(item, out));
+                T::write_each(self, item, out);
             }
             (_, Some(bytes)) => push_bytes(bytes, out),
             _ => kind.mismatch("a list"),

@@ -34,6 +34,13 @@ pub trait Net: Sized {
     /// Takes the value at the front of `words`, which must be valid for `kind`.
     fn read(kind: &Kind, words: &mut &[u64]) -> Self;
 
+    /// Writes each of `items`. `f32` overrides it to look at its kind once for a whole vector.
+    #[doc(hidden)]
+    #[inline]
+    fn write_each(items: &[Self], kind: &Kind, out: &mut Vec<u64>) {
+        items.iter().for_each(|item| item.write(kind, out));
+    }
+
     /// `items` if this type is `u8`, which is how `Vec<u8>` comes to be bytes and not a list.
     #[doc(hidden)]
     fn as_bytes(_items: &[Self]) -> Option<&[u8]> {

@@ -102,6 +102,14 @@ impl Net for f32 {
     fn read(kind: &Kind, words: &mut &[u64]) -> Self {
         kind.f32_value(next(words))
     }
+
+    #[inline(always)]
+    fn write_each(items: &[Self], kind: &Kind, out: &mut Vec<u64>) {
+        match *kind {
+            Kind::Quantised(steps) => out.extend(items.iter().map(|&item| steps.word(item.into()))),
+            _ => items.iter().for_each(|item| item.write(kind, out)),
+        }
+    }
 }
 
 impl Net for f64 {
