@@ -6,6 +6,8 @@ mod json;
 mod patch;
 pub(super) mod quantise;
 pub(super) mod rotation;
+#[cfg(test)]
+mod tests;
 pub(super) mod words;
 
 pub use diff::{ItemChange, ItemKey};

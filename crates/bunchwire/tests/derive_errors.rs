@@ -1,0 +1,8 @@
+//! The derives' compile errors point at the mistake and say how to mend it.
+//!
+//! After changing a message, run with `TRYBUILD=overwrite` and read the difference.
+
+#[test]
+fn mistakes_are_explained_where_they_are_made() {
+    trybuild::TestCases::new().compile_fail("tests/derive_errors/*.rs");
+}
