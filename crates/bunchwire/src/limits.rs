@@ -36,6 +36,9 @@ pub const CONTENT_BYTES: usize = 1024 * 1024;
 /// Items in one list or map. An item can take a single bit, so bytes alone would not bound memory.
 pub const COLLECTION_ITEMS: usize = 128 * 1024;
 
+/// Numbers in one value, however it nests. Neither a message's size nor each list's length bounds them.
+pub const VALUE_WORDS: usize = 1 << 20;
+
 /// Encoded bytes of the fixed-size properties of one class. An update is never split over packets.
 pub const FIXED_STATE_BYTES: usize = 900;
 

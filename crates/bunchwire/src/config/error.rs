@@ -93,6 +93,18 @@ pub(crate) fn suggest<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) 
         .map(|(_, candidate)| candidate)
 }
 
+/// [`not_one_of`] for the names in a schema or registry, of which there may be none.
+pub(crate) fn unknown<'a>(
+    what: &str,
+    word: &str,
+    known: impl IntoIterator<Item = &'a str>,
+) -> String {
+    match known.into_iter().collect::<Vec<_>>().as_slice() {
+        [] => format!("unknown {what} {}: there are none", quoted(word)),
+        known => not_one_of(what, word, known),
+    }
+}
+
 /// Says that `word` is not a known `what`, with the likeliest fix or else all the choices.
 pub(super) fn not_one_of(what: &str, word: &str, known: &[&str]) -> String {
     match suggest(word, known.iter().copied()) {

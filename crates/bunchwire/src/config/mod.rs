@@ -16,6 +16,6 @@ mod value;
 
 pub use emulation::Emulation;
 pub use error::{ConfigError, Origin};
-pub(crate) use error::{printable, suggest};
+pub(crate) use error::{printable, suggest, unknown};
 pub use layers::{Config, Entry};
 pub use settings::{ChannelDefinition, Envelope, Settings};

@@ -92,7 +92,7 @@ impl Default for Settings {
             envelope: Envelope::Sealed,
             layout: Layout::default(),
             max_buffered_bytes: 4 * 1024 * 1024,
-            max_rpcs_per_second: 10_000,
+            max_rpcs_per_second: 20_000,
             max_rpc_bytes_per_second: 1024 * 1024,
             emulation: Emulation::default(),
             emulation_profiles: Vec::new(),

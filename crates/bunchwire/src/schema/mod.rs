@@ -52,7 +52,6 @@ pub use handle::{ActorId, Handle};
 pub(crate) use kind::MotionLanes;
 pub use kind::{Field, ItemChange, ItemKey, Kind, Steps};
 pub use level::Level;
-pub(crate) use level::Placed;
 #[doc(hidden)]
 pub use net::{Attribute, Shape};
 pub use net::{Bound, Hints, Net};

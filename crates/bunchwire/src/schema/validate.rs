@@ -3,8 +3,9 @@
 use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
 
-use super::kind::{VALUE_WORDS, quantise, rotation};
+use super::kind::{quantise, rotation};
 use super::{Class, Field, Kind, Relevancy, SchemaError};
+use crate::limits::VALUE_WORDS;
 use crate::limits::{COLLECTION_ITEMS, CONTENT_BYTES, FIXED_STATE_BYTES, NESTING, PROPERTIES};
 
 /// Bits allowed for saying that a property is in an update, and in what form.

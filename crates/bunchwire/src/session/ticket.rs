@@ -117,6 +117,16 @@ impl TicketKey {
         server_key: &[u8; 32],
         now: Duration,
     ) -> Result<Ticket, TicketError> {
+        self.check(token, server_key, Some(now))
+    }
+
+    /// Without a time, checks everything else.
+    pub(super) fn check(
+        &self,
+        token: &str,
+        server_key: &[u8; 32],
+        now: Option<Duration>,
+    ) -> Result<Ticket, TicketError> {
         let token = UntrustedToken::new(token).map_err(|_| TicketError::Malformed)?;
         let Versioned { ver } = self.claims(&token)?.custom;
         if ver != CLAIMS_VERSION {
@@ -128,10 +138,10 @@ impl TicketKey {
         if key != *server_key {
             return Err(TicketError::OtherServer);
         }
-        if date_of(now) >= expiration {
+        if now.is_some_and(|now| date_of(now) >= expiration) {
             return Err(TicketError::Expired);
         }
-        if claims.not_before.is_some_and(|start| date_of(now) < start) {
+        if claims.not_before.zip(now).is_some_and(|(start, now)| date_of(now) < start) {
             return Err(TicketError::Early);
         }
         let expires = Duration::from_secs(expiration.timestamp().unsigned_abs());

@@ -68,6 +68,12 @@ impl BitWriter {
         &bytemuck::cast_slice(&self.words)[..self.len.div_ceil(8)]
     }
 
+    /// The whole stream as one field, if it has at most 64 bits.
+    #[inline]
+    pub(crate) fn as_word(&self) -> Option<u64> {
+        (self.len <= 64).then(|| u64::from_le(self.words[0]))
+    }
+
     /// Reads what is written.
     #[inline]
     pub fn reader(&self) -> BitReader<'_> {
@@ -149,6 +155,12 @@ impl BitWriter {
             self.write(1 << zeros, zeros + 1);
             self.write(number, zeros);
         }
+    }
+
+    /// The length of what [`Self::write_gamma`] writes.
+    #[inline]
+    pub(crate) fn gamma_bits(value: u32) -> usize {
+        2 * (u64::from(value) + 1).ilog2() as usize + 1
     }
 
     /// Writes a counted string with a final zero: bytes if ASCII, and otherwise UTF-16.

@@ -1,9 +1,21 @@
 //! Unreal's datagram formats, as plain encode and decode. Nothing here keeps state.
 
 mod bits;
+mod bunch;
+mod control;
+mod datagram;
+mod exports;
+mod handshake;
+mod packet;
 
 pub use bits::{BitReader, BitWriter};
 pub(crate) use bits::{low_mask, width_of};
+pub use bunch::{Bunch, BunchHeader, ChannelName, CloseReason, Fragment};
+pub use control::{ControlMessage, OnlineId};
+pub use datagram::{Datagram, Framing, Prefix};
+pub use exports::{Export, ExportPath};
+pub use handshake::{Cookie, Handshake, HandshakeStep, Voucher};
+pub use packet::{History, Packet, PacketHeader, Timing};
 
 /// Bits that break the format, with what is wrong about them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -29,3 +41,22 @@ pub enum Layout {
     #[default]
     V5_7,
 }
+
+/// One end of a connection.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Side {
+    /// The end that connects.
+    Client,
+    /// The end that listens.
+    Server,
+}
+
+/// The full number nearest to `near` whose low `bits` are `low`.
+#[inline]
+pub(crate) fn expand(low: u64, bits: u32, near: u64) -> u64 {
+    let spare = 64 - bits;
+    near.wrapping_add_signed((low.wrapping_sub(near) << spare) as i64 >> spare)
+}
+
+#[cfg(test)]
+mod tests;

@@ -2,7 +2,8 @@
 
 use super::quantise::{f32_word, f64_word};
 use super::words::{next, take_bytes};
-use super::{Kind, VALUE_WORDS, rotation};
+use super::{Kind, rotation};
+use crate::limits::VALUE_WORDS;
 use crate::schema::ValueError;
 use crate::wire::{BitReader, BitWriter, Malformed, Result, width_of};
 

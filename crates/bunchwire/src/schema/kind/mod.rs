@@ -16,10 +16,6 @@ use serde::Serialize;
 
 use crate::wire::{low_mask, width_of};
 
-/// Words in one value. Items can nest and can take no bits at all, so neither the size of a
-/// message nor the length of each list would bound the memory that decoding takes.
-pub(super) const VALUE_WORDS: usize = 1 << 20;
-
 /// A packed 64-bit number: ten groups of eight bits.
 const REFERENCE_BITS: usize = 80;
 

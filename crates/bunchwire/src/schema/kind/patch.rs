@@ -5,9 +5,10 @@
 //! inserts or the values that it replaces. Items after the last run are kept. Every other kind is
 //! sent whole.
 
+use super::Kind;
 use super::codec::{TOO_LONG, UNSORTED};
 use super::diff::{Collection, Edit};
-use super::{Kind, VALUE_WORDS};
+use crate::limits::VALUE_WORDS;
 use crate::wire::{BitReader, BitWriter, Malformed, Result};
 
 const EDIT_BITS: u32 = 2;

@@ -2,8 +2,9 @@ use std::collections::BTreeMap;
 
 use super::*;
 use crate::limits::COLLECTION_ITEMS;
+use crate::limits::VALUE_WORDS;
 use crate::schema::ActorId;
-use crate::schema::kind::{MotionLanes, VALUE_WORDS};
+use crate::schema::kind::MotionLanes;
 use crate::wire::{BitReader, Malformed, Result};
 
 fn decoded(kind: &Kind, mut bits: BitReader<'_>) -> Result<Vec<u64>> {

@@ -1,0 +1,146 @@
+//! The kinds of channel, who may open each, and which indices they take.
+
+use std::ops::Range;
+
+use crate::config::ChannelDefinition;
+use crate::limits;
+use crate::wire::{ChannelName, Side};
+
+/// The longest name of a kind. It rides on every reliable bunch, beside a full payload.
+const NAME_BYTES: usize = 64;
+
+/// A position in [`Kinds`].
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Kind(u8);
+
+impl Kind {
+    pub const CONTROL: Self = Self(0);
+    pub const ACTOR: Self = Self(1);
+    /// Carries the updates of all acknowledged actor channels.
+    pub const STATE: Self = Self(2);
+}
+
+#[derive(Debug)]
+pub(crate) struct Kinds {
+    kinds: Vec<(ChannelDefinition, ChannelName)>,
+    /// Where the client opens channels without a fixed index. The server's come after.
+    client_indices: Range<u16>,
+}
+
+impl Kinds {
+    pub fn new(definitions: &[ChannelDefinition]) -> Result<Self, String> {
+        let named = |name: &str| {
+            definitions.iter().find(|definition| definition.name.eq_ignore_ascii_case(name))
+        };
+        let control = named("Control").filter(|control| control.static_index == Some(0));
+        let control = control.ok_or("there is no Control kind at index 0")?;
+        let actor = named("Actor").ok_or("there is no Actor kind")?;
+        let is_unused =
+            |index: &u16| definitions.iter().all(|other| other.static_index != Some(*index));
+        let state = ChannelDefinition {
+            static_index: (2..).find(is_unused),
+            initial_server: true,
+            initial_client: true,
+            ..ChannelDefinition::new("State")
+        };
+        // Whatever the file says of these two, the protocol decides who opens them.
+        let mut all =
+            vec![ChannelDefinition::stock().swap_remove(0), ChannelDefinition::new("Actor"), state];
+        all.extend(
+            definitions
+                .iter()
+                .filter(|&own| !std::ptr::eq(own, control) && !std::ptr::eq(own, actor))
+                .cloned(),
+        );
+        check(&all)?;
+        let first = all.iter().filter_map(|kind| kind.static_index).max().unwrap_or(0) + 1;
+        let client_opens = all.iter().any(|kind| kind.client_open && kind.static_index.is_none());
+        let client_indices =
+            first..first + if client_opens { limits::CLIENT_CHANNELS as u16 } else { 0 };
+        let kinds = all
+            .into_iter()
+            .map(|kind| (ChannelName::new(&kind.name), kind))
+            .map(|(name, kind)| (kind, name));
+        Ok(Self { kinds: kinds.collect(), client_indices })
+    }
+
+    pub fn all(&self) -> impl Iterator<Item = Kind> + use<> {
+        (0..self.kinds.len() as u8).map(Kind)
+    }
+
+    pub fn definition(&self, kind: Kind) -> &ChannelDefinition {
+        &self.kinds[usize::from(kind.0)].0
+    }
+
+    pub fn wire_name(&self, kind: Kind) -> &ChannelName {
+        &self.kinds[usize::from(kind.0)].1
+    }
+
+    pub fn by_wire_name(&self, name: &ChannelName) -> Option<Kind> {
+        self.all().find(|&kind| self.wire_name(kind) == name)
+    }
+
+    /// A kind that a game may send on.
+    pub fn own(&self, name: &str) -> Option<Kind> {
+        self.by_wire_name(&ChannelName::new(name)).filter(|kind| kind.0 > Kind::STATE.0)
+    }
+
+    /// The index of a kind whose channel both ends have from the start, and which never closes.
+    /// One that both may open is among them, or else both could open it at once.
+    pub fn permanent_index(&self, kind: Kind) -> Option<u16> {
+        let kind = self.definition(kind);
+        kind.static_index.filter(|_| {
+            (kind.initial_server && kind.initial_client) || (kind.server_open && kind.client_open)
+        })
+    }
+
+    pub fn may_open(&self, side: Side, kind: Kind) -> bool {
+        let kind = self.definition(kind);
+        if side == Side::Server { kind.server_open } else { kind.client_open }
+    }
+
+    /// Where `side` opens channels that have no fixed index.
+    pub fn indices(&self, side: Side) -> Range<u16> {
+        if side == Side::Client {
+            self.client_indices.clone()
+        } else {
+            self.client_indices.end..limits::CHANNELS as u16
+        }
+    }
+
+    /// Whether the peer of `side` may open `kind` at `index`.
+    pub fn accepts(&self, side: Side, kind: Kind, index: u16) -> bool {
+        match (side, self.definition(kind).static_index) {
+            // The server may have fixed kinds that this client has not heard of, which shifts its range.
+            (Side::Client, None) => self.may_open(Side::Server, kind),
+            (Side::Client, Some(fixed)) => self.may_open(Side::Server, kind) && index == fixed,
+            (Side::Server, None) => {
+                self.may_open(Side::Client, kind) && self.client_indices.contains(&index)
+            }
+            (Side::Server, Some(fixed)) => self.may_open(Side::Client, kind) && index == fixed,
+        }
+    }
+}
+
+fn check(kinds: &[ChannelDefinition]) -> Result<(), String> {
+    if kinds.len() > usize::from(u8::MAX) {
+        return Err(format!("there are more than {} kinds", u8::MAX));
+    }
+    for (at, kind) in kinds.iter().enumerate() {
+        let name = &kind.name;
+        if !name.is_ascii() || !(1..=NAME_BYTES).contains(&name.len()) {
+            return Err(format!("the name {name:?} is not 1 to {NAME_BYTES} ASCII characters"));
+        }
+        if kind.static_index.is_some_and(|index| index > u8::MAX.into()) {
+            return Err(format!("the index of {name:?} is over {}", u8::MAX));
+        }
+        let clashes = |other: &&ChannelDefinition| {
+            other.name.eq_ignore_ascii_case(name)
+                || (kind.static_index.is_some() && other.static_index == kind.static_index)
+        };
+        if let Some(other) = kinds[..at].iter().find(clashes) {
+            return Err(format!("{name:?} has the name or index of {:?}", other.name));
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,161 @@
+//! One channel, and the state machine of its life.
+//!
+//! ```text
+//! the opener:  Pooled → Opening → Open → Closing → Pooled
+//! its peer:    Pooled → Awaited → Accepted → Pooled
+//! ```
+
+use super::Kind;
+use crate::limits;
+
+/// Reliable bunches are counted in this many blocks, which together make the window.
+const BLOCKS: usize = 4;
+const BLOCK_LEN: u16 = (limits::RELIABLE_WINDOW / BLOCKS) as u16;
+
+/// Where a channel is in its life.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ChannelState {
+    /// On the server, an opening bunch is unacknowledged. On a client, the spawn has yet to be read.
+    Opening,
+    /// In use.
+    Open,
+    /// The close is sent, and the index stays taken until it is acknowledged.
+    Closing,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Life {
+    /// The index is free.
+    Pooled,
+    /// We opened it, and this many opening bunches are unacknowledged.
+    Opening(u16),
+    Open,
+    Closing,
+    /// A bunch of the peer's has come, and its open bunch has not.
+    Awaited,
+    /// The peer opened it.
+    Accepted,
+    /// Both ends have it from the start, and neither closes it.
+    Permanent,
+}
+
+/// Why a reliable bunch was sent, which decides what its acknowledgement does.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Purpose {
+    Opening,
+    Ordinary,
+    /// The sender wants to hear when it arrives.
+    Receipt,
+}
+
+/// A step of the life that an acknowledgement caused.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Progress {
+    Acknowledged,
+    Freed,
+}
+
+/// The sequence numbers that precede each direction's first reliable bunch.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Origins {
+    pub sent: u16,
+    pub received: u16,
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Channel {
+    pub life: Life,
+    pub kind: Kind,
+    /// Sequence numbers wrap at 16 bits here, and the wire has the low ten.
+    pub last_sent: u16,
+    pub last_received: u16,
+    /// Reliable bunches that are queued or in flight.
+    pub unacknowledged: u32,
+    /// Those of them that are inside the window, by block of sequence numbers.
+    in_window: [u8; BLOCKS],
+}
+
+impl Channel {
+    pub fn new(origins: Origins) -> Self {
+        Self {
+            life: Life::Pooled,
+            kind: Kind::default(),
+            last_sent: origins.sent,
+            last_received: origins.received,
+            unacknowledged: 0,
+            in_window: [0; BLOCKS],
+        }
+    }
+
+    pub fn state(&self) -> Option<ChannelState> {
+        match self.life {
+            Life::Pooled => None,
+            Life::Opening(_) | Life::Awaited => Some(ChannelState::Opening),
+            Life::Open | Life::Accepted | Life::Permanent => Some(ChannelState::Open),
+            Life::Closing => Some(ChannelState::Closing),
+        }
+    }
+
+    pub fn can_send(&self) -> bool {
+        matches!(self.life, Life::Opening(_) | Life::Open | Life::Accepted | Life::Permanent)
+    }
+
+    pub fn is_ours(&self) -> bool {
+        matches!(self.life, Life::Opening(_) | Life::Open | Life::Closing)
+    }
+
+    /// Numbers a reliable bunch.
+    pub fn on_queued(&mut self, purpose: Purpose) -> u16 {
+        if let (Life::Opening(left), Purpose::Opening) = (&mut self.life, purpose) {
+            *left += 1;
+        }
+        self.unacknowledged += 1;
+        self.last_sent = self.last_sent.wrapping_add(1);
+        self.last_sent
+    }
+
+    /// Lets the next bunch into the window if there is room. A block starts only when the one that
+    /// last had its counter is all acknowledged, so the oldest bunch is never a window behind.
+    pub fn admit(&mut self, sequence: u16) -> bool {
+        let count = &mut self.in_window[block_of(sequence)];
+        let has_room = *count == 0 || !sequence.is_multiple_of(BLOCK_LEN);
+        *count += u8::from(has_room);
+        has_room
+    }
+
+    pub fn on_acknowledged(
+        &mut self,
+        sequence: u16,
+        purpose: Purpose,
+        origins: Origins,
+    ) -> Option<Progress> {
+        self.in_window[block_of(sequence)] -= 1;
+        self.unacknowledged -= 1;
+        match (self.life, purpose) {
+            (Life::Opening(1), Purpose::Opening) => {
+                self.life = Life::Open;
+                Some(Progress::Acknowledged)
+            }
+            (Life::Opening(left), Purpose::Opening) => {
+                self.life = Life::Opening(left - 1);
+                None
+            }
+            (Life::Closing, _) if self.unacknowledged == 0 => {
+                // Only the opener's sequence carries on, so that late copies of its bunches stay old.
+                *self = Self { last_sent: self.last_sent, ..Self::new(origins) };
+                Some(Progress::Freed)
+            }
+            _ => None,
+        }
+    }
+
+    /// The opener's close has been delivered.
+    pub fn on_closed_by_peer(&mut self, origins: Origins) {
+        *self = Self { last_received: self.last_received, ..Self::new(origins) };
+    }
+}
+
+fn block_of(sequence: u16) -> usize {
+    usize::from(sequence / BLOCK_LEN) % BLOCKS
+}

@@ -1,0 +1,39 @@
+//! Channels: the table and pool, reliable order, fragments, and the one state machine of a channel's
+//! life. Nothing here knows of actors.
+
+mod connection;
+mod inbox;
+mod kinds;
+mod life;
+mod queue;
+mod receive;
+mod table;
+
+pub use connection::Traffic;
+pub(crate) use connection::{Connection, Filler, NoFiller, Port};
+pub use inbox::DropReason;
+pub(crate) use inbox::{Event, Inbox, Message};
+pub(crate) use kinds::{Kind, Kinds};
+pub use life::ChannelState;
+pub(crate) use table::{Channels, Delivery};
+
+use crate::wire::Malformed;
+
+/// The control channel's index.
+pub(crate) const CONTROL: u16 = 0;
+
+/// What a peer did that ends its connection.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Fault {
+    Protocol(&'static str),
+    Overflow(&'static str),
+}
+
+impl From<Malformed> for Fault {
+    fn from(malformed: Malformed) -> Self {
+        Self::Protocol(malformed.0)
+    }
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,154 @@
+//! Packet numbers, and the acknowledgements that give each sent packet exactly one verdict.
+
+use std::collections::VecDeque;
+use std::time::Duration;
+
+use crate::limits;
+use crate::wire::{Cookie, History, PacketHeader, Side, expand};
+
+/// Full numbers start here, so that "one before the first" and 14-bit expansion never go below zero.
+const ORIGIN: u64 = 1 << 20;
+
+/// What became of a packet that carried bunches.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Verdict {
+    pub packet: u64,
+    pub delivered: bool,
+    /// From sending to this verdict, if the packet was the newest that the peer had.
+    pub round_trip: Option<Duration>,
+}
+
+/// How an arriving packet stands to those before it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Standing {
+    Next,
+    /// Ahead of a gap.
+    Early(u64),
+    /// Already reported as lost.
+    Late,
+    Duplicate,
+}
+
+struct Sent {
+    at: Duration,
+    /// The newest of the peer's packets that this one reported on.
+    reported: u64,
+    has_bunches: bool,
+}
+
+pub(crate) struct Acks {
+    /// Packets without a verdict, the oldest being `judged + 1`.
+    in_flight: VecDeque<Sent>,
+    judged: u64,
+    loaded_in_flight: usize,
+    received: u64,
+    history: History,
+    /// The newest report that the peer is known to have seen. History before it need not be sent.
+    report_seen: u64,
+}
+
+impl Acks {
+    pub fn new(cookie: &Cookie, side: Side) -> Self {
+        let before_first = |side| ORIGIN + u64::from(cookie.first_packet(side)) - 1;
+        let received = before_first(if side == Side::Client { Side::Server } else { Side::Client });
+        Self {
+            in_flight: VecDeque::new(),
+            judged: before_first(side),
+            loaded_in_flight: 0,
+            received,
+            history: History::default(),
+            report_seen: received,
+        }
+    }
+
+    /// The number of the next packet to be sent.
+    pub fn next(&self) -> u64 {
+        self.judged + self.in_flight.len() as u64 + 1
+    }
+
+    /// The number of the newest packet accepted.
+    pub fn received(&self) -> u64 {
+        self.received
+    }
+
+    pub fn in_flight(&self) -> usize {
+        self.in_flight.len()
+    }
+
+    pub fn window_is_full(&self) -> bool {
+        self.in_flight.len() >= limits::PACKET_WINDOW - 1
+    }
+
+    /// Whether a packet with bunches awaits its verdict.
+    pub fn awaits_verdict(&self) -> bool {
+        self.loaded_in_flight > 0
+    }
+
+    /// The header of the next packet.
+    pub fn header(&self) -> PacketHeader {
+        let unseen = (self.received - self.report_seen) as usize;
+        PacketHeader {
+            seq: self.next() as u16 & 0x3fff,
+            ack: self.received as u16 & 0x3fff,
+            history_words: unseen.div_ceil(32).clamp(1, 8),
+            history: self.history,
+            timing: None,
+        }
+    }
+
+    pub fn on_sent(&mut self, now: Duration, has_bunches: bool) {
+        self.in_flight.push_back(Sent { at: now, reported: self.received, has_bunches });
+        self.loaded_in_flight += usize::from(has_bunches);
+    }
+
+    pub fn standing(&self, header: &PacketHeader) -> Standing {
+        let number = expand(header.seq.into(), PacketHeader::NUMBER_BITS, self.received);
+        match number.checked_sub(self.received + 1) {
+            Some(0) => Standing::Next,
+            Some(_) => Standing::Early(number),
+            None if self.history.delivered(self.received - number) => Standing::Duplicate,
+            None => Standing::Late,
+        }
+    }
+
+    /// Whether the header reports on a packet that was sent, and on none older than the last report.
+    pub fn is_plausible(&self, header: &PacketHeader) -> bool {
+        (self.judged..self.next()).contains(&self.acked_by(header))
+    }
+
+    fn acked_by(&self, header: &PacketHeader) -> u64 {
+        expand(header.ack.into(), PacketHeader::NUMBER_BITS, self.judged)
+    }
+
+    /// Takes in a plausible packet that is next or early, and returns how many it skipped.
+    pub fn accept(
+        &mut self,
+        now: Duration,
+        header: &PacketHeader,
+        mut judge: impl FnMut(Verdict),
+    ) -> u64 {
+        let number = expand(header.seq.into(), PacketHeader::NUMBER_BITS, self.received);
+        let skipped = number - self.received - 1;
+        for _ in 0..skipped.min(limits::PACKET_WINDOW as u64) {
+            self.history.push(false);
+        }
+        self.history.push(true);
+        self.received = number;
+
+        let acked = self.acked_by(header);
+        for sent in self.in_flight.drain(..(acked - self.judged) as usize) {
+            self.judged += 1;
+            let delivered = header.history.delivered(acked - self.judged);
+            if delivered {
+                self.report_seen = sent.reported;
+            }
+            if sent.has_bunches {
+                self.loaded_in_flight -= 1;
+                let round_trip =
+                    (delivered && self.judged == acked).then(|| now.saturating_sub(sent.at));
+                judge(Verdict { packet: self.judged, delivered, round_trip });
+            }
+        }
+        skipped
+    }
+}

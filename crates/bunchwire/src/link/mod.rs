@@ -1,0 +1,29 @@
+//! Packets between two ends: proving an address, sealing, numbering, and one verdict for each.
+
+mod acks;
+mod congestion;
+mod cookie;
+mod dialer;
+mod emulator;
+mod listener;
+mod noise;
+mod outbox;
+mod path;
+mod reorder;
+mod restart;
+mod seal;
+
+pub(crate) use acks::{Acks, Standing, Verdict};
+pub(crate) use congestion::{Budget, RoundTrip};
+pub(crate) use dialer::{DialError, Dialer};
+pub(crate) use emulator::Emulator;
+pub(crate) use listener::{Arrival, Listener};
+pub use noise::{ParseKeyError, PublicKey, SecretKey};
+pub(crate) use outbox::Outbox;
+pub use outbox::Transmit;
+pub(crate) use path::Path;
+pub(crate) use reorder::Reorder;
+pub(crate) use restart::Restart;
+
+/// The source of all randomness in the core, seeded by the caller.
+pub(crate) type Random = rand::rngs::ChaCha20Rng;

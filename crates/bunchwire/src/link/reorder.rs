@@ -1,0 +1,68 @@
+//! Holds packets that arrive early, so that jitter does not turn into loss.
+//!
+//! Waiting for a packet that is really lost delays everything behind it. So the buffer waits only
+//! as long as this path has lately shown to be useful: at first, to the end of the dispatch.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use crate::limits;
+
+/// The wait halves after this long without a packet that needed it.
+const PATIENCE_HALF_LIFE: Duration = Duration::from_secs(5);
+
+#[derive(Default)]
+pub(crate) struct Reorder {
+    held: BTreeMap<u64, (Duration, Vec<u8>)>,
+    patience: Duration,
+    last_needed: Duration,
+    /// When the packet arrived that last made us give up on a gap.
+    gap_noticed: Duration,
+}
+
+impl Reorder {
+    pub fn is_empty(&self) -> bool {
+        self.held.is_empty()
+    }
+
+    pub fn hold(&mut self, now: Duration, number: u64, datagram: &[u8]) {
+        self.held.entry(number).or_insert_with(|| (now, datagram.to_vec()));
+    }
+
+    /// A packet came after we had given up on it: wait that much longer from now on.
+    pub fn on_late(&mut self, now: Duration) {
+        let needed = now.saturating_sub(self.gap_noticed);
+        if needed <= 2 * limits::REORDER_WAIT {
+            self.patience = self.patience.max(needed + needed / 4).min(limits::REORDER_WAIT);
+            self.last_needed = now;
+        }
+    }
+
+    /// The held packet that follows `received`, or the oldest if the buffer is over its limit.
+    pub fn pop_ready(&mut self, now: Duration, received: u64) -> Option<Vec<u8>> {
+        let (&number, &(arrived, _)) = self.held.first_key_value()?;
+        if number == received + 1 && arrived < now {
+            self.last_needed = now;
+        }
+        (number == received + 1 || self.held.len() > limits::REORDERED_PACKETS)
+            .then(|| self.pop())?
+    }
+
+    /// The oldest held packet, if any has waited long enough.
+    pub fn pop_overdue(&mut self, now: Duration) -> Option<Vec<u8>> {
+        let earliest = self.held.values().map(|(arrived, _)| *arrived).min()?;
+        while !self.patience.is_zero() && now >= self.last_needed + PATIENCE_HALF_LIFE {
+            self.patience /= 2;
+            self.last_needed += PATIENCE_HALF_LIFE;
+        }
+        if now < earliest + self.patience {
+            return None;
+        }
+        self.gap_noticed = earliest;
+        self.pop()
+    }
+
+    fn pop(&mut self) -> Option<Vec<u8>> {
+        self.held.pop_first().map(|(_, (_, datagram))| datagram)
+    }
+}

@@ -1,0 +1,224 @@
+//! Taking received values into the private copy and on to the game, and reporting what changed.
+
+use super::copy::{ActorCopy, Unreported, filtered_mask};
+use super::{Replica, ReplicaEvent};
+use crate::replication::entry::{Standing, holds, store};
+use crate::replication::layout::ClassLayout;
+use crate::schema::{Actor, ActorId, Handle, ItemChange, Kind, Prop};
+
+/// What has changed of one actor since the game last heard. [`Replica::previous`] has the old values.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Change {
+    /// The actor.
+    pub actor: ActorId,
+    /// The changed properties: bit `i` for the class's property `i`.
+    pub properties: u64,
+    /// Whether its role, ownership or attachment changed.
+    pub standing: bool,
+}
+
+impl Change {
+    /// Whether a property is among those that changed. Check the actor's class first.
+    pub fn includes<T>(&self, property: Prop<T>) -> bool {
+        self.properties >> property.index() & 1 == 1
+    }
+}
+
+impl Replica {
+    /// An actor as it was before the change that was last polled for it. It holds until the next dispatch.
+    pub fn previous<T: Actor>(&self, actor: Handle<T>) -> Option<T> {
+        let copy = self.readable(actor.id()).filter(|_| self.get(actor).is_some())?;
+        let (class, layout) = (&self.schema.classes()[copy.class], &self.layouts[copy.class]);
+        Some(T::from_properties(&mut |index| {
+            (&class.properties[index].kind, copy.previous(layout, index))
+        }))
+    }
+
+    /// The items of a list or map that this last change added, changed and removed.
+    pub fn item_changes<T: Actor>(&self, actor: Handle<T>, property: Prop<T>) -> Vec<ItemChange> {
+        let Some(copy) = self.readable(actor.id()).filter(|_| self.get(actor).is_some()) else {
+            return Vec::new();
+        };
+        let (index, layout) = (property.index(), &self.layouts[copy.class]);
+        self.schema.classes()[copy.class].properties[index]
+            .kind
+            .item_changes(copy.previous(layout, index), copy.shown(layout, index))
+    }
+
+    /// The next event. A change is filled in only now, so that it covers all updates so far.
+    #[inline]
+    pub(crate) fn next_event(&mut self) -> Option<ReplicaEvent> {
+        loop {
+            let Some(mut event) = self.events.pop_front() else {
+                self.bury_ghosts();
+                return None;
+            };
+            match &mut event {
+                ReplicaEvent::Changed(change) => {
+                    let key =
+                        self.key(change.actor).filter(|&key| self.copies[key].cell().is_some());
+                    let copy = key
+                        .map(|key| &mut self.copies[key])
+                        .or_else(|| self.ghosts.get_mut(&change.actor.guid()));
+                    let Some((unreported, copy)) =
+                        copy.and_then(|copy| Some((copy.unreported.take()?, copy)))
+                    else {
+                        continue;
+                    };
+                    copy.reported = unreported.properties;
+                    (change.properties, change.standing) =
+                        (unreported.properties, unreported.standing);
+                }
+                ReplicaEvent::Rpc(call) => call.resolve(|guid| self.resolves(guid)),
+                _ => {}
+            }
+            return Some(event);
+        }
+    }
+
+    /// Whether the game has an actor and everything that it refers to.
+    pub(crate) fn is_complete(&self, actor: ActorId) -> bool {
+        self.present(actor).is_some_and(|copy| {
+            copy.filtered.iter().all(|filtered| filtered.received == filtered.shown)
+        })
+    }
+
+    /// Whether a reference to this NetGUID leads anywhere.
+    fn resolves(&self, guid: u64) -> bool {
+        self.by_guid.get(&guid).is_some_and(|&key| self.copies[key].is_shown())
+    }
+
+    /// Takes in the entry that has just been read.
+    #[inline]
+    pub(super) fn apply_entry(&mut self, key: usize) {
+        let copy = &mut self.copies[key];
+        let (class, layout) = (&self.schema.classes()[copy.class], &self.layouts[copy.class]);
+        let (cell, mut changed, mut has_references) = (copy.cell(), 0, false);
+        for (index, words) in self.entry.values() {
+            if holds(&copy.rows[layout.fields[index].words.clone()], words) {
+                continue;
+            }
+            if layout.with_references >> index & 1 == 1 {
+                has_references = true;
+                continue;
+            }
+            copy.replace(layout, index, words);
+            changed |= 1 << index;
+            if let Some(cell) = cell {
+                self.columns[copy.class].read_property(
+                    cell,
+                    index,
+                    &class.properties[index].kind,
+                    words,
+                );
+            }
+        }
+        let standing = self
+            .entry
+            .standing
+            .is_some_and(|standing| std::mem::replace(&mut copy.standing, standing) != standing);
+        if changed != 0 || standing {
+            note(copy, Unreported { properties: changed, standing }, &mut self.events);
+        }
+        if has_references {
+            let mask = layout.with_references;
+            let values = self.entry.values().filter(|(index, _)| mask >> index & 1 == 1);
+            for (index, words) in
+                values.map(|(index, words)| (index, words.to_vec())).collect::<Vec<_>>()
+            {
+                self.apply_value(key, index, words);
+            }
+        }
+    }
+
+    /// Takes in any one property. It is slower than [`Self::apply_entry`] for those that need no filtering.
+    pub(super) fn apply_value(&mut self, key: usize, index: usize, mut words: Vec<u64>) {
+        let copy = &mut self.copies[key];
+        let (kind, layout) =
+            (&self.schema.classes()[copy.class].properties[index].kind, &self.layouts[copy.class]);
+        if layout.fixed >> index & 1 == 1 {
+            store(&mut copy.rows[layout.fields[index].words.clone()], &words);
+        }
+        if filtered_mask(layout) >> index & 1 == 0 {
+            return;
+        }
+        let received = &mut copy.filtered[ClassLayout::rank(filtered_mask(layout), index)].received;
+        if layout.with_references >> index & 1 == 1 {
+            kind.visit_references(received, &mut |guid| {
+                _ = self.references.remove(&(*guid, key, index))
+            });
+            kind.visit_references(&mut words, &mut |guid| {
+                _ = self.references.insert((*guid, key, index))
+            });
+        }
+        *received = words;
+        self.publish_filtered(key, index);
+    }
+
+    pub(super) fn set_standing(&mut self, key: usize, standing: Standing) {
+        let copy = &mut self.copies[key];
+        if std::mem::replace(&mut copy.standing, standing) != standing {
+            note(copy, Unreported { properties: 0, standing: true }, &mut self.events);
+        }
+    }
+
+    /// Gives the game a property with its unresolved references cleared, if that differs from what it has.
+    pub(super) fn publish_filtered(&mut self, key: usize, index: usize) {
+        let class = self.copies[key].class;
+        let kind: &Kind = &self.schema.classes()[class].properties[index].kind;
+        let rank = ClassLayout::rank(filtered_mask(&self.layouts[class]), index);
+        let mut words = self.copies[key].filtered[rank].received.clone();
+        kind.visit_references(&mut words, &mut |guid| {
+            *guid = if self.resolves(*guid) { *guid } else { 0 }
+        });
+        let copy = &mut self.copies[key];
+        if copy.filtered[rank].shown == words {
+            return;
+        }
+        if let Some(cell) = copy.cell() {
+            self.columns[class].read_property(cell, index, kind, &words);
+        }
+        let old = std::mem::replace(&mut copy.filtered[rank].shown, words);
+        if copy.unreported.is_none_or(|unreported| unreported.properties >> index & 1 == 0) {
+            copy.filtered[rank].previous = old;
+        }
+        note(copy, Unreported { properties: 1 << index, standing: false }, &mut self.events);
+    }
+
+    /// Has the references to an actor that has come or gone looked at again.
+    pub(super) fn mark_referrers(&mut self, target: ActorId) {
+        let referrers =
+            self.references.range((target.guid(), 0, 0)..=(target.guid(), usize::MAX, 0));
+        self.to_heal.extend(referrers.map(|&(_, key, index)| (key, index)));
+    }
+
+    /// Ends a dispatch. References heal only now, so that a long list is rewritten once.
+    pub(crate) fn heal_references(&mut self) {
+        while let Some((key, index)) = self.to_heal.pop_first() {
+            self.publish_filtered(key, index);
+        }
+    }
+}
+
+/// Adds to what the game has yet to hear of an actor that it has.
+#[inline]
+fn note(
+    copy: &mut ActorCopy,
+    news: Unreported,
+    events: &mut std::collections::VecDeque<ReplicaEvent>,
+) {
+    if copy.cell().is_none() {
+        return;
+    }
+    let unreported = copy.unreported.get_or_insert_with(|| {
+        events.push_back(ReplicaEvent::Changed(Change {
+            actor: copy.id,
+            properties: 0,
+            standing: false,
+        }));
+        Unreported::default()
+    });
+    unreported.properties |= news.properties;
+    unreported.standing |= news.standing;
+}

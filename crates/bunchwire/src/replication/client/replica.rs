@@ -1,0 +1,268 @@
+//! The actors that a client's game holds.
+
+use std::any::Any;
+use std::collections::{BTreeSet, VecDeque};
+use std::ops::{Index, IndexMut};
+
+use rustc_hash::FxHashMap;
+use serde_json::{Map, Value};
+use slab::Slab;
+
+use super::ReplicaEvent;
+use super::copy::{ActorCopy, Stage};
+use super::receive::Binding;
+use crate::channel::{Channels, Delivery};
+use crate::replication::call::Request;
+use crate::replication::entry::Entry;
+use crate::replication::layout::ClassLayout;
+use crate::replication::{CallError, Role};
+use crate::schema::{Actor, ActorId, Class, Column, Function, Handle, Schema};
+
+/// A client's copy of the part of the world that it may see. A [`Client`](crate::Client) dereferences to it.
+///
+/// An actor that has despawned can still be read, so that the events before and about its end can be
+/// handled, until `poll_event` returns `None`.
+pub struct Replica {
+    pub(super) schema: Schema,
+    pub(super) layouts: Vec<ClassLayout>,
+    pub(super) columns: Vec<Box<dyn Column>>,
+    pub(super) copies: Slab<ActorCopy>,
+    pub(super) by_guid: FxHashMap<u64, usize>,
+    /// Despawned actors whose events may still be queued.
+    pub(super) ghosts: FxHashMap<u64, ActorCopy>,
+    /// By channel index.
+    pub(super) bindings: Vec<Binding>,
+    /// Classes by the NetGUIDs that the server has exported.
+    pub(super) exported: FxHashMap<u64, usize>,
+    /// By class.
+    pub(super) is_loading: Vec<bool>,
+    /// Level actors before this NetGUID belong to earlier maps.
+    pub(super) first_level_guid: u64,
+    /// Target, copy and property of every reference, resolved or not.
+    pub(super) references: BTreeSet<(u64, usize, usize)>,
+    /// Copies and properties whose targets have come or gone in this dispatch.
+    pub(super) to_heal: BTreeSet<(usize, usize)>,
+    /// The parent's NetGUID and the copy of every sub-object.
+    pub(super) sub_objects: BTreeSet<(u64, usize)>,
+    pub(super) queued_call_bytes: usize,
+    pub(super) entry: Entry,
+    pub(crate) events: VecDeque<ReplicaEvent>,
+    pub(crate) is_traced: bool,
+}
+
+impl Replica {
+    pub(crate) fn new(schema: Schema) -> Self {
+        let classes = schema.classes().len();
+        Self {
+            layouts: ClassLayout::of_all(&schema),
+            columns: (0..classes).map(|class| schema.new_column(class)).collect(),
+            copies: Slab::new(),
+            by_guid: FxHashMap::default(),
+            ghosts: FxHashMap::default(),
+            bindings: Vec::new(),
+            exported: FxHashMap::default(),
+            is_loading: vec![false; classes],
+            first_level_guid: 0,
+            references: BTreeSet::new(),
+            to_heal: BTreeSet::new(),
+            sub_objects: BTreeSet::new(),
+            queued_call_bytes: 0,
+            entry: Entry::default(),
+            events: VecDeque::new(),
+            is_traced: false,
+            schema,
+        }
+    }
+
+    /// The classes and levels.
+    pub fn schema(&self) -> &Schema {
+        &self.schema
+    }
+
+    #[inline]
+    pub(super) fn key(&self, id: ActorId) -> Option<usize> {
+        match self.copies.get(id.slot_hint()) {
+            Some(copy) if copy.id == id => Some(id.slot_hint()),
+            _ => self.by_guid.get(&id.guid()).copied(),
+        }
+    }
+
+    /// The copy of an actor that the game has.
+    #[inline]
+    pub(super) fn present(&self, id: ActorId) -> Option<&ActorCopy> {
+        self.key(id).map(|key| &self.copies[key]).filter(|copy| copy.cell().is_some())
+    }
+
+    /// The same, or that of an actor that has just despawned.
+    #[inline]
+    pub(super) fn readable(&self, id: ActorId) -> Option<&ActorCopy> {
+        self.present(id).or_else(|| self.ghosts.get(&id.guid()))
+    }
+
+    /// Whether the client has the actor.
+    pub fn contains(&self, actor: impl Into<ActorId>) -> bool {
+        self.present(actor.into()).is_some()
+    }
+
+    /// The actor's value.
+    #[inline]
+    pub fn get<T: Actor>(&self, actor: Handle<T>) -> Option<&T> {
+        let copy = self.readable(actor.id())?;
+        (self.columns[copy.class].as_ref() as &dyn Any).downcast_ref::<Slab<T>>()?.get(copy.cell()?)
+    }
+
+    /// The actor's value, to change it locally. Each property stays so until the server next changes it.
+    pub fn get_mut<T: Actor>(&mut self, actor: Handle<T>) -> Option<&mut T> {
+        let (class, cell) =
+            self.readable(actor.id()).and_then(|copy| Some((copy.class, copy.cell()?)))?;
+        (self.columns[class].as_mut() as &mut dyn Any).downcast_mut::<Slab<T>>()?.get_mut(cell)
+    }
+
+    /// A typed handle, if the actor can be read and is a `T`.
+    pub fn handle<T: Actor>(&self, actor: impl Into<ActorId>) -> Option<Handle<T>> {
+        let handle = Handle::new(self.readable(actor.into())?.id);
+        self.get(handle).map(|_| handle)
+    }
+
+    /// Every actor and sub-object.
+    pub fn actors(&self) -> impl Iterator<Item = ActorId> {
+        self.copies.iter().filter(|(_, copy)| copy.cell().is_some()).map(|(_, copy)| copy.id)
+    }
+
+    /// Every `T`.
+    pub fn iter<T: Actor>(&self) -> impl Iterator<Item = (Handle<T>, &T)> {
+        self.actors().map(Handle::new).filter_map(|handle| Some((handle, self.get(handle)?)))
+    }
+
+    /// The description of an actor's class.
+    pub fn class_of(&self, actor: impl Into<ActorId>) -> Option<&Class> {
+        self.readable(actor.into()).map(|copy| &self.schema.classes()[copy.class])
+    }
+
+    /// An actor's properties as JSON, as the server sent them. Those that it has never sent are zero or empty.
+    pub fn properties(&self, actor: impl Into<ActorId>) -> Option<Map<String, Value>> {
+        let copy = self.readable(actor.into())?;
+        let properties = self.schema.classes()[copy.class].properties.iter().enumerate();
+        let shown = |index| copy.shown(&self.layouts[copy.class], index);
+        Some(
+            properties
+                .map(|(index, property)| {
+                    (property.name.clone(), property.kind.to_json(&mut shown(index)))
+                })
+                .collect(),
+        )
+    }
+
+    /// This end's role for an actor.
+    pub fn role(&self, actor: impl Into<ActorId>) -> Option<Role> {
+        self.readable(actor.into()).map(|copy| match copy.stage {
+            Stage::TornOff(_) => Role::Authority,
+            _ if copy.standing.autonomous => Role::Autonomous,
+            _ => Role::Simulated,
+        })
+    }
+
+    /// Whether one of this client's players owns the actor, and so may call on it.
+    pub fn owns(&self, actor: impl Into<ActorId>) -> bool {
+        self.present(actor.into()).is_some_and(|copy| copy.standing.owned)
+    }
+
+    /// The actor that a sub-object is part of.
+    pub fn parent(&self, sub_object: impl Into<ActorId>) -> Option<ActorId> {
+        self.readable(sub_object.into())?.parent
+    }
+
+    /// An actor's sub-objects.
+    pub fn sub_objects(&self, actor: impl Into<ActorId>) -> Vec<ActorId> {
+        self.keys_of_sub_objects(actor.into())
+            .into_iter()
+            .map(|key| self.copies[key].id)
+            .filter(|&id| self.contains(id))
+            .collect()
+    }
+
+    pub(super) fn keys_of_sub_objects(&self, actor: ActorId) -> Vec<usize> {
+        self.sub_objects
+            .range((actor.guid(), 0)..=(actor.guid(), usize::MAX))
+            .map(|&(_, key)| key)
+            .collect()
+    }
+
+    /// The actor that this one's position is relative to. The client may lack it for a moment.
+    pub fn attached_to(&self, actor: impl Into<ActorId>) -> Option<ActorId> {
+        self.readable(actor.into())?.standing.attached_to
+    }
+
+    /// Where an actor is in the world, unless it has no position or what it is attached to is absent.
+    pub fn position(&self, actor: impl Into<ActorId>) -> Option<[f32; 3]> {
+        let (mut copy, mut sum) = (self.readable(actor.into())?, None);
+        for _ in 0..=crate::limits::NESTING {
+            let class = &self.schema.classes()[copy.class];
+            if let Some(index) = class.position {
+                let local = class.properties[index]
+                    .kind
+                    .position(copy.shown(&self.layouts[copy.class], index));
+                sum = Some(std::array::from_fn(|axis| {
+                    local[axis] + sum.map_or(0.0, |sum: [f32; 3]| sum[axis])
+                }));
+            }
+            let Some(above) = copy.standing.attached_to else { return sum };
+            copy = self.readable(above)?;
+        }
+        None
+    }
+
+    /// Sends the call that `request` makes from the functions of the actor's class.
+    pub(crate) fn send_call(
+        &self,
+        actor: ActorId,
+        channels: Option<&mut Channels>,
+        request: impl for<'a> FnOnce(&'a [Function]) -> Result<Request<'a>, CallError>,
+    ) -> Result<(), CallError> {
+        let copy = match self.key(actor).map(|key| &self.copies[key]) {
+            Some(copy) if copy.is_shown() => copy,
+            Some(ActorCopy { stage: Stage::TornOff(_) | Stage::Forced { .. }, .. }) => {
+                return Err(CallError::NoChannel(actor));
+            }
+            _ => return Err(CallError::NoSuchActor(actor)),
+        };
+        let request = request(&self.schema.classes()[copy.class].functions)?;
+        let message = request.encode(true, copy.parent.map(|_| actor))?;
+        if !copy.standing.owned {
+            return Err(CallError::NotOwner(actor));
+        }
+        let root = copy.parent.map_or(Some(copy), |parent| self.present(parent));
+        let route = root
+            .and_then(|root| root.channel)
+            .zip(channels)
+            .filter(|(index, channels)| channels.usable(*index).is_some());
+        let (index, channels) = route.ok_or(CallError::NoChannel(actor))?;
+        if !channels.has_capacity_for(message.len()) {
+            return Err(CallError::Full);
+        }
+        channels.send(index, Delivery::reliable_if(request.function.reliable), message.reader());
+        Ok(())
+    }
+
+    /// Private copies, and entries of the tables about them.
+    pub(crate) fn table_entries(&self) -> usize {
+        self.copies.len() + self.references.len() + self.sub_objects.len() + self.ghosts.len()
+    }
+}
+
+/// Panics if the client lacks the actor; [`Replica::get`] does not.
+impl<T: Actor> Index<Handle<T>> for Replica {
+    type Output = T;
+
+    #[track_caller]
+    fn index(&self, actor: Handle<T>) -> &T {
+        self.get(actor).unwrap_or_else(|| panic!("this client has no actor {}", actor.id()))
+    }
+}
+
+impl<T: Actor> IndexMut<Handle<T>> for Replica {
+    #[track_caller]
+    fn index_mut(&mut self, actor: Handle<T>) -> &mut T {
+        self.get_mut(actor).unwrap_or_else(|| panic!("this client has no actor {}", actor.id()))
+    }
+}

@@ -1,0 +1,102 @@
+//! Tables derived once from each class, so that the per-tick loops never ask a kind about itself.
+
+use std::ops::Range;
+
+use crate::bitset::ones;
+use crate::limits;
+use crate::schema::{Class, Condition, MotionLanes, Schema};
+
+/// One property's place in an actor's row of words.
+pub(super) struct Field {
+    /// Empty for a variable-size property.
+    pub words: Range<usize>,
+    pub motion: Option<MotionLanes>,
+    /// Where its past values start in the actor's history, if it has `motion`.
+    pub history: usize,
+}
+
+/// Sets of properties are masks, with bit `i` for property `i`.
+pub(super) struct ClassLayout {
+    pub fields: Vec<Field>,
+    pub row_words: usize,
+    /// The row of an actor whose properties are all zero.
+    pub default_row: Vec<u64>,
+    pub history_words: usize,
+    pub fixed: u64,
+    /// Text, bytes, lists and maps, and whatever contains one.
+    pub variable: u64,
+    pub with_references: u64,
+    /// The fixed-size properties in groups of eight, so that an update skips a group with one bit.
+    pub groups: Vec<u64>,
+    pub most_entry_bits: usize,
+    conditions: Vec<(Condition, u64)>,
+}
+
+impl ClassLayout {
+    pub fn of_all(schema: &Schema) -> Vec<Self> {
+        schema.classes().iter().map(Self::new).collect()
+    }
+
+    pub fn new(class: &Class) -> Self {
+        let mut layout = Self {
+            fields: Vec::new(),
+            row_words: 0,
+            default_row: Vec::new(),
+            history_words: 0,
+            fixed: 0,
+            variable: 0,
+            with_references: 0,
+            groups: Vec::new(),
+            most_entry_bits: 1,
+            conditions: Vec::new(),
+        };
+        for (index, property) in class.properties.iter().enumerate() {
+            let (bit, kind) = (1 << index, &property.kind);
+            let words = kind.fixed_words();
+            let field = Field {
+                words: layout.row_words..layout.row_words + words.unwrap_or(0),
+                motion: kind.motion_lanes(),
+                history: layout.history_words,
+            };
+            layout.row_words = field.words.end;
+            kind.push_default(&mut layout.default_row);
+            layout.default_row.resize(layout.row_words, 0);
+            layout.history_words +=
+                field.motion.map_or(0, |lanes| 1 + limits::MOTION_HISTORY * (1 + lanes.count));
+            layout.fields.push(field);
+            *(if words.is_some() { &mut layout.fixed } else { &mut layout.variable }) |= bit;
+            layout.with_references |= if kind.has_references() { bit } else { 0 };
+            layout.most_entry_bits += kind.max_bits().map_or(0, |bits| bits + 8);
+            match layout
+                .conditions
+                .iter_mut()
+                .find(|(condition, _)| *condition == property.condition)
+            {
+                Some((_, mask)) => *mask |= bit,
+                None => layout.conditions.push((property.condition, bit)),
+            }
+        }
+        let fixed: Vec<_> = ones(layout.fixed).collect();
+        layout.groups =
+            fixed.chunks(8).map(|group| group.iter().map(|index| 1u64 << index).sum()).collect();
+        layout
+    }
+
+    /// The properties with this condition.
+    #[inline]
+    pub fn mask(&self, condition: Condition) -> u64 {
+        self.conditions.iter().find(|(other, _)| *other == condition).map_or(0, |(_, mask)| *mask)
+    }
+
+    /// Whether every connection sees every property at all times.
+    #[inline]
+    pub fn is_public(&self) -> bool {
+        matches!(self.conditions[..], [] | [(Condition::Always, _)])
+    }
+
+    /// A property's position among those in `mask`.
+    #[inline]
+    pub fn rank(mask: u64, property: usize) -> usize {
+        (mask & ((1 << property) - 1)).count_ones() as usize
+    }
+}

@@ -1,0 +1,191 @@
+//! Who may see what of an actor: hiding, property conditions and dormancy.
+
+use super::store::Slot;
+use super::viewer::Sight;
+use super::world::Result;
+use super::{World, WorldError};
+use crate::limits;
+use crate::replication::PlayerId;
+use crate::schema::{Actor, ActorId, Condition, Handle, Prop};
+
+/// Whether an actor sleeps. A sleeping actor has no channel and costs nothing, and clients keep it.
+///
+/// Its changes wait for [`World::flush_dormancy`], for waking, or for a player to come into range.
+/// It never sleeps for its owner, who needs the channel for calls.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Dormancy {
+    /// It sleeps for nobody.
+    #[default]
+    Awake,
+    /// It sleeps for everybody. A level actor that starts so sends nothing until it has changed.
+    All,
+    /// It sleeps for these players.
+    For(Vec<PlayerId>),
+}
+
+impl World {
+    /// Hides an actor from a player, or ends that. Hiding takes effect at the next flush, with no
+    /// grace, and covers the actor's followers and all players on the same connection.
+    pub fn set_hidden(
+        &mut self,
+        actor: impl Into<ActorId>,
+        from: PlayerId,
+        hidden: bool,
+    ) -> Result<()> {
+        let slot = self.slot(actor.into())?;
+        if self.controller(from).ok_or(WorldError::NoSuchPlayer(from))? == self.store[slot].id {
+            return Err(WorldError::Invalid(
+                "a controller cannot be hidden from its own player".into(),
+            ));
+        }
+        let mut players = std::mem::take(&mut self.store[slot].extras_mut().hidden_from);
+        players.retain(|&other| other != from && self.view(other).is_ok());
+        players.extend(hidden.then_some(from));
+        self.store[slot].extras_mut().hidden_from = players;
+        self.stir_with_followers(slot);
+        Ok(())
+    }
+
+    /// Switches a `#[net(custom)]` property on or off. It starts on, and clients keep the last value that they got.
+    pub fn set_condition<T: Actor>(
+        &mut self,
+        actor: Handle<T>,
+        property: Prop<T>,
+        on: bool,
+    ) -> Result<()> {
+        let (slot, bit) =
+            self.conditional(actor.id(), property.index(), Condition::Custom, "custom")?;
+        let extras = self.store[slot].extras_mut();
+        if on == (extras.switched_off & bit == 0) {
+            return Ok(());
+        }
+        extras.switched_off ^= bit;
+        extras.resighted.extend(on.then_some(None));
+        self.stir(slot);
+        Ok(())
+    }
+
+    /// Lets one player see a `#[net(per_player)]` property, or ends that. At first nobody sees it.
+    pub fn set_revealed<T: Actor>(
+        &mut self,
+        actor: Handle<T>,
+        property: Prop<T>,
+        to: PlayerId,
+        revealed: bool,
+    ) -> Result<()> {
+        let (slot, bit) =
+            self.conditional(actor.id(), property.index(), Condition::PerPlayer, "per_player")?;
+        self.view(to)?;
+        let mut masks = std::mem::take(&mut self.store[slot].extras_mut().revealed);
+        let old = masks.iter().find(|(player, _)| *player == to).map_or(0, |(_, mask)| *mask);
+        masks.retain(|&(other, _)| other != to && self.view(other).is_ok());
+        masks.push((to, if revealed { old | bit } else { old & !bit }));
+        let extras = self.store[slot].extras_mut();
+        extras.revealed = masks;
+        extras.resighted.extend((revealed && old & bit == 0).then_some(Some(to)));
+        self.stir(slot);
+        Ok(())
+    }
+
+    fn conditional(
+        &self,
+        actor: ActorId,
+        index: usize,
+        condition: Condition,
+        attribute: &str,
+    ) -> Result<(Slot, u64)> {
+        let slot = self.slot(actor)?;
+        match self.store.class(slot).properties.get(index) {
+            Some(property) if property.condition == condition => Ok((slot, 1 << index)),
+            _ => {
+                Err(WorldError::Invalid(format!("that property is not marked #[net({attribute})]")))
+            }
+        }
+    }
+
+    /// Puts an actor to sleep or wakes it. Changes made before the next flush are still sent.
+    pub fn set_dormancy(&mut self, actor: impl Into<ActorId>, dormancy: Dormancy) -> Result<()> {
+        let slot = self.slot(actor.into())?;
+        if self.store[slot].extras().parent.is_some() {
+            return Err(WorldError::Invalid("a sub-object sleeps when its actor does".into()));
+        }
+        self.store[slot].extras_mut().dormancy = dormancy;
+        self.with_sub_objects(slot).into_iter().for_each(|slot| self.stir(slot));
+        Ok(())
+    }
+
+    /// Sends a sleeping actor's changes, after which it sleeps again.
+    pub fn flush_dormancy(&mut self, actor: impl Into<ActorId>) -> Result<()> {
+        for slot in self.with_sub_objects(self.slot(actor.into())?) {
+            self.store[slot].extras_mut().flushed_at = self.frame;
+            self.stir(slot);
+        }
+        Ok(())
+    }
+
+    #[inline]
+    pub(super) fn is_owned_by(&self, slot: Slot, viewer: u16) -> bool {
+        self.store[slot].player.is_some_and(|player| self.viewer_of(player) == Some(viewer))
+    }
+
+    #[inline]
+    pub(super) fn is_hidden(&self, mut slot: Slot, viewer: u16) -> bool {
+        for _ in 0..=limits::NESTING {
+            let record = &self.store[slot];
+            let Some(extras) = &record.extras else { return false };
+            if self.viewers[viewer].players().any(|player| extras.hidden_from.contains(&player)) {
+                return true;
+            }
+            // A player keeps its own pawn when the vehicle that it rides is hidden.
+            let follows = extras.parent.is_some() || !self.is_owned_by(slot, viewer);
+            let Some(leader) =
+                record.leader().filter(|_| follows).and_then(|id| self.store.find(id))
+            else {
+                return false;
+            };
+            slot = leader;
+        }
+        true
+    }
+
+    #[inline]
+    pub(super) fn is_dormant(&self, slot: Slot, viewer: u16) -> bool {
+        let Some(extras) = &self.store[slot].extras else { return false };
+        let root = extras.parent.and_then(|parent| self.store.find(parent)).unwrap_or(slot);
+        let sleeps = match &self.store[root].extras().dormancy {
+            Dormancy::Awake => false,
+            Dormancy::All => true,
+            Dormancy::For(players) => {
+                self.viewers[viewer].players().all(|player| players.contains(&player))
+            }
+        };
+        sleeps && !self.is_owned_by(slot, viewer)
+    }
+
+    /// What a connection may see of an actor now, initial-only properties aside.
+    #[inline]
+    pub(super) fn sight(&self, slot: Slot, viewer: u16) -> Sight {
+        let (layout, extras) = (self.store.layout(slot), self.store[slot].extras());
+        let owned = self.is_owned_by(slot, viewer);
+        let root = || extras.parent.and_then(|parent| self.store.find(parent)).unwrap_or(slot);
+        let autonomous = owned && self.store[root()].extras().autonomous;
+        let mut visible = layout.mask(Condition::Always);
+        if !layout.is_public() {
+            visible |= layout.mask(if owned { Condition::OwnerOnly } else { Condition::SkipOwner });
+            visible |= layout.mask(if autonomous {
+                Condition::AutonomousOnly
+            } else {
+                Condition::SimulatedOnly
+            });
+            visible |= layout.mask(Condition::Custom) & !extras.switched_off;
+            let is_here = |player| self.viewer_of(player) == Some(viewer);
+            visible |= extras
+                .revealed
+                .iter()
+                .filter(|(player, _)| is_here(*player))
+                .fold(0, |all, (_, mask)| all | mask);
+        }
+        Sight { visible, owned, autonomous }
+    }
+}

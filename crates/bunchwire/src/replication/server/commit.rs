@@ -1,0 +1,192 @@
+//! Committing: quantising an actor once, finding what changed, and marking that on its channels.
+
+use std::sync::Arc;
+
+use super::World;
+use super::contents::{Content, Contents};
+use super::record::{Kept, Link};
+use super::store::Slot;
+use crate::bitset::ones;
+use crate::limits;
+use crate::replication::entry::{holds, remember, store};
+use crate::replication::layout::ClassLayout;
+use crate::schema::Condition;
+
+/// The words of the actor that is being committed.
+pub(super) struct Scratch {
+    words: Vec<u64>,
+    ends: [usize; limits::PROPERTIES],
+}
+
+impl Default for Scratch {
+    fn default() -> Self {
+        Self { words: Vec::new(), ends: [0; limits::PROPERTIES] }
+    }
+}
+
+impl Scratch {
+    #[inline]
+    fn value(&self, index: usize) -> &[u64] {
+        &self.words[index.checked_sub(1).map_or(0, |before| self.ends[before])..self.ends[index]]
+    }
+}
+
+impl World {
+    /// Commits the actors that the game touched. Those whose next update is not due stay listed.
+    pub(super) fn commit_dirty(&mut self) {
+        let mut dirty = std::mem::take(&mut self.dirty);
+        dirty.retain(|&id| {
+            let Some(slot) = self.store.find(id) else { return false };
+            let record = &mut self.store[slot];
+            if let Some(extras) =
+                record.extras.as_mut().filter(|extras| !extras.update_interval.is_zero())
+            {
+                // An eighth early is on time, or a tick that jitters would halve the frequency.
+                let is_due = self.now + extras.update_interval / 8 >= extras.next_update;
+                if !(is_due || record.listed.stirred || record.listed.leaving) {
+                    return true;
+                }
+                let on_schedule = is_due && self.now < extras.next_update + extras.update_interval;
+                extras.next_update = if on_schedule { extras.next_update } else { self.now }
+                    + extras.update_interval;
+            }
+            record.listed.dirty = false;
+            if record.is_in_scene() {
+                let changed = self.commit(slot, self.frame);
+                self.announce(slot, changed);
+            }
+            false
+        });
+        self.dirty = dirty;
+    }
+
+    /// Takes a level actor's first values as those that clients already have.
+    pub(super) fn commit_as_placed(&mut self, slot: Slot) {
+        self.commit(slot, 0);
+    }
+
+    /// Returns the properties that changed.
+    #[inline]
+    fn commit(&mut self, slot: Slot, frame: u64) -> u64 {
+        let record = &mut self.store.records[slot as usize];
+        let class = &self.store.schema.classes()[usize::from(record.class)];
+        let (table, scratch) =
+            (&mut self.store.tables[usize::from(record.class)], &mut self.scratch);
+        scratch.words.clear();
+        let all = table.layout.fixed | table.layout.variable;
+        table.column.write_properties(
+            record.cell as usize,
+            class,
+            all,
+            &mut scratch.words,
+            &mut scratch.ends,
+        );
+
+        let (layout, row, changed_at) = table.row_mut(record.cell);
+        let mut changed = 0;
+        for index in ones(layout.fixed) {
+            let field = &layout.fields[index];
+            let (place, value) = (&mut row[field.words.clone()], scratch.value(index));
+            if holds(place, value) {
+                continue;
+            }
+            // A later subscriber starts from a later frame, so an unwatched actor needs no past.
+            if field.motion.is_some() && !record.subscribers.is_empty() {
+                let history =
+                    record.history.get_or_insert_with(|| vec![0; layout.history_words].into());
+                remember(&mut history[field.history..], frame, place);
+            }
+            store(place, value);
+            changed_at[index] = frame;
+            changed |= 1 << index;
+        }
+        if let Some(index) = class
+            .position
+            .filter(|index| changed >> index & 1 == 1 || record.listed.stirred || frame == 0)
+        {
+            record.position = class.properties[index].kind.position(scratch.value(index));
+            if !record.listed.stirred {
+                self.changes.moved.push(record.id);
+            }
+        }
+        if layout.variable != 0 {
+            changed |= self.commit_contents(slot, frame);
+        }
+        changed
+    }
+
+    fn commit_contents(&mut self, slot: Slot, frame: u64) -> u64 {
+        let record = &mut self.store.records[slot as usize];
+        let class = &self.store.schema.classes()[usize::from(record.class)];
+        let (layout, _, changed_at) =
+            self.store.tables[usize::from(record.class)].row_mut(record.cell);
+        let contents =
+            record.contents.get_or_insert_with(|| Arc::new(Contents::empty(class, layout)));
+        let mut changed = 0;
+        for index in ones(layout.variable) {
+            let (rank, value) =
+                (ClassLayout::rank(layout.variable, index), self.scratch.value(index));
+            if contents.0[rank].words == value {
+                continue;
+            }
+            let room = limits::CONTENT_BYTES * 8 + contents.0[rank].bits - contents.bits();
+            let refusal = match class.properties[index].kind.check(value) {
+                Ok(bits) if bits <= room => {
+                    Arc::make_mut(contents).0[rank] = Content::new(value.to_vec(), bits, frame);
+                    changed_at[index] = frame;
+                    changed |= 1 << index;
+                    continue;
+                }
+                Ok(_) => format!(
+                    "the actor's text, bytes, lists and maps would pass {} bytes",
+                    limits::CONTENT_BYTES
+                ),
+                Err(error) => error.to_string(),
+            };
+            let extras = record.extras.get_or_insert_default();
+            if !std::mem::replace(&mut extras.is_over_limit, true) {
+                let property = &class.properties[index].name;
+                self.warnings.push(format!(
+                    "{property} of {} {} is not sent: {refusal}",
+                    class.name, record.id
+                ));
+            }
+        }
+        if let Some(extras) = record.extras.as_mut().filter(|_| changed != 0) {
+            extras.is_over_limit = false;
+        }
+        changed
+    }
+
+    /// Marks changed properties as pending for the subscribers that may see them.
+    #[inline]
+    fn announce(&mut self, slot: Slot, changed: u64) {
+        if changed == 0 {
+            return;
+        }
+        let layout = self.store.layout(slot);
+        let (fixed, variable, public) =
+            (layout.fixed, layout.variable, layout.mask(Condition::Always));
+        for at in 0..self.store[slot].subscribers.len() {
+            let subscriber = self.store[slot].subscribers[at];
+            if let Link::Live(index) = subscriber.link {
+                let viewer = &mut self.viewers[subscriber.viewer];
+                let seen = if changed & !public == 0 {
+                    changed
+                } else {
+                    changed & viewer.streams[usize::from(index)].sight.visible
+                };
+                if seen & fixed != 0 {
+                    viewer.pending.insert(index);
+                }
+                if seen & variable != 0 {
+                    viewer.pending_contents.insert(index);
+                }
+            } else if subscriber.kept == Kept::Current
+                && changed & self.sight(slot, subscriber.viewer).visible != 0
+            {
+                self.store[slot].subscribers[at].kept = Kept::Stale;
+            }
+        }
+    }
+}

@@ -1,0 +1,108 @@
+//! The variable-size properties of an actor: immutable versions, which channels share and diff against.
+
+use std::sync::{Arc, OnceLock};
+
+use crate::bitset::ones;
+use crate::replication::layout::ClassLayout;
+use crate::schema::{Class, Kind};
+use crate::wire::BitWriter;
+
+/// One version of one property. It is encoded at most once whole and once as a patch.
+pub(super) struct Content {
+    pub words: Vec<u64>,
+    pub bits: usize,
+    frame: u64,
+    whole: OnceLock<BitWriter>,
+    /// From the version of this frame: the first that a channel asked about, and nearly always the one that all have.
+    patch: OnceLock<(u64, BitWriter)>,
+}
+
+impl Content {
+    pub fn new(words: Vec<u64>, bits: usize, frame: u64) -> Arc<Self> {
+        Arc::new(Self { words, bits, frame, whole: OnceLock::new(), patch: OnceLock::new() })
+    }
+
+    fn write(&self, kind: &Kind, held: Option<&Self>, out: &mut BitWriter) {
+        out.write_bit(held.is_some());
+        let Some(held) = held else {
+            return out.append(
+                self.whole
+                    .get_or_init(|| encoded(|out| kind.encode(&mut &self.words[..], out)))
+                    .reader(),
+            );
+        };
+        match self.patch.get_or_init(|| {
+            (held.frame, encoded(|out| kind.encode_patch(&held.words, &self.words, out)))
+        }) {
+            (from, patch) if *from == held.frame => out.append(patch.reader()),
+            _ => kind.encode_patch(&held.words, &self.words, out),
+        }
+    }
+}
+
+fn encoded(write: impl FnOnce(&mut BitWriter)) -> BitWriter {
+    let mut out = BitWriter::new();
+    write(&mut out);
+    out
+}
+
+/// A version of each variable-size property, in the class's order.
+#[derive(Clone)]
+pub(super) struct Contents(pub Vec<Arc<Content>>);
+
+/// What a client has of an actor's contents, once all that was sent has arrived.
+#[derive(Default)]
+pub(super) struct Held {
+    contents: Option<Arc<Contents>>,
+    /// The properties that it has in those versions.
+    known: u64,
+}
+
+impl Contents {
+    pub fn empty(class: &Class, layout: &ClassLayout) -> Self {
+        let empty = |index: usize| {
+            let (kind, mut words) = (&class.properties[index].kind, Vec::new());
+            kind.push_default(&mut words);
+            let bits = kind.check(&words).unwrap_or(0);
+            Content::new(words, bits, 0)
+        };
+        Self(ones(layout.variable).map(empty).collect())
+    }
+
+    pub fn bits(&self) -> usize {
+        self.0.iter().map(|content| content.bits).sum()
+    }
+
+    /// Writes what `held` lacks of the properties in `visible`, and says whether that was anything.
+    pub fn write(
+        &self,
+        class: &Class,
+        layout: &ClassLayout,
+        visible: u64,
+        held: &Held,
+        out: &mut BitWriter,
+    ) -> bool {
+        let mut wrote = false;
+        for (rank, (index, content)) in ones(layout.variable).zip(&self.0).enumerate() {
+            let old = held
+                .contents
+                .as_ref()
+                .filter(|_| held.known >> index & 1 == 1)
+                .map(|contents| &contents.0[rank]);
+            let is_news =
+                visible >> index & 1 == 1 && !old.is_some_and(|old| Arc::ptr_eq(old, content));
+            out.write_bit(is_news);
+            if is_news {
+                content.write(&class.properties[index].kind, old.map(Arc::as_ref), out);
+                wrote = true;
+            }
+        }
+        wrote
+    }
+}
+
+impl Held {
+    pub fn new(contents: &Arc<Contents>, known: u64) -> Self {
+        Self { contents: Some(contents.clone()), known }
+    }
+}

@@ -1,0 +1,69 @@
+//! What acknowledgements and losses tell the server about each channel.
+
+use super::World;
+use super::contents::Held;
+use super::record::Link;
+use crate::channel::DropReason;
+use crate::replication::ChannelStep;
+
+impl World {
+    pub(crate) fn on_verdict(&mut self, viewer: u16, packet: u64, delivered: bool) {
+        let viewer = &mut self.viewers[viewer];
+        let Some(sent) = viewer.sent.pop_front_if(|sent| sent.packet == packet) else { return };
+        for index in viewer.sent_indices.drain(..sent.count) {
+            let stream = &mut viewer.streams[usize::from(index)];
+            if delivered && sent.frame >= stream.floor {
+                stream.baseline = sent.frame;
+            } else if !delivered && stream.last_sent == sent.frame {
+                // Had a later packet carried the channel, it would have carried these changes too.
+                viewer.pending.insert(index);
+            }
+        }
+    }
+
+    pub(crate) fn on_acknowledged(&mut self, viewer: u16, index: u16) {
+        let state = &mut self.viewers[viewer];
+        let Some((stream, slot)) =
+            state.streams.get(usize::from(index)).and_then(|stream| Some((stream, stream.slot?)))
+        else {
+            return;
+        };
+        state.opening.remove(index);
+        state.exported[usize::from(self.store[slot].class)] = true;
+        // The pre-open history: updates since the spawn may have been acknowledged and yet dropped.
+        let has_history = stream.last_sent != stream.baseline;
+        self.trace(viewer, index, ChannelStep::Acknowledged);
+        if has_history {
+            self.viewers[viewer].pending.insert(index);
+            self.trace(viewer, index, ChannelStep::HistoryResent);
+        }
+    }
+
+    pub(crate) fn on_receipt(&mut self, viewer: u16, index: u16) {
+        self.viewers[viewer].contents_in_flight.remove(index);
+    }
+
+    pub(crate) fn on_freed(&mut self, viewer: u16, index: u16) {
+        if self.actor_on(viewer, index).is_none() {
+            return;
+        }
+        self.trace(viewer, index, ChannelStep::Pooled);
+        let state = &mut self.viewers[viewer];
+        if let Some(held) = state.held.get_mut(usize::from(index)) {
+            *held = Held::default();
+        }
+        if let Some(slot) = state.streams[usize::from(index)].slot.take()
+            && let Some(subscriber) = self.store[slot].subscriber(viewer)
+        {
+            // Only now may the actor have another channel, so a new open cannot overtake the close.
+            subscriber.link = Link::None;
+            state.touch(slot, subscriber);
+        }
+    }
+
+    pub(crate) fn on_dropped(&mut self, viewer: u16, index: u16, reason: DropReason) {
+        self.calls_dropped +=
+            u64::from(reason == DropReason::Closing && self.actor_on(viewer, index).is_some());
+        self.trace(viewer, index, ChannelStep::Dropped(reason));
+    }
+}

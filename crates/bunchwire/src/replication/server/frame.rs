@@ -1,0 +1,276 @@
+//! One flush of the world, and the subscriptions that come and go with it.
+
+use std::num::NonZeroU32;
+use std::time::Duration;
+
+use super::World;
+use super::players::Seat;
+use super::record::{Kept, Link, Subscriber};
+use super::store::Slot;
+use super::viewer::{Grace, Viewer};
+use crate::channel::{Connection, Fault, Kind, Port};
+use crate::replication::relevancy::Scene;
+use crate::schema::{ActorId, Condition};
+
+impl World {
+    pub(crate) fn add_viewer(&mut self, viewer: u16, connection: &Connection, loaded_map: u64) {
+        let state_channel = connection
+            .channels
+            .kinds()
+            .permanent_index(Kind::STATE)
+            .expect("the state channel is permanent");
+        let exported = vec![false; self.store.tables.len()];
+        let is_loading = loaded_map != self.first_level_guid();
+        self.viewers
+            .insert(viewer, Viewer { state_channel, exported, is_loading, ..Viewer::default() });
+    }
+
+    /// Forgets a connection whose players are unseated. Returns how many channels it had open, how
+    /// many had calls queued, and how many dormant copies it had: they go in that order.
+    pub(crate) fn remove_viewer(&mut self, viewer: u16) -> [usize; 3] {
+        let Some(gone) = self.viewers.remove(viewer) else { return [0; 3] };
+        let (mut open, mut dormant) = (0, 0);
+        for slot in gone.subscriptions() {
+            if let Ok(at) = self.store[slot].find(viewer) {
+                match self.store[slot].subscribers.remove(at) {
+                    Subscriber {
+                        link: Link::Live(_) | Link::Drowsy(_) | Link::Closing(_), ..
+                    } => open += 1,
+                    Subscriber { kept, .. } => dormant += usize::from(kept != Kept::Nothing),
+                }
+                self.store.release_if_done(slot);
+            }
+        }
+        [open, gone.waiting.len(), dormant]
+    }
+
+    /// The part of a flush that all connections share.
+    pub(crate) fn begin_flush(&mut self, now: Duration) {
+        self.now = now;
+        self.commit_dirty();
+        self.follow_viewpoints();
+        self.changes.actors.extend(self.stirred.iter().map(|&slot| self.store[slot].id));
+        for at in 0..self.stirred.len() {
+            self.on_stirred(self.stirred[at]);
+        }
+        self.stirred.clear();
+        self.run_driver();
+        self.hand_out_calls();
+        for at in 0..self.leaving.len() {
+            let slot = self.leaving[at];
+            self.store[slot].listed.leaving = false;
+            self.changes.removed_actors.push(self.store[slot].id);
+            self.touch_subscribers(slot);
+            self.store.release_if_done(slot);
+        }
+        self.leaving.clear();
+        self.encoder.begin_frame(self.store.records.len());
+    }
+
+    /// Brings one connection's channels up to date and sends its packets.
+    pub(crate) fn flush_viewer(
+        &mut self,
+        viewer: u16,
+        connection: &mut Connection,
+        port: &mut Port,
+    ) -> Result<(), Fault> {
+        let allowance = connection.allowance(self.now);
+        let channels = &mut connection.channels;
+        self.end_graces(viewer);
+        self.reconcile_touched(viewer, channels);
+        self.send_calls(viewer, channels);
+        self.open_queued(viewer, channels, allowance);
+        self.send_pending_contents(viewer, channels, allowance);
+        self.send_early_updates(viewer, channels);
+        self.close_drowsy(viewer, channels);
+        if !channels.has_room_for(self.viewers[viewer].waiting_bytes * 8) {
+            return Err(Fault::Overflow("more is waiting to be sent than MaxBufferedBytes allows"));
+        }
+        self.send_state(viewer, connection, port, allowance);
+        Ok(())
+    }
+
+    pub(crate) fn end_flush(&mut self) {
+        self.frame += 1;
+    }
+
+    fn run_driver(&mut self) {
+        let mut changes = std::mem::take(&mut self.changes);
+        if let Some(mut driver) = self.driver.take() {
+            driver.update(&mut Scene::new(self), &changes);
+            self.driver = Some(driver);
+        }
+        changes.clear();
+        self.changes = changes;
+    }
+
+    fn on_stirred(&mut self, slot: Slot) {
+        self.store[slot].listed.stirred = false;
+        let Some(extras) = &mut self.store[slot].extras else {
+            return self.touch_subscribers(slot);
+        };
+        let (is_flushed, is_reattached) =
+            (extras.flushed_at == self.frame, extras.reattached_at == self.frame);
+        let resighted = std::mem::take(&mut extras.resighted);
+        for subscriber in &mut self.store[slot].subscribers {
+            let is_here =
+                |player| self.viewers[subscriber.viewer].players().any(|other| other == player);
+            let is_resighted = resighted.iter().any(|player| player.is_none_or(is_here));
+            subscriber.kept = match subscriber.kept {
+                Kept::Current | Kept::Stale if is_reattached || is_resighted => Kept::Due,
+                Kept::Stale if is_flushed => Kept::Due,
+                kept => kept,
+            };
+        }
+        self.touch_subscribers(slot);
+    }
+
+    /// Has every connection reconcile its subscription to an actor.
+    pub(super) fn touch_subscribers(&mut self, slot: Slot) {
+        if self.store[slot].is_level_actor() {
+            for viewer in self.viewers.keys().collect::<Vec<_>>() {
+                self.subscribe_if_missing(slot, viewer);
+            }
+        }
+        for subscriber in &mut self.store[slot].subscribers {
+            self.viewers[subscriber.viewer].touch(slot, subscriber);
+        }
+    }
+
+    /// Has a connection reconcile all its subscriptions, after the seats in `vacated` stop seeing anything.
+    pub(super) fn touch_everything(&mut self, viewer: u16, vacated: u8) {
+        for slot in self.viewers[viewer].subscriptions() {
+            if let Some(subscriber) = self.store[slot].subscriber(viewer) {
+                subscriber.seen_by &= !vacated;
+                self.viewers[viewer].touch(slot, subscriber);
+            }
+        }
+    }
+
+    /// The place of a connection's subscription to an actor, which is made if need be.
+    #[inline]
+    pub(super) fn subscribe(&mut self, slot: Slot, viewer: u16) -> usize {
+        self.store[slot].find(viewer).unwrap_or_else(|at| {
+            let kept = if self.store[slot].is_level_actor() {
+                self.as_placed(slot, viewer)
+            } else {
+                Kept::Nothing
+            };
+            let subscriber = Subscriber {
+                viewer,
+                link: Link::None,
+                kept,
+                seen_by: 0,
+                touched: false,
+                grace: None,
+            };
+            self.store[slot].subscribers.insert(at, subscriber);
+            at
+        })
+    }
+
+    /// How the copy of a level actor that a client made itself compares with the server's.
+    fn as_placed(&self, slot: Slot, viewer: u16) -> Kept {
+        let visible =
+            self.sight(slot, viewer).visible | self.store.layout(slot).mask(Condition::InitialOnly);
+        let is_changed = self.store.source(slot).changed_since(0) & visible != 0;
+        if is_changed || self.store[slot].extras().attached_to.is_some() {
+            Kept::Stale
+        } else {
+            Kept::Current
+        }
+    }
+
+    /// Records whether an actor is relevant to one seat, and says whether that is news.
+    #[inline]
+    pub(in crate::replication) fn set_seen(
+        &mut self,
+        slot: Slot,
+        seat: Seat,
+        is_seen: bool,
+    ) -> bool {
+        let at = match self.store[slot].find(seat.viewer) {
+            Ok(at) => at,
+            Err(_) if is_seen => self.subscribe(slot, seat.viewer),
+            Err(_) => return false,
+        };
+        let (record, viewer) = (&mut self.store[slot], &mut self.viewers[seat.viewer]);
+        let subscriber = &mut record.subscribers[at];
+        if (subscriber.seen_by & seat.bit != 0) == is_seen {
+            return false;
+        }
+        subscriber.seen_by ^= seat.bit;
+        subscriber.grace = None;
+        if is_seen && subscriber.kept == Kept::Stale {
+            subscriber.kept = Kept::Due;
+        }
+        // What only its owner may see is a secret from a former owner, who gets no grace.
+        let may_linger = !self.relevant_timeout.is_zero()
+            && record.relevancy != crate::schema::Relevancy::OwnerOnly;
+        if subscriber.seen_by == 0
+            && may_linger
+            && matches!(subscriber.link, Link::Live(_) | Link::Drowsy(_))
+        {
+            viewer.last_grace = viewer.last_grace.wrapping_add(1);
+            let number = NonZeroU32::new(viewer.last_grace).unwrap_or(NonZeroU32::MIN);
+            subscriber.grace = Some(number);
+            viewer.graces.push_back(Grace {
+                ends: self.now + self.relevant_timeout,
+                actor: record.id,
+                number,
+            });
+        }
+        viewer.touch(slot, subscriber);
+        true
+    }
+
+    fn end_graces(&mut self, viewer: u16) {
+        while let Some(grace) =
+            self.viewers[viewer].graces.pop_front_if(|grace| grace.ends <= self.now)
+        {
+            if let Some(slot) = self.store.find(grace.actor)
+                && let Some(subscriber) = self.store[slot].subscriber(viewer)
+                && subscriber.grace.take_if(|number| *number == grace.number).is_some()
+            {
+                self.viewers[viewer].touch(slot, subscriber);
+            }
+        }
+    }
+
+    /// The actor of a channel, until that is pooled.
+    pub(crate) fn actor_on(&self, viewer: u16, index: u16) -> Option<ActorId> {
+        self.viewers
+            .get(viewer)?
+            .streams
+            .get(usize::from(index))?
+            .slot
+            .map(|slot| self.store[slot].id)
+    }
+
+    /// Whether everything that a connection should get has been sent or queued.
+    pub(crate) fn is_viewer_settled(&self, viewer: u16) -> bool {
+        self.viewers.get(viewer).is_none_or(|viewer| {
+            let sets = [&viewer.pending, &viewer.pending_contents, &viewer.drowsy];
+            let queues_are_empty =
+                viewer.touched.is_empty() && viewer.to_open.is_empty() && viewer.waiting.is_empty();
+            queues_are_empty && viewer.graces.is_empty() && sets.iter().all(|set| set.is_empty())
+        })
+    }
+
+    /// Whether the next flush has nothing to pick up from the game.
+    pub(crate) fn is_settled(&self) -> bool {
+        self.dirty.is_empty()
+            && self.leaving.is_empty()
+            && self.calls.is_empty()
+            && self.changes.views.is_empty()
+    }
+
+    /// Actor records, subscriptions and players.
+    pub(crate) fn table_entries(&self) -> (usize, usize, usize) {
+        (
+            self.store.len(),
+            self.store.iter().map(|record| record.subscribers.len()).sum(),
+            self.views.len(),
+        )
+    }
+}

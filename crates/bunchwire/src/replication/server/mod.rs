@@ -1,0 +1,30 @@
+//! The server's side. A flush runs in this order:
+//!
+//! 1. `commit`: quantise the actors that were touched, and mark what changed on their channels.
+//! 2. `frame`: ask the replication driver what enters and leaves each view, and hand out calls.
+//! 3. `reconcile` and `opening`: for each connection, open and close channels until they match.
+//! 4. `state`: fill its packets with the pending updates.
+
+mod audience;
+mod calls;
+mod commit;
+mod contents;
+mod feedback;
+mod frame;
+mod level;
+mod opening;
+mod players;
+mod reconcile;
+mod record;
+mod relations;
+mod state;
+mod store;
+mod viewer;
+mod why;
+mod world;
+
+pub use audience::Dormancy;
+pub(super) use players::View;
+pub use players::Viewpoint;
+pub(super) use store::Slot;
+pub use world::{World, WorldError};

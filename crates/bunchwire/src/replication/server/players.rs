@@ -1,0 +1,253 @@
+//! Players as replication knows them: a controller, a place to look from, and maybe a connection.
+
+use std::num::NonZeroU32;
+
+use super::world::Result;
+use super::{World, WorldError};
+use crate::replication::PlayerId;
+use crate::schema::{ActorId, Handle, PlayerController, PlayerState};
+
+/// Where a player looks from.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Viewpoint {
+    /// From its pawn, or from where the pawn last was.
+    #[default]
+    Pawn,
+    /// From another actor, which is then relevant to the player.
+    Actor(ActorId),
+    /// From a fixed place.
+    At([f32; 3]),
+}
+
+/// One of the players of a connection.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(in crate::replication) struct Seat {
+    pub viewer: u16,
+    /// Its bit in each subscriber's `seen_by`.
+    pub bit: u8,
+}
+
+pub(in crate::replication) struct View {
+    pub player: PlayerId,
+    pub seat: Option<Seat>,
+    pub position: [f32; 3],
+    pub viewpoint: Viewpoint,
+    pub groups: Vec<u32>,
+    controller: Handle<PlayerController>,
+    pawn: Option<ActorId>,
+}
+
+impl World {
+    /// Makes a player with a controller and a player state.
+    pub(crate) fn add_player(&mut self, name: &str) -> PlayerId {
+        const BUILT_IN: &str = "every schema has the player classes";
+        let controller = self.spawn(PlayerController { pawn: None, state: None }).expect(BUILT_IN);
+        let state = self.spawn(PlayerState { name: name.into(), connected: true }).expect(BUILT_IN);
+        self[controller].state = Some(state);
+        self.last_player = self.last_player.checked_add(1).unwrap_or(1);
+        let serial = NonZeroU32::new(self.last_player).expect("counted from 1");
+        let player = PlayerId { serial, slot: self.views.vacant_key() as u32 };
+        let (position, viewpoint) = ([0.0; 3], Viewpoint::Pawn);
+        self.views.insert(View {
+            player,
+            seat: None,
+            position,
+            viewpoint,
+            groups: Vec::new(),
+            controller,
+            pawn: None,
+        });
+        let slot = self.slot(controller.id()).expect("just spawned");
+        let extras = self.store[slot].extras_mut();
+        (extras.controller_of, extras.autonomous) = (Some(player), true);
+        self.inherit_player(slot);
+        self.set_owner(state, Some(controller.id())).expect("both were just spawned");
+        player
+    }
+
+    /// Forgets a player that has no connection, and destroys its controller with all that it owns.
+    pub(crate) fn remove_player(&mut self, player: PlayerId) {
+        if let Ok(view) = self.view(player) {
+            self.destroy(view.controller);
+            self.views.remove(player.slot as usize);
+            self.dismissed.retain(|&other| other != player);
+        }
+    }
+
+    /// Gives a player a view through `viewer`, which has fewer than the most local players.
+    pub(crate) fn seat(&mut self, player: PlayerId, viewer: u16) {
+        let seats = &mut self.viewers[viewer].players;
+        let at = seats.iter().position(Option::is_none).expect("the session counts local players");
+        seats[at] = Some(player);
+        self.changes.views.push(player);
+        self.set_seat(player, Some(Seat { viewer, bit: 1 << at }));
+        // Who is on a connection decides what is hidden from it and revealed to it.
+        self.touch_everything(viewer, 0);
+        self.subscribe_to_missing_level_actors(viewer);
+    }
+
+    /// Takes a player off its connection, and leaves its actors.
+    pub(crate) fn unseat(&mut self, player: PlayerId) {
+        let Some(seat) = self.view(player).ok().and_then(|view| view.seat) else { return };
+        self.viewers[seat.viewer].players[seat.bit.trailing_zeros() as usize] = None;
+        self.changes.views.retain(|&other| other != player);
+        self.changes.removed_views.push(player);
+        self.set_seat(player, None);
+        if self.viewers[seat.viewer].players().next().is_some() {
+            self.touch_everything(seat.viewer, seat.bit);
+        }
+    }
+
+    fn set_seat(&mut self, player: PlayerId, seat: Option<Seat>) {
+        let view = &mut self.views[player.slot as usize];
+        view.seat = seat;
+        let (controller, viewpoint) = (view.controller, view.viewpoint);
+        if let Some(state) = self
+            .get(controller)
+            .and_then(|controller| controller.state)
+            .and_then(|state| self.get_mut(state))
+        {
+            state.connected = seat.is_some();
+        }
+        for slot in self
+            .store
+            .present(controller.id())
+            .map(|slot| self.with_possessions(slot))
+            .unwrap_or_default()
+        {
+            self.stir(slot);
+        }
+        self.stir_target(viewpoint);
+    }
+
+    /// A player's controller.
+    pub fn controller(&self, player: PlayerId) -> Option<Handle<PlayerController>> {
+        self.view(player).ok().map(|view| view.controller)
+    }
+
+    /// A player's state, which every client sees.
+    pub fn player_state(&self, player: PlayerId) -> Option<Handle<PlayerState>> {
+        self.get(self.controller(player)?)?.state.filter(|&state| self.contains(state))
+    }
+
+    /// The pawn that a player possesses.
+    pub fn pawn(&self, player: PlayerId) -> Option<ActorId> {
+        self.view(player).ok()?.pawn.filter(|&pawn| self.owning_player(pawn) == Some(player))
+    }
+
+    /// Puts a player in control of a pawn, which it then owns and looks from. Its last pawn is left
+    /// in the world without an owner, and any other player loses this one.
+    pub fn possess(&mut self, player: PlayerId, pawn: impl Into<ActorId>) -> Result<()> {
+        let (controller, slot) = (self.view(player)?.controller, self.slot(pawn.into())?);
+        let (pawn, rival) =
+            (self.store[slot].id, self.store[slot].player.filter(|&rival| rival != player));
+        self.set_owner(pawn, Some(controller.id()))?;
+        if let Some(rival) =
+            rival.filter(|&rival| self.view(rival).is_ok_and(|view| view.pawn == Some(pawn)))
+        {
+            self.record_pawn(rival, None);
+        }
+        if self.pawn(player) != Some(pawn) {
+            self.unpossess(player)?;
+        }
+        self.store[slot].extras_mut().autonomous = true;
+        self.record_pawn(player, Some(pawn));
+        Ok(())
+    }
+
+    /// Takes a player out of its pawn, which stays in the world without an owner.
+    pub fn unpossess(&mut self, player: PlayerId) -> Result<()> {
+        self.view(player)?;
+        if let Some(pawn) = self.pawn(player) {
+            self.set_owner(pawn, None)?;
+        }
+        self.record_pawn(player, None);
+        Ok(())
+    }
+
+    fn record_pawn(&mut self, player: PlayerId, pawn: Option<ActorId>) {
+        let view = &mut self.views[player.slot as usize];
+        let (controller, old) = (view.controller, std::mem::replace(&mut view.pawn, pawn));
+        if let Some(slot) =
+            old.filter(|&old| Some(old) != pawn).and_then(|old| self.store.present(old))
+        {
+            self.store[slot].extras_mut().autonomous = false;
+        }
+        if let Some(controller) = self.get_mut(controller) {
+            controller.pawn = pawn;
+        }
+    }
+
+    /// Moves the place that a player's relevancy is measured from, as for a spectator.
+    pub fn set_viewpoint(&mut self, player: PlayerId, viewpoint: Viewpoint) -> Result<()> {
+        if matches!(viewpoint, Viewpoint::At(place) if !place.iter().all(|axis| axis.is_finite())) {
+            return Err(WorldError::Invalid("a viewpoint's coordinates are finite".into()));
+        }
+        let old = std::mem::replace(&mut self.view_mut(player)?.viewpoint, viewpoint);
+        self.stir_target(old);
+        self.stir_target(viewpoint);
+        Ok(())
+    }
+
+    /// Sets the teams or rooms that a player is in. See [`Relevancy::Group`](crate::Relevancy::Group).
+    pub fn set_groups(
+        &mut self,
+        player: PlayerId,
+        groups: impl IntoIterator<Item = u32>,
+    ) -> Result<()> {
+        let view = self.view_mut(player)?;
+        view.groups = groups.into_iter().collect();
+        if view.seat.is_some() {
+            self.changes.views.push(player);
+        }
+        Ok(())
+    }
+
+    fn stir_target(&mut self, viewpoint: Viewpoint) {
+        if let Viewpoint::Actor(target) = viewpoint
+            && let Some(slot) = self.store.present(target)
+        {
+            self.stir(slot);
+        }
+    }
+
+    /// Moves each view to where its viewpoint now is, and lets go of pawns that were lost.
+    pub(super) fn follow_viewpoints(&mut self) {
+        for key in 0..self.views.capacity() {
+            let Some(view) = self.views.get(key) else { continue };
+            let (player, pawn) = (view.player, self.pawn(view.player));
+            let place_of =
+                |actor| self.store.present(actor).map(|slot| self.committed_position(slot));
+            let position = match view.viewpoint {
+                Viewpoint::Pawn => pawn.and_then(place_of),
+                Viewpoint::Actor(actor) => place_of(actor),
+                Viewpoint::At(place) => Some(place),
+            };
+            if pawn != view.pawn {
+                self.record_pawn(player, None);
+            }
+            if let Some(position) = position {
+                self.views[key].position = position;
+            }
+        }
+    }
+
+    #[inline]
+    pub(in crate::replication) fn view(&self, player: PlayerId) -> Result<&View> {
+        self.views
+            .get(player.slot as usize)
+            .filter(|view| view.player == player)
+            .ok_or(WorldError::NoSuchPlayer(player))
+    }
+
+    fn view_mut(&mut self, player: PlayerId) -> Result<&mut View> {
+        self.view(player)?;
+        Ok(&mut self.views[player.slot as usize])
+    }
+
+    /// The connection that a player is on.
+    #[inline]
+    pub(super) fn viewer_of(&self, player: PlayerId) -> Option<u16> {
+        self.view(player).ok()?.seat.map(|seat| seat.viewer)
+    }
+}

@@ -1,0 +1,183 @@
+//! What the server keeps about one actor, and about each connection's interest in it.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::Dormancy;
+use super::contents::Contents;
+use crate::replication::PlayerId;
+use crate::replication::message::is_named;
+use crate::schema::{ActorId, Relevancy};
+use crate::wire::CloseReason;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(in crate::replication) enum Life {
+    Replicated,
+    /// The game still has it, and clients hear no more of it.
+    TornOff,
+    /// Destroyed. The record stays until every connection is done with it.
+    Ended(CloseReason),
+    Vacant,
+}
+
+/// The jobs that the next flush has for an actor, each with a list in the world.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Listed {
+    /// The game had mutable access.
+    pub dirty: bool,
+    /// Something other than a property changed, so every subscription needs another look.
+    pub stirred: bool,
+    /// It ended or was torn off, and the driver has yet to hear.
+    pub leaving: bool,
+}
+
+pub(in crate::replication) struct Record {
+    pub id: ActorId,
+    pub life: Life,
+    pub(super) listed: Listed,
+    pub(super) class: u16,
+    /// Its place in its class's table.
+    pub(super) cell: u32,
+    /// The committed position, relative to the actor that it is attached to.
+    pub position: [f32; 3],
+    pub(super) priority: f32,
+    /// The player at the top of its chain of owners.
+    pub player: Option<PlayerId>,
+    pub relevancy: Relevancy,
+    /// Sorted by viewer.
+    pub(super) subscribers: Vec<Subscriber>,
+    /// Past values of its moving properties, from the first time that it moves while watched.
+    pub(super) history: Option<Box<[u64]>>,
+    pub(super) contents: Option<Arc<Contents>>,
+    pub(super) extras: Option<Box<Extras>>,
+}
+
+/// What most actors never need.
+#[derive(Default)]
+pub(in crate::replication) struct Extras {
+    pub owner: Option<ActorId>,
+    /// The actor that this is a sub-object of.
+    pub parent: Option<ActorId>,
+    pub attached_to: Option<ActorId>,
+    /// Actors that name this one as owner, parent, attachment or leader: once for each such link.
+    pub dependents: Vec<ActorId>,
+    /// The game's relevancy test applies.
+    pub tested: bool,
+    pub(super) controller_of: Option<PlayerId>,
+    pub(super) autonomous: bool,
+    /// The frame in which its last change of attachment is sent.
+    pub(super) reattached_at: u64,
+    /// Who may see a further property since the last flush; `None` stands for everybody.
+    pub(super) resighted: Vec<Option<PlayerId>>,
+    pub(super) hidden_from: Vec<PlayerId>,
+    /// The per-player properties that each player may see.
+    pub(super) revealed: Vec<(PlayerId, u64)>,
+    /// The custom conditions that are off.
+    pub(super) switched_off: u64,
+    pub(super) dormancy: Dormancy,
+    /// The frame in which its last dormancy flush takes effect.
+    pub(super) flushed_at: u64,
+    /// The game has been warned that a value is too large to send.
+    pub(super) is_over_limit: bool,
+    pub(super) update_interval: Duration,
+    pub(super) next_update: Duration,
+}
+
+static NO_EXTRAS: std::sync::LazyLock<Extras> = std::sync::LazyLock::new(Extras::default);
+
+impl Record {
+    #[inline]
+    pub fn extras(&self) -> &Extras {
+        self.extras.as_deref().unwrap_or_else(|| &NO_EXTRAS)
+    }
+
+    pub fn extras_mut(&mut self) -> &mut Extras {
+        self.extras.get_or_insert_default()
+    }
+
+    /// Whether the game can reach it.
+    #[inline]
+    pub fn is_present(&self) -> bool {
+        matches!(self.life, Life::Replicated | Life::TornOff)
+    }
+
+    /// Whether it is in the driver's care: until the flush after it ends, so that its last calls find their audience.
+    #[inline]
+    pub fn is_in_scene(&self) -> bool {
+        self.life == Life::Replicated || self.listed.leaving
+    }
+
+    #[inline]
+    pub fn is_level_actor(&self) -> bool {
+        is_named(self.id.guid())
+    }
+
+    /// The actor whose relevancy this one shares.
+    #[inline]
+    pub fn leader(&self) -> Option<ActorId> {
+        let extras = self.extras.as_deref()?;
+        extras.parent.or(match self.relevancy {
+            Relevancy::Owner => extras.owner,
+            Relevancy::With(leader) => Some(leader),
+            Relevancy::Within(_) => extras.attached_to,
+            _ => None,
+        })
+    }
+
+    /// The place of `viewer`'s subscription, or where it would go.
+    #[inline]
+    pub(super) fn find(&self, viewer: u16) -> Result<usize, usize> {
+        // Where all connections subscribe, each is at its own number.
+        match self.subscribers.get(usize::from(viewer)) {
+            Some(subscriber) if subscriber.viewer == viewer => Ok(viewer.into()),
+            _ => self.subscribers.binary_search_by_key(&viewer, |subscriber| subscriber.viewer),
+        }
+    }
+
+    #[inline]
+    pub(super) fn subscriber(&mut self, viewer: u16) -> Option<&mut Subscriber> {
+        self.find(viewer).ok().map(|at| &mut self.subscribers[at])
+    }
+}
+
+/// One connection's relation to one actor. An actor has at most one channel on a connection.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Subscriber {
+    pub viewer: u16,
+    pub link: Link,
+    pub kept: Kept,
+    /// One bit for each of the connection's players to whom the actor is relevant.
+    pub seen_by: u8,
+    /// It is in the viewer's list for the next reconciliation.
+    pub touched: bool,
+    /// While the actor lingers after leaving the view, the number of the timer that ends that.
+    pub grace: Option<std::num::NonZeroU32>,
+}
+
+impl Subscriber {
+    pub fn is_in_view(&self) -> bool {
+        self.seen_by != 0 || self.grace.is_some()
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Link {
+    None,
+    /// Waiting for the bandwidth or the index to open a channel.
+    Queued,
+    Live(u16),
+    /// Dormant, and open only until the last state is acknowledged.
+    Drowsy(u16),
+    Closing(u16),
+}
+
+/// The copy that a client has without a channel, or will have once a drowsy channel closes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Kept {
+    Nothing,
+    Current,
+    /// Behind the server, and left so until a flush, a wake or a return into view.
+    Stale,
+    /// Behind the server, and to be put right.
+    Due,
+}

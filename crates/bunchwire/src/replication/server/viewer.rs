@@ -1,0 +1,171 @@
+//! What replication keeps for one connection. All of it is indexed by channel, never by actor.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::num::NonZeroU32;
+use std::ops::{Index, IndexMut};
+use std::time::Duration;
+
+use rustc_hash::FxHashSet;
+
+use super::calls::Waiting;
+use super::contents::Held;
+use super::opening::OpenQueue;
+use super::record::Subscriber;
+use super::store::Slot;
+use crate::bitset::BitSet;
+use crate::limits;
+use crate::replication::PlayerId;
+use crate::replication::entry::NO_BASELINE;
+use crate::schema::ActorId;
+
+/// What a connection may see of an actor.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) struct Sight {
+    pub visible: u64,
+    pub owned: bool,
+    pub autonomous: bool,
+}
+
+/// The replication of one actor over one channel.
+#[derive(Default)]
+pub(super) struct Stream {
+    /// `None` while the index is free or serves another kind of channel.
+    pub slot: Option<Slot>,
+    pub sight: Sight,
+    /// The newest frame whose state the client is known to have applied.
+    pub baseline: u64,
+    /// Acknowledgements of earlier frames say nothing about what the client has now.
+    pub floor: u64,
+    pub last_sent: u64,
+}
+
+impl Stream {
+    /// Sends everything, with the role, until a packet from `frame` on is acknowledged.
+    pub fn forget_baseline(&mut self, frame: u64) {
+        (self.baseline, self.floor) = (NO_BASELINE, frame);
+    }
+}
+
+/// A packet's state bunch, whose channels are the next `count` of the viewer's `sent_indices`.
+pub(super) struct SentState {
+    pub packet: u64,
+    pub frame: u64,
+    pub count: usize,
+}
+
+pub(super) struct Grace {
+    pub ends: Duration,
+    pub actor: ActorId,
+    pub number: NonZeroU32,
+}
+
+#[derive(Default)]
+pub(super) struct Viewer {
+    pub players: [Option<PlayerId>; limits::LOCAL_PLAYERS],
+    /// It is loading a new map, and gets nothing that could be part of that map.
+    pub is_loading: bool,
+    pub state_channel: u16,
+    pub streams: Vec<Stream>,
+    /// By channel too, and only as long as needed, since many classes have no contents.
+    pub held: Vec<Held>,
+    /// Set by a change or a loss, and cleared by sending.
+    pub pending: BitSet,
+    pub pending_contents: BitSet,
+    /// The channel that last sent contents. The next turn goes to those after it.
+    pub last_contents: u16,
+    /// A change of contents is on its way, and the next one waits for it.
+    pub contents_in_flight: BitSet,
+    /// The spawn is not acknowledged, so updates go on the actor's own channel.
+    pub opening: BitSet,
+    pub drowsy: BitSet,
+    pub sent: VecDeque<SentState>,
+    pub sent_indices: VecDeque<u16>,
+    /// The longest entry that any of its channels could need.
+    pub most_entry_bits: usize,
+    /// By class, whether the client is known to have its NetGUID.
+    pub exported: Vec<bool>,
+    /// Subscriptions to reconcile.
+    pub touched: Vec<Slot>,
+    pub to_open: OpenQueue,
+    /// Subscriptions without a channel or a place in a queue: mostly dormant copies.
+    pub parked: FxHashSet<Slot>,
+    /// In order of their ends.
+    pub graces: VecDeque<Grace>,
+    pub last_grace: u32,
+    /// Calls by the actor whose channel carries them. Only those that wait for it outlast a flush.
+    pub waiting: BTreeMap<Slot, VecDeque<Waiting>>,
+    pub waiting_bytes: usize,
+}
+
+impl Viewer {
+    #[inline]
+    pub fn players(&self) -> impl Iterator<Item = PlayerId> {
+        self.players.iter().flatten().copied()
+    }
+
+    #[inline]
+    pub fn touch(&mut self, slot: Slot, subscriber: &mut Subscriber) {
+        if !std::mem::replace(&mut subscriber.touched, true) {
+            self.touched.push(slot);
+        }
+    }
+
+    /// Whether the client has acknowledged all fixed-size state, and all contents are at least on their way.
+    pub fn is_settled(&self, index: u16) -> bool {
+        let stream = &self.streams[usize::from(index)];
+        let is_busy = [&self.opening, &self.pending, &self.pending_contents]
+            .iter()
+            .any(|set| set.contains(index));
+        !is_busy && stream.baseline == stream.last_sent
+    }
+
+    /// Every actor that may have a subscription of this viewer, some of them twice.
+    pub fn subscriptions(&self) -> Vec<Slot> {
+        let with_channel = self.streams.iter().filter_map(|stream| stream.slot);
+        let without = self.waiting.keys().chain(&self.touched).chain(&self.parked).copied();
+        with_channel.chain(without).chain(self.to_open.slots()).collect()
+    }
+}
+
+/// Viewers by the number that the session gave their connection.
+#[derive(Default)]
+pub(super) struct Viewers(Vec<Option<Viewer>>);
+
+impl Viewers {
+    pub fn insert(&mut self, key: u16, viewer: Viewer) {
+        self.0.resize_with(self.0.len().max(usize::from(key) + 1), || None);
+        self.0[usize::from(key)] = Some(viewer);
+    }
+
+    pub fn remove(&mut self, key: u16) -> Option<Viewer> {
+        self.0.get_mut(usize::from(key))?.take()
+    }
+
+    pub fn get(&self, key: u16) -> Option<&Viewer> {
+        self.0.get(usize::from(key))?.as_ref()
+    }
+
+    pub fn keys(&self) -> impl Iterator<Item = u16> {
+        (0..).zip(&self.0).filter_map(|(key, viewer)| viewer.as_ref().map(|_| key))
+    }
+
+    pub fn iter_mut(&mut self) -> impl Iterator<Item = &mut Viewer> {
+        self.0.iter_mut().flatten()
+    }
+}
+
+impl Index<u16> for Viewers {
+    type Output = Viewer;
+
+    #[inline]
+    fn index(&self, key: u16) -> &Viewer {
+        self.0[usize::from(key)].as_ref().expect("removing a viewer removes every mention of it")
+    }
+}
+
+impl IndexMut<u16> for Viewers {
+    #[inline]
+    fn index_mut(&mut self, key: u16) -> &mut Viewer {
+        self.0[usize::from(key)].as_mut().expect("removing a viewer removes every mention of it")
+    }
+}

@@ -1,0 +1,360 @@
+//! The world that a game's server holds, and its basic operations: spawn, read, write, destroy.
+
+use std::num::NonZeroU64;
+use std::ops::{Index, IndexMut};
+use std::time::Duration;
+
+use serde_json::{Map, Value};
+use slab::Slab;
+
+use super::calls::Outbound;
+use super::commit::Scratch;
+use super::level::Level;
+use super::players::View;
+use super::record::Life;
+use super::state::Encoder;
+use super::store::{Slot, Store, interval};
+use super::viewer::Viewers;
+use crate::config::{Settings, unknown};
+use crate::limits;
+use crate::replication::relevancy::{Changes, RelevancyTest, ReplicationDriver};
+use crate::replication::{ChannelTrace, PlayerId};
+use crate::schema::{Actor, ActorId, Class, Handle, Schema};
+use crate::wire::CloseReason;
+
+/// Why the world refused an operation. Nothing has changed.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum WorldError {
+    /// The actor is destroyed, or never was.
+    #[error("there is no actor {0}")]
+    NoSuchActor(ActorId),
+    /// The player has been forgotten.
+    #[error("there is no {0:?}")]
+    NoSuchPlayer(PlayerId),
+    /// The type was not given to the schema's builder.
+    #[error("{0} is not in the schema; add it with Schema::builder().actor()")]
+    NotInSchema(&'static str),
+    /// A name or value does not fit the schema, or the operation does not fit the actor.
+    #[error("{0}")]
+    Invalid(String),
+    /// The actors would own, follow or be attached to each other in a circle, or too deeply.
+    #[error("actor {0} would depend on itself, or through more than {limit} others", limit = limits::NESTING)]
+    Circular(ActorId),
+}
+
+pub(super) type Result<T> = std::result::Result<T, WorldError>;
+
+/// All the actors of a server. A [`Server`](crate::Server) dereferences to its world.
+///
+/// Change actors as plain values. Mutable access marks an actor, and the next flush compares its
+/// quantised properties with those that it last sent.
+pub struct World {
+    pub(in crate::replication) store: Store,
+    pub(in crate::replication) views: Slab<View>,
+    pub(in crate::replication) test: Option<RelevancyTest>,
+    pub(super) viewers: Viewers,
+    /// Lent out while it runs.
+    pub(super) driver: Option<Box<dyn ReplicationDriver>>,
+    pub(super) changes: Changes,
+    pub(super) level: Level,
+    /// The flush that is running or comes next. It serves as the version of every actor.
+    pub(super) frame: u64,
+    pub(super) now: Duration,
+    pub(super) relevant_timeout: Duration,
+    pub(super) last_guid: u64,
+    pub(super) last_player: u32,
+    pub(super) dirty: Vec<ActorId>,
+    pub(super) stirred: Vec<Slot>,
+    pub(super) leaving: Vec<Slot>,
+    pub(super) calls: Vec<Outbound>,
+    pub(super) scratch: Scratch,
+    pub(super) encoder: Encoder,
+    /// Players whose controllers the game has destroyed.
+    pub(crate) dismissed: Vec<PlayerId>,
+    pub(crate) warnings: Vec<String>,
+    /// Steps of channels by viewer, while someone is watching.
+    pub(crate) traces: Option<Vec<(u16, ChannelTrace)>>,
+    pub(crate) calls_dropped: u64,
+}
+
+impl World {
+    pub(crate) fn new(
+        schema: Schema,
+        driver: Box<dyn ReplicationDriver>,
+        settings: &Settings,
+    ) -> Self {
+        Self {
+            level: Level::first(&schema),
+            store: Store::new(schema),
+            views: Slab::new(),
+            test: None,
+            viewers: Viewers::default(),
+            driver: Some(driver),
+            changes: Changes::default(),
+            frame: 1,
+            now: Duration::ZERO,
+            relevant_timeout: settings.relevant_timeout,
+            last_guid: 0,
+            last_player: 0,
+            dirty: Vec::new(),
+            stirred: Vec::new(),
+            leaving: Vec::new(),
+            calls: Vec::new(),
+            scratch: Scratch::default(),
+            encoder: Encoder::default(),
+            dismissed: Vec::new(),
+            warnings: Vec::new(),
+            traces: None,
+            calls_dropped: 0,
+        }
+    }
+
+    /// The classes and levels.
+    pub fn schema(&self) -> &Schema {
+        &self.store.schema
+    }
+
+    /// Adds an actor. No channel opens before the next flush, so its first state is the one it has then.
+    pub fn spawn<T: Actor>(&mut self, actor: T) -> Result<Handle<T>> {
+        let missing = || WorldError::NotInSchema(std::any::type_name::<T>());
+        let class = self.store.schema.class_of::<T>().ok_or_else(missing)?;
+        let cell = self.store.tables[class].values_mut().ok_or_else(missing)?.insert(actor);
+        Ok(Handle::new(self.register(class, cell)))
+    }
+
+    /// Adds an actor of the class with this name. Properties that are not given are zero or empty.
+    pub fn spawn_named(&mut self, class: &str, properties: &Map<String, Value>) -> Result<ActorId> {
+        let schema = self.store.schema.clone();
+        let names = schema.classes().iter().map(|class| class.name.as_str());
+        let class = schema
+            .class_named(class)
+            .ok_or_else(|| WorldError::Invalid(unknown("class", class, names)))?;
+        let description = &schema.classes()[class];
+        let mut words = vec![Vec::new(); description.properties.len()];
+        description
+            .properties
+            .iter()
+            .zip(&mut words)
+            .for_each(|(property, words)| property.kind.push_default(words));
+        for (index, given) in self.parse(description, properties)? {
+            words[index] = given;
+        }
+        let cell =
+            self.store.tables[class].column.insert_words(description, &|index| &words[index]);
+        Ok(self.register(class, cell))
+    }
+
+    fn register(&mut self, class: usize, cell: usize) -> ActorId {
+        self.last_guid += 2;
+        let slot = self.store.insert(
+            NonZeroU64::new(self.last_guid).expect("counted up from 0"),
+            class,
+            cell,
+        );
+        self.stir(slot);
+        self.store[slot].id
+    }
+
+    /// Destroys an actor with its sub-objects, and says whether it existed.
+    ///
+    /// Calls already made on it are delivered, and changes since the last flush are not. What it
+    /// owns loses its owner, except that a player's controller takes all that along.
+    pub fn destroy(&mut self, actor: impl Into<ActorId>) -> bool {
+        self.store
+            .present(actor.into())
+            .map(|slot| self.end(slot, CloseReason::Destroyed))
+            .is_some()
+    }
+
+    /// Sends an actor's last state and stops replicating it. Each end then has a copy of its own.
+    pub fn tear_off(&mut self, actor: impl Into<ActorId>) -> Result<()> {
+        let slot = self.slot(actor.into())?;
+        if self.store[slot].extras().controller_of.is_some() {
+            return Err(WorldError::Invalid("a player's controller cannot be torn off".into()));
+        }
+        for slot in self.with_sub_objects(slot) {
+            self.leave_scene(slot, Life::TornOff);
+        }
+        Ok(())
+    }
+
+    pub(super) fn leave_scene(&mut self, slot: Slot, life: Life) {
+        let record = &mut self.store[slot];
+        match (record.life, life) {
+            (Life::Replicated, _) => {
+                (record.life, record.listed.leaving) = (life, true);
+                self.leaving.push(slot);
+            }
+            (Life::TornOff, Life::Ended(_)) => {
+                record.life = Life::Ended(CloseReason::TearOff);
+                self.store.release_if_done(slot);
+            }
+            _ => {}
+        }
+    }
+
+    /// Whether the actor exists.
+    pub fn contains(&self, actor: impl Into<ActorId>) -> bool {
+        self.store.present(actor.into()).is_some()
+    }
+
+    /// The actor's value, unless it is destroyed.
+    #[inline]
+    pub fn get<T: Actor>(&self, actor: Handle<T>) -> Option<&T> {
+        let record = &self.store[self.store.present(actor.id())?];
+        self.store.tables[usize::from(record.class)].values()?.get(record.cell as usize)
+    }
+
+    /// The actor's value, to change it.
+    #[inline]
+    pub fn get_mut<T: Actor>(&mut self, actor: Handle<T>) -> Option<&mut T> {
+        let slot = self.store.present(actor.id())?;
+        self.mark_dirty(slot);
+        let record = &self.store.records[slot as usize];
+        self.store.tables[usize::from(record.class)].values_mut()?.get_mut(record.cell as usize)
+    }
+
+    /// A typed handle, if the actor exists and is a `T`.
+    pub fn handle<T: Actor>(&self, actor: impl Into<ActorId>) -> Option<Handle<T>> {
+        let handle = Handle::new(self.store[self.store.present(actor.into())?].id);
+        self.get(handle).map(|_| handle)
+    }
+
+    /// Every actor and sub-object.
+    pub fn actors(&self) -> impl Iterator<Item = ActorId> {
+        self.store.iter().filter(|record| record.is_present()).map(|record| record.id)
+    }
+
+    /// Every `T`. This looks at all actors, so keep handles to those that you visit every tick.
+    pub fn iter<T: Actor>(&self) -> impl Iterator<Item = (Handle<T>, &T)> {
+        self.actors().map(Handle::new).filter_map(|handle| Some((handle, self.get(handle)?)))
+    }
+
+    /// The description of an actor's class.
+    pub fn class_of(&self, actor: impl Into<ActorId>) -> Option<&Class> {
+        self.store.present(actor.into()).map(|slot| self.store.class(slot))
+    }
+
+    /// An actor's properties as JSON, quantised as clients get them. A reference to nothing is `null`.
+    pub fn properties(&self, actor: impl Into<ActorId>) -> Option<Map<String, Value>> {
+        let slot = self.store.present(actor.into())?;
+        let exists = |guid| ActorId::from_guid(guid).is_some_and(|id| self.contains(id));
+        let properties =
+            self.store.class(slot).properties.iter().enumerate().map(|(index, property)| {
+                let mut words = self.store.current(slot, index);
+                property.kind.visit_references(&mut words, &mut |guid| {
+                    *guid = if exists(*guid) { *guid } else { 0 }
+                });
+                (property.name.clone(), property.kind.to_json(&mut words.as_slice()))
+            });
+        Some(properties.collect())
+    }
+
+    /// Sets properties from JSON: all of them, or none if one is wrong.
+    pub fn set_properties(
+        &mut self,
+        actor: impl Into<ActorId>,
+        properties: &Map<String, Value>,
+    ) -> Result<()> {
+        let slot = self.slot(actor.into())?;
+        for (index, words) in self.parse(self.store.class(slot), properties)? {
+            self.store.assign(slot, index, &words);
+        }
+        self.mark_dirty(slot);
+        Ok(())
+    }
+
+    fn parse(
+        &self,
+        class: &Class,
+        properties: &Map<String, Value>,
+    ) -> Result<Vec<(usize, Vec<u64>)>> {
+        let parse_one = |(name, value): (&String, &Value)| {
+            let names = class.properties.iter().map(|property| property.name.as_str());
+            let index = class
+                .property(name)
+                .ok_or_else(|| WorldError::Invalid(unknown("property", name, names)))?;
+            let (kind, mut words) = (&class.properties[index].kind, Vec::new());
+            let bits = kind.from_json(value, &mut words).and_then(|()| kind.check(&words));
+            let bits = bits.map_err(|error| WorldError::Invalid(format!("{name}: {error}")))?;
+            if bits / 8 > limits::CONTENT_BYTES {
+                return Err(WorldError::Invalid(format!(
+                    "{name}: over the limit of {} bytes",
+                    limits::CONTENT_BYTES
+                )));
+            }
+            let mut missing = None;
+            kind.visit_references(&mut words, &mut |guid| {
+                missing = missing.or(ActorId::from_guid(*guid).filter(|&id| !self.contains(id)));
+            });
+            missing.map_or(Ok((index, words)), |id| Err(WorldError::NoSuchActor(id)))
+        };
+        properties.iter().map(parse_one).collect()
+    }
+
+    /// Sets an actor's share of a connection that cannot carry everything. Most classes have 1.
+    pub fn set_priority(&mut self, actor: impl Into<ActorId>, priority: f32) -> Result<()> {
+        let slot = self.slot(actor.into())?;
+        if !(priority.is_finite() && priority > 0.0) {
+            return Err(WorldError::Invalid(format!(
+                "a priority is above zero, and {priority} is not"
+            )));
+        }
+        self.store[slot].priority = priority;
+        Ok(())
+    }
+
+    /// Sends an actor's changes at most this many times a second. `None` sends them at every flush.
+    pub fn set_update_frequency(
+        &mut self,
+        actor: impl Into<ActorId>,
+        frequency: Option<f32>,
+    ) -> Result<()> {
+        let slot = self.slot(actor.into())?;
+        let extras = self.store[slot].extras_mut();
+        (extras.update_interval, extras.next_update) =
+            (frequency.map_or(Duration::ZERO, interval), Duration::ZERO);
+        Ok(())
+    }
+
+    pub(in crate::replication) fn slot(&self, actor: ActorId) -> Result<Slot> {
+        self.store.present(actor).ok_or(WorldError::NoSuchActor(actor))
+    }
+
+    #[inline]
+    pub(super) fn mark_dirty(&mut self, slot: Slot) {
+        let record = &mut self.store[slot];
+        if !std::mem::replace(&mut record.listed.dirty, true) {
+            self.dirty.push(record.id);
+        }
+    }
+
+    /// Has the next flush commit the actor at once, and look again at who gets what of it.
+    pub(in crate::replication) fn stir(&mut self, slot: Slot) {
+        let record = &mut self.store[slot];
+        if record.is_in_scene() && !std::mem::replace(&mut record.listed.stirred, true) {
+            self.stirred.push(slot);
+            self.mark_dirty(slot);
+        }
+    }
+}
+
+/// Panics if the actor is destroyed; [`World::get`] does not.
+impl<T: Actor> Index<Handle<T>> for World {
+    type Output = T;
+
+    #[inline]
+    #[track_caller]
+    fn index(&self, actor: Handle<T>) -> &T {
+        self.get(actor).unwrap_or_else(|| panic!("there is no actor {}", actor.id()))
+    }
+}
+
+impl<T: Actor> IndexMut<Handle<T>> for World {
+    #[inline]
+    #[track_caller]
+    fn index_mut(&mut self, actor: Handle<T>) -> &mut T {
+        self.get_mut(actor).unwrap_or_else(|| panic!("there is no actor {}", actor.id()))
+    }
+}

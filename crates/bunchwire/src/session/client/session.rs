@@ -1,0 +1,218 @@
+//! A client's connection from Hello on: logging in, loading maps, and its local players.
+
+use std::time::Duration;
+
+use super::{Client, ClientEvent};
+use crate::channel::{Connection, Fault};
+use crate::limits;
+use crate::link::Restart;
+use crate::schema::{ActorId, Handle, PlayerController};
+use crate::session::control::{self, Notice, Received};
+use crate::session::own_channels::OwnChannels;
+use crate::session::watchdog::Watchdog;
+use crate::session::{ConnectionId, ConnectionInfo, EndReason, Ending, LoginState};
+use crate::wire::{ControlMessage, OnlineId};
+
+/// How long `Joined` waits for a pawn that the controller names. The server may be hiding it.
+const PAWN_PATIENCE: Duration = Duration::from_secs(5);
+
+/// One of a client's players.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct LocalPlayer {
+    /// Its name, as the server has it.
+    pub name: String,
+    /// Its controller.
+    pub controller: Handle<PlayerController>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Stage {
+    AwaitingChallenge,
+    AwaitingWelcome,
+    Welcomed,
+    AwaitingPlayer,
+    Joined,
+}
+
+pub(super) struct Map {
+    pub name: String,
+    first_guid: u64,
+    is_loaded: bool,
+}
+
+/// A player that the server has seated, and whose actors are on their way.
+pub(super) struct Arrival {
+    player: LocalPlayer,
+    resumed: bool,
+    since: Duration,
+}
+
+pub(super) struct Session {
+    pub id: ConnectionId,
+    pub connection: Connection,
+    pub stage: Stage,
+    /// The options to log in with.
+    pub url: String,
+    pub map: Option<Map>,
+    pub arrivals: Vec<Arrival>,
+    pub players: Vec<LocalPlayer>,
+    pub restart: Restart,
+    pub watchdog: Watchdog,
+    pub own_channels: OwnChannels,
+}
+
+impl Session {
+    pub fn info(&self) -> ConnectionInfo {
+        ConnectionInfo::new(self.id, &self.connection, self.stage.login_state(), &[])
+    }
+
+    pub fn is_loading(&self) -> bool {
+        self.map.as_ref().is_some_and(|map| !map.is_loaded)
+    }
+}
+
+impl Stage {
+    pub fn login_state(self) -> LoginState {
+        match self {
+            Self::AwaitingChallenge | Self::AwaitingWelcome => LoginState::LoggingIn,
+            Self::Welcomed | Self::AwaitingPlayer => LoginState::Welcomed,
+            Self::Joined => LoginState::Joined,
+        }
+    }
+}
+
+impl Client {
+    /// Says that the map of the last [`ClientEvent::LoadMap`] is loaded. Its level actors spawn now.
+    pub fn finish_loading(&mut self) {
+        if let Err(fault) = self.place_level() {
+            self.end(fault.into());
+        }
+        self.replica.heal_references();
+    }
+
+    fn place_level(&mut self) -> Result<(), Fault> {
+        let Some(session) = self.link.session_mut() else { return Ok(()) };
+        let Some(map) = session.map.as_mut().filter(|map| !map.is_loaded) else { return Ok(()) };
+        map.is_loaded = true;
+        if let Some(level) = self.replica.schema().clone().level(&map.name) {
+            self.replica.place_level(level)?;
+        }
+        control::send(&mut session.connection, Notice::Loaded { first_guid: map.first_guid });
+        if session.stage == Stage::Welcomed {
+            let rate = i32::try_from(self.settings.configured_internet_speed).unwrap_or(i32::MAX);
+            control::send(&mut session.connection, ControlMessage::Netspeed(rate));
+            control::send(&mut session.connection, ControlMessage::Join);
+            session.stage = Stage::AwaitingPlayer;
+        }
+        Ok(())
+    }
+
+    /// Acts on a control message. One that ends the connection is returned as the error.
+    pub(super) fn on_control(&mut self, received: Received) -> Result<(), Ending> {
+        use ControlMessage::{
+            Challenge, CloseReason, DebugText, Failure, GameSpecific, Upgrade, Welcome,
+        };
+        let Some(session) = self.link.session_mut() else { return Ok(()) };
+        match (session.stage, received) {
+            (_, Received::Message(Failure(text))) => {
+                return Err(Ending::new(EndReason::Refused, text));
+            }
+            (_, Received::Message(CloseReason(text))) => return Err(Ending::decode(&text)),
+            (_, Received::Message(Upgrade { network_version, .. })) => {
+                return Err(control::version_mismatch(network_version, self.network_version));
+            }
+            (_, Received::Message(DebugText(text)) | Received::Notice(Notice::Warning(text))) => {
+                self.emit(ClientEvent::Warning(text))
+            }
+            (_, Received::Message(GameSpecific { .. })) => {}
+            (Stage::AwaitingChallenge, Received::Message(Challenge(_))) => {
+                let url = std::mem::take(&mut session.url);
+                let login = ControlMessage::Login {
+                    response: "0".into(),
+                    url,
+                    id: OnlineId::NONE,
+                    platform: "NULL".into(),
+                };
+                control::send(&mut session.connection, login);
+                session.stage = Stage::AwaitingWelcome;
+            }
+            (Stage::AwaitingWelcome, Received::Message(Welcome { .. })) => {
+                session.stage = Stage::Welcomed
+            }
+            (Stage::Welcomed | Stage::AwaitingPlayer | Stage::Joined, Received::Notice(notice)) => {
+                return self.on_notice(notice);
+            }
+            _ => return Err(Fault::Protocol("a control message out of turn").into()),
+        }
+        Ok(())
+    }
+
+    fn on_notice(&mut self, notice: Notice) -> Result<(), Ending> {
+        let Some(session) = self.link.session_mut() else { return Ok(()) };
+        match notice {
+            Notice::Map { schema, .. } if schema != self.replica.schema().hash() => {
+                let detail = "the server's schema differs from the client's, although NetworkVersion is the same";
+                return Err(Ending::new(EndReason::Refused, detail));
+            }
+            Notice::Map { name, first_guid, state_channel, .. }
+                if usize::from(state_channel) < limits::CHANNELS =>
+            {
+                if session.map.is_none() {
+                    session.connection.channels.place_state_channel(state_channel)?;
+                }
+                session.map = Some(Map { name: name.clone(), first_guid, is_loaded: false });
+                self.replica.unload_level(first_guid);
+                self.emit(ClientEvent::LoadMap(name));
+                if !self.loads_manually {
+                    self.place_level()?;
+                }
+            }
+            Notice::Joined { name, controller, resumed }
+                if session.arrivals.len() + session.players.len() < limits::LOCAL_PLAYERS =>
+            {
+                let controller = Handle::new(
+                    ActorId::from_guid(controller).ok_or(Fault::Protocol("a null NetGUID"))?,
+                );
+                session.arrivals.push(Arrival {
+                    player: LocalPlayer { name, controller },
+                    resumed,
+                    since: self.now,
+                });
+                if std::mem::replace(&mut session.stage, Stage::Joined) != Stage::Joined {
+                    session.own_channels.open_initial(&mut session.connection.channels);
+                }
+            }
+            Notice::Left { name, controller, ending } => {
+                let stays =
+                    |player: &LocalPlayer| Some(player.controller.id().guid()) != controller;
+                session.arrivals.retain(|arrival| stays(&arrival.player));
+                session.players.retain(stays);
+                self.emit(ClientEvent::PlayerLeft { name, ending: Ending::decode(&ending) });
+            }
+            _ => return Err(Fault::Protocol("a notice that makes no sense").into()),
+        }
+        Ok(())
+    }
+
+    /// Raises `Joined` for the players whose actors have come, in the order that the server seated them.
+    pub(super) fn greet_arrivals(&mut self) {
+        while let Some(session) = self.link.session_mut()
+            && let Some(Arrival { player, since, .. }) = session.arrivals.first()
+            && let Some(pawn) =
+                self.replica.get(player.controller).map(|controller| controller.pawn)
+            && (self.replica.is_complete(player.controller.id())
+                || self.now >= *since + PAWN_PATIENCE)
+        {
+            let Arrival { player, resumed, .. } = session.arrivals.remove(0);
+            session.players.push(player.clone());
+            self.retry = None;
+            self.emit(ClientEvent::Joined {
+                name: player.name,
+                controller: player.controller,
+                pawn,
+                resumed,
+            });
+        }
+    }
+}

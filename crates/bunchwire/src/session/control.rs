@@ -1,0 +1,124 @@
+//! Sending and reading on the control channel.
+
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use super::{EndReason, Ending};
+use crate::channel::{CONTROL, Connection, Delivery, Fault};
+use crate::wire::{BitReader, BitWriter, ControlMessage, Layout};
+
+/// The `GameSpecific` kind of our notices. A change to them that old peers cannot read takes a new one.
+const NOTICE_KIND: u8 = 1;
+
+/// What Unreal's control messages have no place for. Each travels as JSON in a `GameSpecific`.
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Notice {
+    /// The server is on this map: sent after Welcome, and at each travel.
+    Map {
+        name: String,
+        first_guid: u64,
+        state_channel: u16,
+        schema: u32,
+    },
+    /// The client has loaded it.
+    Loaded {
+        first_guid: u64,
+    },
+    Joined {
+        name: String,
+        controller: u64,
+        resumed: bool,
+    },
+    /// A further local player is refused, or has left.
+    Left {
+        name: String,
+        controller: Option<u64>,
+        ending: String,
+    },
+    /// A further local player wants to leave.
+    Leave {
+        controller: u64,
+    },
+    Command(String),
+    Warning(String),
+}
+
+impl From<Notice> for ControlMessage {
+    fn from(notice: Notice) -> Self {
+        Self::GameSpecific {
+            kind: NOTICE_KIND,
+            text: serde_json::to_string(&notice).expect("a notice is plain data"),
+        }
+    }
+}
+
+pub(super) enum Received {
+    Message(ControlMessage),
+    Notice(Notice),
+}
+
+/// Decodes the messages of one control bunch.
+pub(super) fn read(layout: Layout, mut bits: BitReader<'_>) -> Result<Vec<Received>, Fault> {
+    let mut all = Vec::new();
+    while !bits.is_empty() {
+        all.push(match ControlMessage::read(layout, &mut bits)? {
+            ControlMessage::GameSpecific { kind: NOTICE_KIND, text } => Received::Notice(
+                serde_json::from_str(&text).map_err(|_| Fault::Protocol("an unreadable notice"))?,
+            ),
+            message => Received::Message(message),
+        });
+    }
+    Ok(all)
+}
+
+fn encode(connection: &Connection, message: &ControlMessage) -> BitWriter {
+    let mut bits = BitWriter::new();
+    message.write(connection.path.framing.layout, &mut bits);
+    bits
+}
+
+pub(super) fn send(connection: &mut Connection, message: impl Into<ControlMessage>) {
+    send_as(connection, Delivery::Reliable, &message.into());
+}
+
+pub(super) fn send_as(connection: &mut Connection, delivery: Delivery, message: &ControlMessage) {
+    if connection.channels.usable(CONTROL).is_some() {
+        let bits = encode(connection, message);
+        connection.channels.send(CONTROL, delivery, bits.reader());
+    }
+}
+
+/// Closes the connection with a goodbye that tells the peer why.
+pub(super) fn say_goodbye(now: Duration, connection: &mut Connection, ending: &Ending) {
+    match ending.reason {
+        EndReason::Unreachable => connection.abort(),
+        EndReason::Refused => close_with(
+            now,
+            connection,
+            ending,
+            &ControlMessage::Failure(ending.short_detail().into()),
+        ),
+        _ => close_with(now, connection, ending, &ControlMessage::CloseReason(ending.encode())),
+    }
+}
+
+pub(super) fn close_with(
+    now: Duration,
+    connection: &mut Connection,
+    ending: &Ending,
+    goodbye: &ControlMessage,
+) {
+    let bits = encode(connection, goodbye);
+    connection.close(now, ending.reason.patience(), bits.reader());
+}
+
+/// The text of a refusal because of the network version.
+pub(super) fn version_mismatch(server: u32, client: u32) -> Ending {
+    let detail = format!(
+        "network version mismatch: the server has {server} and the client {client}; \
+         use the same schema, or the same NetworkVersion, on both"
+    );
+    Ending::new(EndReason::Refused, detail)
+}

@@ -1,0 +1,32 @@
+//! Login, players, kick, resume and travel: the [`Server`] and [`Client`] that a game holds.
+//!
+//! Both are driven the same way, once a frame:
+//!
+//! 1. `receive` each waiting datagram, and then `dispatch`.
+//! 2. `poll_event` until there is none, and run the game.
+//! 3. `flush`, and send all `transmits`.
+
+mod client;
+mod control;
+mod ending;
+mod info;
+mod own_channels;
+mod pace;
+mod server;
+mod setup;
+#[cfg(feature = "tickets")]
+mod ticket;
+mod url;
+mod watchdog;
+
+pub use client::{Client, ClientError, ClientEvent, ClientState, LocalPlayer};
+pub use ending::{EndReason, Ending};
+pub use info::{ChannelInfo, ConnectionId, ConnectionInfo, Counters, LoginState};
+pub use own_channels::{ChannelError, ChannelEvent, ChannelId};
+pub use server::{
+    Answer, CleanUpStep, Keep, Login, LoginId, PlayerInfo, Server, ServerEvent, TableSizes,
+};
+pub use setup::{ConnectionType, OnTimeout, Registry, Setup, SetupError};
+#[cfg(feature = "tickets")]
+pub use ticket::{Ticket, TicketError, TicketKey};
+pub use url::{Url, UrlError};

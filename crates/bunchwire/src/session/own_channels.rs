@@ -1,0 +1,179 @@
+//! Channels of a game's own kinds, which carry its bytes as they are.
+
+use std::collections::BTreeMap;
+
+use super::ConnectionId;
+use crate::channel::{Channels, Delivery, Fault, Kind, Message};
+use crate::limits;
+use crate::wire::{BitReader, CloseReason, Side};
+
+/// One life of one channel of a game's own kind. It does not name the index's next channel.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct ChannelId {
+    pub(super) connection: ConnectionId,
+    index: u16,
+    serial: u64,
+}
+
+impl ChannelId {
+    /// The index on its connection.
+    pub fn index(self) -> u16 {
+        self.index
+    }
+}
+
+/// What the peer did on a channel of a game's own kind. The end of a connection closes them without events.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ChannelEvent {
+    /// It opened one of this kind.
+    Opened(String),
+    /// It sent this.
+    Received(Vec<u8>),
+    /// It closed it.
+    Closed,
+}
+
+/// Why a channel of a game's own kind cannot be used.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum ChannelError {
+    /// There is no connection, or no player on it yet.
+    #[error("the player is not connected")]
+    NotConnected,
+    /// `ChannelDefinitions` has no such kind, or does not let this end open it.
+    #[error("ChannelDefinitions does not let this end open a channel of kind {0:?}")]
+    NotAllowed(String),
+    /// The kind's own index, or every other one, is taken.
+    #[error("no channel index is free")]
+    NoFreeIndex,
+    /// The channel has closed.
+    #[error("the channel is closed")]
+    Closed,
+    /// The peer opened it, or it exists from the start.
+    #[error("only its opener may close a channel")]
+    NotOpener,
+    /// The message is over [`limits::MESSAGE_BYTES`].
+    #[error("the message takes {0} bytes, and the limit is {limit}", limit = limits::MESSAGE_BYTES)]
+    TooLarge(usize),
+    /// Sending would pass `MaxBufferedBytes`. It may work once the peer has caught up.
+    #[error("too much is waiting to be sent")]
+    Full,
+}
+
+pub(super) struct OwnChannels {
+    side: Side,
+    connection: ConnectionId,
+    open: BTreeMap<u16, ChannelId>,
+    last_serial: u64,
+}
+
+impl OwnChannels {
+    pub fn new(side: Side, connection: ConnectionId) -> Self {
+        Self { side, connection, open: BTreeMap::new(), last_serial: 0 }
+    }
+
+    fn id_of(&mut self, index: u16) -> ChannelId {
+        self.last_serial += 1;
+        *self.open.entry(index).or_insert(ChannelId {
+            connection: self.connection,
+            index,
+            serial: self.last_serial,
+        })
+    }
+
+    /// Opens the kinds that this end has from the start and the other does not.
+    pub fn open_initial(&mut self, channels: &mut Channels) {
+        for kind in channels.kinds().all() {
+            let definition = channels.kinds().definition(kind).clone();
+            if if self.side == Side::Server {
+                definition.initial_server
+            } else {
+                definition.initial_client
+            } {
+                // The protocol's own kinds, and those that this end may not open, are left alone.
+                self.open(channels, &definition.name).ok();
+            }
+        }
+    }
+
+    /// Opens a channel. A kind with a fixed index has just one, so if that is open it is returned.
+    pub fn open(&mut self, channels: &mut Channels, name: &str) -> Result<ChannelId, ChannelError> {
+        let not_allowed = || ChannelError::NotAllowed(name.into());
+        let kind = channels.kinds().own(name).ok_or_else(not_allowed)?;
+        if let Some(index) = channels
+            .kinds()
+            .definition(kind)
+            .static_index
+            .filter(|&index| channels.usable(index) == Some(kind))
+        {
+            return Ok(self.id_of(index));
+        }
+        if !channels.kinds().may_open(self.side, kind) {
+            return Err(not_allowed());
+        }
+        let index = channels.open(kind).ok_or(ChannelError::NoFreeIndex)?;
+        channels.send(index, Delivery::Opening, BitReader::default());
+        Ok(self.id_of(index))
+    }
+
+    pub fn send(
+        &self,
+        channels: &mut Channels,
+        id: ChannelId,
+        bytes: &[u8],
+        reliable: bool,
+    ) -> Result<(), ChannelError> {
+        self.check(channels, id)?;
+        if bytes.len() > limits::MESSAGE_BYTES {
+            return Err(ChannelError::TooLarge(bytes.len()));
+        }
+        if !channels.has_capacity_for(bytes.len() * 8) {
+            return Err(ChannelError::Full);
+        }
+        channels.send(id.index, Delivery::reliable_if(reliable), BitReader::new(bytes));
+        Ok(())
+    }
+
+    pub fn close(&mut self, channels: &mut Channels, id: ChannelId) -> Result<(), ChannelError> {
+        self.check(channels, id)?;
+        if !channels.is_ours(id.index) {
+            return Err(ChannelError::NotOpener);
+        }
+        channels.close(id.index, CloseReason::Destroyed, BitReader::default());
+        self.open.remove(&id.index);
+        Ok(())
+    }
+
+    fn check(&self, channels: &Channels, id: ChannelId) -> Result<Kind, ChannelError> {
+        channels
+            .usable(id.index)
+            .filter(|_| self.open.get(&id.index) == Some(&id))
+            .ok_or(ChannelError::Closed)
+    }
+
+    pub fn on_message(
+        &mut self,
+        channels: &Channels,
+        message: Message<'_>,
+        mut emit: impl FnMut(ChannelId, ChannelEvent),
+    ) -> Result<(), Fault> {
+        if !message.payload.len().is_multiple_of(8) {
+            return Err(Fault::Protocol("a channel's message is not whole bytes"));
+        }
+        // On a channel that exists from the start, the peer's first message stands for the open.
+        let is_new = !self.open.contains_key(&message.index);
+        let (id, header) = (self.id_of(message.index), message.header);
+        if is_new {
+            emit(id, ChannelEvent::Opened(channels.kinds().definition(message.kind).name.clone()));
+        }
+        if !message.payload.is_empty() || !(header.open || header.close.is_some()) {
+            emit(id, ChannelEvent::Received(message.payload.to_vec()));
+        }
+        if header.close.is_some() {
+            self.open.remove(&id.index);
+            emit(id, ChannelEvent::Closed);
+        }
+        Ok(())
+    }
+}

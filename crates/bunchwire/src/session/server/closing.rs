@@ -1,0 +1,132 @@
+//! Ending connections. Closing only marks one and starts its goodbye; dispatch then cleans it up.
+
+use super::peer::Stage;
+use super::{CleanUpStep, Keep, Server, ServerEvent};
+use crate::limits;
+use crate::replication::{PlayerId, WorldError};
+use crate::session::control::{self, Notice};
+use crate::session::{EndReason, Ending};
+
+impl Server {
+    /// Removes a player with all its actors, and tells its client `text`.
+    ///
+    /// Kicking the player who made a connection ends that connection. A kept player expires at once.
+    pub fn kick(&mut self, player: PlayerId, text: &str) -> Result<(), WorldError> {
+        if text.len() > limits::CLOSE_TEXT_BYTES {
+            return Err(WorldError::Invalid(format!(
+                "a kick's text has at most {} bytes",
+                limits::CLOSE_TEXT_BYTES
+            )));
+        }
+        let Some(key) = self.players.get(&player).ok_or(WorldError::NoSuchPlayer(player))?.peer()
+        else {
+            self.expire_now(player);
+            return Ok(());
+        };
+        self.set_keep(player, Keep::Nothing)?;
+        let ending = Ending::new(EndReason::Kicked, text);
+        if self.peers[key].players[0] == player {
+            self.close_after_flush(key, ending);
+        } else {
+            self.remove_child(key, player, &ending);
+        }
+        Ok(())
+    }
+
+    /// Ends every connection, tells the clients `text`, and refuses new ones. Keep running frames
+    /// until [`Self::is_shut_down`], so that the goodbyes survive loss.
+    pub fn shut_down(&mut self, text: &str) {
+        let ending = Ending::new(EndReason::Shutdown, text);
+        for player in self.players.keys().copied().collect::<Vec<_>>() {
+            match self.players[&player].peer() {
+                Some(_) => _ = self.set_keep(player, Keep::Nothing),
+                None => self.expire_now(player),
+            }
+        }
+        for key in self.keys_where(|_| true) {
+            self.close_after_flush(key, ending.clone());
+        }
+        self.gate.closed = Some(ending);
+    }
+
+    /// Whether a shutdown is complete: every goodbye is acknowledged or given up on.
+    pub fn is_shut_down(&self) -> bool {
+        self.gate.closed.is_some() && self.peers.is_empty() && !self.emulator.is_holding()
+    }
+
+    /// Closes a connection once the next flush has queued the calls that the game made before.
+    fn close_after_flush(&mut self, key: usize, ending: Ending) {
+        match &mut self.peers[key] {
+            peer if peer.stage == Stage::Joined => _ = peer.closes_with.get_or_insert(ending),
+            _ => self.close(key, ending),
+        }
+    }
+
+    /// The first reason given is the one that stands.
+    pub(super) fn close(&mut self, key: usize, ending: Ending) {
+        let peer = &mut self.peers[key];
+        if peer.is_open() {
+            let ending = peer.closes_with.take().unwrap_or(ending);
+            control::say_goodbye(self.now, &mut peer.connection, &ending);
+            peer.stage = Stage::Closed(ending);
+        }
+    }
+
+    pub(super) fn remove_child(&mut self, key: usize, child: PlayerId, ending: &Ending) {
+        let controller = self.world.controller(child).map(|controller| controller.id().guid());
+        let (peer, name) = (&mut self.peers[key], self.players[&child].login.name.clone());
+        peer.players.retain(|&player| player != child);
+        if peer.is_open() {
+            control::send(
+                &mut peer.connection,
+                Notice::Left { name, controller, ending: ending.encode() },
+            );
+        }
+        self.unseat(child, ending);
+    }
+
+    /// Cleans up a closed connection, and forgets it once its goodbye is over.
+    pub(super) fn sweep(&mut self, key: usize) {
+        self.clean_up(key);
+        if self.peers[key].stage == Stage::CleanedUp && self.peers[key].connection.is_done() {
+            let path = self.peers.remove(key).connection.path;
+            self.listener.forget(&path);
+            if !self.emulator.for_peer.is_empty()
+                && self.peers.iter().all(|(_, peer)| peer.connection.path.addr != path.addr)
+            {
+                self.emulator.for_peer.remove(&path.addr);
+            }
+        }
+    }
+
+    pub(super) fn clean_up(&mut self, key: usize) {
+        let Stage::Closed(ending) = &self.peers[key].stage else { return };
+        let (ending, mut info) = (ending.clone(), self.peers[key].info());
+        self.collect_traces();
+        for &player in info.players.iter().rev() {
+            self.unseat(player, &ending);
+        }
+        let [channels, queued, dormant] = self.world.remove_viewer(key as u16);
+
+        let peer = &mut self.peers[key];
+        (peer.stage, peer.players, peer.in_review) = (Stage::CleanedUp, Vec::new(), Vec::new());
+        info.state = peer.stage.login_state();
+        peer.watchdog.connection_type.cleaned_up(&info, &ending);
+        if self.world.traces.is_some() {
+            use CleanUpStep::{Channels, Children, Done, DormantActors, QueuedChannels};
+            let children = info.players.len().saturating_sub(1);
+            let steps = [
+                Children(children),
+                Channels(channels),
+                QueuedChannels(queued),
+                DormantActors(dormant),
+                Done,
+            ];
+            self.events
+                .extend(steps.map(|step| ServerEvent::CleanUp { connection: info.id, step }));
+        }
+        if info.players.is_empty() {
+            self.events.push_back(ServerEvent::NotJoined { addr: info.addr, ending });
+        }
+    }
+}

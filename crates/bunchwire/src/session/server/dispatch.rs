@@ -1,0 +1,339 @@
+//! The first half of a server's frame: reading datagrams, and judging the connections afterwards.
+
+use std::net::SocketAddr;
+use std::time::Duration;
+
+use super::peer::{Peer, Stage};
+use super::{Server, ServerEvent};
+use crate::channel::{CONTROL, Connection, Event, Fault, Inbox, Kind, Message};
+use crate::limits;
+use crate::link::{Arrival, Path};
+use crate::session::control::{self, Notice, Received};
+use crate::session::{ConnectionInfo, EndReason, Ending};
+use crate::wire::{ControlMessage, Side};
+
+impl Server {
+    /// Reads one datagram. Whatever it holds, the worst that it can do is end its own connection.
+    pub fn receive(&mut self, now: Duration, from: SocketAddr, datagram: &[u8]) {
+        self.now = now;
+        if !self.emulator.intercept(now, from, datagram) {
+            self.route(from, datagram);
+        }
+    }
+
+    /// Reports that a datagram to `addr` came back as "port unreachable". The next dispatch judges it.
+    pub fn port_unreachable(&mut self, addr: SocketAddr) {
+        if self.unreachable.len() < limits::CONNECTIONS {
+            self.unreachable.push(addr);
+        }
+    }
+
+    /// Ends the first half of a frame: judges timeouts and cleans up closed connections. Call it after
+    /// all waiting datagrams are received, so that a stall of the server is not taken for silence.
+    pub fn dispatch(&mut self, now: Duration) {
+        self.now = now;
+        while let Some((from, datagram)) = self.emulator.pop_incoming(now) {
+            self.route(from, &datagram);
+        }
+        self.listener.expire(now);
+        self.unreachable.sort_unstable();
+        for key in 0..self.peers.capacity() {
+            if self.peers.contains(key) {
+                if self.peers[key].connection.holds_early_packets() {
+                    self.read(key, |connection, _, inbox| connection.skip_overdue(now, inbox));
+                }
+                self.judge(key);
+                self.sweep(key);
+            }
+        }
+        self.unreachable.clear();
+        self.expire_kept_players();
+    }
+
+    fn route(&mut self, from: SocketAddr, datagram: &[u8]) {
+        let now = self.now;
+        match self.listener.receive(now, from, datagram, &mut self.port.outbox) {
+            Arrival::Answered => {}
+            Arrival::Dropped => self.counters.datagrams_dropped += 1,
+            Arrival::For(key) => {
+                let (old_addr, mut is_sound) = (self.peers[key].connection.path.addr, true);
+                self.read(key, |connection, port, inbox| {
+                    connection
+                        .receive(now, from, datagram, port, inbox)
+                        .map(|sound| is_sound = sound)
+                });
+                self.counters.datagrams_dropped += u64::from(!is_sound);
+                self.on_moved(key, old_addr);
+            }
+            Arrival::Connected { path, displaced } => {
+                displaced.into_iter().for_each(|key| self.displace(key));
+                self.accept(path);
+            }
+            Arrival::Moved { connection, displaced } => {
+                displaced.into_iter().for_each(|key| self.displace(key));
+                let old_addr =
+                    std::mem::replace(&mut self.peers[connection].connection.path.addr, from);
+                self.on_moved(connection, old_addr);
+            }
+        }
+    }
+
+    fn on_moved(&mut self, key: usize, old_addr: SocketAddr) {
+        let addr = self.peers[key].connection.path.addr;
+        if addr != old_addr
+            && let Some(emulation) = self.emulator.for_peer.remove(&old_addr)
+        {
+            self.emulator.for_peer.insert(addr, emulation);
+        }
+    }
+
+    /// Ends a plain connection whose address another has proved. A goodbye would only confuse the newcomer.
+    fn displace(&mut self, key: usize) {
+        self.close(
+            key,
+            Ending::new(EndReason::Replaced, "a new connection came from the same address"),
+        );
+        self.peers[key].connection.abort();
+    }
+
+    fn accept(&mut self, path: Path) {
+        if self.peers.len() >= limits::PENDING_CONNECTIONS + self.players.len() {
+            self.evict_pending(path.addr);
+        }
+        if self.peers.len() >= limits::CONNECTIONS {
+            return self.listener.forget(&path);
+        }
+        let key = self.peers.vacant_key();
+        self.listener.route(&path, key);
+        self.last_connection += 1;
+        let connection =
+            Connection::new(self.now, Side::Server, path, self.kinds.clone(), &self.settings);
+        let mut peer = Peer::new(
+            self.now,
+            key,
+            self.last_connection,
+            connection,
+            (self.new_connection_type)(),
+        );
+        let info = peer.info();
+        peer.watchdog.connection_type.opened(&info);
+        self.peers.insert(peer);
+        self.set_rate(key, 0);
+    }
+
+    /// Makes room by ending the oldest connection without a player. A host that floods loses its own first.
+    fn evict_pending(&mut self, newcomer: SocketAddr) {
+        let pending = self.peers.iter().filter(|(_, peer)| peer.players.is_empty());
+        let oldest = pending.min_by_key(|(_, peer)| {
+            (peer.is_open(), peer.connection.path.addr.ip() != newcomer.ip(), peer.id)
+        });
+        if let Some((key, _)) = oldest {
+            self.close(
+                key,
+                Ending::new(EndReason::Overflow, "too many connections are logging in"),
+            );
+            self.peers[key].connection.abort();
+            self.sweep(key);
+        }
+    }
+
+    /// Has a connection read something, and then acts on all that this brought.
+    fn read(
+        &mut self,
+        key: usize,
+        read: impl FnOnce(&mut Connection, &mut crate::channel::Port, &mut Inbox) -> Result<(), Fault>,
+    ) {
+        let mut inbox = self.inbox.take().unwrap_or_default();
+        let outcome = read(&mut self.peers[key].connection, &mut self.port, &mut inbox);
+        if let Err(fault) =
+            inbox.events().try_for_each(|event| self.handle(key, event)).and(outcome)
+        {
+            self.close(key, fault.into());
+        }
+        inbox.clear();
+        self.inbox = Some(inbox);
+        self.collect_traces();
+    }
+
+    fn handle(&mut self, key: usize, event: Event<Message<'_>>) -> Result<(), Fault> {
+        let (viewer, has_joined) = (key as u16, self.peers[key].stage == Stage::Joined);
+        match event {
+            Event::Message(message)
+                if message.index == CONTROL && message.header.close.is_some() =>
+            {
+                self.on_goodbye(key, message)
+            }
+            Event::Message(message) if self.peers[key].is_heard() => {
+                return self.on_message(key, message);
+            }
+            Event::Dropped(index, reason) => {
+                self.counters.bunches_dropped += 1;
+                if has_joined {
+                    self.world.on_dropped(viewer, index, reason);
+                }
+            }
+            Event::Verdict { packet, delivered } if has_joined => {
+                self.world.on_verdict(viewer, packet, delivered)
+            }
+            Event::Acknowledged(index) if has_joined => self.world.on_acknowledged(viewer, index),
+            Event::Receipt(index) if has_joined => self.world.on_receipt(viewer, index),
+            Event::Freed(index) if has_joined => self.world.on_freed(viewer, index),
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn on_message(&mut self, key: usize, message: Message<'_>) -> Result<(), Fault> {
+        let (peer, settings) = (&mut self.peers[key], &self.settings);
+        let is_within_limits = peer.calls.take(self.now, settings.max_rpcs_per_second, 1)
+            && peer.call_bytes.take(
+                self.now,
+                settings.max_rpc_bytes_per_second,
+                message.payload.len() / 8,
+            );
+        match (message.kind, peer.players.first()) {
+            _ if !is_within_limits && message.header.is_reliable() => {
+                return Err(Fault::Overflow(
+                    "the client sent more than MaxRpcsPerSecond or MaxRpcBytesPerSecond allows",
+                ));
+            }
+            _ if !is_within_limits => self.counters.calls_dropped += 1,
+            (Kind::CONTROL, _) if message.header.is_reliable() => {
+                for received in control::read(settings.layout, message.payload)? {
+                    self.on_control(key, received)?;
+                }
+            }
+            (Kind::CONTROL | Kind::STATE, _) | (_, None) => {
+                return Err(Fault::Protocol("a bunch that a client may not send"));
+            }
+            (Kind::ACTOR, _) => {
+                let call = self.world.on_message(key as u16, message)?;
+                self.events.extend(call.map(|(player, call)| ServerEvent::Rpc { player, call }));
+            }
+            (_, Some(&player)) => peer.own_channels.on_message(
+                &peer.connection.channels,
+                message,
+                |channel, event| {
+                    self.events.push_back(ServerEvent::Channel { player, channel, event });
+                },
+            )?,
+        }
+        Ok(())
+    }
+
+    fn on_control(&mut self, key: usize, received: Received) -> Result<(), Fault> {
+        use ControlMessage::{DebugText, GameSpecific, Hello, Join, JoinSplit, Login, Netspeed};
+        let peer = &mut self.peers[key];
+        match (&peer.stage, received) {
+            (Stage::Closed(_) | Stage::CleanedUp, _)
+            | (_, Received::Message(DebugText(_) | GameSpecific { .. })) => {}
+            (Stage::AwaitingHello, Received::Message(Hello { network_version, .. })) => {
+                self.on_hello(key, network_version)
+            }
+            (Stage::AwaitingLogin, Received::Message(Login { url, .. })) => {
+                peer.stage = Stage::InReview;
+                self.on_login(key, &url);
+            }
+            (Stage::Welcomed(_) | Stage::Joined, Received::Message(Netspeed(rate))) => {
+                self.set_rate(key, rate)
+            }
+            (Stage::Welcomed(login), Received::Message(Join)) => {
+                let login = login.as_ref().clone();
+                self.join(key, login);
+            }
+            (Stage::Welcomed(_), Received::Notice(Notice::Loaded { first_guid })) => {
+                peer.loaded_map = first_guid
+            }
+            (Stage::Joined, Received::Notice(Notice::Loaded { first_guid })) => {
+                self.world.on_map_loaded(key as u16, first_guid)
+            }
+            (Stage::Joined, Received::Message(JoinSplit { url, .. })) => self.on_login(key, &url),
+            (Stage::Joined, Received::Notice(Notice::Leave { controller })) => {
+                let is_named = |player: &&_| {
+                    self.world.controller(**player).is_some_and(|own| own.id().guid() == controller)
+                };
+                if let Some(&child) = peer.players.iter().skip(1).find(is_named) {
+                    self.remove_child(key, child, &Ending::new(EndReason::Disconnect, ""));
+                }
+            }
+            (Stage::Joined, Received::Notice(Notice::Command(line))) => match peer.players[0] {
+                player if self.settings.allow_server_cmd => {
+                    self.events.push_back(ServerEvent::Command { player, line })
+                }
+                player => self.warn(
+                    player,
+                    "the server refuses ServerCmd; set bAllowServerCmd=True on it to allow that",
+                ),
+            },
+            _ => return Err(Fault::Protocol("a control message out of turn")),
+        }
+        Ok(())
+    }
+
+    fn on_goodbye(&mut self, key: usize, message: Message<'_>) {
+        let claimed = control::read(self.settings.layout, message.payload)
+            .into_iter()
+            .flatten()
+            .find_map(|received| match received {
+                Received::Message(ControlMessage::CloseReason(text)) => Some(Ending::decode(&text)),
+                _ => None,
+            });
+        // The other reasons are the server's to give.
+        let ending = claimed.filter(|ending| {
+            matches!(
+                ending.reason,
+                EndReason::Disconnect
+                    | EndReason::Timeout
+                    | EndReason::Overflow
+                    | EndReason::Protocol
+            )
+        });
+        self.peers[key].connection.acknowledge_goodbye(self.now, &mut self.port);
+        self.close(key, ending.unwrap_or(Ending::new(EndReason::Disconnect, "")));
+    }
+
+    /// Applies the lowest of the server's caps and the rate that the client asked for.
+    fn set_rate(&mut self, key: usize, asked: i32) {
+        /// Unreal's floor. A client that asked for less would starve itself.
+        const LEAST_RATE: u32 = 1800;
+        let connection = &mut self.peers[key].connection;
+        let is_local = match connection.path.addr.ip() {
+            std::net::IpAddr::V4(ip) => ip.is_loopback() || ip.is_private() || ip.is_link_local(),
+            std::net::IpAddr::V6(ip) => {
+                ip.is_loopback() || ip.is_unique_local() || ip.is_unicast_link_local()
+            }
+        };
+        let internet = if is_local { 0 } else { self.settings.max_internet_client_rate };
+        let asked = if asked > 0 { (asked as u32).max(LEAST_RATE) } else { 0 };
+        let caps = [self.settings.max_client_rate, internet, asked];
+        connection.budget.set_cap(caps.into_iter().filter(|&cap| cap > 0).min().unwrap_or(0));
+    }
+
+    fn judge(&mut self, key: usize) {
+        let peer = &mut self.peers[key];
+        let (has_joined, path) = (peer.stage == Stage::Joined, &peer.connection.path);
+        let is_unreachable =
+            self.unreachable.binary_search(&path.addr).is_ok() && !path.is_moving(self.now);
+        if is_unreachable && !(has_joined && self.settings.allow_player_port_unreach) {
+            peer.connection.abort();
+            self.close(
+                key,
+                Ending::new(EndReason::Unreachable, "nothing listens at the client's port"),
+            );
+        } else if peer.is_open() {
+            let info = || {
+                ConnectionInfo::new(
+                    peer.id,
+                    &peer.connection,
+                    peer.stage.login_state(),
+                    &peer.players,
+                )
+            };
+            if let Some(ending) =
+                peer.watchdog.judge(self.now, &self.settings, &peer.connection, has_joined, info)
+            {
+                self.close(key, ending);
+            }
+        }
+    }
+}

@@ -1,0 +1,249 @@
+//! From Hello to Welcome: who a player is, and whether it may come in.
+
+use std::net::SocketAddr;
+
+use rand::RngExt;
+
+use super::Server;
+use super::peer::{Stage, key_of};
+use crate::config::Envelope;
+use crate::limits;
+use crate::link::PublicKey;
+use crate::session::control::{self, Notice};
+use crate::session::{ConnectionId, EndReason, Ending, Url};
+use crate::wire::ControlMessage;
+
+/// Names a login that the hook will answer later.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct LoginId {
+    connection: ConnectionId,
+    serial: u64,
+}
+
+/// A player that asks to come in.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Login {
+    /// For [`Server::answer_login`].
+    pub id: LoginId,
+    /// The options of the URL that the player opened.
+    pub url: Url,
+    /// The name to show. Anyone can type any name, so it proves nothing.
+    pub name: String,
+    /// What finds the player again: `key:` and its key, `ticket:` and a ticket's player id, or `game:`
+    /// and what the hook gave. A plain connection proves no key.
+    pub unique_id: Option<String>,
+    /// The key that the connection proved.
+    pub key: Option<PublicKey>,
+    /// Where it comes from.
+    pub addr: SocketAddr,
+    /// It is a further local player of a connection that has joined.
+    pub is_child: bool,
+}
+
+/// What a login hook says.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Answer {
+    /// Let the player in.
+    Admit,
+    /// Let the player in under a unique id that the game has verified, such as an account's.
+    AdmitAs(String),
+    /// Turn the player away with this text.
+    Refuse(String),
+    /// The game will call [`Server::answer_login`], within `InitialConnectTimeout`.
+    Later,
+}
+
+type LoginHook = Box<dyn FnMut(&Login) -> Answer + Send>;
+
+/// What decides about logins.
+pub(super) struct Gate {
+    network_version: u32,
+    pub server_key: PublicKey,
+    hook: Option<LoginHook>,
+    #[cfg(feature = "tickets")]
+    tickets: Option<crate::session::TicketKey>,
+    /// Set once the server shuts down.
+    pub closed: Option<Ending>,
+    last_login: u64,
+}
+
+impl Gate {
+    pub fn new(network_version: u32, server_key: PublicKey) -> Self {
+        Self {
+            network_version,
+            server_key,
+            hook: None,
+            #[cfg(feature = "tickets")]
+            tickets: None,
+            closed: None,
+            last_login: 0,
+        }
+    }
+}
+
+impl Server {
+    /// Has `hook` decide about each login. Without one, everybody is admitted while there is a seat.
+    pub fn set_login_hook(&mut self, hook: impl FnMut(&Login) -> Answer + Send + 'static) {
+        self.gate.hook = Some(Box::new(hook));
+    }
+
+    /// Admits only players whose URL has a ticket signed with `key` for this server. The hook runs afterwards.
+    ///
+    /// A ticket that has expired still lets a kept player return, from the same client key.
+    #[cfg(feature = "tickets")]
+    pub fn require_tickets(&mut self, key: crate::session::TicketKey) {
+        self.gate.tickets = Some(key);
+    }
+
+    /// Gives the answer that the hook put off, and says whether the player was still waiting for it.
+    pub fn answer_login(&mut self, id: LoginId, answer: Answer) -> bool {
+        let key = key_of(id.connection);
+        let Some(peer) = self.peers.get_mut(key).filter(|peer| peer.is_open()) else {
+            return false;
+        };
+        let Some(at) = peer.in_review.iter().position(|login| login.id == id) else { return false };
+        let login = peer.in_review.remove(at);
+        self.apply_answer(key, login, answer);
+        true
+    }
+
+    pub(super) fn on_hello(&mut self, key: usize, network_version: u32) {
+        let peer = &mut self.peers[key];
+        if network_version != self.gate.network_version {
+            let ending = control::version_mismatch(self.gate.network_version, network_version);
+            let upgrade =
+                ControlMessage::Upgrade { network_version: self.gate.network_version, features: 0 };
+            control::close_with(self.now, &mut peer.connection, &ending, &upgrade);
+            self.close(key, ending);
+        } else if self.settings.envelope == Envelope::Sealed
+            && peer.connection.path.peer_key().is_none()
+        {
+            self.refuse(key, "", "the server takes only sealed connections, and the client is plain; connect without --plain".into());
+        } else {
+            peer.stage = Stage::AwaitingLogin;
+            control::send(
+                &mut peer.connection,
+                ControlMessage::Challenge(format!("{:08X}", self.random.random::<u32>())),
+            );
+        }
+    }
+
+    /// A Login, or on a connection that has joined, a JoinSplit.
+    pub(super) fn on_login(&mut self, key: usize, url: &str) {
+        let url = match if url.is_empty() { "?Name=Player" } else { url }.parse::<Url>() {
+            Ok(url) => url,
+            Err(error) => return self.refuse(key, "", error.to_string()),
+        };
+        let name = url.player_name().unwrap_or("Player").to_owned();
+        match self.identify(key, url, name.clone()) {
+            Ok(login) => {
+                let answer = self.gate.hook.as_mut().map_or(Answer::Admit, |hook| hook(&login));
+                self.apply_answer(key, login, answer);
+            }
+            Err(text) => self.refuse(key, &name, text),
+        }
+    }
+
+    fn identify(&mut self, key: usize, url: Url, name: String) -> Result<Login, String> {
+        let peer = &self.peers[key];
+        let (path, is_child) = (&peer.connection.path, peer.stage == Stage::Joined);
+        if peer.players.len() + peer.in_review.len() >= limits::LOCAL_PLAYERS {
+            return Err(format!("a connection has at most {} players", limits::LOCAL_PLAYERS));
+        }
+        let unique_id = path
+            .peer_key()
+            .map(|key| if is_child { format!("key:{key}/{name}") } else { format!("key:{key}") });
+        self.gate.last_login += 1;
+        let id = LoginId { connection: peer.id, serial: self.gate.last_login };
+        let login =
+            Login { id, url, name, unique_id, key: path.peer_key(), addr: path.addr, is_child };
+        #[cfg(feature = "tickets")]
+        let login = self.check_ticket(login)?;
+        if login.name.chars().count() > limits::NAME_CHARS {
+            return Err(format!("a player's name has at most {} characters", limits::NAME_CHARS));
+        }
+        Ok(login)
+    }
+
+    #[cfg(feature = "tickets")]
+    fn check_ticket(&self, login: Login) -> Result<Login, String> {
+        let Some(tickets) = &self.gate.tickets else { return Ok(login) };
+        let token = login
+            .url
+            .option("Ticket")
+            .ok_or("the server takes only players with a join ticket")?
+            .to_owned();
+        let verify = |now| {
+            tickets.check(&token, &self.gate.server_key.0, now).map_err(|error| error.to_string())
+        };
+        let ticket = verify(None)?;
+        let login = Login {
+            name: ticket.name,
+            unique_id: Some(format!("ticket:{}", ticket.player_id)),
+            ..login
+        };
+        let returning = self.returning_player(&login).map(|player| &self.players[&player]);
+        if returning.is_none_or(|player| login.key.is_none() || player.login.key != login.key) {
+            verify(Some(self.now))?;
+        }
+        Ok(login)
+    }
+
+    fn apply_answer(&mut self, key: usize, mut login: Login, answer: Answer) {
+        match answer {
+            Answer::Later => return self.peers[key].in_review.push(login),
+            Answer::Refuse(text) => return self.refuse(key, &login.name, text),
+            Answer::AdmitAs(id) => login.unique_id = Some(format!("game:{id}")),
+            Answer::Admit => {}
+        }
+        if login.is_child {
+            self.join(key, login);
+        } else if self.has_seat_for(key, &login) {
+            let peer = &mut self.peers[key];
+            (peer.stage, peer.loaded_map) =
+                (Stage::Welcomed(Box::new(login)), self.world.first_level_guid());
+            let welcome = ControlMessage::Welcome {
+                map: self.world.map().into(),
+                game_mode: String::new(),
+                redirect: String::new(),
+            };
+            control::send(&mut peer.connection, welcome);
+            self.announce_map(key);
+        }
+    }
+
+    /// Refuses the login if there is none. It is asked again at Join, since a welcome reserves nothing.
+    pub(super) fn has_seat_for(&mut self, key: usize, login: &Login) -> bool {
+        if let Some(ending) = self.gate.closed.clone() {
+            self.close(key, ending);
+            return false;
+        }
+        let seats = self.settings.max_players as usize;
+        let has_seat = self.returning_player(login).is_some()
+            || self.players.values().filter(|player| player.holds_seat()).count() < seats;
+        if !has_seat {
+            self.refuse(
+                key,
+                &login.name,
+                format!("server full: all {seats} seats are taken (MaxPlayers)"),
+            );
+        }
+        has_seat
+    }
+
+    /// Turns away a connection, or only the further local player that it asked for.
+    pub(super) fn refuse(&mut self, key: usize, name: &str, text: String) {
+        let (peer, ending) = (&mut self.peers[key], Ending::new(EndReason::Refused, text));
+        if peer.stage == Stage::Joined {
+            let name = name.chars().take(limits::NAME_CHARS).collect();
+            control::send(
+                &mut peer.connection,
+                Notice::Left { name, controller: None, ending: ending.encode() },
+            );
+        } else {
+            self.close(key, ending);
+        }
+    }
+}

@@ -1,0 +1,304 @@
+//! The server: connections, their players, and the frame that drives them.
+
+mod closing;
+mod dispatch;
+mod event;
+mod login;
+mod peer;
+mod players;
+mod queries;
+
+use std::collections::{BTreeMap, VecDeque};
+use std::net::SocketAddr;
+use std::ops::{Deref, DerefMut};
+use std::sync::Arc;
+use std::time::Duration;
+
+use rand::{RngExt, SeedableRng};
+use slab::Slab;
+
+pub use event::{CleanUpStep, ServerEvent};
+pub use login::{Answer, Login, LoginId};
+pub use players::{Keep, PlayerInfo};
+pub use queries::TableSizes;
+
+use self::login::Gate;
+use self::peer::{Peer, Stage};
+use self::players::Player;
+use super::control::{self, Notice};
+use super::pace::Pace;
+use super::setup::Factory;
+use super::{ChannelError, ChannelId, ConnectionType, Counters, Ending, Setup, SetupError};
+use crate::channel::{Inbox, Kind, Kinds, NoFiller, Port};
+use crate::config::{Emulation, Envelope, Settings};
+use crate::link::{Emulator, Listener, PublicKey, Random, SecretKey, Transmit};
+use crate::replication::{PlayerId, World, WorldError};
+use crate::schema::ActorId;
+
+/// A game's server. It does no I/O: hand it datagrams and the time, and send what it gives back.
+///
+/// It dereferences to its [`World`], which has the actors. [`host::ServerHost`](crate::host) runs one on
+/// a UDP socket, and a [`Testbed`](crate::testkit::Testbed) runs one in memory.
+///
+/// `now` never goes back. Its origin is free, except that tickets need it to be the Unix epoch.
+pub struct Server {
+    world: World,
+    settings: Settings,
+    kinds: Arc<Kinds>,
+    new_connection_type: Factory<dyn ConnectionType>,
+    listener: Listener,
+    gate: Gate,
+    emulator: Emulator,
+    port: Port,
+    /// Lent out while its events are handled.
+    inbox: Option<Inbox>,
+    /// A peer's key is also its viewer's number in the world.
+    peers: Slab<Peer>,
+    players: BTreeMap<PlayerId, Player>,
+    events: VecDeque<ServerEvent>,
+    unreachable: Vec<SocketAddr>,
+    now: Duration,
+    pace: Pace,
+    counters: Counters,
+    last_connection: u64,
+    random: Random,
+}
+
+impl Server {
+    /// Makes a server with the long-term `key` that clients pin. `seed` must be secret, and new for each server.
+    pub fn new(setup: &Setup, key: SecretKey, seed: [u8; 32]) -> Result<Self, SetupError> {
+        let (parts, settings, mut random) =
+            (setup.parts()?, setup.settings.clone(), Random::from_seed(seed));
+        let mut world = World::new(setup.schema.clone(), (parts.new_driver)(), &settings);
+        if let Some(level) = setup.schema.levels().first() {
+            world.load_map(level.name(), &[]).expect("the schema has this level");
+        }
+        let gate = Gate::new(setup.network_version(), key.public());
+        let key = (settings.envelope == Envelope::Sealed).then_some(key);
+        Ok(Self {
+            world,
+            kinds: parts.kinds,
+            new_connection_type: parts.new_connection_type,
+            listener: Listener::new(
+                settings.layout.into(),
+                setup.network_version(),
+                key,
+                Random::from_seed(random.random()),
+            ),
+            gate,
+            emulator: Emulator::new(settings.emulation, random.random()),
+            port: Port::default(),
+            inbox: None,
+            peers: Slab::new(),
+            players: BTreeMap::new(),
+            events: VecDeque::new(),
+            unreachable: Vec::new(),
+            now: Duration::ZERO,
+            pace: Pace::new(settings.max_net_tick_rate),
+            counters: Counters::default(),
+            last_connection: 0,
+            random,
+            settings,
+        })
+    }
+
+    /// The settings that it runs with.
+    pub fn settings(&self) -> &Settings {
+        &self.settings
+    }
+
+    /// The key that clients see, to give them with the address.
+    pub fn public_key(&self) -> PublicKey {
+        self.gate.server_key
+    }
+
+    /// The time of the last call that was given one.
+    pub fn now(&self) -> Duration {
+        self.now
+    }
+
+    /// The next event. Poll until there is none between each dispatch and flush: a departed
+    /// player's actors are destroyed only after the game has had the event.
+    pub fn poll_event(&mut self) -> Option<ServerEvent> {
+        loop {
+            let mut event = self.events.pop_front()?;
+            match &mut event {
+                ServerEvent::Rpc { player, call } => {
+                    if !self.world.admit_call(*player, call) {
+                        continue;
+                    }
+                }
+                ServerEvent::Left { player, .. } | ServerEvent::Expired { player, .. } => {
+                    self.on_announced(*player)
+                }
+                _ => {}
+            }
+            return Some(event);
+        }
+    }
+
+    /// The second half of a frame: replicates, and prepares the datagrams for [`Self::transmits`].
+    /// Calls beyond `MaxNetTickRate` do nothing.
+    pub fn flush(&mut self, now: Duration) {
+        self.now = now;
+        if !self.pace.is_due(now) {
+            return;
+        }
+        self.settle_departures();
+        self.world.begin_flush(now);
+        for key in 0..self.peers.capacity() {
+            let Some(peer) = self.peers.get_mut(key) else { continue };
+            if peer.stage == Stage::Joined {
+                let fault =
+                    self.world.flush_viewer(key as u16, &mut peer.connection, &mut self.port).err();
+                let Some(ending) = peer.closes_with.take().or(fault.map(Ending::from)) else {
+                    continue;
+                };
+                self.close(key, ending);
+            }
+            self.peers[key].connection.flush(now, &mut self.port, &mut NoFiller);
+        }
+        self.world.end_flush();
+        self.events.extend(self.world.warnings.drain(..).map(ServerEvent::Warning));
+        self.collect_traces();
+    }
+
+    /// Takes the datagrams to send.
+    pub fn transmits(&mut self) -> impl Iterator<Item = Transmit<'_>> {
+        self.emulator.transmits(self.now, &mut self.port.outbox)
+    }
+
+    /// Has each [`Transmit`] also carry its packet unsealed, for tests and captures.
+    pub fn keep_unsealed(&mut self, keep: bool) {
+        self.port.outbox.keep_unsealed = keep;
+    }
+
+    /// Turns on or off the events that tell each step of channels' lives and of cleaning up.
+    pub fn set_tracing(&mut self, on: bool) {
+        self.world.traces = on.then(Vec::new);
+    }
+
+    fn collect_traces(&mut self) {
+        for (viewer, trace) in self.world.traces.iter_mut().flat_map(|traces| traces.drain(..)) {
+            let player = self.peers.get(viewer.into()).and_then(|peer| peer.players.first());
+            self.events.extend(player.map(|&player| ServerEvent::Trace { player, trace }));
+        }
+    }
+
+    /// Moves to another of the schema's levels, keeping every connection. Controllers, player states and
+    /// the spawned actors in `keep` stay, and all others end. Pawns stay only if they are in `keep`.
+    pub fn travel(&mut self, map: &str, keep: &[ActorId]) -> Result<(), WorldError> {
+        self.world.load_map(map, keep)?;
+        for key in self.keys_where(|peer| matches!(peer.stage, Stage::Welcomed(_) | Stage::Joined))
+        {
+            self.announce_map(key);
+        }
+        Ok(())
+    }
+
+    fn announce_map(&mut self, key: usize) {
+        let notice = Notice::Map {
+            name: self.world.map().into(),
+            first_guid: self.world.first_level_guid(),
+            state_channel: self.kinds.permanent_index(Kind::STATE).unwrap_or_default(),
+            schema: self.world.schema().hash(),
+        };
+        control::send(&mut self.peers[key].connection, notice);
+    }
+
+    /// Emulates faults on every connection that has no emulation of its own.
+    pub fn set_emulation(&mut self, emulation: Emulation) {
+        self.emulator.for_all = emulation;
+    }
+
+    /// Gives one player's connection its own emulation, or takes that away.
+    pub fn set_player_emulation(
+        &mut self,
+        player: PlayerId,
+        emulation: Option<Emulation>,
+    ) -> Result<(), ChannelError> {
+        let addr = self.peer_of(player).ok_or(ChannelError::NotConnected)?.connection.path.addr;
+        match emulation {
+            Some(emulation) => self.emulator.for_peer.insert(addr, emulation),
+            None => self.emulator.for_peer.remove(&addr),
+        };
+        Ok(())
+    }
+
+    /// The emulation in force for a player, or for all.
+    pub fn emulation(&self, player: Option<PlayerId>) -> Emulation {
+        let own = player.and_then(|player| {
+            self.emulator.for_peer.get(&self.peer_of(player)?.connection.path.addr)
+        });
+        *own.unwrap_or(&self.emulator.for_all)
+    }
+
+    /// Shows a player's client a warning, such as why its command failed.
+    pub fn warn(&mut self, player: PlayerId, text: &str) {
+        if let Some(peer) = self.peer_of_mut(player) {
+            let text = &text[..text.floor_char_boundary(crate::limits::CLOSE_TEXT_BYTES)];
+            control::send(&mut peer.connection, Notice::Warning(text.into()));
+        }
+    }
+
+    /// Opens a channel of one of the game's kinds to a player, or finds the one of a kind with a fixed index.
+    pub fn open_channel(
+        &mut self,
+        player: PlayerId,
+        kind: &str,
+    ) -> Result<ChannelId, ChannelError> {
+        let peer = self.peer_of_mut(player).ok_or(ChannelError::NotConnected)?;
+        peer.own_channels.open(&mut peer.connection.channels, kind)
+    }
+
+    /// Sends a message on such a channel.
+    pub fn send_on(
+        &mut self,
+        channel: ChannelId,
+        bytes: &[u8],
+        reliable: bool,
+    ) -> Result<(), ChannelError> {
+        let peer = self.peer_with(channel)?;
+        peer.own_channels.send(&mut peer.connection.channels, channel, bytes, reliable)
+    }
+
+    /// Closes such a channel, after what was sent on it.
+    pub fn close_channel(&mut self, channel: ChannelId) -> Result<(), ChannelError> {
+        let peer = self.peer_with(channel)?;
+        peer.own_channels.close(&mut peer.connection.channels, channel)
+    }
+
+    fn peer_with(&mut self, channel: ChannelId) -> Result<&mut Peer, ChannelError> {
+        let peer = self.peers.get_mut(peer::key_of(channel.connection));
+        peer.filter(|peer| peer.id == channel.connection && peer.stage == Stage::Joined)
+            .ok_or(ChannelError::Closed)
+    }
+
+    fn peer_of(&self, player: PlayerId) -> Option<&Peer> {
+        self.peers.get(self.players.get(&player)?.peer()?)
+    }
+
+    fn peer_of_mut(&mut self, player: PlayerId) -> Option<&mut Peer> {
+        self.peers
+            .get_mut(self.players.get(&player)?.peer()?)
+            .filter(|peer| peer.stage == Stage::Joined)
+    }
+
+    fn keys_where(&self, is_wanted: impl Fn(&Peer) -> bool) -> Vec<usize> {
+        self.peers.iter().filter(|(_, peer)| is_wanted(peer)).map(|(key, _)| key).collect()
+    }
+}
+
+impl Deref for Server {
+    type Target = World;
+
+    fn deref(&self) -> &World {
+        &self.world
+    }
+}
+
+impl DerefMut for Server {
+    fn deref_mut(&mut self) -> &mut World {
+        &mut self.world
+    }
+}

@@ -1,0 +1,99 @@
+//! One connection, as the server's session keeps it.
+
+use std::time::Duration;
+
+use super::login::Login;
+use crate::channel::Connection;
+use crate::replication::PlayerId;
+use crate::session::own_channels::OwnChannels;
+use crate::session::pace::Quota;
+use crate::session::watchdog::Watchdog;
+use crate::session::{ConnectionId, ConnectionInfo, ConnectionType, Ending, LoginState};
+use crate::wire::Side;
+
+/// A connection's id has its key in the low bits, and a count above them.
+const KEY_BITS: u32 = 16;
+
+#[derive(Clone, Debug, PartialEq)]
+pub(super) enum Stage {
+    AwaitingHello,
+    AwaitingLogin,
+    /// The game's hook will answer later.
+    InReview,
+    Welcomed(Box<Login>),
+    Joined,
+    Closed(Ending),
+    CleanedUp,
+}
+
+pub(super) struct Peer {
+    pub id: ConnectionId,
+    pub connection: Connection,
+    pub stage: Stage,
+    /// The game has ended it, and the next flush closes it after the calls made before.
+    pub closes_with: Option<Ending>,
+    /// The one who connected, and then the further local players.
+    pub players: Vec<PlayerId>,
+    /// Logins that the game's hook has yet to answer.
+    pub in_review: Vec<Login>,
+    /// The first level actor's NetGUID in the map that the client has.
+    pub loaded_map: u64,
+    pub watchdog: Watchdog,
+    pub own_channels: OwnChannels,
+    pub calls: Quota,
+    pub call_bytes: Quota,
+}
+
+pub(super) fn key_of(id: ConnectionId) -> usize {
+    (id.0 & ((1 << KEY_BITS) - 1)) as usize
+}
+
+impl Peer {
+    pub fn new(
+        now: Duration,
+        key: usize,
+        count: u64,
+        connection: Connection,
+        connection_type: Box<dyn ConnectionType>,
+    ) -> Self {
+        let id = ConnectionId(count << KEY_BITS | key as u64);
+        Self {
+            id,
+            connection,
+            stage: Stage::AwaitingHello,
+            closes_with: None,
+            players: Vec::new(),
+            in_review: Vec::new(),
+            loaded_map: 0,
+            watchdog: Watchdog::new(now, connection_type),
+            own_channels: OwnChannels::new(Side::Server, id),
+            calls: Quota::default(),
+            call_bytes: Quota::default(),
+        }
+    }
+
+    pub fn info(&self) -> ConnectionInfo {
+        ConnectionInfo::new(self.id, &self.connection, self.stage.login_state(), &self.players)
+    }
+
+    /// Whether what it sends still reaches the game. A kick ends that at once.
+    pub fn is_heard(&self) -> bool {
+        self.is_open() && self.closes_with.is_none()
+    }
+
+    pub fn is_open(&self) -> bool {
+        !matches!(self.stage, Stage::Closed(_) | Stage::CleanedUp)
+    }
+}
+
+impl Stage {
+    pub fn login_state(&self) -> LoginState {
+        match self {
+            Self::AwaitingHello | Self::AwaitingLogin | Self::InReview => LoginState::LoggingIn,
+            Self::Welcomed(_) => LoginState::Welcomed,
+            Self::Joined => LoginState::Joined,
+            Self::Closed(_) => LoginState::Closed,
+            Self::CleanedUp => LoginState::CleanedUp,
+        }
+    }
+}

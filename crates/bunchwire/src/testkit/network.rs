@@ -1,0 +1,275 @@
+//! The simulated network between a testbed's server and its clients.
+
+use std::collections::BTreeMap;
+use std::net::SocketAddr;
+use std::time::Duration;
+
+use rand::rngs::Xoshiro256PlusPlus;
+use rand::{RngExt, SeedableRng};
+
+use super::Peer;
+use crate::link::Transmit;
+use crate::wire::{self, Bunch, Datagram, Layout};
+
+/// Which way a datagram goes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Direction {
+    /// From a client.
+    ToServer,
+    /// From the server.
+    ToClient,
+}
+
+/// The faults of one direction of one client's link.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Conditions {
+    /// The chance that a datagram is lost, from 0 to 1.
+    pub loss: f64,
+    /// The chance that it arrives twice.
+    pub duplication: f64,
+    /// The one-way delay.
+    pub delay: Duration,
+    /// Up to this much further delay, which reorders datagrams.
+    pub jitter: Duration,
+    /// Bytes a second that the link carries. What exceeds it queues for up to a second, and is then lost.
+    pub bandwidth: Option<u32>,
+}
+
+impl Conditions {
+    /// Nothing gets through.
+    pub const OUTAGE: Self = Self {
+        loss: 1.0,
+        duplication: 0.0,
+        delay: Duration::ZERO,
+        jitter: Duration::ZERO,
+        bandwidth: None,
+    };
+}
+
+/// What a filter does with a datagram.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Fate {
+    /// Leave it to the link's conditions.
+    Pass,
+    /// Lose it.
+    Drop,
+    /// Add this to its delay.
+    Delay(Duration),
+    /// Keep it until [`Network::release`].
+    Hold,
+}
+
+/// A datagram that is about to enter the network.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Packet<'a> {
+    /// The client that sends it, or that it is for.
+    pub peer: Peer,
+    /// Which way it goes.
+    pub direction: Direction,
+    /// As it is on the wire.
+    pub bytes: &'a [u8],
+    /// Without its seal.
+    pub unsealed: &'a [u8],
+    layout: Layout,
+}
+
+impl<'a> Packet<'a> {
+    /// Its bunches. Handshakes, acknowledgements and keep-alives have none.
+    pub fn bunches(&self) -> Vec<Bunch<'a>> {
+        let datagram = Datagram::read(self.layout.into(), self.unsealed)
+            .ok()
+            .filter(|datagram| !datagram.prefix.handshake);
+        let packet = datagram.and_then(|datagram| wire::Packet::read(datagram.body).ok());
+        packet.into_iter().flat_map(|packet| packet.bunches(self.layout)).flatten().collect()
+    }
+
+    /// Whether any of its bunches has such a header.
+    pub fn has(&self, is_wanted: impl Fn(&wire::BunchHeader) -> bool) -> bool {
+        self.bunches().iter().any(|bunch| is_wanted(&bunch.header))
+    }
+}
+
+/// A datagram on its way, with the client's address as it was when it was sent.
+pub(super) struct InFlight {
+    pub client_addr: SocketAddr,
+    pub bytes: Vec<u8>,
+}
+
+#[derive(Default)]
+struct Lane {
+    /// `None` follows the conditions for all.
+    conditions: Option<Conditions>,
+    busy_until: Duration,
+    /// By time of arrival, and then by order of sending.
+    in_flight: BTreeMap<(Duration, u64), InFlight>,
+    held: Vec<InFlight>,
+    bytes_sent: u64,
+}
+
+type Filter = Box<dyn FnMut(&Packet<'_>) -> Fate>;
+
+/// Loses, delays, duplicates and reorders datagrams, by chance or by choice.
+pub struct Network {
+    layout: Layout,
+    for_all: Conditions,
+    lanes: BTreeMap<(Direction, Peer), Lane>,
+    filter: Option<Filter>,
+    count: u64,
+    random: Xoshiro256PlusPlus,
+}
+
+impl Network {
+    pub(super) fn new(layout: Layout, seed: u64) -> Self {
+        let random = Xoshiro256PlusPlus::seed_from_u64(seed);
+        Self {
+            layout,
+            for_all: Conditions::default(),
+            lanes: BTreeMap::new(),
+            filter: None,
+            count: 0,
+            random,
+        }
+    }
+
+    /// Sets the conditions of every link, present and future, in both directions.
+    pub fn set_all(&mut self, conditions: Conditions) {
+        self.for_all = conditions;
+        self.lanes.values_mut().for_each(|lane| lane.conditions = None);
+    }
+
+    /// Sets those of one client's link, in both directions.
+    pub fn set_link(&mut self, peer: Peer, conditions: Conditions) {
+        self.set_one_way(peer, Direction::ToServer, conditions);
+        self.set_one_way(peer, Direction::ToClient, conditions);
+    }
+
+    /// Sets those of one direction of it.
+    pub fn set_one_way(&mut self, peer: Peer, direction: Direction, conditions: Conditions) {
+        self.lane(peer, direction).conditions = Some(conditions);
+    }
+
+    /// Has `filter` decide the fate of each datagram, in place of any earlier filter.
+    pub fn set_filter(&mut self, filter: impl FnMut(&Packet<'_>) -> Fate + 'static) {
+        self.filter = Some(Box::new(filter));
+    }
+
+    /// Gives `fate` to the next `count` datagrams that `is_chosen` picks, in place of any filter.
+    pub fn choose(
+        &mut self,
+        mut count: usize,
+        fate: Fate,
+        mut is_chosen: impl FnMut(&Packet<'_>) -> bool + 'static,
+    ) {
+        self.set_filter(move |packet| {
+            if count == 0 || !is_chosen(packet) {
+                return Fate::Pass;
+            }
+            count -= 1;
+            fate
+        });
+    }
+
+    /// Lets the held datagrams go on, and says how many there were.
+    pub fn release(&mut self) -> usize {
+        let before = self.count;
+        for lane in self.lanes.values_mut() {
+            for datagram in lane.held.drain(..) {
+                self.count += 1;
+                lane.in_flight.insert((Duration::ZERO, self.count), datagram);
+            }
+        }
+        (self.count - before) as usize
+    }
+
+    /// Removes the filter and all faults, and releases what is held.
+    pub fn heal(&mut self) {
+        self.filter = None;
+        self.set_all(Conditions::default());
+        self.release();
+    }
+
+    /// The bytes that have been sent one way on a client's link, lost ones included.
+    pub fn bytes_sent(&self, peer: Peer, direction: Direction) -> u64 {
+        self.lanes.get(&(direction, peer)).map_or(0, |lane| lane.bytes_sent)
+    }
+
+    fn lane(&mut self, peer: Peer, direction: Direction) -> &mut Lane {
+        self.lanes.entry((direction, peer)).or_default()
+    }
+
+    pub(super) fn has_filter(&self) -> bool {
+        self.filter.is_some()
+    }
+
+    pub(super) fn forget(&mut self, peer: Peer) {
+        self.lanes.remove(&(Direction::ToClient, peer));
+    }
+
+    pub(super) fn send(
+        &mut self,
+        now: Duration,
+        peer: Peer,
+        direction: Direction,
+        client_addr: SocketAddr,
+        transmit: Transmit<'_>,
+    ) {
+        let packet = Packet {
+            peer,
+            direction,
+            bytes: transmit.bytes,
+            unsealed: transmit.unsealed,
+            layout: self.layout,
+        };
+        let fate = self.filter.as_mut().map_or(Fate::Pass, |filter| filter(&packet));
+        let lane = self.lanes.entry((direction, peer)).or_default();
+        lane.bytes_sent += transmit.bytes.len() as u64;
+        let (conditions, copy) = (lane.conditions.unwrap_or(self.for_all), || InFlight {
+            client_addr,
+            bytes: transmit.bytes.to_vec(),
+        });
+        let mut arrival = match fate {
+            Fate::Pass => now,
+            Fate::Delay(delay) => now + delay,
+            Fate::Hold => return lane.held.push(copy()),
+            Fate::Drop => return,
+        };
+        if let Some(bandwidth) = conditions.bandwidth {
+            if lane.busy_until > now + Duration::from_secs(1) {
+                return;
+            }
+            lane.busy_until = lane.busy_until.max(now)
+                + Duration::from_secs(transmit.bytes.len() as u64) / bandwidth.max(1);
+            arrival = arrival.max(lane.busy_until);
+        }
+        let mut happens = |chance: f64| self.random.random::<f64>() < chance;
+        for _ in 0..if happens(conditions.loss) {
+            0
+        } else {
+            1 + usize::from(happens(conditions.duplication))
+        } {
+            self.count += 1;
+            let delay = conditions.delay + conditions.jitter.mul_f64(self.random.random());
+            lane.in_flight.insert((arrival + delay, self.count), copy());
+        }
+    }
+
+    /// Moves what has arrived for a client, or with `None` for the server, into `arrived`.
+    pub(super) fn take_arrived(
+        &mut self,
+        now: Duration,
+        client: Option<Peer>,
+        arrived: &mut Vec<InFlight>,
+    ) {
+        let (first, last) = match client {
+            Some(peer) => ((Direction::ToClient, peer), (Direction::ToClient, peer)),
+            None => ((Direction::ToServer, Peer(0)), (Direction::ToServer, Peer(usize::MAX))),
+        };
+        for (_, lane) in self.lanes.range_mut(first..=last) {
+            while let Some(next) = lane.in_flight.first_entry().filter(|next| next.key().0 <= now) {
+                arrived.push(next.remove());
+            }
+        }
+    }
+}

@@ -1,0 +1,119 @@
+//! A packet: `history words - 1 u4 · ack u14 · seq u14 · history · timing · bunches · stop bit`.
+
+use super::{BitReader, BitWriter, Bunch, Layout, Malformed, Result};
+
+/// Which of the peer's last 256 packets arrived. Bit `k` is about packet `ack - k`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct History(pub [u32; 8]);
+
+impl History {
+    /// Whether the packet `age` before the newest arrived. One beyond the history counts as lost.
+    #[inline]
+    pub fn delivered(&self, age: u64) -> bool {
+        age < 256 && self.0[age as usize / 32] >> (age % 32) & 1 == 1
+    }
+
+    /// Makes a further packet the newest.
+    pub fn push(&mut self, delivered: bool) {
+        let mut carry = u32::from(delivered);
+        for word in &mut self.0 {
+            (*word, carry) = (*word << 1 | carry, *word >> 31);
+        }
+    }
+}
+
+/// The optional block that Unreal estimates jitter from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Timing {
+    /// Milliseconds, in ten bits.
+    pub clock: u16,
+    /// The sender's frame time in milliseconds.
+    pub frame_time: Option<u8>,
+}
+
+/// A packet's number and acknowledgements.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct PacketHeader {
+    /// This packet's number, in 14 bits.
+    pub seq: u16,
+    /// The newest packet of the peer that is reported on, in 14 bits.
+    pub ack: u16,
+    /// How many words of `history` are sent: 1 to 8.
+    pub history_words: usize,
+    /// The report.
+    pub history: History,
+    /// The timing block.
+    pub timing: Option<Timing>,
+}
+
+impl PacketHeader {
+    /// Bits in a packet number.
+    pub const NUMBER_BITS: u32 = 14;
+
+    /// Encodes the header. Bunches and a stop bit follow.
+    pub fn write(&self, out: &mut BitWriter) {
+        let words = self.history_words.clamp(1, 8);
+        out.write(words as u64 - 1, 4);
+        out.write(self.ack.into(), Self::NUMBER_BITS);
+        out.write(self.seq.into(), Self::NUMBER_BITS);
+        for &word in &self.history.0[..words] {
+            out.write(word.into(), 32);
+        }
+        out.write_bit(self.timing.is_some());
+        if let Some(timing) = self.timing {
+            out.write(timing.clock.into(), 10);
+            out.write_bit(timing.frame_time.is_some());
+            out.write_bytes(timing.frame_time.as_slice());
+        }
+    }
+
+    fn read(bits: &mut BitReader<'_>) -> Result<Self> {
+        let history_words = bits.read(4)? as usize + 1;
+        let ack = bits.read(Self::NUMBER_BITS)? as u16;
+        let seq = bits.read(Self::NUMBER_BITS)? as u16;
+        let mut history = History::default();
+        for word in
+            history.0.get_mut(..history_words).ok_or(Malformed("history over eight words"))?
+        {
+            *word = bits.read(32)? as u32;
+        }
+        let mut timing = None;
+        if bits.read_bit()? {
+            let clock = bits.read(10)? as u16;
+            let frame_time = if bits.read_bit()? { Some(bits.read(8)? as u8) } else { None };
+            timing = Some(Timing { clock, frame_time });
+        }
+        Ok(Self { seq, ack, history_words, history, timing })
+    }
+}
+
+/// A decoded header and the bunches behind it.
+#[derive(Clone, Copy, Debug)]
+pub struct Packet<'a> {
+    /// The header.
+    pub header: PacketHeader,
+    body: BitReader<'a>,
+}
+
+impl<'a> Packet<'a> {
+    /// Decodes the header of a datagram's body.
+    pub fn read(mut body: BitReader<'a>) -> Result<Self> {
+        body.strip_stop_bit()?;
+        Ok(Self { header: PacketHeader::read(&mut body)?, body })
+    }
+
+    /// Whether this is only an acknowledgement or keep-alive.
+    pub fn is_empty(&self) -> bool {
+        self.body.is_empty()
+    }
+
+    /// Decodes the bunches in turn. An error ends the iteration.
+    pub fn bunches(&self, layout: Layout) -> impl Iterator<Item = Result<Bunch<'a>>> + use<'a> {
+        let mut rest = self.body;
+        std::iter::from_fn(move || {
+            (!rest.is_empty()).then(|| {
+                Bunch::read(layout, &mut rest).inspect_err(|_| rest = BitReader::default())
+            })
+        })
+    }
+}
