@@ -337,6 +337,11 @@ impl Connection {
         bytes
     }
 
+    /// Uses up a packet number for a packet that was recorded and not written here.
+    pub(super) fn count_as_sent(&mut self) {
+        self.acks.on_sent(self.last_sent, true);
+    }
+
     /// Closes the control channel with `goodbye`, after giving reliable data `patience` to arrive.
     pub fn close(&mut self, now: Duration, patience: Duration, goodbye: BitReader<'_>) {
         if let Phase::Open = self.phase {

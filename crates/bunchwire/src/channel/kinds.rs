@@ -64,6 +64,20 @@ impl Kinds {
         Ok(Self { kinds: kinds.collect(), client_indices })
     }
 
+    /// Control and Actor only, either of which either end may open at any index: for reading others' traffic.
+    pub fn open_to_all() -> Self {
+        let kind = |name| {
+            (
+                ChannelDefinition { client_open: true, ..ChannelDefinition::new(name) },
+                ChannelName::new(name),
+            )
+        };
+        Self {
+            kinds: vec![kind("Control"), kind("Actor")],
+            client_indices: 0..limits::CHANNELS as u16,
+        }
+    }
+
     pub fn all(&self) -> impl Iterator<Item = Kind> + use<> {
         (0..self.kinds.len() as u8).map(Kind)
     }

@@ -7,6 +7,7 @@ mod kinds;
 mod life;
 mod queue;
 mod receive;
+mod replay;
 mod table;
 
 pub use connection::Traffic;
@@ -15,6 +16,7 @@ pub use inbox::DropReason;
 pub(crate) use inbox::{Event, Inbox, Message};
 pub(crate) use kinds::{Kind, Kinds};
 pub use life::ChannelState;
+pub use replay::{Replay, Replayed};
 pub(crate) use table::{Channels, Delivery};
 
 use crate::wire::Malformed;

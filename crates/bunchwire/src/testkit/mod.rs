@@ -23,5 +23,6 @@
 mod network;
 mod testbed;
 
+pub use crate::channel::{Replay, Replayed};
 pub use network::{Conditions, Direction, Fate, Network, Packet};
 pub use testbed::{Peer, Testbed};

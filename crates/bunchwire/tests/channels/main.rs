@@ -3,35 +3,62 @@
 #[path = "../common/mod.rs"]
 mod common;
 
-use bunchwire::testkit::Conditions;
-use bunchwire::*;
-use common::*;
+mod closing;
+mod forged;
+mod opening;
+mod traps;
 
-#[test]
-fn smoke() {
-    for envelope in [Envelope::Sealed, Envelope::Plain] {
-        let mut bed = bed_with(|s| s.envelope = envelope);
-        let ann = bed.join("Ann");
-        println!("{:#?}", bed.events(ann));
-        let c = owned_crate(&mut bed, ann);
-        bed.network.set_all(Conditions {
-            loss: 0.2,
-            duplication: 0.1,
-            delay: seconds(0.05),
-            jitter: seconds(0.05),
-            bandwidth: None,
-        });
-        for i in 0..300 {
-            bed.server[c].position[0] += 0.2;
-            bed.server[c].items.push(i);
-            bed.server.call(c, Tell(i as u32)).unwrap();
-            bed.step();
-        }
-        bed.settle();
-        assert_eq!(bed[ann].properties(c), bed.server.properties(c));
-        assert_eq!(client_calls::<Tell>(&bed.events(ann)).len(), 300);
-        bed.server.kick(bed.player(ann), "bye").unwrap();
-        bed.settle();
-        println!("{:?} {:?} {:?}", bed.events(ann), bed.server_events(), bed.server.table_sizes());
-    }
+use bunchwire::testkit::{Direction, Packet, Peer, Testbed};
+use bunchwire::wire::BunchHeader;
+use bunchwire::{ActorId, ChannelInfo, ChannelStep, ClientEvent, ServerEvent};
+
+/// A testbed that traces channels on both ends, with one player.
+fn traced(mut bed: Testbed) -> (Testbed, Peer) {
+    let ann = common::join(&mut bed, "Ann");
+    bed.server.set_tracing(true);
+    bed[ann].set_tracing(true);
+    (bed, ann)
+}
+
+fn server_channel(bed: &Testbed, peer: Peer, actor: impl Into<ActorId>) -> Option<ChannelInfo> {
+    let actor = Some(actor.into());
+    bed.server.channels(bed.player(peer)).into_iter().find(|channel| channel.actor == actor)
+}
+
+fn client_channel(bed: &Testbed, peer: Peer, index: u16) -> Option<ChannelInfo> {
+    bed[peer].channels().into_iter().find(|channel| channel.index == index)
+}
+
+fn server_steps(events: &[ServerEvent], index: u16) -> Vec<ChannelStep> {
+    let trace = |event: &ServerEvent| {
+        if let ServerEvent::Trace { trace, .. } = event { Some(*trace) } else { None }
+    };
+    events
+        .iter()
+        .filter_map(trace)
+        .filter(|trace| trace.index == index)
+        .map(|trace| trace.step)
+        .collect()
+}
+
+fn client_steps(events: &[ClientEvent], index: u16) -> Vec<ChannelStep> {
+    let trace = |event: &ClientEvent| {
+        if let ClientEvent::Trace(trace) = event { Some(*trace) } else { None }
+    };
+    events
+        .iter()
+        .filter_map(trace)
+        .filter(|trace| trace.index == index)
+        .map(|trace| trace.step)
+        .collect()
+}
+
+/// Picks the server's packets that have such a bunch.
+fn down(is_wanted: impl Fn(&BunchHeader) -> bool + 'static) -> impl FnMut(&Packet<'_>) -> bool {
+    move |packet| packet.direction == Direction::ToClient && packet.has(&is_wanted)
+}
+
+/// Picks the clients' packets that have such a bunch.
+fn up(is_wanted: impl Fn(&BunchHeader) -> bool + 'static) -> impl FnMut(&Packet<'_>) -> bool {
+    move |packet| packet.direction == Direction::ToServer && packet.has(&is_wanted)
 }

@@ -1,6 +1,7 @@
 //! Checks against other projects' files, which lie beside the repository and not in it.
 
 mod ini;
+mod recordings;
 
 use std::path::{Path, PathBuf};
 
