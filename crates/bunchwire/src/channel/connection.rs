@@ -13,6 +13,8 @@ use crate::wire::{BitReader, BitWriter, CloseReason, Datagram, Malformed, Packet
 /// A packet's bits before its two stop bits.
 const PACKET_BITS: usize = limits::PACKET_BYTES * 8 - 2;
 const GOODBYE_INTERVAL: Duration = Duration::from_millis(50);
+/// The most packets in one round of a goodbye. All rounds together stay clear of ambiguous numbers.
+const GOODBYE_PACKETS: usize = 5;
 /// After this much silence a plain client's packets grow by a word. If its address has changed, the
 /// server's restart request must be no longer than the packet that it answers.
 const SUSPICIOUS_SILENCE: Duration = Duration::from_millis(500);
@@ -81,12 +83,25 @@ enum Phase {
         deadline: Duration,
         goodbye: BitWriter,
     },
-    /// Every packet from `first_packet` on holds the goodbye.
-    Parting {
-        deadline: Duration,
-        first_packet: u64,
-    },
+    Parting(Parting),
     Done,
+}
+
+/// The goodbye, and the control messages that it has to follow, go out again and again in rounds.
+struct Parting {
+    deadline: Duration,
+    first_packet: u64,
+    /// The packets in a round, unless there is too much for one.
+    round: Option<usize>,
+    delivered_in_a_row: usize,
+}
+
+impl Parting {
+    /// Whether the peer now has it all. Rounds are alike, so any run of packets as long as one will do.
+    fn on_verdict(&mut self, delivered: bool) -> bool {
+        self.delivered_in_a_row = if delivered { self.delivered_in_a_row + 1 } else { 0 };
+        self.round.is_some_and(|round| self.delivered_in_a_row >= round)
+    }
 }
 
 pub(crate) struct Connection {
@@ -240,9 +255,11 @@ impl Connection {
             self.acks.accept(now, &packet.header, |Verdict { packet, delivered, round_trip }| {
                 self.round_trip.on_verdict(now, delivered, round_trip);
                 self.traffic.packets_lost += u64::from(!delivered);
-                match self.phase {
-                    Phase::Parting { first_packet, .. } if delivered && packet >= first_packet => {
-                        self.phase = Phase::Done
+                match &mut self.phase {
+                    Phase::Parting(parting) if packet >= parting.first_packet => {
+                        if parting.on_verdict(delivered) {
+                            self.phase = Phase::Done;
+                        }
                     }
                     _ => self.channels.on_verdict(packet, delivered, inbox),
                 }
@@ -274,7 +291,7 @@ impl Connection {
         self.advance_close(now);
         match self.phase {
             Phase::Open | Phase::Draining { .. } => {}
-            Phase::Parting { .. } => return self.repeat_goodbye(now, port),
+            Phase::Parting(_) => return self.repeat_goodbye(now, port),
             Phase::Done => return,
         }
         let mut bunch_bits = self.allowance(now).saturating_sub(filler.planned_bytes()) * 8;
@@ -379,30 +396,41 @@ impl Connection {
             {
                 self.channels.abandon_all_but_control();
                 self.channels.close(CONTROL, CloseReason::Destroyed, goodbye.reader());
-                self.phase = Phase::Parting {
-                    deadline: now + limits::CLOSE_LINGER,
-                    first_packet: self.acks.next(),
-                };
+                let (deadline, first_packet) = (now + limits::CLOSE_LINGER, self.acks.next());
+                self.phase = Phase::Parting(Parting {
+                    deadline,
+                    first_packet,
+                    round: None,
+                    delivered_in_a_row: 0,
+                });
             }
-            Phase::Parting { deadline, .. } if now >= *deadline => self.phase = Phase::Done,
+            Phase::Parting(parting) if now >= parting.deadline => self.phase = Phase::Done,
             _ => {}
         }
     }
 
     /// Resends without waiting for a verdict, which a peer that we cannot hear would never give.
     fn repeat_goodbye(&mut self, now: Duration, port: &mut Port) {
-        let is_first = matches!(self.phase, Phase::Parting { first_packet, .. } if first_packet == self.acks.next());
-        if is_first || now >= self.last_sent + GOODBYE_INTERVAL {
-            self.channels.queue.on_lost(u64::MAX);
+        let Phase::Parting(parting) = &self.phase else { return };
+        if parting.first_packet != self.acks.next() && now < self.last_sent + GOODBYE_INTERVAL {
+            return;
+        }
+        self.channels.queue.on_lost(u64::MAX);
+        let (layout, mut packets) = (self.path.framing.layout, 0);
+        while packets < GOODBYE_PACKETS && self.channels.has_ready() {
             self.begin_packet(now, port);
             self.channels.write(
-                self.path.framing.layout,
+                layout,
                 self.acks.next(),
                 &mut port.packet,
                 PACKET_BITS,
                 PACKET_BITS,
             );
             self.send_packet(now, port, true);
+            packets += 1;
+        }
+        if let Phase::Parting(parting) = &mut self.phase {
+            parting.round = (self.channels.unsent() == (0, 0)).then_some(packets);
         }
     }
 }

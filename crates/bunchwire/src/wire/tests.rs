@@ -25,31 +25,44 @@ fn packed_and_bounded_numbers_have_unreals_bits() {
 }
 
 #[test]
-fn a_hello_that_an_unreal_server_accepted_is_what_we_write() {
+fn a_cookie_sets_both_first_packet_numbers() {
     let cookie =
         Cookie([[0x4e, 0x18, 0xe4, 0xc1].as_slice(), &[0; 16]].concat().try_into().unwrap());
     assert_eq!([Side::Server, Side::Client].map(|side| cookie.first_packet(side)), [6222, 484]);
+}
+
+#[test]
+fn a_hello_that_an_unreal_server_accepted_decodes_and_encodes_back() {
+    let bytes =
+        hex::decode("003461e401000000c0ff4d0094f75f000d0004c0247f90050000000000000c").unwrap();
+    let packet = Packet::read(Datagram::read(Layout::V5_7.into(), &bytes).unwrap().body).unwrap();
+    let timing = Some(Timing { clock: 1023, frame_time: None });
+    assert_eq!(
+        packet.header,
+        PacketHeader { seq: 484, ack: 6221, history_words: 1, history: History::default(), timing }
+    );
+    let [bunch] = &Vec::from_iter(packet.bunches(Layout::V5_7).map(Result::unwrap))[..] else {
+        panic!("not one bunch")
+    };
+    assert_eq!(
+        bunch.header,
+        BunchHeader { open: true, sequence: Some(485), ..BunchHeader::default() }
+    );
+    assert_eq!((&bunch.name, bunch.payload.len()), (&Some(ChannelName::CONTROL), 104));
     let hello = ControlMessage::Hello {
         little_endian: true,
         network_version: 1_679_804_720,
         encryption_token: String::new(),
         features: 0,
     };
-    let payload = written(|out| hello.write(Layout::V5_7, out));
-    let datagram = written(|out| {
+    assert_eq!(ControlMessage::read(Layout::V5_7, &mut { bunch.payload }), Ok(hello));
+    let encoded = written(|out| {
         Prefix::default().write(Layout::V5_7.into(), out);
-        let timing = Some(Timing { clock: 1023, frame_time: None });
-        PacketHeader { seq: 484, ack: 6221, history_words: 1, history: History::default(), timing }
-            .write(out);
-        let header = BunchHeader { open: true, sequence: Some(485), ..BunchHeader::default() };
-        Bunch { header, name: Some(ChannelName::CONTROL), payload: payload.reader() }
-            .write(Layout::V5_7, out);
+        packet.header.write(out);
+        bunch.write(Layout::V5_7, out);
         out.write(0b11, 2);
     });
-    assert_eq!(
-        hex::encode(datagram.bytes()),
-        "003461e401000000c0ff4d0094f75f000d0004c0247f90050000000000000c"
-    );
+    assert_eq!(encoded.bytes(), bytes);
 }
 
 #[test]

@@ -162,7 +162,7 @@ fn the_server_refuses_a_forged_call_on_an_actor_that_the_client_does_not_own() {
 #[test]
 fn a_client_that_closes_an_actors_channel_is_disconnected_and_the_actor_stays() {
     let mut forger = Forger::new();
-    let actor = owned_crate(&mut forger.bed, forger.ann);
+    let actor = forger.bed.server.spawn(Crate::default()).unwrap();
     forger.bed.settle();
     let header = BunchHeader {
         close: Some(CloseReason::Destroyed),
