@@ -1,5 +1,6 @@
 //! The `bunchwire` command. Each subcommand is a module with its `Args` and a `run`.
 
+mod bench;
 mod config;
 mod options;
 
@@ -23,12 +24,15 @@ struct Cli {
 enum Command {
     /// Print the settings in force and where each came from
     Config(config::Args),
+    /// Measure the server's tick and bytes on a workload
+    Bench(bench::Args),
 }
 
 fn main() -> ExitCode {
     let Cli { command, json } = Cli::parse();
     let outcome = match command {
         Command::Config(args) => config::run(&args, json),
+        Command::Bench(args) => bench::run(&args, json),
     };
     outcome.map_or_else(fail, |()| ExitCode::SUCCESS)
 }

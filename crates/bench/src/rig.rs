@@ -1,0 +1,150 @@
+//! A server and its clients on one thread and a virtual clock, joined in memory or by loopback sockets.
+
+use std::net::{Ipv4Addr, SocketAddr};
+use std::time::Duration;
+
+use anyhow::Result;
+use bunchwire::host::{Socket, system_seed};
+use bunchwire::{Client, ClientEvent, SecretKey, Server, ServerEvent, Setup, Url};
+
+use crate::{TICK_RATE, thread_time};
+
+/// One end's way to the others.
+enum Port {
+    Memory(Vec<(SocketAddr, Vec<u8>)>),
+    Udp(Box<Socket>),
+}
+
+impl Port {
+    fn receive(&mut self, mut each: impl FnMut(SocketAddr, &[u8])) {
+        match self {
+            Self::Memory(waiting) => {
+                waiting.iter().for_each(|(from, datagram)| each(*from, datagram))
+            }
+            Self::Udp(socket) => socket.receive(each),
+        }
+    }
+
+    fn push(&mut self, from: SocketAddr, datagram: &[u8]) {
+        if let Self::Memory(waiting) = self {
+            waiting.push((from, datagram.to_vec()));
+        }
+    }
+
+    fn clear(&mut self) {
+        if let Self::Memory(waiting) = self {
+            waiting.clear();
+        }
+    }
+}
+
+/// What one tick cost.
+pub(crate) struct Tick {
+    pub server: Duration,
+    pub clients: Duration,
+    pub updates: u64,
+}
+
+pub(crate) struct Rig {
+    pub server: Server,
+    pub clients: Vec<Client>,
+    setup: Setup,
+    server_addr: SocketAddr,
+    server_port: Port,
+    client_ports: Vec<Port>,
+    now: Duration,
+}
+
+impl Rig {
+    pub fn new(setup: Setup, udp: bool) -> Result<Self> {
+        let mut server_addr = SocketAddr::from((Ipv4Addr::LOCALHOST, 0));
+        let mut server_port = Port::Memory(Vec::new());
+        if udp {
+            let socket = Socket::bind(server_addr)?;
+            (server_addr, server_port) = (socket.local_addr(), Port::Udp(socket.into()));
+        }
+        // Fixed seeds, so that emulated loss repeats. No datagram leaves this machine.
+        let server = Server::new(&setup, SecretKey::from_bytes(system_seed()), [0; 32])?;
+        Ok(Self {
+            server,
+            clients: Vec::new(),
+            setup,
+            server_addr,
+            server_port,
+            client_ports: Vec::new(),
+            now: Duration::ZERO,
+        })
+    }
+
+    /// Has a further client join, under its number as its name.
+    pub fn add_client(&mut self) -> Result<()> {
+        let (number, mut seed) = (self.clients.len(), [1; 32]);
+        seed[..8].copy_from_slice(&(number as u64).to_le_bytes());
+        let mut client = Client::new(&self.setup, SecretKey::from_bytes(system_seed()), seed)?;
+        client.open_at(self.server_addr, &format!("?PlayerName={number}").parse::<Url>()?)?;
+        self.clients.push(client);
+        self.client_ports.push(match self.server_port {
+            Port::Memory(_) => Port::Memory(Vec::new()),
+            Port::Udp(_) => Port::Udp(Socket::for_peer(self.server_addr)?.into()),
+        });
+        Ok(())
+    }
+
+    /// Runs a frame of the server, with `game` given its events, and then one of each client.
+    pub fn step(&mut self, game: impl FnOnce(&mut Server, Vec<ServerEvent>)) -> Tick {
+        self.now += Duration::from_secs(1) / TICK_RATE;
+        let (now, server, start) = (self.now, &mut self.server, thread_time());
+        self.server_port.receive(|from, datagram| server.receive(now, from, datagram));
+        server.dispatch(now);
+        let events = std::iter::from_fn(|| server.poll_event()).collect();
+        game(server, events);
+        server.flush(now);
+        let transmits = server.transmits();
+        let transmits = match &mut self.server_port {
+            Port::Udp(socket) => {
+                socket.send(transmits.map(|transmit| (transmit.to, transmit.bytes)));
+                None
+            }
+            Port::Memory(_) => Some(transmits),
+        };
+        let spent = thread_time() - start;
+        for transmit in transmits.into_iter().flatten() {
+            self.client_ports[usize::from(transmit.to.port())]
+                .push(self.server_addr, transmit.bytes);
+        }
+        self.server_port.clear();
+        self.step_clients(spent)
+    }
+
+    fn step_clients(&mut self, server: Duration) -> Tick {
+        let (now, start, mut updates) = (self.now, thread_time(), 0);
+        for (number, (client, port)) in
+            (0..).zip(self.clients.iter_mut().zip(&mut self.client_ports))
+        {
+            port.receive(|from, datagram| client.receive(now, from, datagram));
+            port.clear();
+            client.dispatch(now);
+            while let Some(event) = client.poll_event() {
+                updates += u64::from(matches!(event, ClientEvent::Changed(_)));
+            }
+            client.flush(now);
+            match port {
+                Port::Udp(socket) => {
+                    socket.send(client.transmits().map(|transmit| (transmit.to, transmit.bytes)))
+                }
+                Port::Memory(_) => {
+                    let addr = SocketAddr::from((Ipv4Addr::new(127, 0, 0, 2), number));
+                    client
+                        .transmits()
+                        .for_each(|transmit| self.server_port.push(addr, transmit.bytes));
+                }
+            }
+        }
+        Tick { server, clients: thread_time() - start, updates }
+    }
+
+    /// The bytes that the server has sent on all its connections.
+    pub fn bytes_sent(&self) -> u64 {
+        self.server.connections().map(|connection| connection.traffic.bytes_sent).sum()
+    }
+}

@@ -1,0 +1,128 @@
+//! `bunchwire bench`: measures one workload.
+
+use std::io::Write;
+use std::time::Duration;
+
+use anyhow::{Result, ensure};
+use bunchwire_bench::{Options, Progress, Report, WORKLOADS, Workload};
+use clap::builder::PossibleValuesParser;
+use clap::value_parser;
+use indicatif::{ProgressBar, ProgressStyle};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The workload
+    #[arg(value_parser = PossibleValuesParser::new(WORKLOADS.map(|workload| workload.name)))]
+    workload: String,
+    /// Add this round trip to the link
+    #[arg(long, value_name = "MS", default_value_t = 0, value_parser = value_parser!(u64).range(..=2000))]
+    rtt: u64,
+    /// Lose this share of datagrams, each way
+    #[arg(long, value_name = "PERCENT", default_value_t = 0.0, value_parser = percent)]
+    loss: f64,
+    /// Use loopback sockets, and count their system calls
+    #[arg(long)]
+    udp: bool,
+    /// Ticks to measure
+    #[arg(long, value_name = "N", default_value_t = 300, value_parser = value_parser!(u32).range(1..=1_000_000))]
+    ticks: u32,
+    /// Change the number of clients
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..=20_000))]
+    clients: Option<u32>,
+    /// Change the number of actors
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(..=10_000_000))]
+    actors: Option<u32>,
+    /// Change how many of them move
+    #[arg(long, value_name = "N")]
+    moving: Option<u32>,
+    /// Change the side of the world
+    #[arg(long, value_name = "METRES", value_parser = value_parser!(u16).range(1..=12_000))]
+    side: Option<u16>,
+}
+
+fn percent(text: &str) -> Result<f64, &'static str> {
+    text.parse()
+        .ok()
+        .filter(|percent| (0.0..=90.0).contains(percent))
+        .ok_or("give a number from 0 to 90")
+}
+
+pub fn run(args: &Args, json: bool) -> Result<()> {
+    let named = WORKLOADS
+        .into_iter()
+        .find(|workload| workload.name == args.workload)
+        .expect("clap checks the name");
+    let or = |given: Option<u32>, default| given.map_or(default, |given| given as usize);
+    let actors = or(args.actors, named.actors);
+    let workload = Workload {
+        clients: or(args.clients, named.clients),
+        actors,
+        moving: or(args.moving, named.moving.min(actors)),
+        side: args.side.map_or(named.side, f32::from),
+        ..named
+    };
+    let options = Options {
+        round_trip: Duration::from_millis(args.rtt),
+        loss: args.loss,
+        udp: args.udp,
+        ticks: args.ticks as usize,
+    };
+
+    let bar = ProgressBar::new(args.ticks.into())
+        .with_style(ProgressStyle::with_template("{msg:10} {bar:40} {pos}/{len}")?);
+    let report = bunchwire_bench::run(workload, options, |progress| match progress {
+        Progress::Joining => bar.set_message("joining"),
+        Progress::Measuring(0) => bar.set_message("measuring"),
+        Progress::Measuring(done) => bar.set_position(done as u64),
+        Progress::Checking => bar.set_message("checking"),
+    });
+    bar.finish_and_clear();
+    let (report, out) = (report?, &mut std::io::stdout().lock());
+    if json {
+        writeln!(out, "{}", serde_json::to_string(&report)?)?;
+    } else {
+        describe(workload, args, &report, out)?;
+    }
+    ensure!(report.converged, "a client did not end equal to the server");
+    Ok(())
+}
+
+fn describe(
+    workload: Workload,
+    args: &Args,
+    report: &Report,
+    out: &mut impl Write,
+) -> std::io::Result<()> {
+    let Workload { name, clients, actors, moving, .. } = workload;
+    let link = if args.udp { "loopback UDP" } else { "in memory" };
+    writeln!(out, "{name}: {clients} clients, {actors} actors, {moving} moving")?;
+    writeln!(
+        out,
+        "sealed, {link}, {} ms added round trip, {}% loss, {} ticks\n",
+        args.rtt, args.loss, args.ticks
+    )?;
+    let rows = [
+        ("server tick, median", Some(report.server_ms_median), 3, "ms"),
+        ("server tick, 99th percentile", Some(report.server_ms_p99), 3, "ms"),
+        ("longest tick while joining", Some(report.server_ms_joining), 3, "ms"),
+        ("sent to a client in a tick", Some(report.bytes_per_client_tick), 1, "bytes"),
+        ("an update, on the server", report.server_ns_per_update, 1, "ns"),
+        ("an update, on the wire", report.bytes_per_update, 2, "bytes"),
+        ("an update, on the client", report.client_ns_per_update, 1, "ns"),
+    ];
+    for (label, value, digits, unit) in rows {
+        if let Some(value) = value {
+            writeln!(out, "  {label:30}{value:>10.digits$} {unit}")?;
+        }
+    }
+    writeln!(
+        out,
+        "  {:30}{:>10}",
+        "clients equal the server",
+        if report.converged { "yes" } else { "NO" }
+    )?;
+    if cfg!(debug_assertions) {
+        writeln!(out, "\nThis is a debug build. Use --release for figures that mean something.")?;
+    }
+    Ok(())
+}
