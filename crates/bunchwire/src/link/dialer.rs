@@ -6,7 +6,7 @@ use std::time::Duration;
 use rand::RngExt;
 
 use super::noise::Noise;
-use super::seal::Sealed;
+use super::seal::{self, Sealed};
 use super::{Outbox, Path, PublicKey, Random, SecretKey};
 use crate::wire::{Datagram, Framing, Handshake, HandshakeStep, Prefix, Side, Voucher};
 
@@ -106,13 +106,8 @@ impl Dialer {
                 (self.next_send, self.start_over_at) = (now, now + self.patience);
                 None
             }
-            (Step::AskingForCookie, HandshakeStep::VersionUpgrade)
-                if message.network_version != self.network_version =>
-            {
-                Some(Err(DialError::NetworkVersion { server: message.network_version }))
-            }
             (Step::AskingForCookie, HandshakeStep::VersionUpgrade) => {
-                Some(Err(DialError::HandshakeVersion { server: message.version }))
+                self.mismatch(&message).map(Err)
             }
             (Step::ReturningCookie(voucher), HandshakeStep::Ack)
                 if voucher.cookie == message.voucher.cookie =>
@@ -121,6 +116,16 @@ impl Dialer {
             }
             _ => None,
         }
+    }
+
+    /// What the server objects to. If it speaks what we do, our request was damaged on the way.
+    fn mismatch(&self, server: &Handshake) -> Option<DialError> {
+        let ours = Handshake::new(self.framing.layout, server.step, self.network_version);
+        if server.network_version != ours.network_version {
+            return Some(DialError::NetworkVersion { server: server.network_version });
+        }
+        (!(server.lowest_version..=server.version).contains(&ours.version))
+            .then_some(DialError::HandshakeVersion { server: server.version })
     }
 
     fn answer_challenge(&mut self, voucher: Voucher) -> Option<Step> {
@@ -133,6 +138,7 @@ impl Dialer {
     fn receive_sealed(&mut self, message: Sealed<'_>) -> Option<Result<Path, DialError>> {
         let Step::Offering { voucher, noise, .. } = &mut self.step else { return None };
         match message {
+            Sealed::Refusal { version: seal::VERSION, .. } => None,
             Sealed::Refusal { version, cookie } if cookie == voucher.cookie => {
                 Some(Err(if version == 0 {
                     DialError::ServerIsPlain

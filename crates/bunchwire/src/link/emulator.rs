@@ -13,6 +13,8 @@ use crate::limits;
 /// With reordering on, this share of datagrams is held back by up to `REORDER_DELAY`.
 const REORDER_CHANCE: f64 = 0.25;
 const REORDER_DELAY: Duration = Duration::from_millis(70);
+/// A gap between two dispatches that means a stall, during which arriving datagrams have waited.
+const STALL: Duration = Duration::from_secs(1);
 
 /// The faults of one direction.
 struct Faults {
@@ -94,6 +96,7 @@ pub(crate) struct Emulator {
     pub for_peer: BTreeMap<SocketAddr, Emulation>,
     outgoing: DelayLine,
     incoming: DelayLine,
+    last_dispatch: Option<Duration>,
     released: Outbox,
     random: Random,
 }
@@ -105,6 +108,7 @@ impl Emulator {
             for_peer: BTreeMap::new(),
             outgoing: DelayLine::default(),
             incoming: DelayLine::default(),
+            last_dispatch: None,
             released: Outbox::default(),
             random: Random::from_seed(seed),
         }
@@ -129,7 +133,9 @@ impl Emulator {
             return false;
         }
         let faults = Faults::incoming(self.settings(peer));
-        self.incoming.push(now, &faults, &mut self.random, || Delayed {
+        // Delaying them again would have the stall judged as the peer's silence.
+        let arrived = self.last_dispatch.filter(|&last| now > last + STALL).unwrap_or(now);
+        self.incoming.push(arrived, &faults, &mut self.random, || Delayed {
             peer,
             bytes: bytes.to_vec(),
             unsealed: None,
@@ -138,6 +144,7 @@ impl Emulator {
     }
 
     pub fn pop_incoming(&mut self, now: Duration) -> Option<(SocketAddr, Vec<u8>)> {
+        self.last_dispatch = Some(now);
         self.incoming.pop_due(now).map(|delayed| (delayed.peer, delayed.bytes))
     }
 

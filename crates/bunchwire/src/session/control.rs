@@ -4,12 +4,15 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::{EndReason, Ending};
+use super::{EndReason, Ending, Url};
 use crate::channel::{CONTROL, Connection, Delivery, Fault};
-use crate::wire::{BitReader, BitWriter, ControlMessage, Layout};
+use crate::wire::{BitReader, BitWriter, ControlMessage, Layout, OnlineId};
 
 /// The `GameSpecific` kind of our notices. A change to them that old peers cannot read takes a new one.
 const NOTICE_KIND: u8 = 1;
+
+/// The name of a player whose URL gives none.
+pub(super) const UNNAMED: &str = "Player";
 
 /// What Unreal's control messages have no place for. Each travels as JSON in a `GameSpecific`.
 #[derive(Debug, Serialize, Deserialize)]
@@ -112,6 +115,11 @@ pub(super) fn close_with(
 ) {
     let bits = encode(connection, goodbye);
     connection.close(now, ending.reason.patience(), bits.reader());
+}
+
+/// The request for a further local player.
+pub(super) fn join_split(url: &Url) -> ControlMessage {
+    ControlMessage::JoinSplit { url: url.without_address().to_string(), id: OnlineId::NONE }
 }
 
 /// The text of a refusal because of the network version.

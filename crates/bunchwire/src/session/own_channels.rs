@@ -1,6 +1,6 @@
 //! Channels of a game's own kinds, which carry its bytes as they are.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::ConnectionId;
 use crate::channel::{Channels, Delivery, Fault, Kind, Message};
@@ -26,7 +26,7 @@ impl ChannelId {
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum ChannelEvent {
-    /// It opened one of this kind.
+    /// It opened one of this kind, or first used one that exists from the start.
     Opened(String),
     /// It sent this.
     Received(Vec<u8>),
@@ -65,12 +65,14 @@ pub(super) struct OwnChannels {
     side: Side,
     connection: ConnectionId,
     open: BTreeMap<u16, ChannelId>,
+    /// Channels that exist from the start, and that the peer has used.
+    heard: BTreeSet<u16>,
     last_serial: u64,
 }
 
 impl OwnChannels {
     pub fn new(side: Side, connection: ConnectionId) -> Self {
-        Self { side, connection, open: BTreeMap::new(), last_serial: 0 }
+        Self { side, connection, open: BTreeMap::new(), heard: BTreeSet::new(), last_serial: 0 }
     }
 
     fn id_of(&mut self, index: u16) -> ChannelId {
@@ -86,11 +88,11 @@ impl OwnChannels {
     pub fn open_initial(&mut self, channels: &mut Channels) {
         for kind in channels.kinds().all() {
             let definition = channels.kinds().definition(kind).clone();
-            if if self.side == Side::Server {
-                definition.initial_server
-            } else {
-                definition.initial_client
-            } {
+            let is_initial = match self.side {
+                Side::Server => definition.initial_server,
+                Side::Client => definition.initial_client,
+            };
+            if is_initial {
                 // The protocol's own kinds, and those that this end may not open, are left alone.
                 self.open(channels, &definition.name).ok();
             }
@@ -162,7 +164,10 @@ impl OwnChannels {
             return Err(Fault::Protocol("a channel's message is not whole bytes"));
         }
         // On a channel that exists from the start, the peer's first message stands for the open.
-        let is_new = !self.open.contains_key(&message.index);
+        let is_new = match channels.kinds().permanent_index(message.kind) {
+            Some(index) => self.heard.insert(index),
+            None => !self.open.contains_key(&message.index),
+        };
         let (id, header) = (self.id_of(message.index), message.header);
         if is_new {
             emit(id, ChannelEvent::Opened(channels.kinds().definition(message.kind).name.clone()));

@@ -18,6 +18,10 @@ impl Watchdog {
         Self { connection_type, started, patient_until: Duration::ZERO }
     }
 
+    pub fn age(&self, now: Duration) -> Duration {
+        now.saturating_sub(self.started)
+    }
+
     /// Joining has a deadline, so that a peer cannot stay half connected by talking. After it, only silence counts.
     pub fn judge(
         &mut self,
@@ -32,7 +36,7 @@ impl Watchdog {
         }
         let (waited, limit) = match has_joined {
             true => (connection.silence(now), settings.connection_timeout),
-            false => (now.saturating_sub(self.started), settings.initial_connect_timeout),
+            false => (self.age(now), settings.initial_connect_timeout),
         };
         if waited < limit || settings.no_timeouts || now < self.patient_until {
             return None;

@@ -115,6 +115,8 @@ pub struct Network {
     layout: Layout,
     for_all: Conditions,
     lanes: BTreeMap<(Direction, Peer), Lane>,
+    /// Killed clients, whose last datagrams may still be on their way.
+    orphans: Vec<Peer>,
     filter: Option<Filter>,
     count: u64,
     random: Xoshiro256PlusPlus,
@@ -127,6 +129,7 @@ impl Network {
             layout,
             for_all: Conditions::default(),
             lanes: BTreeMap::new(),
+            orphans: Vec::new(),
             filter: None,
             count: 0,
             random,
@@ -205,6 +208,7 @@ impl Network {
 
     pub(super) fn forget(&mut self, peer: Peer) {
         self.lanes.remove(&(Direction::ToClient, peer));
+        self.orphans.push(peer);
     }
 
     pub(super) fn send(
@@ -244,11 +248,10 @@ impl Network {
             arrival = arrival.max(lane.busy_until);
         }
         let mut happens = |chance: f64| self.random.random::<f64>() < chance;
-        for _ in 0..if happens(conditions.loss) {
-            0
-        } else {
-            1 + usize::from(happens(conditions.duplication))
-        } {
+        if happens(conditions.loss) {
+            return;
+        }
+        for _ in 0..1 + usize::from(happens(conditions.duplication)) {
             self.count += 1;
             let delay = conditions.delay + conditions.jitter.mul_f64(self.random.random());
             lane.in_flight.insert((arrival + delay, self.count), copy());
@@ -271,5 +274,14 @@ impl Network {
                 arrived.push(next.remove());
             }
         }
+        self.orphans.retain(|&peer| {
+            let key = (Direction::ToServer, peer);
+            let is_busy = |lane: &Lane| !lane.in_flight.is_empty() || !lane.held.is_empty();
+            let stays = self.lanes.get(&key).is_some_and(is_busy);
+            if !stays {
+                self.lanes.remove(&key);
+            }
+            stays
+        });
     }
 }

@@ -66,6 +66,8 @@ impl Client {
             self.read_parting(at, &mut receive);
         }
         match &mut self.link {
+            // The destination is already the next server's, and must not get this one's key.
+            Link::Dialing { .. } if self.travel.is_some() => return,
             Link::Dialing { dialer, addr, .. } if *addr == from => {
                 return match dialer.receive(now, datagram) {
                     Some(Ok(path)) => self.on_connected(path),
@@ -92,18 +94,29 @@ impl Client {
 
     fn refusal(&self, error: DialError) -> Ending {
         let detail = match error {
-            DialError::NetworkVersion { server } => return control::version_mismatch(server, self.network_version),
-            DialError::HandshakeVersion { server } => {
-                format!("the server speaks handshake version {server}; use the same WireLayout on both ends")
+            DialError::NetworkVersion { server } => {
+                return control::version_mismatch(server, self.network_version);
             }
-            DialError::ServerIsPlain => "the server is plain and the client is sealed; use --plain on both ends or on neither".into(),
-            DialError::EnvelopeVersion { server } => {
-                format!("the server speaks version {server} of the sealed envelope; use the same release on both ends")
-            }
+            DialError::HandshakeVersion { server } => format!(
+                "the server speaks handshake version {server}; use the same WireLayout on both ends"
+            ),
+            DialError::ServerIsPlain => "the server is plain and the client is sealed; \
+                use --plain (Envelope=Plain) on both ends or on neither"
+                .into(),
+            DialError::EnvelopeVersion { server } => format!(
+                "the server speaks version {server} of the sealed envelope; \
+                 use the same release on both ends"
+            ),
             DialError::ServerKey { expected, actual } => {
-                let advice = self.destination.as_ref().and_then(|destination| destination.key_advice.as_deref());
+                let advice = self
+                    .destination
+                    .as_ref()
+                    .and_then(|destination| destination.key_advice.as_deref());
                 let advice = advice.unwrap_or("get the right ?ServerKey= from whoever runs it");
-                format!("the server's key has changed or it is an impostor: expected {expected}, got {actual}; {advice}")
+                format!(
+                    "the server's key has changed or it is an impostor: \
+                     expected {expected}, got {actual}; {advice}"
+                )
             }
         };
         Ending::new(EndReason::Refused, detail)

@@ -32,7 +32,7 @@ use crate::limits;
 use crate::link::{Dialer, Emulator, Random, SecretKey, Transmit};
 use crate::replication::{CallError, Replica, ReplicaEvent, Request};
 use crate::schema::{Actor, ActorId, Handle, Has, PlayerController, Rpc};
-use crate::wire::{ControlMessage, OnlineId};
+use crate::wire::ControlMessage;
 
 /// Why a client cannot do what it was asked.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -251,10 +251,11 @@ impl Client {
 
     /// Asks for a further local player on this connection, with the name and options in `url`.
     pub fn add_player(&mut self, url: &Url) -> Result<(), ClientError> {
-        self.send_control(ControlMessage::JoinSplit {
-            url: url.without_address().to_string(),
-            id: OnlineId::NONE,
-        })
+        self.send_control(control::join_split(url))?;
+        if let (Some(destination), None) = (&mut self.destination, &self.travel) {
+            destination.children.push(url.clone());
+        }
+        Ok(())
     }
 
     /// Has a further local player leave.

@@ -10,7 +10,7 @@ use crate::schema::{ActorId, Handle, PlayerController};
 use crate::session::control::{self, Notice, Received};
 use crate::session::own_channels::OwnChannels;
 use crate::session::watchdog::Watchdog;
-use crate::session::{ConnectionId, ConnectionInfo, EndReason, Ending, LoginState};
+use crate::session::{ConnectionId, ConnectionInfo, EndReason, Ending, LoginState, Url};
 use crate::wire::{ControlMessage, OnlineId};
 
 /// How long `Joined` waits for a pawn that the controller names. The server may be hiding it.
@@ -181,6 +181,9 @@ impl Client {
                 });
                 if std::mem::replace(&mut session.stage, Stage::Joined) != Stage::Joined {
                     session.own_channels.open_initial(&mut session.connection.channels);
+                    for url in self.destination.iter().flat_map(|it| &it.children) {
+                        control::send(&mut session.connection, control::join_split(url));
+                    }
                 }
             }
             Notice::Left { name, controller, ending } => {
@@ -188,6 +191,12 @@ impl Client {
                     |player: &LocalPlayer| Some(player.controller.id().guid()) != controller;
                 session.arrivals.retain(|arrival| stays(&arrival.player));
                 session.players.retain(stays);
+                let is_named = |url: &Url| url.player_name().unwrap_or(control::UNNAMED) == name;
+                if let Some(destination) = &mut self.destination
+                    && let Some(at) = destination.children.iter().rposition(is_named)
+                {
+                    destination.children.remove(at);
+                }
                 self.emit(ClientEvent::PlayerLeft { name, ending: Ending::decode(&ending) });
             }
             _ => return Err(Fault::Protocol("a notice that makes no sense").into()),

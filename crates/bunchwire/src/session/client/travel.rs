@@ -30,6 +30,8 @@ pub(super) struct Destination {
     pub server_key: Option<PublicKey>,
     /// What to tell the player if the server has another.
     pub key_advice: Option<String>,
+    /// The further local players that have been asked for and have not left. Reconnecting asks again.
+    pub children: Vec<Url>,
 }
 
 /// The client is getting back a connection that it lost.
@@ -77,6 +79,7 @@ impl Client {
             key,
             server_key,
             key_advice: None,
+            children: Vec::new(),
         });
         self.travel = Some(Travel::Open);
         Ok(())
@@ -90,7 +93,7 @@ impl Client {
         }
     }
 
-    /// Opens the last URL again.
+    /// Opens the last URL again, and asks again for the further local players.
     pub fn reconnect(&mut self) -> Result<(), ClientError> {
         self.destination.as_ref().ok_or(ClientError::NeverOpened)?;
         self.travel = Some(Travel::Open);
@@ -106,8 +109,13 @@ impl Client {
     pub(super) fn carry_out_travel(&mut self) {
         let travel = self.travel.take();
         if travel.is_some() {
-            self.retry = None;
-            self.end(Ending::new(EndReason::Disconnect, ""));
+            let ending = Ending::new(EndReason::Disconnect, "");
+            // Reconnecting always ends in `Joined` or `Closed`, even between two attempts.
+            if self.retry.take().is_some() && matches!(self.link, Link::None) {
+                self.emit(ClientEvent::Closed(ending));
+            } else {
+                self.end(ending);
+            }
         }
         let is_retry_due = matches!(self.link, Link::None)
             && self.retry.as_ref().is_some_and(|retry| self.now >= retry.next);
@@ -152,7 +160,7 @@ impl Client {
         };
         let is_network = matches!(ending.reason, EndReason::Timeout | EndReason::Unreachable);
         let is_attempt = self.retry.is_some();
-        if had_joined && self.settings.auto_reconnect {
+        if had_joined && self.settings.auto_reconnect && self.travel.is_none() {
             self.retry = Some(Retry {
                 attempts: 0,
                 next: self.now,

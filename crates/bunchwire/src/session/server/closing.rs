@@ -5,7 +5,13 @@ use super::{CleanUpStep, Keep, Server, ServerEvent};
 use crate::limits;
 use crate::replication::{PlayerId, WorldError};
 use crate::session::control::{self, Notice};
-use crate::session::{EndReason, Ending};
+use crate::session::{ConnectionId, EndReason, Ending};
+
+pub(super) struct Shutdown {
+    pub ending: Ending,
+    /// Later connections are told too, but are not waited for: there could be no end to them.
+    last_connection: Option<ConnectionId>,
+}
 
 impl Server {
     /// Removes a player with all its actors, and tells its client `text`.
@@ -43,15 +49,19 @@ impl Server {
                 None => self.expire_now(player),
             }
         }
-        for key in self.keys_where(|_| true) {
+        // Before Hello there is no control channel to say goodbye on, so Hello gets the answer.
+        for key in self.keys_where(|peer| peer.stage != Stage::AwaitingHello) {
             self.close_after_flush(key, ending.clone());
         }
-        self.gate.closed = Some(ending);
+        let last_connection = self.peers.iter().map(|(_, peer)| peer.id).max();
+        self.gate.shutdown.get_or_insert(Shutdown { ending, last_connection });
     }
 
     /// Whether a shutdown is complete: every goodbye is acknowledged or given up on.
     pub fn is_shut_down(&self) -> bool {
-        self.gate.closed.is_some() && self.peers.is_empty() && !self.emulator.is_holding()
+        let Some(shutdown) = &self.gate.shutdown else { return false };
+        self.peers.iter().all(|(_, peer)| Some(peer.id) > shutdown.last_connection)
+            && !self.emulator.is_holding()
     }
 
     /// Closes a connection once the next flush has queued the calls that the game made before.

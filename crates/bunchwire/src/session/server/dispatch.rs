@@ -185,12 +185,11 @@ impl Server {
 
     fn on_message(&mut self, key: usize, message: Message<'_>) -> Result<(), Fault> {
         let (peer, settings) = (&mut self.peers[key], &self.settings);
-        let is_within_limits = peer.calls.take(self.now, settings.max_rpcs_per_second, 1)
-            && peer.call_bytes.take(
-                self.now,
-                settings.max_rpc_bytes_per_second,
-                message.payload.len() / 8,
-            );
+        // The login's own messages are not calls, and low limits must not shut everybody out.
+        let bytes = message.payload.len() / 8;
+        let is_within_limits = peer.stage != Stage::Joined
+            || (peer.calls.take(self.now, settings.max_rpcs_per_second, 1)
+                && peer.call_bytes.take(self.now, settings.max_rpc_bytes_per_second, bytes));
         match (message.kind, peer.players.first()) {
             _ if !is_within_limits && message.header.is_reliable() => {
                 return Err(Fault::Overflow(
@@ -271,25 +270,24 @@ impl Server {
     }
 
     fn on_goodbye(&mut self, key: usize, message: Message<'_>) {
+        use EndReason::{Disconnect, Overflow, Protocol, Refused, Timeout};
         let claimed = control::read(self.settings.layout, message.payload)
             .into_iter()
             .flatten()
             .find_map(|received| match received {
                 Received::Message(ControlMessage::CloseReason(text)) => Some(Ending::decode(&text)),
+                Received::Message(ControlMessage::Failure(text)) => {
+                    Some(Ending::new(Refused, text))
+                }
                 _ => None,
             });
         // The other reasons are the server's to give.
-        let ending = claimed.filter(|ending| {
-            matches!(
-                ending.reason,
-                EndReason::Disconnect
-                    | EndReason::Timeout
-                    | EndReason::Overflow
-                    | EndReason::Protocol
-            )
+        let ending = claimed.filter(|ending| match ending.reason {
+            Refused => self.peers[key].stage != Stage::Joined,
+            reason => matches!(reason, Disconnect | Timeout | Overflow | Protocol),
         });
         self.peers[key].connection.acknowledge_goodbye(self.now, &mut self.port);
-        self.close(key, ending.unwrap_or(Ending::new(EndReason::Disconnect, "")));
+        self.close(key, ending.unwrap_or(Ending::new(Disconnect, "")));
     }
 
     /// Applies the lowest of the server's caps and the rate that the client asked for.
@@ -297,7 +295,7 @@ impl Server {
         /// Unreal's floor. A client that asked for less would starve itself.
         const LEAST_RATE: u32 = 1800;
         let connection = &mut self.peers[key].connection;
-        let is_local = match connection.path.addr.ip() {
+        let is_local = match connection.path.addr.ip().to_canonical() {
             std::net::IpAddr::V4(ip) => ip.is_loopback() || ip.is_private() || ip.is_link_local(),
             std::net::IpAddr::V6(ip) => {
                 ip.is_loopback() || ip.is_unique_local() || ip.is_unicast_link_local()
@@ -320,6 +318,11 @@ impl Server {
                 key,
                 Ending::new(EndReason::Unreachable, "nothing listens at the client's port"),
             );
+        } else if let Some(shutdown) = &self.gate.shutdown
+            && peer.stage == Stage::AwaitingHello
+            && peer.watchdog.age(self.now) >= limits::CLOSE_LINGER
+        {
+            self.close(key, shutdown.ending.clone());
         } else if peer.is_open() {
             let info = || {
                 ConnectionInfo::new(

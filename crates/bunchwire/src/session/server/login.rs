@@ -5,6 +5,7 @@ use std::net::SocketAddr;
 use rand::RngExt;
 
 use super::Server;
+use super::closing::Shutdown;
 use super::peer::{Stage, key_of};
 use crate::config::Envelope;
 use crate::limits;
@@ -39,6 +40,8 @@ pub struct Login {
     pub addr: SocketAddr,
     /// It is a further local player of a connection that has joined.
     pub is_child: bool,
+    /// Its ticket has expired, so it may only return to a player that is still there.
+    refusal_if_new: Option<String>,
 }
 
 /// What a login hook says.
@@ -64,8 +67,7 @@ pub(super) struct Gate {
     hook: Option<LoginHook>,
     #[cfg(feature = "tickets")]
     tickets: Option<crate::session::TicketKey>,
-    /// Set once the server shuts down.
-    pub closed: Option<Ending>,
+    pub shutdown: Option<Shutdown>,
     last_login: u64,
 }
 
@@ -77,7 +79,7 @@ impl Gate {
             hook: None,
             #[cfg(feature = "tickets")]
             tickets: None,
-            closed: None,
+            shutdown: None,
             last_login: 0,
         }
     }
@@ -91,7 +93,7 @@ impl Server {
 
     /// Admits only players whose URL has a ticket signed with `key` for this server. The hook runs afterwards.
     ///
-    /// A ticket that has expired still lets a kept player return, from the same client key.
+    /// The ticket that a player came in with lets it return even after expiry, from the same client key.
     #[cfg(feature = "tickets")]
     pub fn require_tickets(&mut self, key: crate::session::TicketKey) {
         self.gate.tickets = Some(key);
@@ -111,7 +113,9 @@ impl Server {
 
     pub(super) fn on_hello(&mut self, key: usize, network_version: u32) {
         let peer = &mut self.peers[key];
-        if network_version != self.gate.network_version {
+        if let Some(shutdown) = &self.gate.shutdown {
+            self.close(key, shutdown.ending.clone());
+        } else if network_version != self.gate.network_version {
             let ending = control::version_mismatch(self.gate.network_version, network_version);
             let upgrade =
                 ControlMessage::Upgrade { network_version: self.gate.network_version, features: 0 };
@@ -120,7 +124,9 @@ impl Server {
         } else if self.settings.envelope == Envelope::Sealed
             && peer.connection.path.peer_key().is_none()
         {
-            self.refuse(key, "", "the server takes only sealed connections, and the client is plain; connect without --plain".into());
+            let text = "the server takes only sealed connections, and the client is plain; \
+                connect without --plain (Envelope=Plain)";
+            self.refuse(key, "", text.into());
         } else {
             peer.stage = Stage::AwaitingLogin;
             control::send(
@@ -136,7 +142,7 @@ impl Server {
             Ok(url) => url,
             Err(error) => return self.refuse(key, "", error.to_string()),
         };
-        let name = url.player_name().unwrap_or("Player").to_owned();
+        let name = url.player_name().unwrap_or(control::UNNAMED).to_owned();
         match self.identify(key, url, name.clone()) {
             Ok(login) => {
                 let answer = self.gate.hook.as_mut().map_or(Answer::Admit, |hook| hook(&login));
@@ -157,8 +163,16 @@ impl Server {
             .map(|key| if is_child { format!("key:{key}/{name}") } else { format!("key:{key}") });
         self.gate.last_login += 1;
         let id = LoginId { connection: peer.id, serial: self.gate.last_login };
-        let login =
-            Login { id, url, name, unique_id, key: path.peer_key(), addr: path.addr, is_child };
+        let login = Login {
+            id,
+            url,
+            name,
+            unique_id,
+            key: path.peer_key(),
+            addr: path.addr,
+            is_child,
+            refusal_if_new: None,
+        };
         #[cfg(feature = "tickets")]
         let login = self.check_ticket(login)?;
         if login.name.chars().count() > limits::NAME_CHARS {
@@ -179,16 +193,18 @@ impl Server {
             tickets.check(&token, &self.gate.server_key.0, now).map_err(|error| error.to_string())
         };
         let ticket = verify(None)?;
-        let login = Login {
-            name: ticket.name,
-            unique_id: Some(format!("ticket:{}", ticket.player_id)),
-            ..login
+        // The hook may have given the player another unique id, so look for the ticket itself.
+        let has_used_it = |player: &super::Player| {
+            player.login.key == login.key && player.login.url.option("Ticket") == Some(&token)
         };
-        let returning = self.returning_player(&login).map(|player| &self.players[&player]);
-        if returning.is_none_or(|player| login.key.is_none() || player.login.key != login.key) {
-            verify(Some(self.now))?;
-        }
-        Ok(login)
+        let refusal_if_new = match verify(Some(self.now)) {
+            Err(text) if login.key.is_none() || !self.players.values().any(has_used_it) => {
+                return Err(text);
+            }
+            outcome => outcome.err(),
+        };
+        let unique_id = Some(format!("ticket:{}", ticket.player_id));
+        Ok(Login { name: ticket.name, unique_id, refusal_if_new, ..login })
     }
 
     fn apply_answer(&mut self, key: usize, mut login: Login, answer: Answer) {
@@ -216,12 +232,17 @@ impl Server {
 
     /// Refuses the login if there is none. It is asked again at Join, since a welcome reserves nothing.
     pub(super) fn has_seat_for(&mut self, key: usize, login: &Login) -> bool {
-        if let Some(ending) = self.gate.closed.clone() {
-            self.close(key, ending);
+        if let Some(shutdown) = &self.gate.shutdown {
+            self.close(key, shutdown.ending.clone());
+            return false;
+        }
+        let is_returning = self.returning_player(login).is_some();
+        if let Some(text) = login.refusal_if_new.clone().filter(|_| !is_returning) {
+            self.refuse(key, &login.name, text);
             return false;
         }
         let seats = self.settings.max_players as usize;
-        let has_seat = self.returning_player(login).is_some()
+        let has_seat = is_returning
             || self.players.values().filter(|player| player.holds_seat()).count() < seats;
         if !has_seat {
             self.refuse(
