@@ -123,7 +123,7 @@ impl Path {
         self.send_frame(addr, PATH_CHALLENGE, &token, outbox);
     }
 
-    /// A frame has nine bytes and the shortest packet ten, so a challenge amplifies nothing.
+    /// A frame has nine bytes and no packet has fewer, so a challenge amplifies nothing.
     fn send_frame(&mut self, to: SocketAddr, kind: u8, token: &[u8], outbox: &mut Outbox) {
         if let Some(seal) = &mut self.seal {
             outbox.push_with(to, None, |out| {

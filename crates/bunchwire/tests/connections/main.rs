@@ -1,0 +1,22 @@
+//! The life of connections: logging in, ending, resuming, moving, and the envelope around them.
+
+#[path = "../common/mod.rs"]
+mod common;
+mod support;
+
+mod children;
+mod emulation;
+mod endings;
+mod login;
+mod own_channels;
+mod rates;
+mod rebinding;
+mod reconnect;
+mod refusals;
+mod resume;
+mod sealed;
+#[cfg(feature = "tickets")]
+mod tickets;
+mod timeouts;
+mod types;
+mod wrap;
