@@ -20,7 +20,8 @@ pub(super) enum Stage {
     Shown(usize),
     /// Still the game's, and no longer replicated.
     TornOff(usize),
-    /// The game destroyed it by force. The first update after that is reported.
+    /// The game destroyed it by force. The first update after that is reported, and a new
+    /// channel brings it back.
     Forced { is_reported: bool },
     /// It belongs to a level that is gone, and only its channel is left.
     Unloaded,

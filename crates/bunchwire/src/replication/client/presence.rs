@@ -100,7 +100,7 @@ impl Replica {
         let copy = &self.copies[key];
         let parent = copy
             .parent
-            .map(|parent| self.key(parent).filter(|&parent| self.copies[parent].is_shown()));
+            .map(|parent| self.key(parent).filter(|&parent| self.copies[parent].cell().is_some()));
         if copy.stage != Stage::Waiting || self.is_loading[copy.class] || parent == Some(None) {
             return;
         }
@@ -183,7 +183,7 @@ impl Replica {
     /// The actor sleeps, and its copy stays as it is.
     pub(super) fn put_to_sleep(&mut self, key: usize) {
         match self.copies[key].stage {
-            Stage::Forced { .. } | Stage::Unloaded => self.forget(key),
+            Stage::Unloaded => self.forget(key),
             _ => self.set_standing(
                 key,
                 Standing { owned: false, autonomous: false, ..self.copies[key].standing },
@@ -203,10 +203,13 @@ impl Replica {
                 }
             }
         }
+        // The server takes a dormant copy to be there still, and will wake it without its initial-only values.
+        let copy = &self.copies[key];
+        let may_wake = reason == DespawnReason::Forced && copy.is_shown() && copy.ending.is_none();
         self.hide(key, reason, then);
         let calls = std::mem::take(&mut self.copies[key].calls);
         self.queued_call_bytes -= calls.iter().map(cost_of).sum::<usize>();
-        if self.copies[key].channel.is_none() {
+        if self.copies[key].channel.is_none() && !may_wake {
             self.forget(key);
         }
     }

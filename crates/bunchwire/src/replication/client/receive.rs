@@ -144,6 +144,9 @@ impl Replica {
             return Err(Fault::Protocol("a spawn of an actor that cannot be replicated"));
         }
         (copy.channel, copy.ending) = (Some(index), None);
+        if matches!(copy.stage, Stage::Forced { .. }) {
+            copy.stage = Stage::Waiting;
+        }
         if copy.stage == Stage::Waiting && is_named(id.guid()) && id.guid() < self.first_level_guid
         {
             copy.stage = Stage::Unloaded;

@@ -114,11 +114,7 @@ impl World {
             (Relevancy::Group(group), _) if !view.groups.contains(&group) => {
                 Reason::NotInGroup(group)
             }
-            (_, Some(leader)) => match self
-                .store
-                .find(leader)
-                .filter(|&leader| depth > 0 && self.can_lead(leader, slot))
-            {
+            (_, Some(_)) => match self.leader_of(slot).filter(|_| depth > 0) {
                 Some(leader) => self.judge_within(view, leader, depth - 1),
                 None => Reason::NoLeader,
             },
@@ -142,7 +138,9 @@ impl World {
     }
 
     /// An actor that has ended leads only what ends with it. One that is torn off leads what is attached to it.
-    fn can_lead(&self, leader: Slot, follower: Slot) -> bool {
-        self.store[leader].is_present() || !self.store[follower].is_present()
+    #[inline]
+    pub(in crate::replication) fn leader_of(&self, follower: Slot) -> Option<Slot> {
+        let leader = self.store.find(self.store[follower].leader()?)?;
+        (self.store[leader].is_present() || !self.store[follower].is_present()).then_some(leader)
     }
 }

@@ -56,9 +56,14 @@ impl<'a> Scene<'a> {
         })
     }
 
-    /// Whether the game's test applies to an actor, whose relevancy can then change in any flush.
+    /// Whether an actor's relevancy can change in any flush, with nothing in [`Changes`](super::Changes)
+    /// to say so: the game's test applies to it, or it follows an actor that is torn off.
     pub fn is_tested(&self, actor: ActorId) -> bool {
-        self.slot(actor).is_some_and(|slot| self.world.store[slot].extras().tested)
+        let store = &self.world.store;
+        self.slot(actor).is_some_and(|slot| {
+            store[slot].extras().tested
+                || self.world.leader_of(slot).is_some_and(|leader| store[leader].is_torn_off())
+        })
     }
 
     /// What the rules say of a pair.

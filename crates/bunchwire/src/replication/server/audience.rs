@@ -6,7 +6,7 @@ use super::world::Result;
 use super::{World, WorldError};
 use crate::limits;
 use crate::replication::PlayerId;
-use crate::schema::{Actor, ActorId, Condition, Handle, Prop};
+use crate::schema::{Actor, ActorId, Condition, Handle, Prop, Relevancy};
 
 /// Whether an actor sleeps. A sleeping actor has no channel and costs nothing, and clients keep it.
 ///
@@ -88,6 +88,17 @@ impl World {
         Ok(())
     }
 
+    /// Has a connection's dormant copies catch up with what was revealed to a player who has just come.
+    pub(super) fn resend_revealed(&mut self, player: PlayerId, viewer: u16) {
+        for slot in self.viewers[viewer].subscriptions() {
+            let mut revealed = self.store[slot].extras().revealed.iter();
+            if revealed.any(|&(to, mask)| to == player && mask != 0) {
+                self.store[slot].extras_mut().resighted.push(Some(player));
+                self.stir(slot);
+            }
+        }
+    }
+
     fn conditional(
         &self,
         actor: ActorId,
@@ -129,21 +140,24 @@ impl World {
         self.store[slot].player.is_some_and(|player| self.viewer_of(player) == Some(viewer))
     }
 
+    /// Whether it, or what it follows, is for its owner only. It is then a secret from all others,
+    /// who get no grace.
+    pub(super) fn is_private(&self, slot: Slot) -> bool {
+        std::iter::successors(Some(slot), |&slot| self.leader_of(slot))
+            .take(limits::NESTING + 1)
+            .any(|slot| self.store[slot].relevancy == Relevancy::OwnerOnly)
+    }
+
     #[inline]
     pub(super) fn is_hidden(&self, mut slot: Slot, viewer: u16) -> bool {
         for _ in 0..=limits::NESTING {
-            let record = &self.store[slot];
-            let Some(extras) = &record.extras else { return false };
+            let Some(extras) = &self.store[slot].extras else { return false };
             if self.viewers[viewer].players().any(|player| extras.hidden_from.contains(&player)) {
                 return true;
             }
             // A player keeps its own pawn when the vehicle that it rides is hidden.
             let follows = extras.parent.is_some() || !self.is_owned_by(slot, viewer);
-            let Some(leader) =
-                record.leader().filter(|_| follows).and_then(|id| self.store.find(id))
-            else {
-                return false;
-            };
+            let Some(leader) = self.leader_of(slot).filter(|_| follows) else { return false };
             slot = leader;
         }
         true
@@ -169,7 +183,7 @@ impl World {
         let (layout, extras) = (self.store.layout(slot), self.store[slot].extras());
         let owned = self.is_owned_by(slot, viewer);
         let root = || extras.parent.and_then(|parent| self.store.find(parent)).unwrap_or(slot);
-        let autonomous = owned && self.store[root()].extras().autonomous;
+        let autonomous = owned && self.store[root()].extras().possessor == self.store[slot].player;
         let mut visible = layout.mask(Condition::Always);
         if !layout.is_public() {
             visible |= layout.mask(if owned { Condition::OwnerOnly } else { Condition::SkipOwner });

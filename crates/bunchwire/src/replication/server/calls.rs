@@ -104,6 +104,7 @@ impl World {
             for subscriber in &self.store[slot].subscribers {
                 if subscriber.is_in_view()
                     && only.is_none_or(|only| only == Some(subscriber.viewer))
+                    && !self.is_hidden(slot, subscriber.viewer)
                 {
                     let viewer = &mut self.viewers[subscriber.viewer];
                     viewer.waiting_bytes += call.cost();

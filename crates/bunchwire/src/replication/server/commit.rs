@@ -1,6 +1,7 @@
 //! Committing: quantising an actor once, finding what changed, and marking that on its channels.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use super::World;
 use super::contents::{Content, Contents};
@@ -10,7 +11,7 @@ use crate::bitset::ones;
 use crate::limits;
 use crate::replication::entry::{holds, remember, store};
 use crate::replication::layout::ClassLayout;
-use crate::schema::Condition;
+use crate::schema::{ActorId, Condition};
 
 /// The words of the actor that is being committed.
 pub(super) struct Scratch {
@@ -31,29 +32,39 @@ impl Scratch {
     }
 }
 
+/// Whether one of an actor's turns falls after `since` and by `now`.
+///
+/// The turns do not depend on its changes, or a secret change would show by delaying a public one.
+/// Each actor has its own phase, which spreads the work over the ticks.
+#[inline]
+fn is_due(actor: ActorId, interval: Duration, since: Duration, now: Duration) -> bool {
+    let phase = actor.guid().wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 16;
+    let interval = u64::try_from(interval.as_nanos()).unwrap_or(u64::MAX);
+    (now.as_nanos() as u64).wrapping_add(phase) % interval
+        < now.saturating_sub(since).as_nanos() as u64
+}
+
 impl World {
     /// Commits the actors that the game touched. Those whose next update is not due stay listed.
-    pub(super) fn commit_dirty(&mut self) {
+    pub(super) fn commit_dirty(&mut self, since: Duration) {
         let mut dirty = std::mem::take(&mut self.dirty);
         dirty.retain(|&id| {
             let Some(slot) = self.store.find(id) else { return false };
             let record = &mut self.store[slot];
             if let Some(extras) =
-                record.extras.as_mut().filter(|extras| !extras.update_interval.is_zero())
+                record.extras.as_ref().filter(|extras| !extras.update_interval.is_zero())
+                && !(record.listed.stirred || record.listed.leaving)
+                && !is_due(id, extras.update_interval, since, self.now)
             {
-                // An eighth early is on time, or a tick that jitters would halve the frequency.
-                let is_due = self.now + extras.update_interval / 8 >= extras.next_update;
-                if !(is_due || record.listed.stirred || record.listed.leaving) {
-                    return true;
-                }
-                let on_schedule = is_due && self.now < extras.next_update + extras.update_interval;
-                extras.next_update = if on_schedule { extras.next_update } else { self.now }
-                    + extras.update_interval;
+                return true;
             }
             record.listed.dirty = false;
             if record.is_in_scene() {
                 let changed = self.commit(slot, self.frame);
                 self.announce(slot, changed);
+            } else if record.is_torn_off() {
+                // Nothing is sent, but views and followers still go where it goes.
+                self.store[slot].position = self.local_position(slot).unwrap_or_default();
             }
             false
         });

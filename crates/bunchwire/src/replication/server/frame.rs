@@ -46,8 +46,8 @@ impl World {
 
     /// The part of a flush that all connections share.
     pub(crate) fn begin_flush(&mut self, now: Duration) {
-        self.now = now;
-        self.commit_dirty();
+        let last_flush = std::mem::replace(&mut self.now, now);
+        self.commit_dirty(last_flush);
         self.follow_viewpoints();
         self.changes.actors.extend(self.stirred.iter().map(|&slot| self.store[slot].id));
         for at in 0..self.stirred.len() {
@@ -106,11 +106,15 @@ impl World {
 
     fn on_stirred(&mut self, slot: Slot) {
         self.store[slot].listed.stirred = false;
+        if self.is_private(slot) {
+            self.store[slot].subscribers.iter_mut().for_each(|subscriber| subscriber.grace = None);
+        }
         let Some(extras) = &mut self.store[slot].extras else {
             return self.touch_subscribers(slot);
         };
         let (is_flushed, is_reattached) =
             (extras.flushed_at == self.frame, extras.reattached_at == self.frame);
+        extras.committed_attachment = extras.attached_to;
         let resighted = std::mem::take(&mut extras.resighted);
         for subscriber in &mut self.store[slot].subscribers {
             let is_here =
@@ -194,19 +198,17 @@ impl World {
             Err(_) if is_seen => self.subscribe(slot, seat.viewer),
             Err(_) => return false,
         };
-        let (record, viewer) = (&mut self.store[slot], &mut self.viewers[seat.viewer]);
-        let subscriber = &mut record.subscribers[at];
-        if (subscriber.seen_by & seat.bit != 0) == is_seen {
+        if (self.store[slot].subscribers[at].seen_by & seat.bit != 0) == is_seen {
             return false;
         }
+        let may_linger = !is_seen && !self.relevant_timeout.is_zero() && !self.is_private(slot);
+        let (record, viewer) = (&mut self.store[slot], &mut self.viewers[seat.viewer]);
+        let subscriber = &mut record.subscribers[at];
         subscriber.seen_by ^= seat.bit;
         subscriber.grace = None;
         if is_seen && subscriber.kept == Kept::Stale {
             subscriber.kept = Kept::Due;
         }
-        // What only its owner may see is a secret from a former owner, who gets no grace.
-        let may_linger = !self.relevant_timeout.is_zero()
-            && record.relevancy != crate::schema::Relevancy::OwnerOnly;
         if subscriber.seen_by == 0
             && may_linger
             && matches!(subscriber.link, Link::Live(_) | Link::Drowsy(_))

@@ -9,6 +9,7 @@ use super::record::{Kept, Link};
 use super::store::Slot;
 use super::viewer::Stream;
 use crate::channel::{Channels, Delivery, Kind};
+use crate::limits;
 use crate::replication::ChannelStep;
 use crate::replication::entry::write_optional_guid;
 use crate::replication::message::{Tag, class_guid};
@@ -30,6 +31,8 @@ pub(super) struct OpenQueue {
     newcomers: Vec<Slot>,
     /// The length at which skipped entries are next swept out.
     sweep_at: usize,
+    /// The game has been warned that the channels ran out.
+    is_reported: bool,
 }
 
 impl OpenQueue {
@@ -118,7 +121,18 @@ impl World {
                 .find(viewer)
                 .is_ok_and(|at| store[slot].subscribers[at].link == Link::Queued)
         };
-        self.viewers[viewer].to_open.sweep(is_queued);
+        let state = &mut self.viewers[viewer];
+        state.to_open.sweep(is_queued);
+        if !state.to_open.is_empty()
+            && !channels.has_free_index()
+            && !std::mem::replace(&mut state.to_open.is_reported, true)
+        {
+            let players: Vec<_> = state.players().collect();
+            self.warnings.push(format!(
+                "all {} channels of {players:?} are taken, so further actors and their calls wait; make fewer actors relevant, or some dormant",
+                limits::CHANNELS
+            ));
+        }
     }
 
     #[inline]

@@ -59,7 +59,7 @@ impl World {
         });
         let slot = self.slot(controller.id()).expect("just spawned");
         let extras = self.store[slot].extras_mut();
-        (extras.controller_of, extras.autonomous) = (Some(player), true);
+        (extras.controller_of, extras.possessor) = (Some(player), Some(player));
         self.inherit_player(slot);
         self.set_owner(state, Some(controller.id())).expect("both were just spawned");
         player
@@ -83,6 +83,7 @@ impl World {
         self.set_seat(player, Some(Seat { viewer, bit: 1 << at }));
         // Who is on a connection decides what is hidden from it and revealed to it.
         self.touch_everything(viewer, 0);
+        self.resend_revealed(player, viewer);
         self.subscribe_to_missing_level_actors(viewer);
     }
 
@@ -139,18 +140,15 @@ impl World {
     /// in the world without an owner, and any other player loses this one.
     pub fn possess(&mut self, player: PlayerId, pawn: impl Into<ActorId>) -> Result<()> {
         let (controller, slot) = (self.view(player)?.controller, self.slot(pawn.into())?);
-        let (pawn, rival) =
-            (self.store[slot].id, self.store[slot].player.filter(|&rival| rival != player));
+        let (pawn, rival) = (self.store[slot].id, self.store[slot].extras().possessor);
         self.set_owner(pawn, Some(controller.id()))?;
-        if let Some(rival) =
-            rival.filter(|&rival| self.view(rival).is_ok_and(|view| view.pawn == Some(pawn)))
-        {
+        if let Some(rival) = rival.filter(|&rival| rival != player && self.view(rival).is_ok()) {
             self.record_pawn(rival, None);
         }
         if self.pawn(player) != Some(pawn) {
             self.unpossess(player)?;
         }
-        self.store[slot].extras_mut().autonomous = true;
+        self.store[slot].extras_mut().possessor = Some(player);
         self.record_pawn(player, Some(pawn));
         Ok(())
     }
@@ -171,7 +169,7 @@ impl World {
         if let Some(slot) =
             old.filter(|&old| Some(old) != pawn).and_then(|old| self.store.present(old))
         {
-            self.store[slot].extras_mut().autonomous = false;
+            self.store[slot].extras_mut().possessor = None;
         }
         if let Some(controller) = self.get_mut(controller) {
             controller.pawn = pawn;

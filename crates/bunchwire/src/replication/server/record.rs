@@ -64,7 +64,10 @@ pub(in crate::replication) struct Extras {
     /// The game's relevancy test applies.
     pub tested: bool,
     pub(super) controller_of: Option<PlayerId>,
-    pub(super) autonomous: bool,
+    /// The player that controls it, for as long as it also owns it.
+    pub(super) possessor: Option<PlayerId>,
+    /// What the committed position is relative to. A tear-off freezes both.
+    pub(super) committed_attachment: Option<ActorId>,
     /// The frame in which its last change of attachment is sent.
     pub(super) reattached_at: u64,
     /// Who may see a further property since the last flush; `None` stands for everybody.
@@ -80,7 +83,6 @@ pub(in crate::replication) struct Extras {
     /// The game has been warned that a value is too large to send.
     pub(super) is_over_limit: bool,
     pub(super) update_interval: Duration,
-    pub(super) next_update: Duration,
 }
 
 static NO_EXTRAS: std::sync::LazyLock<Extras> = std::sync::LazyLock::new(Extras::default);
@@ -99,6 +101,10 @@ impl Record {
     #[inline]
     pub fn is_present(&self) -> bool {
         matches!(self.life, Life::Replicated | Life::TornOff)
+    }
+
+    pub fn is_torn_off(&self) -> bool {
+        self.life == Life::TornOff
     }
 
     /// Whether it is in the driver's care: until the flush after it ends, so that its last calls find their audience.

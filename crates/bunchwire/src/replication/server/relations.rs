@@ -95,16 +95,16 @@ impl World {
 
     /// Where an actor is in the world: its quantised position plus those of what it is attached to.
     pub fn position(&self, actor: impl Into<ActorId>) -> Option<[f32; 3]> {
-        let local = |slot| {
-            let class = self.store.class(slot);
-            class.position.map(|property| {
-                class.properties[property].kind.position(&self.store.current(slot, property))
-            })
-        };
-        self.attachment_chain(self.store.present(actor.into())?).filter_map(local).reduce(add)
+        let chain = self.attachment_chain(self.store.present(actor.into())?);
+        chain.filter_map(|slot| self.local_position(slot)).reduce(add)
     }
 
-    /// The same from committed positions, which costs no quantising.
+    pub(super) fn local_position(&self, slot: Slot) -> Option<[f32; 3]> {
+        let (class, property) = (self.store.class(slot), self.store.class(slot).position?);
+        Some(class.properties[property].kind.position(&self.store.current(slot, property)))
+    }
+
+    /// Where an actor is by committed positions, which costs no quantising.
     pub(super) fn committed_position(&self, slot: Slot) -> [f32; 3] {
         self.attachment_chain(slot).map(|slot| self.store[slot].position).fold([0.0; 3], add)
     }
@@ -120,6 +120,11 @@ impl World {
         let slot = self.slot(actor.into())?;
         if matches!(relevancy, Relevancy::Within(radius) if !(radius.is_finite() && radius > 0.0)) {
             return Err(WorldError::Invalid("a cull distance is above zero and finite".into()));
+        }
+        if matches!(relevancy, Relevancy::Within(_)) && self.store.class(slot).position.is_none() {
+            return Err(WorldError::Invalid(
+                "a cull distance needs a class with a #[net(position)] property".into(),
+            ));
         }
         self.check_link(slot, leader_in(relevancy))?;
         let record = &mut self.store[slot];
@@ -154,7 +159,7 @@ impl World {
         let Some(target) = target else { return Ok(None) };
         let target = self.slot(target)?;
         let mut layer = vec![target];
-        for _ in 0..limits::NESTING {
+        for _ in self.height(slot)..limits::NESTING {
             if layer.contains(&slot) {
                 break;
             }
@@ -170,6 +175,17 @@ impl World {
             }
         }
         Err(WorldError::Circular(self.store[slot].id))
+    }
+
+    /// The links in the longest chain of actors that depend on this one.
+    fn height(&self, slot: Slot) -> usize {
+        let below = |layer: &Vec<Slot>| {
+            let mut below: Vec<_> = layer.iter().flat_map(|&slot| self.dependents(slot)).collect();
+            below.sort_unstable();
+            below.dedup();
+            (!below.is_empty()).then_some(below)
+        };
+        std::iter::successors(Some(vec![slot]), below).count() - 1
     }
 
     /// The actors that this one depends on.

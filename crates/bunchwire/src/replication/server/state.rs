@@ -111,7 +111,7 @@ impl Store {
         let standing = Standing {
             owned: sight.owned,
             autonomous: sight.autonomous,
-            attached_to: self[slot].extras().attached_to,
+            attached_to: self[slot].extras().committed_attachment,
         };
         self.source(slot).write_whole(sight.visible | also, standing, out);
     }

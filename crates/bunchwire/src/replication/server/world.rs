@@ -175,6 +175,7 @@ impl World {
         }
         for slot in self.with_sub_objects(slot) {
             self.leave_scene(slot, Life::TornOff);
+            self.stir_with_followers(slot);
         }
         Ok(())
     }
@@ -312,9 +313,7 @@ impl World {
         frequency: Option<f32>,
     ) -> Result<()> {
         let slot = self.slot(actor.into())?;
-        let extras = self.store[slot].extras_mut();
-        (extras.update_interval, extras.next_update) =
-            (frequency.map_or(Duration::ZERO, interval), Duration::ZERO);
+        self.store[slot].extras_mut().update_interval = frequency.map_or(Duration::ZERO, interval);
         Ok(())
     }
 
