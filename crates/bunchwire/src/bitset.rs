@@ -50,18 +50,19 @@ impl BitSet {
         Some(first)
     }
 
-    /// Removes indices in ascending order, until `take` refuses one.
+    /// Offers `take` each run of 64 in ascending order, as its first index and a mask. The indices that it
+    /// returns are removed, and the first run that it does not take whole is the last.
     #[inline]
-    pub fn remove_while(&mut self, mut take: impl FnMut(u16) -> bool) {
+    pub fn take_from_front(&mut self, mut take: impl FnMut(u16, u64) -> u64) {
         while self.len > 0 {
-            let mut word = self.words[self.first_word];
-            while word != 0 && take((self.first_word * 64) as u16 + word.trailing_zeros() as u16) {
-                word &= word - 1;
-                self.len -= 1;
-            }
-            self.words[self.first_word] = word;
-            if word != 0 {
-                return;
+            let word = &mut self.words[self.first_word];
+            if *word != 0 {
+                let taken = take((self.first_word * 64) as u16, *word);
+                *word &= !taken;
+                self.len -= taken.count_ones() as usize;
+                if *word != 0 {
+                    return;
+                }
             }
             self.first_word += 1;
         }

@@ -23,7 +23,7 @@ impl Payload {
         let bits = source.len();
         let mut words = SmallVec::with_capacity(bits.div_ceil(64));
         while !source.is_empty() {
-            words.push(source.read(source.len().min(64) as u32).unwrap_or_default().to_le());
+            words.push(source.read_word().to_le());
         }
         Self { words, bits: bits as u32 }
     }

@@ -6,15 +6,13 @@
 //!
 //! It has no length: its layout follows from its class and its own bits. A class with more than
 //! eight fixed-size properties puts one more bit before each group of eight.
-//!
-//! Unless the entry is whole, a moving value is a width and that many low bits of each lane: enough
-//! to reach the new value from any that the client may hold (W-LSB, RFC 3095).
+//! Unless the entry is whole, a moving value is only its [low bits](super::motion).
 
 use super::layout::ClassLayout;
+use super::motion::Past;
 use crate::bitset::ones;
-use crate::limits;
-use crate::schema::{ActorId, Class, MotionLanes};
-use crate::wire::{BitReader, BitWriter, Malformed, Result, expand, low_mask, width_of};
+use crate::schema::{ActorId, Class};
+use crate::wire::{BitReader, BitWriter, Malformed, Result};
 
 /// The baseline of a client that is not known to have anything. Real frames start at 1.
 pub(super) const NO_BASELINE: u64 = 0;
@@ -34,7 +32,9 @@ pub(super) struct Source<'a> {
     pub row: &'a [u64],
     /// By property, the frame of its last change.
     pub changed_at: &'a [u64],
-    pub history: Option<&'a [u64]>,
+    /// By ring, how many values `history` has been given.
+    pub remembered: &'a [u64],
+    pub history: Option<&'a [Past]>,
 }
 
 impl Source<'_> {
@@ -58,7 +58,7 @@ impl Source<'_> {
         self.changed_at.iter().rfold(0, |mask, &changed| mask << 1 | u64::from(changed > frame))
     }
 
-    #[inline]
+    #[inline(always)]
     fn write_properties(&self, sent: u64, baseline: u64, out: &mut BitWriter) {
         for &group in &self.layout.groups {
             if self.layout.groups.len() > 1 {
@@ -76,31 +76,21 @@ impl Source<'_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn write_value(&self, index: usize, baseline: u64, out: &mut BitWriter) {
         let field = &self.layout.fields[index];
         let mut value = &self.row[field.words.clone()];
-        let Some(lanes) = field.motion else {
+        let Some(motion) = &field.motion else {
             return self.class.properties[index].kind.encode(&mut value, out);
         };
-        let mut width = lanes.bits;
-        if baseline != NO_BASELINE {
-            width = self.history.map_or(width, |history| {
-                width_since(&history[field.history..], lanes, value, baseline)
-            });
-            out.write(width.into(), width_of(lanes.bits.into()));
-        }
-        value.iter().for_each(|&lane| out.write(lane, width));
+        let width = (baseline != NO_BASELINE).then(|| match self.history {
+            Some(history) => {
+                motion.width_since(history, self.remembered[motion.ring], value, baseline)
+            }
+            None => motion.lanes.bits,
+        });
+        motion.write(value, width, out);
     }
-}
-
-/// Adds the value that `frame` replaced to a property's history: a count, and then a ring of frames and values.
-#[inline]
-pub(super) fn remember(history: &mut [u64], frame: u64, replaced: &[u64]) {
-    let at = 1 + history[0] as usize % limits::MOTION_HISTORY * (1 + replaced.len());
-    history[0] += 1;
-    history[at] = frame;
-    copy_words(&mut history[at + 1..], replaced);
 }
 
 /// Copies a few words, for which a call to `memcpy` would cost more than the copy.
@@ -129,107 +119,34 @@ pub(super) fn holds(place: &[u64], value: &[u64]) -> bool {
     place.iter().zip(value).all(|(old, new)| old == new)
 }
 
-/// The low bits that tell `value` apart from the neighbours of every value replaced after `baseline`.
+/// Reads the start of an entry: its standing, if it is whole.
 #[inline]
-fn width_since(history: &[u64], lanes: MotionLanes, value: &[u64], baseline: u64) -> u32 {
-    let (count, spare) = (history[0] as usize, 64 - lanes.bits.max(1));
-    let mut spread = 0;
-    for age in 0..count {
-        if age == limits::MOTION_HISTORY {
-            return lanes.bits;
-        }
-        let past = &history[1 + (count - 1 - age) % limits::MOTION_HISTORY * (1 + lanes.count)..];
-        if past[0] <= baseline {
-            break;
-        }
-        for (new, old) in value.iter().zip(&past[1..]) {
-            let difference = (new.wrapping_sub(*old) << spare) as i64 >> spare;
-            spread |= difference ^ (difference >> 63);
-        }
+pub(super) fn read_standing(bits: &mut BitReader<'_>) -> Result<Option<Standing>> {
+    if !bits.read_bit()? {
+        return Ok(None);
     }
-    (width_of(spread as u64) + 1).min(lanes.bits)
+    let (owned, autonomous) = (bits.read_bit()?, bits.read_bit()?);
+    Ok(Some(Standing { owned, autonomous, attached_to: read_optional_guid(bits)? }))
 }
 
-/// A decoded entry. One is reused for all of a client's actors.
-#[derive(Default)]
-pub(super) struct Entry {
-    pub standing: Option<Standing>,
-    /// Each property that was sent, and where its words end.
-    properties: Vec<(usize, usize)>,
-    words: Vec<u64>,
-}
-
-impl Entry {
-    /// Decodes an entry for an actor whose fixed-size words are now `row`.
-    #[inline]
-    pub fn read(
-        &mut self,
-        class: &Class,
-        layout: &ClassLayout,
-        row: &[u64],
-        bits: &mut BitReader<'_>,
-    ) -> Result<()> {
-        self.properties.clear();
-        self.words.clear();
-        self.standing = None;
-        if bits.read_bit()? {
-            let (owned, autonomous) = (bits.read_bit()?, bits.read_bit()?);
-            self.standing =
-                Some(Standing { owned, autonomous, attached_to: read_optional_guid(bits)? });
+/// Reads the rest of an entry, having `read_value` read each property that was sent.
+#[inline]
+pub(super) fn read_properties<'a>(
+    layout: &ClassLayout,
+    bits: &mut BitReader<'a>,
+    mut read_value: impl FnMut(usize, &mut BitReader<'a>) -> Result<()>,
+) -> Result<()> {
+    for &group in &layout.groups {
+        if layout.groups.len() > 1 && !bits.read_bit()? {
+            continue;
         }
-        for &group in &layout.groups {
-            if layout.groups.len() > 1 && !bits.read_bit()? {
-                continue;
-            }
-            for index in ones(group) {
-                if bits.read_bit()? {
-                    let field = &layout.fields[index];
-                    match field.motion {
-                        Some(lanes) => self.read_motion(lanes, &row[field.words.clone()], bits)?,
-                        None => class.properties[index].kind.decode(bits, &mut self.words)?,
-                    }
-                    self.properties.push((index, self.words.len()));
-                }
+        for index in ones(group) {
+            if bits.read_bit()? {
+                read_value(index, bits)?;
             }
         }
-        Ok(())
     }
-
-    #[inline]
-    fn read_motion(
-        &mut self,
-        lanes: MotionLanes,
-        held: &[u64],
-        bits: &mut BitReader<'_>,
-    ) -> Result<()> {
-        let width = if self.standing.is_some() {
-            lanes.bits
-        } else {
-            bits.read(width_of(lanes.bits.into()))? as u32
-        };
-        if width > lanes.bits {
-            return Err(Malformed("more low bits than the value has"));
-        }
-        for &near in held {
-            let low = bits.read(width)?;
-            let lane =
-                if width == 0 { near } else { expand(low, width, near) & low_mask(lanes.bits) };
-            if lane > lanes.max {
-                return Err(Malformed("a value is out of its range"));
-            }
-            self.words.push(lane);
-        }
-        Ok(())
-    }
-
-    /// The properties that were sent, with their words.
-    #[inline]
-    pub fn values(&self) -> impl Iterator<Item = (usize, &[u64])> {
-        let mut start = 0;
-        self.properties
-            .iter()
-            .map(move |&(index, end)| (index, &self.words[std::mem::replace(&mut start, end)..end]))
-    }
+    Ok(())
 }
 
 pub(super) fn write_optional_guid(actor: Option<ActorId>, out: &mut BitWriter) {

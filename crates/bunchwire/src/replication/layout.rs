@@ -2,17 +2,15 @@
 
 use std::ops::Range;
 
+use super::motion::Motion;
 use crate::bitset::ones;
-use crate::limits;
-use crate::schema::{Class, Condition, MotionLanes, Schema};
+use crate::schema::{Class, Condition, Schema};
 
 /// One property's place in an actor's row of words.
 pub(super) struct Field {
     /// Empty for a variable-size property.
     pub words: Range<usize>,
-    pub motion: Option<MotionLanes>,
-    /// Where its past values start in the actor's history, if it has `motion`.
-    pub history: usize,
+    pub motion: Option<Motion>,
 }
 
 /// Sets of properties are masks, with bit `i` for property `i`.
@@ -21,7 +19,7 @@ pub(super) struct ClassLayout {
     pub row_words: usize,
     /// The row of an actor whose properties are all zero.
     pub default_row: Vec<u64>,
-    pub history_words: usize,
+    pub moving_properties: usize,
     pub fixed: u64,
     /// Text, bytes, lists and maps, and whatever contains one.
     pub variable: u64,
@@ -38,11 +36,16 @@ impl ClassLayout {
     }
 
     pub fn new(class: &Class) -> Self {
+        let rings = class
+            .properties
+            .iter()
+            .filter(|property| property.kind.motion_lanes().is_some())
+            .count();
         let mut layout = Self {
             fields: Vec::new(),
             row_words: 0,
             default_row: Vec::new(),
-            history_words: 0,
+            moving_properties: rings,
             fixed: 0,
             variable: 0,
             with_references: 0,
@@ -53,16 +56,14 @@ impl ClassLayout {
         for (index, property) in class.properties.iter().enumerate() {
             let (bit, kind) = (1 << index, &property.kind);
             let words = kind.fixed_words();
+            let ring = layout.fields.iter().filter(|field| field.motion.is_some()).count();
             let field = Field {
                 words: layout.row_words..layout.row_words + words.unwrap_or(0),
-                motion: kind.motion_lanes(),
-                history: layout.history_words,
+                motion: kind.motion_lanes().map(|lanes| Motion { lanes, ring, rings }),
             };
             layout.row_words = field.words.end;
             kind.push_default(&mut layout.default_row);
             layout.default_row.resize(layout.row_words, 0);
-            layout.history_words +=
-                field.motion.map_or(0, |lanes| 1 + limits::MOTION_HISTORY * (1 + lanes.count));
             layout.fields.push(field);
             *(if words.is_some() { &mut layout.fixed } else { &mut layout.variable }) |= bit;
             layout.with_references |= if kind.has_references() { bit } else { 0 };

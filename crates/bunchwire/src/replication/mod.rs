@@ -7,6 +7,7 @@ mod client;
 mod entry;
 mod layout;
 mod message;
+mod motion;
 pub mod relevancy;
 mod server;
 mod trace;

@@ -116,6 +116,16 @@ impl BitWriter {
     /// Writes all that `bits` has left.
     #[inline]
     pub fn append(&mut self, mut bits: BitReader<'_>) {
+        if bits.at.is_multiple_of(8) {
+            for chunk in bits.bytes[bits.at / 8..].as_chunks().0 {
+                let count = bits.len().min(64);
+                self.write(u64::from_le_bytes(*chunk), count as u32);
+                bits.at += count;
+                if bits.is_empty() {
+                    return;
+                }
+            }
+        }
         while !bits.is_empty() {
             let count = bits.len().min(BitReader::PEEK_BITS as usize) as u32;
             self.write(bits.peek(), count);
@@ -126,22 +136,26 @@ impl BitWriter {
     /// Writes groups of seven bits, each after a bit that says whether another follows.
     #[inline]
     pub fn write_packed(&mut self, mut value: u64) {
+        let (mut groups, mut len) = (0, 0);
         while value > 0x7f {
-            self.write(value << 1 | 1, 8);
-            value >>= 7;
+            if len == 56 {
+                self.write(groups, len);
+                (groups, len) = (0, 0);
+            }
+            groups |= ((value & 0x7f) << 1 | 1) << len;
+            (value, len) = (value >> 7, len + 8);
         }
-        self.write(value << 1, 8);
+        self.write(groups | value << 1 << len, len + 8);
     }
 
     /// Writes a value below `bound`, leaving out the high bits that could not be set.
+    #[inline]
     pub fn write_bounded(&mut self, value: u32, bound: u32) {
-        let (mut total, mut weight) = (0, 1u64);
-        while total + weight < bound.into() {
-            let bit = u64::from(value) & weight;
-            self.write_bit(bit != 0);
-            total += bit;
-            weight *= 2;
+        let (value, mut count) = (u64::from(value), 0);
+        while (value & low_mask(count)) + (1 << count) < bound.into() {
+            count += 1;
         }
+        self.write(value, count);
     }
 
     /// Writes an Elias gamma code of `value + 1`: one bit for 0, three for 1 and 2, five up to 6.
@@ -239,31 +253,50 @@ impl<'a> BitReader<'a> {
         if self.is_empty() { Ok(()) } else { Err(Malformed("bits left over")) }
     }
 
-    #[inline]
+    #[inline(always)]
     fn peek(&self) -> u64 {
+        #[cold]
+        fn tail(bytes: &[u8]) -> u64 {
+            bytes.iter().rfold(0, |word, &byte| word << 8 | u64::from(byte))
+        }
         let rest = &self.bytes[self.at / 8..];
-        let word = match rest.first_chunk() {
-            Some(chunk) => u64::from_le_bytes(*chunk),
-            None => rest.iter().rfold(0, |word, &byte| word << 8 | u64::from(byte)),
-        };
-        word >> (self.at % 8)
+        rest.first_chunk().map_or_else(|| tail(rest), |chunk| u64::from_le_bytes(*chunk))
+            >> (self.at % 8)
     }
 
     /// Reads `count` bits, up to 64.
-    #[inline]
+    #[inline(always)]
     pub fn read(&mut self, count: u32) -> Result<u64> {
         let field = self.take(count as usize)?;
-        if count > Self::PEEK_BITS {
-            let high = field.slice(32, 32).peek() << 32;
-            return Ok((field.peek() & low_mask(32) | high) & low_mask(count));
+        Ok(if count > Self::PEEK_BITS {
+            field.peek_wide()
+        } else {
+            field.peek() & ((1 << count) - 1)
+        })
+    }
+
+    fn peek_wide(self) -> u64 {
+        (self.peek() & low_mask(32) | self.slice(32, 32).peek() << 32) & low_mask(self.len() as u32)
+    }
+
+    /// Reads 64 bits, or as many as are left.
+    #[inline]
+    pub(crate) fn read_word(&mut self) -> u64 {
+        let field = self.slice(0, 64);
+        self.at = field.end;
+        match field.bytes[field.at / 8..].first_chunk() {
+            Some(chunk) if field.at.is_multiple_of(8) => {
+                u64::from_le_bytes(*chunk) & low_mask(field.len() as u32)
+            }
+            _ => field.peek_wide(),
         }
-        Ok(field.peek() & ((1 << count) - 1))
     }
 
     /// Reads one bit.
-    #[inline]
+    #[inline(always)]
     pub fn read_bit(&mut self) -> Result<bool> {
-        Ok(self.read(1)? == 1)
+        let at = self.take(1)?.at;
+        Ok(self.bytes[at / 8] >> (at % 8) & 1 == 1)
     }
 
     /// Reads `N` bytes.

@@ -2,9 +2,10 @@
 
 use super::copy::{ActorCopy, Unreported, filtered_mask};
 use super::{Replica, ReplicaEvent};
-use crate::replication::entry::{Standing, holds, store};
+use crate::replication::entry::{Standing, holds, read_properties, read_standing, store};
 use crate::replication::layout::ClassLayout;
 use crate::schema::{Actor, ActorId, Handle, ItemChange, Kind, Prop};
+use crate::wire::{self, BitReader};
 
 /// What has changed of one actor since the game last heard. [`Replica::previous`] has the old values.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -89,50 +90,48 @@ impl Replica {
         self.by_guid.get(&guid).is_some_and(|&key| self.copies[key].is_shown())
     }
 
-    /// Takes in the entry that has just been read.
+    /// Decodes an entry straight into a copy, and on into the game's value.
     #[inline]
-    pub(super) fn apply_entry(&mut self, key: usize) {
+    pub(super) fn read_entry(&mut self, key: usize, bits: &mut BitReader<'_>) -> wire::Result<()> {
         let copy = &mut self.copies[key];
         let (class, layout) = (&self.schema.classes()[copy.class], &self.layouts[copy.class]);
-        let (cell, mut changed, mut has_references) = (copy.cell(), 0, false);
-        for (index, words) in self.entry.values() {
-            if holds(&copy.rows[layout.fields[index].words.clone()], words) {
-                continue;
+        let (standing, cell, column) =
+            (read_standing(bits)?, copy.cell(), &mut self.columns[copy.class]);
+        let (mut changed, mut with_references) = (0, Vec::new());
+        let outcome = read_properties(layout, bits, |index, bits| {
+            let (field, kind) = (&layout.fields[index], &class.properties[index].kind);
+            let (held, lanes) = (&copy.rows[field.words.clone()], &mut [0; 4]);
+            let words = if let Some(motion) = &field.motion {
+                *lanes = motion.read(standing.is_some(), held, bits)?;
+                &lanes[..held.len()]
+            } else {
+                self.words.clear();
+                kind.decode(bits, &mut self.words)?;
+                &self.words
+            };
+            if holds(held, words) {
+                return Ok(());
             }
             if layout.with_references >> index & 1 == 1 {
-                has_references = true;
-                continue;
+                with_references.push((index, words.to_vec()));
+                return Ok(());
             }
             copy.replace(layout, index, words);
             changed |= 1 << index;
-            if let Some(cell) = cell {
-                self.columns[copy.class].read_property(
-                    cell,
-                    index,
-                    &class.properties[index].kind,
-                    words,
-                );
-            }
+            cell.into_iter().for_each(|cell| column.read_property(cell, index, kind, words));
+            Ok(())
+        });
+        if changed != 0 {
+            note(copy, Unreported { properties: changed, standing: false }, &mut self.events);
         }
-        let standing = self
-            .entry
-            .standing
-            .is_some_and(|standing| std::mem::replace(&mut copy.standing, standing) != standing);
-        if changed != 0 || standing {
-            note(copy, Unreported { properties: changed, standing }, &mut self.events);
+        if let Some(standing) = standing {
+            self.set_standing(key, standing);
         }
-        if has_references {
-            let mask = layout.with_references;
-            let values = self.entry.values().filter(|(index, _)| mask >> index & 1 == 1);
-            for (index, words) in
-                values.map(|(index, words)| (index, words.to_vec())).collect::<Vec<_>>()
-            {
-                self.apply_value(key, index, words);
-            }
-        }
+        with_references.into_iter().for_each(|(index, words)| self.apply_value(key, index, words));
+        outcome
     }
 
-    /// Takes in any one property. It is slower than [`Self::apply_entry`] for those that need no filtering.
+    /// Takes in any one property. It is slower than [`Self::read_entry`] for those that need no filtering.
     pub(super) fn apply_value(&mut self, key: usize, index: usize, mut words: Vec<u64>) {
         let copy = &mut self.copies[key];
         let (kind, layout) =

@@ -159,19 +159,6 @@ impl Replica {
         Ok(())
     }
 
-    #[inline]
-    fn read_entry(&mut self, key: usize, bits: &mut BitReader<'_>) -> Result<(), Fault> {
-        let copy = &self.copies[key];
-        self.entry.read(
-            &self.schema.classes()[copy.class],
-            &self.layouts[copy.class],
-            &copy.rows,
-            bits,
-        )?;
-        self.apply_entry(key);
-        Ok(())
-    }
-
     fn read_contents(&mut self, key: usize, mut bits: BitReader<'_>) -> Result<(), Fault> {
         let class = self.copies[key].class;
         for index in ones(self.layouts[class].variable) {

@@ -13,7 +13,6 @@ use super::copy::{ActorCopy, Stage};
 use super::receive::Binding;
 use crate::channel::{Channels, Delivery};
 use crate::replication::call::Request;
-use crate::replication::entry::Entry;
 use crate::replication::layout::ClassLayout;
 use crate::replication::{CallError, Role};
 use crate::schema::{Actor, ActorId, Class, Column, Function, Handle, Schema};
@@ -45,7 +44,8 @@ pub struct Replica {
     /// The parent's NetGUID and the copy of every sub-object.
     pub(super) sub_objects: BTreeSet<(u64, usize)>,
     pub(super) queued_call_bytes: usize,
-    pub(super) entry: Entry,
+    /// For decoding one value.
+    pub(super) words: Vec<u64>,
     pub(crate) events: VecDeque<ReplicaEvent>,
     pub(crate) is_traced: bool,
 }
@@ -67,7 +67,7 @@ impl Replica {
             to_heal: BTreeSet::new(),
             sub_objects: BTreeSet::new(),
             queued_call_bytes: 0,
-            entry: Entry::default(),
+            words: Vec::new(),
             events: VecDeque::new(),
             is_traced: false,
             schema,

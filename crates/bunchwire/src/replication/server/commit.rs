@@ -6,10 +6,10 @@ use std::time::Duration;
 use super::World;
 use super::contents::{Content, Contents};
 use super::record::{Kept, Link};
-use super::store::Slot;
+use super::store::{Row, Slot};
 use crate::bitset::ones;
 use crate::limits;
-use crate::replication::entry::{holds, remember, store};
+use crate::replication::entry::{holds, store};
 use crate::replication::layout::ClassLayout;
 use crate::schema::{ActorId, Condition};
 
@@ -93,7 +93,7 @@ impl World {
             &mut scratch.ends,
         );
 
-        let (layout, row, changed_at) = table.row_mut(record.cell);
+        let (layout, Row { words: row, changed_at, remembered }) = table.row_mut(record.cell);
         let mut changed = 0;
         for index in ones(layout.fixed) {
             let field = &layout.fields[index];
@@ -102,10 +102,9 @@ impl World {
                 continue;
             }
             // A later subscriber starts from a later frame, so an unwatched actor needs no past.
-            if field.motion.is_some() && !record.subscribers.is_empty() {
-                let history =
-                    record.history.get_or_insert_with(|| vec![0; layout.history_words].into());
-                remember(&mut history[field.history..], frame, place);
+            if let Some(motion) = field.motion.as_ref().filter(|_| !record.subscribers.is_empty()) {
+                let history = record.history.get_or_insert_with(|| motion.new_history());
+                motion.remember(history, &mut remembered[motion.ring], frame, place);
             }
             store(place, value);
             changed_at[index] = frame;
@@ -129,7 +128,7 @@ impl World {
     fn commit_contents(&mut self, slot: Slot, frame: u64) -> u64 {
         let record = &mut self.store.records[slot as usize];
         let class = &self.store.schema.classes()[usize::from(record.class)];
-        let (layout, _, changed_at) =
+        let (layout, Row { changed_at, .. }) =
             self.store.tables[usize::from(record.class)].row_mut(record.cell);
         let contents =
             record.contents.get_or_insert_with(|| Arc::new(Contents::empty(class, layout)));

@@ -3,6 +3,7 @@
 use super::World;
 use super::contents::Held;
 use super::record::Link;
+use super::viewer::SentIndices;
 use crate::channel::DropReason;
 use crate::replication::ChannelStep;
 
@@ -10,7 +11,7 @@ impl World {
     pub(crate) fn on_verdict(&mut self, viewer: u16, packet: u64, delivered: bool) {
         let viewer = &mut self.viewers[viewer];
         let Some(sent) = viewer.sent.pop_front_if(|sent| sent.packet == packet) else { return };
-        for index in viewer.sent_indices.drain(..sent.count) {
+        for index in viewer.sent_indices.drain(..sent.count).flat_map(SentIndices::iter) {
             let stream = &mut viewer.streams[usize::from(index)];
             if delivered && sent.frame >= stream.floor {
                 stream.baseline = sent.frame;
@@ -44,7 +45,11 @@ impl World {
     }
 
     pub(crate) fn on_freed(&mut self, viewer: u16, index: u16) {
-        if self.actor_on(viewer, index).is_none() {
+        if self.viewers[viewer]
+            .streams
+            .get(usize::from(index))
+            .is_none_or(|stream| stream.slot.is_none())
+        {
             return;
         }
         self.trace(viewer, index, ChannelStep::Pooled);
@@ -52,13 +57,13 @@ impl World {
         if let Some(held) = state.held.get_mut(usize::from(index)) {
             *held = Held::default();
         }
-        if let Some(slot) = state.streams[usize::from(index)].slot.take()
-            && let Some(subscriber) = self.store[slot].subscriber(viewer)
-        {
-            // Only now may the actor have another channel, so a new open cannot overtake the close.
-            subscriber.link = Link::None;
-            state.touch(slot, subscriber);
-        }
+        let Some(slot) = state.streams[usize::from(index)].slot.take() else { return };
+        let Some(subscriber) = self.store[slot].subscriber(viewer) else {
+            return self.on_detached_channel_gone(slot);
+        };
+        // Only now may the actor have another channel, so a new open cannot overtake the close.
+        subscriber.link = Link::None;
+        state.touch(slot, subscriber);
     }
 
     pub(crate) fn on_dropped(&mut self, viewer: u16, index: u16, reason: DropReason) {

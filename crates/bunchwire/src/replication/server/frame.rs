@@ -30,6 +30,12 @@ impl World {
     pub(crate) fn remove_viewer(&mut self, viewer: u16) -> [usize; 3] {
         let Some(gone) = self.viewers.remove(viewer) else { return [0; 3] };
         let (mut open, mut dormant) = (0, 0);
+        for slot in gone.streams.iter().filter_map(|stream| stream.slot) {
+            if self.store[slot].find(viewer).is_err() {
+                self.on_detached_channel_gone(slot);
+                open += 1;
+            }
+        }
         for slot in gone.subscriptions() {
             if let Ok(at) = self.store[slot].find(viewer) {
                 match self.store[slot].subscribers.remove(at) {
@@ -60,6 +66,7 @@ impl World {
             let slot = self.leaving[at];
             self.store[slot].listed.leaving = false;
             self.changes.removed_actors.push(self.store[slot].id);
+            self.detach_subscribers(slot);
             self.touch_subscribers(slot);
             self.store.release_if_done(slot);
         }
@@ -76,6 +83,7 @@ impl World {
     ) -> Result<(), Fault> {
         let allowance = connection.allowance(self.now);
         let channels = &mut connection.channels;
+        self.close_detached(viewer, channels);
         self.end_graces(viewer);
         self.reconcile_touched(viewer, channels);
         self.send_calls(viewer, channels);
@@ -222,7 +230,12 @@ impl World {
                 number,
             });
         }
-        viewer.touch(slot, subscriber);
+        // Opening looks at the subscription again, so a newcomer need not be reconciled first.
+        if is_seen && (subscriber.link, subscriber.kept) == (Link::None, Kept::Nothing) {
+            self.queue_open(slot, at, super::reconcile::Goal::Awake);
+        } else {
+            viewer.touch(slot, subscriber);
+        }
         true
     }
 

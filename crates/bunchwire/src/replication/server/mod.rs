@@ -9,6 +9,8 @@ mod audience;
 mod calls;
 mod commit;
 mod contents;
+mod encoder;
+mod ending;
 mod feedback;
 mod frame;
 mod level;

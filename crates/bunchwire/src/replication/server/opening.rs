@@ -7,7 +7,7 @@ use super::contents::Held;
 use super::reconcile::Goal;
 use super::record::{Kept, Link};
 use super::store::Slot;
-use super::viewer::Stream;
+use super::viewer::{Sight, Stream};
 use crate::channel::{Channels, Delivery, Kind};
 use crate::limits;
 use crate::replication::ChannelStep;
@@ -200,7 +200,9 @@ impl World {
         out.write_packed(record.id.guid());
         out.write_packed(class_guid(class));
         write_optional_guid(record.extras().parent, out);
-        self.store.write_whole(slot, sight, initial, out);
+        let whole = Sight { visible: sight.visible | initial, ..sight };
+        self.encoder.append_whole_entry(&self.store, self.frame, slot, whole);
+        let out = &mut self.encoder.message;
         if let Some(contents) = &record.contents {
             contents.write(
                 self.store.class(slot),

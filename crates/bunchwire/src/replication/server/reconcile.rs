@@ -192,15 +192,10 @@ impl World {
         if reason == CloseReason::TearOff {
             self.refresh_sight(viewer, index);
             self.send_contents(viewer, index, channels);
-            let out = &mut self.encoder.message;
-            Tag::Update.begin(out);
-            self.store.write_whole(
-                slot,
-                self.viewers[viewer].streams[usize::from(index)].sight,
-                0,
-                out,
-            );
-            channels.close(index, reason, out.reader());
+            Tag::Update.begin(&mut self.encoder.message);
+            let sight = self.viewers[viewer].streams[usize::from(index)].sight;
+            self.encoder.append_whole_entry(&self.store, self.frame, slot, sight);
+            channels.close(index, reason, self.encoder.message.reader());
         } else {
             channels.close(index, reason, BitReader::default());
         }
@@ -227,16 +222,7 @@ impl World {
         let subscriber = &mut self.store[slot].subscribers[at];
         subscriber.link = Link::Closing(index);
         let key = subscriber.viewer;
-        let viewer = &mut self.viewers[key];
-        viewer.streams[usize::from(index)].last_sent = 0;
-        for set in [
-            &mut viewer.pending,
-            &mut viewer.pending_contents,
-            &mut viewer.opening,
-            &mut viewer.drowsy,
-        ] {
-            set.remove(index);
-        }
+        self.viewers[key].silence(index);
         self.trace(key, index, ChannelStep::Closing(reason));
     }
 

@@ -7,6 +7,7 @@ use super::Dormancy;
 use super::contents::Contents;
 use crate::replication::PlayerId;
 use crate::replication::message::is_named;
+use crate::replication::motion::Past;
 use crate::schema::{ActorId, Relevancy};
 use crate::wire::CloseReason;
 
@@ -46,8 +47,10 @@ pub(in crate::replication) struct Record {
     pub relevancy: Relevancy,
     /// Sorted by viewer.
     pub(super) subscribers: Vec<Subscriber>,
+    /// Closing channels of a destroyed actor that have no subscriber any more.
+    pub(super) detached_channels: u16,
     /// Past values of its moving properties, from the first time that it moves while watched.
-    pub(super) history: Option<Box<[u64]>>,
+    pub(super) history: Option<Box<[Past]>>,
     pub(super) contents: Option<Arc<Contents>>,
     pub(super) extras: Option<Box<Extras>>,
 }

@@ -6,10 +6,11 @@
 //! the close is acknowledged.
 
 use super::World;
-use super::store::{Slot, Store};
-use super::viewer::{SentState, Sight, Stream, Viewer};
+use super::encoder::Encoder;
+use super::store::Store;
+use super::viewer::{SentIndices, SentState, Viewer};
+use crate::bitset::ones;
 use crate::channel::{Channels, Connection, Delivery, Filler, Port};
-use crate::replication::entry::{NO_BASELINE, Standing};
 use crate::replication::message::Tag;
 use crate::wire::{BitWriter, BunchHeader, ChannelName, Layout};
 
@@ -17,113 +18,6 @@ use crate::wire::{BitWriter, BunchHeader, ChannelName, Layout};
 const MOST_GAP_BITS: usize = 31;
 /// The longest role and attachment of a whole entry.
 const MOST_STANDING_BITS: usize = 83;
-/// Enough for a thousand actors at each of sixteen baselines.
-const MOST_MEMOS: usize = 1 << 14;
-
-/// An encoded entry. Connections that see the same properties from the same baseline share it.
-#[derive(Clone, Copy, Default)]
-struct Memo {
-    frame: u64,
-    baseline: u64,
-    visible: u64,
-    /// The entry itself if it fits, and otherwise where it starts in the encoder's `spilled`.
-    bits: u64,
-    slot: Slot,
-    len: u32,
-}
-
-/// The buffers for encoding, which all connections share.
-#[derive(Default)]
-pub(super) struct Encoder {
-    /// A direct-mapped cache. A collision costs a second encoding and nothing else.
-    memos: Vec<Memo>,
-    spilled: BitWriter,
-    pub message: BitWriter,
-    pub indices: Vec<u16>,
-    /// Score, index and bits of each pending channel, when not all of them fit.
-    candidates: Vec<(f32, u16, u32)>,
-}
-
-impl Encoder {
-    pub fn begin_frame(&mut self, actors: usize) {
-        self.spilled.clear();
-        self.memos.resize(
-            (actors * 16).next_power_of_two().clamp(self.memos.len(), MOST_MEMOS),
-            Memo::default(),
-        );
-    }
-
-    #[inline]
-    fn entry(&mut self, store: &Store, frame: u64, stream: &Stream) -> Memo {
-        let (slot, baseline, visible) =
-            (stream.slot.unwrap_or_default(), stream.baseline, stream.sight.visible);
-        let at = (slot as usize).wrapping_add((baseline as usize).wrapping_mul(1031))
-            & (self.memos.len() - 1);
-        let memo = self.memos[at];
-        if (memo.frame, memo.slot, memo.baseline, memo.visible) == (frame, slot, baseline, visible)
-        {
-            return memo;
-        }
-        let memo = self.encode(store, frame, slot, stream);
-        // A whole entry has the role in it, which the key lacks.
-        if baseline != NO_BASELINE {
-            self.memos[at] = memo;
-        }
-        memo
-    }
-
-    fn encode(&mut self, store: &Store, frame: u64, slot: Slot, stream: &Stream) -> Memo {
-        let out = &mut self.message;
-        out.clear();
-        store.write_update(slot, stream, out);
-        let bits = match out.as_word() {
-            Some(word) => word,
-            None => {
-                let start = self.spilled.len() as u64;
-                self.spilled.append(out.reader());
-                start
-            }
-        };
-        Memo {
-            frame,
-            baseline: stream.baseline,
-            visible: stream.sight.visible,
-            bits,
-            slot,
-            len: out.len() as u32,
-        }
-    }
-
-    #[inline]
-    fn copy(&self, memo: Memo, out: &mut BitWriter) {
-        if memo.len <= 64 {
-            out.write(memo.bits, memo.len);
-        } else {
-            out.append(self.spilled.reader().slice(memo.bits as usize, memo.len as usize));
-        }
-    }
-}
-
-impl Store {
-    /// Writes a whole entry of what `sight` allows and of the properties in `also`.
-    #[inline]
-    pub(super) fn write_whole(&self, slot: Slot, sight: Sight, also: u64, out: &mut BitWriter) {
-        let standing = Standing {
-            owned: sight.owned,
-            autonomous: sight.autonomous,
-            attached_to: self[slot].extras().committed_attachment,
-        };
-        self.source(slot).write_whole(sight.visible | also, standing, out);
-    }
-
-    #[inline]
-    fn write_update(&self, slot: Slot, stream: &Stream, out: &mut BitWriter) {
-        match stream.baseline {
-            NO_BASELINE => self.write_whole(slot, stream.sight, 0, out),
-            baseline => self.source(slot).write_changes(stream.sight.visible, baseline, out),
-        }
-    }
-}
 
 /// Writes one connection's pending updates into its packets.
 struct StateWriter<'a> {
@@ -182,21 +76,26 @@ impl Filler for StateWriter<'_> {
         let before_header = packet.len();
         let header = BunchHeader { channel: viewer.state_channel.into(), ..BunchHeader::default() };
         header.write(self.layout, &ChannelName::ACTOR, 0, packet);
-        let (start, mut next, mut count) = (packet.len(), 0, 0);
-        viewer.pending.remove_while(|index| {
-            let stream = &mut viewer.streams[usize::from(index)];
-            let (memo, gap) =
-                (self.encoder.entry(self.store, self.frame, stream), u32::from(index - next));
-            if packet.len() + BitWriter::gamma_bits(gap) + memo.len as usize > end {
-                return false;
+        let (start, listed_before, mut next) = (packet.len(), viewer.sent_indices.len(), 0);
+        let (store, frame, encoder, streams) =
+            (self.store, self.frame, &mut *self.encoder, &mut viewer.streams[..]);
+        viewer.pending.take_from_front(|first, pending| {
+            let mut mask = 0;
+            for bit in ones(pending) {
+                let index = u32::from(first) + bit as u32;
+                let stream = &mut streams[index as usize];
+                let (memo, gap) = (encoder.entry(store, frame, stream), index - next);
+                if packet.len() + BitWriter::gamma_bits(gap) + memo.len as usize > end {
+                    break;
+                }
+                packet.write_gamma(gap);
+                encoder.copy(memo, packet);
+                (stream.last_sent, next, mask) = (frame, index + 1, mask | 1 << bit);
             }
-            packet.write_gamma(gap);
-            self.encoder.copy(memo, packet);
-            stream.last_sent = self.frame;
-            viewer.sent_indices.push_back(index);
-            (next, count) = (index + 1, count + 1);
-            true
+            viewer.sent_indices.extend((mask != 0).then_some(SentIndices { first, mask }));
+            mask
         });
+        let count = viewer.sent_indices.len() - listed_before;
         if count == 0 {
             return packet.truncate(before_header);
         }
@@ -219,11 +118,10 @@ impl World {
         }
         for index in viewer.opening.iter() {
             let stream = &mut viewer.streams[usize::from(index)];
-            if let Some(slot) = stream.slot.filter(|_| viewer.pending.contains(index)) {
-                let out = &mut self.encoder.message;
-                Tag::Update.begin(out);
-                self.store.write_update(slot, stream, out);
-                channels.send(index, Delivery::Unreliable, out.reader());
+            if viewer.pending.contains(index) {
+                Tag::Update.begin(&mut self.encoder.message);
+                self.encoder.append_entry(&self.store, self.frame, stream);
+                channels.send(index, Delivery::Unreliable, self.encoder.message.reader());
                 stream.last_sent = self.frame;
                 viewer.pending.remove(index);
             }

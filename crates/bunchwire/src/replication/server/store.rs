@@ -20,23 +20,32 @@ pub(super) struct Table {
     pub layout: ClassLayout,
     /// The game's own values.
     pub column: Box<dyn Column>,
-    /// For each cell, the committed fixed-size words and then each property's frame of last change.
+    /// For each cell, the three parts of a [`Row`].
     rows: Vec<u64>,
+}
+
+/// What is committed of one actor's fixed-size properties.
+pub(super) struct Row<'a> {
+    pub words: &'a mut [u64],
+    /// By property, the frame of its last change.
+    pub changed_at: &'a mut [u64],
+    /// For each moving property, how many past values the actor's history has been given.
+    pub remembered: &'a mut [u64],
 }
 
 impl Table {
     #[inline]
     fn stride(&self) -> usize {
-        self.layout.row_words + self.layout.fields.len()
+        self.layout.row_words + self.layout.fields.len() + self.layout.moving_properties
     }
 
-    /// The layout, a cell's committed words, and its properties' frames of last change.
     #[inline]
-    pub fn row_mut(&mut self, cell: u32) -> (&ClassLayout, &mut [u64], &mut [u64]) {
+    pub fn row_mut(&mut self, cell: u32) -> (&ClassLayout, Row<'_>) {
         let stride = self.stride();
-        let (row, changed_at) =
+        let (words, rest) =
             self.rows[cell as usize * stride..][..stride].split_at_mut(self.layout.row_words);
-        (&self.layout, row, changed_at)
+        let (changed_at, remembered) = rest.split_at_mut(self.layout.fields.len());
+        (&self.layout, Row { words, changed_at, remembered })
     }
 
     #[inline]
@@ -117,6 +126,7 @@ impl Store {
             player: None,
             relevancy: description.relevancy,
             subscribers: Vec::new(),
+            detached_channels: 0,
             history: None,
             contents: None,
             extras: None,
@@ -142,7 +152,11 @@ impl Store {
         let Life::Ended(reason) = record.life else { return };
         let is_remembered =
             record.is_level_actor() && reason != crate::wire::CloseReason::LevelUnloaded;
-        if record.subscribers.is_empty() && !record.listed.leaving && !is_remembered {
+        if record.detached_channels == 0
+            && record.subscribers.is_empty()
+            && !record.listed.leaving
+            && !is_remembered
+        {
             self.tables[usize::from(record.class)].column.remove(record.cell as usize);
             self.by_guid.remove(&record.id.guid());
             (record.life, record.history, record.contents, record.extras) =
@@ -165,10 +179,11 @@ impl Store {
     pub(super) fn source(&self, slot: Slot) -> Source<'_> {
         let record = &self[slot];
         let table = &self.tables[usize::from(record.class)];
-        let (row, changed_at) = table.rows[record.cell as usize * table.stride()..]
-            [..table.stride()]
+        let (row, rest) = table.rows[record.cell as usize * table.stride()..][..table.stride()]
             .split_at(table.layout.row_words);
+        let (changed_at, remembered) = rest.split_at(table.layout.fields.len());
         Source {
+            remembered,
             class: self.class(slot),
             layout: &table.layout,
             row,

@@ -12,7 +12,7 @@ use super::contents::Held;
 use super::opening::OpenQueue;
 use super::record::Subscriber;
 use super::store::Slot;
-use crate::bitset::BitSet;
+use crate::bitset::{BitSet, ones};
 use crate::limits;
 use crate::replication::PlayerId;
 use crate::replication::entry::NO_BASELINE;
@@ -46,11 +46,25 @@ impl Stream {
     }
 }
 
-/// A packet's state bunch, whose channels are the next `count` of the viewer's `sent_indices`.
+/// A packet's state bunch, whose channels are in the next `count` of the viewer's `sent_indices`.
 pub(super) struct SentState {
     pub packet: u64,
     pub frame: u64,
     pub count: usize,
+}
+
+/// Those of 64 neighbouring channels that a state bunch carried.
+#[derive(Clone, Copy)]
+pub(super) struct SentIndices {
+    pub first: u16,
+    pub mask: u64,
+}
+
+impl SentIndices {
+    #[inline]
+    pub fn iter(self) -> impl Iterator<Item = u16> {
+        ones(self.mask).map(move |bit| self.first + bit as u16)
+    }
 }
 
 pub(super) struct Grace {
@@ -79,13 +93,15 @@ pub(super) struct Viewer {
     pub opening: BitSet,
     pub drowsy: BitSet,
     pub sent: VecDeque<SentState>,
-    pub sent_indices: VecDeque<u16>,
+    pub sent_indices: VecDeque<SentIndices>,
     /// The longest entry that any of its channels could need.
     pub most_entry_bits: usize,
     /// By class, whether the client is known to have its NetGUID.
     pub exported: Vec<bool>,
     /// Subscriptions to reconcile.
     pub touched: Vec<Slot>,
+    /// Channels to close because their actors are destroyed.
+    pub detached: Vec<u16>,
     pub to_open: OpenQueue,
     /// Subscriptions without a channel or a place in a queue: mostly dormant copies.
     pub parked: FxHashSet<Slot>,
@@ -107,6 +123,17 @@ impl Viewer {
     pub fn touch(&mut self, slot: Slot, subscriber: &mut Subscriber) {
         if !std::mem::replace(&mut subscriber.touched, true) {
             self.touched.push(slot);
+        }
+    }
+
+    /// Forgets all that a closing channel was going to send.
+    #[inline]
+    pub fn silence(&mut self, index: u16) {
+        self.streams[usize::from(index)].last_sent = 0;
+        for set in
+            [&mut self.pending, &mut self.pending_contents, &mut self.opening, &mut self.drowsy]
+        {
+            set.remove(index);
         }
     }
 

@@ -9,10 +9,10 @@ use slab::Slab;
 
 use super::calls::Outbound;
 use super::commit::Scratch;
+use super::encoder::Encoder;
 use super::level::Level;
 use super::players::View;
 use super::record::Life;
-use super::state::Encoder;
 use super::store::{Slot, Store, interval};
 use super::viewer::Viewers;
 use crate::config::{Settings, unknown};
