@@ -92,3 +92,12 @@ pub const EMULATED_DATAGRAMS: usize = 65_536;
 
 /// Bytes of one configuration file.
 pub const CONFIG_FILE_BYTES: usize = 16 * 1024 * 1024;
+
+/// Bytes of one console line: room for the largest value, written as JSON.
+pub const CONSOLE_LINE_BYTES: usize = 4 * 1024 * 1024;
+
+/// Console lines read ahead of the one that runs. Beyond them the writer waits.
+pub const CONSOLE_LINES: usize = 256;
+
+/// Console output that nobody has read. Beyond it commands wait, and events are counted and left out.
+pub const CONSOLE_BACKLOG_BYTES: usize = 32 * 1024 * 1024;

@@ -1,0 +1,143 @@
+//! The commands, and what `help` says of them.
+
+use std::time::Duration;
+
+use serde::Serialize;
+use serde_json::{Map, Value};
+
+use crate::{ActorId, Dormancy, Url};
+
+/// One line of a console, as [`parse`](super::parse) reads it.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+#[expect(missing_docs, reason = "the variants' documentation covers their fields")]
+pub enum Command {
+    /// `actors`
+    Actors,
+    /// `channels`
+    Channels,
+    /// `rpc ID NAME [VALUE...]`
+    Rpc { actor: ActorId, name: String, args: Vec<Value> },
+    /// `net [player=PLAYER] [Key=Value...]`, or `NetEmulation.Key Value`
+    Net { player: Option<Player>, changes: Vec<(String, String)> },
+    /// `net [player=PLAYER] off`
+    NetOff { player: Option<Player> },
+    /// `stat net`
+    Stat,
+    /// `help`
+    Help,
+    /// `sleep SECONDS`
+    Sleep(Duration),
+    /// `quit`
+    Quit,
+    /// `spawn CLASS [owner=PLAYER] [prop=VALUE...]`
+    Spawn { class: String, owner: Owner, properties: Map<String, Value> },
+    /// `set ID [owner=PLAYER] [prop=VALUE...]`
+    Set { actor: ActorId, owner: Owner, properties: Map<String, Value> },
+    /// `destroy ID [force]`
+    Destroy { actor: ActorId, force: bool },
+    /// `tearoff ID`
+    TearOff(ActorId),
+    /// `dormancy ID awake|all`
+    Dormancy(ActorId, Dormancy),
+    /// `flush ID`
+    Flush(ActorId),
+    /// `players`
+    Players,
+    /// `kick PLAYER|all [reason]`, where `all` gives no player.
+    Kick { player: Option<Player>, text: String },
+    /// `why ID PLAYER`
+    Why(ActorId, Player),
+    /// `open URL`
+    Open(Url),
+    /// `disconnect`
+    Disconnect,
+    /// `reconnect`
+    Reconnect,
+    /// `ServerCmd "COMMAND"`
+    ServerCmd(String),
+}
+
+impl Command {
+    /// Whether its effect comes with the next dispatch, for which later commands should wait.
+    pub(super) fn takes_a_frame(&self) -> bool {
+        matches!(self, Self::Kick { .. } | Self::Open(_) | Self::Disconnect | Self::Reconnect)
+    }
+}
+
+/// How a command names a player.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Player {
+    /// By name, which several may share.
+    Named(String),
+    /// As `#3`, by [`PlayerId::number`](crate::PlayerId::number).
+    Numbered(u32),
+}
+
+/// What a command says of an actor's owner.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Owner {
+    /// Nothing.
+    Unchanged,
+    /// `owner=null`
+    Nobody,
+    /// `owner=PLAYER`
+    Player(Player),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum End {
+    Both,
+    Server,
+    Client,
+}
+
+/// A line of `help`.
+#[derive(Clone, Copy, Serialize)]
+pub(super) struct Usage {
+    #[serde(skip)]
+    pub end: End,
+    pub usage: &'static str,
+    pub does: &'static str,
+}
+
+impl Usage {
+    pub fn all() -> impl Iterator<Item = Self> {
+        USAGES.into_iter().map(|(end, usage, does)| Self { end, usage, does })
+    }
+
+    pub fn on(end: End) -> Vec<Self> {
+        Self::all().filter(|usage| usage.end == end || usage.end == End::Both).collect()
+    }
+
+    pub fn name(&self) -> &'static str {
+        self.usage.split(' ').next().unwrap_or_default()
+    }
+}
+
+const USAGES: [(End, &str, &str); 24] = [
+    (End::Client, "open URL", "join a server, such as 127.0.0.1:7777?PlayerName=Ann"),
+    (End::Client, "disconnect", "leave the server"),
+    (End::Client, "reconnect", "open the last URL again"),
+    (End::Client, "ServerCmd \"COMMAND\"", "run a command on a server with bAllowServerCmd"),
+    (End::Both, "actors", "list the actors"),
+    (End::Both, "channels", "list the channels"),
+    (End::Server, "players", "list the players, connected or kept"),
+    (End::Server, "spawn CLASS [owner=PLAYER] [prop=VALUE ...]", "add an actor"),
+    (End::Server, "set ID prop=VALUE ...", "change properties, or owner=PLAYER|null"),
+    (End::Server, "destroy ID", "destroy an actor"),
+    (End::Client, "destroy ID force", "remove this client's copy of an actor"),
+    (End::Server, "tearoff ID", "stop replicating an actor, leaving the copies"),
+    (End::Server, "dormancy ID awake|all", "wake an actor, or put it to sleep"),
+    (End::Server, "flush ID", "send a dormant actor's changes"),
+    (End::Server, "why ID PLAYER", "say why a player has or lacks an actor"),
+    (End::Server, "kick PLAYER|all [reason ...]", "remove a player and its actors"),
+    (End::Both, "rpc ID NAME [VALUE ...]", "call an RPC"),
+    (End::Both, "net Key=Value ...", "emulate faults, such as PktLoss=10 PktLag=80"),
+    (End::Server, "net player=PLAYER Key=Value ...", "the same for one connection"),
+    (End::Both, "net off", "stop emulating faults"),
+    (End::Both, "stat net", "show traffic, round trips and loss"),
+    (End::Both, "sleep SECONDS", "delay the commands that follow"),
+    (End::Both, "help", "show this"),
+    (End::Both, "quit", "say goodbye and exit"),
+];

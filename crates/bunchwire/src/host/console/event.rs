@@ -1,0 +1,145 @@
+//! Events, as JSON and for people.
+
+use std::fmt;
+use std::net::SocketAddr;
+
+use anstyle::{AnsiColor, Style};
+use serde::Serialize;
+use serde_json::{Map, Value};
+
+use super::text::{assignments, brief, escape};
+use crate::{Call, Ending};
+
+#[derive(Serialize)]
+#[serde(tag = "event", rename_all = "snake_case")]
+pub(super) enum Event {
+    Listening {
+        addr: SocketAddr,
+        key: Option<String>,
+    },
+    Joined {
+        player: String,
+        resumed: bool,
+        controller: u64,
+        pawn: Option<u64>,
+    },
+    Left {
+        player: String,
+        controller: u64,
+        #[serde(flatten)]
+        cause: Cause,
+        kept: bool,
+    },
+    Expired {
+        player: String,
+    },
+    NotJoined {
+        addr: SocketAddr,
+        #[serde(flatten)]
+        cause: Cause,
+    },
+    Closed(Cause),
+    Reconnecting {
+        attempt: u32,
+        seconds: f64,
+    },
+    Spawned {
+        id: u64,
+        class: String,
+        props: Map<String, Value>,
+    },
+    Changed {
+        id: u64,
+        props: Map<String, Value>,
+    },
+    Despawned {
+        id: u64,
+        reason: &'static str,
+    },
+    Rpc {
+        id: u64,
+        name: String,
+        args: Vec<Value>,
+    },
+    Warning {
+        message: String,
+    },
+}
+
+#[derive(Serialize)]
+pub(super) struct Cause {
+    reason: &'static str,
+    detail: String,
+}
+
+impl From<&Ending> for Cause {
+    fn from(ending: &Ending) -> Self {
+        Self { reason: ending.reason.name(), detail: ending.detail.clone() }
+    }
+}
+
+impl fmt::Display for Cause {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(
+            f,
+            "{}{}{}",
+            self.reason,
+            if self.detail.is_empty() { "" } else { ": " },
+            self.detail
+        )
+    }
+}
+
+impl From<&Call> for Event {
+    fn from(call: &Call) -> Self {
+        Self::Rpc { id: call.actor().guid(), name: call.function().name.clone(), args: call.args() }
+    }
+}
+
+impl Event {
+    pub fn style(&self) -> Style {
+        match self {
+            Self::Listening { .. } | Self::Joined { .. } => AnsiColor::Green.on_default(),
+            Self::Spawned { .. } | Self::Changed { .. } | Self::Despawned { .. } => {
+                Style::new().dimmed()
+            }
+            Self::Rpc { .. } => AnsiColor::Cyan.on_default(),
+            _ => AnsiColor::Yellow.on_default(),
+        }
+    }
+
+    fn sentence(&self) -> String {
+        match self {
+            Self::Listening { addr, key: Some(key) } => format!("listening on {addr}, key {key}"),
+            Self::Listening { addr, key: None } => format!("listening on {addr}, not sealed"),
+            Self::Joined { player, resumed, controller, pawn } => {
+                let verb = if *resumed { "resumed" } else { "joined" };
+                let pawn = pawn.map_or("no pawn".into(), |pawn| format!("pawn {pawn}"));
+                format!("{player} {verb}: controller {controller}, {pawn}")
+            }
+            Self::Left { player, cause, kept, .. } => {
+                format!("{player} left ({cause}){}", if *kept { ", and is kept" } else { "" })
+            }
+            Self::Expired { player } => format!("{player} is no longer kept"),
+            Self::NotJoined { addr, cause } => format!("{addr} did not join ({cause})"),
+            Self::Closed(cause) => format!("closed ({cause})"),
+            Self::Reconnecting { attempt, seconds } => {
+                format!("reconnecting in {seconds:.1} s, attempt {attempt}")
+            }
+            Self::Spawned { id, class, props } => format!("+ {id} {class} {}", assignments(props)),
+            Self::Changed { id, props } => format!("~ {id} {}", assignments(props)),
+            Self::Despawned { id, reason } => format!("- {id} ({reason})"),
+            Self::Rpc { id, name, args } => {
+                let args: Vec<_> = args.iter().map(brief).collect();
+                format!("rpc {name}({}) on {id}", args.join(", "))
+            }
+            Self::Warning { message } => format!("warning: {message}"),
+        }
+    }
+}
+
+impl fmt::Display for Event {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&escape(&self.sentence()))
+    }
+}

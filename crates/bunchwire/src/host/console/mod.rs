@@ -1,0 +1,204 @@
+//! A console for any game's server or client: a command a line, a reply to each, and events between.
+
+mod client;
+mod command;
+mod event;
+mod parse;
+mod reply;
+mod server;
+mod streams;
+#[cfg(test)]
+mod tests;
+mod text;
+
+use std::collections::HashMap;
+use std::io::{self, Write};
+use std::sync::mpsc::{Receiver, TryRecvError};
+use std::time::{Duration, Instant};
+
+use anstyle::{AnsiColor, Style};
+use serde::Serialize;
+
+pub use command::{Command, Owner, Player};
+pub use parse::{ParseError, parse};
+pub use streams::read_lines;
+pub use text::{Table, escape};
+
+use self::event::Event;
+use self::reply::Reply;
+use self::streams::Printer;
+use crate::{ActorId, Emulation, Settings};
+
+/// How long one tick runs commands, so that a long script does not stall the game.
+const TURN: Duration = Duration::from_millis(10);
+
+/// Movement or unreliable calls that come closer together than this are one stream.
+const STREAM_GAP: Duration = Duration::from_millis(500);
+
+/// How a console writes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Format {
+    /// One JSON object a line.
+    Json,
+    /// Lines and tables for people.
+    Text,
+    /// The same, with a terminal's colours.
+    Colour,
+}
+
+/// What a command gives: its reply, or why it failed.
+type Outcome = Result<Reply, Box<dyn std::error::Error>>;
+
+/// Runs typed or piped commands on a server or client, and reports its events.
+///
+/// Each frame, show it every event after the game has handled that, and then let it run. It never
+/// blocks the frame. The [`host`](super) module has an example.
+pub struct Console {
+    input: Receiver<Vec<u8>>,
+    printer: Printer,
+    format: Format,
+    state: State,
+    /// Events left out since the output fell behind.
+    dropped: u64,
+    /// When each actor last moved or had an unreliable call.
+    streams: HashMap<ActorId, Instant>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum State {
+    Reading,
+    Sleeping { since: Instant, time: Duration },
+    InputEnded,
+    Stopped,
+}
+
+impl Console {
+    /// A console on standard input and output.
+    pub fn stdio(format: Format) -> Self {
+        Self::new(read_lines(io::stdin()), io::stdout(), format)
+    }
+
+    /// A console that takes each message of `input` as a line. A thread of its own writes to `output`.
+    pub fn new(
+        input: Receiver<Vec<u8>>,
+        output: impl Write + Send + 'static,
+        format: Format,
+    ) -> Self {
+        let (printer, streams) = (Printer::new(output), HashMap::new());
+        Self { input, printer, format, state: State::Reading, dropped: 0, streams }
+    }
+
+    /// Reports a `warning` event.
+    pub fn warn(&mut self, message: impl Into<String>) {
+        self.report(&Event::Warning { message: message.into() });
+    }
+
+    /// Runs no more commands. Events are still reported.
+    fn stop(&mut self) {
+        if let State::Sleeping { .. } = std::mem::replace(&mut self.state, State::Stopped) {
+            self.reply(Err("the sleep was interrupted".into()));
+        }
+    }
+
+    /// Whether all is written, or nobody reads it any more. Dropping the console waits for this.
+    pub fn is_written(&self) -> bool {
+        self.printer.is_idle()
+    }
+
+    /// Gives `execute` the commands that are due, and then writes what this frame has brought.
+    fn take_turn(&mut self, mut execute: impl FnMut(Command) -> Outcome) {
+        if matches!(self.state, State::Sleeping { since, time } if since.elapsed() >= time) {
+            self.state = State::Reading;
+            self.reply(Ok(Reply::Done));
+        }
+        let started = Instant::now();
+        while started.elapsed() < TURN
+            && let Some(line) = self.next_line()
+        {
+            match parse(line) {
+                Ok(None) => {}
+                Err(error) => self.reply(Err(error.into())),
+                Ok(Some(Command::Sleep(time))) => {
+                    self.state = State::Sleeping { since: Instant::now(), time };
+                }
+                Ok(Some(command)) => {
+                    let takes_a_frame = command.takes_a_frame();
+                    if command == Command::Quit {
+                        self.stop();
+                    }
+                    self.reply(execute(command));
+                    if takes_a_frame {
+                        break;
+                    }
+                }
+            }
+        }
+        self.streams.retain(|_, last| started - *last < STREAM_GAP);
+        if self.dropped > 0 && !self.printer.is_behind() {
+            let dropped = std::mem::take(&mut self.dropped);
+            self.warn(format!("{dropped} events were left out, because the output was not read"));
+        }
+        self.printer.flush();
+    }
+
+    /// Commands wait for a slow reader, since a reply is never left out.
+    fn next_line(&mut self) -> Option<Vec<u8>> {
+        if self.state != State::Reading || self.printer.is_behind() {
+            return None;
+        }
+        let line = self.input.try_recv();
+        if line == Err(TryRecvError::Disconnected) {
+            self.state = State::InputEnded;
+        }
+        line.ok()
+    }
+
+    fn reply(&mut self, outcome: Outcome) {
+        #[derive(Serialize)]
+        struct Tagged<'a> {
+            ok: bool,
+            #[serde(flatten)]
+            reply: &'a Reply,
+        }
+
+        let ok = outcome.is_ok();
+        let reply = &outcome.unwrap_or_else(|error| Reply::Failed { error: error.to_string() });
+        let style = if ok { Style::new() } else { AnsiColor::Red.on_default() };
+        self.print(&Tagged { ok, reply }, reply, style);
+    }
+
+    fn report(&mut self, event: &Event) {
+        if self.printer.is_behind() {
+            self.dropped += 1;
+        } else {
+            self.print(event, event, event.style());
+        }
+    }
+
+    /// People are told only the start of a stream, which would otherwise bury all else.
+    fn report_streaming(&mut self, actor: ActorId, event: &Event) {
+        if self.format == Format::Json || self.streams.insert(actor, Instant::now()).is_none() {
+            self.report(event);
+        }
+    }
+
+    fn print(&mut self, json: &impl Serialize, text: &impl std::fmt::Display, style: Style) {
+        self.printer.push_line(&match self.format {
+            Format::Json => serde_json::to_string(json).expect("reports have only text as keys"),
+            Format::Text => text.to_string(),
+            Format::Colour => format!("{style}{text}{style:#}"),
+        });
+    }
+}
+
+/// `emulation` with all the changes, or the first mistake in them.
+fn emulate(
+    mut emulation: Emulation,
+    changes: &[(String, String)],
+    settings: &Settings,
+) -> Result<Emulation, crate::config::ConfigError> {
+    for (key, value) in changes {
+        emulation.set_with_profiles(key, value, &settings.emulation_profiles)?;
+    }
+    Ok(emulation)
+}

@@ -1,0 +1,269 @@
+//! From a line to a command. It knows no schema and does no I/O.
+
+use std::time::Duration;
+
+use serde_json::{Map, Value};
+
+use super::command::{Command, Owner, Player, Usage};
+use crate::config::suggest;
+use crate::limits::CONSOLE_LINE_BYTES;
+use crate::{ActorId, Dormancy};
+
+/// Why a line is not a command, and how to write it. It holds no control characters.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub struct ParseError(String);
+
+/// What is wrong with a command's arguments.
+type Parsed<T> = Result<T, String>;
+
+/// Reads one line, which may have a byte order mark and its line ending. A blank one is no command.
+///
+/// ```
+/// use bunchwire::host::console::{Command, parse};
+///
+/// let Ok(Some(Command::Rpc { args, .. })) = parse("RPC 8 Say hello [1, 2]\r\n") else { panic!() };
+/// assert_eq!(args, [serde_json::json!("hello"), serde_json::json!([1, 2])]);
+/// ```
+pub fn parse(line: impl AsRef<[u8]>) -> Result<Option<Command>, ParseError> {
+    let line = line.as_ref();
+    if line.len() > CONSOLE_LINE_BYTES {
+        let mebibytes = CONSOLE_LINE_BYTES >> 20;
+        return Err(ParseError(format!("the line is too long: keep it under {mebibytes} MiB")));
+    }
+    let line = str::from_utf8(line)
+        .map_err(|_| ParseError("the line is not UTF-8: send commands in that encoding".into()))?;
+    let mut words = Words(line.trim_start_matches('\u{feff}').trim());
+    let Some(name) = words.bare() else { return Ok(None) };
+    let name = name.to_lowercase();
+    match words.command(&name).and_then(|command| words.end_of(command)) {
+        Ok(Some(command)) => Ok(Some(command)),
+        Ok(None) => Err(ParseError(unknown_command(&name))),
+        Err(problem) => Err(ParseError(with_usage(&name, &problem))),
+    }
+}
+
+fn unknown_command(name: &str) -> String {
+    match suggest(name, Usage::all().map(|usage| usage.name())) {
+        Some(close) => format!("unknown command {}: did you mean {close}?", quoted(name)),
+        None => format!("unknown command {}: help lists them all", quoted(name)),
+    }
+}
+
+fn with_usage(name: &str, problem: &str) -> String {
+    let forms = Usage::all().filter(|usage| usage.name().eq_ignore_ascii_case(name));
+    let (problem, forms): (_, Vec<_>) =
+        (super::escape(problem), forms.map(|form| form.usage).collect());
+    if forms.is_empty() { problem } else { format!("{problem}; usage: {}", forms.join(", or ")) }
+}
+
+fn quoted(text: &str) -> String {
+    let shown = &text[..text.floor_char_boundary(60)];
+    format!("{shown:?}{}", if shown.len() < text.len() { "..." } else { "" })
+}
+
+/// What is left of a line.
+struct Words<'a>(&'a str);
+
+impl<'a> Words<'a> {
+    /// The command called `name` with its arguments, if there is one of that name.
+    fn command(&mut self, name: &str) -> Parsed<Option<Command>> {
+        Ok(Some(match name {
+            "actors" => Command::Actors,
+            "channels" => Command::Channels,
+            "players" => Command::Players,
+            "help" | "?" => Command::Help,
+            "quit" | "exit" => Command::Quit,
+            "disconnect" => Command::Disconnect,
+            "reconnect" => Command::Reconnect,
+            "stat" if self.keyword("net") => Command::Stat,
+            "stat" => return Err("the only statistics are those of net".into()),
+            "sleep" => Command::Sleep(self.seconds()?),
+            "rpc" => self.rpc()?,
+            "net" => self.net()?,
+            "spawn" => {
+                let class = self.text("the class")?;
+                let (owner, properties) = self.assignments()?;
+                Command::Spawn { class, owner, properties }
+            }
+            "set" => {
+                let actor = self.actor()?;
+                self.require("what to set")?;
+                let (owner, properties) = self.assignments()?;
+                Command::Set { actor, owner, properties }
+            }
+            "destroy" => Command::Destroy { actor: self.actor()?, force: self.keyword("force") },
+            "tearoff" => Command::TearOff(self.actor()?),
+            "flush" => Command::Flush(self.actor()?),
+            "dormancy" => Command::Dormancy(self.actor()?, self.dormancy()?),
+            "why" => Command::Why(self.actor()?, self.player()?),
+            "kick" => {
+                let player = if self.keyword("all") { None } else { Some(self.player()?) };
+                Command::Kick { player, text: std::mem::take(&mut self.0).into() }
+            }
+            "open" => Command::Open(self.rest("the URL")?.parse().map_err(|it| format!("{it}"))?),
+            "servercmd" => Command::ServerCmd(self.rest("the command")?),
+            "netemulation.off" => Command::NetOff { player: None },
+            _ => {
+                let Some(key) = name.strip_prefix("netemulation.") else { return Ok(None) };
+                Command::Net { player: None, changes: vec![(key.into(), self.text("the value")?)] }
+            }
+        }))
+    }
+
+    fn end_of(&self, command: Option<Command>) -> Parsed<Option<Command>> {
+        if command.is_some() && !self.0.is_empty() {
+            return Err(format!("unexpected {}", quoted(self.0)));
+        }
+        Ok(command)
+    }
+
+    fn rpc(&mut self) -> Parsed<Command> {
+        let (actor, name, mut args) = (self.actor()?, self.text("the RPC's name")?, Vec::new());
+        while !self.0.is_empty() {
+            args.push(self.value()?);
+        }
+        Ok(Command::Rpc { actor, name, args })
+    }
+
+    fn net(&mut self) -> Parsed<Command> {
+        let (mut player, mut changes, mut is_off) = (None, Vec::new(), false);
+        while !self.0.is_empty() {
+            if self.keyword("off") {
+                is_off = true;
+                continue;
+            }
+            match self.key()? {
+                key if key.eq_ignore_ascii_case("player") => player = Some(self.player()?),
+                key => changes.push((key.into(), self.text("the value")?)),
+            }
+        }
+        match (is_off, changes.is_empty()) {
+            (false, _) => Ok(Command::Net { player, changes }),
+            (true, true) => Ok(Command::NetOff { player }),
+            (true, false) => Err("off takes no settings".into()),
+        }
+    }
+
+    fn assignments(&mut self) -> Parsed<(Owner, Map<String, Value>)> {
+        let (mut owner, mut properties) = (Owner::Unchanged, Map::new());
+        while !self.0.is_empty() {
+            let key = self.key()?;
+            if !key.eq_ignore_ascii_case("owner") {
+                properties.insert(key.into(), self.value()?);
+            } else if self.keyword("null") {
+                owner = Owner::Nobody;
+            } else {
+                owner = Owner::Player(self.player()?);
+            }
+        }
+        Ok((owner, properties))
+    }
+
+    fn dormancy(&mut self) -> Parsed<Dormancy> {
+        match self.text("awake or all")?.to_lowercase().as_str() {
+            "awake" => Ok(Dormancy::Awake),
+            "all" => Ok(Dormancy::All),
+            other => Err(format!("{} is neither awake nor all", quoted(other))),
+        }
+    }
+
+    fn seconds(&mut self) -> Parsed<Duration> {
+        let word = self.text("the time")?;
+        let time = word.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+        time.ok_or_else(|| format!("{} is not a number of seconds, such as 0.5", quoted(&word)))
+    }
+
+    fn actor(&mut self) -> Parsed<ActorId> {
+        let word = self.text("the actor's id")?;
+        let actor = word.parse().ok().and_then(ActorId::from_guid);
+        actor.ok_or_else(|| format!("{} is not an id: actors lists them", quoted(&word)))
+    }
+
+    /// A name stays text even if it looks like a number. In quotes, even `#1` and `all` are names.
+    fn player(&mut self) -> Parsed<Player> {
+        let is_numbered = self.0.starts_with('#');
+        let word = self.text("the player")?;
+        if !is_numbered {
+            return Ok(Player::Named(word));
+        }
+        let number = word[1..].parse().map(Player::Numbered);
+        number.map_err(|_| format!("{} is not a player's number, such as #1", quoted(&word)))
+    }
+
+    /// Takes the `key=` of an assignment whose value follows at once.
+    fn key(&mut self) -> Parsed<&'a str> {
+        match self.peek().split_once('=') {
+            Some((key, value)) if !key.is_empty() && !value.is_empty() => {
+                self.0 = &self.0[key.len() + 1..];
+                Ok(key)
+            }
+            _ => Err(format!("{} is not name=value, with no blank by the =", quoted(self.peek()))),
+        }
+    }
+
+    /// JSON, or else text: in single quotes, or a bare word.
+    fn value(&mut self) -> Parsed<Value> {
+        if let Some(inner) = self.0.strip_prefix('\'') {
+            let text = inner.split_once('\'').ok_or("a ' is not closed")?.0;
+            return self.step_over(text.len() + 2).map(|()| text.into());
+        }
+        if !self.0.starts_with(['"', '[', '{']) {
+            let word = self.bare().unwrap_or_default();
+            return Ok(serde_json::from_str(word).unwrap_or_else(|_| word.into()));
+        }
+        let mut values = serde_json::Deserializer::from_str(self.0).into_iter();
+        let value = values.next().unwrap_or(Ok(Value::Null)).map_err(|error| {
+            let cause = error.to_string();
+            let cause = cause.split(" at line ").next().unwrap_or_default();
+            let cause = if error.is_eof() { "a quote or bracket is not closed" } else { cause };
+            format!("{} is not JSON: {cause}", quoted(self.0))
+        })?;
+        self.step_over(values.byte_offset()).map(|()| value)
+    }
+
+    /// Text in either kind of quotes, or a bare word just as it is written.
+    fn text(&mut self, what: &str) -> Parsed<String> {
+        self.require(what)?;
+        if self.0.starts_with(['"', '\'']) {
+            return Ok(self.value()?.as_str().unwrap_or_default().into());
+        }
+        Ok(self.bare().unwrap_or_default().into())
+    }
+
+    /// The rest of the line, without any quotes around it. Quotes within need no escaping.
+    fn rest(&mut self, what: &str) -> Parsed<String> {
+        self.require(what)?;
+        let rest = std::mem::take(&mut self.0);
+        let within = |quote| rest.strip_prefix(quote)?.strip_suffix(quote);
+        Ok(serde_json::from_str(rest)
+            .unwrap_or_else(|_| within('"').or(within('\'')).unwrap_or(rest).into()))
+    }
+
+    fn require(&self, what: &str) -> Parsed<()> {
+        if self.0.is_empty() { Err(format!("{what} is missing")) } else { Ok(()) }
+    }
+
+    fn keyword(&mut self, keyword: &str) -> bool {
+        self.peek().eq_ignore_ascii_case(keyword) && self.bare().is_some()
+    }
+
+    fn bare(&mut self) -> Option<&'a str> {
+        let word = self.peek();
+        self.0 = self.0[word.len()..].trim_start();
+        Some(word).filter(|word| !word.is_empty())
+    }
+
+    fn peek(&self) -> &'a str {
+        self.0.split(char::is_whitespace).next().unwrap_or_default()
+    }
+
+    /// Steps over a value that ends with a quote or a bracket.
+    fn step_over(&mut self, length: usize) -> Parsed<()> {
+        self.0 = &self.0[length..];
+        match self.bare() {
+            Some(stuck) => Err(format!("a blank is missing before {}", quoted(stuck))),
+            None => Ok(()),
+        }
+    }
+}

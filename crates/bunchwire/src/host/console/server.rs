@@ -1,0 +1,215 @@
+//! The console of a server.
+
+use std::error::Error;
+use std::net::SocketAddr;
+
+use super::command::{Command, End, Owner, Player, Usage};
+use super::event::Event;
+use super::reply::{ActorRow, ChannelRow, ConnectionRow, Reply};
+use super::{Console, Outcome, State, emulate, parse};
+use crate::config::unknown;
+use crate::{
+    ActorId, ConnectionInfo, Emulation, Envelope, PlayerId, Role, Server, ServerEvent, WorldError,
+};
+
+const FAREWELL: &str = "the server is shutting down";
+
+impl Console {
+    /// Reports the `listening` event.
+    pub fn announce(&mut self, server: &Server, addr: SocketAddr) {
+        let is_sealed = server.settings().envelope == Envelope::Sealed;
+        let key = is_sealed.then(|| server.public_key().to_string());
+        self.report(&Event::Listening { addr, key });
+    }
+
+    /// Reports an event, or runs a player's `ServerCmd`. Let the game handle the event first, so
+    /// that `joined` can name the pawn.
+    pub fn on_server_event(&mut self, server: &mut Server, event: &ServerEvent) {
+        let event = match event {
+            ServerEvent::Joined { player, name, controller, resumed } => Event::Joined {
+                player: name.clone(),
+                resumed: *resumed,
+                controller: controller.id().guid(),
+                pawn: server.pawn(*player).map(ActorId::guid),
+            },
+            ServerEvent::Left { name, controller, ending, kept, .. } => Event::Left {
+                player: name.clone(),
+                controller: controller.id().guid(),
+                cause: ending.into(),
+                kept: *kept,
+            },
+            ServerEvent::Expired { name, .. } => Event::Expired { player: name.clone() },
+            ServerEvent::NotJoined { addr, ending } => {
+                Event::NotJoined { addr: *addr, cause: ending.into() }
+            }
+            ServerEvent::Rpc { call, .. } if call.function().reliable => call.into(),
+            ServerEvent::Rpc { call, .. } => {
+                return self.report_streaming(call.actor(), &call.into());
+            }
+            ServerEvent::Warning(message) => Event::Warning { message: message.clone() },
+            ServerEvent::Command { player, line } => {
+                if let Err(error) = self.run_remote(server, line) {
+                    server.warn(*player, &format!("ServerCmd failed: {error}"));
+                }
+                return;
+            }
+            _ => return,
+        };
+        self.report(&event);
+    }
+
+    fn run_remote(&mut self, server: &mut Server, line: &str) -> Outcome {
+        let Some(command) = parse(line)? else { return Ok(Reply::Done) };
+        if command == Command::Quit {
+            self.stop();
+        }
+        execute(server, command)
+    }
+
+    /// Does what `quit` does, with no reply, as for a signal. Doing it again changes nothing.
+    pub fn quit_server(&mut self, server: &mut Server) {
+        if self.state != State::Stopped {
+            self.stop();
+            server.shut_down(FAREWELL);
+        }
+    }
+
+    /// Runs the commands that are due, and writes the frame's output. The end of input stops nothing.
+    pub fn run_on_server(&mut self, server: &mut Server) {
+        self.take_turn(|command| execute(server, command));
+    }
+}
+
+fn execute(server: &mut Server, command: Command) -> Outcome {
+    match command {
+        Command::Actors => return Ok(actors(server)),
+        Command::Channels => return Ok(channels(server)),
+        Command::Stat => return Ok(stat(server)),
+        Command::Help => return Ok(Reply::Help { commands: Usage::on(End::Server) }),
+        Command::Players => {
+            return Ok(Reply::Players { players: server.players().map(Into::into).collect() });
+        }
+        Command::Why(actor, player) => {
+            return Ok(Reply::Why { reason: server.why(actor, find(server, &player)?)? });
+        }
+        Command::Net { player, changes } => return net(server, player.as_ref(), Some(&changes)),
+        Command::NetOff { player } => return net(server, player.as_ref(), None),
+        Command::Spawn { class, owner, properties } => {
+            let owner = controller_of(server, &owner)?;
+            let actor = server.spawn_named(&class, &properties)?;
+            if owner.is_some() {
+                server.set_owner(actor, owner).inspect_err(|_| _ = server.destroy(actor))?;
+            }
+            return Ok(Reply::Spawned { id: actor.guid() });
+        }
+        Command::Set { actor, owner, properties } => {
+            let controller = controller_of(server, &owner)?;
+            server.set_properties(actor, &properties)?;
+            if owner != Owner::Unchanged {
+                server.set_owner(actor, controller)?;
+            }
+        }
+        Command::Destroy { actor, .. } => {
+            server.destroy(actor).then_some(()).ok_or(WorldError::NoSuchActor(actor))?;
+        }
+        Command::Rpc { actor, name, args } => server.call_named(actor, &name, &args)?,
+        Command::TearOff(actor) => server.tear_off(actor)?,
+        Command::Dormancy(actor, dormancy) => server.set_dormancy(actor, dormancy)?,
+        Command::Flush(actor) => server.flush_dormancy(actor)?,
+        Command::Kick { player: Some(player), text } => {
+            let player = find(server, &player)?;
+            server.kick(player, &text)?;
+        }
+        Command::Kick { player: None, text } => {
+            let players: Vec<_> = server.players().collect();
+            players.iter().try_for_each(|player| server.kick(player.id, &text))?;
+        }
+        Command::Quit => server.shut_down(FAREWELL),
+        Command::Sleep(_) => return Err("a player cannot make the server's console sleep".into()),
+        Command::Open(_) | Command::Disconnect | Command::Reconnect | Command::ServerCmd(_) => {
+            return Err("that is a client's command: help lists the server's".into());
+        }
+    }
+    Ok(Reply::Done)
+}
+
+fn actors(server: &Server) -> Reply {
+    Reply::actors(server.actors().filter_map(|id| {
+        Some(ActorRow::new(id, server.class_of(id)?, Role::Authority, server.properties(id)?))
+    }))
+}
+
+fn channels(server: &Server) -> Reply {
+    let mut channels = Vec::new();
+    for connection in server.connections() {
+        let name = name_on(server, &connection);
+        let of_connection = connection.players.first().map(|&player| server.channels(player));
+        channels.extend(
+            of_connection.into_iter().flatten().map(|it| ChannelRow::new(name.clone(), it)),
+        );
+    }
+    Reply::Channels { channels }
+}
+
+fn stat(server: &Server) -> Reply {
+    let rows = server.connections().map(|it| ConnectionRow::new(name_on(server, &it), &it));
+    Reply::Stat { connections: rows.collect(), counters: server.counters() }
+}
+
+/// The name of the player who made a connection.
+fn name_on(server: &Server, connection: &ConnectionInfo) -> Option<String> {
+    Some(server.player(*connection.players.first()?)?.name)
+}
+
+/// Changes the emulation for one player or for all. No `changes` at all turn it off.
+fn net(
+    server: &mut Server,
+    player: Option<&Player>,
+    changes: Option<&[(String, String)]>,
+) -> Outcome {
+    let player = player.map(|player| find(server, player)).transpose()?;
+    let changed = |changes| emulate(server.emulation(player), changes, server.settings());
+    match (player, changes.map(changed).transpose()?) {
+        _ if changes.is_some_and(<[_]>::is_empty) => {}
+        (Some(player), emulation) => server.set_player_emulation(player, emulation)?,
+        (None, Some(emulation)) => server.set_emulation(emulation),
+        (None, None) => {
+            server.set_emulation(Emulation::default());
+            for player in server.players().collect::<Vec<_>>() {
+                // Fails only for a kept player, who has no connection to emulate.
+                _ = server.set_player_emulation(player.id, None);
+            }
+        }
+    }
+    Ok(Reply::emulation(server.emulation(player)))
+}
+
+fn controller_of(server: &Server, owner: &Owner) -> Result<Option<ActorId>, Box<dyn Error>> {
+    let Owner::Player(player) = owner else { return Ok(None) };
+    let controller = server.controller(find(server, player)?);
+    Ok(Some(controller.ok_or("that player is away, and only its pawn is kept")?.id()))
+}
+
+/// Of several players with one name, the only one that is connected is meant.
+fn find(server: &Server, wanted: &Player) -> Result<PlayerId, String> {
+    let players: Vec<_> = server.players().collect();
+    let name = match wanted {
+        Player::Named(name) => name,
+        Player::Numbered(number) => {
+            let found = players.iter().map(|player| player.id).find(|id| id.number() == *number);
+            return found
+                .ok_or_else(|| format!("there is no player #{number}: players lists them"));
+        }
+    };
+    let namesakes: Vec<_> = players.iter().filter(|player| player.name == *name).collect();
+    let connected: Vec<_> = namesakes.iter().filter(|it| it.connection.is_some()).collect();
+    match (&namesakes[..], &connected[..]) {
+        ([only], _) | (_, &[only]) => Ok(only.id),
+        ([], _) => Err(unknown("player", name, players.iter().map(|player| player.name.as_str()))),
+        _ => {
+            let numbers: Vec<_> =
+                namesakes.iter().map(|it| format!("#{}", it.id.number())).collect();
+            Err(format!("several players are called {name:?}: write {}", numbers.join(" or ")))
+        }
+    }
+}

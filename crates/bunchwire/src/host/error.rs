@@ -1,0 +1,35 @@
+//! What can keep a host from starting, or from opening a URL.
+
+use std::io;
+
+use super::KeyError;
+use crate::{ClientError, SetupError, UrlError};
+
+/// Why a host cannot do what it was asked. Each message names the cause and the fix.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum HostError {
+    /// The settings do not fit the game.
+    #[error(transparent)]
+    Setup(#[from] SetupError),
+    /// A key cannot be read or kept.
+    #[error(transparent)]
+    Key(#[from] KeyError),
+    /// A socket cannot be opened.
+    #[error(transparent)]
+    Socket(#[from] io::Error),
+    /// The URL is malformed.
+    #[error(transparent)]
+    Url(#[from] UrlError),
+    /// The client refuses.
+    #[error(transparent)]
+    Client(#[from] ClientError),
+    /// A host name has no address.
+    #[error("cannot find the host {host:?}: {cause}: check its spelling, or give its IP address")]
+    Resolve {
+        /// The name.
+        host: String,
+        /// What the system said.
+        cause: io::Error,
+    },
+}

@@ -1,0 +1,104 @@
+//! A server on a UDP socket.
+
+use std::io::ErrorKind;
+use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
+use std::ops::{Deref, DerefMut};
+use std::time::Duration;
+
+use super::{Clock, HostError, KeyStore, Socket, Ticker, system_seed};
+use crate::{Envelope, SecretKey, Server, Setup};
+
+/// A [`Server`], which it dereferences to, with a socket and a clock. The [module](super) has an example.
+///
+/// Either call [`tick`](Self::tick) in a loop, or call [`receive`](Self::receive) and
+/// [`send`](Self::send) from a loop that has its own clock.
+pub struct ServerHost {
+    server: Server,
+    socket: Socket,
+    clock: Clock,
+    ticker: Ticker,
+    /// The game has been given the frame in which the shutdown completed.
+    is_done: bool,
+}
+
+impl ServerHost {
+    /// Listens on all interfaces at the `Port` setting, for IPv6 too where the system has it.
+    pub fn listen(setup: &Setup, keys: Option<KeyStore>) -> Result<Self, HostError> {
+        let port = setup.settings.port;
+        match Self::bind(setup, (Ipv6Addr::UNSPECIFIED, port).into(), keys.clone()) {
+            Err(HostError::Socket(error)) if error.kind() != ErrorKind::AddrInUse => {
+                Self::bind(setup, (Ipv4Addr::UNSPECIFIED, port).into(), keys)
+            }
+            outcome => outcome,
+        }
+    }
+
+    /// Listens at `addr`. Without `keys`, the server's key is new and lasts as long as it does.
+    /// A plain server never touches them.
+    pub fn bind(
+        setup: &Setup,
+        addr: SocketAddr,
+        keys: Option<KeyStore>,
+    ) -> Result<Self, HostError> {
+        setup.check()?;
+        let socket = Socket::bind(addr)?;
+        let secret = match keys.filter(|_| setup.settings.envelope == Envelope::Sealed) {
+            Some(keys) => keys.server_secret()?,
+            None => system_seed(),
+        };
+        Ok(Self {
+            server: Server::new(setup, SecretKey::from_bytes(secret), system_seed())?,
+            socket,
+            clock: Clock::new(),
+            ticker: Ticker::new(setup.settings.net_server_max_tick_rate),
+            is_done: false,
+        })
+    }
+
+    /// Where it listens, with the port that it got.
+    pub fn local_addr(&self) -> SocketAddr {
+        self.socket.local_addr()
+    }
+
+    /// Sends the last frame, waits for the next tick of `NetServerMaxTickRate`, and receives.
+    ///
+    /// After [`shut_down`](Server::shut_down) it goes on until the goodbyes are done and the game
+    /// has had a frame for the last events. Then it returns false.
+    pub fn tick(&mut self) -> bool {
+        self.send(self.clock.now());
+        if self.is_done {
+            return false;
+        }
+        self.ticker.wait();
+        self.receive(self.clock.now());
+        self.is_done = self.server.is_shut_down();
+        true
+    }
+
+    /// The first half of a frame: reads all that is waiting, and only then dispatches.
+    pub fn receive(&mut self, now: Duration) {
+        self.socket.receive(|from, datagram| self.server.receive(now, from, datagram));
+        self.socket.unreachable().for_each(|addr| self.server.port_unreachable(addr));
+        self.server.dispatch(now);
+    }
+
+    /// The second half of a frame: flushes and sends.
+    pub fn send(&mut self, now: Duration) {
+        self.server.flush(now);
+        self.socket.send(self.server.transmits().map(|transmit| (transmit.to, transmit.bytes)));
+    }
+}
+
+impl Deref for ServerHost {
+    type Target = Server;
+
+    fn deref(&self) -> &Server {
+        &self.server
+    }
+}
+
+impl DerefMut for ServerHost {
+    fn deref_mut(&mut self) -> &mut Server {
+        &mut self.server
+    }
+}
