@@ -1,10 +1,12 @@
-//! `bunchwire config`: the settings in force.
+//! `bunchwire config`: the settings in force, and where each came from.
 
-use std::io::Write;
-
-use serde_json::{Map, json};
+use bunchwire::config::{Entry, Origin};
+use bunchwire::host::console::Table;
+use bunchwire::{Settings, SetupError};
+use serde_json::{Map, Value, json};
 
 use crate::options::Layers;
+use crate::output::{self, BOLD};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -14,16 +16,68 @@ pub struct Args {
 
 pub fn run(args: &Args, json: bool) -> anyhow::Result<()> {
     let config = args.layers.load()?;
-    config.settings()?;
-    let mut out = std::io::stdout();
+    let warnings = [config.warnings(), unknown_classes(config.settings()?)?].concat();
+    let entries = config.entries();
     if json {
-        let settings: Map<_, _> =
-            config.entries().into_iter().map(|entry| (entry.key.into(), entry.value)).collect();
-        writeln!(out, "{}", json!({ "settings": settings, "warnings": config.warnings() }))?;
+        let by_key = |of: fn(&Entry) -> Value| -> Map<_, _> {
+            entries.iter().map(|entry| (entry.key.into(), of(entry))).collect()
+        };
+        output::print(json!({
+            "settings": by_key(|entry| entry.value.clone()),
+            "origins": by_key(|entry| entry.origin.to_string().into()),
+            "warnings": warnings,
+        }));
     } else {
-        for entry in config.entries() {
-            writeln!(out, "{}={} ({})", entry.key, entry.value, entry.origin)?;
-        }
+        print_table(&entries);
+        warnings.iter().for_each(|warning| output::warn(warning));
     }
     Ok(())
+}
+
+/// Only warnings, because the file may be that of another game.
+fn unknown_classes(settings: Settings) -> Result<Vec<String>, SetupError> {
+    let (mut setup, mut warnings) = (bunchwire_sample::setup(), Vec::new());
+    setup.settings = settings;
+    // The check stops at the first, so put a stock class in its place and look again.
+    while let Err(error) = setup.check() {
+        let SetupError::UnknownClass { key, .. } = error else { return Err(error) };
+        warnings.push(error.to_string());
+        match key {
+            "ReplicationDriverClassName" => setup.settings.replication_driver_class_name.clear(),
+            "NetConnectionClassName" => setup.settings.net_connection_class_name.clear(),
+            _ => break,
+        }
+    }
+    Ok(warnings)
+}
+
+/// What is not at its default stands out.
+fn print_table(entries: &[Entry]) {
+    let (mut table, mut stands_out) = (Table::new(["KEY", "FROM", "VALUE"]), vec![false]);
+    for entry in entries {
+        for value in lines_of(&entry.value) {
+            table.row([&entry.key, &entry.origin, &value]);
+            stands_out.push(entry.origin != Origin::Default);
+        }
+    }
+    for (line, stands_out) in table.to_string().lines().zip(stands_out) {
+        let style = if stands_out { BOLD } else { anstyle::Style::new() };
+        output::print(format_args!("{style}{line}{style:#}"));
+    }
+}
+
+/// A value as an ini file has it, with a line for each item of an array.
+fn lines_of(value: &Value) -> Vec<String> {
+    match value {
+        Value::Array(items) if !items.is_empty() => items.iter().flat_map(lines_of).collect(),
+        Value::Object(fields) => {
+            let fields =
+                fields.iter().map(|(name, it)| format!("{name}={}", lines_of(it).concat()));
+            vec![format!("({})", fields.collect::<Vec<_>>().join(", "))]
+        }
+        Value::String(text) if !text.is_empty() => vec![text.clone()],
+        Value::Bool(is_set) => vec![if *is_set { "True" } else { "False" }.into()],
+        Value::Number(number) => vec![number.to_string()],
+        _ => vec!["(not set)".into()],
+    }
 }

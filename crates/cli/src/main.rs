@@ -1,10 +1,17 @@
 //! The `bunchwire` command. Each subcommand is a module with its `Args` and a `run`.
 
 mod bench;
+mod bot;
+mod bots;
+mod client;
 mod config;
+mod demo;
+mod interrupt;
 mod options;
+mod output;
+mod server;
+mod terminal;
 
-use std::io::Write;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
@@ -22,6 +29,14 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Watch a server and its bots go through the life of channels and connections
+    Demo,
+    /// Run the sample game's dedicated server, with a console
+    Server(server::Args),
+    /// Run a headless client, with a console
+    Client(client::Args),
+    /// Load a server with moving players
+    Bots(bots::Args),
     /// Print the settings in force and where each came from
     Config(config::Args),
     /// Measure the server's tick and bytes on a workload
@@ -29,8 +44,13 @@ enum Command {
 }
 
 fn main() -> ExitCode {
-    let Cli { command, json } = Cli::parse();
+    let args = options::with_unreal_switches(std::env::args_os().collect());
+    let Cli { command, json } = Cli::parse_from(args);
     let outcome = match command {
+        Command::Demo => demo::run(json),
+        Command::Server(args) => server::run(&args, json),
+        Command::Client(args) => client::run(&args, json),
+        Command::Bots(args) => bots::run(&args, json),
         Command::Config(args) => config::run(&args, json),
         Command::Bench(args) => bench::run(&args, json),
     };
@@ -38,6 +58,6 @@ fn main() -> ExitCode {
 }
 
 fn fail(error: anyhow::Error) -> ExitCode {
-    _ = writeln!(std::io::stderr(), "error: {error}");
+    output::error(&error.to_string());
     ExitCode::FAILURE
 }

@@ -1,17 +1,27 @@
 //! The options that several subcommands share.
 
+use std::ffi::OsString;
 use std::path::PathBuf;
 
 use bunchwire::config::{Config, ConfigError};
+use bunchwire::host::KeyStore;
+use bunchwire::{Envelope, Setup};
+
+/// The subcommands that have [`Layers`].
+const CONFIGURABLE: [&str; 4] = ["server", "client", "bots", "config"];
 
 /// Where settings come from.
 #[derive(clap::Args)]
+#[command(after_help = "Unreal's switches work too, after the files and before --set:\n  \
+    -ini:Engine:[Section]:Key=Value  -port=7777  -NoTimeouts  -PktLoss=5")]
 pub struct Layers {
     /// Read an ini file; later ones win
     #[arg(long = "config", value_name = "FILE")]
     files: Vec<PathBuf>,
+    #[arg(long = "switch", hide = true)]
+    switches: Vec<String>,
     /// Set one key, after all files
-    #[arg(long = "set", value_name = "KEY=VALUE")]
+    #[arg(long = "set", value_name = "KEY=VALUE", allow_hyphen_values = true)]
     overrides: Vec<String>,
 }
 
@@ -19,7 +29,59 @@ impl Layers {
     pub fn load(&self) -> Result<Config, ConfigError> {
         let mut config = Config::default();
         self.files.iter().try_for_each(|file| config.read_file(file))?;
+        self.switches.iter().try_for_each(|switch| config.apply_switch(switch))?;
         self.overrides.iter().try_for_each(|assignment| config.set(assignment))?;
         Ok(config)
+    }
+}
+
+/// Turns each of Unreal's `-switches` into a `--switch=`, since clap would read it as short flags.
+pub fn with_unreal_switches(mut args: Vec<OsString>) -> Vec<OsString> {
+    let Some(start) = args.iter().position(|arg| CONFIGURABLE.iter().any(|name| arg == name))
+    else {
+        return args;
+    };
+    for at in start + 1..args.len() {
+        if let [b'-', first, _, ..] = args[at].as_encoded_bytes()
+            && first.is_ascii_alphabetic()
+            && args[at - 1] != "--set"
+        {
+            args[at] = OsString::from_iter(["--switch=".as_ref(), args[at].as_os_str()]);
+        }
+    }
+    args
+}
+
+/// What an end of a connection needs.
+#[derive(clap::Args)]
+pub struct Endpoint {
+    #[command(flatten)]
+    layers: Layers,
+    /// Send Unreal's own datagrams, which anyone on the path can read and forge
+    #[arg(long)]
+    plain: bool,
+    /// Keep keys here [default: bunchwire in the user's data folder]
+    #[arg(long, value_name = "DIR")]
+    state_dir: Option<PathBuf>,
+}
+
+/// The sample game as the options describe it.
+pub struct Loaded {
+    pub setup: Setup,
+    /// None for a plain end.
+    pub keys: Option<KeyStore>,
+    pub warnings: Vec<String>,
+}
+
+impl Endpoint {
+    pub fn load(&self) -> anyhow::Result<Loaded> {
+        let (config, mut setup) = (self.layers.load()?, bunchwire_sample::setup());
+        setup.settings = config.settings()?;
+        if self.plain {
+            setup.settings.envelope = Envelope::Plain;
+        }
+        let is_sealed = setup.settings.envelope == Envelope::Sealed;
+        let keys = is_sealed.then(|| KeyStore::open(self.state_dir.as_deref())).transpose()?;
+        Ok(Loaded { setup, keys, warnings: config.warnings() })
     }
 }

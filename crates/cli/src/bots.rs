@@ -1,0 +1,225 @@
+//! `bunchwire bots`: load for a server, from players that wander about.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use anyhow::ensure;
+use bunchwire::host::console::escape;
+use bunchwire::host::{Clock, Ticker};
+use bunchwire::{ClientEvent, ClientState, EndReason, Traffic, Url};
+use indicatif::{ProgressBar, ProgressStyle};
+use serde::Serialize;
+
+use crate::bot::Bot;
+use crate::interrupt::Interrupt;
+use crate::options::{Endpoint, Loaded};
+use crate::output;
+
+const TICK_RATE: u32 = 30;
+/// Spreads the handshakes out, so that those who have joined are not kept waiting.
+const JOINS_PER_TICK: usize = 16;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The server, such as 127.0.0.1:7777. A PlayerName is the start of each bot's name
+    url: Url,
+    /// How many players
+    #[arg(long, value_name = "N", default_value_t = 8)]
+    #[arg(value_parser = clap::value_parser!(u16).range(1..))]
+    count: u16,
+    /// How long to play
+    #[arg(long, value_name = "S", default_value = "10", value_parser = seconds)]
+    seconds: Duration,
+    #[command(flatten)]
+    endpoint: Endpoint,
+}
+
+fn seconds(text: &str) -> Result<Duration, &'static str> {
+    let time = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    time.filter(|time| !time.is_zero()).ok_or("write a number above 0, such as 2.5")
+}
+
+/// A bot, and what is measured of it.
+struct Runner {
+    bot: Bot,
+    opened: Duration,
+    join_time: Option<Duration>,
+    /// Of its present connection, and of those that have ended.
+    traffic: Option<Traffic>,
+    past_traffic: Vec<Traffic>,
+    errors: Vec<(&'static str, String)>,
+}
+
+impl Runner {
+    fn frame(&mut self, now: Duration, is_playing: bool) {
+        self.bot.client.receive(now);
+        while let Some(event) = self.bot.client.poll_event() {
+            match event {
+                ClientEvent::Joined { .. } => _ = self.join_time.get_or_insert(now - self.opened),
+                ClientEvent::Closed(ending) => {
+                    self.past_traffic.extend(self.traffic.take());
+                    if is_playing || ending.reason != EndReason::Disconnect {
+                        self.errors.push((ending.reason.name(), ending.detail));
+                    }
+                }
+                ClientEvent::Warning(message) => self.errors.push(("warning", message)),
+                _ => {}
+            }
+        }
+        self.bot.send(now, is_playing);
+        self.traffic = self.bot.client.connection().map(|connection| connection.traffic);
+    }
+
+    fn leave(&mut self) {
+        if self.join_time.is_none() && self.errors.is_empty() {
+            self.errors.push(("unfinished", "still connecting when the time was up".into()));
+        }
+        self.bot.client.disconnect();
+    }
+}
+
+pub fn run(args: &Args, json: bool) -> anyhow::Result<()> {
+    let loaded = args.endpoint.load()?;
+    loaded.warnings.iter().for_each(|warning| output::warn(warning));
+    let (clock, mut ticker, mut runners) = (Clock::new(), Ticker::new(TICK_RATE), Vec::new());
+    let started = clock.now();
+    let outcome = play(args, &loaded, &clock, &mut runners, json);
+    let played = clock.now() - started;
+
+    runners.iter_mut().for_each(Runner::leave);
+    while !runners.iter().all(|runner| runner.bot.client.is_settled()) {
+        ticker.wait();
+        runners.iter_mut().for_each(|runner| runner.frame(clock.now(), false));
+    }
+    outcome?;
+
+    let report = Report::of(args.count, played, &runners);
+    output::print(if json { serde_json::to_string(&report)? } else { report.to_text() });
+    let cause = report.errors.first().map_or("there was no time to", |error| &error.detail);
+    ensure!(report.joined > 0, "no bot joined: {}", escape(cause));
+    Ok(())
+}
+
+/// Runs until the time is up, every bot has been closed, or the process is interrupted.
+fn play(
+    args: &Args,
+    Loaded { setup, keys, .. }: &Loaded,
+    clock: &Clock,
+    runners: &mut Vec<Runner>,
+    json: bool,
+) -> anyhow::Result<()> {
+    let (interrupt, mut ticker, started) =
+        (Interrupt::catch()?, Ticker::new(TICK_RATE), clock.now());
+    let bar = if json { ProgressBar::hidden() } else { ProgressBar::new(1000) };
+    bar.set_style(ProgressStyle::with_template("{bar:30} {elapsed} {msg}")?);
+    let prefix = args.url.player_name().unwrap_or("Bot");
+    while clock.now() - started < args.seconds && !interrupt.is_raised() {
+        for number in (runners.len() + 1..=args.count.into()).take(JOINS_PER_TICK) {
+            let name = format!("{prefix}{number:03}");
+            runners.push(Runner {
+                bot: Bot::join(setup, keys.clone(), &args.url, &name, number as u64)?,
+                opened: clock.now(),
+                join_time: None,
+                traffic: None,
+                past_traffic: Vec::new(),
+                errors: Vec::new(),
+            });
+        }
+        runners.iter_mut().for_each(|runner| runner.frame(clock.now(), true));
+        let count = |state| runners.iter().filter(|it| it.bot.client.state() == state).count();
+        if count(ClientState::Idle) == usize::from(args.count) {
+            break;
+        }
+        bar.set_position(((clock.now() - started).div_duration_f64(args.seconds) * 1000.0) as u64);
+        bar.set_message(format!("{} of {} playing", count(ClientState::Joined), args.count));
+        ticker.wait();
+    }
+    bar.finish_and_clear();
+    Ok(())
+}
+
+#[derive(Serialize)]
+struct Report {
+    bots: u16,
+    joined: usize,
+    seconds: f64,
+    join_ms: Option<Spread>,
+    round_trip_ms: Option<Spread>,
+    bytes_sent: u64,
+    bytes_received: u64,
+    errors: Vec<Failure>,
+}
+
+/// Of one figure for each bot.
+#[derive(Serialize)]
+struct Spread {
+    median: f64,
+    max: f64,
+}
+
+#[derive(Serialize)]
+struct Failure {
+    reason: &'static str,
+    detail: String,
+    count: usize,
+}
+
+impl Spread {
+    fn of(values: impl Iterator<Item = f64>) -> Option<Self> {
+        let mut values: Vec<_> = values.collect();
+        values.sort_by(f64::total_cmp);
+        Some(Self { max: *values.last()?, median: values[values.len() / 2] })
+    }
+}
+
+impl Report {
+    fn of(bots: u16, played: Duration, runners: &[Runner]) -> Self {
+        let join_times = runners.iter().filter_map(|runner| runner.join_time);
+        let traffic = runners.iter().flat_map(|runner| &runner.past_traffic);
+        let mut counts = BTreeMap::new();
+        for error in runners.iter().flat_map(|runner| &runner.errors) {
+            *counts.entry(error.clone()).or_default() += 1;
+        }
+        Self {
+            bots,
+            joined: join_times.clone().count(),
+            seconds: played.as_secs_f64(),
+            join_ms: Spread::of(join_times.map(|time| time.as_secs_f64() * 1000.0)),
+            round_trip_ms: Spread::of(traffic.clone().filter_map(|it| it.round_trip_ms)),
+            bytes_sent: traffic.clone().map(|it| it.bytes_sent).sum(),
+            bytes_received: traffic.map(|it| it.bytes_received).sum(),
+            errors: (counts.into_iter())
+                .map(|((reason, detail), count)| Failure { reason, detail, count })
+                .collect(),
+        }
+    }
+
+    fn to_text(&self) -> String {
+        let times = |spread: &Option<Spread>| match spread {
+            Some(Spread { median, max }) => format!("median {median:.1} ms, worst {max:.1} ms"),
+            None => "-".into(),
+        };
+        let bytes = |total: u64| match self.joined {
+            0 => format!("{total} bytes"),
+            joined => {
+                let rate = total as f64 / joined as f64 / self.seconds;
+                format!("{total} bytes, {rate:.0} a second for each bot")
+            }
+        };
+        let mut lines = vec![
+            format!(
+                "joined      {} of {}, in a run of {:.1} s",
+                self.joined, self.bots, self.seconds
+            ),
+            format!("join time   {}", times(&self.join_ms)),
+            format!("round trip  {}", times(&self.round_trip_ms)),
+            format!("sent        {}", bytes(self.bytes_sent)),
+            format!("received    {}", bytes(self.bytes_received)),
+            format!("errors      {}", self.errors.iter().map(|it| it.count).sum::<usize>()),
+        ];
+        for Failure { reason, detail, count } in &self.errors {
+            lines.push(format!("{count:>10}  {reason}: {}", escape(detail)));
+        }
+        lines.join("\n")
+    }
+}

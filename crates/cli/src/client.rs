@@ -1,0 +1,38 @@
+//! `bunchwire client`: a headless client of the sample game.
+
+use bunchwire::Url;
+use bunchwire::host::ClientHost;
+
+use crate::options::{Endpoint, Loaded};
+use crate::terminal::Terminal;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// A server to open at once, such as 127.0.0.1:7777?PlayerName=Ann
+    url: Option<Url>,
+    #[command(flatten)]
+    endpoint: Endpoint,
+}
+
+pub fn run(args: &Args, json: bool) -> anyhow::Result<()> {
+    let Loaded { setup, keys, warnings } = args.endpoint.load()?;
+    let mut client = ClientHost::new(&setup, keys)?;
+    if let Some(url) = &args.url {
+        client.open(url)?;
+    }
+
+    let mut terminal = Terminal::open(json, "client> ")?;
+    let Terminal { console, interrupt, .. } = &mut terminal;
+    warnings.into_iter().for_each(|warning| console.warn(warning));
+    while client.tick() {
+        if interrupt.is_raised() {
+            console.quit_client(&mut client);
+        }
+        while let Some(event) = client.poll_event() {
+            console.on_client_event(&client, &event);
+        }
+        console.run_on_client(&mut client);
+    }
+    terminal.close();
+    Ok(())
+}

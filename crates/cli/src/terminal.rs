@@ -1,0 +1,128 @@
+//! The console's place in this process: on pipes, or on a terminal with line editing.
+
+use std::io::{self, IsTerminal, Write};
+use std::sync::mpsc::{self, Sender};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use anstream::{AutoStream, ColorChoice};
+use bunchwire::host::console::{Command, Console, Format, parse};
+use rustyline::error::ReadlineError;
+use rustyline::{DefaultEditor, ExternalPrinter};
+
+use crate::interrupt::Interrupt;
+
+/// How long an interrupted process waits for its last output to be read.
+const PATIENCE: Duration = Duration::from_secs(2);
+const POLL: Duration = Duration::from_millis(20);
+
+pub struct Terminal {
+    pub console: Console,
+    pub interrupt: Interrupt,
+    /// Declared after the console, so that the last output comes before the mode is restored.
+    _mode: Option<SavedMode>,
+}
+
+impl Terminal {
+    pub fn open(json: bool, prompt: &'static str) -> io::Result<Self> {
+        let interrupt = Interrupt::catch()?;
+        let format = match AutoStream::choice(&io::stdout()) {
+            _ if json => Format::Json,
+            ColorChoice::Never => Format::Text,
+            _ => Format::Colour,
+        };
+        let is_typed = !json && io::stdin().is_terminal() && io::stdout().is_terminal();
+        let mode = is_typed.then(SavedMode::save);
+        Ok(match is_typed.then(|| edited(prompt, format, interrupt.clone())).flatten() {
+            Some(console) => Self { console, interrupt, _mode: mode },
+            None => Self { console: Console::stdio(format), interrupt, _mode: None },
+        })
+    }
+
+    /// Waits for the output to be read, but not for long once the process is asked to end.
+    pub fn close(self) {
+        let started = Instant::now();
+        while !self.console.is_written() {
+            if self.interrupt.is_raised() && started.elapsed() > PATIENCE {
+                return std::mem::forget(self.console);
+            }
+            thread::sleep(POLL);
+        }
+    }
+}
+
+/// A console with line editing and history, if the terminal can do that.
+fn edited(prompt: &'static str, format: Format, interrupt: Interrupt) -> Option<Console> {
+    let config = rustyline::Config::builder().auto_add_history(true).build();
+    let mut editor = DefaultEditor::with_config(config).ok()?;
+    let output = AbovePrompt(editor.create_external_printer().ok()?);
+    let (lines, input) = mpsc::channel();
+    thread::spawn(move || edit_lines(editor, prompt, &lines, &interrupt));
+    Some(Console::new(input, output, format))
+}
+
+fn edit_lines(
+    mut editor: DefaultEditor,
+    prompt: &str,
+    lines: &Sender<Vec<u8>>,
+    interrupt: &Interrupt,
+) {
+    loop {
+        match editor.readline(prompt) {
+            // A paste can hold several lines.
+            Ok(text) => {
+                for line in text.lines() {
+                    if lines.send(line.into()).is_err() || parse(line) == Ok(Some(Command::Quit)) {
+                        return;
+                    }
+                }
+            }
+            Err(ReadlineError::Interrupted) => return interrupt.raise(),
+            Err(ReadlineError::Io(error)) if error.kind() == io::ErrorKind::InvalidData => {}
+            Err(_) => return,
+        }
+    }
+}
+
+/// Prints without disturbing the line that is being typed. The console writes only whole lines.
+struct AbovePrompt<P>(P);
+
+impl<P: ExternalPrinter> Write for AbovePrompt<P> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.0.print(String::from_utf8_lossy(bytes).into()).map_err(io::Error::other)?;
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+/// The editor cannot be stopped in the middle of a line, and would leave the terminal raw.
+struct SavedMode {
+    #[cfg(unix)]
+    termios: Option<nix::sys::termios::Termios>,
+}
+
+impl SavedMode {
+    fn save() -> Self {
+        Self {
+            #[cfg(unix)]
+            termios: nix::sys::termios::tcgetattr(io::stdin()).ok(),
+        }
+    }
+}
+
+impl Drop for SavedMode {
+    fn drop(&mut self) {
+        const ERASE_PROMPT_AND_END_BRACKETED_PASTE: &str = "\r\x1b[K\x1b[?2004l";
+        // The editor's thread may still be printing the last lines.
+        thread::sleep(POLL);
+        #[cfg(unix)]
+        if let Some(termios) = &self.termios {
+            use nix::sys::termios::{SetArg, tcsetattr};
+            _ = tcsetattr(io::stdin(), SetArg::TCSANOW, termios);
+        }
+        _ = write!(io::stdout(), "{ERASE_PROMPT_AND_END_BRACKETED_PASTE}");
+    }
+}

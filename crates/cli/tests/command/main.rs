@@ -1,0 +1,6 @@
+//! The command as its users run it: real processes on real loopback sockets.
+
+mod connections;
+mod console;
+mod process;
+mod tools;
