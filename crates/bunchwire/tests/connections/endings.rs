@@ -305,6 +305,25 @@ fn a_shutdown_reaches_every_client_at_once_and_cleans_up_everything() {
 }
 
 #[test]
+fn a_shutdown_is_not_complete_before_the_game_could_save_every_kept_player() {
+    for is_connected in [false, true] {
+        let mut bed = bed();
+        let ann = join(&mut bed, "Ann");
+        bed.on_server_event(|server, event| {
+            if let &ServerEvent::Left { player, .. } = event {
+                server.set_keep(player, Keep::Everything(seconds(100.0))).unwrap();
+            }
+        });
+        if !is_connected {
+            leave(&mut bed, ann);
+        }
+        bed.server.shut_down("");
+        assert!(bed.run_until(|bed| bed.server.is_shut_down()) < seconds(0.2));
+        assert_eq!((expiries(&bed.server_events()), bed.server.actors().count()), (1, 0));
+    }
+}
+
+#[test]
 fn a_shutdown_reaches_a_client_at_any_step_of_joining() {
     for (envelope, steps) in ENVELOPES.into_iter().flat_map(|it| (0..9).map(move |n| (it, n))) {
         let mut bed = bed_with(|settings| settings.envelope = envelope);

@@ -57,10 +57,12 @@ impl Server {
         self.gate.shutdown.get_or_insert(Shutdown { ending, last_connection });
     }
 
-    /// Whether a shutdown is complete: every goodbye is acknowledged or given up on.
+    /// Whether a shutdown is complete: every goodbye is acknowledged or given up on, and the game has
+    /// polled every player's last event.
     pub fn is_shut_down(&self) -> bool {
         let Some(shutdown) = &self.gate.shutdown else { return false };
         self.peers.iter().all(|(_, peer)| Some(peer.id) > shutdown.last_connection)
+            && self.players.is_empty()
             && !self.emulator.is_holding()
     }
 

@@ -262,7 +262,8 @@ impl Server {
         for (&id, player) in &mut self.players {
             if let Presence::Away { since } | Presence::PawnOnly { since, .. } = player.presence
                 && player.is_kept()
-                && self.now >= since.saturating_add(player.keep.window())
+                && (self.now >= since.saturating_add(player.keep.window())
+                    || self.gate.shutdown.is_some())
             {
                 expire(id, player, &mut self.events);
             }
