@@ -5,6 +5,7 @@ mod common;
 mod support;
 
 mod children;
+mod churn;
 mod emulation;
 mod endings;
 mod login;

@@ -57,6 +57,30 @@ fn to_server(seen: &[Seen]) -> impl Iterator<Item = &[u8]> {
 }
 
 #[test]
+fn datagrams_have_the_documented_layout() {
+    let (_, seen) = recorded_play(&mut bed());
+    for (Seen { bytes, .. }, (step, len)) in seen[2..5].iter().zip([(1, 67), (2, 107), (3, 75)]) {
+        assert_eq!((&bytes[..6], bytes.len()), ([0, 0, 0, 0, 1, step].as_slice(), len));
+    }
+    let (finish, first_data) = (&seen[4].bytes, &seen[5].bytes);
+    assert_eq!(first_data[..12], [&finish[6..10], &1u64.to_le_bytes()].concat());
+    assert!(seen[2..].iter().all(|datagram| datagram.bytes.ends_with(&[0])));
+}
+
+#[test]
+fn a_refusal_explains_another_version_of_the_envelope_if_it_has_the_clients_cookie() {
+    let mut bed = bed();
+    let (seen, ann) = (tap(&mut bed), dial(&mut bed, "Ann", ""));
+    bed.steps(2);
+    let cookie = seen.take()[2].bytes[14..34].to_vec();
+    let refusal = [&[0, 0, 0, 0, 2, 4], cookie.as_slice(), &[0]].concat();
+    deliver(&mut bed, ann, Direction::ToClient, &flip(&refusal, 6));
+    assert_eq!(bed[ann].state(), ClientState::Connecting);
+    deliver(&mut bed, ann, Direction::ToClient, &refusal);
+    assert_says(&outcome(&mut bed, ann).unwrap_err(), EndReason::Refused, "version 2");
+}
+
+#[test]
 fn an_unproven_address_gets_nothing_stored_and_no_reply_larger_than_its_request() {
     for wire in WIRES {
         let mut bed = bed_on(wire);

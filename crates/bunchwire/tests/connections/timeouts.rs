@@ -51,6 +51,19 @@ fn no_timeouts_outlasts_ten_minutes_of_silence() {
 }
 
 #[test]
+fn even_without_timeouts_a_connection_ends_before_its_packet_numbers_turn_ambiguous() {
+    let mut bed = bed_with(|settings| settings.no_timeouts = true);
+    let ann = join(&mut bed, "Ann");
+    bed.network.set_all(Conditions::OUTAGE);
+    bed.run(seconds(25.0 * 60.0));
+    assert_eq!(bed[ann].state(), ClientState::Joined);
+    bed.run(seconds(7.0 * 60.0));
+    for ending in [only(closings(&bed.events(ann))), only(departures(&bed.server_events()))] {
+        assert_says(&ending, EndReason::Timeout, "unacknowledged");
+    }
+}
+
+#[test]
 fn a_quiet_connection_lives_on_empty_packets() {
     let mut bed = impatient();
     let ann = join(&mut bed, "Ann");
