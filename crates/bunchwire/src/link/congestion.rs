@@ -12,6 +12,8 @@ const QUEUE_DELAY: Duration = Duration::from_millis(120);
 const CONGESTED_LOSS: f64 = 0.35;
 /// Bytes a second below which backing off would only stall the game.
 const LEAST_RATE: f64 = 4000.0;
+/// The climb of one round trip. Steps that were a share of the cap would swamp a link far below it.
+const GROWTH: f64 = 1.04;
 /// Unused allowance is kept for this long, or for one flush if those are rarer.
 const BURST: Duration = Duration::from_millis(50);
 
@@ -79,7 +81,7 @@ impl Budget {
     pub fn refill(&mut self, now: Duration, path: &RoundTrip) {
         let Some(cap) = self.cap else { return };
         if now >= self.adjusted + path.probe_after().max(Duration::from_millis(100)) {
-            let rate = if path.is_congested() { self.rate * 0.75 } else { self.rate + cap / 32.0 };
+            let rate = if path.is_congested() { self.rate * 0.75 } else { self.rate * GROWTH };
             self.rate = rate.max(LEAST_RATE).min(cap);
             self.adjusted = now;
         }
