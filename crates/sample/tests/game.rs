@@ -63,13 +63,14 @@ fn a_character_walks_at_the_servers_speed_and_stops_when_the_input_does() {
 }
 
 #[test]
-fn an_input_that_no_stick_can_give_moves_nothing() {
+fn an_input_that_no_stick_can_give_moves_nothing_and_ends_the_connection() {
     let mut play = Play::new(|_| {});
     let (pawn, ann) = (play.pawn(), play.ann);
     let start = play.bed.server[pawn].position;
     play.bed[ann].call(pawn, Move { x: 1.0, y: 1.0 }).unwrap();
     play.run(30);
     assert_eq!(play.bed.server[pawn].position, start);
+    assert_eq!(play.bed[ann].state(), ClientState::Idle);
 }
 
 #[test]

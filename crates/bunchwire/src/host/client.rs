@@ -1,7 +1,7 @@
 //! A client on UDP sockets, with its keys.
 
 use std::collections::HashMap;
-use std::io::ErrorKind;
+use std::io::{self, ErrorKind};
 use std::net::{SocketAddr, ToSocketAddrs};
 use std::ops::{Deref, DerefMut};
 use std::time::Duration;
@@ -31,8 +31,7 @@ use crate::{Client, ClientEvent, Envelope, PublicKey, SecretKey, Setup, Url};
 /// ```
 pub struct ClientHost {
     client: Client,
-    /// One stays open after a travel, since the goodbye must come from the address that the server knows.
-    sockets: Vec<(Reach, Socket)>,
+    sockets: Sockets,
     keys: Option<KeyStore>,
     /// The players' keys when there is no store.
     passing_keys: HashMap<String, [u8; 32]>,
@@ -45,6 +44,10 @@ pub struct ClientHost {
     life: Life,
 }
 
+/// A socket stays open after a travel, since the goodbye must come from the address that the server knows.
+#[derive(Default)]
+struct Sockets(Vec<(Reach, Socket)>);
+
 /// The servers that one socket serves.
 #[derive(Clone, Copy, PartialEq, Eq)]
 struct Reach {
@@ -52,9 +55,14 @@ struct Reach {
     is_loopback: bool,
 }
 
-impl Reach {
-    fn of(server: SocketAddr) -> Self {
-        Self { is_ipv4: server.is_ipv4(), is_loopback: server.ip().is_loopback() }
+impl Sockets {
+    fn reaching(&mut self, server: SocketAddr) -> io::Result<&mut Socket> {
+        let reach = Reach { is_ipv4: server.is_ipv4(), is_loopback: server.ip().is_loopback() };
+        let at = self.0.iter().position(|(known, _)| *known == reach).unwrap_or(self.0.len());
+        if at == self.0.len() {
+            self.0.push((reach, Socket::for_peer(server)?));
+        }
+        Ok(&mut self.0[at].1)
     }
 }
 
@@ -72,7 +80,7 @@ impl ClientHost {
     pub fn new(setup: &Setup, keys: Option<KeyStore>) -> Result<Self, HostError> {
         Ok(Self {
             client: Client::new(setup, SecretKey::from_bytes(system_seed()), system_seed())?,
-            sockets: Vec::new(),
+            sockets: Sockets::default(),
             keys: keys.filter(|_| setup.settings.envelope == Envelope::Sealed),
             passing_keys: HashMap::new(),
             last_url: None,
@@ -93,9 +101,7 @@ impl ClientHost {
         let port = url.port().unwrap_or(self.client.settings().port);
         let mut addr = url.socket_addr(port).map_or_else(|| resolve(host, port), Ok)?;
         addr.set_ip(addr.ip().to_canonical());
-        if self.sockets.iter().all(|(reach, _)| *reach != Reach::of(addr)) {
-            self.sockets.push((Reach::of(addr), Socket::for_peer(addr)?));
-        }
+        self.sockets.reaching(addr)?;
         let key = self.player_key(url.player_name().unwrap_or("Player"))?;
         self.client.set_key(key);
         self.open_pinned(addr, url, format!("{host}:{port}"))?;
@@ -170,7 +176,7 @@ impl ClientHost {
 
     /// The first half of a frame: reads all that is waiting, and only then dispatches.
     pub fn receive(&mut self, now: Duration) {
-        for (_, socket) in &mut self.sockets {
+        for (_, socket) in &mut self.sockets.0 {
             socket.receive(|from, datagram| self.client.receive(now, from, datagram));
             socket.unreachable().for_each(|addr| self.client.port_unreachable(addr));
         }
@@ -192,11 +198,11 @@ impl ClientHost {
     pub fn send(&mut self, now: Duration) {
         self.client.flush(now);
         let mut datagrams = self.client.transmits().map(|it| (it.to, it.bytes)).peekable();
-        while let Some(reach) = datagrams.peek().map(|&(to, _)| Reach::of(to)) {
-            let run = std::iter::from_fn(|| datagrams.next_if(|&(to, _)| Reach::of(to) == reach));
-            match self.sockets.iter_mut().find(|(known, _)| *known == reach) {
-                Some((_, socket)) => socket.send(run),
-                None => run.for_each(drop),
+        while let Some(&(server, _)) = datagrams.peek() {
+            let run = std::iter::from_fn(|| datagrams.next_if(|&(to, _)| to == server));
+            match self.sockets.reaching(server) {
+                Ok(socket) => socket.send(run),
+                Err(_) => run.for_each(drop),
             }
         }
     }

@@ -37,7 +37,7 @@ pub enum KeyError {
     #[error("this user has no data folder to keep keys in: name a state directory")]
     NoDataFolder,
     /// The system refused.
-    #[error("cannot use {}: {cause}: check its permissions, or name another state directory", shown(.path))]
+    #[error("cannot use {}: {cause}: check its permissions and the limit on open files, or name another state directory", shown(.path))]
     Io {
         /// The key's file.
         path: PathBuf,

@@ -130,10 +130,10 @@ impl Stage {
         while let Some(event) = self.server.poll_event() {
             self.game.on_event(&mut self.server, &event)?;
             match event {
-                ServerEvent::Trace { player, trace } if self.watch.is_some() => {
-                    if player == self.player(0)?.id {
-                        self.tell_server_trace(trace);
-                    }
+                ServerEvent::Trace { player, trace }
+                    if self.player(0).is_ok_and(|it| it.id == player) =>
+                {
+                    self.tell_server_trace(trace);
                 }
                 ServerEvent::Joined { name, resumed: true, controller, .. } => {
                     self.tell(
@@ -162,11 +162,10 @@ impl Stage {
 
     fn tell_client_event(&mut self, bot: usize, event: ClientEvent) {
         let name = self.bots[bot].name.clone();
+        let watched = self.watch.as_ref().and_then(|watch| watch.index);
         match event {
-            ClientEvent::Trace(trace) => {
-                if self.watch.as_ref().is_some_and(|watch| watch.index == Some(trace.index)) {
-                    self.narrator.trace(self.frame, &name, trace);
-                }
+            ClientEvent::Trace(trace) if watched == Some(trace.index) => {
+                self.narrator.trace(self.frame, &name, trace);
             }
             ClientEvent::Joined { controller, pawn: Some(pawn), resumed, .. } => {
                 let verb = if resumed { "is back" } else { "is in the game" };

@@ -136,7 +136,7 @@ impl Console {
         self.streams.retain(|_, last| started - *last < STREAM_GAP);
         if self.dropped > 0 && !self.printer.is_behind() {
             let dropped = std::mem::take(&mut self.dropped);
-            self.warn(format!("{dropped} events were left out, because the output was not read"));
+            self.warn(format!("the output was not read, so events were left out: {dropped}"));
         }
         self.printer.flush();
     }

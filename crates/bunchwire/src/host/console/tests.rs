@@ -146,7 +146,7 @@ fn unread_output_costs_events_and_never_a_reply() {
     let reader = std::thread::spawn(move || screen.iter().flatten().collect());
     drop(console);
     let rest = String::from_utf8(reader.join().unwrap()).unwrap();
-    assert!(rest.contains("ok\n") && rest.contains("1 events were left out"), "{rest}");
+    assert!(rest.contains("ok\n") && rest.contains("events were left out: 1\n"), "{rest}");
 }
 
 proptest! {
