@@ -17,7 +17,7 @@ pub(crate) use inbox::{Event, Inbox, Message};
 pub(crate) use kinds::{Kind, Kinds};
 pub use life::ChannelState;
 pub use replay::{Replay, Replayed};
-pub(crate) use table::{Channels, Delivery};
+pub(crate) use table::{Channels, Delivery, Mark};
 
 use crate::wire::Malformed;
 

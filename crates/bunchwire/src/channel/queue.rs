@@ -146,6 +146,12 @@ impl Queue {
         }
     }
 
+    /// Every bunch that is unsent or unacknowledged.
+    pub fn iter(&self) -> impl Iterator<Item = &Outgoing> {
+        let unsent = self.lost.iter().chain(&self.ready).chain(self.backlog.values().flatten());
+        self.in_flight.iter().map(|(_, bunch)| bunch).chain(unsent)
+    }
+
     pub fn has_unreliable(&self) -> bool {
         self.unreliable > 0
     }

@@ -12,6 +12,13 @@ use crate::wire::{BitReader, BitWriter, BunchHeader, CloseReason, Cookie, Fragme
 /// The largest payload that fits a packet beside the largest headers. It is whole bytes, as fragments must be.
 pub(super) const PAYLOAD_BITS: usize = 7200;
 
+/// A place among one channel's reliable bunches.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Mark {
+    index: u16,
+    sequence: u16,
+}
+
 /// How a message is sent.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Delivery {
@@ -149,6 +156,20 @@ impl Channels {
     /// Whether a message of `bits` needs several packets.
     pub fn is_large(bits: usize) -> bool {
         bits > PAYLOAD_BITS
+    }
+
+    /// Marks the reliable bunches that a channel has sent so far.
+    pub fn mark(&self, index: u16) -> Mark {
+        Mark { index, sequence: self.table[usize::from(index)].last_sent }
+    }
+
+    /// Whether all of those are acknowledged. While the channel is busy, this searches the queue.
+    pub fn has_delivered(&self, mark: Mark) -> bool {
+        let Channel { last_sent, unacknowledged, .. } = self.table[usize::from(mark.index)];
+        let age = |sequence: u16| last_sent.wrapping_sub(sequence);
+        let bunches = self.queue.iter().filter(|bunch| bunch.index() == mark.index);
+        let mut sequences = bunches.filter_map(|bunch| bunch.header.sequence);
+        unacknowledged == 0 || sequences.all(|sequence| age(sequence) < age(mark.sequence))
     }
 
     pub fn has_free_index(&self) -> bool {

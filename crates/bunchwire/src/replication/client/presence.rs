@@ -134,34 +134,55 @@ impl Replica {
     /// Delivers a channel's calls in order, up to the first whose target is not shown yet.
     pub(super) fn run_calls(&mut self, key: usize) {
         while self.copies[key].stage != Stage::Waiting
-            && let Some(target) = self.copies[key]
-                .calls
-                .front()
-                .map(|call| self.key(call.actor).map(|key| self.copies[key].stage))
+            && let Some(target) = self.copies[key].calls.front().map(|call| self.key(call.actor))
         {
-            if target == Some(Stage::Waiting) && self.copies[key].is_shown() {
+            let stage = target.map(|target| self.copies[target].stage);
+            if stage == Some(Stage::Waiting) && self.copies[key].is_shown() {
                 return;
             }
             if let Some(call) = self.copies[key].calls.pop_front() {
                 self.queued_call_bytes -= cost_of(&call);
-                if matches!(target, Some(Stage::Shown(_))) {
+                if matches!(stage, Some(Stage::Shown(_))) {
                     self.events.push_back(ReplicaEvent::Rpc(Box::new(call)));
                 }
             }
+            if let Some(sub_object) = target.filter(|&target| target != key)
+                && let Some(reason) = self.copies[sub_object].ending
+                && !self.has_calls(sub_object)
+            {
+                self.finish(sub_object, reason);
+            }
         }
         if self.copies[key].calls.is_empty()
-            && let Some(reason) = self.copies[key].ending.take()
+            && let Some(reason) = self.copies[key].ending
         {
-            self.end(key, reason);
+            self.finish(key, reason);
         }
+    }
+
+    /// Whether any call waits on a copy's channel, or for a sub-object on that of its actor.
+    fn has_calls(&self, key: usize) -> bool {
+        let copy = &self.copies[key];
+        let parent = copy.parent.and_then(|parent| self.key(parent));
+        !copy.calls.is_empty()
+            || parent.is_some_and(|parent| {
+                self.copies[parent].calls.iter().any(|call| call.actor == copy.id)
+            })
     }
 
     /// The server is done with an actor, whose channel is closed.
     pub(super) fn end(&mut self, key: usize, reason: DespawnReason) {
+        if self.has_calls(key) {
+            self.copies[key].ending = Some(reason);
+        } else {
+            self.finish(key, reason);
+        }
+    }
+
+    fn finish(&mut self, key: usize, reason: DespawnReason) {
         let copy = &mut self.copies[key];
-        let parent = copy.parent;
+        copy.ending = None;
         match (copy.stage, reason) {
-            _ if !copy.calls.is_empty() => copy.ending = Some(reason),
             (Stage::Shown(cell), DespawnReason::TearOff) => {
                 copy.stage = Stage::TornOff(cell);
                 (copy.standing.owned, copy.standing.autonomous) = (false, false);
@@ -171,12 +192,6 @@ impl Replica {
             }
             (Stage::TornOff(_), _) => {}
             _ => self.retire(key, reason, Stage::Unloaded),
-        }
-        if let Some(parent) = parent
-            .and_then(|parent| self.key(parent))
-            .filter(|&parent| !self.copies[parent].calls.is_empty())
-        {
-            self.run_calls(parent);
         }
     }
 
@@ -196,6 +211,9 @@ impl Replica {
         if !self.sub_objects.is_empty() && self.copies[key].parent.is_none() {
             for sub_object in self.keys_of_sub_objects(self.copies[key].id) {
                 match self.copies[sub_object].stage {
+                    _ if self.copies[sub_object].ending.is_some() => {
+                        self.retire(sub_object, reason, then)
+                    }
                     // It has a channel of its own, which says whether it is gone for good.
                     Stage::Shown(_) => self.hide(sub_object, reason, Stage::Waiting),
                     Stage::TornOff(_) => self.retire(sub_object, reason, then),

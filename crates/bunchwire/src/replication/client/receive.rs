@@ -185,7 +185,7 @@ impl Replica {
             }
             None => Some(key),
         };
-        // The sub-object's own close has overtaken the call.
+        // The sub-object has left the view, and its own close has overtaken the call.
         let Some(target) = target.map(|key| &self.copies[key]) else { return Ok(()) };
         let call = Call::read(&self.schema, target.id, target.class, bits)?;
         self.queued_call_bytes += cost_of(&call);

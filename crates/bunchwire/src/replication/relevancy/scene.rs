@@ -95,9 +95,7 @@ impl<'a> Scene<'a> {
         }
         for at in 0..self.world.store[slot].extras().dependents.len() {
             let dependent = self.world.store[slot].extras().dependents[at];
-            if self.slot(dependent).is_some_and(|other| {
-                self.world.store[other].leader() == Some(self.world.store[slot].id)
-            }) {
+            if self.slot(dependent).is_some_and(|other| self.world.leader_of(other) == Some(slot)) {
                 let reason = self.judge(player, dependent);
                 let is_barred = matches!(
                     reason,

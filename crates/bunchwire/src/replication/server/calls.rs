@@ -117,11 +117,18 @@ impl World {
 
     /// Whether an actor's end has to wait for calls that were made before it.
     #[inline]
-    pub(super) fn is_held_for_calls(&self, slot: Slot, subscriber: &Subscriber) -> bool {
-        let waiting = &self.viewers[subscriber.viewer].waiting;
-        !waiting.is_empty()
-            && self.store[slot].life != Life::Replicated
-            && waiting.contains_key(&self.root_of(slot))
+    pub(super) fn is_held_for_calls(
+        &self,
+        slot: Slot,
+        subscriber: &Subscriber,
+        channels: &Channels,
+    ) -> bool {
+        let viewer = &self.viewers[subscriber.viewer];
+        // A sub-object's calls go on its actor's channel, so its own close could overtake them.
+        let is_in_flight =
+            || viewer.last_calls.get(&slot).is_some_and(|&mark| !channels.has_delivered(mark));
+        self.store[slot].life != Life::Replicated
+            && (viewer.waiting.contains_key(&self.root_of(slot)) || is_in_flight())
             && self.may_hear(slot, subscriber)
     }
 
@@ -171,6 +178,9 @@ impl World {
             }
         }
         channels.send(index, Delivery::reliable_if(call.reliable), call.message.reader());
+        if slot != root && call.reliable {
+            self.viewers[viewer].last_calls.insert(slot, channels.mark(index));
+        }
         Attempt::Sent
     }
 

@@ -95,7 +95,7 @@ impl World {
             }
             let goal = self.goal(slot, &subscriber);
             let must_wait = (record.is_level_actor() && self.viewers[viewer].is_loading)
-                || self.is_held_for_calls(slot, &subscriber)
+                || self.is_held_for_calls(slot, &subscriber, channels)
                 || record
                     .contents
                     .as_ref()

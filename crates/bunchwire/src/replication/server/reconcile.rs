@@ -70,7 +70,12 @@ impl World {
     pub(super) fn reconcile(&mut self, slot: Slot, at: usize, channels: &mut Channels) {
         let subscriber = self.store[slot].subscribers[at];
         let (viewer, goal) = (subscriber.viewer, self.goal(slot, &subscriber));
-        if self.is_held_for_calls(slot, &subscriber) {
+        let is_waking = matches!(subscriber.link, Link::None | Link::Queued | Link::Closing(_));
+        if goal == Goal::Awake && is_waking && subscriber.kept != Kept::Nothing {
+            // What changes from now on is owed, even if the actor sleeps again before its channel opens.
+            self.store[slot].subscribers[at].kept = Kept::Due;
+        }
+        if self.is_held_for_calls(slot, &subscriber, channels) {
             // Only the end waits. What it may see must be current before the calls go.
             if let Link::Live(index) | Link::Drowsy(index) = subscriber.link {
                 self.refresh_sight(viewer, index);
@@ -128,6 +133,7 @@ impl World {
             if !viewer.parked.is_empty() {
                 viewer.parked.remove(&slot);
             }
+            viewer.last_calls.remove(&slot);
             record.subscribers.remove(at);
             self.store.release_if_done(slot);
         }

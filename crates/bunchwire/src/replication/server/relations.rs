@@ -84,6 +84,7 @@ impl World {
             let offset = std::array::from_fn(|axis| place[axis] - origin[axis]);
             self.store.class(slot).properties[property].kind.push_position(offset, &mut words);
             self.store.assign(slot, property, &words);
+            self.mark_dirty(slot);
         }
         Ok(())
     }

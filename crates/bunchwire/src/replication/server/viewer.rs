@@ -111,6 +111,8 @@ pub(super) struct Viewer {
     /// Calls by the actor whose channel carries them. Only those that wait for it outlast a flush.
     pub waiting: BTreeMap<Slot, VecDeque<Waiting>>,
     pub waiting_bytes: usize,
+    /// By sub-object, where its last reliable call is on its actor's channel.
+    pub last_calls: BTreeMap<Slot, crate::channel::Mark>,
 }
 
 impl Viewer {
