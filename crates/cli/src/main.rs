@@ -10,6 +10,7 @@ mod interrupt;
 mod options;
 mod output;
 mod server;
+mod sim;
 mod terminal;
 
 use std::process::ExitCode;
@@ -41,6 +42,8 @@ enum Command {
     Config(config::Args),
     /// Measure the server's tick and bytes on a workload
     Bench(bench::Args),
+    /// Play seeded matches of random actions and faults, and check the promises
+    Sim(sim::Args),
 }
 
 fn main() -> ExitCode {
@@ -53,6 +56,7 @@ fn main() -> ExitCode {
         Command::Bots(args) => bots::run(&args, json),
         Command::Config(args) => config::run(&args, json),
         Command::Bench(args) => bench::run(&args, json),
+        Command::Sim(args) => sim::run(&args, json),
     };
     outcome.map_or_else(fail, |()| ExitCode::SUCCESS)
 }

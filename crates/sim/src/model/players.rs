@@ -1,0 +1,119 @@
+//! Players: who is on which connection, what is kept of those who are away, and where each looks from.
+
+use bunchwire::{PlayerId, Viewpoint};
+
+use super::{Key, Model, SessionId};
+use crate::values::Place;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Presence {
+    Seated(SessionId),
+    Away,
+    /// Away, and its controller is gone.
+    PawnOnly,
+    /// Kicked, so it cannot return, and the server has yet to announce it.
+    Dismissed,
+    /// Its actors go at the next flush.
+    Leaving,
+}
+
+pub struct Player {
+    pub id: PlayerId,
+    /// What a returning player is known by.
+    pub account: String,
+    pub presence: Presence,
+    pub is_child: bool,
+    pub keeps_only_pawn: bool,
+    pub controller: Key,
+    pub state: Key,
+    pub pawn: Option<Key>,
+    pub viewpoint: Viewpoint,
+    /// `None` while it depends on a move that an update frequency may be holding back.
+    pub place: Option<Place>,
+    pub groups: Vec<u32>,
+}
+
+impl Player {
+    pub fn session(&self) -> Option<SessionId> {
+        if let Presence::Seated(session) = self.presence { Some(session) } else { None }
+    }
+}
+
+impl Model {
+    /// The player whose controller tops the actor's chain of owners.
+    pub fn owning_player(&self, key: Key) -> Option<&Player> {
+        let top = self.owners(key).last()?;
+        self.players.iter().find(|player| player.controller == top)
+    }
+
+    /// The player's pawn, as long as it exists and is the player's.
+    pub fn pawn(&self, player: &Player) -> Option<Key> {
+        let is_its_own = |key| self.owning_player(key).is_some_and(|owner| owner.id == player.id);
+        player.pawn.filter(|&pawn| self[pawn].exists && is_its_own(pawn))
+    }
+
+    pub fn possess(&mut self, id: PlayerId, pawn: Option<Key>) {
+        let Some(at) = self.players.iter().position(|player| player.id == id) else { return };
+        if let Some(pawn) = pawn {
+            self.set_owner(pawn, Some(self.players[at].controller));
+        }
+        if let Some(old) = self.pawn(&self.players[at]).filter(|&old| Some(old) != pawn) {
+            self.set_owner(old, None);
+        }
+        for rival in self.players.iter_mut().filter(|it| self.entities[it.controller].exists) {
+            rival.pawn.take_if(|own| Some(*own) == pawn);
+        }
+        self.players[at].pawn = pawn;
+    }
+
+    pub(super) fn settle_departures(&mut self) {
+        self.players.sort_by_key(|player| player.id);
+        let mut at = 0;
+        while let Some(player) = self.players.get(at) {
+            let (id, controller) = (player.id, player.controller);
+            match player.presence {
+                Presence::Leaving => {
+                    let is_lone = |&pawn: &Key| {
+                        !self[controller].exists
+                            && self[pawn].exists
+                            && self.owning_player(pawn).is_none()
+                    };
+                    self.destroy_with_possessions(
+                        player.pawn.filter(is_lone).unwrap_or(controller),
+                    );
+                    self.players.remove(at);
+                    continue;
+                }
+                Presence::Away if player.keeps_only_pawn => {
+                    let pawn = self.pawn(player);
+                    self.possess(id, None);
+                    self.destroy_with_possessions(controller);
+                    (self.players[at].presence, self.players[at].pawn) = (Presence::PawnOnly, pawn);
+                }
+                _ => {}
+            }
+            at += 1;
+        }
+    }
+
+    pub(super) fn follow_viewpoints(&mut self) {
+        for at in 0..self.players.len() {
+            let player = &self.players[at];
+            if !self[player.controller].exists {
+                continue;
+            }
+            let pawn = self.pawn(player);
+            let place_of = |key: Key| {
+                let is_blurred = self.carriers(key).any(|entity| entity.is_blurred(self.frame));
+                self[key].exists.then(|| (!is_blurred).then(|| self.place(key)))
+            };
+            let place = match player.viewpoint {
+                Viewpoint::Pawn => pawn.and_then(place_of),
+                Viewpoint::Actor(target) => self.key(target.guid()).and_then(place_of),
+                Viewpoint::At(position) => Some(Some(position.map(|axis| (axis * 4.0) as i32))),
+            };
+            let player = &mut self.players[at];
+            (player.pawn, player.place) = (pawn, place.unwrap_or(player.place));
+        }
+    }
+}

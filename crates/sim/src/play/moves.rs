@@ -1,0 +1,344 @@
+//! What the server's game can do.
+
+use std::time::Duration;
+
+use bunchwire::schema::Has;
+use bunchwire::{ActorId, CallError, Dormancy, EndReason, Keep, Relevancy, Viewpoint, World};
+
+use super::game::{Game, accepted};
+use super::plan::LOWEST_FREQUENCY;
+use super::{Move, can};
+use crate::Checked;
+use crate::check::Route;
+use crate::classes::{Letter, MAPS, Murmur, Part, Rock, Shout, Tell, Unit, Whisper};
+use crate::model::{End, Key, Presence};
+use crate::values::{Class, Fields, filler, position_of, random_place};
+
+/// `None` or `false` if there was nothing to do it to.
+type Done = Option<Checked<bool>>;
+
+pub const MOVES: &[Move<fn(&mut Game<'_>) -> Done>] = &[
+    can("spawn", 40, spawn),
+    can("add a sub-object", 16, add_sub_object),
+    can("destroy", 24, destroy),
+    can("tear off", 5, tear_off),
+    can("move", 60, move_actor),
+    can("change properties", 160, change),
+    can("set a large value", 2, set_large_value),
+    can("change owner", 24, set_owner),
+    can("possess", 8, possess),
+    can("unpossess", 2, unpossess),
+    can("attach or detach", 12, attach),
+    can("rule: distance", 8, |game| {
+        let radius = game.dice.one_of([20.0, 64.0, 100.0, 150.0]);
+        set_rule(game, Relevancy::Within(radius))
+    }),
+    can("rule: always", 4, |game| set_rule(game, Relevancy::Always)),
+    can("rule: owner only", 3, |game| set_rule(game, Relevancy::OwnerOnly)),
+    can("rule: as owner", 3, |game| set_rule(game, Relevancy::Owner)),
+    can("rule: group", 3, |game| {
+        let group = game.dice.below(3) as u32;
+        set_rule(game, Relevancy::Group(group))
+    }),
+    can("rule: with another", 3, |game| {
+        let leader = game.pick_root()?;
+        set_rule(game, Relevancy::With(game.id(leader)))
+    }),
+    can("apply the game's test", 5, set_tested),
+    can("change the game's test", 4, change_weather),
+    can("hide", 10, |game| set_hidden(game, true)),
+    can("unhide", 14, |game| set_hidden(game, false)),
+    can("set a viewpoint", 8, set_viewpoint),
+    can("set groups", 6, set_groups),
+    can("switch a custom condition", 10, switch_condition),
+    can("reveal or conceal", 12, set_revealed),
+    can("dormancy: all", 14, |game| set_dormancy(game, Dormancy::All)),
+    can("dormancy: for some", 6, |game| {
+        let players = game.dice.some_of(game.checker.model.players.iter().map(|it| it.id));
+        set_dormancy(game, Dormancy::For(players))
+    }),
+    can("dormancy: awake", 10, |game| set_dormancy(game, Dormancy::Awake)),
+    can("dormancy: flush", 14, |game| {
+        let key = game.pick(|entity| entity.dormancy != Dormancy::Awake)?;
+        Some(game.flush_dormancy(key))
+    }),
+    can("set a priority", 4, set_priority),
+    can("set an update frequency", 3, set_frequency),
+    can("call the owner", 30, |game| call(game, false)),
+    can("multicast", 40, |game| call(game, true)),
+    can("keep only the pawn", 2, keep_only_pawn),
+    can("kick", 1, kick),
+    can("travel", 1, travel),
+];
+
+fn spawn(game: &mut Game<'_>) -> Done {
+    let class = game.dice.one_of([Class::Unit, Class::Rock]);
+    has_room(game).then(|| game.spawn(class, None).map(|_| true))
+}
+
+fn has_room(game: &Game<'_>) -> bool {
+    game.checker.model.current.len() < game.plan.actors + 3 * game.checker.model.players.len()
+}
+
+fn add_sub_object(game: &mut Game<'_>) -> Done {
+    let parent = game.pick(|entity| entity.parent.is_none() && entity.ended.is_none())?;
+    has_room(game).then(|| game.spawn(Class::Part, Some(parent)).map(|_| true))
+}
+
+fn destroy(game: &mut Game<'_>) -> Done {
+    let key = game.pick(|_| true)?;
+    let model = &mut game.checker.model;
+    if model.current.len() < game.plan.actors / 2 + 2 * model.players.len() {
+        return None;
+    }
+    game.log.say(format_args!("destroy {}", model[key]));
+    model.destroy(End::Destroyed, |_, other| other == key);
+    let existed = game.server.destroy(model[key].id);
+    Some(if existed { Ok(true) } else { Err(format!("the server has lost {}", model[key])) })
+}
+
+fn tear_off(game: &mut Game<'_>) -> Done {
+    let key = game.pick(|entity| entity.ended.is_none())?;
+    game.log.say(format_args!("tear off {}", game.id(key)));
+    game.checker.model.tear_off(key);
+    Some(accepted(game.server.tear_off(game.checker.model[key].id)))
+}
+
+fn move_actor(game: &mut Game<'_>) -> Done {
+    let key = game.pick(|entity| entity.parent.is_none() && !entity.is_quiet)?;
+    Some(game.change(key, &[0, 2]).map(|()| true))
+}
+
+fn change(game: &mut Game<'_>) -> Done {
+    let key = game.pick(|entity| !entity.is_quiet)?;
+    let count = game.checker.model[key].values.len();
+    let indices: Vec<_> =
+        (0..game.dice.one_of([1, 2, 6])).map(|_| game.dice.below(count)).collect();
+    Some(game.change(key, &indices).map(|()| true))
+}
+
+fn set_large_value(game: &mut Game<'_>) -> Done {
+    let key = game.pick(|entity| entity.class == Class::Unit)?;
+    let (unit, index) = (game.server.handle::<Unit>(game.id(key))?, Unit::BLOB.index());
+    // Several of the largest would rightly overflow a connection.
+    let is_first = game.log.tally.count("set a large value") == 0;
+    let bytes = if is_first { game.plan.largest_value } else { 1000 + game.dice.below(3000) };
+    game.log.say(format_args!("set blob of {unit} to {bytes} bytes"));
+    game.server[unit].blob = filler(game.dice.fresh(), bytes);
+    game.checker.model.set(key, index, game.server[unit].value(index));
+    game.checker.model.record(key);
+    Some(Ok(true))
+}
+
+/// Tells the model of an operation, unless the server found that it would make a circle.
+fn mirror(result: Result<(), bunchwire::WorldError>, in_model: impl FnOnce()) -> Done {
+    Some(accepted(result).inspect(|&is_done| is_done.then(in_model).unwrap_or_default()))
+}
+
+fn set_owner(game: &mut Game<'_>) -> Done {
+    let key = game.pick_root()?;
+    let owner = match game.dice.below(5) {
+        0 => None,
+        1 => game.pick_root(),
+        _ => game.pick_player().map(|player| player.controller),
+    };
+    let (id, owner_id) = (game.id(key), owner.map(|owner| game.id(owner)));
+    game.log.say(format_args!("give {id} to {owner_id:?}"));
+    mirror(game.server.set_owner(id, owner_id), || game.checker.model.set_owner(key, owner))
+}
+
+fn possess(game: &mut Game<'_>) -> Done {
+    let (player, pawn) = (game.pick_player_id()?, game.pick_root()?);
+    let id = game.id(pawn);
+    game.log.say(format_args!("{player:?} possesses {id}"));
+    mirror(game.server.possess(player, id), || game.checker.model.possess(player, Some(pawn)))
+}
+
+fn unpossess(game: &mut Game<'_>) -> Done {
+    let player = game.pick_player_id()?;
+    game.log.say(format_args!("{player:?} leaves its pawn"));
+    mirror(game.server.unpossess(player), || game.checker.model.possess(player, None))
+}
+
+fn attach(game: &mut Game<'_>) -> Done {
+    let (key, to) = if game.dice.chance(0.3) {
+        (game.pick(|entity| entity.attached_to.is_some())?, None)
+    } else {
+        (game.pick_root()?, game.pick_root())
+    };
+    let (id, to_id) = (game.id(key), to.map(|to| game.id(to)));
+    game.log.say(format_args!("attach {id} to {to_id:?}"));
+    mirror(game.server.attach(id, to_id), || game.checker.model.attach(key, to))
+}
+
+fn set_rule(game: &mut Game<'_>, rule: Relevancy) -> Done {
+    let key = game.pick_root()?;
+    let (id, model) = (game.id(key), &mut game.checker.model);
+    game.log.say(format_args!("the rule of {id} is {rule:?}"));
+    mirror(game.server.set_relevancy(id, rule), || {
+        (model[key].rule, model.relinked) = (rule, model.frame)
+    })
+}
+
+fn set_tested(game: &mut Game<'_>) -> Done {
+    let key = game.pick(|_| true)?;
+    let entity = &mut game.checker.model[key];
+    entity.is_tested ^= true;
+    game.log.say(format_args!("{entity} is tested: {}", entity.is_tested));
+    Some(accepted(game.server.set_tested(entity.id, entity.is_tested)))
+}
+
+fn change_weather(game: &mut Game<'_>) -> Done {
+    game.checker.model.weather += 1;
+    game.log.say(format_args!("the game's test changes to {}", game.checker.model.weather));
+    Some(Ok(true))
+}
+
+fn set_hidden(game: &mut Game<'_>, hidden: bool) -> Done {
+    let player = game.pick_player_id()?;
+    let key = game.pick(|entity| entity.hidden_from.contains(&player) != hidden)?;
+    let entity = &mut game.checker.model[key];
+    entity.hidden_from.retain(|&other| other != player);
+    entity.hidden_from.extend(hidden.then_some(player));
+    game.log.say(format_args!("{entity} is hidden from {player:?}: {hidden}"));
+    Some(accepted(game.server.set_hidden(entity.id, player, hidden)))
+}
+
+fn set_viewpoint(game: &mut Game<'_>) -> Done {
+    let player = game.pick_player_id()?;
+    let viewpoint = match game.dice.below(4) {
+        0 => Viewpoint::Actor(game.pick_root().map(|key| game.id(key))?),
+        1 => Viewpoint::At(position_of(random_place(game.dice))),
+        _ => Viewpoint::Pawn,
+    };
+    game.checker.model.player_mut(player)?.viewpoint = viewpoint;
+    game.log.say(format_args!("{player:?} looks from {viewpoint:?}"));
+    Some(accepted(game.server.set_viewpoint(player, viewpoint)))
+}
+
+fn set_groups(game: &mut Game<'_>) -> Done {
+    let (player, groups) = (game.pick_player_id()?, game.dice.some_of(0..3));
+    game.checker.model.player_mut(player)?.groups.clone_from(&groups);
+    game.log.say(format_args!("{player:?} is in groups {groups:?}"));
+    Some(accepted(game.server.set_groups(player, groups)))
+}
+
+fn switch_condition(game: &mut Game<'_>) -> Done {
+    let key = game.pick(|entity| entity.class == Class::Unit)?;
+    let (property, entity) =
+        (game.dice.one_of([Unit::LAMP, Unit::SIGN]), &mut game.checker.model[key]);
+    entity.switched_off ^= 1 << property.index();
+    let is_on = entity.switched_off >> property.index() & 1 == 0;
+    game.log.say(format_args!("property {} of {entity} is on: {is_on}", property.index()));
+    let unit = game.server.handle(entity.id)?;
+    Some(accepted(game.server.set_condition(unit, property, is_on)))
+}
+
+fn set_revealed(game: &mut Game<'_>) -> Done {
+    let (player, key) = (game.pick_player_id()?, game.pick(|entity| entity.class == Class::Unit)?);
+    let (property, entity) =
+        (game.dice.one_of([Unit::LOOT, Unit::CHEST]), &mut game.checker.model[key]);
+    let pair = (player, 1 << property.index());
+    let is_revealed = !entity.revealed.contains(&pair);
+    entity.revealed.retain(|&other| other != pair);
+    entity.revealed.extend(is_revealed.then_some(pair));
+    game.log.say(format_args!(
+        "{player:?} sees property {} of {entity}: {is_revealed}",
+        property.index()
+    ));
+    let unit = game.server.handle(entity.id)?;
+    Some(accepted(game.server.set_revealed(unit, property, player, is_revealed)))
+}
+
+fn set_dormancy(game: &mut Game<'_>, dormancy: Dormancy) -> Done {
+    let key = game.pick(|entity| entity.parent.is_none() && entity.dormancy != dormancy)?;
+    let entity = &mut game.checker.model[key];
+    game.log.say(format_args!("the dormancy of {entity} is {dormancy:?}"));
+    entity.dormancy = dormancy.clone();
+    Some(accepted(game.server.set_dormancy(entity.id, dormancy)))
+}
+
+fn set_priority(game: &mut Game<'_>) -> Done {
+    let (key, priority) = (game.pick(|_| true)?, game.dice.one_of([0.05, 1.0, 20.0]));
+    Some(accepted(game.server.set_priority(game.checker.model[key].id, priority)))
+}
+
+fn set_frequency(game: &mut Game<'_>) -> Done {
+    let key = game.pick(|_| true)?;
+    let frequency = game.dice.one_of([None, Some(LOWEST_FREQUENCY as f32), Some(12.0)]);
+    game.checker.model[key].lag = game.plan.lag;
+    game.log.say(format_args!("the update frequency of {} is {frequency:?}", game.id(key)));
+    Some(accepted(game.server.set_update_frequency(game.checker.model[key].id, frequency)))
+}
+
+fn call(game: &mut Game<'_>, is_multicast: bool) -> Done {
+    let key = game.pick(|entity| is_multicast || entity.owner.or(entity.parent).is_some())?;
+    let (about, bytes) = (game.pick_reference(), letter_bytes(game.dice));
+    let (letter, is_reliable) = (game.checker.letter(about, bytes), game.dice.chance(0.7));
+    let (entity, kind) = (&game.checker.model[key], (is_multicast, is_reliable));
+    let result = match entity.class {
+        Class::Unit => call_as::<Unit>(game.server, entity.id, kind, letter.clone()),
+        Class::Rock => call_as::<Rock>(game.server, entity.id, kind, letter.clone()),
+        _ => call_as::<Part>(game.server, entity.id, kind, letter.clone()),
+    };
+    let route =
+        if is_multicast { Some(Route::Multicast) } else { game.checker.route_to_owner(key) };
+    game.log.say(format_args!(
+        "call {} on {entity}, {route:?}, reliable: {is_reliable}",
+        letter.serial
+    ));
+    Some(match (route.filter(|_| entity.ended.is_none()), result) {
+        (Some(route), Ok(())) => {
+            game.checker.on_sent(key, route, is_reliable, letter);
+            Ok(true)
+        }
+        (None, Err(_)) => Ok(false),
+        (route, result) => Err(format!("a call on {entity} for {route:?} gave {result:?}")),
+    })
+}
+
+/// Mostly small, and sometimes more than a packet.
+pub fn letter_bytes(dice: &mut crate::dice::Dice) -> usize {
+    if dice.chance(0.03) { 900 + dice.below(2000) } else { dice.below(12) }
+}
+
+fn call_as<T: Has<Tell> + Has<Whisper> + Has<Shout> + Has<Murmur>>(
+    world: &mut World,
+    id: ActorId,
+    (is_multicast, is_reliable): (bool, bool),
+    letter: Letter,
+) -> Result<(), CallError> {
+    let actor = world.handle::<T>(id).ok_or(CallError::NoSuchActor(id))?;
+    match (is_multicast, is_reliable) {
+        (true, true) => world.call(actor, Shout(letter)),
+        (true, false) => world.call(actor, Murmur(letter)),
+        (false, true) => world.call(actor, Tell(letter)),
+        (false, false) => world.call(actor, Whisper(letter)),
+    }
+}
+
+fn keep_only_pawn(game: &mut Game<'_>) -> Done {
+    let id = game.pick_player().filter(|player| player.session().is_some())?.id;
+    game.checker.model.player_mut(id)?.keeps_only_pawn = true;
+    game.log.say(format_args!("only the pawn of {id:?} is to be kept"));
+    Some(accepted(game.server.set_keep(id, Keep::Pawn(Duration::from_secs(3)))))
+}
+
+fn kick(game: &mut Game<'_>) -> Done {
+    let player = game
+        .pick_player()
+        .filter(|it| matches!(it.presence, Presence::Seated(_) | Presence::Away))?;
+    let (id, session) = (player.id, player.session().filter(|_| !player.is_child));
+    match session {
+        Some(session) => game.checker.sessions[session].expect_end(EndReason::Kicked),
+        None => game.checker.unseat(id, Presence::Dismissed),
+    }
+    game.log.say(format_args!("kick {id:?}"));
+    Some(accepted(game.server.kick(id, "simulated")))
+}
+
+fn travel(game: &mut Game<'_>) -> Done {
+    let keep: Vec<Key> = game.dice.some_of(game.checker.model.existing());
+    let (map, _) = game.dice.one_of(MAPS);
+    Some(game.travel(map, &keep).map(|()| true))
+}
