@@ -25,6 +25,7 @@ const SITUATIONS: &[&str] = &[
     "ended: timeout",
     "ended: kicked",
     "ended: replaced",
+    "ended: overflow",
     "despawn: destroyed",
     "despawn: relevancy",
     "despawn: tear-off",

@@ -25,6 +25,7 @@ pub struct Checker {
     /// By serial number.
     calls: Vec<Sent>,
     relevant_timeout: Duration,
+    may_overflow: bool,
 }
 
 /// What is known of one connection, at both its ends.
@@ -46,8 +47,14 @@ pub struct Session {
 }
 
 impl Checker {
-    pub fn new(relevant_timeout: Duration) -> Self {
-        Self { model: Model::default(), sessions: Vec::new(), calls: Vec::new(), relevant_timeout }
+    pub fn new(relevant_timeout: Duration, may_overflow: bool) -> Self {
+        Self {
+            model: Model::default(),
+            sessions: Vec::new(),
+            calls: Vec::new(),
+            relevant_timeout,
+            may_overflow,
+        }
     }
 
     /// Notes what the flush at `now` may send to each connection.

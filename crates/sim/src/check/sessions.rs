@@ -13,7 +13,8 @@ impl Checker {
     /// Starts a session. Its first player's name is its number.
     pub fn open(&mut self, person: usize) -> SessionId {
         let is_back = self.sessions.iter().any(|session| session.person == person);
-        self.sessions.push(Session { person, ..Session::default() });
+        let excuses = self.may_overflow.then_some(EndReason::Overflow).into_iter().collect();
+        self.sessions.push(Session { person, excuses, ..Session::default() });
         // Under delay, either of two logins may be the later one.
         for session in self.sessions.iter_mut().filter(|it| is_back && it.person == person) {
             session.excuse(EndReason::Replaced);
@@ -178,6 +179,7 @@ impl Session {
         log.count(match ending.reason {
             EndReason::Timeout => "ended: timeout",
             EndReason::Kicked => "ended: kicked",
+            EndReason::Overflow => "ended: overflow",
             EndReason::Replaced => "ended: replaced",
             _ => "ended: disconnect",
         });

@@ -182,6 +182,7 @@ fn call(it: &mut Match<'_>, at: usize) -> Option<Checked<bool>> {
         }
         // The channel has closed, and the copy waits for a class or for its sub-object's own close.
         Err(CallError::NoChannel(_)) => Ok(false),
+        Err(CallError::Full) if it.plan.may_overflow => Ok(false),
         Err(error) => Err(format!("a client's call on its own {entity} failed: {error}")),
     })
 }

@@ -85,7 +85,7 @@ impl<'a> Match<'a> {
                     Some(format!("nothing can be read at {event:?}"));
             }
         });
-        let checker = Checker::new(plan.setup.settings.relevant_timeout);
+        let checker = Checker::new(plan.setup.settings.relevant_timeout, plan.may_overflow);
         Ok(Self {
             bed,
             plan,

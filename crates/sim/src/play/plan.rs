@@ -26,6 +26,8 @@ pub struct Plan {
     /// The most frames by which an update frequency holds a change back.
     pub lag: Frame,
     pub largest_value: usize,
+    /// `MaxBufferedBytes` is so low that a connection may rightly end with `overflow`.
+    pub may_overflow: bool,
     pub game: Mix,
     pub clients: Mix,
     pub faults: Mix,
@@ -97,7 +99,11 @@ impl Plan {
         settings.connection_timeout = CONNECTION_TIMEOUT;
         settings.initial_connect_timeout = Duration::from_secs(30);
         settings.max_players = 1000;
-        let is_fast = !(1..100_000).contains(&settings.max_client_rate);
+        let may_overflow = dice.chance(0.1);
+        if may_overflow {
+            settings.max_buffered_bytes = 12_000;
+        }
+        let is_fast = !may_overflow && !(1..100_000).contains(&settings.max_client_rate);
         log.say(format_args!(
             "{} ticks a second, RelevantTimeout {:?}, ReconnectWindow {:?}",
             settings.net_server_max_tick_rate, settings.relevant_timeout, settings.reconnect_window
@@ -108,6 +114,7 @@ impl Plan {
             actors: dice.one_of([6, 14, 30]),
             lag: settings.net_server_max_tick_rate / LOWEST_FREQUENCY + 2,
             largest_value: if is_fast && dice.chance(0.03) { 300_000 } else { 6000 },
+            may_overflow,
             game: Mix::new(moves::MOVES, dice),
             clients: Mix::new(clients::MOVES, dice),
             faults: Mix::new(faults::MOVES, dice),
