@@ -99,9 +99,9 @@ impl Plan {
         settings.connection_timeout = CONNECTION_TIMEOUT;
         settings.initial_connect_timeout = Duration::from_secs(30);
         settings.max_players = 1000;
-        let may_overflow = dice.chance(0.1);
+        let may_overflow = dice.chance(0.12);
         if may_overflow {
-            settings.max_buffered_bytes = 12_000;
+            settings.max_buffered_bytes = dice.one_of([5000, 12_000]);
         }
         let is_fast = !may_overflow && !(1..100_000).contains(&settings.max_client_rate);
         log.say(format_args!(
