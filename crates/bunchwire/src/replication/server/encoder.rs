@@ -109,7 +109,7 @@ impl Encoder {
         out.clear();
         if baseline == NO_BASELINE {
             let (Sight { visible, owned, autonomous }, attached_to) =
-                (sight, store[slot].extras().attached_to);
+                (sight, store[slot].extras().committed_attachment);
             source.write_whole(visible, Standing { owned, autonomous, attached_to }, out);
         } else {
             source.write_changes(sight.visible, baseline, out);
