@@ -1,13 +1,13 @@
 //! A server and its clients on one thread and a virtual clock, joined in memory or by loopback sockets.
 
 use std::net::{Ipv4Addr, SocketAddr};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use bunchwire::host::{Socket, system_seed};
 use bunchwire::{Client, ClientEvent, SecretKey, Server, ServerEvent, Setup, Url};
 
-use crate::{TICK_RATE, thread_time};
+use crate::{Options, TICK_RATE, thread_time};
 
 /// One end's way to the others.
 enum Port {
@@ -53,13 +53,15 @@ pub(crate) struct Rig {
     server_port: Port,
     client_ports: Vec<Port>,
     now: Duration,
+    /// Where the wall clock started, if that is what measures the server.
+    origin: Option<Instant>,
 }
 
 impl Rig {
-    pub fn new(setup: Setup, udp: bool) -> Result<Self> {
+    pub fn new(setup: Setup, options: Options) -> Result<Self> {
         let mut server_addr = SocketAddr::from((Ipv4Addr::LOCALHOST, 0));
         let mut server_port = Port::Memory(Vec::new());
-        if udp {
+        if options.udp {
             let socket = Socket::bind(server_addr)?;
             (server_addr, server_port) = (socket.local_addr(), Port::Udp(socket.into()));
         }
@@ -73,6 +75,7 @@ impl Rig {
             server_port,
             client_ports: Vec::new(),
             now: Duration::ZERO,
+            origin: options.wall_clock.then(Instant::now),
         })
     }
 
@@ -93,7 +96,8 @@ impl Rig {
     /// Runs a frame of the server, with `game` given its events, and then one of each client.
     pub fn step(&mut self, game: impl FnOnce(&mut Server, Vec<ServerEvent>)) -> Tick {
         self.now += Duration::from_secs(1) / TICK_RATE;
-        let (now, server, start) = (self.now, &mut self.server, thread_time());
+        let clock = || self.origin.map_or_else(thread_time, |origin| origin.elapsed());
+        let (now, server, start) = (self.now, &mut self.server, clock());
         self.server_port.receive(|from, datagram| server.receive(now, from, datagram));
         server.dispatch(now);
         let events = std::iter::from_fn(|| server.poll_event()).collect();
@@ -107,7 +111,7 @@ impl Rig {
             }
             Port::Memory(_) => Some(transmits),
         };
-        let spent = thread_time() - start;
+        let spent = clock() - start;
         for transmit in transmits.into_iter().flatten() {
             self.client_ports[usize::from(transmit.to.port())]
                 .push(self.server_addr, transmit.bytes);

@@ -38,13 +38,24 @@ pub struct Options {
     pub loss: f64,
     /// Whether to use loopback sockets, whose system calls then count.
     pub udp: bool,
+    /// The server's `FlushThreads`.
+    pub threads: u32,
+    /// Whether to measure by the wall clock, as several threads need, and not the thread's CPU time.
+    pub wall_clock: bool,
     /// Measured ticks.
     pub ticks: usize,
 }
 
 impl Default for Options {
     fn default() -> Self {
-        Self { round_trip: Duration::ZERO, loss: 0.0, udp: false, ticks: 300 }
+        Self {
+            round_trip: Duration::ZERO,
+            loss: 0.0,
+            udp: false,
+            threads: 1,
+            wall_clock: false,
+            ticks: 300,
+        }
     }
 }
 
@@ -76,7 +87,8 @@ pub fn run(
         "there must be a client and a tick to measure"
     );
     progress(Progress::Joining);
-    let (mut rig, mut model) = (Rig::new(setup(workload)?, options.udp)?, Model::new(workload));
+    let (mut rig, mut model) =
+        (Rig::new(setup(workload, options)?, options)?, Model::new(workload));
     let mut units = model
         .bodies
         .iter()
@@ -131,12 +143,13 @@ pub fn run(
     })
 }
 
-fn setup(workload: Workload) -> Result<Setup> {
+fn setup(workload: Workload, options: Options) -> Result<Setup> {
     let mut setup = Setup::new(Schema::builder().actor::<Unit>().build()?);
     let settings = &mut setup.settings;
     (settings.max_players, settings.max_client_rate) = (u32::try_from(workload.clients)?, 0);
     // A client sees exactly what is in range, as it does with other libraries.
     settings.relevant_timeout = Duration::ZERO;
+    settings.flush_threads = options.threads;
     Ok(setup)
 }
 
@@ -222,8 +235,12 @@ mod tests {
 
     #[test]
     fn small_workloads_converge_on_any_link() {
-        let lossy =
-            Options { round_trip: Duration::from_millis(100), loss: 5.0, ticks: 40, udp: false };
+        let lossy = Options {
+            round_trip: Duration::from_millis(100),
+            loss: 5.0,
+            ticks: 40,
+            ..Options::default()
+        };
         for workload in WORKLOADS.into_iter().take(4).map(tenth_of) {
             for options in [lossy, Options { udp: true, ..lossy }] {
                 assert!(
@@ -240,15 +257,20 @@ mod tests {
         let clean = run(arena, Options { ticks: 30, ..Options::default() }, |_| {}).unwrap();
         assert_eq!(clean.updates_per_client_tick, 1000.0);
         assert!(clean.bytes_per_update.unwrap() <= 5.5, "{clean:?}");
-        let lossy =
-            Options { round_trip: Duration::from_millis(100), loss: 5.0, ticks: 100, udp: false };
+        let lossy = Options {
+            round_trip: Duration::from_millis(100),
+            loss: 5.0,
+            ticks: 100,
+            ..Options::default()
+        };
         assert!(run(arena, lossy, |_| {}).unwrap().bytes_per_client_tick <= 6500.0);
     }
 
     #[test]
     fn a_client_that_differs_from_the_server_has_not_converged() {
         let workload = tenth_of(WORKLOADS[0]);
-        let mut rig = Rig::new(setup(workload).unwrap(), false).unwrap();
+        let mut rig =
+            Rig::new(setup(workload, Options::default()).unwrap(), Options::default()).unwrap();
         let units = Vec::from_iter(
             Model::new(workload)
                 .bodies

@@ -23,6 +23,9 @@ pub struct Args {
     /// Use loopback sockets, and count their system calls
     #[arg(long)]
     udp: bool,
+    /// Spread connections over threads, and measure by the wall clock
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..=256))]
+    threads: Option<u32>,
     /// Ticks to measure
     #[arg(long, value_name = "N", default_value_t = 300, value_parser = value_parser!(u32).range(1..=1_000_000))]
     ticks: u32,
@@ -65,6 +68,8 @@ pub fn run(args: &Args, json: bool) -> Result<()> {
         round_trip: Duration::from_millis(args.rtt),
         loss: args.loss,
         udp: args.udp,
+        threads: args.threads.unwrap_or(1),
+        wall_clock: args.threads.is_some(),
         ticks: args.ticks as usize,
     };
 

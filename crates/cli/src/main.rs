@@ -17,6 +17,10 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
+// It asks for huge pages, which spares a large world most of its TLB misses.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// Unreal-style game networking for any engine.
 #[derive(Parser)]
 #[command(name = "bunchwire", version)]

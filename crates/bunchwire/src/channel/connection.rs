@@ -216,6 +216,7 @@ impl Connection {
     pub fn skip_overdue(&mut self, now: Duration, inbox: &mut Inbox) -> Result<(), Fault> {
         while let Some(datagram) = self.reorder.pop_overdue(now) {
             self.accept(now, &self.decode(&datagram)?, inbox)?;
+            self.reorder.recycle(datagram);
             self.accept_ready(now, inbox)?;
         }
         Ok(())
@@ -224,6 +225,7 @@ impl Connection {
     fn accept_ready(&mut self, now: Duration, inbox: &mut Inbox) -> Result<(), Fault> {
         while let Some(datagram) = self.reorder.pop_ready(now, self.acks.received()) {
             self.accept(now, &self.decode(&datagram)?, inbox)?;
+            self.reorder.recycle(datagram);
         }
         Ok(())
     }

@@ -45,6 +45,7 @@ pub(super) static KEYS: &[Key] = &[
     key("MaxBufferedBytes", Own, |s| Size(&mut s.max_buffered_bytes, BUFFER_SIZES)),
     key("MaxRpcsPerSecond", Own, |s| Count(&mut s.max_rpcs_per_second, POSITIVE)),
     key("MaxRpcBytesPerSecond", Own, |s| Count(&mut s.max_rpc_bytes_per_second, POSITIVE)),
+    key("FlushThreads", Own, |s| Count(&mut s.flush_threads, 1..=256)),
     Key { name: EMULATION_PROFILE, home: Emulation, kind: Kind::Profile },
     key("PktLoss", Emulation, |s| Percent(&mut s.emulation.loss)),
     key("PktDup", Emulation, |s| Percent(&mut s.emulation.duplication)),

@@ -60,6 +60,8 @@ pub struct Settings {
     pub max_rpcs_per_second: u32,
     /// `MaxRpcBytesPerSecond`: their bytes.
     pub max_rpc_bytes_per_second: u32,
+    /// `FlushThreads`: how many threads of rayon's pool share a server's connections. With 1 it starts none.
+    pub flush_threads: u32,
     /// `[PacketSimulationSettings]`: emulated faults.
     pub emulation: Emulation,
     /// `[PacketSimulationProfile.Name]`: named sets of faults, for a console to switch between.
@@ -94,6 +96,7 @@ impl Default for Settings {
             max_buffered_bytes: 4 * 1024 * 1024,
             max_rpcs_per_second: 20_000,
             max_rpc_bytes_per_second: 1024 * 1024,
+            flush_threads: 1,
             emulation: Emulation::default(),
             emulation_profiles: Vec::new(),
         }

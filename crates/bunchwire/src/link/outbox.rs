@@ -59,6 +59,13 @@ impl Outbox {
         bytes.len()
     }
 
+    /// Moves the datagrams of `other` behind these.
+    pub fn take_from(&mut self, other: &mut Self) {
+        for Transmit { to, bytes, unsealed } in other.drain() {
+            self.push_with(to, Some(unsealed), |buffer| buffer.extend_from_slice(bytes));
+        }
+    }
+
     pub fn drain(&mut self) -> impl Iterator<Item = Transmit<'_>> {
         let from = std::mem::replace(&mut self.taken, self.entries.len());
         self.entries[from..].iter().map(|entry| Transmit {

@@ -60,7 +60,7 @@ impl Path {
         }
         match &mut self.seal {
             Some(seal) => outbox.push_with(self.addr, Some(datagram), |out| {
-                seal.seal(Content::Packet, datagram, out)
+                seal.seal(Content::Packet, datagram, padding(datagram), out)
             }),
             None => outbox.push_with(self.addr, None, |out| out.extend_from_slice(datagram)),
         }
@@ -93,7 +93,8 @@ impl Path {
                 if from != self.addr && unsealed.is_newest {
                     self.challenge(now, from, outbox);
                 }
-                return Ok(Some(packet));
+                let padding = packet.iter().rev().take_while(|&&byte| byte == 0).count();
+                return Ok(Some(&packet[..packet.len() - padding]));
             }
             (Content::PathFrame, [PATH_CHALLENGE, token @ ..]) if unsealed.is_newest => {
                 self.send_frame(self.addr, PATH_RESPONSE, token, outbox);
@@ -127,8 +128,17 @@ impl Path {
     fn send_frame(&mut self, to: SocketAddr, kind: u8, token: &[u8], outbox: &mut Outbox) {
         if let Some(seal) = &mut self.seal {
             outbox.push_with(to, None, |out| {
-                seal.seal(Content::PathFrame, &[&[kind], token].concat(), out)
+                seal.seal(Content::PathFrame, &[&[kind], token].concat(), 0, out)
             });
         }
     }
+}
+
+/// Zeros that bring a nearly full packet up to the full size. The system sends a run of equal
+/// datagrams in one call, which is much cheaper.
+fn padding(packet: &[u8]) -> usize {
+    const MOST: usize = 12;
+    Some(limits::PACKET_BYTES.saturating_sub(packet.len()))
+        .filter(|&short| short <= MOST)
+        .unwrap_or(0)
 }

@@ -3,7 +3,6 @@
 //! Waiting for a packet that is really lost delays everything behind it. So the buffer waits only
 //! as long as this path has lately shown to be useful: at first, to the end of the dispatch.
 
-use std::collections::BTreeMap;
 use std::time::Duration;
 
 use crate::limits;
@@ -11,9 +10,18 @@ use crate::limits;
 /// The wait halves after this long without a packet that needed it.
 const PATIENCE_HALF_LIFE: Duration = Duration::from_secs(5);
 
+struct Held {
+    number: u64,
+    arrived: Duration,
+    datagram: Vec<u8>,
+}
+
 #[derive(Default)]
 pub(crate) struct Reorder {
-    held: BTreeMap<u64, (Duration, Vec<u8>)>,
+    /// The oldest packet is last.
+    held: Vec<Held>,
+    /// Buffers to use again, so that a lossy link does not allocate.
+    spare: Vec<Vec<u8>>,
     patience: Duration,
     last_needed: Duration,
     /// When the packet arrived that last made us give up on a gap.
@@ -26,7 +34,16 @@ impl Reorder {
     }
 
     pub fn hold(&mut self, now: Duration, number: u64, datagram: &[u8]) {
-        self.held.entry(number).or_insert_with(|| (now, datagram.to_vec()));
+        if let Err(at) = self.held.binary_search_by(|held| number.cmp(&held.number)) {
+            let mut buffer = self.spare.pop().unwrap_or_default();
+            datagram.clone_into(&mut buffer);
+            self.held.insert(at, Held { number, arrived: now, datagram: buffer });
+        }
+    }
+
+    /// Takes back the buffer of a packet that has been read.
+    pub fn recycle(&mut self, datagram: Vec<u8>) {
+        self.spare.push(datagram);
     }
 
     /// A packet came after we had given up on it: wait that much longer from now on.
@@ -40,7 +57,7 @@ impl Reorder {
 
     /// The held packet that follows `received`, or the oldest if the buffer is over its limit.
     pub fn pop_ready(&mut self, now: Duration, received: u64) -> Option<Vec<u8>> {
-        let (&number, &(arrived, _)) = self.held.first_key_value()?;
+        let &Held { number, arrived, .. } = self.held.last()?;
         if number == received + 1 && arrived < now {
             self.last_needed = now;
         }
@@ -50,7 +67,7 @@ impl Reorder {
 
     /// The oldest held packet, if any has waited long enough.
     pub fn pop_overdue(&mut self, now: Duration) -> Option<Vec<u8>> {
-        let earliest = self.held.values().map(|(arrived, _)| *arrived).min()?;
+        let earliest = self.held.iter().map(|held| held.arrived).min()?;
         while !self.patience.is_zero() && now >= self.last_needed + PATIENCE_HALF_LIFE {
             self.patience /= 2;
             self.last_needed += PATIENCE_HALF_LIFE;
@@ -63,6 +80,6 @@ impl Reorder {
     }
 
     fn pop(&mut self) -> Option<Vec<u8>> {
-        self.held.pop_first().map(|(_, (_, datagram))| datagram)
+        self.held.pop().map(|held| held.datagram)
     }
 }

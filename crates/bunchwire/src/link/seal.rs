@@ -154,8 +154,8 @@ impl Seal {
         self.tokens.random()
     }
 
-    /// Appends the sealed form of `plaintext`.
-    pub fn seal(&mut self, content: Content, plaintext: &[u8], out: &mut Vec<u8>) {
+    /// Appends the sealed form of `plaintext` and of `padding` zeros.
+    pub fn seal(&mut self, content: Content, plaintext: &[u8], padding: usize, out: &mut Vec<u8>) {
         self.sent += 1;
         let counter =
             if content == Content::PathFrame { self.sent | PATH_FRAME } else { self.sent };
@@ -163,6 +163,7 @@ impl Seal {
         out.extend(self.id.to_le_bytes());
         out.extend(counter.to_le_bytes());
         out.extend_from_slice(plaintext);
+        out.resize(out.len() + padding, 0);
         let (header, body) = out[start..].split_at_mut(HEADER_BYTES);
         let tag = self.send_key.seal_in_place_separate_tag(nonce(counter), Aad::from(header), body);
         out.extend_from_slice(tag.expect("a packet is far below the cipher's limit").as_ref());

@@ -1,17 +1,17 @@
-//! Committing: quantising an actor once, finding what changed, and marking that on its channels.
+//! Committing: quantising an actor once, and finding what changed.
 
 use std::sync::Arc;
 use std::time::Duration;
 
 use super::World;
+use super::announce::Changed;
 use super::contents::{Content, Contents};
-use super::record::{Kept, Link};
 use super::store::{Row, Slot};
 use crate::bitset::ones;
 use crate::limits;
 use crate::replication::entry::{holds, store};
 use crate::replication::layout::ClassLayout;
-use crate::schema::{ActorId, Condition};
+use crate::schema::ActorId;
 
 /// The words of the actor that is being committed.
 pub(super) struct Scratch {
@@ -60,8 +60,10 @@ impl World {
             }
             record.listed.dirty = false;
             if record.is_in_scene() {
-                let changed = self.commit(slot, self.frame);
-                self.announce(slot, changed);
+                let properties = self.commit(slot, self.frame);
+                if properties != 0 && !self.store[slot].subscribers.is_empty() {
+                    self.changed.push(Changed { slot, properties });
+                }
             } else if record.is_torn_off() {
                 // Nothing is sent, but views and followers still go where it goes.
                 self.store[slot].position = self.local_position(slot).unwrap_or_default();
@@ -166,37 +168,5 @@ impl World {
             extras.is_over_limit = false;
         }
         changed
-    }
-
-    /// Marks changed properties as pending for the subscribers that may see them.
-    #[inline]
-    fn announce(&mut self, slot: Slot, changed: u64) {
-        if changed == 0 {
-            return;
-        }
-        let layout = self.store.layout(slot);
-        let (fixed, variable, public) =
-            (layout.fixed, layout.variable, layout.mask(Condition::Always));
-        for at in 0..self.store[slot].subscribers.len() {
-            let subscriber = self.store[slot].subscribers[at];
-            if let Link::Live(index) = subscriber.link {
-                let viewer = &mut self.viewers[subscriber.viewer];
-                let seen = if changed & !public == 0 {
-                    changed
-                } else {
-                    changed & viewer.streams[usize::from(index)].sight.visible
-                };
-                if seen & fixed != 0 {
-                    viewer.pending.insert(index);
-                }
-                if seen & variable != 0 {
-                    viewer.pending_contents.insert(index);
-                }
-            } else if subscriber.kept == Kept::Current
-                && changed & self.sight(slot, subscriber.viewer).visible != 0
-            {
-                self.store[slot].subscribers[at].kept = Kept::Stale;
-            }
-        }
     }
 }

@@ -3,22 +3,37 @@
 use super::World;
 use super::contents::Held;
 use super::record::Link;
-use super::viewer::SentIndices;
+use super::viewer::Viewer;
 use crate::channel::DropReason;
 use crate::replication::ChannelStep;
+
+impl Viewer {
+    /// Moves baselines on, and marks again what was lost. This waits for the flush, which is about to
+    /// use the same streams, and may be on another thread.
+    pub(super) fn apply_verdicts(&mut self) {
+        for sent in self.sent.drain(..std::mem::take(&mut self.judged)) {
+            for indices in self.sent_indices.drain(..sent.count) {
+                for index in indices.iter() {
+                    let stream = &mut self.streams[usize::from(index)];
+                    if sent.delivered && sent.frame >= stream.floor {
+                        stream.baseline = sent.frame;
+                    } else if !sent.delivered && stream.last_sent == sent.frame {
+                        // Had a later packet carried the channel, it would have carried these changes too.
+                        self.pending.insert(index);
+                    }
+                }
+            }
+        }
+    }
+}
 
 impl World {
     pub(crate) fn on_verdict(&mut self, viewer: u16, packet: u64, delivered: bool) {
         let viewer = &mut self.viewers[viewer];
-        let Some(sent) = viewer.sent.pop_front_if(|sent| sent.packet == packet) else { return };
-        for index in viewer.sent_indices.drain(..sent.count).flat_map(SentIndices::iter) {
-            let stream = &mut viewer.streams[usize::from(index)];
-            if delivered && sent.frame >= stream.floor {
-                stream.baseline = sent.frame;
-            } else if !delivered && stream.last_sent == sent.frame {
-                // Had a later packet carried the channel, it would have carried these changes too.
-                viewer.pending.insert(index);
-            }
+        if let Some(sent) = viewer.sent.get_mut(viewer.judged).filter(|sent| sent.packet == packet)
+        {
+            sent.delivered = delivered;
+            viewer.judged += 1;
         }
     }
 

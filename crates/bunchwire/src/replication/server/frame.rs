@@ -6,6 +6,7 @@ use std::time::Duration;
 use super::World;
 use super::players::Seat;
 use super::record::{Kept, Link, Subscriber};
+use super::state::send_state;
 use super::store::Slot;
 use super::viewer::{Grace, Viewer};
 use crate::channel::{Connection, Fault, Kind, Port};
@@ -54,6 +55,7 @@ impl World {
     pub(crate) fn begin_flush(&mut self, now: Duration) {
         let last_flush = std::mem::replace(&mut self.now, now);
         self.commit_dirty(last_flush);
+        self.announce_changes();
         self.follow_viewpoints();
         self.changes.actors.extend(self.stirred.iter().map(|&slot| self.store[slot].id));
         for at in 0..self.stirred.len() {
@@ -74,12 +76,11 @@ impl World {
         self.encoder.begin_frame(self.store.records.len());
     }
 
-    /// Brings one connection's channels up to date and sends its packets.
-    pub(crate) fn flush_viewer(
+    /// Opens and closes one connection's channels, and queues their messages.
+    pub(crate) fn update_channels(
         &mut self,
         viewer: u16,
         connection: &mut Connection,
-        port: &mut Port,
     ) -> Result<(), Fault> {
         let allowance = connection.allowance(self.now);
         let channels = &mut connection.channels;
@@ -94,8 +95,44 @@ impl World {
         if !channels.has_room_for(self.viewers[viewer].waiting_bytes * 8) {
             return Err(Fault::Overflow("more is waiting to be sent than MaxBufferedBytes allows"));
         }
-        self.send_state(viewer, connection, port, allowance);
         Ok(())
+    }
+
+    /// Then sends its packets.
+    pub(crate) fn send_packets(
+        &mut self,
+        viewer: u16,
+        connection: &mut Connection,
+        port: &mut Port,
+    ) {
+        send_state(
+            &self.store,
+            (self.frame, self.now),
+            &mut self.viewers[viewer],
+            connection,
+            &mut self.encoder,
+            port,
+        );
+    }
+
+    /// Whether packets are better left to [`Self::send_all_packets`].
+    pub(crate) fn has_threads(&self) -> bool {
+        self.workers.are_used()
+    }
+
+    /// Sends the packets of `connections`, which lie at their viewers' numbers, on several threads.
+    pub(crate) fn send_all_packets(
+        &mut self,
+        connections: &mut [Option<&mut Connection>],
+        port: &mut Port,
+    ) {
+        self.workers.send(
+            &self.store,
+            (self.frame, self.now),
+            self.viewers.as_mut_slice(),
+            connections,
+            port,
+        );
     }
 
     pub(crate) fn end_flush(&mut self) {
@@ -266,8 +303,10 @@ impl World {
     pub(crate) fn is_viewer_settled(&self, viewer: u16) -> bool {
         self.viewers.get(viewer).is_none_or(|viewer| {
             let sets = [&viewer.pending, &viewer.pending_contents, &viewer.drowsy];
-            let queues_are_empty =
-                viewer.touched.is_empty() && viewer.to_open.is_empty() && viewer.waiting.is_empty();
+            let queues_are_empty = viewer.sent.is_empty()
+                && viewer.touched.is_empty()
+                && viewer.to_open.is_empty()
+                && viewer.waiting.is_empty();
             queues_are_empty && viewer.graces.is_empty() && sets.iter().all(|set| set.is_empty())
         })
     }

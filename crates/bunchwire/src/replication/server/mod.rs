@@ -1,10 +1,11 @@
 //! The server's side. A flush runs in this order:
 //!
-//! 1. `commit`: quantise the actors that were touched, and mark what changed on their channels.
+//! 1. `commit` and `announce`: quantise the actors that were touched, and mark what changed on their channels.
 //! 2. `frame`: ask the replication driver what enters and leaves each view, and hand out calls.
 //! 3. `reconcile` and `opening`: for each connection, open and close channels until they match.
 //! 4. `state`: fill its packets with the pending updates.
 
+mod announce;
 mod audience;
 mod calls;
 mod commit;
@@ -23,6 +24,7 @@ mod state;
 mod store;
 mod viewer;
 mod why;
+mod workers;
 mod world;
 
 pub use audience::Dormancy;

@@ -5,6 +5,8 @@
 //! only between the acknowledgement of its spawn and its close, and an index is reused only after
 //! the close is acknowledged.
 
+use std::time::Duration;
+
 use super::World;
 use super::encoder::Encoder;
 use super::store::Store;
@@ -104,7 +106,12 @@ impl Filler for StateWriter<'_> {
             (packet.len() - start) as u64,
             BunchHeader::LENGTH_BITS,
         );
-        viewer.sent.push_back(SentState { packet: number, frame: self.frame, count });
+        viewer.sent.push_back(SentState {
+            packet: number,
+            frame: self.frame,
+            count,
+            delivered: false,
+        });
     }
 }
 
@@ -127,28 +134,27 @@ impl World {
             }
         }
     }
+}
 
-    /// Sends a connection's packets. When updates and other bunches both want more than the allowance, each get half.
-    pub(super) fn send_state(
-        &mut self,
-        viewer: u16,
-        connection: &mut Connection,
-        port: &mut Port,
-        allowance: usize,
-    ) {
-        let viewer = &mut self.viewers[viewer];
-        let (ready, backlog) = connection.channels.unsent();
-        let share = allowance.saturating_sub(ready + backlog).max(allowance / 2);
-        let planned_bytes = viewer.pending.len()
-            * (viewer.most_entry_bits + MOST_GAP_BITS + MOST_STANDING_BITS)
-            / 8;
-        let (store, frame, layout) = (&self.store, self.frame, connection.path.framing.layout);
-        let mut writer =
-            StateWriter { store, viewer, encoder: &mut self.encoder, frame, layout, planned_bytes };
-        if planned_bytes > share || (planned_bytes > 0 && ready + backlog > allowance / 2) {
-            writer.choose(share);
-        }
-        connection.flush(self.now, port, &mut writer);
-        self.encoder.indices.drain(..).for_each(|index| viewer.pending.insert(index));
+/// Sends a connection's packets. When updates and other bunches both want more than the allowance, each get half.
+pub(super) fn send_state(
+    store: &Store,
+    (frame, now): (u64, Duration),
+    viewer: &mut Viewer,
+    connection: &mut Connection,
+    encoder: &mut Encoder,
+    port: &mut Port,
+) {
+    viewer.apply_verdicts();
+    let (allowance, (ready, backlog)) = (connection.allowance(now), connection.channels.unsent());
+    let share = allowance.saturating_sub(ready + backlog).max(allowance / 2);
+    let planned_bytes =
+        viewer.pending.len() * (viewer.most_entry_bits + MOST_GAP_BITS + MOST_STANDING_BITS) / 8;
+    let layout = connection.path.framing.layout;
+    let mut writer = StateWriter { store, viewer, encoder, frame, layout, planned_bytes };
+    if planned_bytes > share || (planned_bytes > 0 && ready + backlog > allowance / 2) {
+        writer.choose(share);
     }
+    connection.flush(now, port, &mut writer);
+    encoder.indices.drain(..).for_each(|index| viewer.pending.insert(index));
 }

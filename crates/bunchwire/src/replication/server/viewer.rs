@@ -51,6 +51,7 @@ pub(super) struct SentState {
     pub packet: u64,
     pub frame: u64,
     pub count: usize,
+    pub delivered: bool,
 }
 
 /// Those of 64 neighbouring channels that a state bunch carried.
@@ -93,6 +94,8 @@ pub(super) struct Viewer {
     pub opening: BitSet,
     pub drowsy: BitSet,
     pub sent: VecDeque<SentState>,
+    /// How many of those have a verdict that is yet to be applied.
+    pub judged: usize,
     pub sent_indices: VecDeque<SentIndices>,
     /// The longest entry that any of its channels could need.
     pub most_entry_bits: usize,
@@ -176,6 +179,10 @@ impl Viewers {
 
     pub fn keys(&self) -> impl Iterator<Item = u16> {
         (0..).zip(&self.0).filter_map(|(key, viewer)| viewer.as_ref().map(|_| key))
+    }
+
+    pub fn as_mut_slice(&mut self) -> &mut [Option<Viewer>] {
+        &mut self.0
     }
 
     pub fn iter_mut(&mut self) -> impl Iterator<Item = &mut Viewer> {

@@ -7,6 +7,7 @@ use std::time::Duration;
 use serde_json::{Map, Value};
 use slab::Slab;
 
+use super::announce::{Changed, Missed};
 use super::calls::Outbound;
 use super::commit::Scratch;
 use super::encoder::Encoder;
@@ -15,6 +16,7 @@ use super::players::View;
 use super::record::Life;
 use super::store::{Slot, Store, interval};
 use super::viewer::Viewers;
+use super::workers::Workers;
 use crate::config::{Settings, unknown};
 use crate::limits;
 use crate::replication::relevancy::{Changes, RelevancyTest, ReplicationDriver};
@@ -65,11 +67,14 @@ pub struct World {
     pub(super) last_guid: u64,
     pub(super) last_player: u32,
     pub(super) dirty: Vec<ActorId>,
+    pub(super) changed: Vec<Changed>,
+    pub(super) missed: Vec<Missed>,
     pub(super) stirred: Vec<Slot>,
     pub(super) leaving: Vec<Slot>,
     pub(super) calls: Vec<Outbound>,
     pub(super) scratch: Scratch,
     pub(super) encoder: Encoder,
+    pub(super) workers: Workers,
     /// Players whose controllers the game has destroyed.
     pub(crate) dismissed: Vec<PlayerId>,
     pub(crate) warnings: Vec<String>,
@@ -98,11 +103,14 @@ impl World {
             last_guid: 0,
             last_player: 0,
             dirty: Vec::new(),
+            changed: Vec::new(),
+            missed: Vec::new(),
             stirred: Vec::new(),
             leaving: Vec::new(),
             calls: Vec::new(),
             scratch: Scratch::default(),
             encoder: Encoder::default(),
+            workers: Workers::new(settings.flush_threads),
             dismissed: Vec::new(),
             warnings: Vec::new(),
             traces: None,

@@ -146,21 +146,35 @@ impl Server {
         }
         self.settle_departures();
         self.world.begin_flush(now);
+        self.replicate();
         for key in 0..self.peers.capacity() {
-            let Some(peer) = self.peers.get_mut(key) else { continue };
-            if peer.stage == Stage::Joined {
-                let fault =
-                    self.world.flush_viewer(key as u16, &mut peer.connection, &mut self.port).err();
-                let Some(ending) = peer.closes_with.take().or(fault.map(Ending::from)) else {
-                    continue;
-                };
+            if let Some(ending) = self.peers.get_mut(key).and_then(|peer| peer.closes_with.take()) {
                 self.close(key, ending);
             }
-            self.peers[key].connection.flush(now, &mut self.port, &mut NoFiller);
+            if let Some(peer) = self.peers.get_mut(key).filter(|peer| peer.stage != Stage::Joined) {
+                peer.connection.flush(now, &mut self.port, &mut NoFiller);
+            }
         }
         self.world.end_flush();
         self.events.extend(self.world.warnings.drain(..).map(ServerEvent::Warning));
         self.collect_traces();
+    }
+
+    fn replicate(&mut self) {
+        let mut for_threads = Vec::new();
+        for (key, peer) in self.peers.iter_mut().filter(|(_, peer)| peer.stage == Stage::Joined) {
+            if let Err(fault) = self.world.update_channels(key as u16, &mut peer.connection) {
+                peer.closes_with.get_or_insert(fault.into());
+            } else if self.world.has_threads() {
+                for_threads.resize_with(key, || None);
+                for_threads.push(Some(&mut peer.connection));
+            } else {
+                self.world.send_packets(key as u16, &mut peer.connection, &mut self.port);
+            }
+        }
+        if !for_threads.is_empty() {
+            self.world.send_all_packets(&mut for_threads, &mut self.port);
+        }
     }
 
     /// Takes the datagrams to send.
