@@ -325,13 +325,14 @@ fn a_shutdown_is_not_complete_before_the_game_could_save_every_kept_player() {
 
 #[test]
 fn a_shutdown_reaches_a_client_at_any_step_of_joining() {
-    for (envelope, steps) in ENVELOPES.into_iter().flat_map(|it| (0..9).map(move |n| (it, n))) {
+    for (envelope, steps) in ENVELOPES.into_iter().flat_map(|it| (0..30).map(move |n| (it, n))) {
         let mut bed = bed_with(|settings| settings.envelope = envelope);
+        bed.network.set_all(delayed(0.05));
         let ann = dial(&mut bed, "Ann", "");
         bed.steps(steps);
         bed.server.shut_down("bye");
         let took = bed.run_until(|bed| bed[ann].state() == ClientState::Idle);
-        assert!(took < seconds(0.3), "{envelope:?} after {steps} steps: {took:?}");
+        assert!(took < seconds(0.7), "{envelope:?} after {steps} steps: {took:?}");
         assert_says(&ending_on_both(&mut bed, ann), EndReason::Shutdown, "bye");
     }
 }
