@@ -130,9 +130,15 @@ impl World {
             }
             (_, None) => Reason::NoLeader,
         };
-        let is_asked = reason.is_relevant() && record.extras().tested && record.is_present();
+        // The game cannot be asked about an actor that it has destroyed, so the last answer stands.
+        let passes = |test: &RelevancyTest| match record.is_present() {
+            true => test(self, view.player, record.id),
+            false => view.seat.is_some_and(|seat| record.is_seen_from(seat.viewer, seat.bit)),
+        };
         match &self.test {
-            Some(test) if is_asked && !test(self, view.player, record.id) => Reason::FailedTest,
+            Some(test) if reason.is_relevant() && record.extras().tested && !passes(test) => {
+                Reason::FailedTest
+            }
             _ => reason,
         }
     }

@@ -211,6 +211,7 @@ impl World {
                 kept,
                 seen_by: 0,
                 touched: false,
+                is_as_placed: self.store[slot].is_level_actor(),
                 grace: None,
             };
             self.store[slot].subscribers.insert(at, subscriber);

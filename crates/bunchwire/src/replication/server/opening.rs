@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use super::World;
 use super::contents::Held;
 use super::reconcile::Goal;
-use super::record::{Kept, Link};
+use super::record::{Kept, Life, Link};
 use super::store::Slot;
 use super::viewer::{Sight, Stream};
 use crate::channel::{Channels, Delivery, Kind};
@@ -96,6 +96,7 @@ impl World {
             let goal = self.goal(slot, &subscriber);
             let must_wait = (record.is_level_actor() && self.viewers[viewer].is_loading)
                 || self.is_held_for_calls(slot, &subscriber, channels)
+                || self.awaits_torn_off_parent(slot, viewer)
                 || record
                     .contents
                     .as_ref()
@@ -133,6 +134,17 @@ impl World {
                 limits::CHANNELS
             ));
         }
+    }
+
+    /// Whether a sub-object would spawn and be torn off before the client has its actor, and so never show.
+    #[inline]
+    fn awaits_torn_off_parent(&self, slot: Slot, viewer: u16) -> bool {
+        let root = &self.store[self.root_of(slot)];
+        let is_on_its_way =
+            |at: usize| matches!(root.subscribers[at].link, Link::Queued | Link::Closing(_));
+        root.id != self.store[slot].id
+            && matches!(root.life, Life::TornOff | Life::Ended(CloseReason::TearOff))
+            && root.find(viewer).is_ok_and(is_on_its_way)
     }
 
     #[inline]
@@ -193,7 +205,7 @@ impl World {
 
         let (record, layout, state) =
             (&self.store[slot], self.store.layout(slot), &mut self.viewers[viewer]);
-        let is_first_copy = subscriber.kept == Kept::Nothing || record.is_level_actor();
+        let is_first_copy = subscriber.kept == Kept::Nothing || subscriber.is_as_placed;
         let initial = if is_first_copy { layout.mask(Condition::InitialOnly) } else { 0 };
         let (sight, out) = (state.streams[usize::from(index)].sight, &mut self.encoder.message);
         Tag::Spawn.begin(out);
@@ -220,6 +232,7 @@ impl World {
 
         let subscriber = &mut self.store[slot].subscribers[at];
         (subscriber.link, subscriber.kept) = (Link::Live(index), Kept::Nothing);
+        subscriber.is_as_placed = false;
         self.trace(viewer, index, ChannelStep::Bound);
         Some(index)
     }

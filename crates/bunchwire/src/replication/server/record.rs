@@ -133,6 +133,11 @@ impl Record {
         })
     }
 
+    /// Whether it is relevant to the player with this bit on `viewer`.
+    pub fn is_seen_from(&self, viewer: u16, bit: u8) -> bool {
+        self.find(viewer).is_ok_and(|at| self.subscribers[at].seen_by & bit != 0)
+    }
+
     /// The place of `viewer`'s subscription, or where it would go.
     #[inline]
     pub(super) fn find(&self, viewer: u16) -> Result<usize, usize> {
@@ -159,6 +164,8 @@ pub(super) struct Subscriber {
     pub seen_by: u8,
     /// It is in the viewer's list for the next reconciliation.
     pub touched: bool,
+    /// The client made its copy from the level, and has yet to get the initial-only properties.
+    pub is_as_placed: bool,
     /// While the actor lingers after leaving the view, the number of the timer that ends that.
     pub grace: Option<std::num::NonZeroU32>,
 }
