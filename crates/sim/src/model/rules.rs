@@ -75,7 +75,7 @@ impl Model {
             },
             _ => Verdict::No,
         };
-        if entity.is_tested && entity.exists && !passes_test(self.weather, player.id, entity.id) {
+        if entity.is_tested && !passes_test(self.weather, player.id, entity.id) {
             return verdict.min(Verdict::OutOfSight);
         }
         verdict

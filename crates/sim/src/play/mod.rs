@@ -141,16 +141,22 @@ impl<'a> Match<'a> {
     fn wait_for(&mut self, what: &str, is_done: impl Fn(&Self) -> bool) -> Checked {
         let (deadline, mut streak) = (self.bed.now() + PATIENCE, 0);
         while streak < 4 {
-            ensure!(
-                self.bed.now() < deadline,
-                "{what} never came: {:?}",
-                self.bed.server.table_sizes()
-            );
+            ensure!(self.bed.now() < deadline, "{what} never came: {}", self.describe_unrest());
             self.machines.iter().for_each(|machine| self.bed[machine.peer].finish_loading());
             self.tick(|_| Ok(()))?;
             streak = if is_done(self) { streak + 1 } else { 0 };
         }
         Ok(())
+    }
+
+    fn describe_unrest(&self) -> String {
+        let (server, clients) =
+            (&self.bed.server, self.machines.iter().map(|it| &self.bed[it.peer]));
+        let clients: Vec<_> = clients.map(|client| (client.state(), client.is_settled())).collect();
+        format!(
+            "the server's (tables, settled) are {:?}, and the clients' (state, settled) {clients:?}",
+            (server.table_sizes(), server.is_settled())
+        )
     }
 
     fn calm_down(&mut self) -> Checked {

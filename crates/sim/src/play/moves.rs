@@ -20,8 +20,10 @@ type Done = Option<Checked<bool>>;
 pub const MOVES: &[Move<fn(&mut Game<'_>) -> Done>] = &[
     can("spawn", 40, spawn),
     can("add a sub-object", 16, add_sub_object),
-    can("destroy", 24, destroy),
-    can("tear off", 5, tear_off),
+    can("destroy", 24, |game| game.pick(|_| true).and_then(|key| destroy(game, key))),
+    can("tear off", 5, |game| {
+        game.pick(|entity| entity.ended.is_none()).and_then(|key| tear_off(game, key))
+    }),
     can("move", 60, move_actor),
     can("change properties", 160, change),
     can("set a large value", 2, set_large_value),
@@ -64,8 +66,12 @@ pub const MOVES: &[Move<fn(&mut Game<'_>) -> Done>] = &[
     }),
     can("set a priority", 4, set_priority),
     can("set an update frequency", 3, set_frequency),
-    can("call the owner", 30, |game| call(game, false)),
-    can("multicast", 40, |game| call(game, true)),
+    can("call the owner", 30, |game| {
+        let key = game.pick(|entity| entity.owner.or(entity.parent).is_some())?;
+        call(game, key, false)
+    }),
+    can("multicast", 40, |game| game.pick(|_| true).and_then(|key| call(game, key, true))),
+    can("multicast and then end", 10, last_words),
     can("keep only the pawn", 2, keep_only_pawn),
     can("kick", 1, kick),
     can("travel", 1, travel),
@@ -85,8 +91,7 @@ fn add_sub_object(game: &mut Game<'_>) -> Done {
     has_room(game).then(|| game.spawn(Class::Part, Some(parent)).map(|_| true))
 }
 
-fn destroy(game: &mut Game<'_>) -> Done {
-    let key = game.pick(|_| true)?;
+fn destroy(game: &mut Game<'_>, key: Key) -> Done {
     let model = &mut game.checker.model;
     if model.current.len() < game.plan.actors / 2 + 2 * model.players.len() {
         return None;
@@ -97,8 +102,7 @@ fn destroy(game: &mut Game<'_>) -> Done {
     Some(if existed { Ok(true) } else { Err(format!("the server has lost {}", model[key])) })
 }
 
-fn tear_off(game: &mut Game<'_>) -> Done {
-    let key = game.pick(|entity| entity.ended.is_none())?;
+fn tear_off(game: &mut Game<'_>, key: Key) -> Done {
     game.log.say(format_args!("tear off {}", game.id(key)));
     game.checker.model.tear_off(key);
     Some(accepted(game.server.tear_off(game.checker.model[key].id)))
@@ -271,8 +275,19 @@ fn set_frequency(game: &mut Game<'_>) -> Done {
     Some(accepted(game.server.set_update_frequency(game.checker.model[key].id, frequency)))
 }
 
-fn call(game: &mut Game<'_>, is_multicast: bool) -> Done {
-    let key = game.pick(|entity| is_multicast || entity.owner.or(entity.parent).is_some())?;
+/// Ends an actor while its calls are on their way.
+fn last_words(game: &mut Game<'_>) -> Done {
+    let wants_part = game.dice.chance(0.5);
+    let key =
+        game.pick(|entity| entity.ended.is_none() && entity.parent.is_some() == wants_part)?;
+    match call(game, key, true)? {
+        Ok(_) if game.dice.chance(0.2) => tear_off(game, key),
+        Ok(_) => destroy(game, key),
+        broken => Some(broken),
+    }
+}
+
+fn call(game: &mut Game<'_>, key: Key, is_multicast: bool) -> Done {
     let (about, bytes) = (game.pick_reference(), letter_bytes(game.dice));
     let (letter, is_reliable) = (game.checker.letter(about, bytes), game.dice.chance(0.7));
     let (entity, kind) = (&game.checker.model[key], (is_multicast, is_reliable));

@@ -105,8 +105,11 @@ impl Plan {
         }
         let is_fast = !may_overflow && !(1..100_000).contains(&settings.max_client_rate);
         log.say(format_args!(
-            "{} ticks a second, RelevantTimeout {:?}, ReconnectWindow {:?}",
-            settings.net_server_max_tick_rate, settings.relevant_timeout, settings.reconnect_window
+            "{} ticks a second, RelevantTimeout {:?}, ReconnectWindow {:?}, MaxBufferedBytes {}",
+            settings.net_server_max_tick_rate,
+            settings.relevant_timeout,
+            settings.reconnect_window,
+            settings.max_buffered_bytes
         ));
         Self {
             people: 2 + dice.below(2),
