@@ -28,7 +28,7 @@ use self::players::Player;
 use super::control::{self, Notice};
 use super::pace::Pace;
 use super::setup::Factory;
-use super::{ChannelError, ChannelId, ConnectionType, Counters, Ending, Setup, SetupError};
+use super::{ChannelError, ChannelId, ConnectionType, Counters, Setup, SetupError};
 use crate::channel::{Inbox, Kind, Kinds, NoFiller, Port};
 use crate::config::{Emulation, Envelope, Settings};
 use crate::link::{Emulator, Listener, PublicKey, Random, SecretKey, Transmit};
@@ -122,16 +122,13 @@ impl Server {
     pub fn poll_event(&mut self) -> Option<ServerEvent> {
         loop {
             let mut event = self.events.pop_front()?;
-            match &mut event {
-                ServerEvent::Rpc { player, call } => {
-                    if !self.world.admit_call(*player, call) {
-                        continue;
-                    }
-                }
-                ServerEvent::Left { player, .. } | ServerEvent::Expired { player, .. } => {
-                    self.on_announced(*player)
-                }
-                _ => {}
+            if let ServerEvent::Rpc { player, call } = &mut event
+                && !self.world.admit_call(*player, call)
+            {
+                continue;
+            }
+            if let ServerEvent::Left { player, .. } | ServerEvent::Expired { player, .. } = event {
+                self.on_announced(player);
             }
             return Some(event);
         }
