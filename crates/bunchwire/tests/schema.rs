@@ -2,7 +2,8 @@
 
 use bunchwire::limits;
 use bunchwire::schema::{
-    Actor, Class, Condition, Field, Kind, Level, Property, Relevancy, Schema, SchemaBuilder, Steps,
+    Actor, Class, Condition, Field, Kind, Level, Property, Relevancy, Rpc, Schema, SchemaBuilder,
+    Steps,
 };
 
 #[derive(Actor, Default)]
@@ -14,6 +15,10 @@ struct Door {
     sign: String,
     mural: Vec<u8>,
 }
+
+#[derive(Rpc)]
+#[net(multicast, validate = |ring| ring.0 > 0)]
+struct Ring(u8);
 
 fn holding(kinds: impl IntoIterator<Item = Kind>) -> Class {
     let properties = (0..).zip(kinds).map(|(index, kind)| Property::new(format!("p{index}"), kind));
@@ -87,6 +92,8 @@ fn an_unsound_class_is_refused_by_name() {
         (Class { position: Some(0), ..thing() }, "Thing.p0: a position must be"),
         (Class { position: Some(1), ..thing() }, "Thing: the position is not"),
         (Class { relevancy: Relevancy::Within(f32::NAN), ..thing() }, "Thing: the cull distance"),
+        (Class { relevancy: Relevancy::NEARBY, ..thing() }, "Thing: a cull distance needs"),
+        (Class { functions: vec![Ring::function()], ..thing() }, "Thing.Ring: only calls from"),
         (Class { priority: 0.0, ..thing() }, "Thing: the priority"),
         (Class { update_frequency: Some(-1.0), ..thing() }, "Thing: the update frequency"),
     ] {

@@ -107,7 +107,7 @@ pub enum Condition {
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Relevancy {
-    /// Those whose viewpoint is within this distance.
+    /// Those whose viewpoint is within this distance. The class needs a position.
     Within(f32),
     /// All of them.
     Always,
@@ -137,7 +137,7 @@ pub struct Function {
     pub target: Target,
     /// Whether a call is sent again until it arrives.
     pub reliable: bool,
-    /// Given `args` and the words of a call that has arrived, says whether to accept it.
+    /// Given `args` and the words of a call that has reached the server, says whether to accept it.
     pub validate: Option<fn(&Kind, &[u64]) -> bool>,
     /// The Rust type of the arguments, if there is one.
     pub type_id: Option<TypeId>,

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
 
 use super::kind::{quantise, rotation};
-use super::{Class, Field, Kind, Relevancy, SchemaError};
+use super::{Class, Field, Kind, Relevancy, SchemaError, Target};
 use crate::limits::VALUE_WORDS;
 use crate::limits::{COLLECTION_ITEMS, CONTENT_BYTES, FIXED_STATE_BYTES, NESTING, PROPERTIES};
 
@@ -64,6 +64,12 @@ fn tuning(class: &Class) -> Result {
         let sound = value > 0.0 && value.is_finite();
         require!(sound, &class.name, "the {what} must be a positive number, not {value}");
     }
+    require!(
+        cull_distance.is_none() || class.position.is_some(),
+        &class.name,
+        "a cull distance needs a position: mark a property `#[net(position)]`, or share another \
+         actor's relevancy with `use_owner_relevancy`"
+    );
     Ok(())
 }
 
@@ -105,6 +111,11 @@ fn functions(class: &Class, classes: &[Class]) -> Result {
     class.functions.iter().try_for_each(|function| {
         let place = format!("{}.{}", class.name, function.name);
         require!(matches!(function.args, Kind::Struct(_)), place, "the arguments must be a struct");
+        require!(
+            function.validate.is_none() || function.target == Target::Server,
+            place,
+            "only calls from clients are validated: remove `validate`, or make it a server RPC"
+        );
         value(&function.args, &place, 0, classes)
     })
 }

@@ -11,6 +11,7 @@ use crate::schema::Kind;
 use crate::schema::kind::rotation;
 use crate::schema::kind::words::{next, push_bytes, push_map, take_bytes, take_text};
 
+#[diagnostic::do_not_recommend]
 impl<T: Net, const N: usize> Net for [T; N] {
     const SHAPE: Shape = T::SHAPE.in_array(N);
 
@@ -52,6 +53,7 @@ impl<T: Net, const N: usize> Net for [T; N] {
 
 macro_rules! vectors {
     ($($vector:ident $len:literal),*) => {$(
+        #[diagnostic::do_not_recommend]
         impl<T: Net + Copy> Net for mint::$vector<T> {
             const SHAPE: Shape = <[T; $len]>::SHAPE;
 
@@ -74,6 +76,7 @@ macro_rules! vectors {
 
 vectors!(Vector2 2, Vector3 3, Vector4 4, Point2 2, Point3 3);
 
+#[diagnostic::do_not_recommend]
 impl<T: Net> Net for Option<T> {
     const SHAPE: Shape = T::SHAPE.in_option();
 
@@ -97,6 +100,7 @@ impl<T: Net> Net for Option<T> {
     }
 }
 
+#[diagnostic::do_not_recommend]
 impl Net for String {
     const SHAPE: Shape = Shape::OPAQUE.with_length();
 
@@ -113,6 +117,7 @@ impl Net for String {
     }
 }
 
+#[diagnostic::do_not_recommend]
 impl<T: Net> Net for Vec<T> {
     const SHAPE: Shape = T::SHAPE.with_length();
 
@@ -143,6 +148,7 @@ impl<T: Net> Net for Vec<T> {
     }
 }
 
+#[diagnostic::do_not_recommend]
 impl<K: Net + Ord, V: Net> Net for BTreeMap<K, V> {
     const SHAPE: Shape = V::SHAPE.keyed_by(K::SHAPE);
 
@@ -159,6 +165,7 @@ impl<K: Net + Ord, V: Net> Net for BTreeMap<K, V> {
     }
 }
 
+#[diagnostic::do_not_recommend]
 impl<K: Net + Eq + Hash, V: Net, S: BuildHasher + Default> Net for HashMap<K, V, S> {
     const SHAPE: Shape = V::SHAPE.keyed_by(K::SHAPE);
 

@@ -11,6 +11,7 @@ const POSITION_RANGE: (f64, f64) = (-10_000.0, 10_000.0);
 const ANGLE_BITS: u32 = 16;
 const ROTATION_BITS: u32 = 12;
 
+#[diagnostic::do_not_recommend]
 impl Net for bool {
     fn kind(_: &Hints) -> Kind {
         Kind::Bool
@@ -29,6 +30,7 @@ impl Net for bool {
 
 macro_rules! integers {
     ($($int:ty $({ $($more:item)* })?),*) => {$(
+        #[diagnostic::do_not_recommend]
         impl Net for $int {
             const SHAPE: Shape =
                 Shape::of(Leaf::Int { min: Self::MIN as i128, max: Self::MAX as i128 });
@@ -86,6 +88,7 @@ pub(super) fn rotation_kind(hints: &Hints) -> Kind {
     Kind::Rotation { bits: hints.bits.unwrap_or(ROTATION_BITS) }
 }
 
+#[diagnostic::do_not_recommend]
 impl Net for f32 {
     const SHAPE: Shape = Shape::of(Leaf::F32);
 
@@ -112,6 +115,7 @@ impl Net for f32 {
     }
 }
 
+#[diagnostic::do_not_recommend]
 impl Net for f64 {
     const SHAPE: Shape = Shape::of(Leaf::F64);
 
@@ -130,6 +134,7 @@ impl Net for f64 {
     }
 }
 
+#[diagnostic::do_not_recommend]
 impl Net for mint::Quaternion<f32> {
     const SHAPE: Shape = Shape::of(Leaf::Quaternion);
 
@@ -150,6 +155,7 @@ impl Net for mint::Quaternion<f32> {
     }
 }
 
+#[diagnostic::do_not_recommend]
 impl Net for Option<ActorId> {
     fn kind(_: &Hints) -> Kind {
         Kind::Reference { class: None }
@@ -166,6 +172,7 @@ impl Net for Option<ActorId> {
     }
 }
 
+#[diagnostic::do_not_recommend]
 impl<T: Actor> Net for Option<Handle<T>> {
     fn kind(_: &Hints) -> Kind {
         Kind::Reference { class: Some(T::CLASS_NAME.into()) }
