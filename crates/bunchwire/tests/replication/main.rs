@@ -1,0 +1,24 @@
+//! Replication as a game sees it, on the test kit's simulated network.
+
+#[path = "../common/mod.rs"]
+mod common;
+mod game;
+
+mod attachment;
+mod bandwidth;
+mod calls;
+mod collections;
+mod conditions;
+mod dormancy;
+mod drivers;
+mod large;
+mod levels;
+mod limits;
+mod loading;
+mod properties;
+mod references;
+mod relevancy;
+mod secrets;
+mod spawning;
+mod sub_objects;
+mod tear_off;
