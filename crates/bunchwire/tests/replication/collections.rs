@@ -8,12 +8,14 @@ use bunchwire::schema::Prop;
 
 use crate::game::*;
 
-/// Collects notices as `+`, `~` or `-` with a map's key or a list's index.
+/// The notices of one change event: `+`, `~` or `-`, with a map's key or a list's index.
+type Notices = Vec<(char, u32)>;
+
 fn watch_items<T: Actor>(
     bed: &mut Testbed,
     actor: Handle<T>,
     property: Prop<T>,
-) -> Rc<RefCell<Vec<Vec<(char, u32)>>>> {
+) -> Rc<RefCell<Vec<Notices>>> {
     let notice = |change| {
         let (sign, item) = match change {
             ItemChange::Added(item) => ('+', item),
