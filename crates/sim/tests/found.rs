@@ -1,13 +1,13 @@
 //! Faults that the simulation found, or that writing its model did, each cut down to a few lines.
 
-use bunchwire::testkit::{Conditions, Peer, Testbed};
+use bunchwire::testkit::{Conditions, Direction, Fate, Peer, Testbed};
 use bunchwire::{
     Actor, ActorId, ClientEvent, Dormancy, Handle, Level, PlayerId, Relevancy, Role, Rpc, Schema,
-    Setup, Viewpoint,
+    Settings, Setup, Viewpoint,
 };
 
 #[derive(Actor, Clone, Default)]
-#[net(cull_distance = 100.0, rpcs(Shout))]
+#[net(cull_distance = 100.0, rpcs(Shout, Upload))]
 struct Thing {
     #[net(position)]
     position: [f32; 3],
@@ -16,6 +16,7 @@ struct Thing {
     born: u32,
     #[net(per_player)]
     loot: u32,
+    blob: Vec<u8>,
 }
 
 #[derive(Actor, Default)]
@@ -28,20 +29,32 @@ struct Part {
 #[net(multicast, reliable)]
 struct Shout(u32);
 
+#[derive(Rpc)]
+#[net(server)]
+struct Upload(Vec<u8>);
+
 const FAR: f32 = 1000.0;
 
 /// A server, and one player who looks from the origin.
 fn start() -> (Testbed, Peer, PlayerId) {
+    start_with(|_| {})
+}
+
+fn start_with(configure: fn(&mut Settings)) -> (Testbed, Peer, PlayerId) {
     let schema = Schema::builder().actor::<Thing>().actor::<Part>().level(Level::new("Lobby"));
     let schema = schema.level(Level::new("Town").place("Gate", Thing::default()));
-    let mut bed = Testbed::new(Setup::new(schema.build().unwrap()), 1).unwrap();
+    let mut setup = Setup::new(schema.build().unwrap());
+    configure(&mut setup.settings);
+    let mut bed = Testbed::new(setup, 1).unwrap();
     let ann = bed.join("Ann");
     let player = bed.player(ann);
     (bed, ann, player)
 }
 
 fn spawn_at(bed: &mut Testbed, x: f32) -> Handle<Thing> {
-    bed.server.spawn(Thing { position: [x, 0.0, 0.0], born: 7, loot: 9, count: 0 }).unwrap()
+    bed.server
+        .spawn(Thing { position: [x, 0.0, 0.0], born: 7, loot: 9, ..Thing::default() })
+        .unwrap()
 }
 
 fn add_child(bed: &mut Testbed, peer: Peer) -> PlayerId {
@@ -239,4 +252,26 @@ fn a_multicast_made_while_hidden_does_not_arrive_later_from_behind_another_call(
     bed.server.set_hidden(secret, player, false).unwrap();
     bed.settle();
     assert_eq!(shouts(&mut bed, ann), [(open.id(), 1)]);
+}
+
+#[test]
+fn half_of_a_clients_unreliable_call_does_not_hold_back_a_large_value() {
+    let (mut bed, ann, player) = start_with(|settings| settings.max_buffered_bytes = 12_000);
+    let pawn = spawn_at(&mut bed, 0.0);
+    bed.server.possess(player, pawn).unwrap();
+    bed.settle();
+    let mut fragments = 0;
+    bed.network.choose(1, Fate::Drop, move |packet| {
+        let is_fragment =
+            packet.direction == Direction::ToServer && packet.has(|it| it.fragment.is_some());
+        fragments += u32::from(is_fragment);
+        fragments == 2
+    });
+    bed.server_events();
+    bed[ann].call(pawn, Upload(vec![1; 1500])).unwrap();
+    bed.steps(10);
+    assert!(bed.server_events().is_empty(), "the call lacks its second half");
+    bed.server[pawn].blob = vec![2; 6000];
+    bed.settle();
+    assert_eq!(bed[ann][pawn].blob, [2; 6000]);
 }

@@ -145,7 +145,13 @@ impl Channels {
 
     /// Whether a message that can wait or fail should be queued now. It leaves half the cap for those that cannot.
     pub fn has_capacity_for(&self, bits: usize) -> bool {
-        self.has_room_for(if self.buffered() == 0 { bits } else { bits + self.cap * 4 })
+        self.has_room_for(if self.is_drained() { bits } else { bits + self.cap * 4 })
+    }
+
+    /// Whether all that this end has sent is acknowledged. What it holds of the peer's may stay for
+    /// ever, as half of an unreliable message does, so nothing may wait for that.
+    pub fn is_drained(&self) -> bool {
+        self.queue.is_empty()
     }
 
     /// Bytes that would go out now if the budget allowed, and bytes that wait for their turn.

@@ -143,7 +143,9 @@ impl Exposure {
             may: Sight { properties, is_owned, is_autonomous: is_owned },
             must: entity.class.mask(|property| property.audience == Audience::All),
         };
-        (self.view != View::Out && !model.is_hidden_itself(key, players)).then_some(grant)
+        // A child may also leave before then, and take along what was hidden from it.
+        let is_hidden = players.iter().any(|it| !it.is_child && model.is_hidden_itself(key, &[it]));
+        (self.view != View::Out && !is_hidden).then_some(grant)
     }
 
     /// What was allowed in any of these frames.

@@ -64,7 +64,7 @@ impl OpenQueue {
 /// Whether a connection can take a further message of `bits` that nobody is waiting for.
 fn has_capacity(channels: &Channels, bits: usize) -> bool {
     let is_crowded = Channels::is_large(bits) && channels.unsent().1 >= BACKLOG_BYTES;
-    channels.buffered() == 0 || (!is_crowded && channels.has_capacity_for(bits))
+    channels.is_drained() || (!is_crowded && channels.has_capacity_for(bits))
 }
 
 impl World {
