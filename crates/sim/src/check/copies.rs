@@ -271,12 +271,8 @@ impl Session {
                     }))
         };
         let count = entity.history.len();
-        // A tear-off brings the last state.
-        let oldest = if copy.stage == Stage::TornOff && entity.end() == Some(End::TornOff) {
-            entity.history.partition_point(|it| it.frame < entity.history[count - 1].frame)
-        } else {
-            copy.version
-        };
+        let oldest =
+            if copy.stage == Stage::TornOff { entity.first_final_version() } else { copy.version };
         let Some(version) = (oldest..count).find(is_version) else {
             let problem =
                 if (0..oldest).any(|it| is_version(&it)) { "an outdated" } else { "no real" };

@@ -121,7 +121,8 @@ impl Exposure {
         if is_new {
             let verdict = model.relevancy(key, players);
             let is_linked = is_tangled || entity.owner.is_some() || model.leader(key).is_some();
-            let was_sure = self.is_sure || !is_linked;
+            // The game cannot be asked about an actor that it has destroyed.
+            let was_sure = (self.is_sure || !is_linked) && (entity.exists || !entity.is_tested);
             self.is_sure = was_sure && verdict == Verdict::Yes && !is_tangled;
             if verdict >= Verdict::Maybe || is_linked {
                 self.view = View::In;

@@ -60,6 +60,17 @@ impl Entity {
         next.map_or(Frame::MAX, |next| first.max(next.frame.saturating_sub(1)) + self.lag)
     }
 
+    /// The oldest version that a tear-off may bring. An actor that is destroyed together with what it
+    /// is attached to may end before or after it is detached.
+    pub fn first_final_version(&self) -> usize {
+        let last = self.history.len() - 1;
+        let was_detached = last > 0
+            && self.history[last - 1].attached_to.is_some()
+            && self.history[last].attached_to.is_none();
+        let first = self.history.partition_point(|it| it.frame < self.history[last].frame);
+        first.saturating_sub(usize::from(was_detached && !self.exists))
+    }
+
     pub fn end(&self) -> Option<End> {
         self.ended.map(|(_, end)| end)
     }

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use bunchwire::schema::Has;
 use bunchwire::testkit::Peer;
-use bunchwire::{ActorId, CallError, Client, ClientState, EndReason, Role};
+use bunchwire::{ActorId, CallError, Client, ClientState, EndReason, Envelope, Role};
 
 use super::faults::Link;
 use super::moves::letter_bytes;
@@ -111,6 +111,10 @@ impl Match<'_> {
         let machine = &mut self.machines[at];
         let session = self.checker.open(machine.person);
         machine.next_session = Some(session);
+        // A plain connection is known by its address, so an old one's late move can displace this one.
+        if machine.link.has_moved && self.plan.setup.settings.envelope == Envelope::Plain {
+            self.checker.sessions[session].excuse(EndReason::Timeout);
+        }
         self.log.say(format_args!("person {} opens connection {session}", machine.person));
         self.bed.open(machine.peer, &format!("?PlayerName={session}"));
     }

@@ -45,6 +45,7 @@ pub struct Link {
     cut_until: [Duration; 2],
     /// Grows while little gets through, and shrinks otherwise. Enough of it explains a timeout.
     strain: Duration,
+    pub has_moved: bool,
 }
 
 impl Link {
@@ -126,6 +127,7 @@ fn rebind(it: &mut Match<'_>, at: usize) -> Option<Checked<bool>> {
     let machine = &mut it.machines[at];
     // Proving a new address takes round trips, and a handshake cannot move at all.
     machine.link.strain += Duration::from_secs(1);
+    machine.link.has_moved = true;
     if it.bed[machine.peer].state() != ClientState::Joined {
         it.checker.sessions[machine.session].excuse(EndReason::Timeout);
     }
