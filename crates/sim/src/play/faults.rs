@@ -79,6 +79,11 @@ impl Match<'_> {
                 self.bed.network.set_one_way(machine.peer, direction, conditions);
                 is_silent |= is_cut;
             }
+            // Until the server has the new address nothing arrives, and loss can draw that out.
+            let addr = self.bed.addr(machine.peer);
+            is_silent |= link.has_moved
+                && link.conditions.iter().any(|it| it.loss > 0.0)
+                && self.bed.server.connections().all(|it| it.addr != addr);
             let tick = self.bed.tick;
             link.strain =
                 if is_silent { link.strain + tick } else { link.strain.saturating_sub(tick / 2) };
