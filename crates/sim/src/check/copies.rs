@@ -55,19 +55,19 @@ impl Checker {
         let (mut news, mut has_cast_changed) = (Vec::<(Key, News)>::new(), false);
         for event in events {
             let (model, session) = (&self.model, &mut self.sessions[id]);
-            let (actor, what) = match event {
-                &ClientEvent::Spawned(actor) => {
+            let (actor, what) = match *event {
+                ClientEvent::Spawned(actor) => {
                     session.on_spawned(model, model.known(actor)?)?;
                     log.count("spawn seen");
                     (actor, News::Spawned)
                 }
-                &ClientEvent::Changed(change) => {
+                ClientEvent::Changed(change) => {
                     let key = model.known(change.actor)?;
                     let is_there = session.copies[key].stage != Stage::Absent;
                     ensure!(is_there, "{} changed while the client did not have it", model[key]);
                     (change.actor, News::Changed(change))
                 }
-                &ClientEvent::Despawned { actor, reason } => {
+                ClientEvent::Despawned { actor, reason } => {
                     let is_closing = matches!(events.last(), Some(ClientEvent::Closed(_)));
                     session.on_despawned(model, model.known(actor)?, reason, is_closing, log)?;
                     (actor, News::Unknown)

@@ -17,7 +17,9 @@ use crate::values::{Class, Fields, filler, position_of, random_place};
 /// `None` or `false` if there was nothing to do it to.
 type Done = Option<Checked<bool>>;
 
-pub const MOVES: &[Move<fn(&mut Game<'_>) -> Done>] = &[
+type Act = fn(&mut Game<'_>) -> Done;
+
+pub const MOVES: &[Move<Act>] = &[
     can("spawn", 40, spawn),
     can("add a sub-object", 16, add_sub_object),
     can("destroy", 24, |game| game.pick(|_| true).and_then(|key| destroy(game, key))),
