@@ -1,4 +1,55 @@
-//! Unreal-style game networking for any engine.
+//! Unreal-style game networking for any engine: a channel for each actor, replicated properties, RPCs,
+//! relevancy, and players who come back to the same pawn.
+//!
+//! Describe actors with [`Actor`] and calls with [`Rpc`], and list them in a [`Schema`]. A [`Server`] then
+//! holds the actors as plain values, and each [`Client`] gets copies of those that it may see.
+//!
+//! ```
+//! use bunchwire::testkit::Testbed;
+//! use bunchwire::{Actor, Rpc, Schema, ServerEvent, Setup};
+//!
+//! #[derive(Actor)]
+//! #[net(cull_distance = 150.0, rpcs(Heal))]
+//! struct Hero {
+//!     #[net(position, step = 0.01)]
+//!     position: [f32; 3],
+//!     #[net(range = 0..=100)]
+//!     health: u8,
+//! }
+//!
+//! #[derive(Rpc)]
+//! #[net(server, reliable)]
+//! struct Heal(u8);
+//!
+//! let mut bed = Testbed::new(Setup::new(Schema::builder().actor::<Hero>().build()?), 0)?;
+//! bed.on_server_event(|server, event| match event {
+//!     ServerEvent::Joined { player, resumed: false, .. } => {
+//!         let hero = server.spawn(Hero { position: [0.0; 3], health: 50 }).unwrap();
+//!         server.possess(*player, hero).unwrap();
+//!     }
+//!     ServerEvent::Rpc { call, .. } => {
+//!         if let (Some(Heal(amount)), Some(hero)) = (call.get(), server.handle::<Hero>(call.actor())) {
+//!             server[hero].health += amount.min(10); // no setters, no dirty calls
+//!         }
+//!     }
+//!     _ => {}
+//! });
+//!
+//! let ann = bed.join("Ann");
+//! let hero = bed[ann].handle::<Hero>(bed[ann].pawn().unwrap()).unwrap();
+//! bed[ann].call(hero, Heal(5))?;
+//! bed.settle();
+//! assert_eq!(bed[ann][hero].health, 55);
+//!
+//! // Her game crashes, and she starts it again.
+//! bed.kill(ann);
+//! let ann = bed.join("Ann");
+//! assert_eq!((bed[ann].pawn(), bed[ann][hero].health), (Some(hero.id()), 55));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! Servers and clients do no I/O. The `host` module runs them on UDP sockets, and [`testkit`] on a simulated
+//! network. The features `host` and `tickets` are on by default.
 
 // The derive macros name this crate by its path, here as in a game.
 extern crate self as bunchwire;

@@ -101,3 +101,18 @@ pub const CONSOLE_LINES: usize = 256;
 
 /// Console output that nobody has read. Beyond it commands wait, and events are counted and left out.
 pub const CONSOLE_BACKLOG_BYTES: usize = 32 * 1024 * 1024;
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_manual_lists_every_limit() {
+        let manual =
+            std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/limits.md"))
+                .unwrap();
+        let declared = include_str!("limits.rs")
+            .lines()
+            .filter_map(|line| line.strip_prefix("pub const ")?.split(':').next());
+        let listed = manual.lines().filter_map(|line| line.strip_prefix("| `")?.split('`').next());
+        assert_eq!(Vec::from_iter(listed), Vec::from_iter(declared));
+    }
+}
