@@ -214,7 +214,7 @@ fn check_text(text: &str) -> Result<(), UrlError> {
 }
 
 fn without_protocol(place: &str) -> Result<&str, UrlError> {
-    match place.split_once("://") {
+    match place.split_once("://").filter(|(name, _)| !name.contains('/')) {
         Some((name, rest)) if PROTOCOLS.iter().any(|it| it.eq_ignore_ascii_case(name)) => Ok(rest),
         Some((name, _)) => Err(UrlError::Protocol(name.into())),
         None => Ok(place),
@@ -252,6 +252,13 @@ mod tests {
             url.without_address().to_string(),
             "/Game/Maps/Dock?Name=Ann Lee?listen?a=b=%20&c#Gate"
         );
+    }
+
+    #[test]
+    fn a_map_that_looks_like_a_protocol_is_still_a_map() {
+        for text in ["unreal://h/a://b", "h/a://b", "/a://b"] {
+            assert_eq!(url(text).map(), Some("/a://b"));
+        }
     }
 
     #[test]
