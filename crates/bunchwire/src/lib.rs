@@ -55,6 +55,7 @@
 extern crate self as bunchwire;
 
 mod bitset;
+mod cache;
 mod channel;
 pub mod config;
 #[cfg(feature = "host")]

@@ -129,6 +129,14 @@ impl Queue {
         }
     }
 
+    /// The channels of the reliable bunches in the oldest packet in flight, if that is `packet`.
+    pub fn indices_in(&self, packet: u64) -> impl Iterator<Item = u16> {
+        self.in_flight
+            .iter()
+            .take_while(move |(sent_in, _)| *sent_in == packet)
+            .map(|(_, bunch)| bunch.index())
+    }
+
     /// The next reliable bunch that was in the delivered `packet`.
     #[inline]
     pub fn pop_delivered(&mut self, packet: u64) -> Option<Outgoing> {

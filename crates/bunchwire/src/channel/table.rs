@@ -178,6 +178,12 @@ impl Channels {
         unacknowledged == 0 || sequences.all(|sequence| age(sequence) < age(mark.sequence))
     }
 
+    /// Brings the entries of channels that are about to be used into the cache.
+    #[inline]
+    pub fn warm(&self, indices: impl Iterator<Item = u16>) {
+        crate::cache::warm(indices.map(|index| self.table[usize::from(index)].last_sent));
+    }
+
     pub fn has_free_index(&self) -> bool {
         self.kinds.indices(self.side).contains(&self.unused) || !self.pooled.is_empty()
     }
@@ -297,6 +303,7 @@ impl Channels {
         if !delivered {
             return self.queue.on_lost(packet);
         }
+        self.warm(self.queue.indices_in(packet));
         while let Some(bunch) = self.queue.pop_delivered(packet) {
             let index = bunch.index();
             if bunch.purpose == Purpose::Receipt {

@@ -33,6 +33,15 @@ fn lanes_of(words: &[u64]) -> Lanes {
     [lane(0), lane(1), lane(2), lane(3)]
 }
 
+/// A word of what the next change of each property overwrites, for warming the cache.
+#[inline]
+pub(super) fn next_replaced_at(history: &[Past], remembered: &[u64]) -> u64 {
+    let place = |(ring, &count): (usize, &u64)| {
+        count as usize % limits::MOTION_HISTORY * remembered.len() + ring
+    };
+    remembered.iter().enumerate().fold(0, |all, ring| all ^ history[place(ring)].replaced_at)
+}
+
 impl Motion {
     pub fn new_history(&self) -> Box<[Past]> {
         vec![Past::default(); limits::MOTION_HISTORY * self.rings].into()

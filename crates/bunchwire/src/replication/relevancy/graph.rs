@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::grid::Grid;
 use super::{Changes, ReplicationDriver, Scene};
+use crate::cache;
 use crate::replication::PlayerId;
 use crate::schema::{ActorId, Relevancy};
 
@@ -105,7 +106,11 @@ impl ReplicationDriver for Graph {
             self.players.remove(&player);
             self.grids.values_mut().for_each(|grid| grid.remove_view(player));
         }
-        for &actor in &changes.moved {
+        for (done, &actor) in changes.moved.iter().enumerate() {
+            if done % cache::BATCH == 0 {
+                let batch = &changes.moved[done..changes.moved.len().min(done + cache::BATCH)];
+                self.grids.values().for_each(|grid| grid.warm(batch));
+            }
             if let Some(Node::Grid(scale)) = self.nodes.get(actor.slot_hint())
                 && let Some(grid) = self.grids.get_mut(scale)
             {

@@ -4,6 +4,7 @@ use super::World;
 use super::record::{Kept, Link};
 use super::store::{Slot, Store};
 use super::viewer::Viewer;
+use crate::cache;
 use crate::schema::Condition;
 
 /// Properties of one actor that changed in this flush.
@@ -24,7 +25,11 @@ pub(super) fn announce(
     viewers: &mut [Option<Viewer>],
     missed: &mut Vec<Missed>,
 ) {
-    for &change in changes {
+    for (done, &change) in changes.iter().enumerate() {
+        if done % cache::BATCH == 0 {
+            let batch = changes[done..].iter().take(cache::BATCH);
+            cache::warm(batch.map(|change| store[change.slot].subscribers[0].viewer));
+        }
         let (layout, subscribers) = (store.layout(change.slot), &store[change.slot].subscribers);
         let is_public = change.properties & !layout.mask(Condition::Always) == 0;
         let start = if first == 0 {

@@ -8,10 +8,10 @@ use super::announce::Changed;
 use super::contents::{Content, Contents};
 use super::store::{Row, Slot};
 use crate::bitset::ones;
-use crate::limits;
 use crate::replication::entry::{holds, store};
 use crate::replication::layout::ClassLayout;
 use crate::schema::ActorId;
+use crate::{cache, limits};
 
 /// The words of the actor that is being committed.
 pub(super) struct Scratch {
@@ -48,29 +48,43 @@ impl World {
     /// Commits the actors that the game touched. Those whose next update is not due stay listed.
     pub(super) fn commit_dirty(&mut self, since: Duration) {
         let mut dirty = std::mem::take(&mut self.dirty);
-        dirty.retain(|&id| {
-            let Some(slot) = self.store.find(id) else { return false };
-            let record = &mut self.store[slot];
-            if let Some(extras) =
-                record.extras.as_ref().filter(|extras| !extras.update_interval.is_zero())
-                && !(record.listed.stirred || record.listed.leaving)
-                && !is_due(id, extras.update_interval, since, self.now)
-            {
-                return true;
+        let mut kept = 0;
+        for at in 0..dirty.len() {
+            if at % cache::BATCH == 0 {
+                self.store.warm(&dirty[at..dirty.len().min(at + cache::BATCH)]);
             }
-            record.listed.dirty = false;
-            if record.is_in_scene() {
-                let properties = self.commit(slot, self.frame);
-                if properties != 0 && !self.store[slot].subscribers.is_empty() {
-                    self.changed.push(Changed { slot, properties });
-                }
-            } else if record.is_torn_off() {
-                // Nothing is sent, but views and followers still go where it goes.
-                self.store[slot].position = self.local_position(slot).unwrap_or_default();
+            if !self.commit_if_due(dirty[at], since) {
+                dirty[kept] = dirty[at];
+                kept += 1;
             }
-            false
-        });
+        }
+        dirty.truncate(kept);
         self.dirty = dirty;
+    }
+
+    /// Says whether the actor can leave the list.
+    #[inline]
+    fn commit_if_due(&mut self, id: ActorId, since: Duration) -> bool {
+        let Some(slot) = self.store.find(id) else { return true };
+        let record = &mut self.store[slot];
+        if let Some(extras) =
+            record.extras.as_ref().filter(|extras| !extras.update_interval.is_zero())
+            && !(record.listed.stirred || record.listed.leaving)
+            && !is_due(id, extras.update_interval, since, self.now)
+        {
+            return false;
+        }
+        record.listed.dirty = false;
+        if record.is_in_scene() {
+            let properties = self.commit(slot, self.frame);
+            if properties != 0 && !self.store[slot].subscribers.is_empty() {
+                self.changed.push(Changed { slot, properties });
+            }
+        } else if record.is_torn_off() {
+            // Nothing is sent, but views and followers still go where it goes.
+            self.store[slot].position = self.local_position(slot).unwrap_or_default();
+        }
+        true
     }
 
     /// Takes a level actor's first values as those that clients already have.

@@ -4,7 +4,7 @@ use super::World;
 use super::contents::Held;
 use super::record::Link;
 use super::viewer::Viewer;
-use crate::channel::DropReason;
+use crate::channel::{Channels, DropReason};
 use crate::replication::ChannelStep;
 
 impl Viewer {
@@ -60,11 +60,21 @@ impl World {
     }
 
     pub(crate) fn on_freed(&mut self, viewer: u16, index: u16) {
-        if self.viewers[viewer]
-            .streams
-            .get(usize::from(index))
-            .is_none_or(|stream| stream.slot.is_none())
-        {
+        let viewer = &mut self.viewers[viewer];
+        viewer.freed.extend((usize::from(index) < viewer.streams.len()).then_some(index));
+    }
+
+    /// Lets go of the freed channels' actors, just before the flush uses the same indices again.
+    pub(super) fn pool_freed(&mut self, viewer: u16, channels: &Channels) {
+        let mut freed = std::mem::take(&mut self.viewers[viewer].freed);
+        channels.warm(freed.iter().copied());
+        self.viewers[viewer].warm(freed.iter().copied());
+        freed.drain(..).for_each(|index| self.pool(viewer, index));
+        self.viewers[viewer].freed = freed;
+    }
+
+    fn pool(&mut self, viewer: u16, index: u16) {
+        if self.viewers[viewer].streams[usize::from(index)].slot.is_none() {
             return;
         }
         self.trace(viewer, index, ChannelStep::Pooled);

@@ -84,6 +84,7 @@ impl World {
     ) -> Result<(), Fault> {
         let allowance = connection.allowance(self.now);
         let channels = &mut connection.channels;
+        self.pool_freed(viewer, channels);
         self.close_detached(viewer, channels);
         self.end_graces(viewer);
         self.reconcile_touched(viewer, channels);
@@ -305,6 +306,7 @@ impl World {
         self.viewers.get(viewer).is_none_or(|viewer| {
             let sets = [&viewer.pending, &viewer.pending_contents, &viewer.drowsy];
             let queues_are_empty = viewer.sent.is_empty()
+                && viewer.freed.is_empty()
                 && viewer.touched.is_empty()
                 && viewer.to_open.is_empty()
                 && viewer.waiting.is_empty();

@@ -145,6 +145,9 @@ pub(super) fn send_state(
     encoder: &mut Encoder,
     port: &mut Port,
 ) {
+    if viewer.pending.len() <= 4 * crate::cache::BATCH {
+        viewer.warm(viewer.pending.iter());
+    }
     viewer.apply_verdicts();
     let (allowance, (ready, backlog)) = (connection.allowance(now), connection.channels.unsent());
     let share = allowance.saturating_sub(ready + backlog).max(allowance / 2);

@@ -9,8 +9,10 @@ use rustc_hash::FxHashMap;
 use slab::Slab;
 
 use super::record::{Life, Listed, Record};
+use crate::cache;
 use crate::replication::entry::Source;
 use crate::replication::layout::ClassLayout;
+use crate::replication::motion;
 use crate::schema::{Actor, ActorId, Column, Schema};
 
 /// An actor's place in the store. Unlike its NetGUID, it is used again.
@@ -190,6 +192,20 @@ impl Store {
             changed_at,
             history: record.history.as_deref(),
         }
+    }
+
+    /// Brings what committing these actors will need into the cache: their rows, and then the places in
+    /// their histories that the rows point to.
+    pub(super) fn warm(&self, actors: &[ActorId]) {
+        let sources = || actors.iter().map(|id| self.source(id.slot_hint() as Slot));
+        cache::warm(
+            sources()
+                .flat_map(|source| [source.row.first(), source.remembered.last()])
+                .map(|word| word.copied().unwrap_or(0)),
+        );
+        cache::warm(sources().filter_map(|source| {
+            Some(motion::next_replaced_at(source.history?, source.remembered))
+        }));
     }
 
     /// A property's words as the game's value has them now.

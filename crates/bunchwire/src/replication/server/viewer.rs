@@ -105,6 +105,8 @@ pub(super) struct Viewer {
     pub touched: Vec<Slot>,
     /// Channels to close because their actors are destroyed.
     pub detached: Vec<u16>,
+    /// Channels whose closes were acknowledged since the last flush.
+    pub freed: Vec<u16>,
     pub to_open: OpenQueue,
     /// Subscriptions without a channel or a place in a queue: mostly dormant copies.
     pub parked: FxHashSet<Slot>,
@@ -129,6 +131,12 @@ impl Viewer {
         if !std::mem::replace(&mut subscriber.touched, true) {
             self.touched.push(slot);
         }
+    }
+
+    /// Brings streams that are about to be used into the cache.
+    #[inline]
+    pub fn warm(&self, indices: impl Iterator<Item = u16>) {
+        crate::cache::warm(indices.map(|index| self.streams[usize::from(index)].baseline));
     }
 
     /// Forgets all that a closing channel was going to send.
