@@ -1,0 +1,114 @@
+//! A small game with every kind of property, so that hostile bits can reach every decoder.
+
+use std::collections::BTreeMap;
+use std::sync::LazyLock;
+
+use bunchwire::config::ChannelDefinition;
+use bunchwire::testkit::{Peer, Testbed};
+use bunchwire::{
+    Actor, ActorId, ClientState, Dormancy, Envelope, Handle, Level, Net, Rpc, Schema, Setup,
+};
+
+#[derive(Net, Clone, Default)]
+enum Order {
+    #[default]
+    Wait,
+    Follow(Option<ActorId>),
+    Say(String),
+}
+
+#[derive(Actor, Default)]
+#[net(rpcs(Ask, Answer))]
+struct Thing {
+    #[net(position)]
+    position: [f32; 3],
+    #[net(angle, bits = 10)]
+    yaw: f32,
+    #[net(rotation)]
+    rotation: [f32; 4],
+    #[net(range = -5..=100)]
+    health: Option<i16>,
+    target: Option<ActorId>,
+    orders: Vec<Order>,
+    stock: BTreeMap<u8, Vec<u8>>,
+}
+
+#[derive(Rpc)]
+#[net(server, reliable)]
+struct Ask(Vec<Order>, Option<ActorId>);
+
+#[derive(Rpc)]
+#[net(multicast, reliable)]
+struct Answer(Order, f32);
+
+static SCHEMA: LazyLock<Schema> = LazyLock::new(|| {
+    let level =
+        Level::new("Yard").place("Gate", Thing::default()).place_dormant("Well", Thing::default());
+    Schema::builder().actor::<Thing>().level(level).build().unwrap()
+});
+
+/// A server with a player whose traffic is tampered with, and a bystander.
+pub struct Match {
+    pub bed: Testbed,
+    pub player: Peer,
+    bystander: Peer,
+    owned: Handle<Thing>,
+    latest: Handle<Thing>,
+    ticks: u8,
+}
+
+impl Match {
+    /// Starts the match. `prepare` runs before the player connects.
+    pub fn new(envelope: Envelope, prepare: impl FnOnce(&mut Testbed, Peer)) -> Self {
+        let mut setup = Setup::new(SCHEMA.clone());
+        let mut chat = ChannelDefinition::new("Chat");
+        chat.client_open = true;
+        setup.settings.channel_definitions.push(chat);
+        setup.settings.envelope = envelope;
+        let mut bed = Testbed::new(setup, 0).unwrap();
+        let bystander = bed.join("Bystander");
+        let player = bed.add_client("Player");
+        prepare(&mut bed, player);
+        bed.open(player, "?PlayerName=Player");
+        bed.run_until(|bed| bed[player].state() == ClientState::Joined);
+        let (owned, id) = (bed.server.spawn(Thing::default()).unwrap(), bed.player(player));
+        bed.server.possess(id, owned).unwrap();
+        let latest = bed.server.add_sub_object(owned, Thing::default()).unwrap();
+        bed.steps(2);
+        Self { bed, player, bystander, owned, latest, ticks: 0 }
+    }
+
+    /// Plays one tick, in which both ends have something to say.
+    pub fn step(&mut self) {
+        self.ticks = self.ticks.wrapping_add(1);
+        let (server, ticks) = (&mut self.bed.server, self.ticks);
+        if ticks % 4 == 0 {
+            _ = if ticks % 8 == 0 {
+                server.tear_off(self.latest)
+            } else {
+                server.set_dormancy(self.latest, Dormancy::All)
+            };
+            self.latest = server.spawn(Thing::default()).unwrap();
+        }
+        if let Some(thing) = server.get_mut(self.owned) {
+            (thing.position[0], thing.yaw, thing.target) =
+                (ticks.into(), ticks.into(), Some(self.latest.id()));
+            thing.orders.push(Order::Follow(thing.target));
+            thing.stock.insert(ticks % 5, vec![ticks]);
+        }
+        _ = server.call(self.owned, Answer(Order::Say("hi".into()), 1.0));
+        _ = self.bed[self.player].call(self.owned, Ask(vec![Order::Wait], Some(self.latest.id())));
+        self.bed.step();
+        let client = &self.bed[self.player];
+        client.actors().for_each(|actor| _ = (client.properties(actor), client.position(actor)));
+    }
+
+    /// Whatever the player's link carried, the bystander must be none the worse.
+    pub fn check_bystander(mut self) {
+        self.bed.steps(3);
+        let (server, bystander) = (&self.bed.server, &self.bed[self.bystander]);
+        assert_eq!(bystander.state(), ClientState::Joined);
+        assert_eq!(bystander.contains(self.owned), server.contains(self.owned));
+        assert_eq!(bystander.position(self.owned), server.position(self.owned));
+    }
+}
