@@ -102,23 +102,29 @@ impl Motion {
         out.write(field, len);
     }
 
-    /// Reads a value for a client that holds `held`. Only as many words as that has are used.
+    /// Reads a value for a client that holds `held`, into as many words of `value`.
     #[inline]
-    pub fn read(&self, is_whole: bool, held: &[u64], bits: &mut BitReader<'_>) -> Result<[u64; 4]> {
+    pub fn read(
+        &self,
+        is_whole: bool,
+        held: &[u64],
+        bits: &mut BitReader<'_>,
+        value: &mut [u64; 4],
+    ) -> Result<()> {
         let width =
             if is_whole { self.lanes.bits } else { bits.read(self.width_field_bits())? as u32 };
         if width > self.lanes.bits || (width == 0 && self.lanes.bits > 0) {
             return Err(Malformed("a value has an impossible number of low bits"));
         }
-        let (mut value, spare) = ([0; 4], 64 - width.max(1));
+        let (spare, mask) = (64 - width.max(1), low_mask(self.lanes.bits));
         for (lane, &near) in value.iter_mut().zip(held) {
             let difference = (bits.read(width)?.wrapping_sub(near) << spare) as i64 >> spare;
-            *lane = near.wrapping_add_signed(difference) & low_mask(self.lanes.bits);
+            *lane = near.wrapping_add_signed(difference) & mask;
             if *lane > self.lanes.max {
                 return Err(Malformed("a value is out of its range"));
             }
         }
-        Ok(value)
+        Ok(())
     }
 }
 
@@ -151,8 +157,9 @@ mod tests {
             let width = motion.width_since(&history, remembered, newest, baseline as u64);
             motion.write(newest, Some(width), &mut out);
             for held in &values[baseline..] {
-                let mut reader = out.reader();
-                prop_assert_eq!(&motion.read(false, held, &mut reader)?[..count], &newest[..]);
+                let (mut reader, mut value) = (out.reader(), [0; 4]);
+                motion.read(false, held, &mut reader, &mut value)?;
+                prop_assert_eq!(&value[..count], &newest[..]);
                 prop_assert!(reader.is_empty());
             }
             if age == 1 {

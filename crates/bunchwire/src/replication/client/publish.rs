@@ -102,7 +102,7 @@ impl Replica {
             let (field, kind) = (&layout.fields[index], &class.properties[index].kind);
             let (held, lanes) = (&copy.rows[field.words.clone()], &mut [0; 4]);
             let words = if let Some(motion) = &field.motion {
-                *lanes = motion.read(standing.is_some(), held, bits)?;
+                motion.read(standing.is_some(), held, bits, lanes)?;
                 &lanes[..held.len()]
             } else {
                 self.words.clear();

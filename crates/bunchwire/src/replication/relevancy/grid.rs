@@ -224,13 +224,18 @@ impl Grid {
         member.position = position;
         self.has_moved = true;
         let old = member.anchored;
-        if old.is_restless && distance_squared(position, old.anchor) <= self.slack * self.slack {
+        if old.is_restless && !has_strayed(position, old.anchor, self.slack, old.slot) {
             return;
         }
         let new = Anchored { anchor: position, is_restless: true, ..old };
         self.cells.remove(id);
         self.cells.insert(id, new);
-        for view in &mut self.views {
+        // Nearly all views are far from both anchors, which one distance shows.
+        let reach = old.radius + 3.0 * self.slack + distance_squared(position, old.anchor).sqrt();
+        let is_near = |view: &&mut GridView| {
+            view.anchor.is_some_and(|anchor| distance_squared(anchor, position) <= reach * reach)
+        };
+        for view in self.views.iter_mut().filter(is_near) {
             let (before, after) = (view.zone(&old, self.slack), view.zone(&new, self.slack));
             if before == after && before != Zone::Rim {
                 continue;
@@ -250,10 +255,8 @@ impl Grid {
         for view in &mut self.views {
             let position = scene.viewpoint(view.player).unwrap_or_default();
             let previous = std::mem::replace(&mut view.position, position);
-            if view
-                .anchor
-                .is_none_or(|anchor| distance_squared(anchor, position) > self.slack * self.slack)
-            {
+            let number = view.player.number();
+            if view.anchor.is_none_or(|anchor| has_strayed(position, anchor, self.slack, number)) {
                 anchor_view(view, previous, &self.cells, self.slack, reach, scene);
                 continue;
             }
@@ -274,6 +277,14 @@ impl Grid {
         }
         self.has_moved = false;
     }
+}
+
+/// Whether something needs a new anchor. Each `number` uses its own share of the slack, or all that
+/// start together at one speed would need theirs in the same tick.
+#[inline]
+fn has_strayed(position: Point, anchor: Point, slack: f32, number: u32) -> bool {
+    let share = 1.0 - (number.wrapping_mul(0x9e37_79b9) >> 24) as f32 / 512.0;
+    distance_squared(position, anchor) > (slack * share) * (slack * share)
 }
 
 /// Anchors a view where it is, having been at `previous`, and judges the actors that this may affect.

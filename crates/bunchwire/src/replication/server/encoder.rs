@@ -69,9 +69,26 @@ impl Encoder {
         copy(&self.spilled, entry, &mut self.message);
     }
 
+    /// Writes a gap and an entry, unless they would pass `end`.
     #[inline(always)]
-    pub fn copy(&self, entry: Encoded, out: &mut BitWriter) {
-        copy(&self.spilled, entry, out);
+    pub fn write_after_gap(
+        &self,
+        gap: u32,
+        entry: Encoded,
+        out: &mut BitWriter,
+        end: usize,
+    ) -> bool {
+        // The next channel's gap is one set bit, which can go in one write with a short entry.
+        if gap == 0 && entry.len < 64 && out.len() + 64 <= end {
+            out.write(entry.bits << 1 | 1, entry.len + 1);
+            return true;
+        }
+        let fits = out.len() + BitWriter::gamma_bits(gap) + entry.len as usize <= end;
+        if fits {
+            out.write_gamma(gap);
+            copy(&self.spilled, entry, out);
+        }
+        fits
     }
 
     #[inline(always)]

@@ -87,11 +87,9 @@ impl Filler for StateWriter<'_> {
                 let index = u32::from(first) + bit as u32;
                 let stream = &mut streams[index as usize];
                 let (memo, gap) = (encoder.entry(store, frame, stream), index - next);
-                if packet.len() + BitWriter::gamma_bits(gap) + memo.len as usize > end {
+                if !encoder.write_after_gap(gap, memo, packet, end) {
                     break;
                 }
-                packet.write_gamma(gap);
-                encoder.copy(memo, packet);
                 (stream.last_sent, next, mask) = (frame, index + 1, mask | 1 << bit);
             }
             viewer.sent_indices.extend((mask != 0).then_some(SentIndices { first, mask }));
