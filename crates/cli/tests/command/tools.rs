@@ -1,4 +1,4 @@
-//! `demo`, `bots` and `config`, and what stops a command from starting.
+//! The commands without a console, and what stops a command from starting.
 
 use std::fs;
 use std::process::Command;
@@ -139,5 +139,24 @@ fn a_command_that_cannot_start_names_the_cause() {
     ] {
         let error = complaint(machine.command(args).arg("--json"));
         assert!(error.contains(cause), "{args:?}: {error}");
+    }
+}
+
+#[test]
+fn sim_and_bench_report_the_fields_that_scripts_read() {
+    let sim = report(&mut bunchwire(&["sim", "--seeds", "2", "--seed", "7"]));
+    assert_eq!((&sim["seeds"], &sim["failures"]), (&json!(2), &json!([])));
+
+    let bench = report(&mut bunchwire(&[
+        "bench",
+        "arena",
+        "--clients=2",
+        "--actors=50",
+        "--ticks=5",
+        "--loss=5",
+    ]));
+    assert_eq!(bench["converged"], true);
+    for field in ["server_ms_median", "server_ms_p99", "bytes_per_client_tick"] {
+        assert!(bench[field].as_f64().unwrap() > 0.0, "{bench}");
     }
 }
