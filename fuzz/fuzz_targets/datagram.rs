@@ -9,7 +9,10 @@ use bunchwire::Envelope;
 use bunchwire::testkit::{Fate, Testbed};
 use bunchwire_fuzz::Match;
 
-libfuzzer_sys::fuzz_target!(|input: (bool, Vec<(u8, u8, bool, &[u8])>)| {
+/// Which real datagram, where to overwrite it, whether the rest of it stays, and with what.
+type Overwrite<'a> = (u8, u8, bool, &'a [u8]);
+
+libfuzzer_sys::fuzz_target!(|input: (bool, Vec<Overwrite<'_>>)| {
     let recorded = Rc::new(RefCell::new(Vec::new()));
     let log = recorded.clone();
     let mut game =
