@@ -55,12 +55,11 @@ pub(crate) struct Channels {
 
 impl Channels {
     pub fn new(side: Side, kinds: Arc<Kinds>, cookie: &Cookie, cap: usize) -> Self {
-        let peer = if side == Side::Client { Side::Server } else { Side::Client };
         let mut channels = Self {
             side,
             origins: Origins {
                 sent: cookie.first_packet(side),
-                received: cookie.first_packet(peer),
+                received: cookie.first_packet(side.peer()),
             },
             table: Vec::new(),
             pooled: BitSet::default(),

@@ -50,7 +50,7 @@ pub(crate) struct Acks {
 impl Acks {
     pub fn new(cookie: &Cookie, side: Side) -> Self {
         let before_first = |side| ORIGIN + u64::from(cookie.first_packet(side)) - 1;
-        let received = before_first(if side == Side::Client { Side::Server } else { Side::Client });
+        let received = before_first(side.peer());
         Self {
             in_flight: VecDeque::new(),
             judged: before_first(side),

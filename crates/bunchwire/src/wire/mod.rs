@@ -51,6 +51,15 @@ pub enum Side {
     Server,
 }
 
+impl Side {
+    pub(crate) fn peer(self) -> Self {
+        match self {
+            Self::Client => Self::Server,
+            Self::Server => Self::Client,
+        }
+    }
+}
+
 /// The full number nearest to `near` whose low `bits` are `low`.
 #[inline]
 pub(crate) fn expand(low: u64, bits: u32, near: u64) -> u64 {

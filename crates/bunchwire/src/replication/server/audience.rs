@@ -165,9 +165,7 @@ impl World {
 
     #[inline]
     pub(super) fn is_dormant(&self, slot: Slot, viewer: u16) -> bool {
-        let Some(extras) = &self.store[slot].extras else { return false };
-        let root = extras.parent.and_then(|parent| self.store.find(parent)).unwrap_or(slot);
-        let sleeps = match &self.store[root].extras().dormancy {
+        let sleeps = match &self.store[self.root_of(slot)].extras().dormancy {
             Dormancy::Awake => false,
             Dormancy::All => true,
             Dormancy::For(players) => {
@@ -182,8 +180,8 @@ impl World {
     pub(super) fn sight(&self, slot: Slot, viewer: u16) -> Sight {
         let (layout, extras) = (self.store.layout(slot), self.store[slot].extras());
         let owned = self.is_owned_by(slot, viewer);
-        let root = || extras.parent.and_then(|parent| self.store.find(parent)).unwrap_or(slot);
-        let autonomous = owned && self.store[root()].extras().possessor == self.store[slot].player;
+        let autonomous =
+            owned && self.store[self.root_of(slot)].extras().possessor == self.store[slot].player;
         let mut visible = layout.mask(Condition::Always);
         if !layout.is_public() {
             visible |= layout.mask(if owned { Condition::OwnerOnly } else { Condition::SkipOwner });

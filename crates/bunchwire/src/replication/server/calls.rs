@@ -91,11 +91,6 @@ impl World {
         })
     }
 
-    /// The actor whose channel carries this one's calls.
-    pub(super) fn root_of(&self, slot: Slot) -> Slot {
-        self.store[slot].extras().parent.and_then(|parent| self.store.find(parent)).unwrap_or(slot)
-    }
-
     pub(super) fn hand_out_calls(&mut self) {
         let mut calls = std::mem::take(&mut self.calls);
         for Outbound { to, call } in calls.drain(..) {

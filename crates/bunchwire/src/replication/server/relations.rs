@@ -222,6 +222,12 @@ impl World {
         slots
     }
 
+    /// A sub-object's actor, whose channel, dormancy and role it shares; or else the actor itself.
+    #[inline]
+    pub(super) fn root_of(&self, slot: Slot) -> Slot {
+        self.store[slot].extras().parent.and_then(|parent| self.store.find(parent)).unwrap_or(slot)
+    }
+
     /// An actor's sub-objects, and then the actor.
     pub(super) fn with_sub_objects(&self, slot: Slot) -> Vec<Slot> {
         let mut slots = self.dependents(slot);
