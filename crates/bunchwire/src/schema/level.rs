@@ -5,9 +5,10 @@ use std::fmt;
 use std::sync::Arc;
 
 use serde::Serialize;
+use serde_json::{Map, Value};
 
 use super::validate::repeated;
-use super::{Actor, Class, Kind, SchemaError};
+use super::{Actor, Class, Kind, SchemaError, ValueError};
 use crate::limits;
 
 /// A map, and the actors placed in it. Both ends know these by name, so only changes are sent.
@@ -34,10 +35,16 @@ type WriteProperty = dyn Fn(usize, &Kind, &mut Vec<u64>) + Send + Sync;
 #[derive(Clone)]
 struct Pending {
     name: String,
-    type_id: TypeId,
-    class_name: &'static str,
-    write_property: Arc<WriteProperty>,
+    class_name: String,
+    values: Values,
     dormant: bool,
+}
+
+#[derive(Clone)]
+enum Values {
+    Typed(TypeId, Arc<WriteProperty>),
+    /// By the name of the property. Those that are left out have their plainest value.
+    Json(Map<String, Value>),
 }
 
 impl Level {
@@ -59,15 +66,21 @@ impl Level {
     }
 
     fn with<T: Actor>(mut self, name: String, actor: T, dormant: bool) -> Self {
-        self.pending.push(Pending {
-            name,
-            type_id: TypeId::of::<T>(),
-            class_name: T::CLASS_NAME,
-            write_property: Arc::new(move |index, kind, out| {
-                actor.write_property(index, kind, out)
-            }),
-            dormant,
-        });
+        let write = move |index, kind: &_, out: &mut _| actor.write_property(index, kind, out);
+        let values = Values::Typed(TypeId::of::<T>(), Arc::new(write));
+        self.pending.push(Pending { name, class_name: T::CLASS_NAME.into(), values, dormant });
+        self
+    }
+
+    /// Adds an actor as a schema file describes it.
+    pub(super) fn place_json(
+        mut self,
+        name: String,
+        class_name: String,
+        values: Map<String, Value>,
+        dormant: bool,
+    ) -> Self {
+        self.pending.push(Pending { name, class_name, values: Values::Json(values), dormant });
         self
     }
 
@@ -95,11 +108,12 @@ impl Level {
         }
         let placed = self.pending.iter().map(|actor| {
             let Pending { name, class_name, .. } = actor;
-            let class = class_of(actor.type_id).ok_or_else(|| {
-                refuse(
-                    name,
-                    &format!("its class is not in the schema: add `.actor::<{class_name}>()`"),
-                )
+            let class = match actor.values {
+                Values::Typed(type_id, _) => class_of(type_id),
+                Values::Json(_) => classes.iter().position(|class| class.name == *class_name),
+            };
+            let class = class.ok_or_else(|| {
+                refuse(name, &format!("its class is not in the schema: add {class_name}"))
             })?;
             let properties = actor.words(&classes[class]).map_err(|why| refuse(name, &why))?;
             Ok(Placed { name: name.clone(), class, properties, dormant: actor.dormant })
@@ -110,11 +124,24 @@ impl Level {
 
 impl Pending {
     fn words(&self, class: &Class) -> Result<Vec<Vec<u64>>, String> {
+        if let Values::Json(values) = &self.values
+            && let Some(name) =
+                values.keys().find(|name| class.properties.iter().all(|it| it.name != **name))
+        {
+            return Err(format!("{} has no property {name}", class.name));
+        }
         let (mut properties, mut content_bits) = (Vec::new(), 0);
         for (index, property) in class.properties.iter().enumerate() {
             let (name, kind, mut words) = (&property.name, &property.kind, Vec::new());
-            (self.write_property)(index, kind, &mut words);
-            let bits = kind.check(&words).map_err(|error| error.in_field(name).to_string())?;
+            let refuse = |error: ValueError| error.in_field(name).to_string();
+            match &self.values {
+                Values::Typed(_, write_property) => write_property(index, kind, &mut words),
+                Values::Json(values) => match values.get(name) {
+                    Some(json) => kind.from_json(json, &mut words).map_err(refuse)?,
+                    None => kind.push_default(&mut words),
+                },
+            }
+            let bits = kind.check(&words).map_err(refuse)?;
             content_bits += if kind.fixed_words().is_none() { bits } else { 0 };
             if content_bits > 8 * limits::CONTENT_BYTES {
                 let most = limits::CONTENT_BYTES;

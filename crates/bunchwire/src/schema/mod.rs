@@ -34,6 +34,7 @@ mod builtin;
 mod class;
 mod column;
 mod error;
+mod file;
 mod fingerprint;
 mod handle;
 mod kind;

@@ -31,7 +31,7 @@ pub(super) fn repeated<T: Copy + Ord>(mut names: impl Iterator<Item = T>) -> Opt
 
 pub(super) fn classes(classes: &[Class]) -> Result {
     if let Some(name) = repeated(classes.iter().map(|class| &class.name)) {
-        let problem = "two classes have this name: add it once, or rename one with `name = \"..\"`";
+        let problem = "two classes have this name: add it once, or give one another `name`";
         return Err(SchemaError::new(name, problem));
     }
     classes.iter().try_for_each(|class| {
@@ -67,8 +67,8 @@ fn tuning(class: &Class) -> Result {
     require!(
         cull_distance.is_none() || class.position.is_some(),
         &class.name,
-        "a cull distance needs a position: mark a property `#[net(position)]`, or share another \
-         actor's relevancy with `use_owner_relevancy`"
+        "a cull distance needs a position: make a property the `position`, or use the relevancy of \
+         the actor's owner"
     );
     Ok(())
 }
@@ -158,7 +158,7 @@ fn value(kind: &Kind, place: &str, depth: usize, classes: &[Class]) -> Result {
             require!(
                 classes.iter().any(|class| class.name == *name),
                 place,
-                "refers to {name}, which is not in the schema: add `.actor::<{name}>()`"
+                "refers to {name}, which is not in the schema: add that class"
             );
         }
         Kind::Enum(variants) => {

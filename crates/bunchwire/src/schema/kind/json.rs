@@ -243,7 +243,7 @@ impl Kind {
         }
     }
 
-    fn is_unit(&self) -> bool {
+    pub(in crate::schema) fn is_unit(&self) -> bool {
         matches!(self, Self::Struct(fields) if fields.is_empty())
     }
 

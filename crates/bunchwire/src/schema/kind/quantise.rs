@@ -11,6 +11,9 @@ use crate::wire::low_mask;
 /// The bits that an angle may have.
 pub const ANGLE_BITS: RangeInclusive<u32> = 1..=32;
 
+/// The bits of an angle that asks for no other number.
+pub const USUAL_ANGLE_BITS: u32 = 16;
+
 /// How many steps from zero a range may reach, leaving an `f64` digits to spare.
 const FURTHEST_STEP: f64 = (1u64 << 40) as f64;
 
@@ -42,6 +45,14 @@ impl Steps {
     /// The least and the greatest value.
     pub fn range(&self) -> RangeInclusive<f64> {
         self.decimal(0)..=self.decimal(self.greatest_word())
+    }
+
+    /// The ends of a range from which [`Steps::new`] makes exactly these steps.
+    pub(in crate::schema) fn ends(&self) -> [f64; 2] {
+        let (min, max) = self.range().into_inner();
+        // Far from zero, rounding could lose an end its step, unless the range reaches beyond it.
+        let slack = if Self::new(self.step, min..=max) == *self { 0.0 } else { self.step / 3.0 };
+        [min - slack, max + slack]
     }
 
     /// Why these steps cannot be used, if so.

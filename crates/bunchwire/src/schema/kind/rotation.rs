@@ -13,6 +13,9 @@ use crate::wire::low_mask;
 /// The bits that each component may have. Three of them and an index fit one word.
 pub const BITS: RangeInclusive<u32> = 4..=20;
 
+/// The bits of each component of a rotation that asks for no other number.
+pub const USUAL_BITS: u32 = 12;
+
 /// No rotation.
 pub const IDENTITY: [f32; 4] = [0.0, 0.0, 0.0, 1.0];
 

@@ -2,14 +2,13 @@
 
 use super::hints::Leaf;
 use super::{Hints, Net, Shape};
+use crate::schema::kind::quantise::USUAL_ANGLE_BITS;
 use crate::schema::kind::rotation;
 use crate::schema::kind::words::next;
 use crate::schema::{Actor, ActorId, Handle, Kind, Steps};
 
 const POSITION_STEP: f64 = 0.01;
 const POSITION_RANGE: (f64, f64) = (-10_000.0, 10_000.0);
-const ANGLE_BITS: u32 = 16;
-const ROTATION_BITS: u32 = 12;
 
 #[diagnostic::do_not_recommend]
 impl Net for bool {
@@ -78,14 +77,14 @@ fn float_kind(hints: &Hints, raw: Kind) -> Kind {
     let step = hints.step.or(hints.position.then_some(POSITION_STEP));
     let range = hints.range.map(|(low, high)| (low.real, high.real));
     match (step, range.or(hints.position.then_some(POSITION_RANGE))) {
-        _ if hints.angle => Kind::Angle { bits: hints.bits.unwrap_or(ANGLE_BITS) },
+        _ if hints.angle => Kind::Angle { bits: hints.bits.unwrap_or(USUAL_ANGLE_BITS) },
         (Some(step), Some((min, max))) => Kind::Quantised(Steps::new(step, min..=max)),
         _ => raw,
     }
 }
 
 pub(super) fn rotation_kind(hints: &Hints) -> Kind {
-    Kind::Rotation { bits: hints.bits.unwrap_or(ROTATION_BITS) }
+    Kind::Rotation { bits: hints.bits.unwrap_or(rotation::USUAL_BITS) }
 }
 
 #[diagnostic::do_not_recommend]

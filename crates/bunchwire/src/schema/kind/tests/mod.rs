@@ -1,6 +1,7 @@
 //! Seeded random kinds and values, and what the tests of each codec share.
 
 mod codec;
+mod file;
 mod json;
 mod patch;
 mod quantise;

@@ -1,0 +1,265 @@
+//! The schema as a JSON file, for other languages and for tools.
+
+mod layout;
+mod types;
+
+use serde::{Deserialize, Serialize};
+use serde_json::error::Category;
+use serde_json::{Map, Value};
+
+use self::types::Described;
+use super::{
+    ActorId, Class, Function, Kind, Level, Property, Relevancy, Schema, SchemaError, Target,
+};
+
+/// The version of the format that is written, and the newest that is read.
+const VERSION: u64 = 1;
+
+/// `PlayerController` and `PlayerState`, which every schema has and no file lists.
+const BUILT_IN_CLASSES: usize = 2;
+
+/// Characters on each side of a fault that an error repeats.
+const QUOTED_CHARS: usize = 30;
+
+impl Schema {
+    /// The text of a schema file, from which [`Schema::from_json`] makes a schema with the same
+    /// [hash](Schema::hash). It has everything but the RPCs' `validate` functions.
+    pub fn to_json(&self) -> String {
+        let classes = self.classes();
+        let file = File {
+            bunchwire_schema: VERSION,
+            classes: classes[BUILT_IN_CLASSES..].iter().map(ClassEntry::of).collect(),
+            levels: self.levels().iter().map(|level| LevelEntry::of(level, classes)).collect(),
+        };
+        // By way of text, where an `f32` keeps its shortest decimal.
+        let json = serde_json::to_string(&file).and_then(|text| text.parse());
+        layout::to_text(&json.expect("descriptions are plain data"))
+    }
+
+    /// Reads a schema file: UTF-8, or UTF-16 with a byte order mark. Its classes have no Rust
+    /// types, so their properties and RPCs go by index.
+    pub fn from_json(file: impl AsRef<[u8]>) -> Result<Self, SchemaError> {
+        let (text, _, is_damaged) = encoding_rs::UTF_8.decode(file.as_ref());
+        if is_damaged || text.contains('\0') {
+            let fix = "save it as UTF-8, or as UTF-16 with a byte order mark";
+            return Err(SchemaError::new("not Unicode text", fix));
+        }
+        check_version(&parse(&text)?)?;
+        let File { classes, levels, .. } = parse(&text)?;
+
+        let mut builder = Self::builder();
+        for class in classes {
+            builder = builder.class(class.into_class()?);
+        }
+        levels.into_iter().fold(builder, |builder, level| builder.level(level.into_level())).build()
+    }
+}
+
+/// Comes before the rest is read, since a newer file may have keys that are unknown here.
+fn check_version(file: &Value) -> Result<(), SchemaError> {
+    match file.get("bunchwire_schema") {
+        Some(version) if *version == VERSION => Ok(()),
+        Some(version) => Err(SchemaError::new(
+            "bunchwire_schema",
+            format_args!("the file is of version {version}, and this Bunchwire reads {VERSION}"),
+        )),
+        None => Err(SchemaError::new(
+            "not a schema file",
+            format_args!("expected an object with \"bunchwire_schema\": {VERSION}"),
+        )),
+    }
+}
+
+fn parse<'a, T: Deserialize<'a>>(text: &'a str) -> Result<T, SchemaError> {
+    serde_json::from_str(text).map_err(|error| {
+        let (line, column, message) = (error.line(), error.column(), error.to_string());
+        let problem = message.rsplit_once(" at line ").map_or(&*message, |(problem, _)| problem);
+        let source = text.lines().nth(line.saturating_sub(1)).unwrap_or_default();
+        let from = source.floor_char_boundary(column.saturating_sub(QUOTED_CHARS));
+        let near = source[from..source.floor_char_boundary(column + QUOTED_CHARS)].trim();
+        let problem = match error.classify() {
+            Category::Eof => "the file ends before its JSON does".into(),
+            Category::Syntax => format!("not JSON ({problem}) near `{near}`"),
+            _ => problem.into(),
+        };
+        SchemaError::new(format_args!("line {line}, column {column}"), problem)
+    })
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct File {
+    bunchwire_schema: u64,
+    classes: Vec<ClassEntry>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    levels: Vec<LevelEntry>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields, expecting = r#"a class, such as {"name": "Door"}"#)]
+struct ClassEntry {
+    name: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    position: Option<String>,
+    relevancy: Option<RelevancyEntry>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    priority: Option<f32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    update_frequency: Option<f32>,
+    #[serde(default)]
+    properties: Vec<Described>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    rpcs: Vec<RpcEntry>,
+}
+
+impl ClassEntry {
+    fn of(class: &Class) -> Self {
+        Self {
+            name: class.name.clone(),
+            position: class.position.map(|index| class.properties[index].name.clone()),
+            relevancy: Some(class.relevancy.into()),
+            priority: Some(class.priority).filter(|&priority| priority != 1.0),
+            update_frequency: class.update_frequency,
+            properties: class.properties.iter().map(Described::of_property).collect(),
+            rpcs: class.functions.iter().map(RpcEntry::of).collect(),
+        }
+    }
+
+    fn into_class(self) -> Result<Class, SchemaError> {
+        let name = &self.name;
+        let properties = self.properties.into_iter().map(|entry| entry.into_property(name));
+        let properties: Vec<Property> = properties.collect::<Result<_, _>>()?;
+        let position = self.position.map(|position| {
+            properties.iter().position(|property| property.name == position).ok_or_else(|| {
+                SchemaError::new(name, format_args!("its position, {position}, is not a property"))
+            })
+        });
+        let position = position.transpose()?;
+        let relevancy = match self.relevancy {
+            Some(relevancy) => relevancy.into(),
+            None if position.is_some() => Relevancy::NEARBY,
+            None => Relevancy::Always,
+        };
+        let functions = self.rpcs.into_iter().map(|rpc| rpc.into_function(name));
+        Ok(Class {
+            properties,
+            functions: functions.collect::<Result<_, _>>()?,
+            position,
+            relevancy,
+            priority: self.priority.unwrap_or(1.0),
+            update_frequency: self.update_frequency,
+            ..Class::new(name)
+        })
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum RelevancyEntry {
+    Within(f32),
+    Always,
+    OwnerOnly,
+    Owner,
+    Group(u32),
+    With(std::num::NonZeroU64),
+}
+
+impl From<Relevancy> for RelevancyEntry {
+    fn from(relevancy: Relevancy) -> Self {
+        match relevancy {
+            Relevancy::Within(distance) => Self::Within(distance),
+            Relevancy::Always => Self::Always,
+            Relevancy::OwnerOnly => Self::OwnerOnly,
+            Relevancy::Owner => Self::Owner,
+            Relevancy::Group(group) => Self::Group(group),
+            Relevancy::With(actor) => Self::With(actor.guid().try_into().expect("never zero")),
+        }
+    }
+}
+
+impl From<RelevancyEntry> for Relevancy {
+    fn from(entry: RelevancyEntry) -> Self {
+        match entry {
+            RelevancyEntry::Within(distance) => Self::Within(distance),
+            RelevancyEntry::Always => Self::Always,
+            RelevancyEntry::OwnerOnly => Self::OwnerOnly,
+            RelevancyEntry::Owner => Self::Owner,
+            RelevancyEntry::Group(group) => Self::Group(group),
+            RelevancyEntry::With(guid) => Self::With(ActorId::new(guid, u32::MAX)),
+        }
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields, expecting = r#"an RPC, such as {"name": "Fire", "target": "server"}"#)]
+struct RpcEntry {
+    name: String,
+    #[serde(with = "TargetName")]
+    target: Target,
+    #[serde(default)]
+    reliable: bool,
+    #[serde(default)]
+    args: Vec<Described>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Target", rename_all = "snake_case")]
+enum TargetName {
+    Server,
+    Client,
+    Multicast,
+}
+
+impl RpcEntry {
+    fn of(function: &Function) -> Self {
+        let Function { name, target, reliable, args, .. } = function;
+        let args = Described::of_fields(args.fields());
+        Self { name: name.clone(), target: *target, reliable: *reliable, args }
+    }
+
+    fn into_function(self, class: &str) -> Result<Function, SchemaError> {
+        let Self { name, target, reliable, args } = self;
+        let args = Kind::Struct(Described::into_fields(args, &format!("{class}.{name}"))?);
+        Ok(Function { name, args, target, reliable, validate: None, type_id: None })
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields, expecting = r#"a level, such as {"name": "Arena"}"#)]
+struct LevelEntry {
+    name: String,
+    #[serde(default)]
+    actors: Vec<ActorEntry>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields, expecting = r#"an actor, such as {"name": "Gate", "class": "Door"}"#)]
+struct ActorEntry {
+    name: String,
+    class: String,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    dormant: bool,
+    #[serde(default)]
+    values: Map<String, Value>,
+}
+
+impl LevelEntry {
+    fn of(level: &Level, classes: &[Class]) -> Self {
+        let actors = level.placed().iter().map(|actor| {
+            let class = &classes[actor.class];
+            let values =
+                (class.properties.iter().zip(&actor.properties)).map(|(property, words)| {
+                    (property.name.clone(), property.kind.to_json(&mut &**words))
+                });
+            let (name, class, dormant) = (actor.name.clone(), class.name.clone(), actor.dormant);
+            ActorEntry { name, class, dormant, values: values.collect() }
+        });
+        Self { name: level.name().into(), actors: actors.collect() }
+    }
+
+    fn into_level(self) -> Level {
+        self.actors.into_iter().fold(Level::new(self.name), |level, actor| {
+            level.place_json(actor.name, actor.class, actor.values, actor.dormant)
+        })
+    }
+}
