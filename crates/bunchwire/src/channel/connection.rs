@@ -24,6 +24,9 @@ pub(crate) trait Filler {
     /// The bytes that [`Self::fill`] still wants to write.
     fn planned_bytes(&self) -> usize;
 
+    /// Writes what has to come before a packet's queued bunches.
+    fn lead(&mut self, _packet: &mut BitWriter) {}
+
     /// Writes as much into packet `number` as fits within `end` bits.
     fn fill(&mut self, number: u64, packet: &mut BitWriter, end: usize);
 }
@@ -304,7 +307,11 @@ impl Connection {
         while !self.acks.window_is_full()
             && (filler.planned_bytes() > 0 || (bunch_bits > 0 && self.channels.has_ready()))
         {
-            let (number, start) = (self.acks.next(), self.begin_packet(now, port));
+            self.begin_packet(now, port);
+            if bunch_bits > 0 && self.channels.has_ready() {
+                filler.lead(&mut port.packet);
+            }
+            let (number, start) = (self.acks.next(), port.packet.len());
             self.channels.write(
                 self.path.framing.layout,
                 number,
@@ -334,8 +341,8 @@ impl Connection {
         self.owes_ack || is_overdue || quiet >= self.keep_alive
     }
 
-    /// Writes a packet's prefix and header, and returns their length.
-    fn begin_packet(&self, now: Duration, port: &mut Port) -> usize {
+    /// Writes a packet's prefix and header.
+    fn begin_packet(&self, now: Duration, port: &mut Port) {
         let mut header = self.acks.header();
         if self.channels.side == Side::Client && self.silence(now) >= SUSPICIOUS_SILENCE {
             header.history_words = header.history_words.max(2);
@@ -343,7 +350,6 @@ impl Connection {
         port.packet.clear();
         self.path.prefix.write(self.path.framing, &mut port.packet);
         header.write(&mut port.packet);
-        port.packet.len()
     }
 
     fn send_packet(&mut self, now: Duration, port: &mut Port, has_bunches: bool) -> usize {

@@ -7,7 +7,7 @@ use crate::limits;
 use crate::wire::{ChannelName, Side};
 
 /// The longest name of a kind. It rides on every reliable bunch, beside a full payload.
-const NAME_BYTES: usize = 64;
+const NAME_BYTES: usize = 48;
 
 /// A position in [`Kinds`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

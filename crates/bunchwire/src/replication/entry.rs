@@ -1,7 +1,7 @@
 //! An entry: the fixed-size state of one actor, as spawns, updates and state bunches carry it.
 //!
 //! ```text
-//! whole u1 · [owned u1 · autonomous u1 · attached u1 · [NetGUID]] · for each property: sent u1 · [value]
+//! whole u1 · [owned u1 · [autonomous u1] · attached u1 · [NetGUID]] · for each property: sent u1 · [value]
 //! ```
 //!
 //! It has no length: its layout follows from its class and its own bits. A class with more than
@@ -40,7 +40,8 @@ pub(super) struct Source<'a> {
 impl Source<'_> {
     /// Writes every property in `visible`, with absolute values.
     pub fn write_whole(&self, visible: u64, standing: Standing, out: &mut BitWriter) {
-        out.write(1 | u64::from(standing.owned) << 1 | u64::from(standing.autonomous) << 2, 3);
+        let Standing { owned, autonomous, .. } = standing;
+        out.write(1 | u64::from(owned) << 1 | u64::from(autonomous) << 2, 2 + u32::from(owned));
         write_optional_guid(standing.attached_to, out);
         self.write_properties(visible, NO_BASELINE, out);
     }
@@ -125,7 +126,8 @@ pub(super) fn read_standing(bits: &mut BitReader<'_>) -> Result<Option<Standing>
     if !bits.read_bit()? {
         return Ok(None);
     }
-    let (owned, autonomous) = (bits.read_bit()?, bits.read_bit()?);
+    let owned = bits.read_bit()?;
+    let autonomous = owned && bits.read_bit()?;
     Ok(Some(Standing { owned, autonomous, attached_to: read_optional_guid(bits)? }))
 }
 

@@ -1,8 +1,8 @@
-//! What an actor channel carries. Each message starts with its two-bit tag.
+//! What an actor channel carries. Each message starts with its tag.
 //!
 //! ```text
-//! spawn:     NetGUID · class NetGUID · sub-object u1 · [parent] · whole entry · contents
-//! update:    entry
+//! spawn:     NetGUID · class · sub-object u1 · [parent] · tick u8 · whole entry · contents
+//! update:    tick u8 · entry
 //! contents:  for each variable-size property: sent u1 · [patch u1 · value or patch]
 //! call:      sub-object u1 · [NetGUID] · function gamma · arguments
 //! ```
@@ -10,28 +10,82 @@
 //! A close is empty, except that a tear-off's holds an update, and that one which also opens the
 //! channel holds only a NetGUID: that of a dormant copy to remove.
 
-use crate::wire::{BitReader, BitWriter, Result};
+use super::entry::{read_guid, read_optional_guid, write_optional_guid};
+use crate::schema::ActorId;
+use crate::wire::{BitReader, BitWriter, Result, low_mask};
+
+/// How much of its tick a message carries. The packet that brings it has the rest.
+const TICK_BITS: u32 = 8;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Tag {
     Spawn,
+    Call,
     Update,
     Contents,
-    Call,
 }
 
 impl Tag {
     /// Starts a message in `out`, which is emptied first.
     #[inline]
     pub fn begin(self, out: &mut BitWriter) {
+        let (code, bits) = match self {
+            Self::Spawn => (0b0, 1),
+            Self::Call => (0b01, 2),
+            Self::Update => (0b011, 3),
+            Self::Contents => (0b111, 3),
+        };
         out.clear();
-        out.write(self as u64, 2);
+        out.write(code, bits);
     }
 
     #[inline]
     pub fn read(bits: &mut BitReader<'_>) -> Result<Self> {
-        Ok([Self::Spawn, Self::Update, Self::Contents, Self::Call][bits.read(2)? as usize])
+        for tag in [Self::Spawn, Self::Call, Self::Update] {
+            if !bits.read_bit()? {
+                return Ok(tag);
+            }
+        }
+        Ok(Self::Contents)
     }
+}
+
+/// Which actor a spawn is about.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Identity {
+    pub actor: ActorId,
+    pub class_guid: u64,
+    pub parent: Option<ActorId>,
+}
+
+impl Identity {
+    #[inline]
+    pub fn write(&self, out: &mut BitWriter) {
+        out.write_packed(self.actor.guid());
+        out.write_gamma((self.class_guid / 2 - 1) as u32);
+        write_optional_guid(self.parent, out);
+    }
+
+    #[inline]
+    pub fn read(bits: &mut BitReader<'_>) -> Result<Self> {
+        Ok(Self {
+            actor: read_guid(bits)?,
+            class_guid: 3 + 2 * u64::from(bits.read_gamma()?),
+            parent: read_optional_guid(bits)?,
+        })
+    }
+}
+
+#[inline]
+pub(super) fn write_tick(tick: u64, out: &mut BitWriter) {
+    out.write(tick, TICK_BITS);
+}
+
+/// Reads the tick of a message that arrives in the tick `newest`. One that has waited for 256 ticks
+/// passes for younger than it is.
+#[inline]
+pub(super) fn read_tick(newest: u64, bits: &mut BitReader<'_>) -> Result<u64> {
+    Ok(newest.saturating_sub(newest.wrapping_sub(bits.read(TICK_BITS)?) & low_mask(TICK_BITS)))
 }
 
 /// Odd NetGUIDs stand for what both ends know by name: from 3 the classes, and then level actors.

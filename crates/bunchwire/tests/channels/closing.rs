@@ -45,7 +45,7 @@ fn destroying_sends_a_reliable_close_and_then_nothing_but_its_resends() {
     let sent = std::rc::Rc::new(std::cell::RefCell::new(Vec::new()));
     let log = sent.clone();
     bed.network.set_filter(move |packet| {
-        log.borrow_mut().extend(packet.bunches().iter().map(|bunch| bunch.header));
+        log.borrow_mut().extend(headers_but_ticks(packet));
         if packet.bunches().is_empty() { Fate::Pass } else { Fate::Drop }
     });
     bed.server.destroy(actor);

@@ -92,7 +92,7 @@ fn bits(fields: &[(u64, u32)]) -> BitWriter {
 
 /// The call tag, no sub-object, the class's first function, and its argument.
 fn poke(number: u64) -> BitWriter {
-    bits(&[(3, 2), (0, 1), (1, 1), (number, 32)])
+    bits(&[(0b01, 2), (0, 1), (1, 1), (number, 32)])
 }
 
 #[test]

@@ -9,7 +9,7 @@ mod opening;
 mod traps;
 
 use bunchwire::testkit::{Direction, Packet, Peer, Testbed};
-use bunchwire::wire::BunchHeader;
+use bunchwire::wire::{Bunch, BunchHeader};
 use bunchwire::{ActorId, ChannelInfo, ChannelStep, ClientEvent, ServerEvent};
 
 /// A testbed that traces channels on both ends, with one player.
@@ -51,6 +51,15 @@ fn client_steps(events: &[ClientEvent], index: u16) -> Vec<ChannelStep> {
         .filter(|trace| trace.index == index)
         .map(|trace| trace.step)
         .collect()
+}
+
+/// The headers of a packet's bunches, without the state bunch that has only the tick.
+fn headers_but_ticks(packet: &Packet<'_>) -> impl Iterator<Item = BunchHeader> {
+    let is_tick = |bunch: &Bunch<'_>| {
+        let mut payload = bunch.payload;
+        bunch.header.channel == 2 && payload.read_packed().is_ok() && payload.is_empty()
+    };
+    packet.bunches().into_iter().filter(move |bunch| !is_tick(bunch)).map(|bunch| bunch.header)
 }
 
 /// Picks the server's packets that have such a bunch.

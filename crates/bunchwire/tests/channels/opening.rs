@@ -176,11 +176,9 @@ fn updates_flow_on_the_actors_channel_until_the_spawn_is_acknowledged_and_then_i
     let log = channels.clone();
     bed.network.set_filter(move |packet| {
         log.borrow_mut().extend(
-            packet
-                .bunches()
-                .iter()
-                .filter(|bunch| !bunch.header.is_reliable())
-                .map(|bunch| bunch.header.channel),
+            headers_but_ticks(packet)
+                .filter(|header| !header.is_reliable())
+                .map(|header| header.channel),
         );
         Fate::Pass
     });

@@ -22,3 +22,4 @@ mod secrets;
 mod spawning;
 mod sub_objects;
 mod tear_off;
+mod ticks;

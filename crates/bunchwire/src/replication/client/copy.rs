@@ -41,6 +41,8 @@ pub(super) struct ActorCopy {
     pub stage: Stage,
     pub channel: Option<u16>,
     pub standing: Standing,
+    /// The server's tick of the last entry.
+    pub tick: u64,
     pub parent: Option<ActorId>,
     /// The fixed-size words, and then what they were before the last reported change.
     pub rows: SmallVec<[u64; 12]>,
@@ -83,6 +85,7 @@ impl ActorCopy {
             stage: Stage::Waiting,
             channel: None,
             standing: Standing::default(),
+            tick: 0,
             parent: None,
             rows,
             filtered: ones(filtered_mask(layout)).map(empty).collect(),

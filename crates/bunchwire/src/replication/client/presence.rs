@@ -310,6 +310,7 @@ impl Replica {
         self.retire_all(DespawnReason::Closed, |_| true);
         self.bindings.clear();
         self.exported.clear();
+        self.newest_tick = 0;
     }
 
     fn retire_all(&mut self, reason: DespawnReason, is_doomed: impl Fn(&ActorCopy) -> bool) {

@@ -17,6 +17,8 @@ pub struct Change {
     pub properties: u64,
     /// Whether its role, ownership or attachment changed.
     pub standing: bool,
+    /// The server's tick that its fixed-size properties are now from.
+    pub tick: u64,
 }
 
 impl Change {
@@ -67,7 +69,7 @@ impl Replica {
                     else {
                         continue;
                     };
-                    copy.reported = unreported.properties;
+                    (copy.reported, change.tick) = (unreported.properties, copy.tick);
                     (change.properties, change.standing) =
                         (unreported.properties, unreported.standing);
                 }
@@ -92,8 +94,14 @@ impl Replica {
 
     /// Decodes an entry straight into a copy, and on into the game's value.
     #[inline]
-    pub(super) fn read_entry(&mut self, key: usize, bits: &mut BitReader<'_>) -> wire::Result<()> {
+    pub(super) fn read_entry(
+        &mut self,
+        key: usize,
+        tick: u64,
+        bits: &mut BitReader<'_>,
+    ) -> wire::Result<()> {
         let copy = &mut self.copies[key];
+        copy.tick = tick;
         let (class, layout) = (&self.schema.classes()[copy.class], &self.layouts[copy.class]);
         let (standing, cell, column) =
             (read_standing(bits)?, copy.cell(), &mut self.columns[copy.class]);
@@ -215,6 +223,7 @@ fn note(
             actor: copy.id,
             properties: 0,
             standing: false,
+            tick: 0,
         }));
         Unreported::default()
     });

@@ -6,10 +6,10 @@ use super::{DespawnReason, Replica, ReplicaEvent};
 use crate::bitset::ones;
 use crate::channel::{DropReason, Fault, Message};
 use crate::replication::entry::{read_guid, read_optional_guid};
-use crate::replication::message::{Tag, is_named};
+use crate::replication::message::{Identity, Tag, is_named, read_tick};
 use crate::replication::{Call, ChannelStep, ChannelTrace};
 use crate::schema::ActorId;
-use crate::wire::{BitReader, BunchHeader, CloseReason, Export};
+use crate::wire::{self, BitReader, BunchHeader, CloseReason, Export};
 
 /// What an actor channel's index stands for.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -76,7 +76,7 @@ impl Replica {
             (Binding::Unbound, Tag::Spawn) if header.is_reliable() => self.on_spawn(index, bits)?,
             (Binding::Unbound, _) if !header.is_reliable() => return Ok(Some(DropReason::NoActor)),
             (Binding::Bound(key), Tag::Update) => {
-                self.read_entry(key, &mut bits)?;
+                self.read_timed_entry(key, &mut bits)?;
                 bits.finish()?;
                 self.report_if_forced(index, key, &header);
             }
@@ -95,16 +95,21 @@ impl Replica {
 
     pub(crate) fn on_state(&mut self, message: Message<'_>) -> Result<(), Fault> {
         let (mut bits, mut next) = (message.payload, 0usize);
+        self.newest_tick = bits.read_packed()?;
         while !bits.is_empty() {
             let index = next.saturating_add(bits.read_gamma()? as usize);
             let Some(&Binding::Bound(key)) = self.bindings.get(index) else {
                 return Err(Fault::Protocol("a state bunch names a channel without an actor"));
             };
-            self.read_entry(key, &mut bits)?;
+            self.read_entry(key, self.newest_tick, &mut bits)?;
             self.report_if_forced(index as u16, key, &message.header);
             next = index + 1;
         }
         Ok(())
+    }
+
+    fn read_timed_entry(&mut self, key: usize, bits: &mut BitReader<'_>) -> wire::Result<()> {
+        self.read_entry(key, read_tick(self.newest_tick, bits)?, bits)
     }
 
     fn read_exports(&mut self, bits: &mut BitReader<'_>) -> Result<(), Fault> {
@@ -123,12 +128,11 @@ impl Replica {
     }
 
     fn on_spawn(&mut self, index: u16, mut bits: BitReader<'_>) -> Result<(), Fault> {
-        let id = read_guid(&mut bits)?;
+        let Identity { actor: id, class_guid, parent } = Identity::read(&mut bits)?;
         let class = *self
             .exported
-            .get(&bits.read_packed()?)
+            .get(&class_guid)
             .ok_or(Fault::Protocol("a spawn names a class that was not exported"))?;
-        let parent = read_optional_guid(&mut bits)?;
         let key = match self.key(id).map(|key| (key, &self.copies[key])) {
             None => self.insert(id.guid(), class, parent)?,
             // A dormant copy wakes, or one that was kept to finish its calls has come back into view.
@@ -152,7 +156,7 @@ impl Replica {
             copy.stage = Stage::Unloaded;
         }
         self.bind(index, Binding::Bound(key));
-        self.read_entry(key, &mut bits)?;
+        self.read_timed_entry(key, &mut bits)?;
         self.read_contents(key, bits)?;
         self.trace(index, ChannelStep::Bound);
         self.try_show(key);
@@ -205,7 +209,7 @@ impl Replica {
         mut bits: BitReader<'_>,
     ) -> Result<(), Fault> {
         if !bits.is_empty() && Tag::read(&mut bits)? == Tag::Update {
-            self.read_entry(key, &mut bits)?;
+            self.read_timed_entry(key, &mut bits)?;
         }
         bits.finish()?;
         self.trace(index, ChannelStep::Closing(reason));

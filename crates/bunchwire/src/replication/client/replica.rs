@@ -44,6 +44,7 @@ pub struct Replica {
     /// The parent's NetGUID and the copy of every sub-object.
     pub(super) sub_objects: BTreeSet<(u64, usize)>,
     pub(super) queued_call_bytes: usize,
+    pub(super) newest_tick: u64,
     /// For decoding one value.
     pub(super) words: Vec<u64>,
     pub(crate) events: VecDeque<ReplicaEvent>,
@@ -67,6 +68,7 @@ impl Replica {
             to_heal: BTreeSet::new(),
             sub_objects: BTreeSet::new(),
             queued_call_bytes: 0,
+            newest_tick: 0,
             words: Vec::new(),
             events: VecDeque::new(),
             is_traced: false,
@@ -77,6 +79,18 @@ impl Replica {
     /// The classes and levels.
     pub fn schema(&self) -> &Schema {
         &self.schema
+    }
+
+    /// The server's [tick](crate::World::tick) of the newest packet that had any news, or 0 before
+    /// the first. Keep-alives do not move it.
+    pub fn newest_tick(&self) -> u64 {
+        self.newest_tick
+    }
+
+    /// The server's tick that an actor's fixed-size properties were last sent in. It is 0 for a
+    /// level actor that is still as it was placed.
+    pub fn tick_of(&self, actor: impl Into<ActorId>) -> Option<u64> {
+        self.readable(actor.into()).map(|copy| copy.tick)
     }
 
     #[inline]

@@ -173,6 +173,8 @@ impl World {
             }
         }
         channels.send(index, Delivery::reliable_if(call.reliable), call.message.reader());
+        self.encoder.bits_by_class[usize::from(self.store[slot].class)] +=
+            call.message.len() as u64;
         if slot != root && call.reliable {
             self.viewers[viewer].last_calls.insert(slot, channels.mark(index));
         }

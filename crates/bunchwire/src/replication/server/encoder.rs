@@ -3,6 +3,7 @@
 use super::store::{Slot, Store};
 use super::viewer::{Sight, Stream};
 use crate::replication::entry::{NO_BASELINE, Standing};
+use crate::replication::message::{Tag, write_tick};
 use crate::wire::BitWriter;
 
 /// Enough for a thousand actors at each of sixteen baselines.
@@ -39,10 +40,13 @@ pub(super) struct Encoder {
     pub indices: Vec<u16>,
     /// Score, index and bits of each pending channel, when not all of them fit.
     pub candidates: Vec<(f32, u16, u32)>,
+    pub bits_by_class: Vec<u64>,
 }
 
 impl Encoder {
-    pub fn begin_frame(&mut self, actors: usize) {
+    pub fn begin_frame(&mut self, store: &Store) {
+        let actors = store.records.len();
+        self.bits_by_class.resize(store.tables.len(), 0);
         self.spilled.clear();
         self.memos.resize(
             (actors * 16).next_power_of_two().clamp(self.memos.len(), MOST_MEMOS),
@@ -56,7 +60,13 @@ impl Encoder {
         self.find(store, frame, stream.slot.unwrap_or_default(), stream.baseline, stream.sight)
     }
 
-    /// Adds that update to [`Self::message`].
+    /// Starts an update in [`Self::message`].
+    pub fn begin_update(&mut self, frame: u64) {
+        Tag::Update.begin(&mut self.message);
+        write_tick(frame, &mut self.message);
+    }
+
+    /// Adds a stream's update to [`Self::message`].
     pub fn append_entry(&mut self, store: &Store, frame: u64, stream: &Stream) {
         let entry = self.entry(store, frame, stream);
         copy(&self.spilled, entry, &mut self.message);

@@ -73,7 +73,7 @@ impl World {
             self.store.release_if_done(slot);
         }
         self.leaving.clear();
-        self.encoder.begin_frame(self.store.records.len());
+        self.encoder.begin_frame(&self.store);
     }
 
     /// Opens and closes one connection's channels, and queues their messages.

@@ -11,8 +11,7 @@ use super::viewer::{Sight, Stream};
 use crate::channel::{Channels, Delivery, Kind};
 use crate::limits;
 use crate::replication::ChannelStep;
-use crate::replication::entry::write_optional_guid;
-use crate::replication::message::{Tag, class_guid};
+use crate::replication::message::{Identity, Tag, class_guid, write_tick};
 use crate::schema::Condition;
 use crate::wire::{CloseReason, Export, ExportPath};
 
@@ -209,9 +208,13 @@ impl World {
         let initial = if is_first_copy { layout.mask(Condition::InitialOnly) } else { 0 };
         let (sight, out) = (state.streams[usize::from(index)].sight, &mut self.encoder.message);
         Tag::Spawn.begin(out);
-        out.write_packed(record.id.guid());
-        out.write_packed(class_guid(class));
-        write_optional_guid(record.extras().parent, out);
+        Identity {
+            actor: record.id,
+            class_guid: class_guid(class),
+            parent: record.extras().parent,
+        }
+        .write(out);
+        write_tick(self.frame, out);
         let whole = Sight { visible: sight.visible | initial, ..sight };
         self.encoder.append_whole_entry(&self.store, self.frame, slot, whole);
         let out = &mut self.encoder.message;
@@ -227,6 +230,7 @@ impl World {
             state.held[usize::from(index)] = Held::new(contents, sight.visible);
         }
         channels.send(index, Delivery::Opening, out.reader());
+        self.encoder.bits_by_class[class] += out.len() as u64;
         state.opening.insert(index);
         state.most_entry_bits = state.most_entry_bits.max(layout.most_entry_bits);
 
@@ -325,6 +329,7 @@ impl World {
             out,
         ) {
             channels.send(index, Delivery::Receipt, out.reader());
+            self.encoder.bits_by_class[usize::from(self.store[slot].class)] += out.len() as u64;
             state.contents_in_flight.insert(index);
             state.last_contents = index;
         }

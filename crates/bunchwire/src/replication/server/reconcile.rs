@@ -5,7 +5,6 @@ use super::World;
 use super::record::{Kept, Life, Link, Subscriber};
 use super::store::Slot;
 use crate::channel::Channels;
-use crate::replication::message::Tag;
 use crate::replication::relevancy::Reason;
 use crate::replication::{ChannelStep, ChannelTrace};
 use crate::wire::{BitReader, CloseReason};
@@ -198,7 +197,7 @@ impl World {
         if reason == CloseReason::TearOff {
             self.refresh_sight(viewer, index);
             self.send_contents(viewer, index, channels);
-            Tag::Update.begin(&mut self.encoder.message);
+            self.encoder.begin_update(self.frame);
             let sight = self.viewers[viewer].streams[usize::from(index)].sight;
             self.encoder.append_whole_entry(&self.store, self.frame, slot, sight);
             channels.close(index, reason, self.encoder.message.reader());

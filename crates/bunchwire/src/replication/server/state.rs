@@ -1,5 +1,5 @@
-//! The state bunch: all of a packet's updates under one header, as `gap gamma · entry` pairs in
-//! ascending order of channel.
+//! The state bunch: all of a packet's updates under one header, as the tick and then
+//! `gap gamma · entry` pairs in ascending order of channel.
 //!
 //! It needs no lengths and no NetGUIDs, because packets are applied in order, a channel appears
 //! only between the acknowledgement of its spawn and its close, and an index is reused only after
@@ -13,7 +13,6 @@ use super::store::Store;
 use super::viewer::{SentIndices, SentState, Viewer};
 use crate::bitset::ones;
 use crate::channel::{Channels, Connection, Delivery, Filler, Port};
-use crate::replication::message::Tag;
 use crate::wire::{BitWriter, BunchHeader, ChannelName, Layout};
 
 /// The longest gap code, for 32,767 channels.
@@ -31,7 +30,23 @@ struct StateWriter<'a> {
     planned_bytes: usize,
 }
 
+/// Fills in the length of the bunch whose payload began at `start`.
+fn end_bunch(start: usize, packet: &mut BitWriter) {
+    let bits = BunchHeader::LENGTH_BITS;
+    packet.fill_in(start - bits as usize, (packet.len() - start) as u64, bits);
+}
+
 impl StateWriter<'_> {
+    /// Writes a state bunch's header and tick, and returns where its payload starts.
+    fn begin_bunch(&self, packet: &mut BitWriter) -> usize {
+        let channel = self.viewer.state_channel.into();
+        let header = BunchHeader { channel, ..BunchHeader::default() };
+        header.write(self.layout, &ChannelName::ACTOR, 0, packet);
+        let start = packet.len();
+        packet.write_packed(self.frame);
+        start
+    }
+
     /// Leaves pending only what fits in `bytes`: the channels with the most priority times waiting time.
     fn choose(&mut self, bytes: usize) {
         let mut candidates = std::mem::take(&mut self.encoder.candidates);
@@ -70,15 +85,19 @@ impl Filler for StateWriter<'_> {
         if self.viewer.pending.is_empty() { 0 } else { self.planned_bytes.max(1) }
     }
 
+    /// A state bunch without entries gives the tick to the bunches after it.
+    fn lead(&mut self, packet: &mut BitWriter) {
+        let start = self.begin_bunch(packet);
+        end_bunch(start, packet);
+    }
+
     fn fill(&mut self, number: u64, packet: &mut BitWriter, end: usize) {
-        let viewer = &mut *self.viewer;
-        if viewer.pending.is_empty() {
+        if self.viewer.pending.is_empty() {
             return;
         }
-        let before_header = packet.len();
-        let header = BunchHeader { channel: viewer.state_channel.into(), ..BunchHeader::default() };
-        header.write(self.layout, &ChannelName::ACTOR, 0, packet);
-        let (start, listed_before, mut next) = (packet.len(), viewer.sent_indices.len(), 0);
+        let (before_header, start) = (packet.len(), self.begin_bunch(packet));
+        let viewer = &mut *self.viewer;
+        let (listed_before, mut next) = (viewer.sent_indices.len(), 0);
         let (store, frame, encoder, streams) =
             (self.store, self.frame, &mut *self.encoder, &mut viewer.streams[..]);
         viewer.pending.take_from_front(|first, pending| {
@@ -90,6 +109,8 @@ impl Filler for StateWriter<'_> {
                 if !encoder.write_after_gap(gap, memo, packet, end) {
                     break;
                 }
+                let class = store[stream.slot.unwrap_or_default()].class;
+                encoder.bits_by_class[usize::from(class)] += u64::from(memo.len);
                 (stream.last_sent, next, mask) = (frame, index + 1, mask | 1 << bit);
             }
             viewer.sent_indices.extend((mask != 0).then_some(SentIndices { first, mask }));
@@ -99,11 +120,7 @@ impl Filler for StateWriter<'_> {
         if count == 0 {
             return packet.truncate(before_header);
         }
-        packet.fill_in(
-            start - BunchHeader::LENGTH_BITS as usize,
-            (packet.len() - start) as u64,
-            BunchHeader::LENGTH_BITS,
-        );
+        end_bunch(start, packet);
         viewer.sent.push_back(SentState {
             packet: number,
             frame: self.frame,
@@ -124,7 +141,7 @@ impl World {
         for index in viewer.opening.iter() {
             let stream = &mut viewer.streams[usize::from(index)];
             if viewer.pending.contains(index) {
-                Tag::Update.begin(&mut self.encoder.message);
+                self.encoder.begin_update(self.frame);
                 self.encoder.append_entry(&self.store, self.frame, stream);
                 channels.send(index, Delivery::Unreliable, self.encoder.message.reader());
                 stream.last_sent = self.frame;

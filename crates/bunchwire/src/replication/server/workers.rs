@@ -33,6 +33,10 @@ impl Workers {
         !self.0.is_empty()
     }
 
+    pub fn encoders(&self) -> impl Iterator<Item = &Encoder> {
+        self.0.iter().map(|worker| &worker.encoder)
+    }
+
     fn run_length(&self, viewers: &[Option<Viewer>]) -> usize {
         viewers.len().div_ceil(self.0.len()).max(1)
     }
@@ -68,7 +72,7 @@ impl Workers {
         let runs =
             viewers.par_chunks_mut(length).zip(connections.par_chunks_mut(length)).zip(&mut self.0);
         runs.for_each(|((viewers, connections), Worker { encoder, port, .. })| {
-            encoder.begin_frame(store.records.len());
+            encoder.begin_frame(store);
             port.outbox.keep_unsealed = keep_unsealed;
             for pair in viewers.iter_mut().zip(connections) {
                 if let (Some(viewer), Some(connection)) = pair {

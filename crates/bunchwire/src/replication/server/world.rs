@@ -123,6 +123,21 @@ impl World {
         &self.store.schema
     }
 
+    /// The number of the next flush, counted from 1. Clients see it on all that the flush sends.
+    pub fn tick(&self) -> u64 {
+        self.frame
+    }
+
+    /// For each of the schema's classes, the bits of spawns, updates and calls sent so far to all
+    /// clients. Headers and resent bunches are left out.
+    pub fn bits_by_class(&self) -> Vec<u64> {
+        let encoders = || self.workers.encoders().chain([&self.encoder]);
+        let total = |class: usize| -> u64 {
+            encoders().filter_map(|encoder| encoder.bits_by_class.get(class)).sum()
+        };
+        (0..self.store.tables.len()).map(total).collect()
+    }
+
     /// Adds an actor. No channel opens before the next flush, so its first state is the one it has then.
     pub fn spawn<T: Actor>(&mut self, actor: T) -> Result<Handle<T>> {
         let missing = || WorldError::NotInSchema(std::any::type_name::<T>());
