@@ -3,7 +3,7 @@
 use bunchwire::Url;
 use bunchwire::host::ClientHost;
 
-use crate::options::{Endpoint, Loaded};
+use crate::options::{Capture, Endpoint, Loaded};
 use crate::terminal::Terminal;
 
 #[derive(clap::Args)]
@@ -12,11 +12,14 @@ pub struct Args {
     url: Option<Url>,
     #[command(flatten)]
     endpoint: Endpoint,
+    #[command(flatten)]
+    capture: Capture,
 }
 
 pub fn run(args: &Args, json: bool) -> anyhow::Result<()> {
     let Loaded { setup, keys, warnings } = args.endpoint.load()?;
     let mut client = ClientHost::new(&setup, keys)?;
+    args.capture.file.iter().try_for_each(|file| client.capture(file))?;
     if let Some(url) = &args.url {
         client.open(url)?;
     }

@@ -35,7 +35,7 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     /// Watch a server and its bots go through the life of channels and connections
-    Demo,
+    Demo(options::Capture),
     /// Run the sample game's dedicated server, with a console
     Server(server::Args),
     /// Run a headless client, with a console
@@ -54,7 +54,7 @@ fn main() -> ExitCode {
     let args = options::with_unreal_switches(std::env::args_os().collect());
     let Cli { command, json } = Cli::parse_from(args);
     let outcome = match command {
-        Command::Demo => demo::run(json),
+        Command::Demo(capture) => demo::run(&capture, json),
         Command::Server(args) => server::run(&args, json),
         Command::Client(args) => client::run(&args, json),
         Command::Bots(args) => bots::run(&args, json),

@@ -52,6 +52,14 @@ pub fn with_unreal_switches(mut args: Vec<OsString>) -> Vec<OsString> {
     args
 }
 
+/// The recording of an end's datagrams.
+#[derive(clap::Args)]
+pub struct Capture {
+    /// Write all datagrams to a pcapng file for `inspect`, unsealed and with the schema
+    #[arg(long = "capture", value_name = "FILE")]
+    pub file: Option<PathBuf>,
+}
+
 /// What an end of a connection needs.
 #[derive(clap::Args)]
 pub struct Endpoint {

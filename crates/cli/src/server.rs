@@ -5,7 +5,7 @@ use std::net::SocketAddr;
 use bunchwire::host::{Clock, ServerHost};
 use bunchwire_sample::Game;
 
-use crate::options::{Endpoint, Loaded};
+use crate::options::{Capture, Endpoint, Loaded};
 use crate::terminal::Terminal;
 
 #[derive(clap::Args)]
@@ -18,6 +18,8 @@ pub struct Args {
     has_match: bool,
     #[command(flatten)]
     endpoint: Endpoint,
+    #[command(flatten)]
+    capture: Capture,
 }
 
 fn listen_addr(text: &str) -> Result<SocketAddr, &'static str> {
@@ -31,6 +33,7 @@ pub fn run(args: &Args, json: bool) -> anyhow::Result<()> {
         Some(addr) => ServerHost::bind(&setup, addr, keys)?,
         None => ServerHost::listen(&setup, keys)?,
     };
+    args.capture.file.iter().try_for_each(|file| server.capture(file))?;
     let mut game = Game::new(&mut server, Clock::new().now().as_micros() as u64)?;
     if args.has_match {
         game.start_match(&mut server)?;

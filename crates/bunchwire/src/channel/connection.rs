@@ -7,7 +7,7 @@ use std::time::Duration;
 use super::{CONTROL, Channels, Fault, Inbox, Kinds};
 use crate::config::Settings;
 use crate::limits;
-use crate::link::{Acks, Budget, Outbox, Path, Reorder, RoundTrip, Standing, Verdict};
+use crate::link::{Acks, Budget, Outbox, Path, Reorder, RoundTrip, Standing, Tap, Verdict};
 use crate::wire::{BitReader, BitWriter, CloseReason, Datagram, Malformed, Packet, Side};
 
 /// A packet's bits before its two stop bits.
@@ -45,6 +45,7 @@ impl Filler for NoFiller {
 #[derive(Default)]
 pub(crate) struct Port {
     pub outbox: Outbox,
+    pub tap: Tap,
     packet: BitWriter,
     unsealed: Vec<u8>,
 }
@@ -189,7 +190,10 @@ impl Connection {
         let datagram = match self.path.open(now, from, bytes, &mut port.unsealed, &mut port.outbox)
         {
             Ok(None) => return Ok(true),
-            Ok(Some(datagram)) => self.decode(datagram).map(|packet| (datagram, packet)),
+            Ok(Some(datagram)) => {
+                port.tap.on_opened(datagram);
+                self.decode(datagram).map(|packet| (datagram, packet))
+            }
             Err(malformed) => Err(malformed),
         };
         let Ok((datagram, packet)) = datagram else {

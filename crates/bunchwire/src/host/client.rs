@@ -101,7 +101,7 @@ impl ClientHost {
         let port = url.port().unwrap_or(self.client.settings().port);
         let mut addr = url.socket_addr(port).map_or_else(|| resolve(host, port), Ok)?;
         addr.set_ip(addr.ip().to_canonical());
-        self.sockets.reaching(addr)?;
+        self.client.port().tap.local = self.sockets.reaching(addr)?.local_addr();
         let key = self.player_key(url.player_name().unwrap_or("Player"))?;
         self.client.set_key(key);
         self.open_pinned(addr, url, format!("{host}:{port}"))?;

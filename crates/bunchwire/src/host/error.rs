@@ -1,6 +1,7 @@
 //! What can keep a host from starting, or from opening a URL.
 
 use std::io;
+use std::path::PathBuf;
 
 use super::KeyError;
 use crate::{ClientError, SetupError, UrlError};
@@ -24,6 +25,14 @@ pub enum HostError {
     /// The client refuses.
     #[error(transparent)]
     Client(#[from] ClientError),
+    /// A capture's file cannot be written.
+    #[error("cannot write the capture {}: {cause}: name a file in a folder that you may write to", path.display())]
+    Capture {
+        /// The file.
+        path: PathBuf,
+        /// What the system said.
+        cause: io::Error,
+    },
     /// A host name has no address.
     #[error("cannot find the host {host:?}: {cause}: check its spelling, or give its IP address")]
     Resolve {

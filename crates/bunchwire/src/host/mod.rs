@@ -30,6 +30,7 @@
 //! # Ok(()) }
 //! ```
 
+mod capture;
 mod client;
 mod clock;
 pub mod console;

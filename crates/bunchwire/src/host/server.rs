@@ -46,8 +46,10 @@ impl ServerHost {
             Some(keys) => keys.server_secret()?,
             None => system_seed(),
         };
+        let mut server = Server::new(setup, SecretKey::from_bytes(secret), system_seed())?;
+        server.port().tap.local = socket.local_addr();
         Ok(Self {
-            server: Server::new(setup, SecretKey::from_bytes(secret), system_seed())?,
+            server,
             socket,
             clock: Clock::new(),
             ticker: Ticker::new(setup.settings.net_server_max_tick_rate),

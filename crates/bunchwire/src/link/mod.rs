@@ -12,6 +12,7 @@ mod path;
 mod reorder;
 mod restart;
 mod seal;
+mod tap;
 
 pub(crate) use acks::{Acks, Standing, Verdict};
 pub(crate) use congestion::{Budget, RoundTrip};
@@ -24,6 +25,9 @@ pub use outbox::Transmit;
 pub(crate) use path::Path;
 pub(crate) use reorder::Reorder;
 pub(crate) use restart::Restart;
+pub(crate) use tap::Tap;
+#[cfg(feature = "host")]
+pub(crate) use tap::{Recorder, Tapped};
 
 /// The source of all randomness in the core, seeded by the caller.
 pub(crate) type Random = rand::rngs::ChaCha20Rng;

@@ -66,8 +66,17 @@ impl Outbox {
         }
     }
 
+    /// What the next drain will hand out.
+    pub fn waiting(&self) -> impl Iterator<Item = Transmit<'_>> {
+        self.since(self.taken)
+    }
+
     pub fn drain(&mut self) -> impl Iterator<Item = Transmit<'_>> {
         let from = std::mem::replace(&mut self.taken, self.entries.len());
+        self.since(from)
+    }
+
+    fn since(&self, from: usize) -> impl Iterator<Item = Transmit<'_>> {
         self.entries[from..].iter().map(|entry| Transmit {
             to: entry.to,
             bytes: &self.buffer[entry.bytes.clone()],

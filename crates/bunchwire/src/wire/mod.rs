@@ -8,6 +8,9 @@ mod exports;
 mod handshake;
 mod packet;
 
+use std::fmt;
+use std::str::FromStr;
+
 pub use bits::{BitReader, BitWriter};
 pub(crate) use bits::{low_mask, width_of};
 pub use bunch::{Bunch, BunchHeader, ChannelName, CloseReason, Fragment};
@@ -40,6 +43,30 @@ pub enum Layout {
     /// Unreal 5.7.
     #[default]
     V5_7,
+}
+
+impl Layout {
+    /// All layouts, the newest first.
+    pub const ALL: &[Self] = &[Self::V5_7, Self::V5_1, Self::Legacy];
+}
+
+impl fmt::Display for Layout {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Legacy => "legacy",
+            Self::V5_1 => "5.1",
+            Self::V5_7 => "5.7",
+        })
+    }
+}
+
+impl FromStr for Layout {
+    type Err = Malformed;
+
+    fn from_str(name: &str) -> Result<Self> {
+        let named = Self::ALL.iter().find(|layout| layout.to_string().eq_ignore_ascii_case(name));
+        named.copied().ok_or(Malformed("the layouts are 5.7, 5.1 and legacy"))
+    }
 }
 
 /// One end of a connection.

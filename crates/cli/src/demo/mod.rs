@@ -11,13 +11,15 @@ use serde_json::json;
 
 use self::narrator::Narrator;
 use self::stage::{LOSS, Stage};
+use crate::options::Capture;
 use crate::output;
 
 const PLAYERS: [&str; 3] = ["Ann", "Bob", "Cat"];
 const LIFE_FRAMES: u64 = 50;
 
-pub fn run(json: bool) -> anyhow::Result<()> {
+pub fn run(capture: &Capture, json: bool) -> anyhow::Result<()> {
     let mut stage = Stage::new(Narrator::new(json))?;
+    capture.file.iter().try_for_each(|file| stage.server.capture(file))?;
     let addr = stage.server.local_addr();
     stage.narrator.intro(&format!(
         "A server and {} bots on real UDP at {addr}: sealed, and losing {LOSS}% each way.",

@@ -55,6 +55,7 @@ impl Client {
     }
 
     fn route(&mut self, from: SocketAddr, datagram: &[u8]) {
+        self.port.tap.on_arrival(self.now, from, datagram);
         let (now, mut is_sound) = (self.now, false);
         let mut receive = |connection: &mut Connection, port: &mut Port, inbox: &mut Inbox| {
             if connection.path.addr == from && connection.path.may_carry(datagram) {

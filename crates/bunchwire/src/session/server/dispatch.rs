@@ -51,6 +51,7 @@ impl Server {
     }
 
     fn route(&mut self, from: SocketAddr, datagram: &[u8]) {
+        self.port.tap.on_arrival(self.now, from, datagram);
         let now = self.now;
         match self.listener.receive(now, from, datagram, &mut self.port.outbox) {
             Arrival::Answered => {}

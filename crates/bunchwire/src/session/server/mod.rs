@@ -176,12 +176,20 @@ impl Server {
 
     /// Takes the datagrams to send.
     pub fn transmits(&mut self) -> impl Iterator<Item = Transmit<'_>> {
+        if let Some(warning) = self.port.tap.end_frame(self.now, &self.port.outbox) {
+            self.events.push_back(ServerEvent::Warning(warning));
+        }
         self.emulator.transmits(self.now, &mut self.port.outbox)
+    }
+
+    #[cfg(feature = "host")]
+    pub(crate) fn port(&mut self) -> &mut Port {
+        &mut self.port
     }
 
     /// Has each [`Transmit`] also carry its packet unsealed, for tests and captures.
     pub fn keep_unsealed(&mut self, keep: bool) {
-        self.port.outbox.keep_unsealed = keep;
+        self.port.outbox.keep_unsealed = keep || self.port.tap.recorder.is_some();
     }
 
     /// Turns on or off the events that tell each step of channels' lives and of cleaning up.
