@@ -49,12 +49,15 @@
 //! ```
 //!
 //! Servers and clients do no I/O. The `host` module runs them on UDP sockets, and [`testkit`] on a simulated
-//! network. The features `host` and `tickets` are on by default.
+//! network. The features `host` and `tickets` are on by default. The feature `web` adds a server's dashboard
+//! and WebSocket players, and `browser` the client for a web page.
 
 // The derive macros name this crate by its path, here as in a game.
 extern crate self as bunchwire;
 
 mod bitset;
+#[cfg(feature = "browser")]
+pub mod browser;
 mod cache;
 mod channel;
 pub mod config;

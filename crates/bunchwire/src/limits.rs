@@ -102,6 +102,33 @@ pub const CONSOLE_LINES: usize = 256;
 /// Console output that nobody has read. Beyond it commands wait, and events are counted and left out.
 pub const CONSOLE_BACKLOG_BYTES: usize = 32 * 1024 * 1024;
 
+/// Open connections to a server's HTTP port, WebSockets included. Further ones are closed at once.
+pub const HTTP_CONNECTIONS: usize = 2048;
+
+/// Those from one IPv4 address or IPv6 /64. Loopback is exempt, since a proxy comes from there.
+pub const HTTP_CONNECTIONS_PER_HOST: usize = 256;
+
+/// How long an HTTP connection takes requests, or a WebSocket stays without a game connection.
+pub const HTTP_PATIENCE: Duration = Duration::from_secs(10);
+
+/// WebSockets on one server, so that players leave room for the dashboard and health checks.
+pub const WEBSOCKETS: usize = 1024;
+
+/// Bytes of one WebSocket message: a sealed packet.
+pub const WEBSOCKET_MESSAGE_BYTES: usize = PACKET_BYTES + 64;
+
+/// Datagrams queued each way for one WebSocket. Beyond it the peer waits, and ours are lost.
+pub const WEBSOCKET_QUEUE: usize = 128;
+
+/// Players, channels or actors in one list of the dashboard or its console.
+pub const DASHBOARD_ROWS: usize = 1000;
+
+/// Actors on the dashboard's map that the chosen player has, and as many others. More are sampled.
+pub const DASHBOARD_DOTS: usize = 4096;
+
+/// Actors that one tick looks at for that map. A larger world takes several ticks.
+pub const DASHBOARD_SWEEP: usize = 16_384;
+
 #[cfg(test)]
 mod tests {
     #[test]

@@ -1,8 +1,8 @@
 //! `bunchwire server`: the sample game's dedicated server.
 
-use std::net::SocketAddr;
+use std::net::{Ipv4Addr, SocketAddr};
 
-use bunchwire::host::{Clock, ServerHost};
+use bunchwire::host::{Clock, ServerHost, Site};
 use bunchwire_sample::Game;
 
 use crate::options::{Capture, Endpoint, Loaded};
@@ -17,9 +17,42 @@ pub struct Args {
     #[arg(long = "match")]
     has_match: bool,
     #[command(flatten)]
+    http: Http,
+    #[command(flatten)]
     endpoint: Endpoint,
     #[command(flatten)]
     capture: Capture,
+}
+
+#[derive(clap::Args)]
+struct Http {
+    /// Serve the dashboard, the game's page and metrics; a bare port is on loopback
+    #[arg(long = "http", value_name = "ADDR", value_parser = http_addr)]
+    addr: Option<SocketAddr>,
+    /// The dashboard's token [default: a random one]
+    #[arg(
+        long = "http-token",
+        value_name = "TOKEN",
+        env = "BUNCHWIRE_HTTP_TOKEN",
+        hide_env_values = true
+    )]
+    token: Option<String>,
+    /// Let pages from this origin join too, as in https://game.example
+    #[arg(long = "allow-origin", value_name = "ORIGIN", requires = "addr")]
+    origins: Vec<String>,
+}
+
+impl Http {
+    fn site(&self) -> Option<Site> {
+        let site = self.token.iter().fold(Site::at(self.addr?), Site::token);
+        Some(self.origins.iter().map(String::as_str).fold(site, Site::allow_origin))
+    }
+}
+
+fn http_addr(text: &str) -> Result<SocketAddr, &'static str> {
+    let port = text.trim_start_matches(':').parse();
+    let addr = port.map(|port| (Ipv4Addr::LOCALHOST, port).into()).or_else(|_| listen_addr(text));
+    addr.map_err(|_| "write a port, as in 8080, or an IP address and a port, as in 0.0.0.0:8080")
 }
 
 fn listen_addr(text: &str) -> Result<SocketAddr, &'static str> {
@@ -28,11 +61,16 @@ fn listen_addr(text: &str) -> Result<SocketAddr, &'static str> {
 }
 
 pub fn run(args: &Args, json: bool) -> anyhow::Result<()> {
-    let Loaded { setup, keys, warnings } = args.endpoint.load()?;
+    let Loaded { setup, keys, mut warnings } = args.endpoint.load()?;
     let mut server = match args.listen {
         Some(addr) => ServerHost::bind(&setup, addr, keys)?,
         None => ServerHost::listen(&setup, keys)?,
     };
+    if let Some(site) = args.http.site()
+        && !server.serve(site)?.addr.ip().is_loopback()
+    {
+        warnings.push("HTTP is not encrypted: whoever is on the path can read the token".into());
+    }
     args.capture.file.iter().try_for_each(|file| server.capture(file))?;
     let mut game = Game::new(&mut server, Clock::new().now().as_micros() as u64)?;
     if args.has_match {
@@ -41,7 +79,7 @@ pub fn run(args: &Args, json: bool) -> anyhow::Result<()> {
 
     let mut terminal = Terminal::open(json, "server> ")?;
     let Terminal { console, interrupt, .. } = &mut terminal;
-    console.announce(&server, server.local_addr());
+    console.announce(&server);
     warnings.into_iter().for_each(|warning| console.warn(warning));
     while server.tick() {
         if interrupt.is_raised() {

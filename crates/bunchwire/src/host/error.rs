@@ -33,6 +33,9 @@ pub enum HostError {
         /// What the system said.
         cause: io::Error,
     },
+    /// The dashboard's token is easy to guess, or would not survive in a URL.
+    #[error("a dashboard's token needs 16 to 256 letters, digits or -._~: give one, or none")]
+    Token,
     /// A host name has no address.
     #[error("cannot find the host {host:?}: {cause}: check its spelling, or give its IP address")]
     Resolve {

@@ -38,6 +38,8 @@ mod error;
 mod keys;
 mod server;
 mod socket;
+#[cfg(feature = "web")]
+mod web;
 
 pub use client::ClientHost;
 pub use clock::{Clock, Ticker};
@@ -45,3 +47,5 @@ pub use error::HostError;
 pub use keys::{KeyError, KeyStore, system_seed};
 pub use server::ServerHost;
 pub use socket::{Socket, SocketStats};
+#[cfg(feature = "web")]
+pub use web::{Dashboard, Site};

@@ -5,6 +5,8 @@ use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::ops::{Deref, DerefMut};
 use std::time::Duration;
 
+#[cfg(feature = "web")]
+use super::web::{Dashboard, Site, Web};
 use super::{Clock, HostError, KeyStore, Socket, Ticker, system_seed};
 use crate::{Envelope, SecretKey, Server, Setup};
 
@@ -19,6 +21,8 @@ pub struct ServerHost {
     ticker: Ticker,
     /// The game has been given the frame in which the shutdown completed.
     is_done: bool,
+    #[cfg(feature = "web")]
+    web: Option<Web>,
 }
 
 impl ServerHost {
@@ -54,12 +58,36 @@ impl ServerHost {
             clock: Clock::new(),
             ticker: Ticker::new(setup.settings.net_server_max_tick_rate),
             is_done: false,
+            #[cfg(feature = "web")]
+            web: None,
         })
     }
 
     /// Where it listens, with the port that it got.
     pub fn local_addr(&self) -> SocketAddr {
         self.socket.local_addr()
+    }
+
+    /// Serves the dashboard, metrics and WebSocket players over HTTP, in place of any earlier
+    /// site, for as long as this host lives. It needs the feature `web`.
+    ///
+    /// ```no_run
+    /// # use bunchwire::host::{HostError, ServerHost, Site};
+    /// # fn run(mut server: ServerHost) -> Result<(), HostError> {
+    /// let dashboard = server.serve(Site::local(8080))?;
+    /// println!("{}", dashboard.url());
+    /// # Ok(()) }
+    /// ```
+    #[cfg(feature = "web")]
+    pub fn serve(&mut self, site: Site) -> Result<&Dashboard, HostError> {
+        self.web = None;
+        Ok(&self.web.insert(Web::start(site)?).dashboard)
+    }
+
+    /// Where it [serves](Self::serve) HTTP, if it does.
+    #[cfg(feature = "web")]
+    pub fn dashboard(&self) -> Option<&Dashboard> {
+        self.web.as_ref().map(|web| &web.dashboard)
     }
 
     /// Sends the last frame, waits for the next tick of `NetServerMaxTickRate`, and receives.
@@ -79,6 +107,10 @@ impl ServerHost {
 
     /// The first half of a frame: reads all that is waiting, and only then dispatches.
     pub fn receive(&mut self, now: Duration) {
+        #[cfg(feature = "web")]
+        if let Some(web) = &mut self.web {
+            return web.receive(now, &mut self.server, &mut self.socket);
+        }
         self.socket.receive(|from, datagram| self.server.receive(now, from, datagram));
         self.socket.unreachable().for_each(|addr| self.server.port_unreachable(addr));
         self.server.dispatch(now);
@@ -86,6 +118,10 @@ impl ServerHost {
 
     /// The second half of a frame: flushes and sends.
     pub fn send(&mut self, now: Duration) {
+        #[cfg(feature = "web")]
+        if let Some(web) = &mut self.web {
+            return web.send(now, &mut self.server, &mut self.socket);
+        }
         self.server.flush(now);
         self.socket.send(self.server.transmits().map(|transmit| (transmit.to, transmit.bytes)));
     }

@@ -257,7 +257,7 @@ fn canonical(mut addr: SocketAddr) -> SocketAddr {
     addr
 }
 
-fn explain(error: &io::Error, what: String) -> io::Error {
+pub(super) fn explain(error: &io::Error, what: String) -> io::Error {
     let fix = match error.kind() {
         ErrorKind::AddrInUse => "stop the program that has the port, or choose another port",
         ErrorKind::AddrNotAvailable => "use one of this machine's addresses, or 0.0.0.0 for all",

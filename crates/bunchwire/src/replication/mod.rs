@@ -19,6 +19,8 @@ pub(crate) use call::Request;
 pub use call::{Call, CallError};
 pub(crate) use client::ReplicaEvent;
 pub use client::{Change, DespawnReason, Replica};
+#[cfg(feature = "web")]
+pub(crate) use server::survey;
 pub use server::{Dormancy, Viewpoint, World, WorldError};
 pub use trace::{ChannelStep, ChannelTrace};
 

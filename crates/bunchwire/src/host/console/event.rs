@@ -16,6 +16,8 @@ pub(super) enum Event {
     Listening {
         addr: SocketAddr,
         key: Option<String>,
+        #[serde(flatten)]
+        site: Option<Site>,
     },
     Joined {
         player: String,
@@ -67,6 +69,13 @@ pub(super) enum Event {
 }
 
 #[derive(Serialize)]
+pub(super) struct Site {
+    pub http: SocketAddr,
+    pub token: String,
+    pub dashboard: String,
+}
+
+#[derive(Serialize)]
 pub(super) struct Cause {
     reason: &'static str,
     detail: String,
@@ -110,8 +119,11 @@ impl Event {
 
     fn sentence(&self) -> String {
         match self {
-            Self::Listening { addr, key: Some(key) } => format!("listening on {addr}, key {key}"),
-            Self::Listening { addr, key: None } => format!("listening on {addr}, not sealed"),
+            Self::Listening { addr, key, site } => {
+                let key = key.as_ref().map_or("not sealed".into(), |key| format!("key {key}"));
+                let site = site.as_ref().map(|site| format!(", dashboard {}", site.dashboard));
+                format!("listening on {addr}, {key}{}", site.unwrap_or_default())
+            }
             Self::Joined { player, resumed, controller, pawn } => {
                 let verb = if *resumed { "resumed" } else { "joined" };
                 let pawn = pawn.map_or("no pawn".into(), |pawn| format!("pawn {pawn}"));

@@ -2,6 +2,8 @@
 
 mod client;
 mod command;
+#[cfg(feature = "web")]
+pub(super) mod dashboard;
 mod event;
 mod parse;
 mod reply;
@@ -48,6 +50,20 @@ pub enum Format {
 
 /// What a command gives: its reply, or why it failed.
 type Outcome = Result<Reply, Box<dyn std::error::Error>>;
+
+#[derive(Serialize)]
+struct Tagged {
+    ok: bool,
+    #[serde(flatten)]
+    reply: Reply,
+}
+
+impl From<Outcome> for Tagged {
+    fn from(outcome: Outcome) -> Self {
+        let failure = |error: Box<_>| Reply::Failed { error: format!("{error}") };
+        Self { ok: outcome.is_ok(), reply: outcome.unwrap_or_else(failure) }
+    }
+}
 
 /// Runs typed or piped commands on a server or client, and reports its events.
 ///
@@ -154,17 +170,9 @@ impl Console {
     }
 
     fn reply(&mut self, outcome: Outcome) {
-        #[derive(Serialize)]
-        struct Tagged<'a> {
-            ok: bool,
-            #[serde(flatten)]
-            reply: &'a Reply,
-        }
-
-        let ok = outcome.is_ok();
-        let reply = &outcome.unwrap_or_else(|error| Reply::Failed { error: error.to_string() });
-        let style = if ok { Style::new() } else { AnsiColor::Red.on_default() };
-        self.print(&Tagged { ok, reply }, reply, style);
+        let tagged = Tagged::from(outcome);
+        let style = if tagged.ok { Style::new() } else { AnsiColor::Red.on_default() };
+        self.print(&tagged, &tagged.reply, style);
     }
 
     fn report(&mut self, event: &Event) {

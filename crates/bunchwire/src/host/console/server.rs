@@ -1,13 +1,13 @@
 //! The console of a server.
 
 use std::error::Error;
-use std::net::SocketAddr;
 
 use super::command::{Command, End, Owner, Player, Usage};
 use super::event::Event;
 use super::reply::{ActorRow, ChannelRow, ConnectionRow, Reply};
 use super::{Console, Outcome, State, emulate, parse};
 use crate::config::unknown;
+use crate::host::ServerHost;
 use crate::{
     ActorId, ConnectionInfo, Emulation, Envelope, PlayerId, Role, Server, ServerEvent, WorldError,
 };
@@ -16,10 +16,14 @@ const FAREWELL: &str = "the server is shutting down";
 
 impl Console {
     /// Reports the `listening` event.
-    pub fn announce(&mut self, server: &Server, addr: SocketAddr) {
+    pub fn announce(&mut self, server: &ServerHost) {
         let is_sealed = server.settings().envelope == Envelope::Sealed;
         let key = is_sealed.then(|| server.public_key().to_string());
-        self.report(&Event::Listening { addr, key });
+        #[cfg(feature = "web")]
+        let site = server.dashboard().map(Into::into);
+        #[cfg(not(feature = "web"))]
+        let site = None;
+        self.report(&Event::Listening { addr: server.local_addr(), key, site });
     }
 
     /// Reports an event, or runs a player's `ServerCmd`. Let the game handle the event first, so
@@ -80,15 +84,13 @@ impl Console {
     }
 }
 
-fn execute(server: &mut Server, command: Command) -> Outcome {
+pub(super) fn execute(server: &mut Server, command: Command) -> Outcome {
     match command {
-        Command::Actors => return Ok(actors(server)),
-        Command::Channels => return Ok(channels(server)),
-        Command::Stat => return Ok(stat(server)),
+        Command::Actors => return Ok(actors(server, usize::MAX)),
+        Command::Channels => return Ok(channels(server, usize::MAX)),
+        Command::Stat => return Ok(stat(server, usize::MAX)),
         Command::Help => return Ok(Reply::Help { commands: Usage::on(End::Server) }),
-        Command::Players => {
-            return Ok(Reply::Players { players: server.players().map(Into::into).collect() });
-        }
+        Command::Players => return Ok(players(server, usize::MAX)),
         Command::Why(actor, player) => {
             return Ok(Reply::Why { reason: server.why(actor, find(server, &player)?)? });
         }
@@ -125,7 +127,7 @@ fn execute(server: &mut Server, command: Command) -> Outcome {
             players.iter().try_for_each(|player| server.kick(player.id, &text))?;
         }
         Command::Quit => server.shut_down(FAREWELL),
-        Command::Sleep(_) => return Err("a player cannot make the server's console sleep".into()),
+        Command::Sleep(_) => return Err("only the server's own console can sleep".into()),
         Command::Open(_) | Command::Disconnect | Command::Reconnect | Command::ServerCmd(_) => {
             return Err("that is a client's command: help lists the server's".into());
         }
@@ -133,27 +135,28 @@ fn execute(server: &mut Server, command: Command) -> Outcome {
     Ok(Reply::Done)
 }
 
-fn actors(server: &Server) -> Reply {
-    Reply::actors(server.actors().filter_map(|id| {
+pub(super) fn players(server: &Server, rows: usize) -> Reply {
+    Reply::Players { players: server.players().take(rows).map(Into::into).collect() }
+}
+
+pub(super) fn actors(server: &Server, rows: usize) -> Reply {
+    Reply::actors(server.actors().take(rows).filter_map(|id| {
         Some(ActorRow::new(id, server.class_of(id)?, Role::Authority, server.properties(id)?))
     }))
 }
 
-fn channels(server: &Server) -> Reply {
-    let mut channels = Vec::new();
-    for connection in server.connections() {
+pub(super) fn channels(server: &Server, rows: usize) -> Reply {
+    let channels = server.connections().flat_map(|connection| {
         let name = name_on(server, &connection);
         let of_connection = connection.players.first().map(|&player| server.channels(player));
-        channels.extend(
-            of_connection.into_iter().flatten().map(|it| ChannelRow::new(name.clone(), it)),
-        );
-    }
-    Reply::Channels { channels }
+        of_connection.into_iter().flatten().map(move |it| ChannelRow::new(name.clone(), it))
+    });
+    Reply::Channels { channels: channels.take(rows).collect() }
 }
 
-fn stat(server: &Server) -> Reply {
-    let rows = server.connections().map(|it| ConnectionRow::new(name_on(server, &it), &it));
-    Reply::Stat { connections: rows.collect(), counters: server.counters() }
+pub(super) fn stat(server: &Server, rows: usize) -> Reply {
+    let all = server.connections().map(|it| ConnectionRow::new(name_on(server, &it), &it));
+    Reply::Stat { connections: all.take(rows).collect(), counters: server.counters() }
 }
 
 /// The name of the player who made a connection.

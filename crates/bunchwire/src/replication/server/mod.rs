@@ -22,6 +22,8 @@ mod record;
 mod relations;
 mod state;
 mod store;
+#[cfg(feature = "web")]
+pub(crate) mod survey;
 mod viewer;
 mod why;
 mod workers;

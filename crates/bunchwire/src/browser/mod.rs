@@ -1,0 +1,143 @@
+//! A client in a web page: WebAssembly, a WebSocket, and an identity that the browser keeps.
+//!
+//! Build for `wasm32-unknown-unknown`, with the feature `browser` and without the default ones.
+//!
+//! ```no_run
+//! # use bunchwire::{Setup, browser::BrowserHost};
+//! # fn play(setup: &Setup) -> Result<(), Box<dyn std::error::Error>> {
+//! let url = "?PlayerName=Ann".parse()?;
+//! let mut client = BrowserHost::open(setup, "wss://game.example/socket", &url)?;
+//!
+//! // In each of the page's frames:
+//! let now = client.now();
+//! client.receive(now);
+//! while let Some(event) = client.poll_event() { /* the game */ }
+//! client.send(now);
+//! # Ok(()) }
+//! ```
+
+mod identity;
+mod socket;
+
+use std::net::{Ipv4Addr, SocketAddr};
+use std::ops::{Deref, DerefMut};
+use std::time::Duration;
+
+use ring::rand::{SystemRandom, generate};
+use web_sys::wasm_bindgen::{JsCast, JsValue};
+use web_sys::{Performance, js_sys};
+
+use self::socket::Socket;
+use crate::{Client, ClientError, ClientEvent, Envelope, SecretKey, Setup, SetupError, Url};
+
+/// What the client calls its one server, whose real address a page cannot learn.
+const SERVER: SocketAddr = SocketAddr::new(std::net::IpAddr::V4(Ipv4Addr::UNSPECIFIED), 0);
+
+/// Why a page cannot start its client. Each message names the cause and the fix.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum BrowserError {
+    /// The settings do not fit the game.
+    #[error(transparent)]
+    Setup(#[from] SetupError),
+    /// The client refuses the URL.
+    #[error(transparent)]
+    Client(#[from] ClientError),
+    /// The code does not run in a page's own thread.
+    #[error("there is no window: start the client in the page, and not in a worker")]
+    NoWindow,
+    /// The browser refuses the WebSocket's address, for this reason.
+    #[error("cannot open the WebSocket: {0}")]
+    Socket(String),
+    /// This item of local storage holds no key. It is left as it is.
+    #[error("the identity {0:?} in local storage is damaged: remove it to start as a new player")]
+    DamagedIdentity(String),
+    /// This item of local storage has a format from the future. It is left as it is.
+    #[error("the identity {0:?} in local storage has a newer format: load a newer page")]
+    NewerIdentity(String),
+}
+
+/// A [`Client`], which it dereferences to, with a WebSocket to one server.
+///
+/// If the socket closes, the connection ends as `unreachable`, and reconnecting opens another.
+pub struct BrowserHost {
+    client: Client,
+    address: String,
+    socket: Option<Socket>,
+    clock: Performance,
+    warning: Option<String>,
+}
+
+impl BrowserHost {
+    /// Joins the server at the WebSocket `address`, with the options in `url`.
+    ///
+    /// Local storage keeps a key for each player name, so that a reloaded page resumes. Where the
+    /// browser denies that, the key lasts as long as the page, and a warning says so.
+    pub fn open(setup: &Setup, address: &str, url: &Url) -> Result<Self, BrowserError> {
+        let window = web_sys::window().ok_or(BrowserError::NoWindow)?;
+        let clock = window.performance().ok_or(BrowserError::NoWindow)?;
+        let (secret, warning) = match setup.settings.envelope {
+            Envelope::Sealed => identity::of(url.player_name().unwrap_or("Player"), &window)?,
+            Envelope::Plain => (random_bytes(), None),
+        };
+        let mut client = Client::new(setup, SecretKey::from_bytes(secret), random_bytes())?;
+        client.open_at(SERVER, url)?;
+        let socket = Socket::open(address).map_err(|error| BrowserError::Socket(text(&error)))?;
+        Ok(Self { client, address: address.into(), socket: Some(socket), clock, warning })
+    }
+
+    /// The time since the page began to load.
+    pub fn now(&self) -> Duration {
+        Duration::from_secs_f64(self.clock.now() / 1000.0)
+    }
+
+    /// The first half of a frame: reads all that is waiting, and only then dispatches.
+    pub fn receive(&mut self, now: Duration) {
+        for datagram in self.socket.iter().flat_map(Socket::take_arrived) {
+            self.client.receive(now, SERVER, &datagram);
+        }
+        if self.socket.take_if(|socket| socket.is_closed()).is_some() {
+            self.client.port_unreachable(SERVER);
+        }
+        self.client.dispatch(now);
+    }
+
+    /// The client's next event, or a warning that its identity is not kept.
+    pub fn poll_event(&mut self) -> Option<ClientEvent> {
+        self.client.poll_event().or_else(|| self.warning.take().map(ClientEvent::Warning))
+    }
+
+    /// The second half of a frame: flushes and sends.
+    pub fn send(&mut self, now: Duration) {
+        self.client.flush(now);
+        for transmit in self.client.transmits() {
+            if self.socket.is_none() {
+                self.socket = Socket::open(&self.address).ok();
+            }
+            self.socket.iter().for_each(|socket| socket.send(transmit.bytes));
+        }
+    }
+}
+
+fn random_bytes() -> [u8; 32] {
+    generate(&SystemRandom::new()).expect("every browser has getRandomValues").expose()
+}
+
+/// What the browser says of an exception.
+fn text(exception: &JsValue) -> String {
+    exception.unchecked_ref::<js_sys::Object>().to_string().into()
+}
+
+impl Deref for BrowserHost {
+    type Target = Client;
+
+    fn deref(&self) -> &Client {
+        &self.client
+    }
+}
+
+impl DerefMut for BrowserHost {
+    fn deref_mut(&mut self) -> &mut Client {
+        &mut self.client
+    }
+}

@@ -1,0 +1,114 @@
+//! `/metrics`. It needs no token, so no label holds a player's name or any other remote text.
+
+use std::time::{Duration, Instant};
+
+use prometheus_client::encoding::text::encode;
+use prometheus_client::metrics::counter::{ConstCounter, Counter};
+use prometheus_client::metrics::family::Family;
+use prometheus_client::metrics::gauge::{ConstGauge, Gauge};
+use prometheus_client::registry::Registry;
+use tokio::sync::Mutex;
+
+use super::desk::{Asker, Stalled};
+use super::pulse::Pulse;
+use super::sockets::is_websocket;
+use crate::Server;
+
+pub(super) const CONTENT_TYPE: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
+/// However many scrape, the tick is asked only this often.
+const FRESH: Duration = Duration::from_millis(500);
+
+#[derive(Default)]
+pub(super) struct Cache(Mutex<Option<(Instant, Result<String, Stalled>)>>);
+
+impl Cache {
+    pub async fn text(&self, asker: &Asker) -> Result<String, Stalled> {
+        let mut last = self.0.lock().await;
+        if let Some((_, text)) = last.as_ref().filter(|(made, _)| made.elapsed() < FRESH) {
+            return text.clone();
+        }
+        let text = asker.ask(|server, pulse| gather(server, pulse)).await.map(|registry| {
+            let mut text = String::new();
+            encode(&mut text, &registry).expect("a string takes any text");
+            text
+        });
+        last.insert((Instant::now(), text)).1.clone()
+    }
+}
+
+type Labels = Vec<(&'static str, String)>;
+
+fn labels<const N: usize>(pairs: [(&'static str, &str); N]) -> Labels {
+    pairs.map(|(name, value)| (name, value.into())).into()
+}
+
+fn gather(server: &Server, pulse: &Pulse) -> Registry {
+    let mut registry = Registry::with_prefix("bunchwire");
+    let (ticks, actors) = (pulse.tick_seconds.clone(), ConstGauge::new(server.population() as i64));
+    registry.register("tick_seconds", "The work of a tick, the game's included", ticks);
+    registry.register("actors", "Actors, with destroyed ones whose channels are closing", actors);
+    add_players(&mut registry, server);
+    add_traffic(&mut registry, server, pulse);
+    registry
+}
+
+fn add_players(registry: &mut Registry, server: &Server) {
+    let (mut by_transport, mut round_trips, mut losses) = ([0; 2], Vec::new(), Vec::new());
+    for connection in server.connections() {
+        by_transport[usize::from(is_websocket(connection.addr))] += 1;
+        if !connection.players.is_empty() {
+            round_trips.extend(connection.traffic.round_trip_ms.map(|ms| ms / 1000.0));
+            losses.push(connection.traffic.loss);
+        }
+    }
+    let mut by_state = [0; 2];
+    server.players().for_each(|player| by_state[usize::from(player.connection.is_none())] += 1);
+
+    for (name, help, label, values, counts) in [
+        ("connections", "Connections", "transport", ["udp", "websocket"], by_transport),
+        ("players", "Players who hold a seat", "state", ["connected", "kept"], by_state),
+    ] {
+        let family = Family::<Labels, Gauge>::default();
+        for (value, count) in values.into_iter().zip(counts) {
+            family.get_or_create(&labels([(label, value)])).set(count);
+        }
+        registry.register(name, help, family);
+    }
+    for (name, what, mut values) in [
+        ("round_trip_seconds", "round trip", round_trips),
+        ("loss_ratio", "recent share of packets lost", losses),
+    ] {
+        values.sort_unstable_by(f64::total_cmp);
+        for (rank, value) in [("median", values.get(values.len() / 2)), ("worst", values.last())] {
+            let gauge = ConstGauge::new(value.copied().unwrap_or_default());
+            registry.register(format!("{rank}_{name}"), format!("Players' {rank} {what}"), gauge);
+        }
+    }
+}
+
+fn add_traffic(registry: &mut Registry, server: &Server, pulse: &Pulse) {
+    let [bytes, datagrams, by_class] = [(); 3].map(|()| Family::<Labels, Counter>::default());
+    for (transport, flows) in [("udp", pulse.udp), ("websocket", pulse.websocket)] {
+        for (direction, flow) in [("sent", flows.sent), ("received", flows.received)] {
+            let labels = labels([("transport", transport), ("direction", direction)]);
+            bytes.get_or_create(&labels).inc_by(flow.bytes);
+            datagrams.get_or_create(&labels).inc_by(flow.datagrams);
+        }
+    }
+    for (class, bits) in server.schema().classes().iter().zip(server.bits_by_class()) {
+        by_class.get_or_create(&labels([("class", &class.name)])).inc_by(bits / 8);
+    }
+    registry.register("bytes", "Bytes of datagrams", bytes);
+    registry.register("datagrams", "Datagrams", datagrams);
+    registry.register("class_sent_bytes", "Payload sent for the actors of a class", by_class);
+
+    let counters = server.counters();
+    for (name, help, count) in [
+        ("dropped_datagrams", "Malformed, forged or stray datagrams", counters.datagrams_dropped),
+        ("dropped_bunches", "Bunches that a channel did not allow", counters.bunches_dropped),
+        ("dropped_calls", "Calls that were overtaken or over a limit", counters.calls_dropped),
+        ("unsent_datagrams", "Datagrams for full or closed WebSockets", pulse.websocket_drops),
+    ] {
+        registry.register(name, help, ConstCounter::new(count));
+    }
+}

@@ -1,0 +1,59 @@
+// The server's answers, as status.rs and map.rs write them.
+
+/**
+ * @typedef {object} Status
+ * @property {number} uptime
+ * @property {string} map
+ * @property {boolean} sealed
+ * @property {number} tick_rate
+ * @property {number[][]} ticks milliseconds by phase
+ * @property {number} bytes_sent
+ * @property {number} bytes_received
+ * @property {number} actors
+ * @property {{name: string, bits: number, cull_distance: number?}[]} classes
+ * @property {number} seats
+ * @property {Player[]} players
+ * @property {boolean} has_more_players
+ * @property {{count: number, rows: Channel[]}?} channels
+ * @property {{id: number, class: string, props: object, why: string?}?} actor
+ */
+
+/** @typedef {{number: number, name: string, pawn: number?, link: Link?}} Player */
+/** @typedef {{addr: string, websocket: boolean, round_trip_ms: number?, loss: number, bytes_sent: number}} Link */
+/** @typedef {{index: number, kind: string, state: string, actor: number?, class: string?}} Channel */
+
+/** @typedef {[id: number, kind: number, x: number, y: number, standing: string | null]} Dot */
+/** @typedef {{offered: number, dots: Dot[]}} Sample */
+/** @typedef {{census: number[], bounds: number[]?, viewpoint: number[]?, held: Sample, others: Sample}} Survey */
+
+/** @typedef {{player?: number, actor?: number}} Choice */
+
+const token = new URLSearchParams(location.search).get("token")?.trim();
+const headers = token ? { Authorization: `Bearer ${token}` } : undefined;
+
+/**
+ * @param {string} path
+ * @param {RequestInit} [request]
+ */
+async function call(path, request) {
+  const response = await fetch(`dashboard/${path}`, { headers, ...request }).catch(() => {
+    throw new Error("the server cannot be reached");
+  });
+  if (response.status === 401) throw new Error("the server has another token now");
+  if (!response.ok) throw new Error((await response.text()).trim());
+  return response.json();
+}
+
+/** @param {object} fields */
+function query(fields) {
+  return new URLSearchParams(Object.entries(fields).filter(([, value]) => value !== undefined));
+}
+
+/** @type {(choice: Choice) => Promise<Status>} */
+export const fetchStatus = (choice) => call(`status?${query(choice)}`);
+
+/** @type {(choice: Choice, area: object) => Promise<Survey>} */
+export const fetchSurvey = ({ player }, area) => call(`map?${query({ player, ...area })}`);
+
+/** @type {(line: string) => Promise<{ok: boolean, text: string}>} */
+export const runCommand = (line) => call("console", { method: "POST", body: line });

@@ -1,0 +1,218 @@
+// The world from above, with what the chosen player has of it.
+
+/** @import { Choice, Dot, Status, Survey } from "./api.js" */
+import { FAINT, blankCanvas, byId, colourOf, count, roundUp, setLegend, setText } from "./dom.js";
+
+/** The ring round an actor that is not simply open. @type {Record<string, string>} */
+const RINGS = {
+  waiting: "#e2e8f0",
+  opening: "#fbbf24",
+  lingering: "#fb923c",
+  dormant: "#818cf8",
+  closing: "#fb7185",
+};
+const REACH_PIXELS = 12;
+const MOST_NAMES = 40;
+
+export class WorldMap {
+  #canvas = byId("map");
+  /** The place in the middle, and pixels for a unit of distance. */
+  #camera = { x: 0, y: 0, zoom: 1 };
+  /** What the camera fits: the world's bounds so far, or nothing once the user has moved it. */
+  #fitted = /** @type {number[] | null} */ ([]);
+  /** @type {{survey: Survey, status: Status, choice: Choice} | undefined} */
+  #shown;
+
+  /** @param {(actor?: number) => void} choose */
+  constructor(choose) {
+    let dragged = 0;
+    this.#canvas.addEventListener("pointerdown", (event) => {
+      this.#canvas.setPointerCapture(event.pointerId);
+      dragged = 0;
+    });
+    this.#canvas.addEventListener("pointermove", ({ buttons, movementX, movementY }) => {
+      dragged += buttons && Math.hypot(movementX, movementY);
+      if (buttons && dragged > 4) this.#move(-movementX, -movementY, 1);
+    });
+    this.#canvas.addEventListener("click", ({ offsetX, offsetY }) => {
+      if (dragged <= 4) choose(this.#nearest(offsetX, offsetY));
+    });
+    this.#canvas.addEventListener(
+      "wheel",
+      (event) => {
+        event.preventDefault();
+        const factor = Math.exp(-event.deltaY / 500);
+        const [x, y] = [
+          event.offsetX - this.#canvas.clientWidth / 2,
+          event.offsetY - this.#canvas.clientHeight / 2,
+        ];
+        this.#move(x * (1 - 1 / factor), y * (1 - 1 / factor), factor);
+      },
+      { passive: false },
+    );
+    byId("fit").addEventListener("click", () => (this.#fitted = []));
+  }
+
+  /** The part of the ground to ask the server for, with a margin for dragging. */
+  get area() {
+    if (this.#fitted) return {};
+    const { x, y, zoom } = this.#camera;
+    const [dx, dy] = [this.#canvas.clientWidth, this.#canvas.clientHeight].map(
+      (it) => (0.6 * it) / zoom,
+    );
+    return { min_x: x - dx, max_x: x + dx, min_y: y - dy, max_y: y + dy };
+  }
+
+  /**
+   * @param {Survey} survey
+   * @param {Status} status
+   * @param {Choice} choice
+   */
+  show(survey, status, choice) {
+    this.#shown = { survey, status, choice };
+    if (this.#fitted && survey.bounds) this.#fit(this.#fitted, survey.bounds);
+    this.#draw();
+    const { held, others, census } = survey;
+    const [offered, drawn] = [held.offered + others.offered, held.dots.length + others.dots.length];
+    const name = status.players.find(({ number }) => number === choice.player)?.name;
+    const notes = [
+      drawn < offered ? `a sample of ${count(offered)} actors` : `${count(offered)} actors in view`,
+      ...(name === undefined ? [] : [`${count(held.offered)} of them replicated to ${name}`]),
+    ];
+    setText(byId("map-note"), notes.join(", "));
+    const classes = status.classes.map(({ name }, at) => ({
+      label: `${name} ${count(census[at])}`,
+      colour: colourOf(at),
+    }));
+    setLegend(
+      "census",
+      classes.filter((_, at) => census[at] > 0),
+    );
+    setLegend(
+      "standings",
+      Object.entries(RINGS).map(([label, colour]) => ({ label, colour })),
+    );
+  }
+
+  /**
+   * The bounds only grow, so that the map holds still while actors move.
+   * @param {number[]} before
+   * @param {number[]} bounds
+   */
+  #fit(before, bounds) {
+    this.#fitted = bounds.map((edge, at) =>
+      (at < 2 ? Math.min : Math.max)(edge, before[at] ?? edge),
+    );
+    const [minX, minY, maxX, maxY] = this.#fitted;
+    const { clientWidth: width, clientHeight: height } = this.#canvas;
+    const zoom = 0.92 * Math.min(width / (maxX - minX + 20), height / (maxY - minY + 20));
+    this.#camera = { x: (minX + maxX) / 2, y: (minY + maxY) / 2, zoom };
+  }
+
+  /** @param {number} right @param {number} down @param {number} factor */
+  #move(right, down, factor) {
+    const { x, y, zoom } = this.#camera;
+    if (zoom * factor < 1e-6 || zoom * factor > 1e3) return;
+    this.#camera = { x: x + right / zoom, y: y - down / zoom, zoom: zoom * factor };
+    this.#fitted = null;
+    this.#draw();
+  }
+
+  /** What turns a place into pixels. */
+  #projection() {
+    const { x: middleX, y: middleY, zoom } = this.#camera;
+    const { clientWidth: width, clientHeight: height } = this.#canvas;
+    return (/** @type {number} */ x, /** @type {number} */ y) => [
+      width / 2 + (x - middleX) * zoom,
+      height / 2 - (y - middleY) * zoom,
+    ];
+  }
+
+  /** @returns {Dot[]} */
+  #dots() {
+    return this.#shown ? [...this.#shown.survey.others.dots, ...this.#shown.survey.held.dots] : [];
+  }
+
+  /** @param {number} clickX @param {number} clickY */
+  #nearest(clickX, clickY) {
+    const project = this.#projection();
+    const measured = this.#dots().map(([id, , ...place]) => {
+      const [x, y] = project(place[0], place[1]);
+      return { id, distance: Math.hypot(x - clickX, y - clickY) };
+    });
+    return measured
+      .filter((it) => it.distance < REACH_PIXELS)
+      .sort((a, b) => a.distance - b.distance)[0]?.id;
+  }
+
+  #draw() {
+    if (!this.#shown) return;
+    const { survey, status, choice } = this.#shown;
+    const { pen, width, height } = blankCanvas("map");
+    const [project, dots] = [this.#projection(), this.#dots()];
+    this.#drawGrid(pen, width, height);
+
+    const distances = status.classes
+      .filter((_, at) => survey.census[at])
+      .map((it) => it.cull_distance);
+    for (const distance of new Set(distances)) {
+      if (!survey.viewpoint || !distance) continue;
+      const [x, y] = project(survey.viewpoint[0], survey.viewpoint[1]);
+      circle(pen, x, y, distance * this.#camera.zoom, { fill: "#4cc9f010", stroke: "#4cc9f070" });
+    }
+
+    const named = status.players.filter(
+      (it) => status.players.length <= MOST_NAMES || it.number === choice.player,
+    );
+    const names = new Map(named.map(({ pawn, name }) => [pawn, name]));
+    const size = dots.length > 1500 ? 1.5 : 3.5;
+    pen.textAlign = "center";
+    for (const [id, kind, placeX, placeY, standing] of dots) {
+      const [x, y] = project(placeX, placeY);
+      pen.globalAlpha = standing || !survey.viewpoint ? 1 : 0.3;
+      circle(pen, x, y, size, { fill: colourOf(kind) });
+      if (standing && RINGS[standing]) circle(pen, x, y, size * 1.8, { stroke: RINGS[standing] });
+      pen.globalAlpha = 1;
+      if (id === choice.actor) circle(pen, x, y, size + 7, { stroke: "#fff" });
+      pen.fillStyle = standing ? "#dbe3f4" : FAINT;
+      if (names.has(id)) pen.fillText(names.get(id) ?? "", x, y - 10, 140);
+    }
+  }
+
+  /** @param {CanvasRenderingContext2D} pen @param {number} width @param {number} height */
+  #drawGrid(pen, width, height) {
+    const { x, y, zoom } = this.#camera;
+    const [project, step] = [this.#projection(), roundUp(50 / zoom)];
+    const lines = Math.ceil(Math.max(width, height) / 2 / zoom / step);
+    for (let line = -lines; line <= lines; line++) {
+      const [placeX, placeY] = [x, y].map((middle) => (Math.round(middle / step) + line) * step);
+      const [left, top] = project(placeX, placeY).map(Math.round);
+      pen.fillStyle = "#ffffff0b";
+      pen.fillRect(left, 0, 1, height);
+      pen.fillRect(0, top, width, 1);
+      pen.fillStyle = "#56627f";
+      if (left > 40) pen.fillText(count(placeX), left + 4, height - 5);
+      if (top < height - 20) pen.fillText(count(placeY), 4, top - 4);
+    }
+  }
+}
+
+/**
+ * @param {CanvasRenderingContext2D} pen
+ * @param {number} x
+ * @param {number} y
+ * @param {number} radius
+ * @param {{fill?: string, stroke?: string}} style
+ */
+function circle(pen, x, y, radius, { fill, stroke }) {
+  pen.beginPath();
+  pen.arc(x, y, radius, 0, 2 * Math.PI);
+  if (fill) {
+    pen.fillStyle = fill;
+    pen.fill();
+  }
+  if (stroke) {
+    pen.strokeStyle = stroke;
+    pen.stroke();
+  }
+}

@@ -1,0 +1,172 @@
+//! The paths of a site, and who may have them.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use axum::extract::ws::WebSocketUpgrade;
+use axum::extract::{DefaultBodyLimit, Query, Request, State};
+use axum::http::header::{self, HeaderMap};
+use axum::http::{HeaderValue, StatusCode, Uri};
+use axum::middleware::{self, Next};
+use axum::response::{Html, IntoResponse, Response};
+use axum::routing::{get, post};
+use axum::{Extension, Json, Router};
+use serde::Deserialize;
+use subtle::ConstantTimeEq;
+
+use super::desk::{Asker, Stalled};
+use super::door::Visitor;
+use super::pulse::Heartbeat;
+use super::site::{File, Site};
+use super::sockets::Lobby;
+use super::{map, metrics, status};
+use crate::host::console::dashboard::Answer;
+use crate::host::console::parse;
+use crate::limits::CONSOLE_LINE_BYTES;
+
+/// The dashboard runs only its own scripts, speaks only to its server, and cannot be framed.
+const POLICY: &str = "default-src 'self'; img-src data:; base-uri 'none'; frame-ancestors 'none'";
+const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
+
+macro_rules! page_files {
+    ($($content_type:literal: $($name:literal),+;)+) => {
+        [$($((concat!("/dashboard/", $name), $content_type, include_str!(concat!("page/", $name))),)+)+]
+    };
+}
+
+const PAGE_FILES: &[(&str, &str, &str)] = &page_files! {
+    "text/css": "style.css";
+    "text/javascript": "api.js", "charts.js", "console.js", "dom.js", "main.js", "map.js", "tables.js";
+};
+
+struct Context {
+    token: String,
+    origins: Vec<String>,
+    files: HashMap<String, File>,
+    asker: Asker,
+    lobby: Lobby,
+    heartbeat: Heartbeat,
+    metrics: metrics::Cache,
+}
+
+type Shared = State<Arc<Context>>;
+
+pub(super) fn router(
+    site: Site,
+    token: String,
+    asker: Asker,
+    lobby: Lobby,
+    heartbeat: Heartbeat,
+) -> Router {
+    let own_files = PAGE_FILES.iter().map(|&(path, content_type, text)| {
+        (path.into(), File { content_type, bytes: text.into() })
+    });
+    let files = site.files.into_iter().chain(own_files).collect();
+    let (origins, metrics) = (site.origins, metrics::Cache::default());
+    let context = Arc::new(Context { token, origins, files, asker, lobby, heartbeat, metrics });
+    Router::new()
+        .route("/", get(Html(include_str!("page/index.html"))))
+        .route("/dashboard/status", get(status))
+        .route("/dashboard/map", get(map))
+        .route("/dashboard/console", post(console).layer(DefaultBodyLimit::max(CONSOLE_LINE_BYTES)))
+        .route_layer(middleware::from_fn_with_state(context.clone(), require_token))
+        .route("/metrics", get(metrics_text))
+        .route("/healthz", get(health))
+        .route("/socket", get(socket))
+        .fallback(get(file))
+        .layer(middleware::map_response(add_precautions))
+        .with_state(context)
+}
+
+async fn add_precautions(mut response: Response) -> Response {
+    for (name, value) in [
+        (header::CACHE_CONTROL, "no-store"),
+        (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
+        (header::REFERRER_POLICY, "no-referrer"),
+    ] {
+        response.headers_mut().insert(name, HeaderValue::from_static(value));
+    }
+    response
+}
+
+/// The token is never a cookie, so no other site can have a browser send it.
+async fn require_token(State(context): Shared, request: Request, next: Next) -> Response {
+    #[derive(Deserialize)]
+    struct InQuery {
+        token: String,
+    }
+
+    let in_query = Query::<InQuery>::try_from_uri(request.uri()).ok().map(|it| it.0.token);
+    let in_header = text(request.headers(), header::AUTHORIZATION)
+        .and_then(|value| value.split_once(' '))
+        .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("Bearer"));
+    let given = in_header.map(|(_, token)| token).or(in_query.as_deref()).unwrap_or_default();
+    let response = if given.trim().as_bytes().ct_eq(context.token.as_bytes()).into() {
+        next.run(request).await
+    } else {
+        let challenge = [(header::WWW_AUTHENTICATE, "Bearer")];
+        (StatusCode::UNAUTHORIZED, challenge, Html(include_str!("page/locked.html")))
+            .into_response()
+    };
+    ([(header::CONTENT_SECURITY_POLICY, POLICY)], response).into_response()
+}
+
+fn text(headers: &HeaderMap, name: header::HeaderName) -> Option<&str> {
+    headers.get(name)?.to_str().ok()
+}
+
+async fn status(
+    State(context): Shared,
+    Query(choice): Query<status::Choice>,
+) -> Result<Json<status::Status>, Stalled> {
+    context.asker.ask(move |server, pulse| status::of(server, pulse, choice)).await.map(Json)
+}
+
+async fn map(
+    State(context): Shared,
+    Query(choice): Query<map::Choice>,
+) -> Result<Json<map::Map>, Stalled> {
+    map::sweep(&context.asker, choice).await.map(Json)
+}
+
+async fn console(State(context): Shared, line: String) -> Result<impl IntoResponse, Stalled> {
+    let command = parse(line);
+    let answer = context.asker.ask(|server, _| Answer::to(command, server)).await?;
+    Ok(Json(answer.with_text()))
+}
+
+async fn metrics_text(State(context): Shared) -> Result<impl IntoResponse, Stalled> {
+    let text = context.metrics.text(&context.asker).await?;
+    Ok(([(header::CONTENT_TYPE, metrics::CONTENT_TYPE)], text))
+}
+
+async fn health(State(context): Shared) -> Result<&'static str, Stalled> {
+    context.heartbeat.is_beating().then_some("ok\n").ok_or(Stalled)
+}
+
+/// Any page may open a WebSocket to any address, loopback included, so the origin is checked here.
+async fn socket(
+    State(context): Shared,
+    Extension(visitor): Extension<Arc<Visitor>>,
+    headers: HeaderMap,
+    upgrade: WebSocketUpgrade,
+) -> Response {
+    let is_welcome = |origin: &str| {
+        let own = origin.split_once("://").zip(text(&headers, header::HOST));
+        own.is_some_and(|((_, from), host)| from.eq_ignore_ascii_case(host))
+            || context.origins.iter().any(|allowed| allowed.eq_ignore_ascii_case(origin))
+    };
+    if headers.get(header::ORIGIN).is_none_or(|origin| origin.to_str().is_ok_and(is_welcome)) {
+        context.lobby.welcome(upgrade, visitor)
+    } else {
+        (StatusCode::FORBIDDEN, "the server does not allow this page's origin\n").into_response()
+    }
+}
+
+async fn file(State(context): Shared, uri: Uri) -> Response {
+    let Some(File { content_type, bytes }) = context.files.get(uri.path()).cloned() else {
+        return (StatusCode::NOT_FOUND, "there is nothing here\n").into_response();
+    };
+    let encoding = bytes.starts_with(&GZIP_MAGIC).then_some([(header::CONTENT_ENCODING, "gzip")]);
+    ([(header::CONTENT_TYPE, content_type)], encoding, bytes).into_response()
+}

@@ -1,0 +1,95 @@
+//! What a game asks to have served, and where it then is.
+
+use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
+
+use axum::body::Bytes;
+
+use crate::host::HostError;
+
+const TOKEN_CHARS: std::ops::RangeInclusive<usize> = 16..=256;
+
+/// What [`ServerHost::serve`](crate::host::ServerHost::serve) puts on an HTTP port.
+///
+/// | Path | Has | Needs the token |
+/// |---|---|---|
+/// | `/` | The dashboard, with the server's console | Yes |
+/// | `/metrics` | Metrics for Prometheus | No |
+/// | `/healthz` | 200 while the server ticks, or else 503 | No |
+/// | `/socket` | A WebSocket for players in browsers | No |
+#[must_use]
+pub struct Site {
+    pub(super) addr: SocketAddr,
+    pub(super) token: Option<String>,
+    pub(super) origins: Vec<String>,
+    pub(super) files: Vec<(String, File)>,
+}
+
+#[derive(Clone)]
+pub(super) struct File {
+    pub content_type: &'static str,
+    pub bytes: Bytes,
+}
+
+impl Site {
+    /// A site that only this machine can reach. Port 0 takes a free port.
+    pub fn local(port: u16) -> Self {
+        Self::at((Ipv4Addr::LOCALHOST, port).into())
+    }
+
+    /// A site at any address. It has no TLS, so a public one belongs behind a proxy that does.
+    pub fn at(addr: SocketAddr) -> Self {
+        Self { addr, token: None, origins: Vec::new(), files: Vec::new() }
+    }
+
+    /// Sets the dashboard's token, which otherwise is random: 16 to 256 letters, digits or `-._~`.
+    pub fn token(self, token: impl Into<String>) -> Self {
+        Self { token: Some(token.into()), ..self }
+    }
+
+    /// Lets pages from another origin, such as `https://game.example`, use the WebSocket.
+    pub fn allow_origin(mut self, origin: &str) -> Self {
+        self.origins.push(origin.trim_end_matches('/').into());
+        self
+    }
+
+    /// Serves a file of the game's at `path`, such as `/play`, to anyone. The paths in the table
+    /// and under `/dashboard/` are taken. Gzipped `bytes` arrive unpacked.
+    pub fn file(
+        mut self,
+        path: &str,
+        content_type: &'static str,
+        bytes: impl AsRef<[u8]> + Send + 'static,
+    ) -> Self {
+        let file = File { content_type, bytes: Bytes::from_owner(bytes) };
+        self.files.push((format!("/{}", path.trim_start_matches('/')), file));
+        self
+    }
+}
+
+/// These characters mean the same in a URL, a header and a shell.
+pub(super) fn check_token(token: &str) -> Result<(), HostError> {
+    let is_plain = token.chars().all(|c| c.is_ascii_alphanumeric() || "-._~".contains(c));
+    (is_plain && TOKEN_CHARS.contains(&token.len())).then_some(()).ok_or(HostError::Token)
+}
+
+/// Where a [`Site`] is being served.
+#[derive(Clone)]
+#[non_exhaustive]
+pub struct Dashboard {
+    /// The address, with the port that it got.
+    pub addr: SocketAddr,
+    /// Whoever has this has the server's console.
+    pub token: String,
+}
+
+impl Dashboard {
+    /// The link that opens it on this machine, with the token.
+    pub fn url(&self) -> String {
+        let mut addr = self.addr;
+        if addr.ip().is_unspecified() {
+            let (v4, v6) = (Ipv4Addr::LOCALHOST.into(), Ipv6Addr::LOCALHOST.into());
+            addr.set_ip(if addr.is_ipv4() { v4 } else { v6 });
+        }
+        format!("http://{addr}/?token={}", self.token)
+    }
+}
