@@ -9,6 +9,7 @@ mod demo;
 mod interrupt;
 mod options;
 mod output;
+mod schema;
 mod server;
 mod sim;
 mod terminal;
@@ -44,6 +45,8 @@ enum Command {
     Bots(bots::Args),
     /// Print the settings in force and where each came from
     Config(config::Args),
+    /// Print the sample game's schema file, or check another
+    Schema(schema::Args),
     /// Measure the server's tick and bytes on a workload
     Bench(bench::Args),
     /// Play seeded matches of random actions and faults, and check the promises
@@ -59,6 +62,7 @@ fn main() -> ExitCode {
         Command::Client(args) => client::run(&args, json),
         Command::Bots(args) => bots::run(&args, json),
         Command::Config(args) => config::run(&args, json),
+        Command::Schema(args) => schema::run(&args, json),
         Command::Bench(args) => bench::run(&args, json),
         Command::Sim(args) => sim::run(&args, json),
     };
