@@ -49,8 +49,8 @@ pub enum CallError {
 pub struct Call {
     pub(super) actor: ActorId,
     schema: Schema,
-    class: usize,
-    function: usize,
+    pub(super) class: usize,
+    pub(super) function: usize,
     pub(super) args: Vec<u64>,
 }
 
@@ -118,7 +118,7 @@ impl fmt::Debug for Call {
 pub(crate) struct Request<'a> {
     pub index: usize,
     pub function: &'a Function,
-    args: Vec<u64>,
+    pub args: Vec<u64>,
 }
 
 impl<'a> Request<'a> {

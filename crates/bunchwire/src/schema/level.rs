@@ -8,7 +8,7 @@ use serde::Serialize;
 use serde_json::{Map, Value};
 
 use super::validate::repeated;
-use super::{Actor, Class, Kind, SchemaError, ValueError};
+use super::{Actor, ActorId, Class, Kind, SchemaError, ValueError};
 use crate::limits;
 
 /// A map, and the actors placed in it. Both ends know these by name, so only changes are sent.
@@ -92,6 +92,12 @@ impl Level {
     /// Its actors, in the order of placing. Only a level that is in a schema has any.
     pub(crate) fn placed(&self) -> &[Placed] {
         &self.placed
+    }
+
+    /// The actor called `name`, given that level actors have every other NetGUID from `first_guid`.
+    pub(crate) fn id_of(&self, name: &str, first_guid: u64) -> Option<ActorId> {
+        let at = self.placed.iter().position(|placed| placed.name == name)?;
+        ActorId::from_guid(first_guid.checked_add(2 * at as u64)?)
     }
 
     /// This level with its actors turned into words, given the index of each type's class.

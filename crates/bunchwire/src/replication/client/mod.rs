@@ -6,6 +6,7 @@ mod presence;
 mod publish;
 mod receive;
 mod replica;
+mod untyped;
 
 pub use publish::Change;
 pub use replica::Replica;

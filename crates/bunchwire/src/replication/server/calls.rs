@@ -72,7 +72,7 @@ impl World {
         Ok(())
     }
 
-    fn prepare(&self, slot: Slot, request: &Request<'_>) -> Result<Outbound, CallError> {
+    pub(super) fn prepare(&self, slot: Slot, request: &Request<'_>) -> Result<Outbound, CallError> {
         let record = &self.store[slot];
         let message = Arc::new(request.encode(false, record.extras().parent.map(|_| record.id))?);
         if record.life != Life::Replicated {

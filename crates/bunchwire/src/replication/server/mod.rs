@@ -24,6 +24,7 @@ mod state;
 mod store;
 #[cfg(feature = "web")]
 pub(crate) mod survey;
+mod untyped;
 mod viewer;
 mod why;
 mod workers;

@@ -4,6 +4,7 @@ mod dispatch;
 mod event;
 mod session;
 mod travel;
+mod untyped;
 
 use std::collections::VecDeque;
 use std::net::SocketAddr;

@@ -7,6 +7,7 @@ mod login;
 mod peer;
 mod players;
 mod queries;
+mod untyped;
 
 use std::collections::{BTreeMap, VecDeque};
 use std::net::SocketAddr;

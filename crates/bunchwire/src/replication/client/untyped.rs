@@ -1,0 +1,35 @@
+//! The replica by index and in words, for the C interface, whose classes have no Rust types.
+
+use super::Replica;
+use crate::replication::Call;
+use crate::schema::ActorId;
+
+#[doc(hidden)]
+impl Replica {
+    /// The index of an actor's class, and its id in the form that is quickest to look up.
+    #[inline]
+    pub fn locate(&self, actor: ActorId) -> Option<(ActorId, usize)> {
+        self.readable(actor).map(|copy| (copy.id, copy.class))
+    }
+
+    /// Appends a property's words. The index must be within the actor's class.
+    #[inline]
+    pub fn words(&self, actor: ActorId, property: usize, out: &mut Vec<u64>) {
+        if let Some(copy) = self.readable(actor) {
+            out.extend_from_slice(copy.shown(&self.layouts[copy.class], property));
+        }
+    }
+
+    pub(crate) fn placed_id_in(&self, map: &str, name: &str) -> Option<ActorId> {
+        let actor = self.schema.level(map)?.id_of(name, self.first_level_guid)?;
+        self.contains(actor).then_some(actor)
+    }
+}
+
+#[doc(hidden)]
+impl Call {
+    /// The indices of its class and its function, and the words of its arguments.
+    pub fn words(&self) -> (usize, usize, &[u64]) {
+        (self.class, self.function, &self.args)
+    }
+}

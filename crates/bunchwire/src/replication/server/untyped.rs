@@ -1,0 +1,77 @@
+//! The world by index and in words, for the C interface, whose classes have no Rust types.
+//!
+//! Indices must be within the actor's class, and words must have been made for their kind.
+
+use super::World;
+use super::world::Result;
+use crate::replication::call::Request;
+use crate::replication::{CallError, PlayerId};
+use crate::schema::{ActorId, Handle, PlayerState, Prop};
+
+#[doc(hidden)]
+impl World {
+    /// The index of an actor's class, and its id in the form that is quickest to look up.
+    #[inline]
+    pub fn locate(&self, actor: ActorId) -> Option<(ActorId, usize)> {
+        let record = &self.store[self.store.present(actor)?];
+        Some((record.id, record.class.into()))
+    }
+
+    /// Appends a property's words. A reference to an actor that is gone reads as none.
+    pub fn words(&self, actor: ActorId, property: usize, out: &mut Vec<u64>) {
+        let Some(slot) = self.store.present(actor) else { return };
+        let (record, start) = (&self.store[slot], out.len());
+        let kind = &self.store.class(slot).properties[property].kind;
+        let column = &self.store.tables[usize::from(record.class)].column;
+        column.write_property(record.cell as usize, property, kind, out);
+        kind.visit_references(&mut out[start..], &mut |guid| {
+            *guid =
+                ActorId::from_guid(*guid).filter(|&id| self.contains(id)).map_or(0, ActorId::guid);
+        });
+    }
+
+    /// Sets a property.
+    #[inline]
+    pub fn set_words(&mut self, actor: ActorId, property: usize, words: &[u64]) {
+        if let Some(slot) = self.store.present(actor) {
+            self.store.assign(slot, property, words);
+            self.mark_dirty(slot);
+        }
+    }
+
+    /// As [`World::call`].
+    pub fn call_words(
+        &mut self,
+        actor: ActorId,
+        index: usize,
+        args: Vec<u64>,
+    ) -> std::result::Result<(), CallError> {
+        let slot = self.store.present(actor).ok_or(CallError::NoSuchActor(actor))?;
+        let function = &self.store.class(slot).functions[index];
+        let outbound = self.prepare(slot, &Request { index, function, args })?;
+        self.calls.push(outbound);
+        Ok(())
+    }
+
+    /// [`World::set_revealed`] for one player, or else [`World::set_condition`].
+    pub fn set_visible(
+        &mut self,
+        actor: ActorId,
+        property: usize,
+        to: Option<PlayerId>,
+        on: bool,
+    ) -> Result<()> {
+        // Those two go by the actor's real class, and not by the type of its handle.
+        let (actor, property) = (Handle::<PlayerState>::new(actor), Prop::new(property));
+        match to {
+            Some(player) => self.set_revealed(actor, property, player, on),
+            None => self.set_condition(actor, property, on),
+        }
+    }
+
+    /// As [`World::placed`].
+    pub fn placed_id(&self, name: &str) -> Option<ActorId> {
+        let actor = self.schema().level(self.map())?.id_of(name, self.first_level_guid())?;
+        self.contains(actor).then_some(actor)
+    }
+}

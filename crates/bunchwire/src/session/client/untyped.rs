@@ -1,0 +1,25 @@
+//! The client by index and in words, for the C interface, whose classes have no Rust types.
+
+use super::Client;
+use crate::replication::{CallError, Request};
+use crate::schema::ActorId;
+
+#[doc(hidden)]
+impl Client {
+    /// As [`Client::call`]. The index must be within the actor's class, and `args` must be its words.
+    pub fn call_words(
+        &mut self,
+        actor: ActorId,
+        index: usize,
+        args: Vec<u64>,
+    ) -> Result<(), CallError> {
+        self.replica.send_call(actor, self.link.channels(), |functions| {
+            Ok(Request { index, function: &functions[index], args })
+        })
+    }
+
+    /// As [`Client::placed`].
+    pub fn placed_id(&self, name: &str) -> Option<ActorId> {
+        self.replica.placed_id_in(self.map()?, name)
+    }
+}

@@ -1,0 +1,12 @@
+//! Players by number, for the C interface.
+
+use super::Server;
+use crate::replication::PlayerId;
+
+#[doc(hidden)]
+impl Server {
+    /// The player with this [`PlayerId::number`].
+    pub fn player_numbered(&self, number: u32) -> Option<PlayerId> {
+        self.players.keys().copied().find(|player| player.number() == number)
+    }
+}
