@@ -51,6 +51,8 @@
 //! Servers and clients do no I/O. The `host` module runs them on UDP sockets, and [`testkit`] on a simulated
 //! network. The features `host` and `tickets` are on by default. The feature `web` adds a server's dashboard
 //! and WebSocket players, and `browser` the client for a web page.
+//!
+//! [`play`] has prediction, interpolation and lag compensation, and [`LocalClient`] makes a listen server.
 
 // The derive macros name this crate by its path, here as in a game.
 extern crate self as bunchwire;
@@ -65,6 +67,7 @@ pub mod config;
 pub mod host;
 pub mod limits;
 mod link;
+pub mod play;
 mod replication;
 pub mod schema;
 mod session;
@@ -85,8 +88,8 @@ pub use schema::{
 pub use session::{
     Answer, ChannelError, ChannelEvent, ChannelId, ChannelInfo, CleanUpStep, Client, ClientError,
     ClientEvent, ClientState, ConnectionId, ConnectionInfo, ConnectionType, Counters, EndReason,
-    Ending, Keep, LocalPlayer, Login, LoginId, LoginState, OnTimeout, PlayerInfo, Registry, Server,
-    ServerEvent, Setup, SetupError, TableSizes, Url, UrlError,
+    Ending, Keep, LocalClient, LocalPlayer, Login, LoginId, LoginState, OnTimeout, PlayerInfo,
+    Registry, Server, ServerEvent, Setup, SetupError, TableSizes, Url, UrlError,
 };
 #[cfg(feature = "tickets")]
 pub use session::{Ticket, TicketError, TicketKey};

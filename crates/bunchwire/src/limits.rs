@@ -87,6 +87,12 @@ pub const CLIENT_EVENTS: usize = 1 << 20;
 /// Actors that a client holds, dormant ones included.
 pub const CLIENT_ACTORS: usize = 1 << 20;
 
+/// Inputs of a predicted pawn that the server has not applied. Beyond them the pawn waits.
+pub const PENDING_INPUTS: usize = 128;
+
+/// States of one actor that wait to be drawn. Beyond them the oldest is skipped.
+pub const INTERPOLATED_STATES: usize = 256;
+
 /// Datagrams that emulation delays in one direction. Further ones are dropped.
 pub const EMULATED_DATAGRAMS: usize = 65_536;
 

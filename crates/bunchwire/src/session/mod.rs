@@ -10,6 +10,7 @@ mod client;
 mod control;
 mod ending;
 mod info;
+mod local;
 mod own_channels;
 mod pace;
 mod server;
@@ -22,6 +23,7 @@ mod watchdog;
 pub use client::{Client, ClientError, ClientEvent, ClientState, LocalPlayer};
 pub use ending::{EndReason, Ending};
 pub use info::{ChannelInfo, ConnectionId, ConnectionInfo, Counters, LoginState};
+pub use local::LocalClient;
 pub use own_channels::{ChannelError, ChannelEvent, ChannelId};
 pub use server::{
     Answer, CleanUpStep, Keep, Login, LoginId, PlayerInfo, Server, ServerEvent, TableSizes,

@@ -231,16 +231,50 @@ impl Testbed {
         clock: impl Fn() -> Duration,
     ) -> [Duration; 2] {
         self.now += self.tick;
-        let server =
-            if self.is_server_paused { Duration::ZERO } else { self.run_server(game, &clock) };
-        [server, self.run_clients(&clock)]
+        let mut server_events = std::mem::take(&mut self.server_events);
+        let (mut on_server, mut on_client) =
+            (self.on_server_event.take(), self.on_client_event.take());
+        let keeps_events = self.keeps_events;
+        let server = self.run_server(&clock, |server| {
+            while let Some(event) = server.poll_event() {
+                on_server.iter_mut().for_each(|handler| handler(server, &event));
+                server_events.extend(keeps_events.then_some(event));
+            }
+            game(server);
+        });
+        let clients = self.run_clients(&clock, |peer, client, events| {
+            while let Some(event) = client.poll_event() {
+                on_client.iter_mut().for_each(|handler| handler(peer, client, &event));
+                if keeps_events {
+                    events.push(event);
+                }
+            }
+        });
+        (self.server_events, self.on_server_event, self.on_client_event) =
+            (server_events, on_server, on_client);
+        [server, clients]
+    }
+
+    /// Runs one tick with a game's own frames, each between its end's dispatch and flush. They poll
+    /// the events themselves, as they would on a socket.
+    pub fn play(
+        &mut self,
+        server_frame: impl FnOnce(&mut Server),
+        mut client_frame: impl FnMut(Peer, &mut Client),
+    ) {
+        self.now += self.tick;
+        self.run_server(&Duration::default, server_frame);
+        self.run_clients(&Duration::default, |peer, client, _| client_frame(peer, client));
     }
 
     fn run_server(
         &mut self,
-        game: impl FnOnce(&mut Server),
         clock: &impl Fn() -> Duration,
+        frame: impl FnOnce(&mut Server),
     ) -> Duration {
+        if self.is_server_paused {
+            return Duration::ZERO;
+        }
         let (now, server) = (self.now, &mut self.server);
         server.keep_unsealed(self.network.has_filter());
         self.network.take_arrived(now, None, &mut self.arrived);
@@ -249,11 +283,7 @@ impl Testbed {
             .iter()
             .for_each(|datagram| server.receive(now, datagram.client_addr, &datagram.bytes));
         server.dispatch(now);
-        while let Some(event) = server.poll_event() {
-            self.on_server_event.iter_mut().for_each(|handler| handler(server, &event));
-            self.server_events.extend(self.keeps_events.then_some(event));
-        }
-        game(server);
+        frame(server);
         server.flush(now);
         let spent = clock() - start;
         self.arrived.clear();
@@ -265,7 +295,11 @@ impl Testbed {
         spent
     }
 
-    fn run_clients(&mut self, clock: &impl Fn() -> Duration) -> Duration {
+    fn run_clients(
+        &mut self,
+        clock: &impl Fn() -> Duration,
+        mut frame: impl FnMut(Peer, &mut Client, &mut Vec<ClientEvent>),
+    ) -> Duration {
         let (now, mut spent) = (self.now, Duration::ZERO);
         for (&peer, Machine { client, addr, events, .. }) in
             self.machines.iter_mut().filter(|(_, machine)| !machine.is_paused)
@@ -277,12 +311,7 @@ impl Testbed {
                 client.receive(now, Self::SERVER_ADDR, &datagram.bytes);
             }
             client.dispatch(now);
-            while let Some(event) = client.poll_event() {
-                self.on_client_event.iter_mut().for_each(|handler| handler(peer, client, &event));
-                if self.keeps_events {
-                    events.push(event);
-                }
-            }
+            frame(peer, client, events);
             client.flush(now);
             spent += clock() - start;
             self.arrived.clear();

@@ -148,6 +148,11 @@ impl Client {
         &self.settings
     }
 
+    /// The time of the last call that was given one.
+    pub fn now(&self) -> Duration {
+        self.now
+    }
+
     /// Changes the identity for later calls of `open`.
     pub fn set_key(&mut self, key: SecretKey) {
         self.key = key;

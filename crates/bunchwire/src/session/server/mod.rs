@@ -27,6 +27,7 @@ use self::login::Gate;
 use self::peer::{Peer, Stage};
 use self::players::Player;
 use super::control::{self, Notice};
+use super::local::Mailbox;
 use super::pace::Pace;
 use super::setup::Factory;
 use super::{ChannelError, ChannelId, ConnectionType, Counters, Setup, SetupError};
@@ -51,6 +52,7 @@ pub struct Server {
     gate: Gate,
     emulator: Emulator,
     port: Port,
+    pub(super) local: Mailbox,
     /// Lent out while its events are handled.
     inbox: Option<Inbox>,
     /// A peer's key is also its viewer's number in the world.
@@ -89,6 +91,7 @@ impl Server {
             gate,
             emulator: Emulator::new(settings.emulation, random.random()),
             port: Port::default(),
+            local: Mailbox::default(),
             inbox: None,
             peers: Slab::new(),
             players: BTreeMap::new(),
@@ -180,7 +183,7 @@ impl Server {
         if let Some(warning) = self.port.tap.end_frame(self.now, &self.port.outbox) {
             self.events.push_back(ServerEvent::Warning(warning));
         }
-        self.emulator.transmits(self.now, &mut self.port.outbox)
+        self.emulator.transmits(self.now, &mut self.port.outbox).filter(|it| !self.local.takes(it))
     }
 
     #[cfg(feature = "host")]

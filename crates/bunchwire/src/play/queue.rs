@@ -1,0 +1,125 @@
+//! One player's inputs on the server: a jitter buffer that never lets the pawn outrun the clock.
+//!
+//! Time grants *turns*, and each step uses one. A turn without an input is saved, up to a limit,
+//! for inputs that come late. The buffer needs no size: late inputs leave it just deep enough, and
+//! what it then holds without need is worked off with saved turns, or dropped.
+
+use std::collections::VecDeque;
+
+use super::InputNumber;
+use crate::limits;
+
+/// Inputs that may wait although no recent gap needed them: enough for two losses in a row.
+const SPARE: usize = 2;
+
+pub(super) struct Queued<I> {
+    pub number: InputNumber,
+    pub view: f64,
+    pub input: I,
+}
+
+pub(super) struct Queue<I> {
+    inputs: VecDeque<Queued<I>>,
+    saved: usize,
+    /// The turns that a pawn at rest may save. One that is in motion may save twice as many.
+    burst: usize,
+    /// The turns between two reviews of the buffer's depth.
+    period: usize,
+    turns: usize,
+    least_waiting: usize,
+    /// Inputs to work off, each with a saved turn.
+    surplus: usize,
+    motion: Motion,
+    /// No later input may claim an earlier view.
+    view: f64,
+}
+
+/// What happens to a pawn that has no input.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Motion {
+    /// It waits, since its player's inputs are on their way.
+    Driven,
+    /// It steps without them, so that nobody hangs in the air by keeping silent.
+    Coasting,
+}
+
+impl<I> Queue<I> {
+    pub fn new(burst: usize, period: usize) -> Self {
+        Self {
+            inputs: VecDeque::new(),
+            saved: 0,
+            burst,
+            period,
+            turns: 0,
+            least_waiting: usize::MAX,
+            surplus: 0,
+            motion: Motion::Coasting,
+            view: 0.0,
+        }
+    }
+
+    /// Forgets the inputs of an earlier pawn or connection.
+    pub fn clear(&mut self) {
+        self.inputs.clear();
+        self.motion = Motion::Coasting;
+    }
+
+    /// Takes those of consecutive inputs that come after all it has, and after `applied`.
+    pub fn extend(
+        &mut self,
+        applied: InputNumber,
+        first: InputNumber,
+        inputs: impl Iterator<Item = (f64, I)>,
+    ) {
+        let next = self.inputs.back().map_or(applied, |newest| newest.number).plus(1);
+        for (index, (view, input)) in inputs.enumerate().skip(next.since(first).unwrap_or(0)) {
+            if self.inputs.len() == limits::PENDING_INPUTS {
+                self.inputs.pop_front();
+            }
+            self.view = self.view.max(view);
+            self.inputs.push_back(Queued { number: first.plus(index), view: self.view, input });
+        }
+    }
+
+    /// Uses a turn, and gives its inputs: one, a second when catching up, or none.
+    pub fn turn(&mut self) -> impl Iterator<Item = Queued<I>> {
+        self.review();
+        let extra = usize::from(self.surplus > 0 && self.saved > 0 && self.inputs.len() > 1);
+        (self.surplus, self.saved) = (self.surplus - extra, self.saved - extra);
+        let count = self.inputs.len().min(1 + extra);
+        if count > 0 {
+            self.motion = Motion::Driven;
+        }
+        self.least_waiting = self.least_waiting.min(self.inputs.len() - count);
+        self.inputs.drain(..count)
+    }
+
+    /// Saves a turn that had no input, because the pawn is at rest.
+    pub fn rest(&mut self) {
+        (self.saved, self.motion) = (self.burst.min(self.saved + 1), Motion::Coasting);
+    }
+
+    /// Saves a turn that had no input, unless the pawn has waited long enough and must coast.
+    pub fn wait(&mut self) -> bool {
+        if self.saved >= 2 * self.burst {
+            self.motion = Motion::Coasting;
+        }
+        self.saved += usize::from(self.motion == Motion::Driven);
+        self.motion == Motion::Driven
+    }
+
+    fn review(&mut self) {
+        self.turns += 1;
+        let mut hopeless = self.inputs.len().saturating_sub(self.saved + 2 * self.burst + SPARE);
+        if self.turns >= self.period {
+            let idle =
+                std::mem::replace(&mut self.least_waiting, usize::MAX).min(self.inputs.len());
+            self.surplus = idle.saturating_sub(SPARE).min(self.saved);
+            hopeless = hopeless.max(idle.saturating_sub(SPARE + self.surplus));
+            // Turns that the buffer has swallowed for good must not use up the pawn's patience.
+            self.saved -= usize::from(self.saved > self.burst + self.surplus);
+            self.turns = 0;
+        }
+        self.inputs.drain(..hopeless);
+    }
+}

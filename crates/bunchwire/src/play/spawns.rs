@@ -1,0 +1,91 @@
+//! Actors that a client shows before the server has spawned them.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use crate::{Actor, Client, Handle};
+
+/// A guess waits for three round trips, in case its actor's spawn is lost twice, and this much more.
+const PATIENCE: Duration = Duration::from_millis(250);
+/// How long after an actor's end an [`Interpolation`](super::Interpolation) may still show it.
+const AFTERIMAGE: Duration = Duration::from_secs(2);
+
+/// A client's guesses at actors that its inputs will spawn, such as projectiles.
+///
+/// The game adds a guess, and moves and draws it. The server spawns the real actor with the pawn as
+/// its owner, and with the [number of the input](super::Action::input) in a property. The guess then
+/// stands for that actor until it ends. A guess for which none comes is dropped.
+#[derive(Debug)]
+pub struct Spawns<T> {
+    guesses: Vec<Guess<T>>,
+    /// The client's own actors of the class.
+    known: BTreeMap<Handle<T>, Known>,
+}
+
+#[derive(Debug)]
+struct Guess<T> {
+    value: T,
+    made: Duration,
+    actor: Option<Handle<T>>,
+}
+
+#[derive(Debug)]
+struct Known {
+    was_guessed: bool,
+    last_seen: Duration,
+}
+
+impl<T> Default for Spawns<T> {
+    fn default() -> Self {
+        Self { guesses: Vec::new(), known: BTreeMap::new() }
+    }
+}
+
+impl<T: Actor> Spawns<T> {
+    /// One with no guesses.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Adds a guess.
+    pub fn add(&mut self, client: &Client, value: T) {
+        self.guesses.push(Guess { value, made: client.now(), actor: None });
+    }
+
+    /// Pairs each new actor that the client owns with the oldest guess that has the same `key`, and
+    /// drops the guesses that are over. Call it once a frame.
+    pub fn update<K: PartialEq>(&mut self, client: &Client, key: impl Fn(&T) -> K) {
+        let Some(connection) = client.connection() else { return *self = Self::new() };
+        let now = client.now();
+        for (actor, value) in client.iter::<T>().filter(|&(actor, _)| client.owns(actor)) {
+            self.known.entry(actor).or_insert_with(|| {
+                let mut unpaired = self.guesses.iter_mut().filter(|guess| guess.actor.is_none());
+                let guess = unpaired.find(|guess| key(&guess.value) == key(value));
+                let was_guessed = guess.map(|guess| guess.actor = Some(actor)).is_some();
+                Known { was_guessed, last_seen: now }
+            });
+        }
+        self.known.retain(|&actor, known| {
+            if client.contains(actor) {
+                known.last_seen = now;
+            }
+            now < known.last_seen + AFTERIMAGE
+        });
+        let round_trip = connection.traffic.round_trip_ms.unwrap_or(0.0) / 1000.0;
+        let patience = 3 * Duration::from_secs_f64(round_trip) + PATIENCE;
+        self.guesses.retain(|guess| match guess.actor {
+            Some(actor) => client.contains(actor),
+            None => now < guess.made + patience,
+        });
+    }
+
+    /// The guesses, each with its actor once that has come.
+    pub fn iter_mut(&mut self) -> impl Iterator<Item = (Option<Handle<T>>, &mut T)> {
+        self.guesses.iter_mut().map(|guess| (guess.actor, &mut guess.value))
+    }
+
+    /// Whether a guess stands or stood for this actor, which therefore should not be drawn.
+    pub fn covers(&self, actor: Handle<T>) -> bool {
+        self.known.get(&actor).is_some_and(|known| known.was_guessed)
+    }
+}

@@ -1,0 +1,138 @@
+//! The others.
+
+use bunchwire::testkit::{Conditions, Peer};
+use bunchwire::{ClientState, Handle};
+
+use crate::game::*;
+
+/// Ann watches a runner that the server moves. With `is_busy`, her own moves make every tick send.
+fn watching(link: Conditions, is_busy: bool) -> (Match, Peer, Handle<Runner>) {
+    let mut game = Match::new(link, 1);
+    let (ann, runner) = (game.join("Ann"), game.bed.server.spawn(Runner::default()).unwrap());
+    game.screen(ann).stick = if is_busy { RIGHT } else { IDLE };
+    game.run(4.0);
+    (game, ann, runner)
+}
+
+/// Has the server move `runner` by `stride` a tick, and returns how it is drawn meanwhile.
+fn drive(game: &mut Match, ann: Peer, runner: Handle<Runner>, stride: f32, frames: u32) -> Strides {
+    let mut strides = Strides::default();
+    strides.note(game.screen(ann).others.get(runner).unwrap().position);
+    for _ in 0..frames {
+        game.frame_without(None, |server| server[runner].position[0] += stride);
+        strides.note(game.screen(ann).others.get(runner).unwrap().position);
+    }
+    strides
+}
+
+#[test]
+fn a_remote_pawn_never_jumps_on_a_bad_link() {
+    for (seed, frames, jitter) in [(1, 30, 0), (2, 60, 0), (3, 144, 0), (4, 60, 40)] {
+        let link = Conditions { jitter: jitter * MS, ..BAD_LINK };
+        let mut game = Match::with_rates(link, seed, 30, frames);
+        let (ann, bob, mut strides) = (game.join("Ann"), game.join("Bob"), Strides::default());
+        let pawn = game.pawn(bob);
+        game.screen(bob).stick = RIGHT;
+        game.run(1.0);
+        game.run_with(60.0, |game| {
+            strides.note(game.screen(ann).others.get(pawn).unwrap().position)
+        });
+        assert!(game.packets_lost(bob) > 50);
+        let usual = SPEED / frames as f32;
+        let (longest, even) = (strides.longest() / usual, strides.share_near(usual));
+        println!("{frames} frames, {jitter} ms: longest {longest:.2}, even {even:.4}");
+        // Working off late inputs is twice as fast, and the view may run 15% fast.
+        assert!(longest < 2.35 && even > 0.96);
+        assert_eq!(game.screen(ann).others.iter().count(), 1, "her own pawn is not among them");
+    }
+}
+
+#[test]
+fn an_actor_that_has_stood_still_neither_glides_nor_jumps_when_it_moves_again() {
+    for is_busy in [true, false] {
+        let (mut game, ann, runner) = watching(SLOW_LINK, is_busy);
+        for round in 1..=3 {
+            let mut all = drive(&mut game, ann, runner, 0.5, 30);
+            all.all.extend(drive(&mut game, ann, runner, 0.0, 100 * round).all);
+            // Fifteen ticks at half a metre are thirty frames at a quarter.
+            let frames = all.all.iter().filter(|&&stride| stride > 1e-4).count();
+            assert!((29..=if is_busy { 31 } else { 35 }).contains(&frames), "{frames} frames");
+            assert!(all.longest() < 0.26, "{}", all.longest());
+        }
+    }
+}
+
+#[test]
+fn an_actor_with_a_low_update_rate_moves_evenly() {
+    for (frequency, is_busy) in
+        [(10.0, true), (4.0, true), (2.0, true), (10.0, false), (2.0, false)]
+    {
+        let (mut game, ann, runner) = watching(SLOW_LINK, is_busy);
+        game.bed.server.set_update_frequency(runner, Some(frequency)).unwrap();
+        drive(&mut game, ann, runner, 0.2, 180);
+        let even = drive(&mut game, ann, runner, 0.2, 600).share_near(0.1);
+        assert!(even > 0.98, "{even} at {frequency} a second, busy: {is_busy}");
+    }
+}
+
+#[test]
+fn after_an_outage_an_actor_goes_on_from_where_it_was_drawn() {
+    let (mut game, ann, runner) = watching(SLOW_LINK, true);
+    drive(&mut game, ann, runner, 0.2, 60);
+    game.bed.network.set_all(Conditions::OUTAGE);
+    let stalled = drive(&mut game, ann, runner, 0.2, 30);
+    assert_eq!(stalled.all.last(), Some(&0.0));
+    game.bed.network.set_all(SLOW_LINK);
+    // It has three metres to make up.
+    let longest = drive(&mut game, ann, runner, 0.2, 30).longest();
+    assert!((0.2..0.8).contains(&longest), "{longest}");
+    assert_eq!(drive(&mut game, ann, runner, 0.2, 60).share_near(0.1), 1.0);
+}
+
+#[test]
+fn a_teleport_is_never_drawn_on_its_way() {
+    let (mut game, ann, runner) = watching(BAD_LINK, true);
+    for round in 1..=40 {
+        game.bed.server[runner].position[0] += 100.0;
+        game.bed.server[runner].teleports = round;
+        game.run_with(0.1, |game| {
+            let drawn = game.screen(ann).others.get(runner).unwrap();
+            assert_eq!(drawn.position[0], 100.0 * f32::from(drawn.teleports));
+        });
+    }
+    game.run_until(|game| game.screens[&ann].others.get(runner).unwrap().teleports == 40);
+}
+
+#[test]
+fn a_change_of_carrier_is_not_blended() {
+    let (mut game, ann, runner) = watching(SLOW_LINK, true);
+    let carrier = game.bed.server.spawn(Runner { position: [40.0, 0.0], ..Runner::default() });
+    game.bed.server.attach(runner, Some(carrier.unwrap().id())).unwrap();
+    let strides = drive(&mut game, ann, runner, 0.0, 30);
+    assert_eq!(strides.longest(), 40.0);
+}
+
+#[test]
+fn an_actor_appears_and_vanishes_when_the_view_gets_there() {
+    let (mut game, ann, _) = watching(SLOW_LINK, true);
+    let runner = game.bed.server.spawn(Runner::default()).unwrap();
+    for exists in [true, false] {
+        let tick = game.bed.server.tick() as f64;
+        game.run_until(|game| game.bed[ann].contains(runner) == exists);
+        assert_eq!(game.screen(ann).others.get(runner).is_some(), !exists);
+        game.run_until(|game| game.screens[&ann].others.get(runner).is_some() == exists);
+        assert!((tick..tick + 0.6).contains(&game.screen(ann).timeline.view()));
+        game.bed.server.destroy(runner);
+    }
+}
+
+#[test]
+fn nothing_of_an_old_connection_is_drawn_on_the_next() {
+    let (mut game, ann, runner) = watching(BAD_LINK, true);
+    game.bed[ann].reconnect().unwrap();
+    game.run_until(|game| game.bed[ann].state() != ClientState::Joined);
+    assert_eq!(game.screen(ann).others.iter().count(), 0);
+    game.bed.server[runner].position = [70.0, 0.0];
+    game.run_until(|game| game.screens[&ann].others.get(runner).is_some());
+    assert_eq!(game.screen(ann).others.get(runner).unwrap().position, [70.0, 0.0]);
+}

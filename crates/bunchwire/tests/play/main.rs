@@ -1,0 +1,8 @@
+//! Time, interpolation, prediction and lag compensation, on the simulated network.
+
+mod game;
+mod interpolation;
+mod listen_server;
+mod prediction;
+mod shots;
+mod time;
