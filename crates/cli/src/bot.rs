@@ -3,13 +3,15 @@
 use std::time::Duration;
 
 use bunchwire::host::{ClientHost, HostError, KeyStore};
+use bunchwire::play::{Prediction, Timeline};
 use bunchwire::{Setup, Url};
-use bunchwire_sample::{Character, Wanderer};
+use bunchwire_sample::{Character, Intent, Wanderer};
 
 pub struct Bot {
     pub name: String,
     pub client: ClientHost,
     wanderer: Wanderer,
+    pawn: Prediction<Character>,
 }
 
 impl Bot {
@@ -24,17 +26,20 @@ impl Bot {
         let (mut client, mut url) = (ClientHost::new(setup, keys)?, server.clone());
         url.set_option("PlayerName", name)?;
         client.open(&url)?;
-        Ok(Self { name: name.into(), client, wanderer: Wanderer::new(seed) })
+        Ok(Self {
+            name: name.into(),
+            client,
+            wanderer: Wanderer::new(seed),
+            pawn: Prediction::new(),
+        })
     }
 
     /// Ends its frame, with this frame's input if it `walks`.
     pub fn send(&mut self, now: Duration, walks: bool) {
-        let pawn = self.client.pawn().and_then(|pawn| self.client.handle::<Character>(pawn));
-        if let Some(pawn) = pawn.filter(|_| walks) {
-            let input = self.wanderer.steer(self.client[pawn].position);
-            // An input that cannot be sent is as good as lost, and the next frame has another.
-            _ = self.client.call(pawn, input);
-        }
+        let pawn = self.pawn.predicted().filter(|_| walks);
+        let intent = pawn.map_or_else(Intent::default, |pawn| self.wanderer.steer(pawn.position));
+        // It looks at nobody, so it needs no view of the server's time.
+        self.pawn.update(&mut self.client, &Timeline::new(), &intent, Character::step);
         self.client.send(now);
     }
 }

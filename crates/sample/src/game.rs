@@ -2,43 +2,50 @@
 //!
 //! A console can destroy any actor at any time, so no handle is trusted to be alive.
 
-use std::collections::BTreeMap;
 use std::time::Duration;
 
+use bunchwire::play::{Authority, InputNumber, Pawn};
 use bunchwire::{Handle, Server, ServerEvent, WorldError};
 use rand::rngs::ChaCha8Rng;
 use rand::{RngExt, SeedableRng};
 
-use crate::steering::{FIELD_RADIUS, ground_distance, spot_within};
-use crate::{Character, GameState, Move, Pickup, WORLD_RADIUS, Wanderer};
+use crate::arena::{distance, free_spot, ground};
+use crate::combat::{Combat, Shot};
+use crate::scoreboard::Scoreboard;
+use crate::steering::Hunter;
+use crate::{ARENA_RADIUS, Act, BODY_RADIUS, Character, FULL_HEALTH, Pickup, PickupKind, Weapon};
 
-/// Metres a second.
-const SPEED: f32 = 6.0;
 const START_RADIUS: f32 = 9.0;
-const PICKUP_REACH: f32 = 1.5;
-/// How long an input holds: it bridges a few lost calls, and stops a player who has gone silent.
-const INPUT_LIFETIME: Duration = Duration::from_millis(250);
-const MATCH_BOTS: usize = 8;
-const MATCH_PICKUPS: usize = 24;
+const RESPAWN_RADIUS: f32 = 90.0;
+const PICKUP_REACH: f32 = BODY_RADIUS + 1.0;
+/// After a stall, the bots and rockets go on from where they were.
+const LONGEST_TICK: Duration = Duration::from_millis(250);
+const MATCH_BOTS: [&str; 8] = ["Ada", "Byte", "Cog", "Dot", "Echo", "Flux", "Gizmo", "Hex"];
+const MATCH_PICKUPS: usize = 64;
 
 /// The server's side of the game. Give it every event, and then tick it, once a frame.
 pub struct Game {
-    state: Handle<GameState>,
-    /// The characters that are walking, with their latest input and its time.
-    inputs: BTreeMap<Handle<Character>, (Move, Duration)>,
-    bots: Vec<(Handle<Character>, Wanderer)>,
+    authority: Authority<Character>,
+    board: Scoreboard,
+    combat: Combat,
+    bots: Vec<(Handle<Character>, Hunter)>,
+    /// The bots' steps that are due. It starts between two, so that jitter does not bunch them.
+    bot_steps: f32,
     pickups: Vec<Handle<Pickup>>,
     last_tick: Option<Duration>,
     random: ChaCha8Rng,
 }
 
 impl Game {
-    /// Spawns the [`GameState`], and nothing else. The server must be made from [`setup`](crate::setup).
+    /// Spawns the [`GameState`](crate::GameState), and nothing else. The server must be made from
+    /// [`setup`](crate::setup).
     pub fn new(server: &mut Server, seed: u64) -> Result<Self, WorldError> {
         Ok(Self {
-            state: server.spawn(GameState::default())?,
-            inputs: BTreeMap::new(),
+            authority: Authority::new(),
+            board: Scoreboard::new(server)?,
+            combat: Combat::new(),
             bots: Vec::new(),
+            bot_steps: 0.375,
             pickups: Vec::new(),
             last_tick: None,
             random: ChaCha8Rng::seed_from_u64(seed),
@@ -47,11 +54,15 @@ impl Game {
 
     /// Fills the world with bots and pickups.
     pub fn start_match(&mut self, server: &mut Server) -> Result<(), WorldError> {
-        for _ in 0..MATCH_BOTS {
+        for name in MATCH_BOTS {
             let bot = self.spawn_character(server)?;
-            self.bots.push((bot, Wanderer::new(self.random.random())));
+            self.board.enter(server, bot, name, true);
+            self.bots.push((bot, Hunter::new(self.random.random())));
         }
-        (0..MATCH_PICKUPS).try_for_each(|_| self.spawn_pickup(server))
+        (0..MATCH_PICKUPS).try_for_each(|count| {
+            let kind = if count % 4 == 0 { PickupKind::Health } else { PickupKind::Point };
+            self.spawn_pickup(server, kind)
+        })
     }
 
     /// Spawns a character near the origin.
@@ -59,28 +70,39 @@ impl Game {
         &mut self,
         server: &mut Server,
     ) -> Result<Handle<Character>, WorldError> {
-        let position = spot_within(START_RADIUS, &mut self.random);
-        server.spawn(Character { position, health: 100, ..Character::default() })
+        let [x, y] = free_spot(START_RADIUS, &mut self.random);
+        server.spawn(Character {
+            position: [x, y, 0.0],
+            health: FULL_HEALTH,
+            ..Character::default()
+        })
     }
 
-    fn spawn_pickup(&mut self, server: &mut Server) -> Result<(), WorldError> {
-        let position = spot_within(FIELD_RADIUS, &mut self.random);
-        self.pickups.push(server.spawn(Pickup { position })?);
+    fn spawn_pickup(&mut self, server: &mut Server, kind: PickupKind) -> Result<(), WorldError> {
+        let [x, y] = free_spot(ARENA_RADIUS, &mut self.random);
+        self.pickups.push(server.spawn(Pickup { position: [x, y, 0.0], kind })?);
         Ok(())
     }
 
-    /// Gives a pawn to a player who has none, and notes inputs.
+    /// Gives a pawn to a player who has none, and notes inputs and who is connected.
     pub fn on_event(&mut self, server: &mut Server, event: &ServerEvent) -> Result<(), WorldError> {
+        self.authority.on_event(server, event);
+        let pawn_of = |server: &Server, player| server.handle(server.pawn(player)?);
         match *event {
-            ServerEvent::Joined { player, controller, .. }
-                if server.contains(controller) && server.pawn(player).is_none() =>
+            ServerEvent::Joined { player, controller, ref name, .. }
+                if server.contains(controller) =>
             {
-                let pawn = self.spawn_character(server)?;
-                server.possess(player, pawn)?;
+                if server.pawn(player).is_none() {
+                    let pawn = self.spawn_character(server)?;
+                    server.possess(player, pawn)?;
+                }
+                if let Some(pawn) = pawn_of(server, player) {
+                    self.board.enter(server, pawn, name, false);
+                }
             }
-            ServerEvent::Rpc { ref call, .. } => {
-                if let Some((character, input)) = server.handle(call.actor()).zip(call.get()) {
-                    self.inputs.insert(character, (input, server.now()));
+            ServerEvent::Left { player, .. } => {
+                if let Some(pawn) = pawn_of(server, player) {
+                    self.board.edit(server, pawn, |score| score.is_connected = false);
                 }
             }
             _ => {}
@@ -88,60 +110,91 @@ impl Game {
         Ok(())
     }
 
-    /// Moves the characters by the server's clock, so that calling faster gains a player nothing.
+    /// Runs the world up to the server's time.
     pub fn tick(&mut self, server: &mut Server) -> Result<(), WorldError> {
         let now = server.now();
-        let step = self.last_tick.replace(now).map_or(Duration::ZERO, |last| now - last);
-        let stride = SPEED * step.min(INPUT_LIFETIME).as_secs_f32();
-        self.bots.retain_mut(|(bot, wanderer)| {
-            let Some(character) = server.get(*bot) else { return false };
-            self.inputs.insert(*bot, (wanderer.steer(character.position), now));
-            true
-        });
-        self.inputs.retain(|&walker, &mut (input, since)| {
-            server.get_mut(walker).is_some_and(|character| {
-                walk(character, input, stride);
-                now - since < INPUT_LIFETIME
-            })
-        });
-        self.collect_pickups(server)
+        let elapsed = now - self.last_tick.replace(now).unwrap_or(now);
+        let seconds = elapsed.min(LONGEST_TICK).as_secs_f32();
+        self.board.sweep(server);
+        self.combat.fly_rockets(server, &self.board, seconds);
+        for action in self.authority.apply(server, Character::step) {
+            self.carry_out(server, action.pawn, action.what, action.input, action.view)?;
+        }
+        self.bot_steps += seconds * Character::RATE as f32;
+        while self.bot_steps >= 1.0 {
+            self.bot_steps -= 1.0;
+            self.step_bots(server)?;
+        }
+        self.collect_pickups(server)?;
+        self.combat.end_tick(server, &self.board);
+        Ok(())
     }
 
-    fn collect_pickups(&mut self, server: &mut Server) -> Result<(), WorldError> {
-        for pickup in std::mem::take(&mut self.pickups) {
-            let Some(&Pickup { position }) = server.get(pickup) else { continue };
-            let reaches = |&walker: &Handle<Character>| {
-                ground_distance(server[walker].position, position) <= PICKUP_REACH
-            };
-            match self.inputs.keys().copied().find(reaches) {
-                Some(finder) => {
-                    server.destroy(pickup);
-                    self.score(server, finder);
-                    self.spawn_pickup(server)?;
+    fn carry_out(
+        &mut self,
+        server: &mut Server,
+        actor: Handle<Character>,
+        act: Act,
+        input: InputNumber,
+        view: f64,
+    ) -> Result<(), WorldError> {
+        match act {
+            Act::Fire { weapon, from, heading } => {
+                let shot = Shot { shooter: actor, from, heading };
+                match weapon {
+                    Weapon::Beam => self.combat.beam(server, &self.board, shot, view),
+                    Weapon::Rocket => self.combat.launch(server, shot, input)?,
                 }
-                None => self.pickups.push(pickup),
+            }
+            Act::Respawn if server[actor].down > 0 => {
+                let ([x, y], it) =
+                    (free_spot(RESPAWN_RADIUS, &mut self.random), &mut server[actor]);
+                (it.position, it.health, it.down) = ([x, y, 0.0], FULL_HEALTH, 0);
+                it.teleports = it.teleports.wrapping_add(1);
+            }
+            Act::Respawn => {}
+        }
+        Ok(())
+    }
+
+    fn step_bots(&mut self, server: &mut Server) -> Result<(), WorldError> {
+        self.bots.retain(|&(bot, _)| server.contains(bot));
+        for at in 0..self.bots.len() {
+            let (bot, hunter) = &mut self.bots[at];
+            let is_fair_game = |&it: &_| {
+                it != *bot && self.board.score(server, it).is_some_and(|it| it.is_connected)
+            };
+            let rivals =
+                self.board.members().filter(is_fair_game).filter_map(|it| server[it].body());
+            let pickups = self.pickups.iter().filter_map(|&it| server.get(it));
+            let (intent, bot) = (hunter.decide(&server[*bot], rivals, pickups), *bot);
+            if let Some(act) = server[bot].step(&intent) {
+                self.carry_out(server, bot, act, InputNumber::default(), server.tick() as f64)?;
             }
         }
         Ok(())
     }
 
-    fn score(&self, server: &mut Server, finder: Handle<Character>) {
-        let score = server[finder].score.saturating_add(1);
-        server[finder].score = score;
-        let leader = server.get(self.state).and_then(|state| server.get(state.leader?));
-        if leader.is_none_or(|leader| leader.score < score)
-            && let Some(state) = server.get_mut(self.state)
-        {
-            state.leader = Some(finder);
+    fn collect_pickups(&mut self, server: &mut Server) -> Result<(), WorldError> {
+        if self.pickups.is_empty() {
+            return Ok(());
         }
-    }
-}
-
-fn walk(character: &mut Character, input: Move, stride: f32) {
-    if input != Move::default() {
-        character.yaw = input.y.atan2(input.x);
-        for (coordinate, share) in character.position.iter_mut().zip([input.x, input.y]) {
-            *coordinate = (*coordinate + share * stride).clamp(-WORLD_RADIUS, WORLD_RADIUS);
+        let bodies = self.board.members().filter_map(|it| Some((it, server[it].body()?)));
+        let bodies = Vec::from_iter(bodies);
+        for pickup in std::mem::take(&mut self.pickups) {
+            let Some(&Pickup { position, kind }) = server.get(pickup) else { continue };
+            let reaches = |&&(_, at): &&_| distance(at, ground(position)) <= PICKUP_REACH;
+            let Some(&(finder, _)) = bodies.iter().find(reaches) else {
+                self.pickups.push(pickup);
+                continue;
+            };
+            match kind {
+                PickupKind::Point => self.board.award(server, finder, 1),
+                PickupKind::Health => server[finder].health = FULL_HEALTH,
+            }
+            server.destroy(pickup);
+            self.spawn_pickup(server, kind)?;
         }
+        Ok(())
     }
 }

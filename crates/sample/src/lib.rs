@@ -1,24 +1,39 @@
-//! A small game on Bunchwire's public API: characters walk about and collect pickups, and there are
-//! crates to experiment with. Distances are metres, and z is up.
+//! A small game on Bunchwire's public API: characters run about an arena, shoot and collect pickups,
+//! and there are crates to experiment with. Distances are metres, and z is up.
 //!
-//! It does no I/O, so the same [`Game`] runs on a socket and in a test bed.
+//! [`Game`] is the server's side and [`View`] a player's. Neither does I/O, so the same code runs on a
+//! socket, in a browser and in a test bed.
 
+mod arena;
 mod classes;
+mod combat;
 mod game;
 mod hooks;
+mod motion;
+mod picture;
+mod scoreboard;
 mod steering;
+mod view;
 
 use bunchwire::{Schema, Setup};
 
-pub use classes::{Character, Crate, GameState, Move, Pickup, Poke, Shout, Tell, WORLD_RADIUS};
+pub use arena::{ARENA_RADIUS, BODY_RADIUS, PILLARS, Pillar};
+pub use classes::{
+    CULL_DISTANCE, Character, Crate, FULL_HEALTH, Fired, GameState, Hurt, Intent, Killed, Pickup,
+    PickupKind, Poke, Rocket, Score, Shout, Tell, WORLD_RADIUS, Weapon,
+};
+pub use combat::BLAST_RADIUS;
 pub use game::Game;
 pub use hooks::{BaseConnection, BaseReplicationGraph};
+pub use motion::{Act, SPEED};
+pub use picture::{Effect, Figure, Item, Missile, Picture};
 pub use steering::Wanderer;
+pub use view::{Controls, View};
 
 /// The game's classes and its own types, with the default settings.
 pub fn setup() -> Setup {
     let classes = Schema::builder().actor::<GameState>().actor::<Character>();
-    let schema = classes.actor::<Crate>().actor::<Pickup>().build();
+    let schema = classes.actor::<Crate>().actor::<Pickup>().actor::<Rocket>().build();
     let mut setup = Setup::new(schema.expect("the sample's classes are within every limit"));
     setup.registry.add_driver("/Script/ALSV.BaseReplicationGraph", BaseReplicationGraph::default);
     setup.registry.add_connection_type("/Script/ALSV.BaseConnection", BaseConnection::default);

@@ -20,7 +20,10 @@ pub fn differences(server: &Server, player: PlayerId, client: &Client) -> Vec<St
                 for property in &class.properties {
                     let (name, is_secret) =
                         (&property.name, property.condition == Condition::OwnerOnly);
-                    let expected = if is_secret && !is_owner { &"".into() } else { &truth[name] };
+                    let mut unsent = Vec::new();
+                    property.kind.push_default(&mut unsent);
+                    let unsent = property.kind.to_json(&mut unsent.as_slice());
+                    let expected = if is_secret && !is_owner { &unsent } else { &truth[name] };
                     if copy[name] != *expected {
                         found.push(format!(
                             "has {name}={} in actor {actor}, not {expected}",

@@ -101,7 +101,7 @@ fn time_out_and_return(stage: &mut Stage) -> anyhow::Result<()> {
 fn compare(stage: &mut Stage) -> anyhow::Result<Vec<String>> {
     stage.narrator.chapter("Everyone stands still, and each client is checked against the server");
     stage.bots_walk = false;
-    // The server goes on applying each player's last input for a moment.
+    // The players' last inputs are still on their way.
     stage.run(25)?;
     stage.run_until("the last acknowledgement", |stage| stage.server.is_settled())?;
     let mut mismatches = Vec::new();

@@ -80,7 +80,8 @@ impl Narrator {
     pub fn outro(&self) {
         self.print(format_args!(
             "\n{GOOD}Every client ended equal to the server.{GOOD:#}\n\
-             Try it yourself: `bunchwire server`, then `bunchwire client 127.0.0.1`, and type help."
+             Try it yourself: `bunchwire server`, then `bunchwire client 127.0.0.1`, and type help.\n\
+             See its packets: `bunchwire demo --capture demo.pcapng`, then `bunchwire inspect demo.pcapng`."
         ));
     }
 }

@@ -64,7 +64,7 @@ fn bots_join_walk_and_report_those_turned_away() {
     for _ in 0..3 {
         server.event("left", json!({ "reason": "disconnect" }));
     }
-    server.event("rpc", json!({ "name": "Move" }));
+    server.event("rpc", json!({ "name": "Inputs" }));
 }
 
 #[test]

@@ -1,0 +1,123 @@
+//! Shots, and what they do. This runs on the server.
+
+use std::time::Duration;
+
+use bunchwire::play::{History, InputNumber, Pawn};
+use bunchwire::{Handle, Server, WorldError};
+
+use crate::arena::{self, Point, along, direction, distance};
+use crate::scoreboard::Scoreboard;
+use crate::{Character, Fired, Hurt, Rocket};
+
+/// How near a rocket's end a character is hurt.
+pub const BLAST_RADIUS: f32 = 6.0;
+pub(crate) const BEAM_RANGE: f32 = 60.0;
+const BEAM_DAMAGE: u16 = 20;
+const BLAST_DAMAGE: u16 = 50;
+const DOWN_STEPS: u8 = 3 * Character::RATE as u8;
+/// Enough for a round trip of 600 ms.
+const LONGEST_REWIND: Duration = Duration::from_millis(850);
+
+/// Who fired, from where and which way.
+#[derive(Clone, Copy)]
+pub(crate) struct Shot {
+    pub shooter: Handle<Character>,
+    pub from: Point,
+    pub heading: f32,
+}
+
+impl Shot {
+    /// Where a beam ends among these characters, and whom it hits. The shooter's client predicts
+    /// with what it draws, and the server judges by its history of the same.
+    pub fn trace(
+        self,
+        characters: impl Iterator<Item = (Handle<Character>, Character)>,
+    ) -> (Point, Option<Handle<Character>>) {
+        let others = characters.filter(|&(it, _)| it != self.shooter);
+        let bodies = others.filter_map(|(it, character)| Some((it, character.body()?)));
+        let (reach, victim) = arena::cast(self.from, self.heading, BEAM_RANGE, bodies);
+        (along(self.from, direction(self.heading), reach), victim)
+    }
+
+    pub fn rocket(self, input: InputNumber) -> Rocket {
+        Rocket { position: self.from, heading: self.heading, input, flown: 0.0 }
+    }
+}
+
+pub(crate) struct Combat {
+    history: History<Character>,
+    /// Each with its shooter.
+    rockets: Vec<(Handle<Rocket>, Handle<Character>)>,
+}
+
+impl Combat {
+    pub fn new() -> Self {
+        Self { history: History::new(LONGEST_REWIND), rockets: Vec::new() }
+    }
+
+    /// Fires a beam at the others as they were at `view`.
+    pub fn beam(&self, server: &mut Server, board: &Scoreboard, shot: Shot, view: f64) {
+        // One who has respawned since is not hit for where it used to be.
+        let is_same_life = |(it, then): &(_, Character)| {
+            server.get(*it).is_some_and(|now: &Character| now.teleports == then.teleports)
+        };
+        let (to, victim) = shot.trace(self.history.at(view).filter(is_same_life));
+        _ = server.call(shot.shooter, Fired { to });
+        victim
+            .into_iter()
+            .for_each(|victim| hurt(server, board, shot.shooter, victim, BEAM_DAMAGE));
+    }
+
+    pub fn launch(
+        &mut self,
+        server: &mut Server,
+        shot: Shot,
+        input: InputNumber,
+    ) -> Result<(), WorldError> {
+        let rocket = server.spawn(shot.rocket(input))?;
+        self.rockets.push((rocket, shot.shooter));
+        // It fails only for a shooter that a console has torn off or chained too deep.
+        _ = server.set_owner(rocket, Some(shot.shooter.id()));
+        Ok(())
+    }
+
+    /// Rockets are slow enough to dodge, so they meet the others where they are now.
+    pub fn fly_rockets(&mut self, server: &mut Server, board: &Scoreboard, seconds: f32) {
+        self.rockets.retain(|&(rocket, shooter)| {
+            let others = board.members().filter(|&it| it != shooter);
+            let bodies =
+                Vec::from_iter(others.filter_map(|it| Some((it, server.get(it)?.body()?))));
+            let Some(flying) = server.get_mut(rocket) else { return false };
+            if flying.fly(seconds, bodies.iter().map(|&(_, at)| at)) {
+                return true;
+            }
+            let end = flying.position;
+            for &(victim, _) in bodies.iter().filter(|&&(_, at)| distance(at, end) <= BLAST_RADIUS)
+            {
+                hurt(server, board, shooter, victim, BLAST_DAMAGE);
+            }
+            server.destroy(rocket);
+            false
+        });
+    }
+
+    pub fn end_tick(&mut self, server: &Server, board: &Scoreboard) {
+        self.history.record_only(server, board.members());
+    }
+}
+
+fn hurt(
+    server: &mut Server,
+    board: &Scoreboard,
+    shooter: Handle<Character>,
+    victim: Handle<Character>,
+    damage: u16,
+) {
+    let Some(character) = server.get_mut(victim).filter(|it| it.down == 0) else { return };
+    character.health = character.health.saturating_sub(damage);
+    if character.health == 0 {
+        character.down = DOWN_STEPS;
+        board.note_kill(server, shooter, victim);
+    }
+    _ = server.call(victim, Hurt { by: Some(shooter) });
+}
