@@ -1,0 +1,212 @@
+//! Spawning, destroying, finding and relating actors.
+
+use std::ffi::c_char;
+use std::mem::MaybeUninit;
+
+use bunchwire::{ActorId, PlayerId, Role};
+use serde_json::Map;
+
+use self::bw_role::*;
+use super::pointers::{Buffer, Extensible, Output, required, text};
+use super::{on_endpoint, on_server};
+use crate::bw_status::{self, *};
+use crate::endpoint::{End, Endpoint};
+use crate::error::Result;
+use crate::ids::{self, actor_id, guid, no_actor};
+use crate::{bw_actor, bw_class, bw_endpoint, bw_player};
+
+/// Who is in charge of an actor, as one endpoint sees it.
+#[repr(u32)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum bw_role {
+    /// This endpoint is: the server, or a client after a tear-off.
+    BW_ROLE_AUTHORITY = 0,
+    /// It is a copy that this client's player controls.
+    BW_ROLE_AUTONOMOUS = 1,
+    /// It is any other copy.
+    BW_ROLE_SIMULATED = 2,
+}
+
+/// A snapshot of an actor.
+#[repr(C)]
+#[derive(Clone, Copy, Debug)]
+pub struct bw_actor_info {
+    /// Set this to `sizeof(bw_actor_info)`.
+    pub size: usize,
+    /// Its class.
+    pub actor_class: bw_class,
+    /// Who is in charge of it.
+    pub role: bw_role,
+    /// The name of its class.
+    pub class_name: *const c_char,
+    /// Server: the actor that owns it.
+    pub owner: bw_actor,
+    /// The actor that it is a sub-object of.
+    pub parent: bw_actor,
+    /// The actor that its position is relative to.
+    pub attached_to: bw_actor,
+    /// Server: the player that it belongs to, through any number of owners.
+    pub player: bw_player,
+    /// Whether it belongs to a player. On a client: to this one, who may then call on it.
+    pub owned: bool,
+}
+
+unsafe impl Extensible for bw_actor_info {}
+
+/// Server: adds an actor whose properties are zero or empty. Clients first see it as it is at the end
+/// of this frame, so set its properties and its owner now.
+///
+/// The actor is the endpoint's. Locks the endpoint.
+#[unsafe(no_mangle)]
+pub extern "C" fn bw_spawn(
+    server: *mut bw_endpoint,
+    actor_class: bw_class,
+    actor: Option<&mut MaybeUninit<bw_actor>>,
+) -> bw_status {
+    on_endpoint(server, |Endpoint { side, schema, .. }| {
+        let (spawned, (_, class)) =
+            (required(actor, "actor")?.write(0), ids::class(schema, actor_class)?);
+        *spawned = side.server()?.spawn_named(&class.name, &Map::new())?.guid();
+        Ok(())
+    })
+}
+
+/// Destroys an actor. Calls already made on it are delivered. A client can destroy only what is torn off.
+///
+/// Locks the endpoint.
+#[unsafe(no_mangle)]
+pub extern "C" fn bw_destroy(endpoint: *mut bw_endpoint, actor: bw_actor) -> bw_status {
+    on_endpoint(endpoint, |endpoint| match endpoint.side.end() {
+        End::Server(server) => {
+            server.destroy(actor_id(actor)?).then_some(()).ok_or_else(|| no_actor(actor))
+        }
+        End::Client(client) => Ok(client.destroy(actor_id(actor)?)?),
+    })
+}
+
+/// Server: sends an actor's last state and stops replicating it. Each end then destroys its own copy.
+///
+/// Locks the endpoint.
+#[unsafe(no_mangle)]
+pub extern "C" fn bw_tear_off(server: *mut bw_endpoint, actor: bw_actor) -> bw_status {
+    on_server(server, |server| Ok(server.tear_off(actor_id(actor)?)?))
+}
+
+/// Server: gives an actor an owner, or none with 0. It belongs to the player whose controller tops the
+/// chain of owners.
+///
+/// Locks the endpoint.
+#[unsafe(no_mangle)]
+pub extern "C" fn bw_set_owner(
+    server: *mut bw_endpoint,
+    actor: bw_actor,
+    owner: bw_actor,
+) -> bw_status {
+    on_server(server, |server| Ok(server.set_owner(actor_id(actor)?, ActorId::from_guid(owner))?))
+}
+
+/// Server: makes an actor's position relative to another's, or to none with 0. It stays where it is.
+///
+/// Locks the endpoint.
+#[unsafe(no_mangle)]
+pub extern "C" fn bw_attach(server: *mut bw_endpoint, actor: bw_actor, to: bw_actor) -> bw_status {
+    on_server(server, |server| Ok(server.attach(actor_id(actor)?, ActorId::from_guid(to))?))
+}
+
+/// Finds an actor of the current map by the name that it was placed under.
+///
+/// Keeps no pointer. Locks the endpoint.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn bw_find_placed(
+    endpoint: *mut bw_endpoint,
+    name: *const c_char,
+    actor: Option<&mut MaybeUninit<bw_actor>>,
+) -> bw_status {
+    on_endpoint(endpoint, |endpoint| {
+        let (found, name) = (required(actor, "actor")?.write(0), unsafe { text(name, "name") }?);
+        let placed = match endpoint.side.end() {
+            End::Server(server) => server.placed_id(name),
+            End::Client(client) => client.placed_id(name),
+        };
+        let missing = || BW_ERROR_NOT_FOUND.because(format_args!("the map has no actor {name:?}"));
+        *found = placed.ok_or_else(missing)?.guid();
+        Ok(())
+    })
+}
+
+/// Copies out the actors of a class, or all of them with 0. `count` may be null. It looks at every
+/// actor, so keep those that you visit in each frame.
+///
+/// Keeps no pointer. Locks the endpoint.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn bw_list_actors(
+    endpoint: *mut bw_endpoint,
+    actor_class: bw_class,
+    actors: *mut bw_actor,
+    capacity: usize,
+    count: Option<&mut MaybeUninit<usize>>,
+) -> bw_status {
+    on_endpoint(endpoint, |Endpoint { side, schema, .. }| {
+        let wanted = (actor_class != 0).then(|| ids::class(schema, actor_class)).transpose()?;
+        let end = side.end();
+        let mut listed: Vec<_> = match &end {
+            End::Server(server) => server.actors().map(ActorId::guid).collect(),
+            End::Client(client) => client.actors().map(ActorId::guid).collect(),
+        };
+        if let Some((wanted, _)) = wanted {
+            listed.retain(|&actor| end.locate(actor).is_some_and(|(_, class)| class == wanted));
+        }
+        unsafe { Buffer::new(actors.cast(), capacity, size_of::<bw_actor>(), count) }?
+            .fill(bytemuck::cast_slice(&listed), false)
+    })
+}
+
+/// Describes an actor.
+///
+/// The string lasts until the next `bw_get_..._info` on this endpoint. Locks the endpoint.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn bw_get_actor_info(
+    endpoint: *mut bw_endpoint,
+    actor: bw_actor,
+    info: *mut bw_actor_info,
+) -> bw_status {
+    on_endpoint(endpoint, |endpoint| {
+        unsafe { Output::new(info, "info") }?.fill(&actor_info(endpoint, actor)?);
+        Ok(())
+    })
+}
+
+fn actor_info(endpoint: &mut Endpoint, actor: bw_actor) -> Result<bw_actor_info> {
+    let end = endpoint.side.end();
+    let (actor, class) = end.locate(actor).ok_or_else(|| no_actor(actor))?;
+    let [class_name] = endpoint.info_text.lend([&endpoint.schema.classes()[class].name]);
+    let (size, actor_class) = (size_of::<bw_actor_info>(), ids::class_id(class));
+    Ok(match end {
+        End::Server(server) => bw_actor_info {
+            size,
+            actor_class,
+            role: BW_ROLE_AUTHORITY,
+            class_name,
+            owner: guid(server.owner(actor)),
+            parent: guid(server.parent(actor)),
+            attached_to: guid(server.attached_to(actor)),
+            player: server.owning_player(actor).map_or(0, PlayerId::number),
+            owned: server.owning_player(actor).is_some(),
+        },
+        End::Client(client) => bw_actor_info {
+            size,
+            actor_class,
+            role: match client.role(actor) {
+                Some(Role::Authority) => BW_ROLE_AUTHORITY,
+                Some(Role::Autonomous) => BW_ROLE_AUTONOMOUS,
+                _ => BW_ROLE_SIMULATED,
+            },
+            class_name,
+            owner: 0,
+            parent: guid(client.parent(actor)),
+            attached_to: guid(client.attached_to(actor)),
+            player: 0,
+            owned: client.owns(actor),
+        },
+    })
+}

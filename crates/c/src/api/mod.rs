@@ -1,0 +1,51 @@
+//! The functions that C calls, and the only `unsafe` code in the workspace.
+//!
+//! Each `unsafe` block here is a call into `pointers`, and rests on the one promise that the header
+//! asks of every caller: a pointer that is not null leads to as much as its description says, which
+//! nothing else changes during the call. A pointer to one plain value is an `Option` of a reference,
+//! which is the same thing to C and needs no such block.
+
+#![allow(unsafe_code, reason = "exporting a function and following C's pointers both need it")]
+#![expect(
+    clippy::missing_safety_doc,
+    reason = "the one rule is above, and at the top of the header"
+)]
+
+mod pointers;
+
+// In the order of the header.
+pub mod library;
+
+pub mod schema;
+
+pub mod endpoint;
+
+pub mod frame;
+
+pub mod actors;
+
+pub mod values;
+
+pub mod players;
+
+pub mod relevancy;
+
+use bunchwire::Server;
+
+use crate::endpoint::Endpoint;
+use crate::error::{Result, guard};
+use crate::handles::with_endpoint;
+use crate::{bw_endpoint, bw_status};
+
+/// The body of a function of either kind of endpoint.
+fn on_endpoint(
+    handle: *const bw_endpoint,
+    body: impl FnOnce(&mut Endpoint) -> Result,
+) -> bw_status {
+    guard(|| with_endpoint(handle, body))
+}
+
+/// The body of a function that only a server has.
+fn on_server(handle: *const bw_endpoint, body: impl FnOnce(&mut Server) -> Result) -> bw_status {
+    on_endpoint(handle, |endpoint| body(endpoint.side.server()?))
+}

@@ -1,0 +1,49 @@
+//! Classes described in C. They become a schema file, and so have its names, defaults and errors.
+
+use bunchwire::Schema;
+use serde_json::{Map, Value, json};
+
+use crate::bw_status::*;
+use crate::error::Result;
+
+/// Gathers the keys of one of the file's objects, leaving out those that C left at zero.
+#[derive(Default)]
+pub struct Entry(Map<String, Value>);
+
+impl Entry {
+    pub fn with(mut self, key: &str, value: Option<impl Into<Value>>) -> Self {
+        self.0.extend(value.map(|value| (key.into(), value.into())));
+        self
+    }
+
+    pub fn with_number<T: Default + PartialEq + Into<Value>>(self, key: &str, value: T) -> Self {
+        self.with(key, Some(value).filter(|value| *value != T::default()))
+    }
+
+    pub fn with_range(self, min: f64, max: f64) -> Self {
+        // An integer's range is written without a fraction.
+        let end = |end: f64| if end as i64 as f64 == end { json!(end as i64) } else { json!(end) };
+        self.with("range", ((min, max) != (0.0, 0.0)).then(|| [end(min), end(max)]))
+    }
+
+    /// An array or a list of this.
+    pub fn inside(self, container: &str) -> Self {
+        Self::default().with("type", Some(container)).with("of", Some(self))
+    }
+}
+
+impl From<Entry> for Value {
+    fn from(entry: Entry) -> Self {
+        entry.0.into()
+    }
+}
+
+pub fn schema(classes: Vec<Entry>) -> Result<Schema> {
+    let file = json!({ "bunchwire_schema": 1, "classes": Value::from(classes) });
+    Schema::from_json(file.to_string()).map_err(|error| {
+        // The caller has never seen this text, so a place in it would say nothing.
+        let message = error.to_string();
+        let place = message.strip_prefix("line 1, column ").and_then(|rest| rest.split_once(": "));
+        BW_ERROR_CONFIG.because(place.map_or(&*message, |(_, problem)| problem))
+    })
+}

@@ -1,0 +1,268 @@
+//! The events of servers and clients, as one plain struct.
+
+use std::ffi::c_char;
+use std::ptr;
+
+use bunchwire::{Call, ClientEvent, DespawnReason, EndReason, Ending, ServerEvent};
+
+use self::bw_event_kind::*;
+use self::bw_reason::*;
+use crate::endpoint::{Endpoint, Side};
+use crate::ids::{class_id, guid, rpc_id};
+use crate::{bw_actor, bw_class, bw_player, bw_rpc};
+
+/// What has happened, and so which fields of a `bw_event` are set. Ignore kinds that you do not know.
+#[repr(u32)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum bw_event_kind {
+    /// Both: something that the game's author should know, in `text`.
+    BW_EVENT_WARNING = 0,
+    /// Both: `name` is in the game, with the controller `actor`, and has `resumed` or not. A server
+    /// gets `player`, and should now give it a `pawn` if it has none.
+    BW_EVENT_JOINED = 1,
+    /// Both: `rpc`, called `name`, was called on `actor` of `actor_class`. A server gets the calling
+    /// `player`. `bw_get_arg` has the arguments.
+    BW_EVENT_RPC = 2,
+    /// Server: `player`, called `name`, with the controller `actor`, has lost its connection for
+    /// `reason`, with `text`. Unless it is `kept`, its actors go at the end of this frame.
+    BW_EVENT_LEFT = 3,
+    /// Server: the kept `player`, called `name`, has not come back in time. Its actors go likewise.
+    BW_EVENT_EXPIRED = 4,
+    /// Server: the connection from the address `name` ended before it had a player, for `reason`, with
+    /// `text`.
+    BW_EVENT_NOT_JOINED = 5,
+    /// Server: `player` has sent the console command `text`, which `bAllowServerCmd` permits.
+    BW_EVENT_COMMAND = 6,
+    /// Client: the handshake is complete. `text` is the server's key, unless the connection is plain.
+    BW_EVENT_CONNECTED = 7,
+    /// Client: the server is on the map `name`, at login and after each travel.
+    BW_EVENT_MAP = 8,
+    /// Client: it has `actor`, of `actor_class`, called `name`, with its first state in place.
+    BW_EVENT_SPAWNED = 9,
+    /// Client: the same, with the properties that have `changed`. With none, it is the actor's role,
+    /// owner or attachment that has.
+    BW_EVENT_CHANGED = 10,
+    /// Client: the same is no longer replicated, for `reason`. It can be read until the events run out.
+    BW_EVENT_DESPAWNED = 11,
+    /// Client: the connection, or the attempt at one, has ended for `reason`. `text` is a kick's own.
+    BW_EVENT_CLOSED = 12,
+    /// Client: it has lost its connection and will try again, as `bAutoReconnect` asks.
+    BW_EVENT_RECONNECTING = 13,
+}
+
+/// Why a connection ended, or why an actor despawned. More may be added.
+#[repr(u32)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum bw_reason {
+    /// The event has no reason, or one that is not listed here.
+    BW_REASON_NONE = 0,
+    /// The client left.
+    BW_REASON_DISCONNECT = 1,
+    /// One end heard nothing for too long.
+    BW_REASON_TIMEOUT = 2,
+    /// The server removed the player.
+    BW_REASON_KICKED = 3,
+    /// The server shut down.
+    BW_REASON_SHUTDOWN = 4,
+    /// The handshake or login was turned down.
+    BW_REASON_REFUSED = 5,
+    /// The same player, or the same address, connected again.
+    BW_REASON_REPLACED = 6,
+    /// Nothing listens at the peer's port.
+    BW_REASON_UNREACHABLE = 7,
+    /// One end had too much to buffer, or sent too fast.
+    BW_REASON_OVERFLOW = 8,
+    /// One end broke the protocol.
+    BW_REASON_PROTOCOL = 9,
+    /// The server destroyed the actor.
+    BW_REASON_DESTROYED = 64,
+    /// The actor is out of view or hidden, and may return.
+    BW_REASON_RELEVANCY = 65,
+    /// The server tore the actor off. The copy stays until `bw_destroy`.
+    BW_REASON_TEAR_OFF = 66,
+    /// The actor's level is unloaded.
+    BW_REASON_LEVEL = 67,
+    /// The actor went with the connection.
+    BW_REASON_CLOSED = 68,
+}
+
+/// Something that has happened. Fields that its kind does not mention are zero, or empty strings.
+#[repr(C)]
+#[derive(Clone, Copy, Debug)]
+pub struct bw_event {
+    /// Set this to `sizeof(bw_event)`.
+    pub size: usize,
+    /// What has happened.
+    pub kind: bw_event_kind,
+    /// Why.
+    pub reason: bw_reason,
+    /// The player that it is about.
+    pub player: bw_player,
+    /// The class of `actor`.
+    pub actor_class: bw_class,
+    /// The actor that it is about.
+    pub actor: bw_actor,
+    /// The pawn of a player that has joined.
+    pub pawn: bw_actor,
+    /// The RPC that was called.
+    pub rpc: bw_rpc,
+    /// The `bw_property_bit` of each property that has changed.
+    pub changed: u64,
+    /// That of the player, class, RPC or map.
+    pub name: *const c_char,
+    /// A text for people, which may come from the other end.
+    pub text: *const c_char,
+    /// Whether a player has come back to its old actors.
+    pub resumed: bool,
+    /// Whether a player's actors wait for it to come back.
+    pub kept: bool,
+}
+
+const BLANK: bw_event = bw_event {
+    size: size_of::<bw_event>(),
+    kind: BW_EVENT_WARNING,
+    reason: BW_REASON_NONE,
+    player: 0,
+    actor_class: 0,
+    actor: 0,
+    pawn: 0,
+    rpc: 0,
+    changed: 0,
+    name: ptr::null(),
+    text: ptr::null(),
+    resumed: false,
+    kept: false,
+};
+
+impl Endpoint {
+    pub fn poll_event(&mut self) -> Option<bw_event> {
+        self.call = None;
+        if let Some(warning) = self.warnings.pop_front() {
+            return Some(self.event(BW_EVENT_WARNING, "", &warning));
+        }
+        loop {
+            let event = match &mut self.side {
+                Side::Server(server) => server.poll_event().map(|it| self.of_server(it)),
+                Side::UdpServer(host) => host.poll_event().map(|it| self.of_server(it)),
+                Side::Client(client) => client.poll_event().map(|it| self.of_client(it)),
+                Side::UdpClient(host) => host.poll_event().map(|it| self.of_client(it)),
+            };
+            // Some events are of things that C cannot ask for.
+            if let Some(event) = event? {
+                return Some(event);
+            }
+        }
+    }
+
+    fn of_server(&mut self, event: ServerEvent) -> Option<bw_event> {
+        let (player, event) = match event {
+            ServerEvent::Joined { player, name, controller, resumed } => {
+                let (actor, pawn) =
+                    (controller.id().guid(), guid(self.side.server().ok()?.pawn(player)));
+                (
+                    player,
+                    bw_event { actor, pawn, resumed, ..self.event(BW_EVENT_JOINED, &name, "") },
+                )
+            }
+            ServerEvent::Left { player, name, controller, ending, kept } => {
+                let actor = controller.id().guid();
+                (player, bw_event { actor, kept, ..self.ending(BW_EVENT_LEFT, &name, &ending) })
+            }
+            ServerEvent::Expired { player, name } => {
+                (player, self.event(BW_EVENT_EXPIRED, &name, ""))
+            }
+            ServerEvent::Rpc { player, call } => (player, self.rpc(call)),
+            ServerEvent::Command { player, line } => {
+                (player, self.event(BW_EVENT_COMMAND, "", &line))
+            }
+            ServerEvent::NotJoined { addr, ending } => {
+                return Some(self.ending(BW_EVENT_NOT_JOINED, &addr.to_string(), &ending));
+            }
+            ServerEvent::Warning(text) => return Some(self.event(BW_EVENT_WARNING, "", &text)),
+            _ => return None,
+        };
+        Some(bw_event { player: player.number(), ..event })
+    }
+
+    fn of_client(&mut self, event: ClientEvent) -> Option<bw_event> {
+        Some(match event {
+            ClientEvent::Changed(change) => {
+                let event = self.about(BW_EVENT_CHANGED, change.actor.guid());
+                bw_event { changed: change.properties, ..event }
+            }
+            ClientEvent::Spawned(actor) => self.about(BW_EVENT_SPAWNED, actor.guid()),
+            ClientEvent::Despawned { actor, reason } => {
+                bw_event { reason: reason.into(), ..self.about(BW_EVENT_DESPAWNED, actor.guid()) }
+            }
+            ClientEvent::Rpc(call) => self.rpc(*call),
+            ClientEvent::Joined { name, controller, pawn, resumed } => {
+                let (actor, pawn) = (controller.id().guid(), guid(pawn));
+                bw_event { actor, pawn, resumed, ..self.event(BW_EVENT_JOINED, &name, "") }
+            }
+            ClientEvent::Connected { server_key } => {
+                let key = server_key.map(|key| key.to_string()).unwrap_or_default();
+                self.event(BW_EVENT_CONNECTED, "", &key)
+            }
+            ClientEvent::LoadMap(map) => self.event(BW_EVENT_MAP, &map, ""),
+            ClientEvent::Closed(ending) => self.ending(BW_EVENT_CLOSED, "", &ending),
+            ClientEvent::Reconnecting { .. } => self.event(BW_EVENT_RECONNECTING, "", ""),
+            ClientEvent::Warning(text) => self.event(BW_EVENT_WARNING, "", &text),
+            _ => return None,
+        })
+    }
+
+    fn event(&mut self, kind: bw_event_kind, name: &str, text: &str) -> bw_event {
+        let [name, text] = self.event_text.lend([name, text]);
+        bw_event { kind, name, text, ..BLANK }
+    }
+
+    fn ending(&mut self, kind: bw_event_kind, name: &str, ending: &Ending) -> bw_event {
+        bw_event { reason: ending.reason.into(), ..self.event(kind, name, &ending.detail) }
+    }
+
+    fn about(&mut self, kind: bw_event_kind, actor: bw_actor) -> bw_event {
+        let class = self.side.end().locate(actor).map(|(_, class)| class);
+        let name = class.map_or("", |class| &self.schema.classes()[class].name);
+        let [name, text] = self.event_text.lend([name, ""]);
+        bw_event { kind, actor, actor_class: class.map_or(0, class_id), name, text, ..BLANK }
+    }
+
+    fn rpc(&mut self, call: Call) -> bw_event {
+        let ((class, index, _), actor) = (call.words(), call.actor().guid());
+        let event = self.event(BW_EVENT_RPC, &call.function().name, "");
+        self.call = Some(call);
+        bw_event { actor, actor_class: class_id(class), rpc: rpc_id(class, index), ..event }
+    }
+}
+
+impl From<EndReason> for bw_reason {
+    fn from(reason: EndReason) -> Self {
+        match reason {
+            EndReason::Disconnect => BW_REASON_DISCONNECT,
+            EndReason::Timeout => BW_REASON_TIMEOUT,
+            EndReason::Kicked => BW_REASON_KICKED,
+            EndReason::Shutdown => BW_REASON_SHUTDOWN,
+            EndReason::Refused => BW_REASON_REFUSED,
+            EndReason::Replaced => BW_REASON_REPLACED,
+            EndReason::Unreachable => BW_REASON_UNREACHABLE,
+            EndReason::Overflow => BW_REASON_OVERFLOW,
+            EndReason::Protocol => BW_REASON_PROTOCOL,
+            _ => BW_REASON_NONE,
+        }
+    }
+}
+
+impl From<DespawnReason> for bw_reason {
+    fn from(reason: DespawnReason) -> Self {
+        match reason {
+            DespawnReason::Destroyed => BW_REASON_DESTROYED,
+            DespawnReason::Relevancy => BW_REASON_RELEVANCY,
+            DespawnReason::TearOff => BW_REASON_TEAR_OFF,
+            DespawnReason::Level => BW_REASON_LEVEL,
+            DespawnReason::Closed => BW_REASON_CLOSED,
+            _ => BW_REASON_NONE,
+        }
+    }
+}

@@ -1,0 +1,25 @@
+//! Strings that C may look at until the next ones are lent.
+
+use std::ffi::c_char;
+
+#[derive(Default)]
+pub struct Lent(Vec<u8>);
+
+impl Lent {
+    /// Replaces what was lent before. Text with a NUL in it ends there, as C sees it.
+    pub fn lend<const N: usize>(&mut self, texts: [&str; N]) -> [*const c_char; N] {
+        self.0.clear();
+        let starts = texts.map(|text| {
+            let start = self.0.len();
+            self.0.extend_from_slice(text.as_bytes());
+            self.0.push(0);
+            start
+        });
+        starts.map(|start| self.0[start..].as_ptr().cast())
+    }
+
+    /// The first of the strings that were last lent, or else an empty one.
+    pub fn first(&self) -> *const c_char {
+        if self.0.is_empty() { c"".as_ptr() } else { self.0.as_ptr().cast() }
+    }
+}

@@ -1,0 +1,31 @@
+//! The C interface to Bunchwire. `include/bunchwire.h` is generated from this crate, and
+//! `docs/c.md` is its manual.
+//!
+//! The functions in `api` check pointers, turn them into references, and stop panics. All else is
+//! safe Rust, and items have the names that C knows them by.
+
+#![expect(non_camel_case_types, reason = "the names are C's")]
+
+mod api;
+mod describe;
+mod endpoint;
+mod error;
+mod events;
+mod handles;
+mod ids;
+mod lent;
+mod values;
+
+pub use api::actors::*;
+pub use api::endpoint::*;
+pub use api::frame::*;
+pub use api::library::*;
+pub use api::players::*;
+pub use api::relevancy::*;
+pub use api::schema::*;
+pub use api::values::*;
+pub use error::bw_status;
+pub use events::{bw_event, bw_event_kind, bw_reason};
+pub use handles::{bw_endpoint, bw_schema};
+pub use ids::{bw_actor, bw_class, bw_player, bw_property, bw_rpc};
+pub use values::types::*;
