@@ -3,16 +3,18 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use anyhow::ensure;
-use bunchwire::host::console::escape;
+use anyhow::{bail, ensure};
+use bunchwire::host::console::{self, Command, escape};
 use bunchwire::host::{Clock, Ticker};
-use bunchwire::{ClientEvent, ClientState, EndReason, Traffic, Url};
+use bunchwire::schema::Target;
+use bunchwire::{CallError, ClientEvent, ClientState, EndReason, Schema, Traffic, Url};
 use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
+use serde_json::Value;
 
 use crate::bot::Bot;
 use crate::interrupt::Interrupt;
-use crate::options::{Endpoint, Loaded};
+use crate::options::{Endpoint, Game, Loaded};
 use crate::output;
 
 const TICK_RATE: u32 = 30;
@@ -30,6 +32,11 @@ pub struct Args {
     /// How long to play
     #[arg(long, value_name = "S", default_value = "10", value_parser = seconds)]
     seconds: Duration,
+    /// An RPC to call on the pawn in every tick, as in "Jump 2.5". Bots of a --schema do nothing else
+    #[arg(long = "call", value_name = "NAME [VALUE...]", value_parser = Input::parse)]
+    inputs: Vec<Input>,
+    #[command(flatten)]
+    game: Game,
     #[command(flatten)]
     endpoint: Endpoint,
 }
@@ -37,6 +44,37 @@ pub struct Args {
 fn seconds(text: &str) -> Result<Duration, &'static str> {
     let time = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
     time.filter(|time| !time.is_zero()).ok_or("write a number above 0, such as 2.5")
+}
+
+/// A call that stands in for a player's input.
+#[derive(Clone)]
+struct Input {
+    name: String,
+    args: Vec<Value>,
+}
+
+impl Input {
+    fn parse(text: &str) -> anyhow::Result<Self> {
+        match console::parse(format!("rpc 1 {text}")) {
+            Ok(Some(Command::Rpc { name, args, .. })) => Ok(Self { name, args }),
+            _ => bail!("write an RPC's name and then its arguments as JSON, as in \"Jump 2.5\""),
+        }
+    }
+
+    /// Which class the pawn has is not known yet, so any will do.
+    fn check(&self, schema: &Schema) -> anyhow::Result<()> {
+        let mut fault = format!("no class has a server RPC called {}", self.name);
+        for class in schema.classes() {
+            let function = class.function(&self.name).map(|index| &class.functions[index]);
+            let function = function.filter(|function| function.target == Target::Server);
+            match function.map(|function| function.args_from_json(&self.args)) {
+                Some(Ok(_)) => return Ok(()),
+                Some(Err(error)) => fault = error.to_string(),
+                None => {}
+            }
+        }
+        bail!("--call: {fault}")
+    }
 }
 
 /// A bot, and what is measured of it.
@@ -51,7 +89,9 @@ struct Runner {
 }
 
 impl Runner {
-    fn frame(&mut self, now: Duration, is_playing: bool) {
+    /// A bot plays while there are `inputs`, even if they are none.
+    fn frame(&mut self, now: Duration, inputs: Option<&[Input]>) {
+        let is_playing = inputs.is_some();
         self.bot.client.receive(now);
         while let Some(event) = self.bot.client.poll_event() {
             match event {
@@ -66,8 +106,20 @@ impl Runner {
                 _ => {}
             }
         }
+        inputs.into_iter().flatten().for_each(|input| self.call(input));
         self.bot.send(now, is_playing);
         self.traffic = self.bot.client.connection().map(|connection| connection.traffic);
+    }
+
+    fn call(&mut self, Input { name, args }: &Input) {
+        let Some(pawn) = self.bot.client.pawn() else { return };
+        // Other failures pass, as when a pawn is being replaced, and the next tick has another call.
+        if let Err(CallError::Invalid(why)) = self.bot.client.call_named(pawn, name, args) {
+            let error = ("call", why);
+            if !self.errors.contains(&error) {
+                self.errors.push(error);
+            }
+        }
     }
 
     fn leave(&mut self) {
@@ -79,7 +131,8 @@ impl Runner {
 }
 
 pub fn run(args: &Args, json: bool) -> anyhow::Result<()> {
-    let loaded = args.endpoint.load()?;
+    let loaded = args.game.load(&args.endpoint)?;
+    args.inputs.iter().try_for_each(|input| input.check(&loaded.setup.schema))?;
     loaded.warnings.iter().for_each(|warning| output::warn(warning));
     let (clock, mut ticker, mut runners) = (Clock::new(), Ticker::new(TICK_RATE), Vec::new());
     let started = clock.now();
@@ -89,7 +142,7 @@ pub fn run(args: &Args, json: bool) -> anyhow::Result<()> {
     runners.iter_mut().for_each(Runner::leave);
     while !runners.iter().all(|runner| runner.bot.client.is_settled()) {
         ticker.wait();
-        runners.iter_mut().for_each(|runner| runner.frame(clock.now(), false));
+        runners.iter_mut().for_each(|runner| runner.frame(clock.now(), None));
     }
     outcome?;
 
@@ -125,7 +178,7 @@ fn play(
                 errors: Vec::new(),
             });
         }
-        runners.iter_mut().for_each(|runner| runner.frame(clock.now(), true));
+        runners.iter_mut().for_each(|runner| runner.frame(clock.now(), Some(&args.inputs)));
         let count = |state| runners.iter().filter(|it| it.bot.client.state() == state).count();
         if count(ClientState::Idle) == usize::from(args.count) {
             break;

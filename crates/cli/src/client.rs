@@ -1,9 +1,9 @@
-//! `bunchwire client`: a headless client of the sample game.
+//! `bunchwire client`: a headless client.
 
 use bunchwire::Url;
 use bunchwire::host::ClientHost;
 
-use crate::options::{Capture, Endpoint, Loaded};
+use crate::options::{Capture, Endpoint, Game, Loaded};
 use crate::terminal::Terminal;
 
 #[derive(clap::Args)]
@@ -11,13 +11,15 @@ pub struct Args {
     /// A server to open at once, such as 127.0.0.1:7777?PlayerName=Ann
     url: Option<Url>,
     #[command(flatten)]
+    game: Game,
+    #[command(flatten)]
     endpoint: Endpoint,
     #[command(flatten)]
     capture: Capture,
 }
 
 pub fn run(args: &Args, json: bool) -> anyhow::Result<()> {
-    let Loaded { setup, keys, warnings } = args.endpoint.load()?;
+    let Loaded { setup, keys, warnings } = args.game.load(&args.endpoint)?;
     let mut client = ClientHost::new(&setup, keys)?;
     args.capture.file.iter().try_for_each(|file| client.capture(file))?;
     if let Some(url) = &args.url {

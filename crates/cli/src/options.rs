@@ -60,6 +60,29 @@ pub struct Capture {
     pub file: Option<PathBuf>,
 }
 
+/// Which game a client plays.
+#[derive(clap::Args)]
+pub struct Game {
+    /// Play the game that this schema file describes [default: the sample game]
+    #[arg(long, value_name = "FILE")]
+    schema: Option<PathBuf>,
+}
+
+impl Game {
+    pub fn load(&self, endpoint: &Endpoint) -> anyhow::Result<Loaded> {
+        let mut loaded = endpoint.load()?;
+        if let Some(file) = &self.schema {
+            let mut settings = loaded.setup.settings;
+            // A game's ini files name its own types, which only its own build has.
+            settings.replication_driver_class_name.clear();
+            settings.net_connection_class_name.clear();
+            loaded.setup = Setup::new(crate::schema::read(file)?);
+            loaded.setup.settings = settings;
+        }
+        Ok(loaded)
+    }
+}
+
 /// What an end of a connection needs.
 #[derive(clap::Args)]
 pub struct Endpoint {

@@ -3,4 +3,5 @@
 mod connections;
 mod console;
 mod process;
+mod schema;
 mod tools;
