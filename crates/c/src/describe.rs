@@ -38,12 +38,27 @@ impl From<Entry> for Value {
     }
 }
 
+/// JSON would turn any other number into `null`, which means the default.
+pub fn check_finite(numbers: [(&str, f64); 3]) -> Result {
+    match numbers.into_iter().find(|(_, number)| !number.is_finite()) {
+        Some((name, number)) => Err(BW_ERROR_CONFIG.because(format_args!("`{name}` is {number}"))),
+        None => Ok(()),
+    }
+}
+
 pub fn schema(classes: Vec<Entry>) -> Result<Schema> {
-    let file = json!({ "bunchwire_schema": 1, "classes": Value::from(classes) });
-    Schema::from_json(file.to_string()).map_err(|error| {
-        // The caller has never seen this text, so a place in it would say nothing.
+    // Each class has a line, after the first.
+    let classes = Vec::from_iter(classes.into_iter().map(Value::from));
+    let lines = Vec::from_iter(classes.iter().map(Value::to_string)).join(",\n");
+    let file = format!("{{\"bunchwire_schema\": 1, \"classes\": [\n{lines}]}}");
+    Schema::from_json(file).map_err(|error| {
+        // The caller has never seen this text, so a place in it becomes the name of the class.
         let message = error.to_string();
-        let place = message.strip_prefix("line 1, column ").and_then(|rest| rest.split_once(": "));
-        BW_ERROR_CONFIG.because(place.map_or(&*message, |(_, problem)| problem))
+        let reworded = || {
+            let (line, rest) = message.strip_prefix("line ")?.split_once(", column ")?;
+            let class = classes.get(line.parse::<usize>().ok()?.checked_sub(2)?)?;
+            Some(format!("{}: {}", class["name"].as_str()?, rest.split_once(": ")?.1))
+        };
+        BW_ERROR_CONFIG.because(reworded().as_ref().unwrap_or(&message))
     })
 }

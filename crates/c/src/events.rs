@@ -110,6 +110,8 @@ pub struct bw_event {
     pub rpc: bw_rpc,
     /// The `bw_property_bit` of each property that has changed.
     pub changed: u64,
+    /// The server's tick that a spawned or changed actor's fixed-size properties are from.
+    pub tick: u64,
     /// That of the player, class, RPC or map.
     pub name: *const c_char,
     /// A text for people, which may come from the other end.
@@ -130,6 +132,7 @@ const BLANK: bw_event = bw_event {
     pawn: 0,
     rpc: 0,
     changed: 0,
+    tick: 0,
     name: ptr::null(),
     text: ptr::null(),
     resumed: false,
@@ -190,9 +193,12 @@ impl Endpoint {
         Some(match event {
             ClientEvent::Changed(change) => {
                 let event = self.about(BW_EVENT_CHANGED, change.actor.guid());
-                bw_event { changed: change.properties, ..event }
+                bw_event { changed: change.properties, tick: change.tick, ..event }
             }
-            ClientEvent::Spawned(actor) => self.about(BW_EVENT_SPAWNED, actor.guid()),
+            ClientEvent::Spawned(actor) => {
+                let tick = self.side.client().ok()?.tick_of(actor).unwrap_or(0);
+                bw_event { tick, ..self.about(BW_EVENT_SPAWNED, actor.guid()) }
+            }
             ClientEvent::Despawned { actor, reason } => {
                 bw_event { reason: reason.into(), ..self.about(BW_EVENT_DESPAWNED, actor.guid()) }
             }

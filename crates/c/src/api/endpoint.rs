@@ -79,6 +79,8 @@ pub struct bw_endpoint_info {
     pub state: bw_state,
     /// UDP server: the port that it listens on.
     pub port: u16,
+    /// A server's tick counts its frames. A client has that of the newest packet with any news.
+    pub tick: u64,
     /// Client: its player's controller.
     pub controller: bw_actor,
     /// Client: its player's pawn.
@@ -235,6 +237,7 @@ fn endpoint_info(Endpoint { side, info_text, .. }: &mut Endpoint) -> bw_endpoint
         size: size_of::<bw_endpoint_info>(),
         state: BW_STATE_RUNNING,
         port: if let Side::UdpServer(host) = side { host.local_addr().port() } else { 0 },
+        tick: 0,
         controller: 0,
         pawn: 0,
         round_trip_ms: 0.0,
@@ -245,6 +248,7 @@ fn endpoint_info(Endpoint { side, info_text, .. }: &mut Endpoint) -> bw_endpoint
     let (map, key) = match side.end() {
         End::Server(server) => {
             info.state = if server.is_shut_down() { BW_STATE_CLOSED } else { BW_STATE_RUNNING };
+            info.tick = server.tick();
             (server.map(), Some(server.public_key()))
         }
         End::Client(client) => {
@@ -255,7 +259,7 @@ fn endpoint_info(Endpoint { side, info_text, .. }: &mut Endpoint) -> bw_endpoint
                 _ => BW_STATE_CONNECTING,
             };
             info.controller = guid(client.players().first().map(|player| player.controller));
-            info.pawn = guid(client.pawn());
+            (info.tick, info.pawn) = (client.newest_tick(), guid(client.pawn()));
             let connection = client.connection();
             (info.round_trip_ms, info.loss) = super::players::quality(connection.as_ref());
             (client.map().unwrap_or_default(), connection.and_then(|it| it.peer_key))

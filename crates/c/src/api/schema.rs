@@ -104,6 +104,7 @@ unsafe fn entries<T: Extensible>(
 }
 
 unsafe fn field_entry(field: &bw_field_desc) -> Result<Entry> {
+    describe::check_finite([("step", field.step), ("min", field.min), ("max", field.max)])?;
     let mut entry = Entry::default()
         .with("type", Some(unsafe { text(field.type_name, "type_name") }?))
         .with("class", unsafe { optional_text(field.class_name, "class_name") }?)
@@ -131,6 +132,11 @@ unsafe fn rpc_entry(rpc: &bw_rpc_desc) -> Result<Entry> {
 }
 
 unsafe fn class_entry(class: &bw_class_desc) -> Result<Entry> {
+    describe::check_finite([
+        ("cull_distance", class.cull_distance.into()),
+        ("priority", class.priority.into()),
+        ("update_frequency", class.update_frequency.into()),
+    ])?;
     let relevancy =
         match (unsafe { optional_text(class.relevancy, "relevancy") }?, class.cull_distance) {
             (name, 0.0) => name.map(|name| json!(name)),

@@ -115,7 +115,7 @@ pub unsafe extern "C" fn bw_set(
 /// goes `i * stride` bytes into `data`, and a stride of 0 puts them side by side. An actor that is
 /// gone or of another class is skipped: the rest are read, and the status is about the first such.
 ///
-/// Keeps no pointer. Locks the endpoint.
+/// Keeps no pointer. The values must not overlap `actors`. Locks the endpoint.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn bw_get_many(
     endpoint: *mut bw_endpoint,
@@ -133,9 +133,7 @@ pub unsafe extern "C" fn bw_get_many(
             .and_then(|layout| layout.check_fixed(count).map(|()| layout))
             .map_err(|error| error.at(&property))?;
         let values = Strided::new(data, actor_count, count * layout.element_size(), stride)?;
-        // The caller may be reading references into the very array that names the actors.
-        let actors = unsafe { items(actors, actor_count, "actors") }?.to_vec();
-        for_all(&actors, |index, actor| {
+        for_all(unsafe { items(actors, actor_count, "actors") }?, |index, actor| {
             words.clear();
             bytes.clear();
             end.words(property.on(actor, end.locate(actor))?, property.index, words);
