@@ -67,6 +67,7 @@ pub mod config;
 pub mod host;
 pub mod limits;
 mod link;
+pub mod observe;
 pub mod play;
 mod replication;
 pub mod schema;

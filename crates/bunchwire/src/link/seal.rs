@@ -15,7 +15,7 @@ pub(super) const VERSION: u8 = 1;
 
 const HEADER_BYTES: usize = 12;
 /// Set in the counter of a datagram that is about the path and holds no packet.
-const PATH_FRAME: u64 = 1 << 63;
+pub(super) const PATH_FRAME: u64 = 1 << 63;
 /// Older counters are refused, well before their 14-bit packet numbers could pass as new.
 const REPLAY_WINDOW: u64 = 4096;
 

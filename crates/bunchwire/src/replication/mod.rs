@@ -8,6 +8,7 @@ mod entry;
 mod layout;
 mod message;
 mod motion;
+pub(crate) mod observer;
 pub mod relevancy;
 mod server;
 mod trace;

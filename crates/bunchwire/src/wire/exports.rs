@@ -40,6 +40,18 @@ impl Export {
         (0..count).filter_map(|_| Self::read(bits, 0).transpose()).collect()
     }
 
+    /// Decodes a reference to an object in one of Unreal's payloads: a NetGUID, which is 0 for null.
+    /// The NetGUID 1 stands for an object that has none, and a record's flags and path follow it.
+    pub fn read_reference(bits: &mut BitReader<'_>) -> Result<u64> {
+        let mut plain = *bits;
+        let guid = plain.read_packed()?;
+        match guid {
+            1 => drop(Self::read(bits, 0)?),
+            _ => *bits = plain,
+        }
+        Ok(guid)
+    }
+
     /// Encodes the start of a payload that has exports.
     pub fn write_all(exports: &[Self], out: &mut BitWriter) {
         out.write_bit(false);

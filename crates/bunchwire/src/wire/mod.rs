@@ -79,7 +79,8 @@ pub enum Side {
 }
 
 impl Side {
-    pub(crate) fn peer(self) -> Self {
+    /// The other end.
+    pub fn peer(self) -> Self {
         match self {
             Self::Client => Self::Server,
             Self::Server => Self::Client,
@@ -87,9 +88,9 @@ impl Side {
     }
 }
 
-/// The full number nearest to `near` whose low `bits` are `low`.
+/// The full number nearest to `near` whose low `bits`, 1 to 64 of them, are `low`.
 #[inline]
-pub(crate) fn expand(low: u64, bits: u32, near: u64) -> u64 {
+pub fn expand(low: u64, bits: u32, near: u64) -> u64 {
     let spare = 64 - bits;
     near.wrapping_add_signed((low.wrapping_sub(near) << spare) as i64 >> spare)
 }

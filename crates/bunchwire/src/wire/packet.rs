@@ -107,6 +107,11 @@ impl<'a> Packet<'a> {
         self.body.is_empty()
     }
 
+    /// The bits of all its bunches, with their headers.
+    pub fn bunch_bits(&self) -> usize {
+        self.body.len()
+    }
+
     /// Decodes the bunches in turn. An error ends the iteration.
     pub fn bunches(&self, layout: Layout) -> impl Iterator<Item = Result<Bunch<'a>>> + use<'a> {
         let mut rest = self.body;
