@@ -6,9 +6,11 @@ mod bots;
 mod client;
 mod config;
 mod demo;
+mod inspect;
 mod interrupt;
 mod options;
 mod output;
+mod probe;
 mod schema;
 mod server;
 mod sim;
@@ -47,6 +49,10 @@ enum Command {
     Config(config::Args),
     /// Print the sample game's schema file, or check another
     Schema(schema::Args),
+    /// Decode a pcap or pcapng capture of Bunchwire's or Unreal's traffic
+    Inspect(inspect::Args),
+    /// Handshake with a server, Unreal's or ours, and say how far it got and how fast
+    Probe(probe::Args),
     /// Measure the server's tick and bytes on a workload
     Bench(bench::Args),
     /// Play seeded matches of random actions and faults, and check the promises
@@ -63,6 +69,8 @@ fn main() -> ExitCode {
         Command::Bots(args) => bots::run(&args, json),
         Command::Config(args) => config::run(&args, json),
         Command::Schema(args) => schema::run(&args, json),
+        Command::Inspect(args) => inspect::run(&args, json),
+        Command::Probe(args) => probe::run(&args, json),
         Command::Bench(args) => bench::run(&args, json),
         Command::Sim(args) => sim::run(&args, json),
     };

@@ -36,6 +36,7 @@ mod clock;
 pub mod console;
 mod error;
 mod keys;
+mod probe;
 mod server;
 mod socket;
 #[cfg(feature = "web")]
@@ -45,6 +46,7 @@ pub use client::ClientHost;
 pub use clock::{Clock, Ticker};
 pub use error::HostError;
 pub use keys::{KeyError, KeyStore, system_seed};
+pub use probe::{Probe, ProbeFailure, ProbeReport, ProbeStep};
 pub use server::ServerHost;
 pub use socket::{Socket, SocketStats};
 #[cfg(feature = "web")]

@@ -68,6 +68,11 @@ impl Dialer {
         }
     }
 
+    #[cfg(feature = "host")]
+    pub fn has_cookie(&self) -> bool {
+        !matches!(self.step, Step::AskingForCookie)
+    }
+
     /// Sends the current step, if it is due.
     pub fn flush(&mut self, now: Duration, outbox: &mut Outbox) {
         if now < self.next_send {

@@ -1,0 +1,166 @@
+//! `bunchwire inspect`: decodes a capture.
+
+mod events;
+mod text;
+
+use std::fs::File;
+use std::io::{self, BufWriter, Read};
+use std::net::IpAddr;
+use std::path::{Path, PathBuf};
+
+use anyhow::{anyhow, ensure};
+use bunchwire::wire::{Layout, Side};
+use bunchwire_inspect::{Event, Options, Page, Watcher, inspect};
+use clap::value_parser;
+use indicatif::{ProgressBar, ProgressStyle};
+
+use self::events::Listing;
+use crate::output;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// A pcap or pcapng file, or - for standard input
+    file: PathBuf,
+    /// Also write a page with a timeline, sequence diagrams and charts
+    #[arg(long, value_name = "OUT")]
+    html: Option<PathBuf>,
+    /// List every message, with its values, as it is read
+    #[arg(long)]
+    events: bool,
+    /// Rows of each table; 0 shows all
+    #[arg(long, value_name = "N", default_value_t = 12)]
+    top: usize,
+    #[command(flatten)]
+    reading: Reading,
+    #[command(flatten)]
+    filters: Filters,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Reading")]
+struct Reading {
+    /// 5.7, 5.1 or legacy [default: worked out for each connection]
+    #[arg(long)]
+    layout: Option<Layout>,
+    /// Bits of the game's magic before each datagram [default: worked out]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(..=32))]
+    magic_bits: Option<u32>,
+    /// A Bunchwire game's schema, for a capture that --capture did not write
+    #[arg(long, value_name = "FILE")]
+    schema: Option<PathBuf>,
+    /// Read only the datagrams of the server at this port
+    #[arg(long)]
+    port: Option<u16>,
+    /// Read only the datagrams from and to this IP address
+    #[arg(long, value_name = "IP")]
+    host: Option<IpAddr>,
+    /// Stop reading when this many megabytes are kept
+    #[arg(long, value_name = "MB", default_value_t = Options::default().memory >> 20)]
+    memory: usize,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Filters, for events, tables and the page")]
+struct Filters {
+    /// One connection, by its number
+    #[arg(long, value_name = "N")]
+    connection: Option<usize>,
+    /// One player's connections
+    #[arg(long, value_name = "NAME")]
+    player: Option<String>,
+    /// One channel index
+    #[arg(long, value_name = "INDEX")]
+    channel: Option<u32>,
+    /// One actor, by its NetGUID
+    #[arg(long, value_name = "ID")]
+    actor: Option<u64>,
+    /// The actors of one class
+    #[arg(long, value_name = "NAME")]
+    class: Option<String>,
+    /// From this many seconds after the first frame
+    #[arg(long, value_name = "SECONDS", default_value_t = 0.0, hide_default_value = true)]
+    since: f64,
+    /// Up to this many
+    #[arg(long, value_name = "SECONDS", default_value_t = f64::INFINITY, hide_default_value = true)]
+    until: f64,
+}
+
+impl Args {
+    fn options(&self) -> anyhow::Result<Options> {
+        let (reading, filters, mut options) = (&self.reading, &self.filters, Options::default());
+        ensure!(filters.since < filters.until, "--since must be earlier than --until");
+        options.schema = reading.schema.as_deref().map(crate::schema::read).transpose()?;
+        (options.layout, options.magic_bits) = (reading.layout, reading.magic_bits);
+        (options.port, options.host) = (reading.port, reading.host);
+        options.memory = reading.memory.saturating_mul(1 << 20);
+        let filter = &mut options.filter;
+        (filter.connection, filter.player) = (filters.connection, filters.player.clone());
+        (filter.channel, filter.actor) = (filters.channel, filters.actor);
+        (filter.class, filter.time) = (filters.class.clone(), filters.since..filters.until);
+        Ok(options)
+    }
+}
+
+struct Watchers {
+    listing: Option<Listing>,
+    page: Option<Page>,
+}
+
+impl Watcher for Watchers {
+    fn on_event(&mut self, event: &Event<'_>) {
+        self.listing.iter_mut().for_each(|listing| listing.print(event));
+        self.page.iter_mut().for_each(|page| page.on_event(event));
+    }
+
+    fn on_datagram(&mut self, time: f64, connection: usize, from: Side, bytes: usize) {
+        self.page.iter_mut().for_each(|page| page.on_datagram(time, connection, from, bytes));
+    }
+}
+
+pub fn run(args: &Args, json: bool) -> anyhow::Result<()> {
+    let (options, name) = (args.options()?, args.file.display());
+    let cannot_read = |error: &dyn std::fmt::Display| anyhow!("cannot read {name}: {error}");
+    let (input, bar) = open(&args.file).map_err(|error| cannot_read(&error))?;
+    let real = |path: &Path| path.canonicalize().ok();
+    ensure!(
+        args.html.as_deref().and_then(real).is_none_or(|page| Some(page) != real(&args.file)),
+        "--html would overwrite the capture; name another file"
+    );
+    let bar = if args.events { ProgressBar::hidden() } else { bar };
+    let mut watchers = Watchers {
+        listing: args.events.then(|| Listing::new(json)),
+        page: args.html.as_ref().map(|_| Page::default()),
+    };
+    let report = inspect(bar.wrap_read(input), &options, &mut watchers);
+    bar.finish_and_clear();
+    let report = report.map_err(|error| cannot_read(&error))?;
+
+    if let Some((page, path)) = watchers.page.zip(args.html.as_ref()) {
+        let title = args.file.file_name().unwrap_or_default().to_string_lossy();
+        let written =
+            File::create(path).and_then(|file| page.write(&report, &title, BufWriter::new(file)));
+        written.map_err(|error| anyhow!("cannot write {}: {error}", path.display()))?;
+    }
+    if json {
+        output::print(serde_json::to_string(&report)?);
+    } else {
+        text::print_report(&report, if args.top == 0 { usize::MAX } else { args.top });
+        args.html.iter().for_each(|path| output::print(format!("\nWrote {}", path.display())));
+    }
+    Ok(())
+}
+
+fn open(path: &Path) -> io::Result<(Box<dyn Read>, ProgressBar)> {
+    let (input, length): (Box<dyn Read>, _) = if path == Path::new("-") {
+        (Box::new(io::stdin()), 0)
+    } else {
+        let file = File::open(path)?;
+        let length = file.metadata()?.len();
+        (Box::new(file), length)
+    };
+    // A pipe has no length.
+    let template =
+        if length > 0 { "{bar:40} {bytes}/{total_bytes}, {eta} left" } else { "{bytes} read" };
+    let style = ProgressStyle::with_template(template).map_err(io::Error::other)?;
+    Ok((input, ProgressBar::new(length).with_style(style)))
+}

@@ -1,0 +1,155 @@
+// The span of time that the chart and the lanes both show.
+
+import { GUTTER } from "./ui.js";
+
+const SHORTEST_SPAN = 0.01;
+const RIGHT_MARGIN = 10;
+/** A press that moves fewer pixels is a click. */
+const DRAG_PIXELS = 4;
+
+export class Viewport {
+  start = 0;
+  end = 1;
+  /** The canvases' width. */
+  width = 0;
+  #bounds = [0, 1];
+  #onChange;
+
+  /** @param {() => void} onChange */
+  constructor(onChange) {
+    this.#onChange = onChange;
+  }
+
+  get right() {
+    return this.width - RIGHT_MARGIN;
+  }
+
+  /** @param {number} time */
+  x(time) {
+    return GUTTER + ((time - this.start) / (this.end - this.start)) * (this.right - GUTTER);
+  }
+
+  /** @param {number} x */
+  time(x) {
+    return this.start + ((x - GUTTER) / (this.right - GUTTER)) * (this.end - this.start);
+  }
+
+  /**
+   * @param {number} first
+   * @param {number} last
+   */
+  setBounds(first, last) {
+    this.#bounds = [first, Math.max(last, first + SHORTEST_SPAN)];
+    this.fit();
+  }
+
+  fit() {
+    this.show(this.#bounds[0], this.#bounds[1]);
+  }
+
+  /**
+   * @param {number} start
+   * @param {number} end
+   */
+  show(start, end) {
+    const [first, last] = this.#bounds;
+    const span = Math.min(Math.max(end - start, SHORTEST_SPAN), last - first);
+    this.start = Math.max(first, Math.min((start + end - span) / 2, last - span));
+    this.end = this.start + span;
+    this.#onChange();
+  }
+
+  /** @param {number} factor Below 1 zooms in, and `around` stays in its place. */
+  zoom(factor, around = (this.start + this.end) / 2) {
+    factor = Math.max(factor, SHORTEST_SPAN / (this.end - this.start));
+    this.show(around + (this.start - around) * factor, around + (this.end - around) * factor);
+  }
+
+  /** @param {number} pixels */
+  pan(pixels) {
+    const seconds = this.time(pixels) - this.time(0);
+    this.show(this.start + seconds, this.end + seconds);
+  }
+
+  /** @param {HTMLElement} canvas Its wheel zooms with Ctrl, as a pinch does, and pans sideways. */
+  followWheel(canvas) {
+    canvas.addEventListener(
+      "wheel",
+      (event) => {
+        const isZoom = event.ctrlKey || event.metaKey;
+        if (!isZoom && Math.abs(event.deltaX) <= Math.abs(event.deltaY)) return;
+        event.preventDefault();
+        const notch = Math.max(-50, Math.min(event.deltaY, 50));
+        if (isZoom) this.zoom(Math.exp(notch / 120), this.time(event.offsetX));
+        else this.pan(event.deltaX);
+      },
+      { passive: false },
+    );
+  }
+}
+
+/**
+ * Tells a drag over `canvas` from a click.
+ * @param {HTMLElement} canvas
+ * @param {object} on
+ * @param {(from: number, to: number, moved: number) => void} on.drag
+ * @param {(from: number, to: number) => void} [on.drop]
+ * @param {(event: PointerEvent) => void} [on.click]
+ */
+export function followPointer(canvas, on) {
+  /** @type {{ from: number, last: number, isDrag: boolean }?} */
+  let press = null;
+  canvas.addEventListener("pointerdown", (event) => {
+    press = { from: event.offsetX, last: event.offsetX, isDrag: false };
+    canvas.setPointerCapture(event.pointerId);
+  });
+  canvas.addEventListener("pointermove", ({ offsetX }) => {
+    if (!press) return;
+    press.isDrag ||= Math.abs(offsetX - press.from) >= DRAG_PIXELS;
+    if (!press.isDrag) return;
+    on.drag(press.from, offsetX, offsetX - press.last);
+    press.last = offsetX;
+  });
+  canvas.addEventListener("pointerup", (event) => {
+    if (press?.isDrag) on.drop?.(press.from, event.offsetX);
+    else if (press) on.click?.(event);
+  });
+  canvas.addEventListener("lostpointercapture", () => (press = null));
+}
+
+/**
+ * Round times in view, about a hundred pixels apart, each with its label.
+ * @param {Viewport} viewport
+ */
+export function timeTicks({ start, end, width }) {
+  const step = roundUp(((end - start) * 80) / Math.max(width - GUTTER, 80));
+  const digits = Math.max(0, -Math.floor(Math.log10(step)));
+  const first = Math.ceil(start / step);
+  return Array.from({ length: Math.floor(end / step) - first + 1 }, (_, at) => {
+    const time = (first + at) * step;
+    return { time, label: `${time.toFixed(digits)} s` };
+  });
+}
+
+/** @param {number} value Gives the next 1, 2 or 5 times a power of ten. */
+export function roundUp(value) {
+  const power = 10 ** Math.floor(Math.log10(value));
+  return power * ([1, 2, 5].find((it) => it * power >= value) ?? 10);
+}
+
+/**
+ * Calls `draw` once for each pixel in view that has a mark.
+ * @param {Viewport} viewport
+ * @param {number[]} marks In milliseconds.
+ * @param {(x: number, count: number) => void} draw
+ */
+export function forEachMark(viewport, marks, draw) {
+  let [column, count] = [0, 0];
+  for (const mark of marks) {
+    const x = Math.round(viewport.x(mark / 1000));
+    if (x < GUTTER || x > viewport.right) continue;
+    if (x !== column && count) draw(column, count);
+    [column, count] = [x, x === column ? count + 1 : 1];
+  }
+  if (count) draw(column, count);
+}

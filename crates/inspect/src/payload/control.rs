@@ -1,0 +1,151 @@
+//! The control channel: login, refusals, goodbyes, and Bunchwire's notices.
+
+use bunchwire::Url;
+use bunchwire::wire::{ControlMessage, OnlineId};
+use serde_json::{Map, Value};
+
+use super::Message;
+use super::native::Native;
+use crate::ledger::{Ledger, Place};
+use crate::{Detail, EventKind, Subject};
+
+/// The `GameSpecific` kind of Bunchwire's notices.
+const NOTICE_KIND: u8 = 1;
+
+const NOT_UNDERSTOOD: &str =
+    "a control message is not understood, which hides the rest of its bunch";
+
+pub(super) fn read(message: &Message<'_>, native: &mut Option<Native>, ledger: &mut Ledger<'_>) {
+    let (place, mut bits) = (message.place, message.payload);
+    ledger.report.bits.control += bits.len() as u64;
+    while !bits.is_empty() {
+        let start = bits;
+        let detail = match ControlMessage::read(message.layout, &mut bits) {
+            Ok(control) => {
+                let detail = describe(&control);
+                learn(&control, &detail, place, native, ledger);
+                detail
+            }
+            Err(malformed) => {
+                ledger.problem(Subject::Message, NOT_UNDERSTOOD, malformed.0);
+                bits = Default::default();
+                Detail::new("Not understood").with("type", start.clone().read(8).ok())
+            }
+        };
+        ledger.narrate(place, EventKind::Control, start.len() - bits.len(), &detail);
+    }
+}
+
+/// Notes what a message says about its connection.
+fn learn(
+    control: &ControlMessage,
+    detail: &Detail,
+    place: Place,
+    native: &mut Option<Native>,
+    ledger: &mut Ledger<'_>,
+) {
+    match control {
+        ControlMessage::Hello { network_version, .. } => {
+            ledger.connection(place).network_version = Some(*network_version);
+        }
+        ControlMessage::Login { url, .. } => {
+            let name = url.parse::<Url>().ok().and_then(|url| ledger.keep(url.player_name()?));
+            ledger.connection(place).player = name;
+        }
+        ControlMessage::Welcome { map, .. } => ledger.connection(place).map = ledger.keep(map),
+        ControlMessage::Upgrade { .. } => end(place, "refused: another version", ledger),
+        ControlMessage::Failure(text) => end(place, &format!("refused: {text}"), ledger),
+        ControlMessage::CloseReason(text) => end(place, text.trim_end_matches(':'), ledger),
+        ControlMessage::GameSpecific { .. } => learn_notice(detail, place, native, ledger),
+        _ => {}
+    }
+}
+
+fn end(place: Place, reason: &str, ledger: &mut Ledger<'_>) {
+    if ledger.connection(place).ending.is_none() {
+        ledger.connection(place).ending = ledger.keep(reason);
+    }
+}
+
+fn learn_notice(
+    notice: &Detail,
+    place: Place,
+    native: &mut Option<Native>,
+    ledger: &mut Ledger<'_>,
+) {
+    let number = |name: &str| u32::try_from(notice.values.get(name)?.as_u64()?).ok();
+    let Some(name) = notice.values.get("name").and_then(Value::as_str) else { return };
+    match (notice.text.as_str(), number("state_channel").zip(number("schema"))) {
+        ("Notice map", Some((state_channel, schema))) => {
+            ledger.connection(place).map = ledger.keep(name);
+            native.get_or_insert_with(|| Native::new(Default::default())).on_map(
+                state_channel,
+                schema,
+                ledger,
+            );
+        }
+        // A ticket, and not the URL, may have named the player.
+        ("Notice joined", _) if ledger.connection(place).player.is_none() => {
+            ledger.connection(place).player = ledger.keep(name);
+        }
+        _ => {}
+    }
+}
+
+fn describe(control: &ControlMessage) -> Detail {
+    use ControlMessage as M;
+    let text = |name: &str, text: &str| Detail::new(name).with("text", text);
+    let mut detail = match control {
+        M::Hello { network_version, encryption_token, .. } => Detail::new("Hello")
+            .with("network_version", *network_version)
+            .with("encryption_token", &**encryption_token),
+        M::Welcome { map, game_mode, redirect } => Detail::new("Welcome")
+            .with("map", &**map)
+            .with("game_mode", &**game_mode)
+            .with("redirect", &**redirect),
+        M::Upgrade { network_version, .. } => {
+            Detail::new("Upgrade").with("network_version", *network_version)
+        }
+        M::Login { url, id, platform, .. } => Detail::new("Login")
+            .with("url", &**url)
+            .with("id", id_text(id))
+            .with("platform", &**platform),
+        M::JoinSplit { url, id } => {
+            Detail::new("JoinSplit").with("url", &**url).with("id", id_text(id))
+        }
+        M::Netspeed(rate) => Detail::new("Netspeed").with("rate", *rate),
+        M::PcSwap(number) => Detail::new("PCSwap").with("number", *number),
+        M::ActorChannelFailure(index) => Detail::new("ActorChannelFailure").with("channel", *index),
+        M::GameSpecific { kind, text: body } => {
+            let notice = describe_notice(body).filter(|_| *kind == NOTICE_KIND);
+            notice.unwrap_or_else(|| text("GameSpecific", body).with("kind", *kind))
+        }
+        M::Challenge(body) => text("Challenge", body),
+        M::Failure(body) => text("Failure", body),
+        M::DebugText(body) => text("DebugText", body),
+        M::SecurityViolation(body) => text("SecurityViolation", body),
+        M::CloseReason(body) => text("CloseReason", body),
+        other => Detail::new(format!("{other:?}")),
+    };
+    detail.values.retain(|_, value| value != "");
+    detail
+}
+
+/// A notice is a JSON object with one member, which has the fields or is a text.
+fn describe_notice(json: &str) -> Option<Detail> {
+    let (name, body) = serde_json::from_str::<Map<_, _>>(json).ok()?.into_iter().next()?;
+    let detail = Detail::new(format!("Notice {name}"));
+    Some(match body {
+        Value::Object(values) => Detail { values, ..detail },
+        text => detail.with("text", text),
+    })
+}
+
+fn id_text(id: &OnlineId) -> String {
+    let (is_compact, is_padded) = (id.flags & 1 != 0, id.flags & 4 != 0);
+    if !is_compact {
+        return String::from_utf8_lossy(&id.id).into();
+    }
+    let digits = String::from_iter(id.id.iter().map(|byte| format!("{byte:02x}")));
+    digits.chars().skip(is_padded.into()).collect()
+}
