@@ -69,6 +69,12 @@ pub const CONNECTIONS: usize = 60_000;
 /// Connections that have proved their address but not joined. A newcomer pushes out the oldest.
 pub const PENDING_CONNECTIONS: usize = 1024;
 
+/// Key exchanges that a server starts in a second, with a burst of two seconds' worth. Further clients wait.
+pub const KEY_EXCHANGES: u32 = 1000;
+
+/// Those of them for one IPv4 address or IPv6 /64.
+pub const HOST_KEY_EXCHANGES: u32 = 250;
+
 /// How long a handshake cookie is good for.
 pub const COOKIE_LIFETIME: Duration = Duration::from_secs(40);
 

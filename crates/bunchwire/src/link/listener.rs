@@ -12,10 +12,14 @@ use rustc_hash::FxHashMap;
 
 use super::cookie::Cookies;
 use super::noise::Noise;
+use super::quota::Exchanges;
 use super::seal::{self, Sealed};
 use super::{Outbox, Path, Random, SecretKey};
 use crate::limits;
 use crate::wire::{Datagram, Framing, Handshake, HandshakeStep, Layout, Prefix, Side, Voucher};
+
+/// Enough for a handshake's last message to be damaged on the way a few times.
+const FINISH_TRIES: u8 = 4;
 
 /// What a datagram turned out to be. Connections are named by the keys given to [`Listener::route`].
 pub(crate) enum Arrival {
@@ -49,6 +53,8 @@ struct Negotiation {
     started: Duration,
     noise: Noise,
     answer: Vec<u8>,
+    /// Last messages that it may still send. Even one that fails can cost a key agreement.
+    tries: u8,
 }
 
 pub(crate) struct Listener {
@@ -57,6 +63,7 @@ pub(crate) struct Listener {
     /// `None` on a plain server.
     key: Option<SecretKey>,
     cookies: Cookies,
+    exchanges: Exchanges,
     negotiations: VecDeque<Negotiation>,
     by_addr: BTreeMap<SocketAddr, PlainRoute>,
     by_id: FxHashMap<u32, usize>,
@@ -75,6 +82,7 @@ impl Listener {
             network_version,
             key,
             cookies: Cookies::new(random.random()),
+            exchanges: Exchanges::default(),
             negotiations: VecDeque::new(),
             by_addr: BTreeMap::new(),
             by_id: FxHashMap::default(),
@@ -109,6 +117,7 @@ impl Listener {
     }
 
     pub fn expire(&mut self, now: Duration) {
+        self.exchanges.expire(now);
         while self
             .negotiations
             .pop_front_if(|oldest| now >= oldest.started + limits::COOKIE_LIFETIME)
@@ -234,6 +243,11 @@ impl Listener {
             self.by_addr.iter().find(|(_, route)| route.voucher.cookie == voucher.cookie)?;
         let connection =
             route.connection.filter(|_| route.voucher.timestamp <= voucher.timestamp)?;
+        let holder = self.by_addr.get(&to).filter(|_| to != old_addr);
+        if holder.is_some_and(|holder| holder.voucher.timestamp >= voucher.timestamp) {
+            // Another connection has proved the address since this late message left it.
+            return None;
+        }
         self.by_addr.remove(&old_addr);
         let displaced =
             self.by_addr.insert(to, PlainRoute { connection: Some(connection), voucher });
@@ -263,7 +277,9 @@ impl Listener {
             Sealed::Finish { id, .. } if self.by_id.contains_key(&id) => Some(Arrival::Answered),
             Sealed::Finish { id, noise } => {
                 let at = self.negotiations.iter().position(|negotiation| negotiation.id == id)?;
-                self.negotiations[at].noise.read(noise)?;
+                let negotiation = &mut self.negotiations[at];
+                negotiation.tries = negotiation.tries.checked_sub(1)?;
+                negotiation.noise.read(noise)?;
                 let mut done = self.negotiations.remove(at)?;
                 let path =
                     Path::plain(done.addr, done.voucher.cookie, self.framing, Prefix::default());
@@ -289,7 +305,8 @@ impl Listener {
         {
             return Some(&self.negotiations[at].answer);
         }
-        if !self.cookies.spend(now, &voucher) {
+        // The cookie stays good if the server is busy, and the client repeats its offer.
+        if !(self.exchanges.take(now, addr.ip()) && self.cookies.spend(now, &voucher)) {
             return None;
         }
         let mut noise =
@@ -307,7 +324,15 @@ impl Listener {
             let own = self.negotiations.iter().position(|other| other.addr.ip() == addr.ip());
             self.negotiations.remove(own.unwrap_or(0));
         }
-        self.negotiations.push_back(Negotiation { id, addr, voucher, started: now, noise, answer });
+        self.negotiations.push_back(Negotiation {
+            id,
+            addr,
+            voucher,
+            started: now,
+            noise,
+            answer,
+            tries: FINISH_TRIES,
+        });
         self.negotiations.back().map(|newest| newest.answer.as_slice())
     }
 }

@@ -113,3 +113,30 @@ fn port_unreachable_from_the_old_address_does_not_end_a_move() {
     bed.server.port_unreachable(old);
     assert_never_disconnected(&mut bed, ann);
 }
+
+#[test]
+fn a_late_move_of_an_old_plain_connection_does_not_displace_its_successor() {
+    let mut bed = bed_on((Envelope::Plain, Layout::V5_7));
+    let ann = join(&mut bed, "Ann");
+    let (old_addr, pawn) = (bed.addr(ann), pawn_of(&bed, ann));
+    bed.rebind(ann);
+    bed[ann].call(pawn, Poke(1)).unwrap();
+    // Her packet, her request for a cookie and then her proof of the new address, which is held up.
+    bed.steps(2);
+    bed.network.set_filter(move |it| match it.direction {
+        Direction::ToServer if it.peer == ann && it.bunches().is_empty() => Fate::Hold,
+        _ => Fate::Pass,
+    });
+    bed.steps(2);
+    assert_eq!(only(bed.server.connections()).addr, old_addr);
+
+    let (addr, bob) = (bed.addr(ann), bed.add_client("Bob"));
+    bed.kill(ann);
+    bed.move_to(bob, addr);
+    bed.open(bob, "");
+    outcome(&mut bed, bob).unwrap();
+    assert!(bed.network.release() > 0);
+    bed.run(seconds(1.0));
+    assert_eq!(departures(&bed.server_events()), []);
+    assert_eq!(bed.server.connection(bed.player(bob)).unwrap().addr, addr);
+}

@@ -297,3 +297,33 @@ fn unfinished_handshakes_and_logins_are_bounded_and_shut_nobody_out() {
         assert_eq!([bed[ann].state(), bed[bob].state()], [ClientState::Joined; 2]);
     }
 }
+
+#[test]
+fn a_host_that_asks_for_too_many_key_exchanges_waits_and_delays_nobody_else() {
+    let mut bed = bed();
+    let burst = 2 * limits::HOST_KEY_EXCHANGES as usize;
+    let crowd = (0..burst as u16 + 50).map(|number| {
+        let peer = dial(&mut bed, "Crowd", "");
+        bed.move_to(peer, elsewhere(number));
+        peer
+    });
+    let (crowd, ann) = (Vec::from_iter(crowd), dial(&mut bed, "Ann", ""));
+    let served = |bed: &Testbed| crowd.iter().filter(|&&it| bed[it].connection().is_some()).count();
+    bed.steps(3);
+    assert_eq!((served(&bed), bed[ann].connection().is_some()), (burst, true));
+    let last = crowd[crowd.len() - 1];
+    assert!(bed.run_until(|bed| bed[last].connection().is_some()) < seconds(0.5));
+}
+
+#[test]
+fn a_handshakes_last_message_cannot_be_tried_without_end() {
+    for (failures, connects) in [(3, true), (4, false)] {
+        let mut bed = bed();
+        let (seen, ann) = (tap(&mut bed), dial(&mut bed, "Ann", ""));
+        bed.run_until(|bed| bed[ann].connection().is_some());
+        let finish = only(to_server(&seen.take()).filter(|it| it.len() == 75).map(<[u8]>::to_vec));
+        (0..failures).for_each(|_| deliver(&mut bed, ann, Direction::ToServer, &flip(&finish, 70)));
+        bed.step();
+        assert_eq!(bed.server.connections().count(), usize::from(connects));
+    }
+}

@@ -4,9 +4,9 @@ use std::time::Duration;
 
 use super::login::Login;
 use crate::channel::Connection;
+use crate::link::Quota;
 use crate::replication::PlayerId;
 use crate::session::own_channels::OwnChannels;
-use crate::session::pace::Quota;
 use crate::session::watchdog::Watchdog;
 use crate::session::{ConnectionId, ConnectionInfo, ConnectionType, Ending, LoginState};
 use crate::wire::Side;
