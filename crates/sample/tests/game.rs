@@ -158,6 +158,7 @@ fn every_beam_aimed_at_what_the_player_saw_hits_a_running_target() {
     play.seat(ann).controls.fire = false;
     play.run(60);
     let beams = play.count(ann, |it| matches!(it, Effect::Beam { is_mine: true, .. }));
+    println!("{beams} beams");
     assert!(
         beams > 100 && off_target > 600,
         "{beams} beams; the picture lagged {off_target} times"
@@ -269,7 +270,6 @@ fn bots_fight_and_collect_and_a_match_survives_the_loss_of_any_actor() {
     play.run(60 * 30);
     let ann = play.ann;
     let scores = play.seat(ann).picture.scores.clone();
-    println!("{scores:#?}");
     assert!(scores.iter().filter(|it| it.is_bot).all(|it| it.points + it.deaths > 0));
     assert!(play.count(ann, |it| matches!(it, Effect::Kill { .. })) > 5);
     assert!(play.count(ann, |it| matches!(it, Effect::Taken { .. })) > 5);

@@ -121,6 +121,22 @@ fn a_pawn_at_rest_sends_nothing_and_moves_at_once_when_the_server_throws_it() {
 }
 
 #[test]
+fn inputs_take_little_more_than_the_packets_that_carry_them() {
+    let [steady, changing] = [false, true].map(|changes| {
+        let mut game = Match::new(BAD_LINK, 1);
+        let ann = game.join("Ann");
+        let sent = |game: &Match| game.bed.network.bytes_sent(ann, Direction::ToServer);
+        let before = sent(&game);
+        game.run_with(10.0, |game| {
+            game.screen(ann).stick = if changes { circling(game.bed.now() * 10) } else { RIGHT };
+        });
+        (sent(&game) - before) / 10
+    });
+    println!("{steady} bytes a second for a steady input, and {changing} for a changing one");
+    assert!(steady < changing && changing < 4000);
+}
+
+#[test]
 fn sending_more_inputs_gains_no_speed() {
     for per_frame in [1, 5, 100] {
         let mut game = Match::new(SLOW_LINK, 1);

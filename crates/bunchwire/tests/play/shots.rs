@@ -14,8 +14,10 @@ fn fire_once(game: &mut Match, peer: Peer) {
 
 #[test]
 fn the_server_finds_a_running_target_where_the_shooter_saw_it() {
-    for (seed, frames) in [(1, 30), (2, 60), (3, 144)] {
-        let mut game = Match::with_rates(BAD_LINK, seed, 30, frames);
+    for (seed, ticks, frames) in
+        [(1, 30, 30), (2, 30, 60), (3, 30, 144), (4, 20, 60), (5, 60, 60), (6, 120, 60)]
+    {
+        let mut game = Match::with_rates(BAD_LINK, seed, ticks, frames);
         let (ann, bob) = (game.join("Ann"), game.join("Bob"));
         let target = game.pawn(bob);
         game.run_with(30.0, |game| {
@@ -31,12 +33,12 @@ fn the_server_finds_a_running_target_where_the_shooter_saw_it() {
         errors.sort_by(f32::total_cmp);
         let (most, worst) = (errors[errors.len() * 95 / 100], errors[errors.len() - 1]);
         println!(
-            "{frames} frames: {} shots, 95% within {most:.3}, all within {worst:.3}",
+            "{ticks} ticks, {frames} frames: {} shots, 95% within {most:.3}, all within {worst:.3}",
             errors.len()
         );
         assert!(errors.len() > 600 && game.packets_lost(ann) > 20);
         // Without compensation the target would be three metres on.
-        assert!(most < 0.03 && worst < 0.5);
+        assert!(if ticks == 30 { most < 0.03 && worst < 0.5 } else { worst < 1.0 });
     }
 }
 

@@ -34,6 +34,7 @@ fn the_delay_rises_with_jitter_and_falls_again() {
         game.run(8.0);
         game.screen(ann).timeline.delay()
     });
+    println!("delay: {calm:?} without jitter, and {rough:?} with 120 ms");
     assert!(calm < 70 * MS && calm_again < 70 * MS, "{calm:?}, {calm_again:?}");
     assert!(rough > calm + 40 * MS, "{rough:?}");
 }
