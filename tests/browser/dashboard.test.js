@@ -1,14 +1,12 @@
 import assert from "node:assert/strict";
 import test from "node:test";
-import { newPage, screenshot, until } from "./harness.js";
+import { newPage, screenshot, shown, until } from "./harness.js";
 import { serve } from "./server.js";
 
 async function type(page, line) {
   await page.fill("#command", line);
   await page.press("#command", "Enter");
 }
-
-const shown = (page, selector, hasText) => page.locator(selector, { hasText }).first().waitFor();
 
 test("the token opens the dashboard, which follows a match", async (t) => {
   const [server, page] = await Promise.all([serve(t, "--match"), newPage(t)]);
@@ -45,15 +43,15 @@ test("a click on the map says why the player lacks an actor, and zooming narrows
   for (const x of [-2000, 1000, 4000])
     await server.ask(`spawn Crate position=[${x},0,0] label=at${x}`);
   await page.goto(server.dashboard);
-  await shown(page, "#map-note", "4 actors in view, 1 of them replicated to Ann");
+  await shown(page, "#map-note", "4 in view, 1 of them replicated to Ann");
 
   await page.click("#map");
   await shown(page, "#properties", "at1000");
   await shown(page, "#why", "beyond its cull distance");
   await page.mouse.wheel(0, -2000);
-  await shown(page, "#map-note", "1 actors in view");
+  await shown(page, "#map-note", "1 in view");
   await page.click("#fit");
-  await shown(page, "#map-note", "4 actors in view");
+  await shown(page, "#map-note", "4 in view");
 });
 
 test("markup in names and properties stays text", async (t) => {

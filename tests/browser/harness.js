@@ -91,3 +91,7 @@ export function start(t, ...args) {
     },
   };
 }
+
+/** Waits until an element that `selector` finds has this text or pattern. */
+export const shown = (page, selector, hasText) =>
+  page.locator(selector, { hasText }).first().waitFor();

@@ -120,7 +120,7 @@ pub const HTTP_CONNECTIONS: usize = 2048;
 /// Those from one IPv4 address or IPv6 /64. Loopback is exempt, since a proxy comes from there.
 pub const HTTP_CONNECTIONS_PER_HOST: usize = 256;
 
-/// How long an HTTP connection takes requests, or a WebSocket stays without a game connection.
+/// How long an HTTP connection takes new requests, or a WebSocket stays without a game connection.
 pub const HTTP_PATIENCE: Duration = Duration::from_secs(10);
 
 /// WebSockets on one server, so that players leave room for the dashboard and health checks.

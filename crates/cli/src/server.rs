@@ -66,7 +66,7 @@ pub fn run(args: &Args, json: bool) -> anyhow::Result<()> {
         Some(addr) => ServerHost::bind(&setup, addr, keys)?,
         None => ServerHost::listen(&setup, keys)?,
     };
-    if let Some(site) = args.http.site()
+    if let Some(site) = args.http.site().map(|site| bunchwire_play::add_page(site, &server))
         && !server.serve(site)?.addr.ip().is_loopback()
     {
         warnings.push("HTTP is not encrypted: whoever is on the path can read the token".into());

@@ -19,7 +19,7 @@
 mod identity;
 mod socket;
 
-use std::net::{Ipv4Addr, SocketAddr};
+use std::net::{IpAddr, Ipv4Addr, SocketAddr};
 use std::ops::{Deref, DerefMut};
 use std::time::Duration;
 
@@ -31,7 +31,7 @@ use self::socket::Socket;
 use crate::{Client, ClientError, ClientEvent, Envelope, SecretKey, Setup, SetupError, Url};
 
 /// What the client calls its one server, whose real address a page cannot learn.
-const SERVER: SocketAddr = SocketAddr::new(std::net::IpAddr::V4(Ipv4Addr::UNSPECIFIED), 0);
+const SERVER: SocketAddr = SocketAddr::new(IpAddr::V4(Ipv4Addr::UNSPECIFIED), 0);
 
 /// Why a page cannot start its client. Each message names the cause and the fix.
 #[derive(Debug, thiserror::Error)]

@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use web_sys::js_sys::Uint8Array;
+use web_sys::js_sys::{ArrayBuffer, Uint8Array};
 use web_sys::wasm_bindgen::closure::Closure;
 use web_sys::wasm_bindgen::{JsCast, JsValue};
 use web_sys::{BinaryType, MessageEvent, WebSocket};
@@ -21,7 +21,8 @@ impl Socket {
         let (inner, arrived) = (WebSocket::new(address)?, Rc::new(RefCell::new(Vec::new())));
         let queue = arrived.clone();
         let on_message = Closure::new(move |message: MessageEvent| {
-            let (datagram, mut queue) = (Uint8Array::new(&message.data()), queue.borrow_mut());
+            let Ok(buffer) = message.data().dyn_into::<ArrayBuffer>() else { return };
+            let (datagram, mut queue) = (Uint8Array::new(&buffer), queue.borrow_mut());
             // A window of packets is all that a server sends to a page that has stalled.
             if queue.len() < 2 * PACKET_WINDOW
                 && datagram.length() as usize <= WEBSOCKET_MESSAGE_BYTES

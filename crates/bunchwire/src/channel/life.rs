@@ -13,7 +13,8 @@ const BLOCKS: usize = 4;
 const BLOCK_LEN: u16 = (limits::RELIABLE_WINDOW / BLOCKS) as u16;
 
 /// Where a channel is in its life.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum ChannelState {
     /// On the server, an opening bunch is unacknowledged. On a client, the spawn has yet to be read.

@@ -36,6 +36,9 @@ pub enum HostError {
     /// The dashboard's token is easy to guess, or would not survive in a URL.
     #[error("a dashboard's token needs 16 to 256 letters, digits or -._~: give one, or none")]
     Token,
+    /// No browser would send this origin.
+    #[error("{0:?} is not an origin: write a scheme and a host, as in https://game.example")]
+    Origin(String),
     /// A host name has no address.
     #[error("cannot find the host {host:?}: {cause}: check its spelling, or give its IP address")]
     Resolve {

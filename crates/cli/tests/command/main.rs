@@ -2,6 +2,7 @@
 
 mod connections;
 mod console;
+mod http;
 mod process;
 mod schema;
 mod tools;

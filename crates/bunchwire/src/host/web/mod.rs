@@ -25,7 +25,7 @@ use self::desk::Desk;
 use self::pulse::{Phase, Pulse};
 use self::sockets::Sockets;
 use super::socket::explain;
-use super::{HostError, Socket, system_seed};
+use super::{HostError, Socket};
 use crate::Server;
 
 /// The tick's half of a served [`Site`].
@@ -39,9 +39,8 @@ pub(super) struct Web {
 }
 
 impl Web {
-    pub fn start(mut site: Site) -> Result<Self, HostError> {
-        let token = site.token.take().unwrap_or_else(|| hex::encode(&system_seed()[..16]));
-        site::check_token(&token)?;
+    pub fn start(site: Site) -> Result<Self, HostError> {
+        site.check()?;
         let addr = site.addr;
         let refused = |error: io::Error| explain(&error, format!("cannot serve HTTP on {addr}"));
         let listener = TcpListener::bind(addr).map_err(refused)?;
@@ -51,10 +50,10 @@ impl Web {
             let _context = runtime.enter();
             tokio::net::TcpListener::from_std(listener)?
         };
-        let dashboard = Dashboard { addr: listener.local_addr()?, token: token.clone() };
+        let dashboard = Dashboard { addr: listener.local_addr()?, token: site.token.clone() };
 
         let ((desk, asker), (sockets, lobby), pulse) = (Desk::new(), Sockets::new(), Pulse::new());
-        let router = routes::router(site, token, asker, lobby, pulse.heartbeat());
+        let router = routes::router(site, asker, lobby, pulse.heartbeat());
         let (stop, stopped) = oneshot::channel();
         let thread = thread::Builder::new().name("bunchwire-web".into()).spawn(move || {
             runtime.spawn(door::serve(listener, router));

@@ -51,18 +51,12 @@ struct Context {
 
 type Shared = State<Arc<Context>>;
 
-pub(super) fn router(
-    site: Site,
-    token: String,
-    asker: Asker,
-    lobby: Lobby,
-    heartbeat: Heartbeat,
-) -> Router {
+pub(super) fn router(site: Site, asker: Asker, lobby: Lobby, heartbeat: Heartbeat) -> Router {
     let own_files = PAGE_FILES.iter().map(|&(path, content_type, text)| {
         (path.into(), File { content_type, bytes: text.into() })
     });
     let files = site.files.into_iter().chain(own_files).collect();
-    let (origins, metrics) = (site.origins, metrics::Cache::default());
+    let (token, origins, metrics) = (site.token, site.origins, metrics::Cache::default());
     let context = Arc::new(Context { token, origins, files, asker, lobby, heartbeat, metrics });
     Router::new()
         .route("/", get(Html(include_str!("page/index.html"))))

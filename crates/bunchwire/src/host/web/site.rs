@@ -4,7 +4,7 @@ use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
 
 use axum::body::Bytes;
 
-use crate::host::HostError;
+use crate::host::{HostError, system_seed};
 
 const TOKEN_CHARS: std::ops::RangeInclusive<usize> = 16..=256;
 
@@ -19,7 +19,7 @@ const TOKEN_CHARS: std::ops::RangeInclusive<usize> = 16..=256;
 #[must_use]
 pub struct Site {
     pub(super) addr: SocketAddr,
-    pub(super) token: Option<String>,
+    pub(super) token: String,
     pub(super) origins: Vec<String>,
     pub(super) files: Vec<(String, File)>,
 }
@@ -38,12 +38,13 @@ impl Site {
 
     /// A site at any address. It has no TLS, so a public one belongs behind a proxy that does.
     pub fn at(addr: SocketAddr) -> Self {
-        Self { addr, token: None, origins: Vec::new(), files: Vec::new() }
+        let token = hex::encode(&system_seed()[..16]);
+        Self { addr, token, origins: Vec::new(), files: Vec::new() }
     }
 
     /// Sets the dashboard's token, which otherwise is random: 16 to 256 letters, digits or `-._~`.
     pub fn token(self, token: impl Into<String>) -> Self {
-        Self { token: Some(token.into()), ..self }
+        Self { token: token.into(), ..self }
     }
 
     /// Lets pages from another origin, such as `https://game.example`, use the WebSocket.
@@ -64,12 +65,17 @@ impl Site {
         self.files.push((format!("/{}", path.trim_start_matches('/')), file));
         self
     }
-}
 
-/// These characters mean the same in a URL, a header and a shell.
-pub(super) fn check_token(token: &str) -> Result<(), HostError> {
-    let is_plain = token.chars().all(|c| c.is_ascii_alphanumeric() || "-._~".contains(c));
-    (is_plain && TOKEN_CHARS.contains(&token.len())).then_some(()).ok_or(HostError::Token)
+    pub(super) fn check(&self) -> Result<(), HostError> {
+        // These characters mean the same in a URL, a header and a shell.
+        let is_plain = self.token.chars().all(|c| c.is_ascii_alphanumeric() || "-._~".contains(c));
+        if !(is_plain && TOKEN_CHARS.contains(&self.token.len())) {
+            return Err(HostError::Token);
+        }
+        let is_wrong =
+            |it: &&String| it.split_once("://").is_none_or(|(_, host)| host.contains(['/', '*']));
+        self.origins.iter().find(is_wrong).map_or(Ok(()), |it| Err(HostError::Origin(it.clone())))
+    }
 }
 
 /// Where a [`Site`] is being served.

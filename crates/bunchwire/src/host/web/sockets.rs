@@ -170,3 +170,18 @@ async fn relay(
         () = to_server.closed() => {}
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_peer_that_does_not_read_loses_datagrams_until_it_does() {
+        let (mut sockets, to) = (Sockets::new().0, ([127, 0, 0, 1], 1).into());
+        let (outbound, mut unread) = mpsc::channel(2);
+        sockets.peers.insert(to, (Peer { inbound: mpsc::channel(1).1, outbound }, Duration::ZERO));
+        assert_eq!([1, 2, 3].map(|byte| sockets.send(to, &[byte])), [true, true, false]);
+        assert_eq!(unread.try_recv().unwrap(), [1].as_slice());
+        assert!(sockets.send(to, &[4]));
+    }
+}

@@ -69,7 +69,7 @@ struct Channels {
 struct ChannelRow {
     index: u16,
     kind: String,
-    state: &'static str,
+    state: ChannelState,
     actor: Option<u64>,
     class: Option<String>,
 }
@@ -131,11 +131,7 @@ fn channels(server: &Server, player: PlayerId) -> Channels {
     let rows = all.into_iter().take(DASHBOARD_ROWS).map(|channel| ChannelRow {
         index: channel.index,
         kind: channel.kind,
-        state: match channel.state {
-            ChannelState::Opening => "opening",
-            ChannelState::Open => "open",
-            ChannelState::Closing => "closing",
-        },
+        state: channel.state,
         actor: channel.actor.map(ActorId::guid),
         class: channel.actor.and_then(|actor| Some(server.class_of(actor)?.name.clone())),
     });

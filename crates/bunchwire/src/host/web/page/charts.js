@@ -17,7 +17,7 @@ import {
 const PHASES = [
   { label: "receive", colour: "#a78bfa" },
   { label: "dashboard", colour: "#475569" },
-  { label: "game", colour: "#2dd4bf" },
+  { label: "game", colour: "#fb923c" },
   { label: "replicate", colour: "#4cc9f0" },
 ];
 const TICKS_SHOWN = 180;

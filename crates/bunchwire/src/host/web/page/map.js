@@ -76,7 +76,7 @@ export class WorldMap {
     const [offered, drawn] = [held.offered + others.offered, held.dots.length + others.dots.length];
     const name = status.players.find(({ number }) => number === choice.player)?.name;
     const notes = [
-      drawn < offered ? `a sample of ${count(offered)} actors` : `${count(offered)} actors in view`,
+      drawn < offered ? `a sample of ${count(offered)} actors` : `${count(offered)} in view`,
       ...(name === undefined ? [] : [`${count(held.offered)} of them replicated to ${name}`]),
     ];
     setText(byId("map-note"), notes.join(", "));
@@ -174,8 +174,11 @@ export class WorldMap {
       if (standing && RINGS[standing]) circle(pen, x, y, size * 1.8, { stroke: RINGS[standing] });
       pen.globalAlpha = 1;
       if (id === choice.actor) circle(pen, x, y, size + 7, { stroke: "#fff" });
+    }
+    for (const [id, , placeX, placeY, standing] of dots.filter(([id]) => names.has(id))) {
+      const [x, y] = project(placeX, placeY);
       pen.fillStyle = standing ? "#dbe3f4" : FAINT;
-      if (names.has(id)) pen.fillText(names.get(id) ?? "", x, y - 10, 140);
+      pen.fillText(names.get(id) ?? "", x, y - 10, 140);
     }
   }
 

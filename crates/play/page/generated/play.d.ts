@@ -1,0 +1,72 @@
+/* tslint:disable */
+/* eslint-disable */
+
+/**
+ * One player of the sample game.
+ */
+export class Player {
+    free(): void;
+    [Symbol.dispose](): void;
+    /**
+     * What never changes, as JSON.
+     */
+    static arena(): string;
+    /**
+     * Adds this much to the round trip, and loses this share of the datagrams each way.
+     */
+    emulate(lag_ms: number, loss_percent: number): void;
+    /**
+     * Runs one frame with these controls, and gives what to draw as JSON.
+     */
+    frame(right: number, up: number, aim: number, fire: boolean, launch: boolean): string;
+    /**
+     * Joins over the WebSocket `address`. `terms` is the server's JSON, and `options` holds
+     * names and values in turn.
+     */
+    constructor(address: string, terms: string, options: string[]);
+}
+
+export type InitInput = RequestInfo | URL | Response | BufferSource | WebAssembly.Module;
+
+export interface InitOutput {
+    readonly memory: WebAssembly.Memory;
+    readonly __wbg_player_free: (a: number, b: number) => void;
+    readonly player_arena: () => [number, number];
+    readonly player_emulate: (a: number, b: number, c: number) => void;
+    readonly player_frame: (a: number, b: number, c: number, d: number, e: number, f: number) => [number, number];
+    readonly player_new: (a: number, b: number, c: number, d: number, e: number, f: number) => [number, number, number];
+    readonly ring_core_0_17_14__bn_mul_mont: (a: number, b: number, c: number, d: number, e: number, f: number) => void;
+    readonly wasm_bindgen__convert__closures_____invoke__hab54af53a3761824: (a: number, b: number, c: any) => void;
+    readonly __wbindgen_malloc: (a: number, b: number) => number;
+    readonly __wbindgen_realloc: (a: number, b: number, c: number, d: number) => number;
+    readonly __wbindgen_free: (a: number, b: number, c: number) => void;
+    readonly __wbindgen_exn_store: (a: number) => void;
+    readonly __externref_table_alloc: () => number;
+    readonly __wbindgen_externrefs: WebAssembly.Table;
+    readonly __wbindgen_destroy_closure: (a: number, b: number) => void;
+    readonly __externref_drop_slice: (a: number, b: number) => void;
+    readonly __externref_table_dealloc: (a: number) => void;
+    readonly __wbindgen_start: () => void;
+}
+
+export type SyncInitInput = BufferSource | WebAssembly.Module;
+
+/**
+ * Instantiates the given `module`, which can either be bytes or
+ * a precompiled `WebAssembly.Module`.
+ *
+ * @param {{ module: SyncInitInput }} module - Passing `SyncInitInput` directly is deprecated.
+ *
+ * @returns {InitOutput}
+ */
+export function initSync(module: { module: SyncInitInput } | SyncInitInput): InitOutput;
+
+/**
+ * If `module_or_path` is {RequestInfo} or {URL}, makes a request and
+ * for everything else, calls `WebAssembly.instantiate` directly.
+ *
+ * @param {{ module_or_path: InitInput | Promise<InitInput> }} module_or_path - Passing `InitInput` directly is deprecated.
+ *
+ * @returns {Promise<InitOutput>}
+ */
+export default function __wbg_init (module_or_path?: { module_or_path: InitInput | Promise<InitInput> } | InitInput | Promise<InitInput>): Promise<InitOutput>;

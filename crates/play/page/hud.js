@@ -1,0 +1,147 @@
+// The panels round the arena. Names reach the page only as `textContent`.
+
+/** @import { Effect, Frame, Notice } from "./types.js" */
+import { ChannelTable } from "./channels.js";
+import { byId, colourOf } from "./pen.js";
+
+const REFRESH_MS = 100;
+const FEED_LINES = 5;
+const FEED_MS = 6000;
+const SCORE_ROWS = 12;
+
+/** @param {string} id */
+const inputOf = (id) => /** @type {HTMLInputElement} */ (byId(id));
+
+/** @type {(tag: string, textContent: string) => HTMLElement} */
+const element = (tag, textContent) => Object.assign(document.createElement(tag), { textContent });
+
+/** @type {(id: string, text: string) => void} */
+function setText(id, text) {
+  if (byId(id).textContent !== text) byId(id).textContent = text;
+}
+
+/** Asks for a name, and says what went wrong, if anything did. @param {string} trouble */
+export function showDoor(trouble) {
+  const options = new URLSearchParams(location.search);
+  inputOf("name").value = options.get("PlayerName") ?? "";
+  setText("trouble", trouble);
+  setText("banner", "");
+  byId("door").hidden = false;
+  // Someone who was playing a moment ago may still be holding keys.
+  if (!trouble) byId("name").focus();
+  byId("door").onsubmit = (event) => {
+    event.preventDefault();
+    options.set("PlayerName", inputOf("name").value);
+    location.search = options.toString();
+  };
+}
+
+/** @param {(string | Node)[]} parts */
+function announce(...parts) {
+  const [feed, item] = [byId("feed"), document.createElement("li")];
+  item.append(...parts);
+  feed.append(item);
+  if (feed.childElementCount > FEED_LINES) feed.firstElementChild?.remove();
+  setTimeout(() => item.remove(), FEED_MS);
+}
+
+export class Hud {
+  #channels = new ChannelTable();
+  /** @type {"connecting" | "connected" | "reconnecting" | "closed"} */
+  #link = "connecting";
+  #refreshed = 0;
+  #received = { time: 0, bytes: 0 };
+
+  /** @param {(lagMs: number, lossPercent: number) => void} emulate */
+  constructor(emulate) {
+    const apply = () => {
+      const [lag, loss] = [inputOf("lag").valueAsNumber, inputOf("loss").valueAsNumber];
+      setText("lag-value", `${lag} ms`);
+      setText("loss-value", `${loss}%`);
+      emulate(lag, loss);
+    };
+    byId("network").addEventListener("input", apply);
+    apply();
+  }
+
+  get wantsOverlay() {
+    return inputOf("overlay").checked;
+  }
+
+  /** @param {Frame} frame */
+  show(frame) {
+    const me = frame.figures.find((figure) => figure.isMe);
+    frame.notices.forEach((notice) => this.#heed(notice));
+    frame.effects.forEach((effect) => announceKill(effect, me?.name));
+    if (performance.now() < this.#refreshed + REFRESH_MS) return;
+    this.#refreshed = performance.now();
+
+    const banners = { connecting: "Connecting…", reconnecting: "Reconnecting…", closed: "" };
+    const fate = me?.respawnIn ? `Back in ${me.respawnIn}` : "";
+    setText("banner", this.#link === "connected" ? fate : banners[this.#link]);
+    setText("link", this.#link);
+    setText("pawn", String(me?.id ?? "–"));
+    byId("health").style.setProperty("--health", String(Math.min(me?.health ?? 0, 1)));
+    byId("health").ariaValueNow = String(Math.round((me?.health ?? 0) * 100));
+    this.#showNetwork(frame);
+    this.#channels.show(frame.channels);
+    showScores(frame.scores, me?.name);
+  }
+
+  /** @param {Notice} notice */
+  #heed(notice) {
+    if (notice.type === "joined") {
+      [this.#link, byId("door").hidden] = ["connected", true];
+      if (notice.resumed) announce("You are back in your pawn");
+    } else if (notice.type === "reconnecting") {
+      [this.#link, byId("door").hidden] = ["reconnecting", true];
+    } else if (notice.type === "closed") {
+      this.#link = "closed";
+      const cause = notice.reason === "unreachable" ? "the WebSocket is closed" : notice.detail;
+      showDoor([notice.reason, cause].filter(Boolean).join(": "));
+    } else if (notice.type === "warning") {
+      announce(notice.text);
+    } else {
+      this.#channels.note(notice.index, notice.type);
+    }
+  }
+
+  /** @param {Frame} frame */
+  #showNetwork({ traffic, delayMs, corrections }) {
+    if (!traffic) return;
+    setText("round-trip", `${Math.round(traffic.round_trip_ms ?? 0)} ms`);
+    setText("lost", `${(traffic.loss * 100).toFixed(1)}%`);
+    setText("delay", `${Math.round(delayMs)} ms`);
+    setText("corrections", String(corrections));
+    const [time, bytes] = [performance.now(), traffic.bytes_received];
+    if (time < this.#received.time + 1000) return;
+    const perMs = Math.max(0, bytes - this.#received.bytes) / (time - this.#received.time);
+    setText("down", `${perMs.toFixed(1)} kB/s`);
+    this.#received = { time, bytes };
+  }
+}
+
+/** @param {Effect} effect @param {string} [myName] */
+function announceKill(effect, myName) {
+  if (effect.type !== "kill") return;
+  const [killer, victim] = [effect.killer, effect.victim].map((name) => {
+    const tag = element("bdi", name);
+    tag.style.color = colourOf({ name, isMe: name === myName });
+    return tag;
+  });
+  announce(killer, " got ", victim);
+}
+
+/** @param {Frame["scores"]} scores @param {string} [myName] */
+function showScores(scores, myName) {
+  const listed = scores.filter(({ name }, rank) => rank < SCORE_ROWS || name === myName);
+  const rows = listed.map(({ name, points, deaths, isBot, isConnected }) => {
+    const [row, isMe] = [document.createElement("tr"), name === myName && !isBot];
+    const note = isBot ? "bot" : isConnected ? "" : "away";
+    row.append(...[name, note, points, deaths].map((cell) => element("td", String(cell))));
+    row.className = isMe ? "me" : note;
+    row.style.setProperty("--colour", colourOf({ name, isMe }));
+    return row;
+  });
+  byId("scores").replaceChildren(...rows);
+}

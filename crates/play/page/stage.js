@@ -1,0 +1,121 @@
+// The camera, the order of drawing, and the text that floats over the arena.
+
+/** @import { Arena, Frame, Place } from "./types.js" */
+/** @import { Pen } from "./pen.js" */
+import { drawActors } from "./actors.js";
+import { drawFloor, drawPillars } from "./arena.js";
+import { FIRE, MINE, byId, colourOf, distance, penOf, ring } from "./pen.js";
+import { drawRadar } from "./radar.js";
+import { Sparks } from "./sparks.js";
+
+/** Metres along the screen's diagonal. */
+const DIAGONAL = 170;
+
+export class Stage {
+  #arena;
+  #sparks;
+  /** @type {Place} */
+  #middle = [0, 0];
+  /** @type {Place} */
+  #pawn = [0, 0];
+  /** Pixels for a metre. */
+  #zoom = 0;
+  #lastDrawn = 0;
+
+  /** @param {Arena} arena */
+  constructor(arena) {
+    this.#arena = arena;
+    this.#sparks = new Sparks(arena);
+  }
+
+  get pawnOnScreen() {
+    return this.#project(this.#pawn);
+  }
+
+  /** Starts the effects of a frame, which need not be drawn itself. @param {Frame} frame */
+  ignite(frame) {
+    this.#sparks.ignite(frame);
+    if (frame.effects.some((effect) => effect.type === "hit" && effect.isMe)) {
+      byId("vignette").animate([{ backgroundColor: "#ff2d5524" }, {}], 300);
+    }
+  }
+
+  /** @param {Frame} frame @param {boolean} hasOverlay */
+  draw(frame, hasOverlay) {
+    const { pen, width, height } = penOf("stage");
+    const wholeRadius = Math.min(width, height) / (2.4 * this.#arena.cullDistance);
+    this.#pawn = frame.figures.find((figure) => figure.isMe)?.position ?? this.#pawn;
+    this.#follow(hasOverlay ? wholeRadius : Math.hypot(width, height) / DIAGONAL);
+
+    const zoom = this.#zoom;
+    pen.save();
+    pen.transform(zoom, 0, 0, -zoom, ...this.#project([0, 0]));
+    drawFloor(pen, this.#arena);
+    this.#sparks.draw(pen);
+    drawActors(pen, frame, this.#arena, performance.now() / 1000);
+    drawPillars(pen, this.#arena, this.#middle);
+    pen.restore();
+
+    pen.textAlign = "center";
+    if (hasOverlay) this.#drawOverlay(pen, frame);
+    pen.font = "600 12px system-ui, sans-serif";
+    const lift = this.#arena.bodyRadius * 1.7 * zoom + 7;
+    for (const figure of frame.figures) {
+      if (!figure.respawnIn)
+        this.#label(pen, figure.name, figure.position, -lift, colourOf(figure));
+    }
+    for (const { label, position } of frame.crates)
+      this.#label(pen, label, position, -lift, "#c8955a");
+    drawRadar(this.#arena, frame, this.#pawn);
+  }
+
+  /** Eases towards the pawn and this zoom, at the same pace whatever the frame rate. @param {number} zoom */
+  #follow(zoom) {
+    const now = performance.now();
+    const share = this.#zoom ? 1 - Math.exp((this.#lastDrawn - now) / 130) : 1;
+    /** @type {(from: number, to: number) => number} */
+    const ease = (from, to) => from + (to - from) * share;
+    this.#middle = [ease(this.#middle[0], this.#pawn[0]), ease(this.#middle[1], this.#pawn[1])];
+    [this.#zoom, this.#lastDrawn] = [ease(this.#zoom, zoom), now];
+  }
+
+  /** @type {(place: Place) => Place} */
+  #project([x, y]) {
+    const [zoom, middle] = [this.#zoom, this.#middle];
+    return [innerWidth / 2 + (x - middle[0]) * zoom, innerHeight / 2 - (y - middle[1]) * zoom];
+  }
+
+  /** @type {(pen: Pen, text: string, place: Place, down: number, colour: string) => void} */
+  #label(pen, text, place, down, colour) {
+    const [x, y] = this.#project(place);
+    pen.fillStyle = colour;
+    pen.fillText(text, x, y + down, 220);
+  }
+
+  /** The relevancy radius, and each actor's channel. @param {Pen} pen @param {Frame} frame */
+  #drawOverlay(pen, { figures, pickups, crates, channels }) {
+    const [pawn, { cullDistance, bodyRadius }] = [this.#pawn, this.#arena];
+    const [centre, radius] = [this.pawnOnScreen, cullDistance * this.#zoom];
+    pen.beginPath();
+    pen.rect(0, 0, innerWidth, innerHeight);
+    pen.arc(...centre, radius, 0, 2 * Math.PI);
+    pen.fillStyle = "#02030890";
+    pen.fill("evenodd");
+    ring(pen, centre, radius, `${MINE}28`, 7);
+    ring(pen, centre, radius, MINE, 1.5);
+    pen.font = "600 12px system-ui, sans-serif";
+    this.#label(pen, `relevant within ${cullDistance} m`, pawn, -radius - 10, MINE);
+
+    pen.font = "10px system-ui, sans-serif";
+    const byActor = new Map(channels.map((channel) => [channel.actor, channel]));
+    for (const { id, position } of [...figures, ...pickups, ...crates]) {
+      const channel = byActor.get(id);
+      const state = distance(position, pawn) > cullDistance ? "lingering" : channel?.state;
+      const text = channel
+        ? `ch ${channel.index}${state === "open" ? "" : ` ${state}`}`
+        : "dormant";
+      const colour = channel && state === "open" ? "#9fb4dc" : FIRE;
+      this.#label(pen, text, position, bodyRadius * this.#zoom + 13, colour);
+    }
+  }
+}

@@ -1,0 +1,56 @@
+// What the WebAssembly client gives the page, as src/frame.rs writes it. Places are metres, y up.
+
+/** @typedef {[x: number, y: number]} Place */
+
+/**
+ * @typedef {object} Arena
+ * @property {number} radius
+ * @property {number} bodyRadius
+ * @property {number} blastRadius
+ * @property {number} cullDistance
+ * @property {{position: Place, radius: number}[]} pillars
+ */
+
+/**
+ * @typedef {object} Figure
+ * @property {number} id
+ * @property {string} name
+ * @property {Place} position
+ * @property {number} yaw
+ * @property {number} health 1 is full
+ * @property {boolean} isMe
+ * @property {number} respawnIn seconds, or 0 while it is alive
+ */
+
+/**
+ * @typedef {{type: "beam", from: Place, to: Place, isMine: boolean}
+ *   | {type: "hit", position: Place, isMine: boolean, isMe: boolean}
+ *   | {type: "burst", position: Place}
+ *   | {type: "kill", killer: string, victim: string}
+ *   | {type: "taken", position: Place, kind: "point" | "health"}} Effect
+ */
+
+/**
+ * @typedef {{type: "joined", resumed: boolean}
+ *   | {type: "closed", reason: string, detail: string}
+ *   | {type: "reconnecting"}
+ *   | {type: "warning", text: string}
+ *   | {type: "opening" | "closing", index: number}} Notice
+ */
+
+/**
+ * @typedef {object} Frame
+ * @property {Notice[]} notices
+ * @property {Figure[]} figures
+ * @property {{position: Place, heading: number, isMine: boolean}[]} rockets
+ * @property {{id: number, position: Place, kind: "point" | "health"}[]} pickups
+ * @property {{id: number, position: Place, label: string}[]} crates
+ * @property {{name: string, points: number, deaths: number, isBot: boolean, isConnected: boolean}[]} scores
+ * @property {Effect[]} effects
+ * @property {number} corrections
+ * @property {number} delayMs
+ * @property {{round_trip_ms: number?, loss: number, bytes_received: number}?} traffic
+ * @property {{index: number, carries: string, actor: number?, state: string}[]} channels
+ */
+
+export {};

@@ -1,0 +1,23 @@
+//! The sample game in a browser.
+//!
+//! Built for a server, this crate has the page's files. Built for WebAssembly, it is the client that
+//! the page runs. That build is committed in `page/generated`, and the script `rebuild` renews it.
+
+#[cfg(target_family = "wasm")]
+mod frame;
+#[cfg(target_family = "wasm")]
+mod player;
+#[cfg(not(target_family = "wasm"))]
+mod site;
+
+#[cfg(not(target_family = "wasm"))]
+pub use site::add_page;
+
+/// What the page must know of its server before it can join.
+#[derive(serde::Deserialize, serde::Serialize)]
+struct Terms {
+    /// `None` if the server is plain.
+    key: Option<String>,
+    layout: String,
+    network_version: Option<u32>,
+}
