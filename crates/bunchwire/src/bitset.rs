@@ -1,80 +1,129 @@
 //! A set of channel indices.
 
-/// One bit for each index, with a count and a lower bound so that an empty or sparse set is cheap.
+/// The words in a cache line, which one bit of a set's summary stands for.
+const LINE_WORDS: usize = 8;
+
+/// Some of 64 neighbouring indices.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Run {
+    /// The first index over 64.
+    pub word: usize,
+    pub mask: u64,
+}
+
+impl Run {
+    #[inline]
+    pub fn of(index: u16) -> Self {
+        Self { word: usize::from(index / 64), mask: 1 << (index % 64) }
+    }
+
+    #[inline]
+    pub fn iter(self) -> impl Iterator<Item = u16> {
+        ones(self.mask).map(move |bit| (self.word * 64 + bit) as u16)
+    }
+}
+
+/// One bit for each index below 32,768, with a summary so that an empty or sparse set is cheap.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct BitSet {
+    /// A whole number of lines.
     words: Vec<u64>,
-    len: usize,
-    /// No word before this one has a bit set.
-    first_word: usize,
+    /// Which lines have a bit set.
+    occupied: u64,
 }
 
 impl BitSet {
     pub fn len(&self) -> usize {
-        self.len
+        self.runs().map(|run| run.mask.count_ones() as usize).sum()
     }
 
+    #[inline]
     pub fn is_empty(&self) -> bool {
-        self.len == 0
+        self.occupied == 0
     }
 
     #[inline]
     pub fn contains(&self, index: u16) -> bool {
-        self.words.get(usize::from(index / 64)).is_some_and(|word| word >> (index % 64) & 1 == 1)
+        self.common(Run::of(index)).mask != 0
+    }
+
+    /// The part of `run` that is in the set.
+    #[inline]
+    pub fn common(&self, run: Run) -> Run {
+        Run { mask: self.words.get(run.word).map_or(0, |word| word & run.mask), ..run }
     }
 
     #[inline]
     pub fn insert(&mut self, index: u16) {
-        let at = usize::from(index / 64);
-        if at >= self.words.len() {
-            self.words.resize(at + 1, 0);
+        self.insert_run(Run::of(index));
+    }
+
+    #[inline]
+    pub fn insert_run(&mut self, Run { word, mask }: Run) {
+        match self.words.get_mut(word) {
+            Some(bits) => *bits |= mask,
+            None => self.grow(word)[word] = mask,
         }
-        self.len += usize::from(self.words[at] >> (index % 64) & 1 == 0);
-        self.words[at] |= 1 << (index % 64);
-        self.first_word = self.first_word.min(at);
+        self.occupied |= u64::from(mask != 0) << (word / LINE_WORDS);
+    }
+
+    #[cold]
+    fn grow(&mut self, word: usize) -> &mut [u64] {
+        self.words.resize((word + 1).next_multiple_of(LINE_WORDS), 0);
+        &mut self.words
     }
 
     #[inline]
     pub fn remove(&mut self, index: u16) {
-        if let Some(word) = self.words.get_mut(usize::from(index / 64)) {
-            self.len -= (*word >> (index % 64) & 1) as usize;
-            *word &= !(1 << (index % 64));
+        self.remove_run(Run::of(index));
+    }
+
+    #[inline]
+    pub fn remove_run(&mut self, run: Run) {
+        let line = run.word / LINE_WORDS;
+        if self.occupied >> line & 1 == 0 {
+            return;
         }
+        self.words[run.word] &= !run.mask;
+        if self.words[run.word] == 0 && self.line(line).iter().fold(0, |all, word| all | word) == 0
+        {
+            self.occupied &= !(1 << line);
+        }
+    }
+
+    #[inline]
+    fn line(&self, line: usize) -> &[u64; LINE_WORDS] {
+        &self.words.as_chunks().0[line]
     }
 
     #[inline]
     pub fn pop_first(&mut self) -> Option<u16> {
-        let first = self.iter().next()?;
-        self.first_word = usize::from(first / 64);
+        let first = self.first_run()?.iter().next()?;
         self.remove(first);
         Some(first)
     }
 
-    /// Offers `take` each run of 64 in ascending order, as its first index and a mask. The indices that it
-    /// returns are removed, and the first run that it does not take whole is the last.
+    /// The lowest run that is not empty.
     #[inline]
-    pub fn take_from_front(&mut self, mut take: impl FnMut(u16, u64) -> u64) {
-        while self.len > 0 {
-            let word = &mut self.words[self.first_word];
-            if *word != 0 {
-                let taken = take((self.first_word * 64) as u16, *word);
-                *word &= !taken;
-                self.len -= taken.count_ones() as usize;
-                if *word != 0 {
-                    return;
-                }
-            }
-            self.first_word += 1;
-        }
+    pub fn first_run(&self) -> Option<Run> {
+        let line = ones(self.occupied).next()?;
+        let word = line * LINE_WORDS + self.line(line).iter().position(|&word| word != 0)?;
+        Some(Run { word, mask: self.words[word] })
+    }
+
+    /// The runs that are not empty, ascending.
+    #[inline]
+    pub fn runs(&self) -> impl Iterator<Item = Run> {
+        ones(self.occupied).flat_map(|line| {
+            let words = (line * LINE_WORDS..).zip(self.line(line));
+            words.filter(|(_, mask)| **mask != 0).map(|(word, &mask)| Run { word, mask })
+        })
     }
 
     /// The indices, ascending.
     #[inline]
     pub fn iter(&self) -> impl Iterator<Item = u16> {
-        let words = self.words.iter().enumerate().skip(self.first_word);
-        words
-            .flat_map(|(at, &word)| ones(word).map(move |bit| (at * 64 + bit) as u16))
-            .take(self.len)
+        self.runs().flat_map(Run::iter)
     }
 }
 
@@ -86,4 +135,33 @@ pub(crate) fn ones(mut word: u64) -> impl Iterator<Item = usize> {
         word &= word.wrapping_sub(1);
         bit
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeSet;
+
+    use proptest::prelude::*;
+
+    use super::*;
+
+    proptest! {
+        #[test]
+        fn it_agrees_with_an_ordered_set(
+            steps in proptest::collection::vec((0..5, 0..3u16, 0..6u16), 0..80),
+        ) {
+            let (mut set, mut model) = (BitSet::default(), BTreeSet::new());
+            for (operation, far, near) in steps {
+                let index = far * 16_300 + near * 33;
+                match operation {
+                    0..3 => _ = (set.insert(index), model.insert(index)),
+                    3 => _ = (set.remove(index), model.remove(&index)),
+                    _ => prop_assert_eq!(set.pop_first(), model.pop_first()),
+                }
+                prop_assert_eq!(set.contains(index), model.contains(&index));
+                prop_assert_eq!((set.len(), set.is_empty()), (model.len(), model.is_empty()));
+                prop_assert!(set.iter().eq(model.iter().copied()));
+            }
+        }
+    }
 }

@@ -48,7 +48,7 @@ pub const PROPERTIES: usize = 64;
 /// Depth of nested values, of exported outers, and of chains of owners or attachments.
 pub const NESTING: usize = 16;
 
-/// Past values kept of a moving property. A client further behind gets the whole value.
+/// Steps remembered of a moving property. A client further behind gets the whole value.
 pub const MOTION_HISTORY: usize = 32;
 
 /// Code units in a string of a control message: room for a URL with a ticket.

@@ -135,7 +135,7 @@ impl Connection {
     ) -> Self {
         let timeout = settings.connection_timeout.max(settings.initial_connect_timeout);
         Self {
-            channels: Channels::new(side, kinds, &path.cookie, settings.max_buffered_bytes),
+            channels: Channels::new(side, kinds, &path, settings.max_buffered_bytes),
             budget: Budget::default(),
             phase: Phase::Open,
             acks: Acks::new(&path.cookie, side),
@@ -316,13 +316,7 @@ impl Connection {
                 filler.lead(&mut port.packet);
             }
             let (number, start) = (self.acks.next(), port.packet.len());
-            self.channels.write(
-                self.path.framing.layout,
-                number,
-                &mut port.packet,
-                start + bunch_bits,
-                PACKET_BITS,
-            );
+            self.channels.write(number, &mut port.packet, start + bunch_bits, PACKET_BITS);
             bunch_bits = bunch_bits.saturating_sub(port.packet.len() - start);
             filler.fill(number, &mut port.packet, PACKET_BITS);
             let bytes = self.send_packet(now, port, true);
@@ -335,6 +329,16 @@ impl Connection {
         }
     }
 
+    /// Whether a flush without a filler has nothing to do, now that this has refilled the budget.
+    #[inline]
+    pub fn is_resting(&mut self, now: Duration) -> bool {
+        self.budget.refill(now, &self.round_trip);
+        matches!(self.phase, Phase::Open)
+            && self.channels.queue.is_empty()
+            && !self.wants_empty_packet(now)
+    }
+
+    #[inline]
     fn wants_empty_packet(&self, now: Duration) -> bool {
         let quiet = now.saturating_sub(self.last_sent);
         if self.acks.window_is_full() {
@@ -374,9 +378,7 @@ impl Connection {
     /// Closes the control channel with `goodbye`, after giving reliable data `patience` to arrive.
     pub fn close(&mut self, now: Duration, patience: Duration, goodbye: BitReader<'_>) {
         if let Phase::Open = self.phase {
-            let mut copy = BitWriter::new();
-            copy.append(goodbye);
-            self.phase = Phase::Draining { deadline: now + patience, goodbye: copy };
+            self.phase = Phase::Draining { deadline: now + patience, goodbye: goodbye.into() };
         }
     }
 
@@ -427,17 +429,11 @@ impl Connection {
         if parting.first_packet != self.acks.next() && now < self.last_sent + GOODBYE_INTERVAL {
             return;
         }
-        self.channels.queue.on_lost(u64::MAX);
-        let (layout, mut packets) = (self.path.framing.layout, 0);
+        self.channels.queue.resend_all();
+        let mut packets = 0;
         while packets < GOODBYE_PACKETS && self.channels.has_ready() {
             self.begin_packet(now, port);
-            self.channels.write(
-                layout,
-                self.acks.next(),
-                &mut port.packet,
-                PACKET_BITS,
-                PACKET_BITS,
-            );
+            self.channels.write(self.acks.next(), &mut port.packet, PACKET_BITS, PACKET_BITS);
             self.send_packet(now, port, true);
             packets += 1;
         }

@@ -60,38 +60,38 @@ struct Stored {
 /// One buffer serves all of a driver's connections, each of which empties it before the next.
 #[derive(Default)]
 pub(crate) struct Inbox {
-    events: Vec<Event<Stored>>,
+    /// A message is its place in `messages`, which keeps the many other events small.
+    events: Vec<Event<usize>>,
+    messages: Vec<Stored>,
     payloads: BitWriter,
 }
 
 impl Inbox {
     pub fn clear(&mut self) {
         self.events.clear();
+        self.messages.clear();
         self.payloads.clear();
     }
 
+    #[inline]
     pub fn events(&self) -> impl Iterator<Item = Event<Message<'_>>> {
         self.events.iter().map(|event| {
-            event.map(|Stored { kind, header, start, len }| Message {
-                index: header.channel as u16,
-                kind,
-                header,
-                payload: self.payloads.reader().slice(start, len),
+            event.map(|at| {
+                let Stored { kind, header, start, len } = self.messages[at];
+                let payload = self.payloads.reader().slice(start, len);
+                Message { index: header.channel as u16, kind, header, payload }
             })
         })
     }
 
+    #[inline]
     pub(super) fn push(&mut self, event: Event<std::convert::Infallible>) {
         self.events.push(event.map(|never| match never {}));
     }
 
     pub(super) fn push_message(&mut self, kind: Kind, header: BunchHeader, payload: BitReader<'_>) {
-        self.events.push(Event::Message(Stored {
-            kind,
-            header,
-            start: self.payloads.len(),
-            len: payload.len(),
-        }));
+        self.events.push(Event::Message(self.messages.len()));
+        self.messages.push(Stored { kind, header, start: self.payloads.len(), len: payload.len() });
         self.payloads.append(payload);
     }
 }

@@ -41,9 +41,10 @@ pub(super) enum Life {
     Permanent,
 }
 
-/// Why a reliable bunch was sent, which decides what its acknowledgement does.
+/// Why a bunch was sent, which decides what its acknowledgement does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Purpose {
+    Unreliable,
     Opening,
     Ordinary,
     /// The sender wants to hear when it arrives.

@@ -1,6 +1,7 @@
 //! Channels: the table and pool, reliable order, fragments, and the one state machine of a channel's
 //! life. Nothing here knows of actors.
 
+mod bunches;
 mod connection;
 mod inbox;
 mod kinds;

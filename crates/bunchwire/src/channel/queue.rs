@@ -2,185 +2,154 @@
 //!
 //! The queues belong to the connection, so an idle channel owns no memory.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::BTreeMap;
 
-use smallvec::SmallVec;
-
-use super::Kind;
-use super::life::Purpose;
-use crate::wire::{BitReader, BunchHeader};
-
-/// A payload of its own. Spawns, closes and most calls fit without an allocation.
-#[derive(Default)]
-pub(super) struct Payload {
-    words: SmallVec<[u64; 4]>,
-    bits: u32,
-}
-
-impl Payload {
-    #[inline]
-    pub fn new(mut source: BitReader<'_>) -> Self {
-        let bits = source.len();
-        let mut words = SmallVec::with_capacity(bits.div_ceil(64));
-        while !source.is_empty() {
-            words.push(source.read_word().to_le());
-        }
-        Self { words, bits: bits as u32 }
-    }
-
-    #[inline]
-    pub fn reader(&self) -> BitReader<'_> {
-        BitReader::new(bytemuck::cast_slice(&self.words)).slice(0, self.bits as usize)
-    }
-
-    /// What it counts against the connection's cap. Bookkeeping is included, or empty ones would be free.
-    pub fn cost(&self) -> usize {
-        self.bits as usize / 8 + 64
-    }
-}
-
-pub(super) struct Outgoing {
-    /// Its sequence has all 16 bits.
-    pub header: BunchHeader,
-    pub kind: Kind,
-    pub purpose: Purpose,
-    pub payload: Payload,
-}
-
-impl Outgoing {
-    pub fn index(&self) -> u16 {
-        self.header.channel as u16
-    }
-
-    /// Roughly its size in a packet.
-    fn wire_bytes(&self) -> usize {
-        self.payload.bits as usize / 8 + 8
-    }
-}
+use super::bunches::{Bunches, Extent, Label};
+use crate::wire::BitWriter;
 
 #[derive(Default)]
 pub(super) struct Queue {
     /// Lost bunches, which go before all others.
-    lost: VecDeque<Outgoing>,
-    ready: VecDeque<Outgoing>,
+    lost: Bunches,
+    ready: Bunches,
     /// By channel, the fragments of large messages and the bunches beyond a full window. They take
     /// turns, so that neither holds up other channels.
-    backlog: BTreeMap<u16, VecDeque<Outgoing>>,
-    /// With the numbers of their packets, ascending.
-    in_flight: VecDeque<(u64, Outgoing)>,
+    backlog: BTreeMap<u16, Bunches>,
+    backlogged: Extent,
+    /// The reliable bunches without a verdict, in the order of their packets.
+    in_flight: Bunches,
     unreliable: usize,
-    pub ready_bytes: usize,
-    pub backlog_bytes: usize,
-    pub cost: usize,
     pub resends: u64,
 }
 
 impl Queue {
+    #[inline]
     pub fn is_empty(&self) -> bool {
-        self.cost == 0
+        !self.has_ready() && self.in_flight.is_empty() && self.backlog.is_empty()
     }
 
+    #[inline]
+    pub fn has_ready(&self) -> bool {
+        !(self.lost.is_empty() && self.ready.is_empty())
+    }
+
+    #[inline]
     pub fn has_backlog(&self, index: u16) -> bool {
         !self.backlog.is_empty() && self.backlog.contains_key(&index)
-    }
-
-    #[inline]
-    pub fn push_ready(&mut self, bunch: Outgoing) {
-        self.cost += bunch.payload.cost();
-        self.ready_bytes += bunch.wire_bytes();
-        self.unreliable += usize::from(!bunch.header.is_reliable());
-        self.ready.push_back(bunch);
-    }
-
-    pub fn push_backlog(&mut self, bunch: Outgoing) {
-        self.cost += bunch.payload.cost();
-        self.backlog_bytes += bunch.wire_bytes();
-        self.backlog.entry(bunch.index()).or_default().push_back(bunch);
-    }
-
-    /// Makes one bunch of each backlogged channel ready, if `admit` lets it into the window.
-    pub fn take_turns(&mut self, mut admit: impl FnMut(&mut Outgoing) -> bool) {
-        self.backlog.retain(|_, waiting| {
-            if let Some(bunch) = waiting.pop_front_if(&mut admit) {
-                self.backlog_bytes -= bunch.wire_bytes();
-                self.ready_bytes += bunch.wire_bytes();
-                self.ready.push_back(bunch);
-            }
-            !waiting.is_empty()
-        });
-    }
-
-    #[inline]
-    pub fn front(&self) -> Option<&Outgoing> {
-        self.lost.front().or(self.ready.front())
-    }
-
-    /// The front bunch has been written into `packet`.
-    #[inline]
-    pub fn on_written(&mut self, packet: u64) {
-        self.resends += u64::from(!self.lost.is_empty());
-        let Some(bunch) = self.lost.pop_front().or_else(|| self.ready.pop_front()) else { return };
-        self.ready_bytes -= bunch.wire_bytes();
-        if bunch.header.is_reliable() {
-            self.in_flight.push_back((packet, bunch));
-        } else {
-            self.unreliable -= 1;
-            self.cost -= bunch.payload.cost();
-        }
-    }
-
-    /// The channels of the reliable bunches in the oldest packet in flight, if that is `packet`.
-    pub fn indices_in(&self, packet: u64) -> impl Iterator<Item = u16> {
-        self.in_flight
-            .iter()
-            .take_while(move |(sent_in, _)| *sent_in == packet)
-            .map(|(_, bunch)| bunch.index())
-    }
-
-    /// The next reliable bunch that was in the delivered `packet`.
-    #[inline]
-    pub fn pop_delivered(&mut self, packet: u64) -> Option<Outgoing> {
-        let (_, bunch) = self.in_flight.pop_front_if(|(sent_in, _)| *sent_in == packet)?;
-        self.cost -= bunch.payload.cost();
-        Some(bunch)
-    }
-
-    /// Queues again what was sent in packets up to `packet`.
-    pub fn on_lost(&mut self, packet: u64) {
-        while let Some((_, bunch)) = self.in_flight.pop_front_if(|(sent_in, _)| *sent_in <= packet)
-        {
-            self.ready_bytes += bunch.wire_bytes();
-            self.lost.push_back(bunch);
-        }
-    }
-
-    /// Every bunch that is unsent or unacknowledged.
-    pub fn iter(&self) -> impl Iterator<Item = &Outgoing> {
-        let unsent = self.lost.iter().chain(&self.ready).chain(self.backlog.values().flatten());
-        self.in_flight.iter().map(|(_, bunch)| bunch).chain(unsent)
     }
 
     pub fn has_unreliable(&self) -> bool {
         self.unreliable > 0
     }
 
-    /// Forgets the bunches that `is_unwanted` picks, wherever they are.
-    pub fn discard(&mut self, is_unwanted: impl Fn(&Outgoing) -> bool) {
-        let keep = |bunch: &Outgoing| !is_unwanted(bunch);
-        self.lost.retain(keep);
-        self.ready.retain(keep);
-        self.in_flight.retain(|(_, bunch)| keep(bunch));
+    #[inline]
+    pub fn ready_bytes(&self) -> usize {
+        (self.lost.extent().bits + self.ready.extent().bits).div_ceil(8)
+    }
+
+    #[inline]
+    pub fn backlog_bytes(&self) -> usize {
+        self.backlogged.bits.div_ceil(8)
+    }
+
+    /// What it counts against the connection's cap.
+    #[inline]
+    pub fn cost(&self) -> usize {
+        let [lost, ready, in_flight] = [&self.lost, &self.ready, &self.in_flight];
+        lost.extent().cost()
+            + ready.extent().cost()
+            + in_flight.extent().cost()
+            + self.backlogged.cost()
+    }
+
+    /// Adds the bunch that `encode` writes: to its channel's backlog if it `must_wait`.
+    #[inline(always)]
+    pub fn push(&mut self, label: Label, must_wait: bool, encode: impl FnOnce(&mut BitWriter)) {
+        let line =
+            if must_wait { self.backlog.entry(label.index).or_default() } else { &mut self.ready };
+        let label = line.push(label, encode);
+        self.unreliable += usize::from(!label.is_reliable());
+        if must_wait {
+            self.backlogged = self.backlogged.and(&label);
+        }
+    }
+
+    /// Makes one bunch of each backlogged channel ready, if `admit` lets it into the window.
+    #[inline]
+    pub fn take_turns(&mut self, mut admit: impl FnMut(&Label) -> bool) {
+        if self.backlog.is_empty() {
+            return;
+        }
         self.backlog.retain(|_, waiting| {
-            waiting.retain(keep);
+            let turn = waiting.front(|label, before| before.count == 0 && admit(label));
+            waiting.move_to(&mut self.ready, turn, 0);
+            self.backlogged.count -= turn.count;
+            self.backlogged.bits -= turn.bits;
             !waiting.is_empty()
         });
-        let ready = || self.lost.iter().chain(&self.ready);
-        let backlog = || self.backlog.values().flatten();
-        let in_flight = self.in_flight.iter().map(|(_, bunch)| bunch);
-        self.unreliable = ready().filter(|bunch| !bunch.header.is_reliable()).count();
-        self.ready_bytes = ready().map(Outgoing::wire_bytes).sum();
-        self.backlog_bytes = backlog().map(Outgoing::wire_bytes).sum();
-        self.cost =
-            ready().chain(backlog()).chain(in_flight).map(|bunch| bunch.payload.cost()).sum();
+    }
+
+    /// Writes a run of bunches into packet `number`, while that is shorter than `enough` and they fit
+    /// within `end`. Says whether there was any.
+    pub fn write(
+        &mut self,
+        number: u64,
+        packet: &mut BitWriter,
+        enough: usize,
+        end: usize,
+    ) -> bool {
+        let is_resend = !self.lost.is_empty();
+        let source = if is_resend { &mut self.lost } else { &mut self.ready };
+        let is_reliable = source.labels().next().is_some_and(Label::is_reliable);
+        let run = source.front(|label, before| {
+            let start = packet.len() + before.bits;
+            let fits = start < enough && start + usize::from(label.bits) <= end;
+            fits && label.is_reliable() == is_reliable
+        });
+        packet.append(source.bits_of(run));
+        if is_reliable {
+            source.move_to(&mut self.in_flight, run, number as u16);
+        } else {
+            source.remove(run);
+            self.unreliable -= run.count;
+        }
+        self.resends += if is_resend { run.count as u64 } else { 0 };
+        run.count > 0
+    }
+
+    /// The reliable bunches of the oldest packet without a verdict, which is `packet`.
+    #[inline]
+    pub fn sent_in(&self, packet: u64) -> impl Iterator<Item = &Label> {
+        self.in_flight.labels().take_while(move |label| label.packet == packet as u16)
+    }
+
+    /// Forgets those bunches, or queues them again.
+    pub fn on_verdict(&mut self, packet: u64, delivered: bool) {
+        match self.sent_in(packet).fold(Extent::default(), Extent::and) {
+            Extent { count: 0, .. } => {}
+            sent if delivered => self.in_flight.remove(sent),
+            sent => self.in_flight.move_to(&mut self.lost, sent, 0),
+        }
+    }
+
+    /// Queues again all that is in flight.
+    pub fn resend_all(&mut self) {
+        self.in_flight.move_to(&mut self.lost, self.in_flight.extent(), 0);
+    }
+
+    /// Every bunch that is unsent or unacknowledged.
+    pub fn labels(&self) -> impl Iterator<Item = &Label> {
+        let lines = [&self.in_flight, &self.lost, &self.ready].into_iter();
+        lines.chain(self.backlog.values()).flat_map(Bunches::labels)
+    }
+
+    /// Forgets the bunches that `is_unwanted` picks, wherever they are.
+    pub fn discard(&mut self, is_unwanted: impl Fn(&Label) -> bool) {
+        let lines = [&mut self.in_flight, &mut self.lost, &mut self.ready].into_iter();
+        lines.chain(self.backlog.values_mut()).for_each(|line| line.discard(&is_unwanted));
+        self.backlog.retain(|_, waiting| !waiting.is_empty());
+        self.unreliable = self.ready.labels().filter(|label| !label.is_reliable()).count();
+        self.backlogged =
+            self.backlog.values().flat_map(Bunches::labels).fold(Extent::default(), Extent::and);
     }
 }

@@ -3,10 +3,14 @@
 use std::collections::BTreeMap;
 
 use super::life::Life;
-use super::queue::Payload;
 use super::{CONTROL, Channels, DropReason, Event, Fault, Inbox};
 use crate::limits;
 use crate::wire::{BitReader, BitWriter, Bunch, BunchHeader, Fragment, Side, expand};
+
+/// What bits that are kept count against the connection's cap. Empty ones are not free.
+fn cost_of(bits: &BitWriter) -> usize {
+    bits.len() / 8 + 64
+}
 
 /// The message that a run of fragments is adding up to.
 struct Joining {
@@ -15,17 +19,11 @@ struct Joining {
     last_packet: u64,
 }
 
-impl Joining {
-    fn cost(&self) -> usize {
-        self.bits.len() / 8 + Payload::default().cost()
-    }
-}
-
 /// What has arrived and cannot be delivered yet.
 #[derive(Default)]
 pub(super) struct Unfinished {
     /// Reliable bunches ahead of a gap, by index and sequence number.
-    held: BTreeMap<(u16, u16), (BunchHeader, Payload)>,
+    held: BTreeMap<(u16, u16), (BunchHeader, BitWriter)>,
     /// By index and reliability, since an unreliable message can overtake a reliable one.
     joining: BTreeMap<(u16, bool), Joining>,
     pub cost: usize,
@@ -34,18 +32,18 @@ pub(super) struct Unfinished {
 impl Unfinished {
     fn hold(&mut self, key: (u16, u16), header: BunchHeader, payload: BitReader<'_>) {
         self.held.entry(key).or_insert_with(|| {
-            let payload = Payload::new(payload);
-            self.cost += payload.cost();
+            let payload = BitWriter::from(payload);
+            self.cost += cost_of(&payload);
             (header, payload)
         });
     }
 
-    fn take_held(&mut self, key: (u16, u16)) -> Option<(BunchHeader, Payload)> {
-        self.held.remove(&key).inspect(|(_, payload)| self.cost -= payload.cost())
+    fn take_held(&mut self, key: (u16, u16)) -> Option<(BunchHeader, BitWriter)> {
+        self.held.remove(&key).inspect(|(_, payload)| self.cost -= cost_of(payload))
     }
 
     fn take_joining(&mut self, key: (u16, bool)) -> Option<Joining> {
-        self.joining.remove(&key).inspect(|joining| self.cost -= joining.cost())
+        self.joining.remove(&key).inspect(|joining| self.cost -= cost_of(&joining.bits))
     }
 
     #[inline]
@@ -213,7 +211,7 @@ impl Channels {
             return self.deliver(whole, joining.bits.reader(), inbox);
         }
         joining.last_packet = packet;
-        self.unfinished.cost += joining.cost();
+        self.unfinished.cost += cost_of(&joining.bits);
         self.unfinished.joining.insert(key, joining);
         Ok(())
     }
@@ -249,7 +247,7 @@ impl Channels {
             self.unfinished.forget(index);
             // Sent any later, they would reach the index's next actor.
             if has_bunches || self.queue.has_unreliable() {
-                self.queue.discard(|bunch| bunch.index() == index);
+                self.queue.discard(|label| label.index == index);
             }
         }
         Ok(())

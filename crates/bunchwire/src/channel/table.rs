@@ -2,15 +2,19 @@
 
 use std::sync::Arc;
 
+use super::bunches::{BOOKKEEPING_BYTES, Label};
 use super::life::{Channel, Life, Origins, Progress, Purpose};
-use super::queue::{Outgoing, Payload, Queue};
+use super::queue::Queue;
 use super::receive::Unfinished;
 use super::{CONTROL, ChannelState, Event, Fault, Inbox, Kind, Kinds};
 use crate::bitset::BitSet;
-use crate::wire::{BitReader, BitWriter, BunchHeader, CloseReason, Cookie, Fragment, Layout, Side};
+use crate::link::Path;
+use crate::wire::{BitReader, BitWriter, BunchHeader, CloseReason, Fragment, Layout, Side};
 
 /// The largest payload that fits a packet beside the largest headers. It is whole bytes, as fragments must be.
 pub(super) const PAYLOAD_BITS: usize = 7200;
+/// The usual size of a reliable bunch's header.
+const HEADER_BYTES: usize = 8;
 
 /// A place among one channel's reliable bunches.
 #[derive(Clone, Copy, Debug)]
@@ -40,6 +44,7 @@ impl Delivery {
 
 pub(crate) struct Channels {
     pub(super) side: Side,
+    layout: Layout,
     pub(super) kinds: Arc<Kinds>,
     pub(super) origins: Origins,
     /// By index. It is also the pool: a freed entry is reset in place.
@@ -54,12 +59,13 @@ pub(crate) struct Channels {
 }
 
 impl Channels {
-    pub fn new(side: Side, kinds: Arc<Kinds>, cookie: &Cookie, cap: usize) -> Self {
+    pub fn new(side: Side, kinds: Arc<Kinds>, path: &Path, cap: usize) -> Self {
         let mut channels = Self {
             side,
+            layout: path.framing.layout,
             origins: Origins {
-                sent: cookie.first_packet(side),
-                received: cookie.first_packet(side.peer()),
+                sent: path.cookie.first_packet(side),
+                received: path.cookie.first_packet(side.peer()),
             },
             table: Vec::new(),
             pooled: BitSet::default(),
@@ -81,6 +87,7 @@ impl Channels {
         &self.kinds
     }
 
+    #[inline]
     pub(super) fn entry(&mut self, index: u16) -> &mut Channel {
         if self.table.len() <= index.into() {
             self.table.resize(usize::from(index) + 1, Channel::new(self.origins));
@@ -88,6 +95,7 @@ impl Channels {
         &mut self.table[usize::from(index)]
     }
 
+    #[inline]
     pub(super) fn begin(&mut self, index: u16, kind: Kind, life: Life) {
         let channel = self.entry(index);
         (channel.kind, channel.life) = (kind, life);
@@ -133,13 +141,13 @@ impl Channels {
 
     /// Bytes that are queued, in flight, held or half joined.
     pub fn buffered(&self) -> usize {
-        self.queue.cost + self.unfinished.cost
+        self.queue.cost() + self.unfinished.cost
     }
 
     /// Whether `bits` more would leave the connection within its cap.
     pub fn has_room_for(&self, bits: usize) -> bool {
-        self.buffered() + bits / 8 + (bits / PAYLOAD_BITS + 1) * Payload::default().cost()
-            <= self.cap
+        let overhead = (bits / PAYLOAD_BITS + 1) * (HEADER_BYTES + BOOKKEEPING_BYTES);
+        self.buffered() + bits / 8 + overhead <= self.cap
     }
 
     /// Whether a message that can wait or fail should be queued now. It leaves half the cap for those that cannot.
@@ -155,7 +163,7 @@ impl Channels {
 
     /// Bytes that would go out now if the budget allowed, and bytes that wait for their turn.
     pub fn unsent(&self) -> (usize, usize) {
-        (self.queue.ready_bytes, self.queue.backlog_bytes)
+        (self.queue.ready_bytes(), self.queue.backlog_bytes())
     }
 
     /// Whether a message of `bits` needs several packets.
@@ -172,9 +180,9 @@ impl Channels {
     pub fn has_delivered(&self, mark: Mark) -> bool {
         let Channel { last_sent, unacknowledged, .. } = self.table[usize::from(mark.index)];
         let age = |sequence: u16| last_sent.wrapping_sub(sequence);
-        let bunches = self.queue.iter().filter(|bunch| bunch.index() == mark.index);
-        let mut sequences = bunches.filter_map(|bunch| bunch.header.sequence);
-        unacknowledged == 0 || sequences.all(|sequence| age(sequence) < age(mark.sequence))
+        let labels = self.queue.labels();
+        let mut own = labels.filter(|label| label.index == mark.index && label.is_reliable());
+        unacknowledged == 0 || own.all(|label| age(label.sequence) < age(mark.sequence))
     }
 
     /// Brings the entries of channels that are about to be used into the cache.
@@ -188,6 +196,7 @@ impl Channels {
     }
 
     /// Takes the kind's own index or the lowest free one. The next message must be an opening one.
+    #[inline]
     pub fn open(&mut self, kind: Kind) -> Option<u16> {
         let index = match self.kinds.definition(kind).static_index {
             Some(index) => self.state(index).is_none().then_some(index)?,
@@ -214,6 +223,7 @@ impl Channels {
         self.unfinished.forget(index);
     }
 
+    #[inline(always)]
     fn enqueue(
         &mut self,
         index: u16,
@@ -221,121 +231,124 @@ impl Channels {
         close: Option<CloseReason>,
         payload: BitReader<'_>,
     ) {
-        let count = payload.len().div_ceil(PAYLOAD_BITS).max(1);
-        let channel = &mut self.table[usize::from(index)];
-        debug_assert!(channel.can_send(), "channel {index} is {:?}", channel.life);
-        for part in 0..count {
-            let (first, last) = (part == 0, part == count - 1);
-            let purpose = match delivery {
-                Delivery::Opening | Delivery::OpeningExports => Purpose::Opening,
-                Delivery::Receipt if last => Purpose::Receipt,
-                _ => Purpose::Ordinary,
-            };
-            let header = BunchHeader {
-                channel: index.into(),
-                open: first && channel.life == Life::Opening(0),
-                close: close.filter(|_| last),
-                sequence: (delivery != Delivery::Unreliable).then(|| channel.on_queued(purpose)),
-                exports: delivery == Delivery::OpeningExports,
-                fragment: (count > 1).then_some(Fragment {
-                    first,
-                    last,
-                    ends_custom_exports: false,
-                }),
-                ..BunchHeader::default()
-            };
-            let payload = Payload::new(payload.slice(part * PAYLOAD_BITS, PAYLOAD_BITS));
-            let bunch = Outgoing { header, kind: channel.kind, purpose, payload };
-            match header.sequence {
-                Some(sequence)
-                    if count > 1 || self.queue.has_backlog(index) || !channel.admit(sequence) =>
-                {
-                    self.queue.push_backlog(bunch);
-                }
-                _ => self.queue.push_ready(bunch),
-            }
+        if Self::is_large(payload.len()) {
+            self.enqueue_fragments(index, delivery, close, payload);
+        } else {
+            self.enqueue_bunch(index, delivery, close, None, payload);
         }
     }
 
-    /// Gives each backlogged channel one turn.
-    pub(super) fn take_turns(&mut self) {
-        self.queue.take_turns(|bunch| {
-            bunch
-                .header
-                .sequence
-                .is_some_and(|sequence| self.table[usize::from(bunch.index())].admit(sequence))
+    #[cold]
+    fn enqueue_fragments(
+        &mut self,
+        index: u16,
+        delivery: Delivery,
+        close: Option<CloseReason>,
+        payload: BitReader<'_>,
+    ) {
+        for start in (0..payload.len()).step_by(PAYLOAD_BITS) {
+            let (first, last) = (start == 0, start + PAYLOAD_BITS >= payload.len());
+            let fragment = Some(Fragment { first, last, ends_custom_exports: false });
+            let part = payload.slice(start, PAYLOAD_BITS);
+            self.enqueue_bunch(index, delivery, close.filter(|_| last), fragment, part);
+        }
+    }
+
+    #[inline(always)]
+    fn enqueue_bunch(
+        &mut self,
+        index: u16,
+        delivery: Delivery,
+        close: Option<CloseReason>,
+        fragment: Option<Fragment>,
+        payload: BitReader<'_>,
+    ) {
+        let channel = &mut self.table[usize::from(index)];
+        debug_assert!(channel.can_send(), "channel {index} is {:?}", channel.life);
+        let purpose = match delivery {
+            Delivery::Unreliable => Purpose::Unreliable,
+            Delivery::Opening | Delivery::OpeningExports => Purpose::Opening,
+            Delivery::Receipt if fragment.is_none_or(|part| part.last) => Purpose::Receipt,
+            Delivery::Receipt | Delivery::Reliable => Purpose::Ordinary,
+        };
+        let header = BunchHeader {
+            channel: index.into(),
+            open: fragment.is_none_or(|part| part.first) && channel.life == Life::Opening(0),
+            close,
+            sequence: (purpose != Purpose::Unreliable).then(|| channel.on_queued(purpose)),
+            exports: delivery == Delivery::OpeningExports,
+            fragment,
+            ..BunchHeader::default()
+        };
+        let must_wait = header.sequence.is_some_and(|sequence| {
+            fragment.is_some() || self.queue.has_backlog(index) || !channel.admit(sequence)
+        });
+        let sequence = header.sequence.unwrap_or_default();
+        let label = Label { index, sequence, purpose, packet: 0, bits: 0 };
+        let (layout, name) = (self.layout, self.kinds.wire_name(channel.kind));
+        self.queue.push(label, must_wait, |out| {
+            header.write(layout, name, payload.len(), out);
+            out.append(payload);
         });
     }
 
+    /// Gives each backlogged channel one turn.
+    #[inline]
+    pub(super) fn take_turns(&mut self) {
+        self.queue.take_turns(|label| self.table[usize::from(label.index)].admit(label.sequence));
+    }
+
+    #[inline]
     pub(super) fn has_ready(&mut self) -> bool {
-        if self.queue.front().is_none() {
+        if !self.queue.has_ready() {
             self.take_turns();
         }
-        self.queue.front().is_some()
+        self.queue.has_ready()
     }
 
     /// Writes ready bunches into `packet`, while it is shorter than `enough` and they fit within `end`.
-    pub(super) fn write(
-        &mut self,
-        layout: Layout,
-        number: u64,
-        packet: &mut BitWriter,
-        enough: usize,
-        end: usize,
-    ) {
+    pub(super) fn write(&mut self, number: u64, packet: &mut BitWriter, enough: usize, end: usize) {
         while packet.len() < enough
             && self.has_ready()
-            && let Some(bunch) = self.queue.front()
-        {
-            let (start, payload) = (packet.len(), bunch.payload.reader());
-            bunch.header.write(layout, self.kinds.wire_name(bunch.kind), payload.len(), packet);
-            if packet.len() + payload.len() > end {
-                return packet.truncate(start);
-            }
-            packet.append(payload);
-            self.queue.on_written(number);
-        }
+            && self.queue.write(number, packet, enough, end)
+        {}
     }
 
     pub(super) fn on_verdict(&mut self, packet: u64, delivered: bool, inbox: &mut Inbox) {
         inbox.push(Event::Verdict { packet, delivered });
-        if !delivered {
-            return self.queue.on_lost(packet);
-        }
-        self.warm(self.queue.indices_in(packet));
-        while let Some(bunch) = self.queue.pop_delivered(packet) {
-            let index = bunch.index();
-            if bunch.purpose == Purpose::Receipt {
-                inbox.push(Event::Receipt(index));
-            }
-            let sequence = bunch.header.sequence.unwrap_or_default();
-            match self.table[usize::from(index)].on_acknowledged(
-                sequence,
-                bunch.purpose,
-                self.origins,
-            ) {
-                Some(Progress::Acknowledged) => inbox.push(Event::Acknowledged(index)),
-                Some(Progress::Freed) => {
-                    if self.kinds.definition(bunch.kind).static_index.is_none() {
-                        self.pooled.insert(index);
-                    }
-                    inbox.push(Event::Freed(index));
+        if delivered {
+            self.warm(self.queue.sent_in(packet).map(|label| label.index));
+            for &Label { index, sequence, purpose, .. } in self.queue.sent_in(packet) {
+                if purpose == Purpose::Receipt {
+                    inbox.push(Event::Receipt(index));
                 }
-                None => {}
+                let channel = &mut self.table[usize::from(index)];
+                let kind = channel.kind;
+                match channel.on_acknowledged(sequence, purpose, self.origins) {
+                    Some(Progress::Acknowledged) => inbox.push(Event::Acknowledged(index)),
+                    Some(Progress::Freed) => {
+                        if self.kinds.definition(kind).static_index.is_none() {
+                            self.pooled.insert(index);
+                        }
+                        inbox.push(Event::Freed(index));
+                    }
+                    None => {}
+                }
             }
         }
+        self.queue.on_verdict(packet, delivered);
     }
 
     /// Drops the unreliable bunches that a flush had no room for, so that none is sent stale.
     pub(super) fn drop_unsent_unreliable(&mut self) {
         if self.queue.has_unreliable() {
-            self.queue.discard(|bunch| !bunch.header.is_reliable());
+            self.queue.discard(|label| !label.is_reliable());
         }
     }
 
     /// Gives up on every channel but the control channel.
     pub(super) fn abandon_all_but_control(&mut self) {
-        self.queue.discard(|bunch| bunch.index() != CONTROL);
+        self.queue.discard(|label| label.index != CONTROL);
         self.table.truncate(usize::from(CONTROL) + 1);
         self.unfinished = Unfinished::default();
     }

@@ -78,8 +78,15 @@ impl Budget {
         self.cap.map(|_| self.rate as u32)
     }
 
+    /// Only the first call for each `now` does anything.
+    #[inline]
     pub fn refill(&mut self, now: Duration, path: &RoundTrip) {
-        let Some(cap) = self.cap else { return };
+        if let Some(cap) = self.cap.filter(|_| now != self.refilled) {
+            self.refill_to(cap, now, path);
+        }
+    }
+
+    fn refill_to(&mut self, cap: f64, now: Duration, path: &RoundTrip) {
         if now >= self.adjusted + path.probe_after().max(Duration::from_millis(100)) {
             let rate = if path.is_congested() { self.rate * 0.75 } else { self.rate * GROWTH };
             self.rate = rate.max(LEAST_RATE).min(cap);

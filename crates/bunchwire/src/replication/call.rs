@@ -3,11 +3,11 @@
 use std::any::TypeId;
 use std::fmt;
 
-use super::entry::write_optional_guid;
+use super::entry::push_optional_guid;
 use super::message::Tag;
 use crate::limits;
 use crate::schema::{ActorId, Function, Rpc, Schema, Target};
-use crate::wire::{BitReader, BitWriter, Malformed, Result};
+use crate::wire::{BitReader, BitWriter, Malformed, Packer, Result};
 
 /// Why a call was not sent.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -173,7 +173,7 @@ impl<'a> Request<'a> {
         }
         let mut out = BitWriter::new();
         Tag::Call.begin(&mut out);
-        write_optional_guid(sub_object, &mut out);
+        push_optional_guid(sub_object, &mut Packer::new(&mut out));
         out.write_gamma(self.index as u32);
         self.function.args.encode(&mut self.args.as_slice(), &mut out);
         Ok(out)

@@ -8,14 +8,16 @@
 //! eight fixed-size properties puts one more bit before each group of eight.
 //! Unless the entry is whole, a moving value is only its [low bits](super::motion).
 
-use super::layout::ClassLayout;
-use super::motion::Past;
-use crate::bitset::ones;
+use super::layout::{ClassLayout, Field};
+use super::motion::Step;
 use crate::schema::{ActorId, Class};
-use crate::wire::{BitReader, BitWriter, Malformed, Result};
+use crate::wire::{BitReader, BitWriter, Malformed, Packer, Result};
 
 /// The baseline of a client that is not known to have anything. Real frames start at 1.
 pub(super) const NO_BASELINE: u64 = 0;
+
+/// An entry skips this many fixed-size properties with one bit, if its class has more.
+const GROUP: usize = 8;
 
 /// How an actor stands to one connection. Only whole entries carry it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -32,26 +34,29 @@ pub(super) struct Source<'a> {
     pub row: &'a [u64],
     /// By property, the frame of its last change.
     pub changed_at: &'a [u64],
-    /// By ring, how many values `history` has been given.
+    /// By ring, how many steps `history` has been given.
     pub remembered: &'a [u64],
-    pub history: Option<&'a [Past]>,
+    pub history: Option<&'a [Step]>,
 }
 
 impl Source<'_> {
     /// Writes every property in `visible`, with absolute values.
     pub fn write_whole(&self, visible: u64, standing: Standing, out: &mut BitWriter) {
         let Standing { owned, autonomous, .. } = standing;
-        out.write(1 | u64::from(owned) << 1 | u64::from(autonomous) << 2, 2 + u32::from(owned));
-        write_optional_guid(standing.attached_to, out);
-        self.write_properties(visible, NO_BASELINE, out);
+        let mut out = Packer::new(out);
+        out.push(1 | u64::from(owned) << 1, 2);
+        out.push((owned && autonomous).into(), owned.into());
+        push_optional_guid(standing.attached_to, &mut out);
+        self.write_properties(visible, NO_BASELINE, &mut out);
     }
 
-    /// Writes the properties in `visible` that changed after frame `baseline`. The bits depend on
-    /// nothing else, so they give away nothing about other properties.
-    #[inline]
-    pub fn write_changes(&self, visible: u64, baseline: u64, out: &mut BitWriter) {
-        out.write_bit(false);
-        self.write_properties(visible & self.changed_since(baseline), baseline, out);
+    /// Writes the properties in `changed`, which all changed after frame `baseline`. The bits depend
+    /// on nothing else, so they give away nothing about other properties.
+    #[inline(always)]
+    pub fn write_changes(&self, changed: u64, baseline: u64, out: &mut BitWriter) {
+        let mut out = Packer::new(out);
+        out.push_bit(false);
+        self.write_properties(changed, baseline, &mut out);
     }
 
     #[inline]
@@ -60,34 +65,33 @@ impl Source<'_> {
     }
 
     #[inline(always)]
-    fn write_properties(&self, sent: u64, baseline: u64, out: &mut BitWriter) {
-        for &group in &self.layout.groups {
-            if self.layout.groups.len() > 1 {
-                out.write_bit(sent & group != 0);
-                if sent & group == 0 {
+    fn write_properties(&self, sent: u64, baseline: u64, out: &mut Packer<'_>) {
+        let is_grouped = self.layout.fixed_fields.len() > GROUP;
+        for group in self.layout.fixed_fields.chunks(GROUP) {
+            if is_grouped {
+                let is_sent = group.iter().any(|field| sent & field.bit != 0);
+                out.push_bit(is_sent);
+                if !is_sent {
                     continue;
                 }
             }
-            for index in ones(group) {
-                out.write_bit(sent >> index & 1 == 1);
-                if sent >> index & 1 == 1 {
-                    self.write_value(index, baseline, out);
+            for field in group {
+                out.push_bit(sent & field.bit != 0);
+                if sent & field.bit != 0 {
+                    self.write_value(field, baseline, out);
                 }
             }
         }
     }
 
     #[inline(always)]
-    fn write_value(&self, index: usize, baseline: u64, out: &mut BitWriter) {
-        let field = &self.layout.fields[index];
+    fn write_value(&self, field: &Field, baseline: u64, out: &mut Packer<'_>) {
         let mut value = &self.row[field.words.clone()];
         let Some(motion) = &field.motion else {
-            return self.class.properties[index].kind.encode(&mut value, out);
+            return self.class.properties[field.index].kind.encode(&mut value, out.writer());
         };
         let width = (baseline != NO_BASELINE).then(|| match self.history {
-            Some(history) => {
-                motion.width_since(history, self.remembered[motion.ring], value, baseline)
-            }
+            Some(history) => motion.width_since(history, self.remembered[motion.ring], baseline),
             None => motion.lanes.bits,
         });
         motion.write(value, width, out);
@@ -117,11 +121,15 @@ pub(super) fn store(place: &mut [u64], value: &[u64]) {
 /// Whether a property's place holds `value`. Values delimit themselves, so the padding need not be compared.
 #[inline]
 pub(super) fn holds(place: &[u64], value: &[u64]) -> bool {
-    place.iter().zip(value).all(|(old, new)| old == new)
+    match (place, value) {
+        ([a, ..], [x]) => a == x,
+        ([a, b, c, ..], [x, y, z]) => (a ^ x) | (b ^ y) | (c ^ z) == 0,
+        _ => place.iter().zip(value).all(|(old, new)| old == new),
+    }
 }
 
 /// Reads the start of an entry: its standing, if it is whole.
-#[inline]
+#[inline(always)]
 pub(super) fn read_standing(bits: &mut BitReader<'_>) -> Result<Option<Standing>> {
     if !bits.read_bit()? {
         return Ok(None);
@@ -132,29 +140,31 @@ pub(super) fn read_standing(bits: &mut BitReader<'_>) -> Result<Option<Standing>
 }
 
 /// Reads the rest of an entry, having `read_value` read each property that was sent.
-#[inline]
-pub(super) fn read_properties<'a>(
+#[inline(always)]
+pub(super) fn read_fields<'a>(
     layout: &ClassLayout,
     bits: &mut BitReader<'a>,
-    mut read_value: impl FnMut(usize, &mut BitReader<'a>) -> Result<()>,
+    mut read_value: impl FnMut(&Field, &mut BitReader<'a>) -> Result<()>,
 ) -> Result<()> {
-    for &group in &layout.groups {
-        if layout.groups.len() > 1 && !bits.read_bit()? {
+    let is_grouped = layout.fixed_fields.len() > GROUP;
+    for group in layout.fixed_fields.chunks(GROUP) {
+        if is_grouped && !bits.read_bit()? {
             continue;
         }
-        for index in ones(group) {
+        for field in group {
             if bits.read_bit()? {
-                read_value(index, bits)?;
+                read_value(field, bits)?;
             }
         }
     }
     Ok(())
 }
 
-pub(super) fn write_optional_guid(actor: Option<ActorId>, out: &mut BitWriter) {
-    out.write_bit(actor.is_some());
+#[inline(always)]
+pub(super) fn push_optional_guid(actor: Option<ActorId>, out: &mut Packer<'_>) {
+    out.push_bit(actor.is_some());
     if let Some(actor) = actor {
-        out.write_packed(actor.guid());
+        out.push_packed(actor.guid());
     }
 }
 

@@ -7,7 +7,11 @@ use crate::bitset::ones;
 use crate::schema::{Class, Condition, Schema};
 
 /// One property's place in an actor's row of words.
+#[derive(Clone)]
 pub(super) struct Field {
+    pub index: usize,
+    /// Its bit in masks.
+    pub bit: u64,
     /// Empty for a variable-size property.
     pub words: Range<usize>,
     pub motion: Option<Motion>,
@@ -24,8 +28,10 @@ pub(super) struct ClassLayout {
     /// Text, bytes, lists and maps, and whatever contains one.
     pub variable: u64,
     pub with_references: u64,
-    /// The fixed-size properties in groups of eight, so that an update skips a group with one bit.
-    pub groups: Vec<u64>,
+    /// Those of `fields` that are in the row.
+    pub fixed_fields: Vec<Field>,
+    /// The properties without a condition.
+    pub public: u64,
     pub most_entry_bits: usize,
     conditions: Vec<(Condition, u64)>,
 }
@@ -49,7 +55,8 @@ impl ClassLayout {
             fixed: 0,
             variable: 0,
             with_references: 0,
-            groups: Vec::new(),
+            fixed_fields: Vec::new(),
+            public: 0,
             most_entry_bits: 1,
             conditions: Vec::new(),
         };
@@ -58,8 +65,10 @@ impl ClassLayout {
             let words = kind.fixed_words();
             let ring = layout.fields.iter().filter(|field| field.motion.is_some()).count();
             let field = Field {
+                index,
+                bit,
                 words: layout.row_words..layout.row_words + words.unwrap_or(0),
-                motion: kind.motion_lanes().map(|lanes| Motion { lanes, ring, rings }),
+                motion: kind.motion_lanes().map(|lanes| Motion::new(lanes, ring, rings)),
             };
             layout.row_words = field.words.end;
             kind.push_default(&mut layout.default_row);
@@ -77,9 +86,9 @@ impl ClassLayout {
                 None => layout.conditions.push((property.condition, bit)),
             }
         }
-        let fixed: Vec<_> = ones(layout.fixed).collect();
-        layout.groups =
-            fixed.chunks(8).map(|group| group.iter().map(|index| 1u64 << index).sum()).collect();
+        layout.fixed_fields =
+            ones(layout.fixed).map(|index| layout.fields[index].clone()).collect();
+        layout.public = layout.mask(Condition::Always);
         layout
     }
 
@@ -92,7 +101,7 @@ impl ClassLayout {
     /// Whether every connection sees every property at all times.
     #[inline]
     pub fn is_public(&self) -> bool {
-        matches!(self.conditions[..], [] | [(Condition::Always, _)])
+        self.public == self.fixed | self.variable
     }
 
     /// A property's position among those in `mask`.

@@ -10,9 +10,9 @@
 //! A close is empty, except that a tear-off's holds an update, and that one which also opens the
 //! channel holds only a NetGUID: that of a dormant copy to remove.
 
-use super::entry::{read_guid, read_optional_guid, write_optional_guid};
+use super::entry::{push_optional_guid, read_guid, read_optional_guid};
 use crate::schema::ActorId;
-use crate::wire::{BitReader, BitWriter, Result, low_mask};
+use crate::wire::{BitReader, BitWriter, Packer, Result, low_mask};
 
 /// How much of its tick a message carries. The packet that brings it has the rest.
 const TICK_BITS: u32 = 8;
@@ -29,6 +29,11 @@ impl Tag {
     /// Starts a message in `out`, which is emptied first.
     #[inline]
     pub fn begin(self, out: &mut BitWriter) {
+        self.pack(out);
+    }
+
+    #[inline(always)]
+    fn pack(self, out: &mut BitWriter) -> Packer<'_> {
         let (code, bits) = match self {
             Self::Spawn => (0b0, 1),
             Self::Call => (0b01, 2),
@@ -36,7 +41,9 @@ impl Tag {
             Self::Contents => (0b111, 3),
         };
         out.clear();
-        out.write(code, bits);
+        let mut out = Packer::new(out);
+        out.push(code, bits);
+        out
     }
 
     #[inline]
@@ -59,11 +66,15 @@ pub(super) struct Identity {
 }
 
 impl Identity {
+    /// Starts a spawn in `out`, up to its entry.
     #[inline]
-    pub fn write(&self, out: &mut BitWriter) {
-        out.write_packed(self.actor.guid());
-        out.write_gamma((self.class_guid / 2 - 1) as u32);
-        write_optional_guid(self.parent, out);
+    pub fn begin_spawn(&self, tick: u64, out: &mut BitWriter) {
+        let mut out = Tag::Spawn.pack(out);
+        out.push_packed(self.actor.guid());
+        let (class, bits) = BitWriter::short_gamma((self.class_guid / 2 - 1) as u32);
+        out.push(class, bits);
+        push_optional_guid(self.parent, &mut out);
+        out.push(tick & low_mask(TICK_BITS), TICK_BITS);
     }
 
     #[inline]
@@ -76,9 +87,10 @@ impl Identity {
     }
 }
 
+/// Starts an update in `out`, up to its entry.
 #[inline]
-pub(super) fn write_tick(tick: u64, out: &mut BitWriter) {
-    out.write(tick, TICK_BITS);
+pub(super) fn begin_update(tick: u64, out: &mut BitWriter) {
+    Tag::Update.pack(out).push(tick & low_mask(TICK_BITS), TICK_BITS);
 }
 
 /// Reads the tick of a message that arrives in the tick `newest`. One that has waited for 256 ticks

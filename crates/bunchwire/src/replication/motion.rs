@@ -3,17 +3,15 @@
 
 use crate::limits;
 use crate::schema::MotionLanes;
-use crate::wire::{BitReader, BitWriter, Malformed, Result, low_mask, width_of};
+use crate::wire::{BitReader, Malformed, Packer, Result, Window, width_of};
 
-/// A vector's components, or one float or angle. Unused lanes are zero, so that all four can be worked at once.
-type Lanes = [u32; 4];
+/// Low bits of a [`Step`] that hold its distance. The rest last for decades of frames.
+const DISTANCE_BITS: u32 = 24;
+const TOO_FAR: u64 = (1 << DISTANCE_BITS) - 1;
 
-/// A value that a property had until some frame.
+/// One change of a property: the frame of the change before it, and how far its furthest lane went.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Past {
-    replaced_at: u64,
-    lanes: Lanes,
-}
+pub(super) struct Step(u64);
 
 /// One moving property of a class.
 ///
@@ -24,27 +22,42 @@ pub(super) struct Motion {
     pub lanes: MotionLanes,
     /// Which of the class's `rings` is its own.
     pub ring: usize,
-    pub rings: usize,
+    rings: usize,
+    /// The length of the field that says a width.
+    width_bits: u32,
 }
 
-#[inline]
-fn lanes_of(words: &[u64]) -> Lanes {
-    let lane = |at: usize| words.get(at).map_or(0, |&word| word as u32);
-    [lane(0), lane(1), lane(2), lane(3)]
-}
-
-/// A word of what the next change of each property overwrites, for warming the cache.
-#[inline]
-pub(super) fn next_replaced_at(history: &[Past], remembered: &[u64]) -> u64 {
-    let place = |(ring, &count): (usize, &u64)| {
-        count as usize % limits::MOTION_HISTORY * remembered.len() + ring
+/// Runs `$body` with `$N` as the count of lanes, so that its loops unroll.
+macro_rules! with_lanes {
+    ($motion:expr, $N:ident => $body:expr) => {
+        match $motion.lanes.count {
+            1 => {
+                const $N: usize = 1;
+                $body
+            }
+            2 => {
+                const $N: usize = 2;
+                $body
+            }
+            3 => {
+                const $N: usize = 3;
+                $body
+            }
+            _ => {
+                const $N: usize = 4;
+                $body
+            }
+        }
     };
-    remembered.iter().enumerate().fold(0, |all, ring| all ^ history[place(ring)].replaced_at)
 }
 
 impl Motion {
-    pub fn new_history(&self) -> Box<[Past]> {
-        vec![Past::default(); limits::MOTION_HISTORY * self.rings].into()
+    pub fn new(lanes: MotionLanes, ring: usize, rings: usize) -> Self {
+        Self { lanes, ring, rings, width_bits: width_of(lanes.bits.into()) }
+    }
+
+    pub fn new_history(&self) -> Box<[Step]> {
+        vec![Step::default(); limits::MOTION_HISTORY * self.rings].into()
     }
 
     #[inline]
@@ -52,58 +65,56 @@ impl Motion {
         number as usize % limits::MOTION_HISTORY * self.rings + self.ring
     }
 
-    /// Adds the value that `frame` replaced. `count` is how many the ring has ever been given.
-    #[inline]
-    pub fn remember(&self, history: &mut [Past], count: &mut u64, frame: u64, replaced: &[u64]) {
-        history[self.place(*count)] = Past { replaced_at: frame, lanes: lanes_of(replaced) };
+    /// Moves `place` to `value`, and says how far its furthest lane went. Differences wrap, as angles do.
+    #[inline(always)]
+    pub fn step(&self, place: &mut [u64], value: &[u64]) -> u64 {
+        let spare = 64 - self.lanes.bits.max(1);
+        with_lanes!(self, N => {
+            let lanes = place[..N].iter_mut().zip(&value[..N]);
+            lanes.fold(0, |furthest, (old, &new)| {
+                let difference = new.wrapping_sub(std::mem::replace(old, new));
+                ((difference << spare) as i64 >> spare).unsigned_abs().max(furthest)
+            })
+        })
+    }
+
+    /// Adds a step from a value that dates from frame `since`. `count` is how many the ring has ever been given.
+    #[inline(always)]
+    pub fn remember(&self, history: &mut [Step], count: &mut u64, since: u64, distance: u64) {
+        history[self.place(*count)] = Step(since << DISTANCE_BITS | distance.min(TOO_FAR));
         *count += 1;
     }
 
-    /// The low bits that reach `value` from every value that was replaced after `baseline`.
-    #[inline]
-    pub fn width_since(&self, history: &[Past], count: u64, value: &[u64], baseline: u64) -> u32 {
-        let (value, spare, mut spread) = (lanes_of(value), 32 - self.lanes.bits.max(1), [0; 4]);
-        for number in (0..count).rev() {
-            if count - number > limits::MOTION_HISTORY as u64 {
-                return self.lanes.bits;
-            }
-            let past = &history[self.place(number)];
-            if past.replaced_at <= baseline {
+    /// The low bits that reach the newest value from every one since `baseline`, after which it changed.
+    /// The steps' sum bounds how far that is, and is exact for a value that keeps its direction.
+    #[inline(always)]
+    pub fn width_since(&self, history: &[Step], count: u64, baseline: u64) -> u32 {
+        let mut travelled = 0;
+        for number in (count.saturating_sub(limits::MOTION_HISTORY as u64)..count).rev() {
+            let Step(step) = history[self.place(number)];
+            if step & TOO_FAR == TOO_FAR {
                 break;
             }
-            for ((spread, new), old) in spread.iter_mut().zip(value).zip(past.lanes) {
-                // Differences wrap, as angles do.
-                let difference = (new.wrapping_sub(old) << spare) as i32 >> spare;
-                *spread |= difference ^ (difference >> 31);
+            travelled += step & TOO_FAR;
+            if step >> DISTANCE_BITS <= baseline {
+                return (width_of(travelled) + 1).min(self.lanes.bits);
             }
         }
-        (width_of((spread[0] | spread[1] | spread[2] | spread[3]) as u64) + 1).min(self.lanes.bits)
-    }
-
-    #[inline]
-    fn width_field_bits(&self) -> u32 {
-        width_of(self.lanes.bits.into())
+        self.lanes.bits
     }
 
     /// Writes `value` whole, or with a `width`, only its low bits.
-    #[inline]
-    pub fn write(&self, value: &[u64], width: Option<u32>, out: &mut BitWriter) {
-        let (mut field, mut len) =
-            width.map_or((0, 0), |width| (width.into(), self.width_field_bits()));
-        let width = width.unwrap_or(self.lanes.bits);
-        for &lane in value {
-            if len + width >= 64 {
-                out.write(field, len);
-                (field, len) = (0, 0);
-            }
-            field |= (lane & low_mask(width)) << len;
-            len += width;
+    #[inline(always)]
+    pub fn write(&self, value: &[u64], width: Option<u32>, out: &mut Packer<'_>) {
+        if let Some(width) = width {
+            out.push(width.into(), self.width_bits);
         }
-        out.write(field, len);
+        let width = width.unwrap_or(self.lanes.bits);
+        value.iter().for_each(|lane| out.push(lane & ((1 << width) - 1), width));
     }
 
     /// Reads a value for a client that holds `held`, into as many words of `value`.
-    #[inline]
+    #[inline(always)]
     pub fn read(
         &self,
         is_whole: bool,
@@ -111,20 +122,59 @@ impl Motion {
         bits: &mut BitReader<'_>,
         value: &mut [u64; 4],
     ) -> Result<()> {
-        let width =
-            if is_whole { self.lanes.bits } else { bits.read(self.width_field_bits())? as u32 };
+        with_lanes!(self, N => value[..N].copy_from_slice(&self.read_lanes::<N>(is_whole, held, bits)?));
+        Ok(())
+    }
+
+    /// Reads a value into `held`, which it first saves in `old`, and says whether they differ.
+    #[inline(always)]
+    pub fn replace(
+        &self,
+        is_whole: bool,
+        (held, old): (&mut [u64], Option<&mut [u64]>),
+        bits: &mut BitReader<'_>,
+    ) -> Result<bool> {
+        with_lanes!(self, N => {
+            let (value, held) = (self.read_lanes::<N>(is_whole, held, bits)?, &mut held[..N]);
+            let is_new = held.iter().zip(value).fold(0, |all, (old, new)| all | (old ^ new)) != 0;
+            if let Some(old) = old {
+                old[..N].copy_from_slice(held);
+            }
+            held.copy_from_slice(&value);
+            Ok(is_new)
+        })
+    }
+
+    #[inline(always)]
+    fn read_lanes<const N: usize>(
+        &self,
+        is_whole: bool,
+        held: &[u64],
+        bits: &mut BitReader<'_>,
+    ) -> Result<[u64; N]> {
+        let width = if is_whole {
+            self.lanes.bits
+        } else {
+            bits.window(|at| at.take(self.width_bits))? as u32
+        };
         if width > self.lanes.bits || (width == 0 && self.lanes.bits > 0) {
             return Err(Malformed("a value has an impossible number of low bits"));
         }
-        let (spare, mask) = (64 - width.max(1), low_mask(self.lanes.bits));
-        for (lane, &near) in value.iter_mut().zip(held) {
-            let difference = (bits.read(width)?.wrapping_sub(near) << spare) as i64 >> spare;
-            *lane = near.wrapping_add_signed(difference) & mask;
-            if *lane > self.lanes.max {
-                return Err(Malformed("a value is out of its range"));
-            }
+        let mut lanes = [0; N];
+        if N as u32 * width <= Window::BITS {
+            bits.window(|at| lanes.iter_mut().for_each(|lane| *lane = at.take(width)))?;
+        } else {
+            lanes.iter_mut().try_for_each(|lane| bits.read(width).map(|low| *lane = low))?;
         }
-        Ok(())
+        let (spare, mask) = (64 - width.max(1), (1 << self.lanes.bits) - 1);
+        for (lane, near) in lanes.iter_mut().zip(&held[..N]) {
+            let difference = (lane.wrapping_sub(*near) << spare) as i64 >> spare;
+            *lane = near.wrapping_add_signed(difference) & mask;
+        }
+        match lanes.iter().all(|&lane| lane <= self.lanes.max) {
+            true => Ok(lanes),
+            false => Err(Malformed("a value is out of its range")),
+        }
     }
 }
 
@@ -135,6 +185,7 @@ mod tests {
     use proptest::test_runner::RngSeed;
 
     use super::*;
+    use crate::wire::{BitWriter, low_mask};
 
     proptest! {
         #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
@@ -143,27 +194,28 @@ mod tests {
         fn low_bits_decode_from_every_value_since_the_baseline(
             (count, bits, stride) in (1..=4usize, 0..=32u32, 0..32u32),
             steps in vec(any::<[i32; 4]>(), 1..50),
-            age in 0..50usize,
+            age in 1..50usize,
         ) {
-            let motion = Motion { lanes: MotionLanes { count, bits, max: low_mask(bits) }, ring: 1, rings: 2 };
+            let motion = Motion::new(MotionLanes { count, bits, max: low_mask(bits) }, 1, 2);
             let (mut history, mut remembered, mut values) = (motion.new_history(), 0, vec![vec![0; count]]);
             for (frame, step) in (1..).zip(&steps) {
                 let old: &Vec<u64> = values.last().unwrap();
-                motion.remember(&mut history, &mut remembered, frame, old);
                 let moved = |(lane, step): (&u64, &i32)| lane.wrapping_add_signed((step >> stride).into()) & low_mask(bits);
-                values.push(old.iter().zip(step).map(moved).collect());
+                let new: Vec<_> = old.iter().zip(step).map(moved).collect();
+                motion.remember(&mut history, &mut remembered, frame - 1, motion.step(&mut old.clone(), &new));
+                values.push(new);
             }
             let (newest, baseline, mut out) = (values.last().unwrap(), steps.len().saturating_sub(age), BitWriter::new());
-            let width = motion.width_since(&history, remembered, newest, baseline as u64);
-            motion.write(newest, Some(width), &mut out);
+            let width = motion.width_since(&history, remembered, baseline as u64);
+            motion.write(newest, Some(width), &mut Packer::new(&mut out));
             for held in &values[baseline..] {
                 let (mut reader, mut value) = (out.reader(), [0; 4]);
                 motion.read(false, held, &mut reader, &mut value)?;
                 prop_assert_eq!(&value[..count], &newest[..]);
                 prop_assert!(reader.is_empty());
             }
-            if age == 1 {
-                prop_assert!(width <= 32 - stride, "one small step takes few bits");
+            if age == 1 && stride > 8 {
+                prop_assert!(width <= 33 - stride, "one small step takes few bits");
             }
         }
     }

@@ -3,8 +3,8 @@
 use serde_json::Value;
 
 use super::Call;
-use super::entry::{read_guid, read_optional_guid, read_properties, read_standing, store};
-use super::layout::ClassLayout;
+use super::entry::{read_fields, read_guid, read_optional_guid, read_standing, store};
+use super::layout::{ClassLayout, Field};
 use super::message::{Identity, Tag, class_guid, read_tick};
 use crate::bitset::ones;
 use crate::schema::{ActorId, Class, Schema};
@@ -200,7 +200,7 @@ impl Observer {
         let (_, class, layout) = self.described(actor.class_guid()).ok_or(UNKNOWN_CLASS)?;
         let (is_whole, is_stale) = (read_standing(bits)?.is_some(), tick < actor.tick);
         let mut words = Vec::new();
-        read_properties(layout, bits, |index, bits| {
+        read_fields(layout, bits, |&Field { index, .. }, bits| {
             let (before, held) = (bits.len(), &mut actor.values[index]);
             if let Some(motion) = &layout.fields[index].motion {
                 let mut lanes = [0; 4];

@@ -5,7 +5,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use super::{BitReader, BitWriter, Layout, Malformed, Result};
+use super::{BitReader, BitWriter, Layout, Malformed, Packer, Result, low_mask};
 
 /// Why a channel closes, which tells the client what to do with the actor.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -86,14 +86,14 @@ impl ChannelName {
         Ok(Self::Spelled(Arc::new((bits.read_string()?, bits.read(32)? as i32))))
     }
 
-    #[inline]
-    fn write(&self, out: &mut BitWriter) {
-        out.write_bit(matches!(self, Self::Fixed(_)));
+    #[inline(always)]
+    fn write(&self, out: &mut Packer<'_>) {
+        out.push_bit(matches!(self, Self::Fixed(_)));
         match self {
-            Self::Fixed(index) => out.write_packed((*index).into()),
+            Self::Fixed(index) => out.push_packed((*index).into()),
             Self::Spelled(name) => {
-                out.write_string(&name.0);
-                out.write(name.1 as u64, 32);
+                out.writer().write_string(&name.0);
+                out.push((name.1 as u32).into(), 32);
             }
         }
     }
@@ -153,7 +153,7 @@ impl BunchHeader {
     }
 
     /// Encodes the header, `name` if the format wants it, and the payload's length.
-    #[inline]
+    #[inline(always)]
     pub fn write(
         &self,
         layout: Layout,
@@ -161,31 +161,34 @@ impl BunchHeader {
         payload_bits: usize,
         out: &mut BitWriter,
     ) {
-        if self.open || self.close.is_some() {
-            out.write(pack([true, self.open, self.close.is_some()]), 3);
-        } else {
-            out.write_bit(false);
-        }
+        let mut out = Packer::new(out);
+        let is_control = self.open || self.close.is_some();
+        out.push(
+            pack([is_control, self.open, self.close.is_some()]),
+            if is_control { 3 } else { 1 },
+        );
         if let Some(reason) = self.close {
-            out.write_bounded(reason.number().into(), CloseReason::BOUND);
+            let number = u32::from(reason.number());
+            let bits = BitWriter::bounded_bits(number, CloseReason::BOUND);
+            out.push(u64::from(number) & low_mask(bits), bits);
         }
-        out.write(pack([self.paused, self.is_reliable()]), 2);
-        out.write_packed(self.channel.into());
-        out.write(pack([self.exports, self.required_guids, self.fragment.is_some()]), 3);
+        out.push(pack([self.paused, self.is_reliable()]), 2);
+        out.push_packed(self.channel.into());
+        out.push(pack([self.exports, self.required_guids, self.fragment.is_some()]), 3);
         if let Some(sequence) = self.sequence {
-            out.write(sequence.into(), Self::SEQUENCE_BITS);
+            out.push(u64::from(sequence) & low_mask(Self::SEQUENCE_BITS), Self::SEQUENCE_BITS);
         }
         match self.fragment {
             Some(part) if layout == Layout::V5_7 => {
-                out.write(pack([part.first, part.ends_custom_exports, part.last]), 3)
+                out.push(pack([part.first, part.ends_custom_exports, part.last]), 3)
             }
-            Some(part) => out.write(pack([part.first, part.last]), 2),
+            Some(part) => out.push(pack([part.first, part.last]), 2),
             None => {}
         }
         if self.open || self.is_reliable() {
-            name.write(out);
+            name.write(&mut out);
         }
-        out.write(payload_bits as u64, Self::LENGTH_BITS);
+        out.push(payload_bits as u64 & low_mask(Self::LENGTH_BITS), Self::LENGTH_BITS);
     }
 
     fn read(layout: Layout, bits: &mut BitReader<'_>) -> Result<Self> {

@@ -12,7 +12,7 @@ use std::fmt;
 use std::str::FromStr;
 
 pub use bits::{BitReader, BitWriter};
-pub(crate) use bits::{low_mask, width_of};
+pub(crate) use bits::{Burst, Packer, Window, low_mask, width_of};
 pub use bunch::{Bunch, BunchHeader, ChannelName, CloseReason, Fragment};
 pub use control::{ControlMessage, OnlineId};
 pub use datagram::{Datagram, Framing, Prefix};

@@ -202,7 +202,7 @@ proptest! {
         let mut bits = out.reader();
         prop_assert_eq!((bits.read_packed(), bits.read_gamma(), bits.read_bounded(bound)), (Ok(packed), Ok(gamma), Ok(gamma % bound)));
         prop_assert!(bits.is_empty());
-        prop_assert_eq!(written(|out| out.write_gamma(gamma)).len(), BitWriter::gamma_bits(gamma));
+        prop_assert_eq!(written(|out| out.write_gamma(gamma)).len(), 2 * (u64::from(gamma) + 1).ilog2() as usize + 1);
     }
 
     #[test]

@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 use super::DespawnReason;
 use crate::bitset::ones;
 use crate::replication::Call;
-use crate::replication::entry::{Standing, store};
+use crate::replication::entry::Standing;
 use crate::replication::layout::ClassLayout;
 use crate::schema::{ActorId, Class};
 
@@ -129,16 +129,5 @@ impl ActorCopy {
     pub fn filtered(&self, layout: &ClassLayout, index: usize) -> Option<&Filtered> {
         let mask = filtered_mask(layout);
         (mask >> index & 1 == 1).then(|| &self.filtered[ClassLayout::rank(mask, index)])
-    }
-
-    /// Replaces a plain property's words, first saving the old ones unless an unreported change has.
-    #[inline]
-    pub fn replace(&mut self, layout: &ClassLayout, index: usize, words: &[u64]) {
-        let (row, previous) = self.rows.split_at_mut(layout.row_words);
-        let range = layout.fields[index].words.clone();
-        if self.unreported.is_none_or(|unreported| unreported.properties >> index & 1 == 0) {
-            store(&mut previous[range.clone()], &row[range.clone()]);
-        }
-        store(&mut row[range], words);
     }
 }

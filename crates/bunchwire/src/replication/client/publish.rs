@@ -2,7 +2,7 @@
 
 use super::copy::{ActorCopy, Unreported, filtered_mask};
 use super::{Replica, ReplicaEvent};
-use crate::replication::entry::{Standing, holds, read_properties, read_standing, store};
+use crate::replication::entry::{Standing, holds, read_fields, read_standing, store};
 use crate::replication::layout::ClassLayout;
 use crate::schema::{Actor, ActorId, Handle, ItemChange, Kind, Prop};
 use crate::wire::{self, BitReader};
@@ -93,7 +93,7 @@ impl Replica {
     }
 
     /// Decodes an entry straight into a copy, and on into the game's value.
-    #[inline]
+    #[inline(always)]
     pub(super) fn read_entry(
         &mut self,
         key: usize,
@@ -101,42 +101,54 @@ impl Replica {
         bits: &mut BitReader<'_>,
     ) -> wire::Result<()> {
         let copy = &mut self.copies[key];
-        copy.tick = tick;
         let (class, layout) = (&self.schema.classes()[copy.class], &self.layouts[copy.class]);
         let (standing, cell, column) =
-            (read_standing(bits)?, copy.cell(), &mut self.columns[copy.class]);
-        let (mut changed, mut with_references) = (0, Vec::new());
-        let outcome = read_properties(layout, bits, |index, bits| {
-            let (field, kind) = (&layout.fields[index], &class.properties[index].kind);
-            let (held, lanes) = (&copy.rows[field.words.clone()], &mut [0; 4]);
-            let words = if let Some(motion) = &field.motion {
-                motion.read(standing.is_some(), held, bits, lanes)?;
-                &lanes[..held.len()]
-            } else {
-                self.words.clear();
-                kind.decode(bits, &mut self.words)?;
-                &self.words
-            };
-            if holds(held, words) {
-                return Ok(());
-            }
-            if layout.with_references >> index & 1 == 1 {
-                with_references.push((index, words.to_vec()));
-                return Ok(());
-            }
-            copy.replace(layout, index, words);
-            changed |= 1 << index;
-            cell.into_iter().for_each(|cell| column.read_property(cell, index, kind, words));
-            Ok(())
-        });
+            (read_standing(bits)?, copy.cell(), &mut *self.columns[copy.class]);
+        // The old values of an unreported change are the ones that the game last saw.
+        let saved = copy.unreported.map_or(0, |unreported| unreported.properties);
+        let (row, previous) = copy.rows.split_at_mut(layout.row_words);
+        let mut changed = 0;
+        let outcome = read_fields(
+            layout,
+            bits,
+            #[inline(always)]
+            |field, bits| {
+                let (kind, held) =
+                    (&class.properties[field.index].kind, &mut row[field.words.clone()]);
+                let old = (saved & field.bit == 0).then(|| &mut previous[field.words.clone()]);
+                let is_new = match &field.motion {
+                    Some(motion) => motion.replace(standing.is_some(), (held, old), bits)?,
+                    None if layout.with_references & field.bit != 0 => {
+                        return defer(field.index, kind, held, bits, &mut self.deferred);
+                    }
+                    None => replace(kind, (held, old), bits, &mut self.words)?,
+                };
+                if is_new {
+                    changed |= field.bit;
+                    cell.into_iter()
+                        .for_each(|cell| column.read_property(cell, field.index, kind, held));
+                }
+                Ok(())
+            },
+        );
+        copy.tick = tick;
         if changed != 0 {
             note(copy, Unreported { properties: changed, standing: false }, &mut self.events);
         }
+        if standing.is_some() || !self.deferred.is_empty() {
+            self.finish_entry(key, standing);
+        }
+        outcome
+    }
+
+    #[inline(never)]
+    fn finish_entry(&mut self, key: usize, standing: Option<Standing>) {
         if let Some(standing) = standing {
             self.set_standing(key, standing);
         }
-        with_references.into_iter().for_each(|(index, words)| self.apply_value(key, index, words));
-        outcome
+        for (index, words) in std::mem::take(&mut self.deferred) {
+            self.apply_value(key, index, words);
+        }
     }
 
     /// Takes in any one property. It is slower than [`Self::read_entry`] for those that need no filtering.
@@ -206,6 +218,40 @@ impl Replica {
             self.publish_filtered(key, index);
         }
     }
+}
+
+/// Reads a value into `held`, and says whether they differ. If so, it first saves that in `old`.
+#[inline(never)]
+fn replace(
+    kind: &Kind,
+    (held, old): (&mut [u64], Option<&mut [u64]>),
+    bits: &mut BitReader<'_>,
+    words: &mut Vec<u64>,
+) -> wire::Result<bool> {
+    words.clear();
+    kind.decode(bits, words)?;
+    let is_new = !holds(held, words);
+    if is_new {
+        old.into_iter().for_each(|old| store(old, held));
+        store(held, words);
+    }
+    Ok(is_new)
+}
+
+/// Reads a value with references. If it is new, it is left for the end of the entry, since
+/// resolving it looks at other copies.
+#[inline(never)]
+fn defer(
+    index: usize,
+    kind: &Kind,
+    held: &[u64],
+    bits: &mut BitReader<'_>,
+    deferred: &mut Vec<(usize, Vec<u64>)>,
+) -> wire::Result<()> {
+    let mut words = Vec::new();
+    kind.decode(bits, &mut words)?;
+    deferred.extend((!holds(held, &words)).then_some((index, words)));
+    Ok(())
 }
 
 /// Adds to what the game has yet to hear of an actor that it has.

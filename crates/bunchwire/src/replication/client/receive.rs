@@ -93,6 +93,7 @@ impl Replica {
         Ok(None)
     }
 
+    #[inline(never)]
     pub(crate) fn on_state(&mut self, message: Message<'_>) -> Result<(), Fault> {
         let (mut bits, mut next) = (message.payload, 0usize);
         self.newest_tick = bits.read_packed()?;
@@ -102,12 +103,15 @@ impl Replica {
                 return Err(Fault::Protocol("a state bunch names a channel without an actor"));
             };
             self.read_entry(key, self.newest_tick, &mut bits)?;
-            self.report_if_forced(index as u16, key, &message.header);
+            if !self.copies[key].is_shown() {
+                self.report_if_forced(index as u16, key, &message.header);
+            }
             next = index + 1;
         }
         Ok(())
     }
 
+    #[inline(never)]
     fn read_timed_entry(&mut self, key: usize, bits: &mut BitReader<'_>) -> wire::Result<()> {
         self.read_entry(key, read_tick(self.newest_tick, bits)?, bits)
     }

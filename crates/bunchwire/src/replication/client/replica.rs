@@ -47,6 +47,8 @@ pub struct Replica {
     pub(super) newest_tick: u64,
     /// For decoding one value.
     pub(super) words: Vec<u64>,
+    /// The properties with references in the entry that is being read.
+    pub(super) deferred: Vec<(usize, Vec<u64>)>,
     pub(crate) events: VecDeque<ReplicaEvent>,
     pub(crate) is_traced: bool,
 }
@@ -70,6 +72,7 @@ impl Replica {
             queued_call_bytes: 0,
             newest_tick: 0,
             words: Vec::new(),
+            deferred: Vec::new(),
             events: VecDeque::new(),
             is_traced: false,
             schema,

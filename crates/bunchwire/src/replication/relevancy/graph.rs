@@ -124,7 +124,7 @@ impl ReplicationDriver for Graph {
         changes.views.iter().for_each(|&player| self.update_view(scene, player));
         self.grids.values_mut().for_each(|grid| grid.update_views(scene));
         for &actor in changes.actors.iter().chain(&self.tested) {
-            self.players.keys().for_each(|&player| scene.refresh(player, actor));
+            scene.refresh_for_all(actor);
         }
     }
 }

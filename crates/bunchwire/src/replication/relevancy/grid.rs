@@ -4,6 +4,7 @@
 //! their anchors, most pairs are surely in range or surely out, and cost nothing until one of the two
 //! strays and is anchored anew. Only the pairs on the rim between are measured in each flush.
 
+use std::cmp::Ordering;
 use std::ops::RangeInclusive;
 
 use rustc_hash::FxHashMap;
@@ -42,6 +43,15 @@ impl Anchored {
             squared if squared < (self.radius - margin) * (self.radius - margin) => Zone::Inside,
             _ => Zone::Rim,
         }
+    }
+
+    /// Whether the edge of its range passes within `band` of `point`, as one comparison that is
+    /// nearly always false. The band must be narrower than the radius, or infinite.
+    #[inline]
+    fn has_edge_near(&self, point: Point, band: f32) -> bool {
+        let middle = self.radius * self.radius + band * band;
+        let off = (distance_squared(self.anchor, point) - middle).abs();
+        off.partial_cmp(&(2.0 * self.radius * band)) != Some(Ordering::Greater)
     }
 
     #[inline]
@@ -298,6 +308,9 @@ fn anchor_view(
 ) {
     let old_anchor = view.anchor.replace(view.position);
     view.rims.iter_mut().for_each(Vec::clear);
+    let shift = |from: Point| distance_squared(from, view.position).sqrt();
+    let band = old_anchor.map(|anchor| shift(anchor).max(shift(previous)) + 2.1 * slack);
+    let band = band.filter(|&band| band < 32.0 * slack).unwrap_or(f32::INFINITY);
     let all_in =
         |[xs, ys]: [RangeInclusive<i32>; 2]| xs.flat_map(move |x| ys.clone().map(move |y| (x, y)));
     let [xs, ys] = cells.around(view.position, reach);
@@ -308,6 +321,9 @@ fn anchor_view(
         .filter_map(|cell| cells.cells.get(&cell))
     {
         for actor in cell {
+            if !actor.has_edge_near(view.position, band) {
+                continue;
+            }
             let zone = actor.zone(view.position, slack);
             let may_have_changed = if actor.is_restless {
                 zone == Zone::Rim

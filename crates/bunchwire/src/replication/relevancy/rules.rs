@@ -95,11 +95,17 @@ impl World {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     pub(in crate::replication) fn judge(&self, view: &View, slot: Slot) -> Reason {
         self.judge_within(view, slot, limits::NESTING)
     }
 
+    #[inline(never)]
+    fn judge_leader(&self, view: &View, leader: Slot, depth: usize) -> Reason {
+        self.judge_within(view, leader, depth)
+    }
+
+    #[inline(always)]
     fn judge_within(&self, view: &View, slot: Slot, depth: usize) -> Reason {
         let record = &self.store[slot];
         if record.player == Some(view.player) {
@@ -115,7 +121,7 @@ impl World {
                 Reason::NotInGroup(group)
             }
             (_, Some(_)) => match self.leader_of(slot).filter(|_| depth > 0) {
-                Some(leader) => self.judge_within(view, leader, depth - 1),
+                Some(leader) => self.judge_leader(view, leader, depth - 1),
                 None => Reason::NoLeader,
             },
             (Relevancy::Always, None) => Reason::Always,

@@ -1,7 +1,7 @@
 //! What a replication driver sees of the world, and how it changes views.
 
 use super::Reason;
-use crate::replication::server::Slot;
+use crate::replication::server::{Seat, Slot};
 use crate::replication::{PlayerId, World};
 use crate::schema::{ActorId, Relevancy};
 
@@ -75,24 +75,40 @@ impl<'a> Scene<'a> {
     #[inline]
     pub fn refresh(&mut self, player: PlayerId, actor: ActorId) {
         if let (Some(slot), Ok(view)) = (self.slot(actor), self.world.view(player)) {
-            self.set_slot(player, slot, self.world.judge(view, slot).is_relevant());
+            self.set_slot(player, view.seat, slot, self.world.judge(view, slot).is_relevant());
+        }
+    }
+
+    /// Does that for every player.
+    pub fn refresh_for_all(&mut self, actor: ActorId) {
+        let Some(slot) = self.slot(actor) else { return };
+        for key in 0..self.world.views.capacity() {
+            if let Some(view) = self.world.views.get(key) {
+                let relevant = self.world.judge(view, slot).is_relevant();
+                self.set_slot(view.player, view.seat, slot, relevant);
+            }
         }
     }
 
     /// Puts an actor in or out of a player's view, with the actors that follow it. Repeating this
     /// changes nothing, and a player's own actors stay in.
     pub fn set(&mut self, player: PlayerId, actor: ActorId, relevant: bool) {
-        if let Some(slot) = self.slot(actor) {
-            self.set_slot(player, slot, relevant || self.world.store[slot].player == Some(player));
+        if let (Some(slot), Ok(view)) = (self.slot(actor), self.world.view(player)) {
+            let is_owned = self.world.store[slot].player == Some(player);
+            self.set_slot(player, view.seat, slot, relevant || is_owned);
         }
     }
 
-    #[inline]
-    fn set_slot(&mut self, player: PlayerId, slot: Slot, relevant: bool) {
-        let Some(seat) = self.world.view(player).ok().and_then(|view| view.seat) else { return };
-        if !self.world.set_seen(slot, seat, relevant) {
-            return;
+    #[inline(always)]
+    fn set_slot(&mut self, player: PlayerId, seat: Option<Seat>, slot: Slot, relevant: bool) {
+        if seat.is_some_and(|seat| self.world.set_seen(slot, seat, relevant))
+            && !self.world.store[slot].extras().dependents.is_empty()
+        {
+            self.set_followers(player, slot, relevant);
         }
+    }
+
+    fn set_followers(&mut self, player: PlayerId, slot: Slot, relevant: bool) {
         for at in 0..self.world.store[slot].extras().dependents.len() {
             let dependent = self.world.store[slot].extras().dependents[at];
             if self.slot(dependent).is_some_and(|other| self.world.leader_of(other) == Some(slot)) {

@@ -1,7 +1,7 @@
 //! Who may see what of an actor: hiding, property conditions and dormancy.
 
 use super::store::Slot;
-use super::viewer::Sight;
+use super::streams::Sight;
 use super::world::Result;
 use super::{World, WorldError};
 use crate::limits;
@@ -121,7 +121,9 @@ impl World {
         if self.store[slot].extras().parent.is_some() {
             return Err(WorldError::Invalid("a sub-object sleeps when its actor does".into()));
         }
-        self.store[slot].extras_mut().dormancy = dormancy;
+        let extras = self.store[slot].extras_mut();
+        extras.has_slept |= dormancy != Dormancy::Awake;
+        extras.dormancy = dormancy;
         self.with_sub_objects(slot).into_iter().for_each(|slot| self.stir(slot));
         Ok(())
     }
@@ -176,13 +178,21 @@ impl World {
     }
 
     /// What a connection may see of an actor now, initial-only properties aside.
-    #[inline]
+    #[inline(always)]
     pub(super) fn sight(&self, slot: Slot, viewer: u16) -> Sight {
+        let layout = self.store.layout(slot);
+        if layout.is_public() && self.store[slot].player.is_none() {
+            return Sight { visible: layout.public, owned: false, autonomous: false };
+        }
+        self.particular_sight(slot, viewer)
+    }
+
+    fn particular_sight(&self, slot: Slot, viewer: u16) -> Sight {
         let (layout, extras) = (self.store.layout(slot), self.store[slot].extras());
         let owned = self.is_owned_by(slot, viewer);
         let autonomous =
             owned && self.store[self.root_of(slot)].extras().possessor == self.store[slot].player;
-        let mut visible = layout.mask(Condition::Always);
+        let mut visible = layout.public;
         if !layout.is_public() {
             visible |= layout.mask(if owned { Condition::OwnerOnly } else { Condition::SkipOwner });
             visible |= layout.mask(if autonomous {

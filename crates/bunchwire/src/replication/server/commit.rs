@@ -8,20 +8,22 @@ use super::announce::Changed;
 use super::contents::{Content, Contents};
 use super::store::{Row, Slot};
 use crate::bitset::ones;
-use crate::replication::entry::{holds, store};
+use crate::limits;
+use crate::replication::entry::{Source, holds, store};
 use crate::replication::layout::ClassLayout;
 use crate::schema::ActorId;
-use crate::{cache, limits};
+use crate::wire::BitWriter;
 
 /// The words of the actor that is being committed.
 pub(super) struct Scratch {
     words: Vec<u64>,
     ends: [usize; limits::PROPERTIES],
+    entry: BitWriter,
 }
 
 impl Default for Scratch {
     fn default() -> Self {
-        Self { words: Vec::new(), ends: [0; limits::PROPERTIES] }
+        Self { words: Vec::new(), ends: [0; limits::PROPERTIES], entry: BitWriter::new() }
     }
 }
 
@@ -48,17 +50,7 @@ impl World {
     /// Commits the actors that the game touched. Those whose next update is not due stay listed.
     pub(super) fn commit_dirty(&mut self, since: Duration) {
         let mut dirty = std::mem::take(&mut self.dirty);
-        let mut kept = 0;
-        for at in 0..dirty.len() {
-            if at % cache::BATCH == 0 {
-                self.store.warm(&dirty[at..dirty.len().min(at + cache::BATCH)]);
-            }
-            if !self.commit_if_due(dirty[at], since) {
-                dirty[kept] = dirty[at];
-                kept += 1;
-            }
-        }
-        dirty.truncate(kept);
+        dirty.retain(|&id| !self.commit_if_due(id, since));
         self.dirty = dirty;
     }
 
@@ -78,7 +70,7 @@ impl World {
         if record.is_in_scene() {
             let properties = self.commit(slot, self.frame);
             if properties != 0 && !self.store[slot].subscribers.is_empty() {
-                self.changed.push(Changed { slot, properties });
+                self.news.add(&self.store, Changed { slot, properties });
             }
         } else if record.is_torn_off() {
             // Nothing is sent, but views and followers still go where it goes.
@@ -93,7 +85,7 @@ impl World {
     }
 
     /// Returns the properties that changed.
-    #[inline]
+    #[inline(never)]
     fn commit(&mut self, slot: Slot, frame: u64) -> u64 {
         let record = &mut self.store.records[slot as usize];
         let class = &self.store.schema.classes()[usize::from(record.class)];
@@ -110,21 +102,36 @@ impl World {
         );
 
         let (layout, Row { words: row, changed_at, remembered }) = table.row_mut(record.cell);
-        let mut changed = 0;
-        for index in ones(layout.fixed) {
-            let field = &layout.fields[index];
-            let (place, value) = (&mut row[field.words.clone()], scratch.value(index));
-            if holds(place, value) {
+        let (mut changed, mut last_change) = (0, 0);
+        for field in &layout.fixed_fields {
+            let (place, value) = (&mut row[field.words.clone()], scratch.value(field.index));
+            let changed_at = &mut changed_at[field.index];
+            last_change = last_change.max(*changed_at);
+            if let Some(motion) = &field.motion {
+                let distance @ 1.. = motion.step(place, value) else { continue };
+                // A later subscriber starts from a later frame, so an unwatched actor needs no past.
+                if !record.subscribers.is_empty() {
+                    let history = record.history.get_or_insert_with(|| motion.new_history());
+                    motion.remember(history, &mut remembered[motion.ring], *changed_at, distance);
+                }
+            } else if holds(place, value) {
                 continue;
+            } else {
+                store(place, value);
             }
-            // A later subscriber starts from a later frame, so an unwatched actor needs no past.
-            if let Some(motion) = field.motion.as_ref().filter(|_| !record.subscribers.is_empty()) {
-                let history = record.history.get_or_insert_with(|| motion.new_history());
-                motion.remember(history, &mut remembered[motion.ring], frame, place);
+            (*changed_at, changed) = (frame, changed | field.bit);
+        }
+        if changed != 0 && !record.subscribers.is_empty() {
+            let latest = &mut self.store.latest[slot as usize];
+            latest.forget();
+            if changed & !layout.public == 0 {
+                let history = record.history.as_deref();
+                let source = Source { class, layout, row, changed_at, remembered, history };
+                let baselines = last_change.max(1)..frame;
+                scratch.entry.clear();
+                source.write_changes(changed, baselines.start, &mut scratch.entry);
+                latest.set(baselines, &scratch.entry);
             }
-            store(place, value);
-            changed_at[index] = frame;
-            changed |= 1 << index;
         }
         if let Some(index) = class
             .position
@@ -141,6 +148,7 @@ impl World {
         changed
     }
 
+    #[inline(never)]
     fn commit_contents(&mut self, slot: Slot, frame: u64) -> u64 {
         let record = &mut self.store.records[slot as usize];
         let class = &self.store.schema.classes()[usize::from(record.class)];

@@ -1,20 +1,85 @@
 //! Encodes each entry once for all the connections that need the same bits.
 
+use std::ops::Range;
+
 use super::store::{Slot, Store};
-use super::viewer::{Sight, Stream};
+use super::streams::{Sight, Streams};
+use crate::bitset::Run;
 use crate::replication::entry::{NO_BASELINE, Standing};
-use crate::replication::message::{Tag, write_tick};
-use crate::wire::BitWriter;
+use crate::replication::layout::ClassLayout;
+use crate::replication::message::{Identity, begin_update, class_guid};
+use crate::wire::{BitReader, BitWriter, Burst, low_mask};
 
 /// Enough for a thousand actors at each of sixteen baselines.
 const MOST_MEMOS: usize = 1 << 14;
 
+/// What is visible of a class without conditions.
+const ALL: u64 = u64::MAX;
+
+/// Stands for the baseline in the key of a whole spawn.
+const SPAWN: u64 = u64::MAX;
+
+/// The state bunch that is being written.
+pub(super) struct StateBunch<'a, 'b> {
+    pub out: &'a mut Burst<'b>,
+    /// The bit that it must not pass.
+    pub end: usize,
+    /// The index after its last entry's.
+    pub next: u32,
+}
+
 /// An encoded entry.
 #[derive(Clone, Copy, Default)]
+#[repr(Rust, packed(4))]
 pub(super) struct Encoded {
-    /// The entry itself if it fits, and otherwise where it starts in the encoder's `spilled`.
-    bits: u64,
-    pub len: u32,
+    /// The entry itself if it fits. Otherwise, and for a spawn, where it starts in the encoder's `spilled`.
+    bits: [u64; 2],
+    pub len: u16,
+    class: u16,
+}
+
+fn halves(bits: u128) -> [u64; 2] {
+    [bits as u64, (bits >> 64) as u64]
+}
+
+/// An actor's newest change, encoded when it was committed, for the clients that have all before it.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Latest {
+    entry: Encoded,
+    /// The baselines that it serves are `span` frames from this one.
+    since: u64,
+    span: u16,
+    /// Every connection sees every property of the class.
+    is_public: bool,
+}
+
+impl Latest {
+    pub fn of_class(class: u16, layout: &ClassLayout) -> Self {
+        Self {
+            entry: Encoded { class, ..Encoded::default() },
+            is_public: layout.is_public(),
+            ..Self::default()
+        }
+    }
+
+    #[inline]
+    pub fn forget(&mut self) {
+        self.span = 0;
+    }
+
+    #[inline]
+    pub fn set(&mut self, baselines: Range<u64>, entry: &BitWriter) {
+        if let Some(bits) = entry.as_field() {
+            (self.entry.bits, self.entry.len) = (halves(bits), entry.len() as u16);
+            self.span = baselines.end.saturating_sub(baselines.start).min(u16::MAX.into()) as u16;
+            self.since = baselines.end - u64::from(self.span);
+        }
+    }
+
+    #[inline]
+    fn serves(&self, baseline: u64) -> bool {
+        baseline.wrapping_sub(self.since) < self.span.into()
+    }
 }
 
 /// An entry is a function of the actor, the frame, the baseline and what is visible, so these are its key.
@@ -23,9 +88,22 @@ struct Memo {
     frame: u64,
     baseline: u64,
     visible: u64,
-    bits: u64,
     slot: Slot,
-    len: u32,
+    entry: Encoded,
+}
+
+impl Memo {
+    /// By age, so that a steady game uses the same cache lines in every frame.
+    #[inline(always)]
+    fn place(memos: usize, frame: u64, slot: Slot, baseline: u64) -> usize {
+        let age = if baseline == NO_BASELINE { 0 } else { frame.saturating_sub(baseline) as usize };
+        (slot as usize).wrapping_add(age.wrapping_mul(1031)) & memos.wrapping_sub(1)
+    }
+
+    #[inline(always)]
+    fn is_for(&self, frame: u64, slot: Slot, baseline: u64, visible: u64) -> bool {
+        (self.frame, self.slot, self.baseline, self.visible) == (frame, slot, baseline, visible)
+    }
 }
 
 /// The buffers for encoding, which all connections share.
@@ -39,66 +117,128 @@ pub(super) struct Encoder {
     pub message: BitWriter,
     pub indices: Vec<u16>,
     /// Score, index and bits of each pending channel, when not all of them fit.
-    pub candidates: Vec<(f32, u16, u32)>,
+    pub candidates: Vec<(f32, u16, u16)>,
     pub bits_by_class: Vec<u64>,
 }
 
 impl Encoder {
     pub fn begin_frame(&mut self, store: &Store) {
-        let actors = store.records.len();
         self.bits_by_class.resize(store.tables.len(), 0);
         self.spilled.clear();
-        self.memos.resize(
-            (actors * 16).next_power_of_two().clamp(self.memos.len(), MOST_MEMOS),
-            Memo::default(),
-        );
+        let memos = (store.records.len() * 16).next_power_of_two();
+        self.memos.resize(memos.clamp(self.memos.len(), MOST_MEMOS), Memo::default());
     }
 
-    /// The update that brings a stream's client up to date.
-    #[inline(always)]
-    pub fn entry(&mut self, store: &Store, frame: u64, stream: &Stream) -> Encoded {
-        self.find(store, frame, stream.slot.unwrap_or_default(), stream.baseline, stream.sight)
-    }
-
-    /// Starts an update in [`Self::message`].
-    pub fn begin_update(&mut self, frame: u64) {
-        Tag::Update.begin(&mut self.message);
-        write_tick(frame, &mut self.message);
-    }
-
-    /// Adds a stream's update to [`Self::message`].
-    pub fn append_entry(&mut self, store: &Store, frame: u64, stream: &Stream) {
-        let entry = self.entry(store, frame, stream);
-        copy(&self.spilled, entry, &mut self.message);
-    }
-
-    /// Adds a whole entry to [`Self::message`].
+    /// The entry that brings a channel's client up to date.
     #[inline]
-    pub fn append_whole_entry(&mut self, store: &Store, frame: u64, slot: Slot, sight: Sight) {
-        let entry = self.find(store, frame, slot, NO_BASELINE, sight);
-        copy(&self.spilled, entry, &mut self.message);
+    pub fn entry(&mut self, store: &Store, frame: u64, streams: &Streams, index: u16) -> Encoded {
+        let (slot, baseline) = (streams.bound_slot(index), streams.baseline(index));
+        let latest = &store.latest[slot as usize];
+        if latest.serves(baseline) {
+            return latest.entry;
+        }
+        let sight = match latest.is_public && baseline != NO_BASELINE {
+            true => Sight { visible: ALL, ..Sight::default() },
+            false => streams.sight(index),
+        };
+        self.find(store, frame, slot, baseline, sight)
     }
 
-    /// Writes a gap and an entry, unless they would pass `end`.
-    #[inline(always)]
-    pub fn write_after_gap(
-        &self,
-        gap: u32,
-        entry: Encoded,
-        out: &mut BitWriter,
-        end: usize,
-    ) -> bool {
-        // The next channel's gap is one set bit, which can go in one write with a short entry.
-        if gap == 0 && entry.len < 64 && out.len() + 64 <= end {
-            out.write(entry.bits << 1 | 1, entry.len + 1);
-            return true;
+    /// The entry for a client that has nothing.
+    #[inline]
+    pub fn whole_entry(&mut self, store: &Store, frame: u64, slot: Slot, sight: Sight) -> Encoded {
+        self.find(store, frame, slot, NO_BASELINE, sight)
+    }
+
+    /// An actor's spawn, up to its contents, and the buffer in which to add those.
+    #[inline]
+    pub fn spawn(
+        &mut self,
+        store: &Store,
+        frame: u64,
+        slot: Slot,
+        sight: Sight,
+    ) -> (BitReader<'_>, &mut BitWriter) {
+        let Encoded { bits: [start, _], len, .. } = self.find(store, frame, slot, SPAWN, sight);
+        (self.spilled.reader().slice(start as usize, len.into()), &mut self.message)
+    }
+
+    /// Makes [`Self::message`] an update.
+    pub fn write_update(&mut self, frame: u64, entry: Encoded) {
+        begin_update(frame, &mut self.message);
+        pieces(&self.spilled, entry, |bits, len| self.message.write_exact(bits, len));
+        self.bits_by_class[usize::from(entry.class)] += self.message.len() as u64;
+    }
+
+    /// Writes the gap and entry of each channel in `run` while they fit, and leaves the others in it.
+    #[inline]
+    pub fn write_run(
+        &mut self,
+        (store, frame, streams): (&Store, u64, &Streams),
+        run: &mut Run,
+        bunch: &mut StateBunch<'_, '_>,
+    ) {
+        loop {
+            self.write_known((store, frame, streams), run, bunch);
+            let Some(index) = run.iter().next() else { return };
+            let entry = self.entry(store, frame, streams, index);
+            let (code, code_len) = BitWriter::short_gamma(u32::from(index) - bunch.next);
+            if bunch.out.len() + code_len as usize + usize::from(entry.len) > bunch.end {
+                return;
+            }
+            bunch.out.write(code, code_len);
+            pieces(&self.spilled, entry, |bits, len| bunch.out.write(bits, len));
+            self.bits_by_class[usize::from(entry.class)] += u64::from(entry.len);
+            (bunch.next, run.mask) = (u32::from(index) + 1, run.mask & (run.mask - 1));
         }
-        let fits = out.len() + BitWriter::gamma_bits(gap) + entry.len as usize <= end;
-        if fits {
-            out.write_gamma(gap);
-            copy(&self.spilled, entry, out);
-        }
-        fits
+    }
+
+    /// The same for as long as channels are in step and their entries short and already encoded. It
+    /// calls nothing, so all that it needs stays in registers.
+    #[inline(never)]
+    fn write_known(
+        &mut self,
+        (store, frame, streams): (&Store, u64, &Streams),
+        run: &mut Run,
+        bunch: &mut StateBunch<'_, '_>,
+    ) {
+        let (slots, baseline, in_step) = streams.in_step(*run);
+        let first_stray = (run.mask & !in_step).trailing_zeros();
+        let (before, first) = (run.mask & low_mask(first_stray), run.word as u32 * 64);
+        let (latest, memos, bits_by_class) =
+            (&store.latest[..], &self.memos[..], &mut self.bits_by_class[..]);
+        let (mut left, mut next, end) = (before, bunch.next.wrapping_sub(first), bunch.end);
+        bunch.out.in_registers(|out| {
+            while left != 0 {
+                let bit = left.trailing_zeros();
+                let slot = slots[bit as usize % 64];
+                let Some(latest) = latest.get(slot as usize) else { break };
+                let entry = if latest.serves(baseline) {
+                    &latest.entry
+                } else {
+                    match memos.get(Memo::place(memos.len(), frame, slot, baseline)) {
+                        Some(memo)
+                            if latest.is_public && memo.is_for(frame, slot, baseline, ALL) =>
+                        {
+                            &memo.entry
+                        }
+                        _ => break,
+                    }
+                };
+                let (mut bits, mut len) = (entry.bits[0] << 1 | 1, u32::from(entry.len) + 1);
+                if bit != next {
+                    let (code, code_len) = BitWriter::short_gamma(bit.wrapping_sub(next));
+                    (bits, len) = (entry.bits[0] << code_len | code, len - 1 + code_len);
+                }
+                if len > Burst::BITS || out.len() + len as usize > end {
+                    break;
+                }
+                out.write(bits, len);
+                bits_by_class[usize::from(entry.class)] += u64::from(entry.len);
+                (left, next) = (left & (left - 1), bit + 1);
+            }
+        });
+        (run.mask, bunch.next) = (run.mask ^ before ^ left, next.wrapping_add(first));
     }
 
     #[inline(always)]
@@ -111,50 +251,63 @@ impl Encoder {
         sight: Sight,
     ) -> Encoded {
         // A whole entry says whether the actor is owned, which only one connection's does.
-        if baseline == NO_BASELINE && sight.owned {
-            return self.encode(store, slot, baseline, sight);
+        if matches!(baseline, NO_BASELINE | SPAWN) && sight.owned {
+            return self.encode(store, frame, slot, baseline, sight);
         }
-        let at = (slot as usize).wrapping_add((baseline as usize).wrapping_mul(1031))
-            & (self.memos.len() - 1);
-        let (memo, visible) = (&self.memos[at], sight.visible);
-        if (memo.frame ^ frame)
-            | u64::from(memo.slot ^ slot)
-            | (memo.baseline ^ baseline)
-            | (memo.visible ^ visible)
-            == 0
-        {
-            return Encoded { bits: memo.bits, len: memo.len };
+        let (at, visible) = (Memo::place(self.memos.len(), frame, slot, baseline), sight.visible);
+        if self.memos[at].is_for(frame, slot, baseline, visible) {
+            return self.memos[at].entry;
         }
-        let entry @ Encoded { bits, len } = self.encode(store, slot, baseline, sight);
-        self.memos[at] = Memo { frame, baseline, visible, bits, slot, len };
+        let entry = self.encode(store, frame, slot, baseline, sight);
+        self.memos[at] = Memo { frame, baseline, visible, slot, entry };
         entry
     }
 
     #[inline(never)]
-    fn encode(&mut self, store: &Store, slot: Slot, baseline: u64, sight: Sight) -> Encoded {
-        let (source, out) = (store.source(slot), &mut self.scratch);
+    fn encode(
+        &mut self,
+        store: &Store,
+        frame: u64,
+        slot: Slot,
+        baseline: u64,
+        sight: Sight,
+    ) -> Encoded {
+        let (record, source, out) = (&store[slot], store.source(slot), &mut self.scratch);
         out.clear();
-        if baseline == NO_BASELINE {
+        if baseline == SPAWN {
+            let (class_guid, parent) = (class_guid(record.class.into()), record.extras().parent);
+            Identity { actor: record.id, class_guid, parent }.begin_spawn(frame, out);
+        }
+        if let NO_BASELINE | SPAWN = baseline {
             let (Sight { visible, owned, autonomous }, attached_to) =
-                (sight, store[slot].extras().committed_attachment);
+                (sight, record.extras().committed_attachment);
             source.write_whole(visible, Standing { owned, autonomous, attached_to }, out);
         } else {
-            source.write_changes(sight.visible, baseline, out);
+            source.write_changes(sight.visible & source.changed_since(baseline), baseline, out);
         }
-        let bits = out.as_word().unwrap_or_else(|| {
-            let start = self.spilled.len() as u64;
+        let bits = out.as_field().filter(|_| baseline != SPAWN).unwrap_or_else(|| {
+            // From the start of a word, it is copied faster.
+            self.spilled.write(0, self.spilled.len().wrapping_neg() as u32 % 64);
+            let start = self.spilled.len();
             self.spilled.append(out.reader());
-            start
+            start as u128
         });
-        Encoded { bits, len: out.len() as u32 }
+        Encoded { bits: halves(bits), len: out.len() as u16, class: record.class }
     }
 }
 
+/// Hands `write` an entry in fields of up to 56 bits.
 #[inline(always)]
-fn copy(spilled: &BitWriter, entry: Encoded, out: &mut BitWriter) {
-    if entry.len <= 64 {
-        out.write(entry.bits, entry.len);
-    } else {
-        out.append(spilled.reader().slice(entry.bits as usize, entry.len as usize));
+fn pieces(spilled: &BitWriter, entry: Encoded, mut write: impl FnMut(u64, u32)) {
+    let ([low, high], mut len) = (entry.bits, u32::from(entry.len));
+    let mut inline = u128::from(low) | u128::from(high) << 64;
+    let mut spilled = (len > 128).then(|| spilled.reader().slice(low as usize, len as usize));
+    while len > 0 {
+        let count = len.min(Burst::BITS);
+        match &mut spilled {
+            Some(spilled) => write(spilled.read(count).unwrap_or_default(), count),
+            None => write(inline as u64 & low_mask(Burst::BITS), count),
+        }
+        (inline, len) = (inline >> Burst::BITS, len - count);
     }
 }

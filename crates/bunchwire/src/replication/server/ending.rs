@@ -33,7 +33,6 @@ impl World {
     pub(super) fn close_detached(&mut self, viewer: u16, channels: &mut Channels) {
         let mut detached = std::mem::take(&mut self.viewers[viewer].detached);
         channels.warm(detached.iter().copied());
-        self.viewers[viewer].warm(detached.iter().copied());
         for index in detached.drain(..) {
             channels.close(index, CloseReason::Destroyed, BitReader::default());
             self.viewers[viewer].silence(index);

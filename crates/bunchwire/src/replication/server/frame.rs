@@ -9,7 +9,7 @@ use super::record::{Kept, Link, Subscriber};
 use super::state::send_state;
 use super::store::Slot;
 use super::viewer::{Grace, Viewer};
-use crate::channel::{Connection, Fault, Kind, Port};
+use crate::channel::{Channels, Connection, Fault, Kind, Port};
 use crate::replication::relevancy::Scene;
 use crate::schema::{ActorId, Condition};
 
@@ -31,7 +31,7 @@ impl World {
     pub(crate) fn remove_viewer(&mut self, viewer: u16) -> [usize; 3] {
         let Some(gone) = self.viewers.remove(viewer) else { return [0; 3] };
         let (mut open, mut dormant) = (0, 0);
-        for slot in gone.streams.iter().filter_map(|stream| stream.slot) {
+        for slot in gone.streams.slots() {
             if self.store[slot].find(viewer).is_err() {
                 self.on_detached_channel_gone(slot);
                 open += 1;
@@ -77,13 +77,24 @@ impl World {
     }
 
     /// Opens and closes one connection's channels, and queues their messages.
+    #[inline]
     pub(crate) fn update_channels(
         &mut self,
         viewer: u16,
         connection: &mut Connection,
     ) -> Result<(), Fault> {
-        let allowance = connection.allowance(self.now);
-        let channels = &mut connection.channels;
+        if self.viewers[viewer].has_channel_work(self.now) {
+            let allowance = connection.allowance(self.now);
+            self.work_on_channels(viewer, &mut connection.channels, allowance);
+        }
+        if !connection.channels.has_room_for(self.viewers[viewer].waiting_bytes * 8) {
+            return Err(Fault::Overflow("more is waiting to be sent than MaxBufferedBytes allows"));
+        }
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn work_on_channels(&mut self, viewer: u16, channels: &mut Channels, allowance: usize) {
         self.pool_freed(viewer, channels);
         self.close_detached(viewer, channels);
         self.end_graces(viewer);
@@ -93,10 +104,6 @@ impl World {
         self.send_pending_contents(viewer, channels, allowance);
         self.send_early_updates(viewer, channels);
         self.close_drowsy(viewer, channels);
-        if !channels.has_room_for(self.viewers[viewer].waiting_bytes * 8) {
-            return Err(Fault::Overflow("more is waiting to be sent than MaxBufferedBytes allows"));
-        }
-        Ok(())
     }
 
     /// Then sends its packets.
@@ -206,16 +213,9 @@ impl World {
             } else {
                 Kept::Nothing
             };
-            let subscriber = Subscriber {
-                viewer,
-                link: Link::None,
-                kept,
-                seen_by: 0,
-                touched: false,
-                is_as_placed: self.store[slot].is_level_actor(),
-                grace: None,
-            };
-            self.store[slot].subscribers.insert(at, subscriber);
+            let is_as_placed = self.store[slot].is_level_actor();
+            let subscriber = Subscriber { kept, is_as_placed, ..Subscriber::new(viewer) };
+            self.store[slot].insert_subscriber(at, subscriber);
             at
         })
     }
@@ -233,18 +233,28 @@ impl World {
     }
 
     /// Records whether an actor is relevant to one seat, and says whether that is news.
-    #[inline]
+    #[inline(always)]
     pub(in crate::replication) fn set_seen(
         &mut self,
         slot: Slot,
         seat: Seat,
         is_seen: bool,
     ) -> bool {
-        let at = match self.store[slot].find(seat.viewer) {
-            Ok(at) => at,
-            Err(_) if is_seen => self.subscribe(slot, seat.viewer),
-            Err(_) => return false,
-        };
+        match self.store[slot].find(seat.viewer) {
+            Err(_) if !is_seen => false,
+            // Opening looks at the subscription again, so a newcomer need not be reconciled first.
+            Err(at) if !self.store[slot].is_level_actor() => {
+                let newcomer = Subscriber { seen_by: seat.bit, ..Subscriber::new(seat.viewer) };
+                self.store[slot].insert_subscriber(at, newcomer);
+                self.queue_open(slot, at, super::reconcile::Goal::Awake);
+                true
+            }
+            _ => self.update_seen(slot, seat, is_seen),
+        }
+    }
+
+    fn update_seen(&mut self, slot: Slot, seat: Seat, is_seen: bool) -> bool {
+        let at = self.subscribe(slot, seat.viewer);
         if (self.store[slot].subscribers[at].seen_by & seat.bit != 0) == is_seen {
             return false;
         }
@@ -269,12 +279,7 @@ impl World {
                 number,
             });
         }
-        // Opening looks at the subscription again, so a newcomer need not be reconciled first.
-        if is_seen && (subscriber.link, subscriber.kept) == (Link::None, Kept::Nothing) {
-            self.queue_open(slot, at, super::reconcile::Goal::Awake);
-        } else {
-            viewer.touch(slot, subscriber);
-        }
+        viewer.touch(slot, subscriber);
         true
     }
 
@@ -293,12 +298,7 @@ impl World {
 
     /// The actor of a channel, until that is pooled.
     pub(crate) fn actor_on(&self, viewer: u16, index: u16) -> Option<ActorId> {
-        self.viewers
-            .get(viewer)?
-            .streams
-            .get(usize::from(index))?
-            .slot
-            .map(|slot| self.store[slot].id)
+        self.viewers.get(viewer)?.streams.slot(index).map(|slot| self.store[slot].id)
     }
 
     /// Whether everything that a connection should get has been sent or queued.

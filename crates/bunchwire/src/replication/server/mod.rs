@@ -22,6 +22,7 @@ mod record;
 mod relations;
 mod state;
 mod store;
+mod streams;
 #[cfg(feature = "web")]
 pub(crate) mod survey;
 mod untyped;
@@ -31,7 +32,7 @@ mod workers;
 mod world;
 
 pub use audience::Dormancy;
-pub(super) use players::View;
 pub use players::Viewpoint;
+pub(super) use players::{Seat, View};
 pub(super) use store::Slot;
 pub use world::{World, WorldError};

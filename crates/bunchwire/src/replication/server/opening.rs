@@ -7,11 +7,11 @@ use super::contents::Held;
 use super::reconcile::Goal;
 use super::record::{Kept, Life, Link};
 use super::store::Slot;
-use super::viewer::{Sight, Stream};
+use super::streams::Sight;
 use crate::channel::{Channels, Delivery, Kind};
 use crate::limits;
 use crate::replication::ChannelStep;
-use crate::replication::message::{Identity, Tag, class_guid, write_tick};
+use crate::replication::message::{Tag, class_guid};
 use crate::schema::Condition;
 use crate::wire::{CloseReason, Export, ExportPath};
 
@@ -43,7 +43,8 @@ impl OpenQueue {
         self.len() == 0
     }
 
-    fn len(&self) -> usize {
+    #[inline]
+    pub fn len(&self) -> usize {
         self.urgent.len() + self.batch.len() + self.newcomers.len()
     }
 
@@ -61,13 +62,14 @@ impl OpenQueue {
 }
 
 /// Whether a connection can take a further message of `bits` that nobody is waiting for.
+#[inline]
 fn has_capacity(channels: &Channels, bits: usize) -> bool {
     let is_crowded = Channels::is_large(bits) && channels.unsent().1 >= BACKLOG_BYTES;
     channels.is_drained() || (!is_crowded && channels.has_capacity_for(bits))
 }
 
 impl World {
-    #[inline]
+    #[inline(always)]
     pub(super) fn queue_open(&mut self, slot: Slot, at: usize, goal: Goal) {
         let subscriber = &mut self.store[slot].subscribers[at];
         subscriber.link = Link::Queued;
@@ -90,6 +92,10 @@ impl World {
             let Ok(at) = self.store[slot].find(viewer) else { continue };
             let (record, subscriber) = (&self.store[slot], self.store[slot].subscribers[at]);
             if subscriber.link != Link::Queued {
+                continue;
+            }
+            if record.is_ordinary() && record.contents.is_none() && subscriber.seen_by != 0 {
+                self.open(slot, at, channels);
                 continue;
             }
             let goal = self.goal(slot, &subscriber);
@@ -174,51 +180,44 @@ impl World {
     }
 
     /// Takes the lowest free index and binds the actor to it.
-    #[inline]
-    fn bind(&mut self, slot: Slot, viewer: u16, channels: &mut Channels) -> Option<u16> {
+    #[inline(always)]
+    fn bind(&mut self, slot: Slot, viewer: u16, channels: &mut Channels) -> Option<(u16, Sight)> {
         let (index, sight, frame) =
             (channels.open(Kind::ACTOR)?, self.sight(slot, viewer), self.frame);
         let state = &mut self.viewers[viewer];
-        if state.streams.len() <= index.into() {
-            state.streams.resize_with(usize::from(index) + 1, Stream::default);
-        }
-        let stream =
-            Stream { slot: Some(slot), sight, baseline: frame, floor: frame, last_sent: frame };
-        let reused = std::mem::replace(&mut state.streams[usize::from(index)], stream).floor != 0;
+        let reused = self.traces.is_some() && state.streams.was_used(index);
+        state.streams.bind(index, slot, sight, frame);
         if !state.parked.is_empty() {
             state.parked.remove(&slot);
         }
         self.trace(viewer, index, ChannelStep::Opened { reused });
-        Some(index)
+        Some((index, sight))
     }
 
     /// Opens a channel and writes the spawn, unless every index is taken.
     pub(super) fn open(&mut self, slot: Slot, at: usize, channels: &mut Channels) -> Option<u16> {
         let subscriber = self.store[slot].subscribers[at];
         let (viewer, class) = (subscriber.viewer, usize::from(self.store[slot].class));
-        let index = self.bind(slot, viewer, channels)?;
+        let (index, sight) = self.bind(slot, viewer, channels)?;
         if !self.viewers[viewer].exported[class] {
             self.export_class(class, index, channels);
+            self.viewers[viewer].streams.on_exporting(index);
             self.trace(viewer, index, ChannelStep::Exported);
         }
 
         let (record, layout, state) =
             (&self.store[slot], self.store.layout(slot), &mut self.viewers[viewer]);
         let is_first_copy = subscriber.kept == Kept::Nothing || subscriber.is_as_placed;
-        let initial = if is_first_copy { layout.mask(Condition::InitialOnly) } else { 0 };
-        let (sight, out) = (state.streams[usize::from(index)].sight, &mut self.encoder.message);
-        Tag::Spawn.begin(out);
-        Identity {
-            actor: record.id,
-            class_guid: class_guid(class),
-            parent: record.extras().parent,
-        }
-        .write(out);
-        write_tick(self.frame, out);
+        let initial = if is_first_copy && !layout.is_public() {
+            layout.mask(Condition::InitialOnly)
+        } else {
+            0
+        };
         let whole = Sight { visible: sight.visible | initial, ..sight };
-        self.encoder.append_whole_entry(&self.store, self.frame, slot, whole);
-        let out = &mut self.encoder.message;
+        let (mut spawn, out) = self.encoder.spawn(&self.store, self.frame, slot, whole);
         if let Some(contents) = &record.contents {
+            out.clear();
+            out.append(spawn);
             contents.write(
                 self.store.class(slot),
                 layout,
@@ -228,9 +227,11 @@ impl World {
             );
             state.held.resize_with(state.held.len().max(usize::from(index) + 1), Held::default);
             state.held[usize::from(index)] = Held::new(contents, sight.visible);
+            spawn = out.reader();
         }
-        channels.send(index, Delivery::Opening, out.reader());
-        self.encoder.bits_by_class[class] += out.len() as u64;
+        let bits = spawn.len();
+        channels.send(index, Delivery::Opening, spawn);
+        self.encoder.bits_by_class[class] += bits as u64;
         state.opening.insert(index);
         state.most_entry_bits = state.most_entry_bits.max(layout.most_entry_bits);
 
@@ -265,7 +266,8 @@ impl World {
         reason: CloseReason,
         channels: &mut Channels,
     ) {
-        let Some(index) = self.bind(slot, self.store[slot].subscribers[at].viewer, channels) else {
+        let Some((index, _)) = self.bind(slot, self.store[slot].subscribers[at].viewer, channels)
+        else {
             return;
         };
         let out = &mut self.encoder.message;
@@ -299,7 +301,7 @@ impl World {
         // Opens may have used the whole allowance, and must not starve changes.
         let enough = (channels.unsent().0 + allowance / 4).clamp(allowance, 2 * allowance);
         for index in ready.drain(..) {
-            let slot = self.viewers[viewer].streams[usize::from(index)].slot;
+            let slot = self.viewers[viewer].streams.slot(index);
             let bits = slot
                 .and_then(|slot| self.store[slot].contents.as_ref())
                 .map_or(0, |contents| contents.bits());
@@ -313,26 +315,22 @@ impl World {
     pub(super) fn send_contents(&mut self, viewer: u16, index: u16, channels: &mut Channels) {
         let state = &mut self.viewers[viewer];
         state.pending_contents.remove(index);
-        let stream = &state.streams[usize::from(index)];
-        let Some((slot, contents)) =
-            stream.slot.and_then(|slot| Some((slot, self.store[slot].contents.as_ref()?)))
+        let visible = state.streams.sight(index).visible;
+        let Some((slot, contents)) = state
+            .streams
+            .slot(index)
+            .and_then(|slot| Some((slot, self.store[slot].contents.as_ref()?)))
         else {
             return;
         };
         let (held, out) = (&mut state.held[usize::from(index)], &mut self.encoder.message);
         Tag::Contents.begin(out);
-        if contents.write(
-            self.store.class(slot),
-            self.store.layout(slot),
-            stream.sight.visible,
-            held,
-            out,
-        ) {
+        if contents.write(self.store.class(slot), self.store.layout(slot), visible, held, out) {
             channels.send(index, Delivery::Receipt, out.reader());
             self.encoder.bits_by_class[usize::from(self.store[slot].class)] += out.len() as u64;
             state.contents_in_flight.insert(index);
             state.last_contents = index;
         }
-        *held = Held::new(contents, stream.sight.visible);
+        *held = Held::new(contents, visible);
     }
 }

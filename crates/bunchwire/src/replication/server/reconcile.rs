@@ -159,12 +159,11 @@ impl World {
 
     /// When what a connection may see changes, its channel forgets what the client had.
     fn refresh_sight(&mut self, viewer: u16, index: u16) {
-        let Some(slot) = self.viewers[viewer].streams[usize::from(index)].slot else { return };
+        let Some(slot) = self.viewers[viewer].streams.slot(index) else { return };
         let (sight, viewer) = (self.sight(slot, viewer), &mut self.viewers[viewer]);
-        let stream = &mut viewer.streams[usize::from(index)];
-        let is_reattached = self.store[slot].extras().reattached_at > stream.floor;
-        if std::mem::replace(&mut stream.sight, sight) != sight || is_reattached {
-            stream.forget_baseline(self.frame);
+        let is_reattached = self.store[slot].extras().reattached_at > viewer.streams.floor(index);
+        if viewer.streams.sight(index) != sight || is_reattached {
+            viewer.streams.start_over(index, sight, self.frame);
             viewer.pending.insert(index);
             viewer.pending_contents.insert(index);
         }
@@ -173,10 +172,13 @@ impl World {
     /// Closes the dormant channels whose last state is acknowledged.
     pub(super) fn close_drowsy(&mut self, viewer: u16, channels: &mut Channels) {
         let state = &self.viewers[viewer];
+        if state.drowsy.is_empty() {
+            return;
+        }
         for index in
             state.drowsy.iter().filter(|&index| state.is_settled(index)).collect::<Vec<_>>()
         {
-            if let Some(slot) = self.viewers[viewer].streams[usize::from(index)].slot
+            if let Some(slot) = self.viewers[viewer].streams.slot(index)
                 && let Ok(at) = self.store[slot].find(viewer)
                 && !self.viewers[viewer].waiting.contains_key(&self.root_of(slot))
             {
@@ -197,18 +199,17 @@ impl World {
         if reason == CloseReason::TearOff {
             self.refresh_sight(viewer, index);
             self.send_contents(viewer, index, channels);
-            self.encoder.begin_update(self.frame);
-            let sight = self.viewers[viewer].streams[usize::from(index)].sight;
-            self.encoder.append_whole_entry(&self.store, self.frame, slot, sight);
+            let sight = self.viewers[viewer].streams.sight(index);
+            let entry = self.encoder.whole_entry(&self.store, self.frame, slot, sight);
+            self.encoder.write_update(self.frame, entry);
             channels.close(index, reason, self.encoder.message.reader());
         } else {
             channels.close(index, reason, BitReader::default());
         }
         let is_current = reason == CloseReason::Dormancy
             && self.viewers[viewer].is_settled(index)
-            && self.viewers[viewer].streams[usize::from(index)].sight == self.sight(slot, viewer)
-            && self.viewers[viewer].streams[usize::from(index)].floor
-                >= self.store[slot].extras().reattached_at;
+            && self.viewers[viewer].streams.sight(index) == self.sight(slot, viewer)
+            && self.viewers[viewer].streams.floor(index) >= self.store[slot].extras().reattached_at;
         let subscriber = &mut self.store[slot].subscribers[at];
         subscriber.kept = match subscriber.kept {
             _ if reason != CloseReason::Dormancy => Kept::Nothing,

@@ -7,7 +7,7 @@ use super::Dormancy;
 use super::contents::Contents;
 use crate::replication::PlayerId;
 use crate::replication::message::is_named;
-use crate::replication::motion::Past;
+use crate::replication::motion::Step;
 use crate::schema::{ActorId, Relevancy};
 use crate::wire::CloseReason;
 
@@ -49,14 +49,13 @@ pub(in crate::replication) struct Record {
     pub(super) subscribers: Vec<Subscriber>,
     /// Closing channels of a destroyed actor that have no subscriber any more.
     pub(super) detached_channels: u16,
-    /// Past values of its moving properties, from the first time that it moves while watched.
-    pub(super) history: Option<Box<[Past]>>,
+    /// The last steps of its moving properties, from the first time that it moves while watched.
+    pub(super) history: Option<Box<[Step]>>,
     pub(super) contents: Option<Arc<Contents>>,
     pub(super) extras: Option<Box<Extras>>,
 }
 
 /// What most actors never need.
-#[derive(Default)]
 pub(in crate::replication) struct Extras {
     pub owner: Option<ActorId>,
     /// The actor that this is a sub-object of.
@@ -81,6 +80,7 @@ pub(in crate::replication) struct Extras {
     /// The custom conditions that are off.
     pub(super) switched_off: u64,
     pub(super) dormancy: Dormancy,
+    pub(super) has_slept: bool,
     /// The frame in which its last dormancy flush takes effect.
     pub(super) flushed_at: u64,
     /// The game has been warned that a value is too large to send.
@@ -88,12 +88,41 @@ pub(in crate::replication) struct Extras {
     pub(super) update_interval: Duration,
 }
 
-static NO_EXTRAS: std::sync::LazyLock<Extras> = std::sync::LazyLock::new(Extras::default);
+impl Extras {
+    const NONE: Self = Self {
+        owner: None,
+        parent: None,
+        attached_to: None,
+        dependents: Vec::new(),
+        tested: false,
+        controller_of: None,
+        possessor: None,
+        committed_attachment: None,
+        reattached_at: 0,
+        resighted: Vec::new(),
+        hidden_from: Vec::new(),
+        revealed: Vec::new(),
+        switched_off: 0,
+        dormancy: Dormancy::Awake,
+        has_slept: false,
+        flushed_at: 0,
+        is_over_limit: false,
+        update_interval: Duration::ZERO,
+    };
+}
+
+impl Default for Extras {
+    fn default() -> Self {
+        Self::NONE
+    }
+}
+
+static NO_EXTRAS: Extras = Extras::NONE;
 
 impl Record {
     #[inline]
     pub fn extras(&self) -> &Extras {
-        self.extras.as_deref().unwrap_or_else(|| &NO_EXTRAS)
+        self.extras.as_deref().unwrap_or(&NO_EXTRAS)
     }
 
     pub fn extras_mut(&mut self) -> &mut Extras {
@@ -144,8 +173,32 @@ impl Record {
         // Where all connections subscribe, each is at its own number.
         match self.subscribers.get(usize::from(viewer)) {
             Some(subscriber) if subscriber.viewer == viewer => Ok(viewer.into()),
+            _ if self.subscribers.last().is_none_or(|last| last.viewer < viewer) => {
+                Err(self.subscribers.len())
+            }
             _ => self.subscribers.binary_search_by_key(&viewer, |subscriber| subscriber.viewer),
         }
+    }
+
+    #[inline]
+    pub(super) fn insert_subscriber(&mut self, at: usize, subscriber: Subscriber) {
+        if at == self.subscribers.len() {
+            self.subscribers.push(subscriber);
+        } else {
+            self.subscribers.insert(at, subscriber);
+        }
+    }
+
+    /// Whether a client may have a copy of it without a live channel.
+    #[inline]
+    pub(super) fn may_have_slept(&self) -> bool {
+        self.is_level_actor() || self.extras().has_slept || self.extras().parent.is_some()
+    }
+
+    /// Whether it is alive, and nobody's, and nothing has been set on it: most actors are.
+    #[inline]
+    pub(super) fn is_ordinary(&self) -> bool {
+        self.extras.is_none() && self.life == Life::Replicated && !self.is_level_actor()
     }
 
     #[inline]
@@ -171,6 +224,12 @@ pub(super) struct Subscriber {
 }
 
 impl Subscriber {
+    #[inline]
+    pub fn new(viewer: u16) -> Self {
+        let (link, kept) = (Link::None, Kept::Nothing);
+        Self { viewer, link, kept, seen_by: 0, touched: false, is_as_placed: false, grace: None }
+    }
+
     pub fn is_in_view(&self) -> bool {
         self.seen_by != 0 || self.grace.is_some()
     }

@@ -225,7 +225,8 @@ impl World {
     /// A sub-object's actor, whose channel, dormancy and role it shares; or else the actor itself.
     #[inline]
     pub(super) fn root_of(&self, slot: Slot) -> Slot {
-        self.store[slot].extras().parent.and_then(|parent| self.store.find(parent)).unwrap_or(slot)
+        let parent = self.store[slot].extras.as_ref().and_then(|extras| extras.parent);
+        parent.and_then(|parent| self.store.find(parent)).unwrap_or(slot)
     }
 
     /// An actor's sub-objects, and then the actor.

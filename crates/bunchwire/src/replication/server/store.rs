@@ -8,11 +8,10 @@ use std::time::Duration;
 use rustc_hash::FxHashMap;
 use slab::Slab;
 
+use super::encoder::Latest;
 use super::record::{Life, Listed, Record};
-use crate::cache;
 use crate::replication::entry::Source;
 use crate::replication::layout::ClassLayout;
-use crate::replication::motion;
 use crate::schema::{Actor, ActorId, Column, Schema};
 
 /// An actor's place in the store. Unlike its NetGUID, it is used again.
@@ -31,7 +30,7 @@ pub(super) struct Row<'a> {
     pub words: &'a mut [u64],
     /// By property, the frame of its last change.
     pub changed_at: &'a mut [u64],
-    /// For each moving property, how many past values the actor's history has been given.
+    /// For each moving property, how many steps the actor's history has been given.
     pub remembered: &'a mut [u64],
 }
 
@@ -65,6 +64,8 @@ pub(in crate::replication) struct Store {
     pub(super) schema: Schema,
     pub(super) tables: Vec<Table>,
     pub(super) records: Vec<Record>,
+    /// By slot too. Filling a packet needs nothing else of most actors.
+    pub(super) latest: Vec<Latest>,
     vacant: Vec<Slot>,
     /// For the ids that come without a usable hint, such as those in properties.
     by_guid: FxHashMap<u64, Slot>,
@@ -79,6 +80,7 @@ impl Store {
             schema,
             tables,
             records: Vec::new(),
+            latest: Vec::new(),
             vacant: Vec::new(),
             by_guid: FxHashMap::default(),
         }
@@ -142,6 +144,8 @@ impl Store {
             }
             None => self.records.push(record),
         }
+        self.latest.resize(self.records.len(), Latest::default());
+        self.latest[slot as usize] = Latest::of_class(class as u16, &table.layout);
         self.by_guid.insert(guid.get(), slot);
         slot
     }
@@ -192,20 +196,6 @@ impl Store {
             changed_at,
             history: record.history.as_deref(),
         }
-    }
-
-    /// Brings what committing these actors will need into the cache: their rows, and then the places in
-    /// their histories that the rows point to.
-    pub(super) fn warm(&self, actors: &[ActorId]) {
-        let sources = || actors.iter().map(|id| self.source(id.slot_hint() as Slot));
-        cache::warm(
-            sources()
-                .flat_map(|source| [source.row.first(), source.remembered.last()])
-                .map(|word| word.copied().unwrap_or(0)),
-        );
-        cache::warm(sources().filter_map(|source| {
-            Some(motion::next_replaced_at(source.history?, source.remembered))
-        }));
     }
 
     /// A property's words as the game's value has them now.

@@ -12,60 +12,18 @@ use super::contents::Held;
 use super::opening::OpenQueue;
 use super::record::Subscriber;
 use super::store::Slot;
-use crate::bitset::{BitSet, ones};
+use super::streams::Streams;
+use crate::bitset::{BitSet, Run};
 use crate::limits;
 use crate::replication::PlayerId;
-use crate::replication::entry::NO_BASELINE;
 use crate::schema::ActorId;
 
-/// What a connection may see of an actor.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(super) struct Sight {
-    pub visible: u64,
-    pub owned: bool,
-    pub autonomous: bool,
-}
-
-/// The replication of one actor over one channel.
-#[derive(Default)]
-pub(super) struct Stream {
-    /// `None` while the index is free or serves another kind of channel.
-    pub slot: Option<Slot>,
-    pub sight: Sight,
-    /// The newest frame whose state the client is known to have applied.
-    pub baseline: u64,
-    /// Acknowledgements of earlier frames say nothing about what the client has now.
-    pub floor: u64,
-    pub last_sent: u64,
-}
-
-impl Stream {
-    /// Sends everything, with the role, until a packet from `frame` on is acknowledged.
-    pub fn forget_baseline(&mut self, frame: u64) {
-        (self.baseline, self.floor) = (NO_BASELINE, frame);
-    }
-}
-
-/// A packet's state bunch, whose channels are in the next `count` of the viewer's `sent_indices`.
+/// A packet's state bunch, whose channels are in the next `count` of the viewer's `sent_runs`.
 pub(super) struct SentState {
     pub packet: u64,
     pub frame: u64,
     pub count: usize,
     pub delivered: bool,
-}
-
-/// Those of 64 neighbouring channels that a state bunch carried.
-#[derive(Clone, Copy)]
-pub(super) struct SentIndices {
-    pub first: u16,
-    pub mask: u64,
-}
-
-impl SentIndices {
-    #[inline]
-    pub fn iter(self) -> impl Iterator<Item = u16> {
-        ones(self.mask).map(move |bit| self.first + bit as u16)
-    }
 }
 
 pub(super) struct Grace {
@@ -80,7 +38,7 @@ pub(super) struct Viewer {
     /// It is loading a new map, and gets nothing that could be part of that map.
     pub is_loading: bool,
     pub state_channel: u16,
-    pub streams: Vec<Stream>,
+    pub streams: Streams,
     /// By channel too, and only as long as needed, since many classes have no contents.
     pub held: Vec<Held>,
     /// Set by a change or a loss, and cleared by sending.
@@ -96,7 +54,7 @@ pub(super) struct Viewer {
     pub sent: VecDeque<SentState>,
     /// How many of those have a verdict that is yet to be applied.
     pub judged: usize,
-    pub sent_indices: VecDeque<SentIndices>,
+    pub sent_runs: VecDeque<Run>,
     /// The longest entry that any of its channels could need.
     pub most_entry_bits: usize,
     /// By class, whether the client is known to have its NetGUID.
@@ -133,16 +91,20 @@ impl Viewer {
         }
     }
 
-    /// Brings streams that are about to be used into the cache.
+    /// Whether a flush has more to do for it than to write state bunches.
     #[inline]
-    pub fn warm(&self, indices: impl Iterator<Item = u16>) {
-        crate::cache::warm(indices.map(|index| self.streams[usize::from(index)].baseline));
+    pub fn has_channel_work(&self, now: Duration) -> bool {
+        let lists = self.freed.len() | self.detached.len() | self.touched.len();
+        (lists | self.waiting.len() | self.to_open.len()) != 0
+            || !(self.pending_contents.is_empty() && self.drowsy.is_empty())
+            || !(self.opening.is_empty() || self.pending.is_empty())
+            || self.graces.front().is_some_and(|grace| grace.ends <= now)
     }
 
     /// Forgets all that a closing channel was going to send.
     #[inline]
     pub fn silence(&mut self, index: u16) {
-        self.streams[usize::from(index)].last_sent = 0;
+        self.streams.on_closing(index);
         for set in
             [&mut self.pending, &mut self.pending_contents, &mut self.opening, &mut self.drowsy]
         {
@@ -152,18 +114,16 @@ impl Viewer {
 
     /// Whether the client has acknowledged all fixed-size state, and all contents are at least on their way.
     pub fn is_settled(&self, index: u16) -> bool {
-        let stream = &self.streams[usize::from(index)];
         let is_busy = [&self.opening, &self.pending, &self.pending_contents]
             .iter()
             .any(|set| set.contains(index));
-        !is_busy && stream.baseline == stream.last_sent
+        !is_busy && self.streams.baseline(index) == self.streams.last_sent(index)
     }
 
     /// Every actor that may have a subscription of this viewer, some of them twice.
     pub fn subscriptions(&self) -> Vec<Slot> {
-        let with_channel = self.streams.iter().filter_map(|stream| stream.slot);
         let without = self.waiting.keys().chain(&self.touched).chain(&self.parked).copied();
-        with_channel.chain(without).chain(self.to_open.slots()).collect()
+        self.streams.slots().chain(without).chain(self.to_open.slots()).collect()
     }
 }
 

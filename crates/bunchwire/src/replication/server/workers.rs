@@ -1,11 +1,8 @@
-//! Spreading connections over threads. Marking changes and filling packets only read the actors, so
-//! each thread takes a run of connections, and the bytes are the same as with one.
+//! Spreading connections over threads. Filling packets only reads the actors, so each
+//! thread takes a run of connections, and the bytes are the same as with one.
 
 use std::time::Duration;
 
-use rayon::prelude::*;
-
-use super::announce::{Changed, Missed, announce};
 use super::encoder::Encoder;
 use super::state::send_state;
 use super::store::Store;
@@ -17,7 +14,6 @@ use crate::channel::{Connection, Port};
 struct Worker {
     encoder: Encoder,
     port: Port,
-    missed: Vec<Missed>,
 }
 
 /// With no workers, everything happens on the caller's thread and rayon is never touched.
@@ -37,28 +33,6 @@ impl Workers {
         self.0.iter().map(|worker| &worker.encoder)
     }
 
-    fn run_length(&self, viewers: &[Option<Viewer>]) -> usize {
-        viewers.len().div_ceil(self.0.len()).max(1)
-    }
-
-    pub fn announce(
-        &mut self,
-        store: &Store,
-        changes: &[Changed],
-        viewers: &mut [Option<Viewer>],
-        missed: &mut Vec<Missed>,
-    ) {
-        if !self.are_used() || changes.is_empty() {
-            return announce(store, changes, 0, viewers, missed);
-        }
-        let length = self.run_length(viewers);
-        let runs = viewers.par_chunks_mut(length).zip(&mut self.0).enumerate();
-        runs.for_each(|(run, (viewers, worker))| {
-            announce(store, changes, run * length, viewers, &mut worker.missed)
-        });
-        self.0.iter_mut().for_each(|worker| missed.append(&mut worker.missed));
-    }
-
     /// Sends the packets of `connections`, which lie at their viewers' numbers.
     pub fn send(
         &mut self,
@@ -68,10 +42,10 @@ impl Workers {
         connections: &mut [Option<&mut Connection>],
         port: &mut Port,
     ) {
-        let (length, keep_unsealed) = (self.run_length(viewers), port.outbox.keep_unsealed);
-        let runs =
-            viewers.par_chunks_mut(length).zip(connections.par_chunks_mut(length)).zip(&mut self.0);
-        runs.for_each(|((viewers, connections), Worker { encoder, port, .. })| {
+        let (length, keep_unsealed) =
+            (viewers.len().div_ceil(self.0.len()).max(1), port.outbox.keep_unsealed);
+        let runs = viewers.chunks_mut(length).zip(connections.chunks_mut(length)).zip(&mut self.0);
+        spread(runs, |((viewers, connections), Worker { encoder, port })| {
             encoder.begin_frame(store);
             port.outbox.keep_unsealed = keep_unsealed;
             for pair in viewers.iter_mut().zip(connections) {
@@ -82,4 +56,13 @@ impl Workers {
         });
         self.0.iter_mut().for_each(|worker| port.outbox.take_from(&mut worker.port.outbox));
     }
+}
+
+/// Does the first job on this thread, which is awake and has the actors in its cache, and the others on rayon's.
+fn spread<T: Send>(mut jobs: impl Iterator<Item = T>, work: impl Fn(T) + Sync) {
+    let (own, work) = (jobs.next(), &work);
+    rayon::in_place_scope(|scope| {
+        jobs.for_each(|job| scope.spawn(move |_| work(job)));
+        own.into_iter().for_each(work);
+    });
 }

@@ -7,7 +7,7 @@ use std::time::Duration;
 use serde_json::{Map, Value};
 use slab::Slab;
 
-use super::announce::{Changed, Missed};
+use super::announce::News;
 use super::calls::Outbound;
 use super::commit::Scratch;
 use super::encoder::Encoder;
@@ -67,8 +67,7 @@ pub struct World {
     pub(super) last_guid: u64,
     pub(super) last_player: u32,
     pub(super) dirty: Vec<ActorId>,
-    pub(super) changed: Vec<Changed>,
-    pub(super) missed: Vec<Missed>,
+    pub(super) news: News,
     pub(super) stirred: Vec<Slot>,
     pub(super) leaving: Vec<Slot>,
     pub(super) calls: Vec<Outbound>,
@@ -103,8 +102,7 @@ impl World {
             last_guid: 0,
             last_player: 0,
             dirty: Vec::new(),
-            changed: Vec::new(),
-            missed: Vec::new(),
+            news: News::default(),
             stirred: Vec::new(),
             leaving: Vec::new(),
             calls: Vec::new(),

@@ -69,7 +69,7 @@ impl Server {
     /// Closes a connection once the next flush has queued the calls that the game made before.
     fn close_after_flush(&mut self, key: usize, ending: Ending) {
         match &mut self.peers[key] {
-            peer if peer.stage == Stage::Joined => _ = peer.closes_with.get_or_insert(ending),
+            peer if peer.has_joined() => _ = peer.closes_with.get_or_insert(ending),
             _ => self.close(key, ending),
         }
     }

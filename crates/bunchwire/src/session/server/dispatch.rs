@@ -43,7 +43,9 @@ impl Server {
                     self.read(key, |connection, _, inbox| connection.skip_overdue(now, inbox));
                 }
                 self.judge(key);
-                self.sweep(key);
+                if !self.peers[key].is_open() {
+                    self.sweep(key);
+                }
             }
         }
         self.unreachable.clear();
@@ -156,8 +158,9 @@ impl Server {
         self.collect_traces();
     }
 
+    #[inline(always)]
     fn handle(&mut self, key: usize, event: Event<Message<'_>>) -> Result<(), Fault> {
-        let (viewer, has_joined) = (key as u16, self.peers[key].stage == Stage::Joined);
+        let (viewer, has_joined) = (key as u16, self.peers[key].has_joined());
         match event {
             Event::Message(message)
                 if message.index == CONTROL && message.header.close.is_some() =>
@@ -184,11 +187,12 @@ impl Server {
         Ok(())
     }
 
+    #[inline(never)]
     fn on_message(&mut self, key: usize, message: Message<'_>) -> Result<(), Fault> {
         let (peer, settings) = (&mut self.peers[key], &self.settings);
         // The login's own messages are not calls, and low limits must not shut everybody out.
         let bytes = message.payload.len() / 8;
-        let is_within_limits = peer.stage != Stage::Joined
+        let is_within_limits = !peer.has_joined()
             || (peer.calls.take(self.now, settings.max_rpcs_per_second, 1)
                 && peer.call_bytes.take(self.now, settings.max_rpc_bytes_per_second, bytes));
         match (message.kind, peer.players.first()) {
@@ -284,7 +288,7 @@ impl Server {
             });
         // The other reasons are the server's to give.
         let ending = claimed.filter(|ending| match ending.reason {
-            Refused => self.peers[key].stage != Stage::Joined,
+            Refused => !self.peers[key].has_joined(),
             reason => matches!(reason, Disconnect | Timeout | Overflow | Protocol),
         });
         self.peers[key].connection.acknowledge_goodbye(self.now, &mut self.port);
@@ -310,7 +314,7 @@ impl Server {
 
     fn judge(&mut self, key: usize) {
         let peer = &mut self.peers[key];
-        let (has_joined, path) = (peer.stage == Stage::Joined, &peer.connection.path);
+        let (has_joined, path) = (peer.has_joined(), &peer.connection.path);
         let is_unreachable =
             self.unreachable.binary_search(&path.addr).is_ok() && !path.is_moving(self.now);
         if is_unreachable && !(has_joined && self.settings.allow_player_port_unreach) {

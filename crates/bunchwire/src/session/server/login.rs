@@ -154,7 +154,7 @@ impl Server {
 
     fn identify(&mut self, key: usize, url: Url, name: String) -> Result<Login, String> {
         let peer = &self.peers[key];
-        let (path, is_child) = (&peer.connection.path, peer.stage == Stage::Joined);
+        let (path, is_child) = (&peer.connection.path, peer.has_joined());
         if peer.players.len() + peer.in_review.len() >= limits::LOCAL_PLAYERS {
             return Err(format!("a connection has at most {} players", limits::LOCAL_PLAYERS));
         }
@@ -257,7 +257,7 @@ impl Server {
     /// Turns away a connection, or only the further local player that it asked for.
     pub(super) fn refuse(&mut self, key: usize, name: &str, text: String) {
         let (peer, ending) = (&mut self.peers[key], Ending::new(EndReason::Refused, text));
-        if peer.stage == Stage::Joined {
+        if peer.has_joined() {
             let name = name.chars().take(limits::NAME_CHARS).collect();
             control::send(
                 &mut peer.connection,

@@ -152,7 +152,7 @@ impl Server {
             if let Some(ending) = self.peers.get_mut(key).and_then(|peer| peer.closes_with.take()) {
                 self.close(key, ending);
             }
-            if let Some(peer) = self.peers.get_mut(key).filter(|peer| peer.stage != Stage::Joined) {
+            if let Some(peer) = self.peers.get_mut(key).filter(|peer| !peer.has_joined()) {
                 peer.connection.flush(now, &mut self.port, &mut NoFiller);
             }
         }
@@ -163,7 +163,7 @@ impl Server {
 
     fn replicate(&mut self) {
         let mut for_threads = Vec::new();
-        for (key, peer) in self.peers.iter_mut().filter(|(_, peer)| peer.stage == Stage::Joined) {
+        for (key, peer) in self.peers.iter_mut().filter(|(_, peer)| peer.has_joined()) {
             if let Err(fault) = self.world.update_channels(key as u16, &mut peer.connection) {
                 peer.closes_with.get_or_insert(fault.into());
             } else if self.world.has_threads() {
@@ -293,7 +293,7 @@ impl Server {
 
     fn peer_with(&mut self, channel: ChannelId) -> Result<&mut Peer, ChannelError> {
         let peer = self.peers.get_mut(peer::key_of(channel.connection));
-        peer.filter(|peer| peer.id == channel.connection && peer.stage == Stage::Joined)
+        peer.filter(|peer| peer.id == channel.connection && peer.has_joined())
             .ok_or(ChannelError::Closed)
     }
 
@@ -302,9 +302,7 @@ impl Server {
     }
 
     fn peer_of_mut(&mut self, player: PlayerId) -> Option<&mut Peer> {
-        self.peers
-            .get_mut(self.players.get(&player)?.peer()?)
-            .filter(|peer| peer.stage == Stage::Joined)
+        self.peers.get_mut(self.players.get(&player)?.peer()?).filter(|peer| peer.has_joined())
     }
 
     fn keys_where(&self, is_wanted: impl Fn(&Peer) -> bool) -> Vec<usize> {

@@ -81,6 +81,12 @@ impl Peer {
         self.is_open() && self.closes_with.is_none()
     }
 
+    #[inline]
+    pub fn has_joined(&self) -> bool {
+        matches!(self.stage, Stage::Joined)
+    }
+
+    #[inline]
     pub fn is_open(&self) -> bool {
         !matches!(self.stage, Stage::Closed(_) | Stage::CleanedUp)
     }

@@ -1,0 +1,133 @@
+//! A line of encoded bunches. They lie end to end, so a run of them moves as one copy of bits.
+
+use std::collections::VecDeque;
+
+use super::life::Purpose;
+use crate::wire::{BitReader, BitWriter};
+
+/// What a bunch counts against the connection's cap beyond its bytes, or empty ones would be free.
+pub(super) const BOOKKEEPING_BYTES: usize = 56;
+
+/// What the sender has to remember of a bunch once it is encoded.
+#[derive(Clone, Copy)]
+pub(super) struct Label {
+    pub index: u16,
+    /// All 16 bits of its place in the reliable order, if it has one.
+    pub sequence: u16,
+    /// While it is in flight, the low bits of its packet's number.
+    pub packet: u16,
+    /// Its length, with its header.
+    pub bits: u16,
+    pub purpose: Purpose,
+}
+
+impl Label {
+    #[inline]
+    pub fn is_reliable(&self) -> bool {
+        self.purpose != Purpose::Unreliable
+    }
+}
+
+/// How much there is of some bunches.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Extent {
+    pub count: usize,
+    pub bits: usize,
+}
+
+impl Extent {
+    #[inline]
+    pub fn and(self, label: &Label) -> Self {
+        Self { count: self.count + 1, bits: self.bits + usize::from(label.bits) }
+    }
+
+    #[inline]
+    pub fn cost(self) -> usize {
+        self.bits / 8 + self.count * BOOKKEEPING_BYTES
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Bunches {
+    labels: VecDeque<Label>,
+    bits: BitWriter,
+    /// Where the first bunch starts.
+    start: usize,
+}
+
+impl Bunches {
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.labels.is_empty()
+    }
+
+    #[inline]
+    pub fn extent(&self) -> Extent {
+        Extent { count: self.labels.len(), bits: self.bits.len() - self.start }
+    }
+
+    #[inline]
+    pub fn labels(&self) -> impl Iterator<Item = &Label> {
+        self.labels.iter()
+    }
+
+    /// Adds the bunch that `encode` writes, and returns its label with its length.
+    #[inline(always)]
+    pub fn push(&mut self, label: Label, encode: impl FnOnce(&mut BitWriter)) -> Label {
+        let start = self.bits.len();
+        encode(&mut self.bits);
+        let label = Label { bits: (self.bits.len() - start) as u16, ..label };
+        self.labels.push_back(label);
+        label
+    }
+
+    /// The bunches at the front that `belongs` accepts, given the extent of those before each.
+    #[inline]
+    pub fn front(&self, mut belongs: impl FnMut(&Label, Extent) -> bool) -> Extent {
+        let mut front = Extent::default();
+        for label in &self.labels {
+            if !belongs(label, front) {
+                break;
+            }
+            front = front.and(label);
+        }
+        front
+    }
+
+    #[inline]
+    pub fn bits_of(&self, front: Extent) -> BitReader<'_> {
+        self.bits.reader().slice(self.start, front.bits)
+    }
+
+    /// Moves the `front` behind the bunches of `to`, marked as sent in `packet`.
+    pub fn move_to(&mut self, to: &mut Self, front: Extent, packet: u16) {
+        to.bits.append(self.bits_of(front));
+        to.labels.extend(self.labels.range(..front.count).map(|&label| Label { packet, ..label }));
+        self.remove(front);
+    }
+
+    #[inline]
+    pub fn remove(&mut self, front: Extent) {
+        self.labels.drain(..front.count);
+        self.start += front.bits;
+        if self.start > self.bits.len() / 2 {
+            self.start -= self.bits.drop_front(self.start);
+        }
+    }
+
+    /// Forgets the bunches that `is_unwanted` picks.
+    pub fn discard(&mut self, is_unwanted: impl Fn(&Label) -> bool) {
+        if !self.labels().any(&is_unwanted) {
+            return;
+        }
+        let (mut kept, mut start) = (BitWriter::new(), std::mem::take(&mut self.start));
+        self.labels.retain(|label| {
+            if !is_unwanted(label) {
+                kept.append(self.bits.reader().slice(start, label.bits.into()));
+            }
+            start += usize::from(label.bits);
+            !is_unwanted(label)
+        });
+        self.bits = kept;
+    }
+}
