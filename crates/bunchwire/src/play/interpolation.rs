@@ -37,6 +37,8 @@ struct Track<T> {
     /// The ticks that each update seems to cover.
     pace: f64,
     has_appeared: bool,
+    /// The player's own pawn is tracked unseen, so that it does not blink when the player leaves it.
+    is_autonomous: bool,
     /// The tick by which the client had lost the actor.
     end: Option<f64>,
 }
@@ -85,10 +87,6 @@ impl<T: Actor + Blend> Interpolation<T> {
             slowest_pace: SLOWEST_STREAM * rate,
         };
         for (actor, value) in client.iter::<T>() {
-            if client.role(actor) == Some(Role::Autonomous) {
-                self.tracks.remove(&actor);
-                continue;
-            }
             let tick = client.tick_of(actor).unwrap_or(0) as f64;
             let sample = Sample { tick, value: value.clone(), carrier: client.attached_to(actor) };
             match self.tracks.get_mut(&actor) {
@@ -98,6 +96,8 @@ impl<T: Actor + Blend> Interpolation<T> {
         }
         self.tracks.retain(|&actor, track| {
             track.end = (!client.contains(actor)).then(|| track.end.unwrap_or(self.heard));
+            track.is_autonomous =
+                client.role(actor).map_or(track.is_autonomous, |it| it == Role::Autonomous);
             track.advance(frame);
             track.end.is_none_or(|end| track.at < end)
         });
@@ -124,6 +124,7 @@ impl<T: Blend> Track<T> {
             gaps: [1.0; 2],
             pace: 1.0,
             has_appeared: false,
+            is_autonomous: false,
             end: None,
         }
     }
@@ -164,7 +165,7 @@ impl<T: Blend> Track<T> {
     }
 
     fn value(&self) -> Option<T> {
-        let from = self.samples.front().filter(|_| self.has_appeared)?;
+        let from = self.samples.front().filter(|_| self.has_appeared && !self.is_autonomous)?;
         // A new carrier changes what the position is relative to.
         Some(match self.samples.get(1).filter(|to| to.carrier == from.carrier) {
             Some(to) => between((from.tick, &from.value), (to.tick, &to.value), self.at),

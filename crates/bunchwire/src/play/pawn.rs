@@ -18,7 +18,7 @@ pub trait Pawn: Blend + Has<Inputs<Self::Input>> {
     /// A cheat can send any value that the type's ranges allow.
     type Input: Net + Clone + Default + PartialEq + 'static;
 
-    /// Steps a second. Others see the most even motion when it is a multiple of the tick rate.
+    /// Steps a second. Motion is most even, and rewinding most exact, when this is the tick rate.
     const RATE: u32 = 30;
 
     /// The time in which a correction is drawn two thirds of the way.

@@ -53,6 +53,8 @@ pub struct Dart {
 
 pub struct Shot;
 
+type Runners = BTreeMap<Handle<Runner>, Runner>;
+
 impl Blend for Runner {
     fn blend(&self, to: &Self, share: f32) -> Self {
         Self { position: self.position.blend(&to.position, share), ..*to }
@@ -101,7 +103,7 @@ pub struct Rules {
     authority: Authority<Runner>,
     pub history: History<Runner>,
     /// Each with the runners as the history had them at its view.
-    pub shots: Vec<(Action<Runner, Shot>, BTreeMap<Handle<Runner>, Runner>)>,
+    pub shots: Vec<(Action<Runner, Shot>, Runners)>,
     pub spawns_darts: bool,
 }
 
@@ -140,7 +142,7 @@ pub struct Screen {
     pub others: Interpolation<Runner>,
     pub darts: Spawns<Dart>,
     /// Each with the others as they were drawn when it was fired.
-    pub shots: Vec<(InputNumber, BTreeMap<Handle<Runner>, Runner>)>,
+    pub shots: Vec<(InputNumber, Runners)>,
 }
 
 impl Screen {

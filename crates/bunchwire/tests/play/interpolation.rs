@@ -137,6 +137,18 @@ fn an_actor_appears_and_vanishes_when_the_view_gets_there() {
 }
 
 #[test]
+fn a_pawn_that_its_player_leaves_is_drawn_exactly_once_in_every_frame() {
+    let (mut game, ann, _) = watching(SLOW_LINK, true);
+    let (player, pawn) = (game.bed.player(ann), game.pawn(ann));
+    game.bed.server.unpossess(player).unwrap();
+    game.run_with(1.0, |game| {
+        let screen = game.screen(ann);
+        assert_ne!(screen.me.shown().is_some(), screen.others.get(pawn).is_some());
+    });
+    assert_eq!(game.screen(ann).me.pawn(), None);
+}
+
+#[test]
 fn nothing_of_an_old_connection_is_drawn_on_the_next() {
     let (mut game, ann, runner) = watching(BAD_LINK, true);
     game.bed[ann].reconnect().unwrap();

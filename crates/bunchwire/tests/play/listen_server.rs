@@ -1,5 +1,6 @@
 //! A host who plays in the server's own process.
 
+use bunchwire::host::{ClientHost, ServerHost};
 use bunchwire::{Client, ClientState, LocalClient, SecretKey};
 
 use crate::game::*;
@@ -64,4 +65,26 @@ fn the_hosts_datagrams_never_reach_the_transport_and_the_host_can_leave_and_resu
     host.client.reconnect().unwrap();
     host.play(&mut game, 1.0);
     assert_eq!(host.screen.me.pawn(), Some(pawn));
+}
+
+#[test]
+fn a_server_on_a_socket_has_a_host_and_a_guest() {
+    let mut server = ServerHost::bind(&setup(), ([127, 0, 0, 1], 0).into(), None).unwrap();
+    let (mut rules, mut host) = (Rules::new(), Host::new());
+    let (mut guest, mut screen) = (ClientHost::new(&setup(), None).unwrap(), Screen::default());
+    guest.open(&server.local_addr().to_string().parse().unwrap()).unwrap();
+    (host.screen.stick, screen.stick) = (RIGHT, RIGHT);
+    let sees_a_runner = |screen: &Screen| screen.others.iter().any(|(_, it)| it.position[0] > 1.0);
+    let mut ticks_left = 0..900;
+    while !(sees_a_runner(&host.screen) && sees_a_runner(&screen)) {
+        assert!(server.tick() && ticks_left.next().is_some());
+        rules.frame(&mut server);
+        let now = server.now();
+        host.client.receive(&mut server, now);
+        host.screen.frame(&mut host.client);
+        host.client.send(&mut server, now);
+        guest.receive(now);
+        screen.frame(&mut guest);
+        guest.send(now);
+    }
 }

@@ -203,6 +203,22 @@ fn a_short_stall_of_either_end_or_the_link_causes_no_correction_and_no_lasting_d
 }
 
 #[test]
+fn corrections_stop_soon_after_the_lag_has_jumped_either_way() {
+    let mut game = Match::new(BAD_LINK, 1);
+    let ann = game.join("Ann");
+    let circle = |game: &mut Match| game.screen(ann).stick = circling(game.bed.now());
+    for delay in [75, 700, 10, 300, 75] {
+        game.bed.network.set_all(Conditions { delay: delay * MS, ..BAD_LINK });
+        game.run_with(4.0, circle);
+        let corrections = game.screen(ann).me.corrections();
+        game.run_with(6.0, circle);
+        assert_eq!(game.screen(ann).me.corrections(), corrections, "at {delay} ms each way");
+    }
+    assert!(game.screen(ann).me.corrections() > 0);
+    game.assert_agreement(ann);
+}
+
+#[test]
 fn the_pawn_waits_for_a_server_that_has_stalled_and_then_goes_on() {
     let mut game = Match::new(SLOW_LINK, 1);
     let ann = game.join("Ann");
