@@ -114,8 +114,11 @@ impl<I> Queue<I> {
         if self.turns >= self.period {
             let idle =
                 std::mem::replace(&mut self.least_waiting, usize::MAX).min(self.inputs.len());
-            self.surplus = idle.saturating_sub(SPARE).min(self.saved);
-            hopeless = hopeless.max(idle.saturating_sub(SPARE + self.surplus));
+            self.surplus = idle.saturating_sub(SPARE);
+            if self.surplus > self.saved {
+                // A correction is certain, so make it the only one, and keep the saved turns.
+                (hopeless, self.surplus) = (hopeless.max(idle), 0);
+            }
             // Turns that the buffer has swallowed for good must not use up the pawn's patience.
             self.saved -= usize::from(self.saved > self.burst + self.surplus);
             self.turns = 0;

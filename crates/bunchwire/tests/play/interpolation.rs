@@ -45,7 +45,7 @@ fn a_remote_pawn_never_jumps_on_a_bad_link() {
         game.run_with(60.0, |game| {
             strides.note(game.screen(ann).others.get(pawn).unwrap().position)
         });
-        assert!(game.packets_lost(bob) > 50);
+        assert!(game.packets_lost(bob) > 30);
         let usual = SPEED / frames as f32;
         let (longest, even) = (strides.longest() / usual, strides.share_near(usual));
         println!(

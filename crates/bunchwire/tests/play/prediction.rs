@@ -203,14 +203,17 @@ fn a_short_stall_of_either_end_or_the_link_causes_no_correction_and_no_lasting_d
 }
 
 #[test]
-fn corrections_stop_soon_after_the_lag_has_jumped_either_way() {
+fn a_jump_in_lag_either_way_costs_a_few_corrections_and_then_none() {
     let mut game = Match::new(BAD_LINK, 1);
     let ann = game.join("Ann");
     let circle = |game: &mut Match| game.screen(ann).stick = circling(game.bed.now());
     for delay in [75, 700, 10, 300, 75] {
         game.bed.network.set_all(Conditions { delay: delay * MS, ..BAD_LINK });
-        game.run_with(4.0, circle);
+        let before = game.screen(ann).me.corrections();
+        // A fall reorders packets, and for some seconds the link then waits for each lost one.
+        game.run_with(15.0, circle);
         let corrections = game.screen(ann).me.corrections();
+        assert!(corrections <= before + 6, "{corrections} at {delay} ms each way, from {before}");
         game.run_with(6.0, circle);
         assert_eq!(game.screen(ann).me.corrections(), corrections, "at {delay} ms each way");
     }

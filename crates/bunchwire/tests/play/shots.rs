@@ -20,6 +20,7 @@ fn the_server_finds_a_running_target_where_the_shooter_saw_it() {
         let mut game = Match::with_rates(BAD_LINK, seed, ticks, frames);
         let (ann, bob) = (game.join("Ann"), game.join("Bob"));
         let target = game.pawn(bob);
+        game.run_until(|game| game.screens[&ann].others.get(target).is_some());
         game.run_with(30.0, |game| {
             game.screen(bob).stick = circling(game.bed.now());
             game.screen(ann).stick.fire = game.bed.server[target].position[0].abs() > 1.0;
