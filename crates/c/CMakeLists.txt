@@ -49,4 +49,5 @@ install(FILES "${built}/${static}" TYPE LIB)
 install(PROGRAMS "${built}/${shared}" TYPE LIB)
 install(FILES "${PROJECT_BINARY_DIR}/BunchwireConfig.cmake" "${PROJECT_BINARY_DIR}/BunchwireConfigVersion.cmake"
     DESTINATION "${cmake_dir}")
+install(FILES package/bunchwire.supp DESTINATION "${CMAKE_INSTALL_DATADIR}/bunchwire")
 install(FILES "${PROJECT_BINARY_DIR}/bunchwire.pc" DESTINATION "${CMAKE_INSTALL_LIBDIR}/pkgconfig")

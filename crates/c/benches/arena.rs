@@ -238,6 +238,8 @@ fn main() -> Result<()> {
     let mut model = Model::new(arena);
     for tick in 0..JOINING_TICKS + MEASURED_TICKS {
         model.advance();
+        // Whichever goes first finds the model in the cache.
+        lanes.reverse();
         for lane in &mut lanes {
             if tick == JOINING_TICKS {
                 (lane.ticks, lane.updates) = (Samples::default(), 0);
@@ -246,6 +248,7 @@ fn main() -> Result<()> {
         }
     }
 
+    const { assert!((JOINING_TICKS + MEASURED_TICKS).is_multiple_of(2), "Rust is first again") };
     let expected = arena.clients * arena.actors * MEASURED_TICKS as usize;
     let updates = lanes.each_ref().map(|lane| lane.updates);
     ensure!(updates == [expected; 2], "{expected} updates were due, and {updates:?} arrived");

@@ -44,9 +44,7 @@ Schema load_schema(const std::string &path) {
     return {schema, bw_schema_destroy};
 }
 
-Endpoint create_client(const bw_schema *schema, const char *state_dir) {
-    auto options = sized<bw_options>();
-    options.state_dir = state_dir; // The player's key is kept here, and is what resumes the pawn.
+Endpoint create_client(const bw_schema *schema, const bw_options &options) {
     bw_endpoint *client = nullptr;
     check(bw_client_create(schema, &options, &client));
     return {client, bw_endpoint_destroy};
@@ -75,8 +73,8 @@ struct Crate {
 
 class Game {
   public:
-    Game(const bw_schema *schema, const char *state_dir)
-        : ids(schema), client(create_client(schema, state_dir)) {}
+    Game(const bw_schema *schema, const bw_options &options)
+        : ids(schema), client(create_client(schema, options)) {}
 
     void play(const char *url) {
         check(bw_open(client.get(), url));
@@ -175,14 +173,18 @@ class Game {
 } // namespace
 
 int main(int argc, char *argv[]) {
-    if (argc != 4) {
-        std::cerr << "usage: client SCHEMA_FILE URL STATE_DIR\n";
+    if (argc < 4) {
+        std::cerr << "usage: client SCHEMA_FILE URL STATE_DIR [KEY=VALUE...]\n";
         return 2;
     }
     std::cout << std::unitbuf;
     for (const int signal : {SIGINT, SIGTERM}) std::signal(signal, [](int) { interrupted = 1; });
+    auto options = sized<bw_options>();
+    options.state_dir = argv[3]; // The player's key is kept here, and is what resumes the pawn.
+    options.settings = argv + 4;
+    options.setting_count = static_cast<size_t>(argc) - 4;
     try {
-        Game(load_schema(argv[1]).get(), argv[3]).play(argv[2]);
+        Game(load_schema(argv[1]).get(), options).play(argv[2]);
     } catch (const std::exception &error) {
         std::cerr << "error: " << error.what() << '\n';
         return 1;

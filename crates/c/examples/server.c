@@ -82,7 +82,7 @@ static void write_schema(const bw_schema *schema, const char *path) {
     }
 }
 
-static void start(struct game *game, const char *schema_path, const char *listen) {
+static void start(struct game *game, const char *schema_path, const bw_options *options) {
     bw_schema *schema = NULL;
     check(bw_schema_create(classes, COUNT(classes), &schema));
     write_schema(schema, schema_path);
@@ -96,10 +96,7 @@ static void start(struct game *game, const char *schema_path, const char *listen
     check(bw_find_property(schema, game->comet, "position", &game->comet_position));
     check(bw_find_property(schema, game->comet, "heading", &game->comet_heading));
 
-    const char *settings[] = {"MaxPlayers=32", "NetServerMaxTickRate=20"};
-    const bw_options options = {
-        .size = sizeof options, .listen = listen, .settings = settings, .setting_count = COUNT(settings)};
-    check(bw_server_create(schema, &options, &game->server));
+    check(bw_server_create(schema, options, &game->server));
     check(bw_schema_destroy(schema));
 
     for (int i = 0; i < COMETS; i++) {
@@ -171,8 +168,8 @@ static void move_comets(struct game *game) {
 }
 
 int main(int argc, char *argv[]) {
-    if (argc != 3) {
-        fputs("usage: server SCHEMA_FILE_TO_WRITE ADDRESS\n", stderr);
+    if (argc < 3) {
+        fputs("usage: server SCHEMA_FILE_TO_WRITE ADDRESS [KEY=VALUE...]\n", stderr);
         return 2;
     }
     setvbuf(stdout, NULL, _IOLBF, 0);
@@ -180,7 +177,11 @@ int main(int argc, char *argv[]) {
     signal(SIGTERM, on_signal);
 
     struct game game = {0};
-    start(&game, argv[1], argv[2]);
+    const bw_options options = {.size = sizeof options,
+                                .listen = argv[2],
+                                .settings = (const char *const *)argv + 3,
+                                .setting_count = (size_t)argc - 3};
+    start(&game, argv[1], &options);
     bw_endpoint_info info = {.size = sizeof info};
     check(bw_get_endpoint_info(game.server, &info));
     printf("listening on port %u\n", (unsigned)info.port);

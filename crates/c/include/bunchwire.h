@@ -696,6 +696,15 @@ bw_status bw_wait_tick(struct bw_endpoint *endpoint);
 // The actor is the endpoint's. Locks the endpoint.
 bw_status bw_spawn(struct bw_endpoint *server, bw_class actor_class, bw_actor *actor);
 
+// Server: the same for a part of `parent`, with properties and RPCs of its own. It shares the
+// parent's owner, relevancy and dormancy, and ends with it.
+//
+// The sub-object is the endpoint's. Locks the endpoint.
+bw_status bw_spawn_sub_object(struct bw_endpoint *server,
+                              bw_actor parent,
+                              bw_class actor_class,
+                              bw_actor *actor);
+
 // Destroys an actor. Calls already made on it are delivered. A client can destroy only what is torn off.
 //
 // Locks the endpoint.

@@ -12,6 +12,7 @@ use bunchwire::{ActorId, Call, Client, PlayerId, Schema, SecretKey, Server, Setu
 
 use crate::bw_status::*;
 use crate::error::{Error, Result};
+use crate::ids::Hints;
 use crate::lent::Lent;
 use crate::{bw_actor, bw_datagram, bw_player};
 
@@ -54,9 +55,11 @@ pub struct Endpoint {
     pub event_text: Lent,
     pub info_text: Lent,
     pub datagrams: Vec<bw_datagram>,
-    /// One value on its way, kept so that no read or write allocates.
+    pub hints: Hints,
+    /// Values on their way, kept so that no read or write allocates.
     pub words: Vec<u64>,
     pub bytes: Vec<u8>,
+    pub floats: Vec<f32>,
 }
 
 impl Endpoint {
@@ -104,6 +107,8 @@ impl Endpoint {
             event_text: Lent::default(),
             info_text: Lent::default(),
             datagrams: Vec::new(),
+            hints: Hints::default(),
+            floats: Vec::new(),
             words: Vec::new(),
             bytes: Vec::new(),
         }

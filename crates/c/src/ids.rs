@@ -30,6 +30,19 @@ pub fn no_actor(actor: bw_actor) -> Error {
     BW_ERROR_NO_ACTOR.because(format_args!("there is no actor {actor}"))
 }
 
+/// For each class, the actors of the last bulk write. A NetGUID alone costs a search, and an engine
+/// passes much the same array in every frame.
+#[derive(Default)]
+pub struct Hints(Vec<Vec<Option<ActorId>>>);
+
+impl Hints {
+    pub fn of(&mut self, class: usize, count: usize) -> &mut [Option<ActorId>] {
+        self.0.resize_with(self.0.len().max(class + 1), Vec::new);
+        self.0[class].resize(count, None);
+        &mut self.0[class]
+    }
+}
+
 pub fn class_id(index: usize) -> bw_class {
     index as bw_class + 1
 }
@@ -93,12 +106,15 @@ impl<'a, T> Member<'a, T> {
     pub fn on(&self, actor: bw_actor, found: Option<(ActorId, usize)>) -> Result<ActorId> {
         match found {
             Some((id, class)) if class == self.class => Ok(id),
-            Some((_, class)) => Err(BW_ERROR_TYPE.because(format_args!(
-                "actor {actor} is of class {}, and has no {self}",
-                self.schema.classes()[class].name
-            ))),
+            Some((_, class)) => Err(self.not_on(actor, class)),
             None => Err(no_actor(actor)),
         }
+    }
+
+    #[cold]
+    fn not_on(&self, actor: bw_actor, class: usize) -> Error {
+        let class = &self.schema.classes()[class].name;
+        BW_ERROR_TYPE.because(format_args!("actor {actor} is of class {class}, and has no {self}"))
     }
 }
 

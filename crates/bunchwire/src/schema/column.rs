@@ -71,50 +71,6 @@ impl<T: Actor> Column for Slab<T> {
     }
 }
 
-/// The actors of a class that has no Rust type, as the words of each property.
-#[derive(Default)]
-pub(crate) struct WordsColumn(Slab<Box<[Vec<u64>]>>);
-
-impl Column for WordsColumn {
-    fn write_property(&self, cell: usize, index: usize, _: &Kind, out: &mut Vec<u64>) {
-        out.extend_from_slice(&self.0[cell][index]);
-    }
-
-    fn read_property(&mut self, cell: usize, index: usize, kind: &Kind, words: &[u64]) {
-        words[..kind.span(words)].clone_into(&mut self.0[cell][index]);
-    }
-
-    fn insert_words<'a>(
-        &mut self,
-        class: &'a Class,
-        property: &dyn Fn(usize) -> &'a [u64],
-    ) -> usize {
-        let cell = self.0.insert(vec![Vec::new(); class.properties.len()].into());
-        for (index, described) in class.properties.iter().enumerate() {
-            self.read_property(cell, index, &described.kind, property(index));
-        }
-        cell
-    }
-
-    fn remove(&mut self, cell: usize) {
-        self.0.try_remove(cell);
-    }
-
-    fn write_properties(
-        &self,
-        cell: usize,
-        class: &Class,
-        mask: u64,
-        out: &mut Vec<u64>,
-        ends: &mut [usize; limits::PROPERTIES],
-    ) {
-        for (index, _) in class.properties_in(mask) {
-            out.extend_from_slice(&self.0[cell][index]);
-            ends[index] = out.len();
-        }
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;

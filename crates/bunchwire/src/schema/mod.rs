@@ -41,13 +41,14 @@ mod kind;
 mod level;
 mod net;
 mod registry;
+mod rows;
 mod validate;
 
 pub use actor::{Actor, Has, Prop, Rpc};
 pub use builtin::{PlayerController, PlayerState};
 pub use bunchwire_derive::{Actor, Net, Rpc};
 pub use class::{Class, Condition, Function, Property, Relevancy, Target};
-pub(crate) use column::{Column, WordsColumn};
+pub(crate) use column::Column;
 pub use error::{SchemaError, ValueError};
 pub use handle::{ActorId, Handle};
 pub(crate) use kind::MotionLanes;

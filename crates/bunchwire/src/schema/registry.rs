@@ -9,9 +9,8 @@ use slab::Slab;
 
 use super::class::find_name;
 use super::fingerprint::fingerprint;
-use super::{
-    Actor, Class, Column, Level, PlayerController, PlayerState, SchemaError, WordsColumn, validate,
-};
+use super::rows::Rows;
+use super::{Actor, Class, Column, Level, PlayerController, PlayerState, SchemaError, validate};
 
 /// Every class and level of a game. Server and client must build the same one, in the same order.
 /// Clones share it.
@@ -21,13 +20,15 @@ pub struct Schema {
     hash: u32,
 }
 
+type NewColumn = fn(&Class) -> Box<dyn Column>;
+
 /// A [`Schema`] in the making.
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct SchemaBuilder {
     classes: Vec<Class>,
     /// How to make the storage of each class.
-    columns: Vec<fn() -> Box<dyn Column>>,
+    columns: Vec<NewColumn>,
     class_of_type: FxHashMap<TypeId, usize>,
     levels: Vec<Level>,
 }
@@ -37,14 +38,14 @@ impl SchemaBuilder {
     pub fn actor<T: Actor>(mut self) -> Self {
         self.class_of_type.insert(TypeId::of::<T>(), self.classes.len());
         self.classes.push(T::class());
-        self.columns.push(|| Box::new(Slab::<T>::new()));
+        self.columns.push(|_| Box::new(Slab::<T>::new()));
         self
     }
 
     /// Adds a class that has no Rust type.
     pub fn class(mut self, class: Class) -> Self {
         self.classes.push(class);
-        self.columns.push(|| Box::new(WordsColumn::default()));
+        self.columns.push(|class| Box::new(Rows::new(class)));
         self
     }
 
@@ -115,9 +116,9 @@ impl Schema {
         self.parts.class_of_type.get(&TypeId::of::<T>()).copied()
     }
 
-    /// Empty storage for a class: a `Slab` of its Rust type, or else a [`WordsColumn`].
+    /// Empty storage for a class: a `Slab` of its Rust type, or else [`Rows`].
     pub(crate) fn new_column(&self, class: usize) -> Box<dyn Column> {
-        self.parts.columns[class]()
+        self.parts.columns[class](&self.classes()[class])
     }
 }
 

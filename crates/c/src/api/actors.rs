@@ -3,7 +3,7 @@
 use std::ffi::c_char;
 use std::mem::MaybeUninit;
 
-use bunchwire::{ActorId, PlayerId, Role};
+use bunchwire::{ActorId, PlayerId, Role, World};
 use serde_json::Map;
 
 use self::bw_role::*;
@@ -63,10 +63,38 @@ pub extern "C" fn bw_spawn(
     actor_class: bw_class,
     actor: Option<&mut MaybeUninit<bw_actor>>,
 ) -> bw_status {
+    spawn(server, None, actor_class, actor)
+}
+
+/// Server: the same for a part of `parent`, with properties and RPCs of its own. It shares the
+/// parent's owner, relevancy and dormancy, and ends with it.
+///
+/// The sub-object is the endpoint's. Locks the endpoint.
+#[unsafe(no_mangle)]
+pub extern "C" fn bw_spawn_sub_object(
+    server: *mut bw_endpoint,
+    parent: bw_actor,
+    actor_class: bw_class,
+    actor: Option<&mut MaybeUninit<bw_actor>>,
+) -> bw_status {
+    spawn(server, Some(parent), actor_class, actor)
+}
+
+fn spawn(
+    server: *mut bw_endpoint,
+    parent: Option<bw_actor>,
+    class: bw_class,
+    actor: Option<&mut MaybeUninit<bw_actor>>,
+) -> bw_status {
     on_endpoint(server, |Endpoint { side, schema, .. }| {
-        let (spawned, (_, class)) =
-            (required(actor, "actor")?.write(0), ids::class(schema, actor_class)?);
-        *spawned = side.server()?.spawn_named(&class.name, &Map::new())?.guid();
+        let spawned = required(actor, "actor")?.write(0);
+        let (server, (_, class)) = (side.server()?, ids::class(schema, class)?);
+        let spawn = |world: &mut World| world.spawn_named(&class.name, &Map::new());
+        let actor = match parent {
+            Some(parent) => server.add_part(actor_id(parent)?, spawn),
+            None => spawn(server),
+        };
+        *spawned = actor?.guid();
         Ok(())
     })
 }

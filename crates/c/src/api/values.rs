@@ -3,6 +3,8 @@
 use std::ffi::c_void;
 use std::mem::MaybeUninit;
 
+use bunchwire::ActorId;
+
 use super::on_endpoint;
 use super::pointers::{Buffer, Strided, elements, items};
 use crate::bw_status::{self, *};
@@ -159,17 +161,25 @@ pub unsafe extern "C" fn bw_set_many(
     count: usize,
     stride: usize,
 ) -> bw_status {
-    on_endpoint(server, |Endpoint { side, schema, words, .. }| {
+    on_endpoint(server, |Endpoint { side, schema, hints, words, floats, .. }| {
         let (server, property) = (side.server()?, ids::property(schema, property)?);
         let layout = Layout::for_writing(&property.description.kind, element)
             .and_then(|layout| layout.check_fixed(count).map(|()| layout))
             .map_err(|error| error.at(&property))?;
         let values = Strided::new(data, actor_count, count * layout.element_size(), stride)?;
-        for_all(unsafe { items(actors, actor_count, "actors") }?, |index, actor| {
-            let actor = property.on(actor, server.locate(ids::actor_id(actor)?))?;
-            words.clear();
-            layout.push(unsafe { values.read(index) }, words)?;
-            server.set_words(actor, property.index, words);
+        let actors = unsafe { items(actors, actor_count, "actors") }?;
+        words.clear();
+        layout
+            .push_all((0..actor_count).map(|index| unsafe { values.read(index) }), floats, words)
+            .map_err(|error| error.at(&property))?;
+        let (width, hints) =
+            (words.len() / actor_count.max(1), hints.of(property.class, actor_count));
+        for_all(actors, |index, actor| {
+            let hint =
+                hints[index].filter(|hint| hint.guid() == actor).or(ActorId::from_guid(actor));
+            let actor = property.on(actor, hint.and_then(|hint| server.locate(hint)))?;
+            hints[index] = Some(actor);
+            server.set_words(actor, property.index, &words[index * width..][..width]);
             Ok(())
         })
     })

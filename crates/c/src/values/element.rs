@@ -1,4 +1,4 @@
-//! Runs of one C type to words and back. Bulk reads and writes spend their time here.
+//! Runs of one C type to words and back.
 
 use bunchwire::schema::{Kind, Net};
 use bytemuck::{bytes_of, pod_read_unaligned};
@@ -78,19 +78,7 @@ impl Element {
     }
 
     /// Appends the words of the value at the front of `bytes`. `kind` has passed [`Self::count_in`].
-    #[inline]
     pub fn push(self, kind: &Kind, bytes: &mut &[u8], out: &mut Vec<u64>) -> Result {
-        match kind {
-            Kind::Quantised(_) | Kind::Angle { .. } => self.next_float(bytes).write(kind, out),
-            Kind::Array(item, len) if matches!(**item, Kind::Quantised(_)) => {
-                (0..*len).for_each(|_| self.next_float(bytes).write(item, out));
-            }
-            _ => self.push_any(kind, bytes, out)?,
-        }
-        Ok(())
-    }
-
-    fn push_any(self, kind: &Kind, bytes: &mut &[u8], out: &mut Vec<u64>) -> Result {
         match kind {
             Kind::Array(item, len) => (0..*len).try_for_each(|_| self.push(item, bytes, out))?,
             Kind::Struct(fields) => {

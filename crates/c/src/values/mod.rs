@@ -116,6 +116,28 @@ impl<'a> Layout<'a> {
         }
     }
 
+    /// The same for many values. Floats, which are most of what moves, are gathered in `floats` and
+    /// then quantised in one tight loop.
+    pub fn push_all<'b>(
+        &self,
+        mut values: impl Iterator<Item = &'b [u8]>,
+        floats: &mut Vec<f32>,
+        out: &mut Vec<u64>,
+    ) -> Result {
+        let lane = if let Kind::Array(item, _) = self.kind { item } else { self.kind };
+        let (Form::Fixed { element: Element::F32, .. }, Kind::Quantised(_) | Kind::Angle { .. }) =
+            (&self.form, lane)
+        else {
+            return values.try_for_each(|value| self.push(value, out));
+        };
+        floats.clear();
+        values
+            .flat_map(|value| value.as_chunks().0)
+            .for_each(|it| floats.push(f32::from_ne_bytes(*it)));
+        f32::write_each(floats, lane, out);
+        Ok(())
+    }
+
     fn push_varying(&self, mut bytes: &[u8], out: &mut Vec<u64>) -> Result {
         let start = out.len();
         match self.form {

@@ -85,3 +85,18 @@ fn a_torn_off_copy_is_the_clients_to_destroy() {
     game.run(1);
     assert!(!ann.has(rider) && game.server.has(rider));
 }
+
+#[test]
+fn a_sub_object_comes_and_goes_with_its_actor() {
+    let (mut game, [(ann, _), _], ship) = with_far_ship();
+    let (server, beacon) = (game.server.0, game.class(c"Beacon"));
+    let lamp = made(|out| bw_spawn_sub_object(server, ship, beacon, out));
+    game.run(10);
+    assert!(!ann.has(lamp));
+    ok(bw_set_relevancy(server, ship, BW_RELEVANCY_ALWAYS, 0.0, 0));
+    game.run(10);
+    assert_eq!(ann.actor_info(lamp).unwrap().parent, ship);
+    ok(bw_destroy(server, ship));
+    game.run(10);
+    assert!(!ann.has(lamp) && !game.server.has(lamp));
+}

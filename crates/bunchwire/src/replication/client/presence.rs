@@ -11,7 +11,7 @@ use crate::limits;
 use crate::replication::entry::Standing;
 use crate::replication::message::is_named;
 use crate::replication::{Call, WorldError};
-use crate::schema::{Actor, ActorId, Handle, Level};
+use crate::schema::{ActorId, Level};
 
 /// What a waiting call counts against the connection's cap.
 pub(super) fn cost_of(call: &Call) -> usize {
@@ -59,12 +59,6 @@ impl Replica {
         self.retire(key, DespawnReason::Forced, Stage::Forced { is_reported: false });
         self.heal_references();
         Ok(())
-    }
-
-    /// The level actor with this name in the map `map`, if the client has it and it is a `T`.
-    pub(crate) fn placed_in<T: Actor>(&self, map: &str, name: &str) -> Option<Handle<T>> {
-        let at = self.schema.level(map)?.placed().iter().position(|placed| placed.name == name)?;
-        self.handle(ActorId::from_guid(self.first_level_guid.checked_add(2 * at as u64)?)?)
     }
 
     fn keys_where(&self, is_wanted: impl Fn(&ActorCopy) -> bool) -> Vec<usize> {

@@ -22,7 +22,7 @@ impl Replica {
 
     pub(crate) fn placed_id_in(&self, map: &str, name: &str) -> Option<ActorId> {
         let actor = self.schema.level(map)?.id_of(name, self.first_level_guid)?;
-        self.contains(actor).then_some(actor)
+        self.readable(actor).map(|copy| copy.id)
     }
 }
 

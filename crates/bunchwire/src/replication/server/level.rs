@@ -39,13 +39,7 @@ impl World {
 
     /// The level actor with this name, if it is a `T` and has not been destroyed.
     pub fn placed<T: Actor>(&self, name: &str) -> Option<Handle<T>> {
-        let at = self
-            .schema()
-            .level(&self.level.name)?
-            .placed()
-            .iter()
-            .position(|placed| placed.name == name)?;
-        self.handle(self.store[self.level.actors[at]].id)
+        self.handle(self.placed_id(name)?)
     }
 
     pub(crate) fn first_level_guid(&self) -> u64 {

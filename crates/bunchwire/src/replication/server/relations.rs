@@ -41,16 +41,26 @@ impl World {
         parent: impl Into<ActorId>,
         value: T,
     ) -> Result<Handle<T>> {
-        let parent = &self.store[self.slot(parent.into())?];
+        self.add_part(parent.into(), |world| world.spawn(value).map(Handle::id)).map(Handle::new)
+    }
+
+    /// The same, given how to spawn the part.
+    #[doc(hidden)]
+    pub fn add_part(
+        &mut self,
+        parent: ActorId,
+        spawn: impl FnOnce(&mut Self) -> Result<ActorId>,
+    ) -> Result<ActorId> {
+        let parent = &self.store[self.slot(parent)?];
         if parent.extras().parent.is_some() || parent.life != Life::Replicated {
             return Err(WorldError::Invalid("only a replicated actor can have sub-objects".into()));
         }
-        let (parent, handle) = (parent.id, self.spawn(value)?);
-        let slot = self.slot(handle.id())?;
+        let (parent, part) = (parent.id, spawn(self)?);
+        let slot = self.slot(part)?;
         self.store[slot].extras_mut().parent = Some(parent);
-        self.move_dependent(handle.id(), None, Some(parent));
+        self.move_dependent(part, None, Some(parent));
         self.inherit_player(slot);
-        Ok(handle)
+        Ok(part)
     }
 
     /// The actor that a sub-object is part of.

@@ -340,7 +340,7 @@ impl Client {
 
     /// The level actor with this name, if the client has it and it is a `T`.
     pub fn placed<T: Actor>(&self, name: &str) -> Option<Handle<T>> {
-        self.replica.placed_in(self.map()?, name)
+        self.replica.handle(self.placed_id(name)?)
     }
 
     /// The connection, once the handshake is complete.
