@@ -23,8 +23,10 @@ else()
     set(profile release)
     set(built "${BUNCHWIRE_TARGET_DIR}/release")
 endif()
+# Cargo optimises across crates only if it is not making a Rust library as well.
 add_custom_target(libraries ALL
-    COMMAND "${CARGO}" build --locked -p bunchwire-c --profile ${profile} --target-dir "${BUNCHWIRE_TARGET_DIR}"
+    COMMAND "${CARGO}" rustc --locked -p bunchwire-c --lib --crate-type staticlib,cdylib
+            --profile ${profile} --target-dir "${BUNCHWIRE_TARGET_DIR}"
     WORKING_DIRECTORY "${workspace}"
     USES_TERMINAL VERBATIM)
 

@@ -202,7 +202,7 @@ impl Kind {
     }
 
     /// Whether a reference occurs anywhere inside.
-    pub(crate) fn has_references(&self) -> bool {
+    pub fn has_references(&self) -> bool {
         matches!(self, Self::Reference { .. }) || self.children().any(Self::has_references)
     }
 
