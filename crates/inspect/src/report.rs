@@ -70,7 +70,8 @@ pub struct Bits {
     pub other_channels: u64,
     /// Payloads that the capture has already had: resends and duplicates.
     pub repeated: u64,
-    /// Payloads of unfinished messages, and entries of state bunches that cannot be told apart.
+    /// Unfinished messages, entries of state bunches that cannot be told apart, and sealed datagrams
+    /// that the capturing end dropped.
     pub unread: u64,
     /// Undecoded datagrams.
     pub undecoded: u64,
@@ -356,7 +357,7 @@ pub enum Subject {
     Capture,
     /// Frames without a datagram to read.
     Frame,
-    /// Undecoded datagrams.
+    /// Datagrams that are undecoded or unopened.
     Datagram,
     /// Messages whose framing is sound, and whose content is not understood.
     Message,

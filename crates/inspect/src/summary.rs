@@ -64,7 +64,7 @@ impl ActorUsage {
         self.channels += 1;
         self.updates += life.updates;
         self.calls += life.calls;
-        self.bits.add(life.bits);
+        life.parts.iter().for_each(|&(.., bits)| self.bits.add(bits));
     }
 }
 

@@ -118,6 +118,7 @@ impl<'a> Switchboard<'a> {
             to: udp.to,
             bytes: Cow::Borrowed(udp.payload),
             seal: seal.map(|seal| seal.connection_id),
+            is_from_an_end: self.author.is_some(),
         };
         if udp.is_cut {
             return datagram.give_up(SNAPPED, "", ledger);
@@ -226,6 +227,7 @@ fn pair_of(datagram: &Datagram<'_>) -> Pair {
     [datagram.from.min(datagram.to), datagram.from.max(datagram.to)]
 }
 
+/// With the list and the table's entry, which it may have to itself.
 fn footprint(datagram: &Datagram<'_>) -> usize {
-    4 * size_of_val(datagram) + datagram.bytes.len()
+    8 * size_of_val(datagram) + datagram.bytes.len()
 }

@@ -1,6 +1,6 @@
 //! `--events`: a line for each event, as it is read.
 
-use std::io::Write;
+use std::io::{ErrorKind, Write};
 
 use anstream::AutoStream;
 use anstyle::{AnsiColor, Style};
@@ -28,7 +28,8 @@ impl Listing {
             _ = writeln!(self.out, "{BOLD}{HEADINGS}{BOLD:#}");
         }
         let line = if self.json { serde_json::json!(event).to_string() } else { line(event) };
-        if self.out.write_all((line + "\n").as_bytes()).is_err() {
+        let written = self.out.write_all((line + "\n").as_bytes());
+        if written.is_err_and(|error| error.kind() == ErrorKind::BrokenPipe) {
             // As after `| head`. The rest of a long capture would be read for nobody.
             std::process::exit(0);
         }

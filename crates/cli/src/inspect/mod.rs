@@ -135,6 +135,9 @@ pub fn run(args: &Args, json: bool) -> anyhow::Result<()> {
     bar.finish_and_clear();
     let report = report.map_err(|error| cannot_read(&error))?;
 
+    if report.channels.is_empty() && report.bunches > 0 {
+        output::warn("no channel in the capture passes the filters");
+    }
     if let Some((page, path)) = watchers.page.zip(args.html.as_ref()) {
         let title = args.file.file_name().unwrap_or_default().to_string_lossy();
         let written =

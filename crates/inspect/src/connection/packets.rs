@@ -212,9 +212,7 @@ impl Tracker {
         ledger.time = ledger.report.connections[self.index].last_seen;
         for side in [Side::Server, Side::Client] {
             self.ways[side].last_hole = u64::MAX;
-            if !ledger.is_full() {
-                self.release_held(side, ledger);
-            }
+            self.release_held(side, ledger);
         }
         self.channels.values().for_each(|channel| channel.finish(ledger));
         self.reader

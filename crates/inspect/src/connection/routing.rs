@@ -19,6 +19,8 @@ use crate::{Connection, Detail, EventKind, LayoutSource, Subject};
 const RECENT: usize = 4096;
 
 const SEALED: &str = "sealed; make the capture with --capture on the server or the client";
+const UNOPENED: &str = "the end that made the capture dropped them unopened: they came before \
+    their connection began or after it ended, or were forged";
 const BAD_FRAMING: &str =
     "their framing fails: encrypted, compressed, damaged, or of another --layout or --magic-bits";
 
@@ -30,6 +32,8 @@ pub(crate) struct Datagram<'a> {
     pub bytes: Cow<'a, [u8]>,
     /// The connection id of the seal that was taken off.
     pub seal: Option<u32>,
+    /// Whether one of the ends captured it, which takes off every seal that it can.
+    pub is_from_an_end: bool,
 }
 
 impl Datagram<'_> {
@@ -168,6 +172,11 @@ impl Connections {
             }
             SealedDatagram::PathFrame(id) => {
                 (*self.by_seal.get(&id)?, Detail::new("Address check"))
+            }
+            SealedDatagram::Packet(_) if datagram.is_from_an_end => {
+                ledger.report.bits.unread += 8 * datagram.bytes.len() as u64;
+                ledger.problem(Subject::Datagram, UNOPENED, "");
+                return Some(());
             }
             SealedDatagram::Packet(id) => {
                 let connection = self.for_seal(route, id, ledger)?;

@@ -29,12 +29,18 @@ pub(super) struct Chart {
     classes: BTreeMap<String, Series>,
 }
 
-#[derive(Default)]
 pub(super) struct Bandwidth {
     charts: BTreeMap<usize, Chart>,
-    doublings: i32,
+    /// The seconds in a bucket.
+    pub step: f64,
     series: usize,
     buckets: usize,
+}
+
+impl Default for Bandwidth {
+    fn default() -> Self {
+        Self { charts: BTreeMap::new(), step: FIRST_STEP_SECONDS, series: 0, buckets: 0 }
+    }
 }
 
 impl Series {
@@ -59,10 +65,6 @@ impl Series {
 }
 
 impl Bandwidth {
-    pub fn step(&self) -> f64 {
-        FIRST_STEP_SECONDS * 2f64.powi(self.doublings)
-    }
-
     pub fn of(&self, connection: usize) -> Option<&Chart> {
         self.charts.get(&connection)
     }
@@ -86,23 +88,23 @@ impl Bandwidth {
         let (bucket, class) =
             (self.bucket(event.time), life.class.as_deref().unwrap_or(UNKNOWN_CLASS));
         let Some(Chart { classes, .. }) = self.charts.get_mut(&event.connection) else { return };
-        if self.series < SERIES && classes.len() < CLASSES && !classes.contains_key(class) {
-            classes.insert(class.into(), Series::default());
-            self.series += 1;
-        }
+        let bits = sent(event.from, event.bits);
         if let Some(series) = classes.get_mut(class) {
-            self.buckets += series.add(bucket, sent(event.from, event.bits));
+            self.buckets += series.add(bucket, bits);
+        } else if self.series < SERIES && classes.len() < CLASSES {
+            self.buckets += classes.entry(class.into()).or_default().add(bucket, bits);
+            self.series += 1;
         }
     }
 
     fn bucket(&mut self, time: f64) -> usize {
-        while time / self.step() >= BUCKETS as f64 || self.buckets > ALL_BUCKETS {
+        while time / self.step >= BUCKETS as f64 || self.buckets > ALL_BUCKETS {
             let charts = self.charts.values_mut();
             let all = charts.flat_map(|chart| chart.classes.values_mut().chain([&mut chart.all]));
             self.buckets = all.map(Series::halve).sum();
-            self.doublings += 1;
+            self.step *= 2.0;
         }
-        (time / self.step()) as usize
+        (time / self.step) as usize
     }
 }
 

@@ -14,7 +14,7 @@ use self::tracks::{Track, Tracks};
 use crate::{Event, Life, Report, Watcher};
 
 const HTML: &str = include_str!("assets/page.html");
-const CSS: &str = include_str!("assets/page.css");
+const CSS: &str = concat!(include_str!("assets/page.css"), include_str!("assets/sequence.css"));
 /// Joined into one module, so their top-level names must differ.
 const SCRIPTS: [&str; 8] = [
     include_str!("assets/data.js"),
@@ -97,7 +97,7 @@ impl Page {
             "undecoded": report.undecoded, "shares": report.bits.shares(),
             "connections": Vec::from_iter(connections), "classes": top(&report.classes),
             "actors": top(&report.actors), "properties": top(&report.properties),
-            "problems": report.problems, "step": self.bandwidth.step(),
+            "problems": report.problems, "step": self.bandwidth.step,
             "omitted": self.tracks.omitted(),
         })
     }

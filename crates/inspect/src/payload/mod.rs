@@ -82,6 +82,11 @@ impl Reader {
         ledger: &mut Ledger<'_>,
         on_entry: impl FnMut(usize),
     ) {
+        if ledger.is_full() {
+            // One datagram can hold thousands of spawns.
+            ledger.report.bits.unread += message.payload.len() as u64;
+            return;
+        }
         let (index, kind) = (message.header.channel, &mut ledger.life(message.life).kind);
         let is_state = self.native.as_ref().is_some_and(|native| native.state_channel == index);
         if kind.is_none() && (index == 0 || is_state) {

@@ -2,7 +2,7 @@
 
 import { summary } from "./data.js";
 import { GUTTER, addTip, byId, colourOf, formatBytes, prepareCanvas, swatch, theme } from "./ui.js";
-import { followPointer, forEachMark, roundUp, timeTicks } from "./viewport.js";
+import { drawMarks, followPointer, roundUp, timeTicks } from "./viewport.js";
 
 /** @import { Series, Timeline } from "./data.js" */
 /** @import { Viewport } from "./viewport.js" */
@@ -129,7 +129,7 @@ export class Chart {
 
     pen.fillStyle = theme("lost");
     const lost = (way ? this.#timeline?.lostUp : this.#timeline?.lostDown) ?? [];
-    forEachMark(viewport, lost, (x) => pen.fillRect(x, bottom + 3, 1, 6));
+    drawMarks(pen, viewport, lost, (x) => pen.fillRect(x, bottom + 3, 1, 6));
     [pen.fillStyle, pen.textAlign] = [theme("dim"), "right"];
     pen.fillText(`${formatBytes(ceiling)}/s`, GUTTER - 6, top + 1);
     pen.fillStyle = theme("text");

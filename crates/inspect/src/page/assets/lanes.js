@@ -2,7 +2,7 @@
 
 import { describeLife } from "./sequence.js";
 import { GUTTER, addTip, byId, colourOf, prepareCanvas, theme } from "./ui.js";
-import { followPointer, forEachMark, timeTicks } from "./viewport.js";
+import { drawMarks, followPointer, timeTicks } from "./viewport.js";
 
 /** @import { Lane, Life } from "./data.js" */
 /** @import { Viewport } from "./viewport.js" */
@@ -158,6 +158,9 @@ function drawLife(pen, viewport, life, inks) {
   const [a, b, c, d] = [life.first, opens, closes, life.end].map((it) => clampedX(viewport, it));
   pen.fillStyle = colourOf(life.className);
   pen.fillRect(a, BAR_TOP, Math.max(d - a, 1), BAR_HEIGHT);
+  // Dimmed, so that its title and marks stand out.
+  pen.fillStyle = "#0d111759";
+  pen.fillRect(a, BAR_TOP, d - a, BAR_HEIGHT);
   // A stage that is shorter than a pixel still gets one, if the life has room.
   const least = Number(d - a > 4);
   pen.fillStyle = inks.opening;
@@ -173,10 +176,10 @@ function drawLife(pen, viewport, life, inks) {
   }
   pen.fillStyle = inks.lost;
   for (const marks of [life.lostDown, life.lostUp]) {
-    forEachMark(viewport, marks, (x) => pen.fillRect(x, BAR_TOP + BAR_HEIGHT - 2, 1.5, 5));
+    drawMarks(pen, viewport, marks, (x) => pen.fillRect(x, BAR_TOP + BAR_HEIGHT - 2, 1.5, 5));
   }
   pen.fillStyle = inks.resent;
-  forEachMark(viewport, life.resentAt, (x) => {
+  drawMarks(pen, viewport, life.resentAt, (x) => {
     pen.beginPath();
     pen.arc(x, BAR_TOP, 2.5, 0, 2 * Math.PI);
     pen.fill();

@@ -30,6 +30,10 @@ export class Sequence {
     const own = life?.rows ?? [];
     this.#rows = life?.channel ? own : [...timeline.rows, ...own].sort((a, b) => a[0] - b[0]);
     const facts = life ? describeLife(life) : [];
+    if (life && own.some((row) => row[7])) {
+      const filter = life.actor === null ? `--channel ${life.channel}` : `--actor ${life.actor}`;
+      facts.push(`A run shows its first message. ${filter} shows more.`);
+    }
     byId("life-title").textContent = life ? `#${life.channel} ${life.title}` : "Handshake";
     byId("life-facts").replaceChildren(...facts.map((line) => element("div", "label", line)));
     byId("zoom-life").hidden = !life;
@@ -71,7 +75,7 @@ function rowElement(row, index) {
 function describeRow([time, , , packet, bits, lost, , count = 1, end = time]) {
   const facts =
     count > 1
-      ? [`the first of a run over ${formatSpan(end - time)}`, lost && `${formatCount(lost)} lost`]
+      ? [`over ${formatSpan(end - time)}`, lost && `${formatCount(lost)} lost`]
       : [packet !== null && `packet ${packet}`, lost && "lost"];
   return [...facts, bits && formatBits(bits)].filter(Boolean).join(" \u00b7 ");
 }

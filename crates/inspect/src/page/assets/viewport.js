@@ -4,6 +4,7 @@ import { GUTTER } from "./ui.js";
 
 const SHORTEST_SPAN = 0.01;
 const RIGHT_MARGIN = 10;
+const SOLID_MARKS_PER_SECOND = 8;
 /** A press that moves fewer pixels is a click. */
 const DRAG_PIXELS = 4;
 
@@ -118,7 +119,7 @@ export function followPointer(canvas, on) {
 }
 
 /**
- * Round times in view, about a hundred pixels apart, each with its label.
+ * Round times in view, at least 80 pixels apart, each with its label.
  * @param {Viewport} viewport
  */
 export function timeTicks({ start, end, width }) {
@@ -138,18 +139,23 @@ export function roundUp(value) {
 }
 
 /**
- * Calls `draw` once for each pixel in view that has a mark.
+ * Calls `draw` once for each pixel in view that has a mark. Where a pixel is a long time, a lone mark is faint.
+ * @param {CanvasRenderingContext2D} pen
  * @param {Viewport} viewport
  * @param {number[]} marks In milliseconds.
- * @param {(x: number, count: number) => void} draw
+ * @param {(x: number) => void} draw
  */
-export function forEachMark(viewport, marks, draw) {
-  let [column, count] = [0, 0];
-  for (const mark of marks) {
-    const x = Math.round(viewport.x(mark / 1000));
-    if (x < GUTTER || x > viewport.right) continue;
-    if (x !== column && count) draw(column, count);
-    [column, count] = [x, x === column ? count + 1 : 1];
-  }
-  if (count) draw(column, count);
+export function drawMarks(pen, viewport, marks, draw) {
+  const solid = SOLID_MARKS_PER_SECOND * (viewport.time(1) - viewport.time(0));
+  let count = 0;
+  marks.forEach((mark, at) => {
+    const [x, next] = [mark, marks[at + 1]].map((it) => Math.round(viewport.x(it / 1000)));
+    if (x < GUTTER || x > viewport.right) return;
+    count += 1;
+    if (x === next) return;
+    pen.globalAlpha = Math.min(1, 0.2 + count / solid);
+    draw(x);
+    count = 0;
+  });
+  pen.globalAlpha = 1;
 }
