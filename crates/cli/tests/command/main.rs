@@ -3,6 +3,7 @@
 mod connections;
 mod console;
 mod http;
+mod inspect;
 mod process;
 mod schema;
 mod tools;

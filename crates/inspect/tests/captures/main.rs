@@ -1,0 +1,10 @@
+//! Captures of simulated games, of scripted Unreal peers, and of nonsense.
+
+mod files;
+mod game;
+mod hostile;
+mod matches;
+mod page;
+mod script;
+mod support;
+mod unreal;
