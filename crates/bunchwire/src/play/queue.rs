@@ -114,9 +114,9 @@ impl<I> Queue<I> {
         if self.turns >= self.period {
             let idle =
                 std::mem::replace(&mut self.least_waiting, usize::MAX).min(self.inputs.len());
-            self.surplus = idle.saturating_sub(SPARE);
-            if self.surplus > self.saved {
-                // A correction is certain, so make it the only one, and keep the saved turns.
+            self.surplus = idle.saturating_sub(SPARE).min(self.saved);
+            if idle - self.surplus > 2 * SPARE {
+                // The wait is worth a correction. Make it the only one, and keep the saved turns.
                 (hopeless, self.surplus) = (hopeless.max(idle), 0);
             }
             // Turns that the buffer has swallowed for good must not use up the pawn's patience.
