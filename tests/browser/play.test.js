@@ -67,6 +67,24 @@ test("the scoreboard has the bots, and counts a pickup", async (t) => {
   });
 });
 
+test("a finger on the left half is a stick", async (t) => {
+  const [server, page] = await Promise.all([
+    serve(t),
+    newPage(t, { viewport: { width: 780, height: 360 }, hasTouch: true }),
+  ]);
+  const { pawn } = await join(page, server, "Ann");
+  await server.ask(`set ${pawn} position=[0,0,0]`);
+  const screen = await page.context().newCDPSession(page);
+  for (const [type, y] of [
+    ["touchStart", 320],
+    ["touchMove", 270],
+  ]) {
+    await screen.send("Input.dispatchTouchEvent", { type, touchPoints: [{ x: 230, y }] });
+  }
+  await until("Ann to walk up", async () => (await propsOf(server, pawn)).position[1] > 10);
+  await screenshot(page, "phone");
+});
+
 test("the sliders add lag and loss that the server measures", async (t) => {
   const [server, page] = await begin(t, "--match");
   await join(page, server, "Ann");
@@ -148,6 +166,14 @@ test("a page whose socket breaks comes back by itself", async (t) => {
   assert.equal((await server.event("left")).reason, "unreachable");
   assert.equal((await server.joined("Ann")).pawn, pawn);
   await shown(page, "#feed", "back in your pawn");
+});
+
+test("a page that is never drawn, as in a hidden tab, still plays", async (t) => {
+  const [server, page] = await begin(t);
+  await page.addInitScript(() => (window.requestAnimationFrame = () => 0));
+  const { pawn } = await join(page, server, "Ann");
+  await page.keyboard.down("KeyA");
+  await until("Ann to walk", async () => (await propsOf(server, pawn)).position[0] < -12);
 });
 
 test("a second tab takes the pawn, and the first says so", async (t) => {

@@ -51,9 +51,9 @@ export class Stage {
     pen.save();
     pen.transform(zoom, 0, 0, -zoom, ...this.#project([0, 0]));
     drawFloor(pen, this.#arena);
+    drawPillars(pen, this.#arena, this.#middle);
     this.#sparks.draw(pen);
     drawActors(pen, frame, this.#arena, performance.now() / 1000);
-    drawPillars(pen, this.#arena, this.#middle);
     pen.restore();
 
     pen.textAlign = "center";

@@ -88,10 +88,11 @@ export function showBandwidth(status, earlier) {
   const entries = status.classes.map(({ name }, at) => ({
     label: `${name} ${rate(rates[at])}`,
     colour: colours[at],
+    total: sum(history.map((column) => column[at])),
   }));
   setLegend(
     "rates",
-    entries.filter((_, at) => history.some((column) => column[at] > 0)),
+    entries.filter(({ total }) => total > 0).sort((a, b) => b.total - a.total),
   );
   setText(byId("total-out"), rate((status.bytes_sent - earlier.bytes_sent) / seconds));
   setText(byId("total-in"), rate((status.bytes_received - earlier.bytes_received) / seconds));
