@@ -1,5 +1,6 @@
 //! A UDP socket for a tick loop: it never blocks, and no one peer's trouble stops it.
 
+mod batch;
 mod drain;
 mod error_queue;
 mod sources;
@@ -10,6 +11,7 @@ use std::io::{self, ErrorKind};
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, UdpSocket};
 
 use quinn_udp::{Transmit, UdpSocketState};
+use smallvec::SmallVec;
 use socket2::{Domain, Protocol, Type};
 
 use sources::Sources;
@@ -151,10 +153,12 @@ impl Socket {
 
     /// Sends each datagram to its destination. Those that fail are counted in [`stats`](Self::stats).
     ///
-    /// Neighbours of one size for one destination, and a shorter last one, share a system call.
+    /// Neighbours of one size for one destination, and a shorter last one, share a system call. On Linux,
+    /// so do single datagrams for different destinations.
     pub fn send<'a>(&mut self, datagrams: impl Iterator<Item = (SocketAddr, &'a [u8])>) {
         let mut datagrams = datagrams.peekable();
         let mut run = std::mem::take(&mut self.run);
+        let mut singles = SmallVec::<[_; batch::SIZE]>::new();
         while let Some((peer, first)) = datagrams.next() {
             let size = first.len();
             let follows = |(to, next): &(_, &[u8])| *to == peer && (1..=size).contains(&next.len());
@@ -169,13 +173,49 @@ impl Socket {
                     break;
                 }
             }
+            if !run.is_empty() || singles.len() == batch::SIZE {
+                self.send_singles(&singles);
+                singles.clear();
+            }
             if run.is_empty() {
-                self.send_one(peer, first);
+                singles.push((peer, first));
             } else {
                 self.send_run(peer, &run, size);
             }
         }
+        self.send_singles(&singles);
         self.run = run;
+    }
+
+    fn send_singles(&mut self, mut singles: &[(SocketAddr, &[u8])]) {
+        while let [(first, _), ..] = singles {
+            let source = self.source_for(*first);
+            let alike = singles.iter().take_while(|(peer, _)| self.source_for(*peer) == source);
+            let count = alike.clone().count();
+            let addressed = alike.map(|&(peer, datagram)| (self.destination(peer), datagram));
+            let sent = if count > 1 { batch::send(&self.udp, source, addressed) } else { 0 };
+            self.stats.sent += sent as u64;
+            // After a failure the rest go one by one, which retries and counts each.
+            singles[sent..count]
+                .iter()
+                .for_each(|&(peer, datagram)| _ = self.send_one(peer, datagram));
+            singles = &singles[count..];
+        }
+    }
+
+    fn source_for(&self, peer: SocketAddr) -> Option<IpAddr> {
+        self.sources.as_ref()?.for_reply(peer)
+    }
+
+    /// A peer's address in the socket's own family.
+    fn destination(&self, peer: SocketAddr) -> SocketAddr {
+        match peer {
+            SocketAddr::V4(v4) if self.local_addr.is_ipv6() => {
+                (v4.ip().to_ipv6_mapped(), v4.port()).into()
+            }
+            _ if self.local_addr.is_ipv4() => canonical(peer),
+            _ => peer,
+        }
     }
 
     fn send_one(&mut self, peer: SocketAddr, datagram: &[u8]) -> bool {
@@ -207,14 +247,7 @@ impl Socket {
         contents: &[u8],
         segment_size: Option<usize>,
     ) -> io::Result<()> {
-        let destination = match peer {
-            SocketAddr::V4(v4) if self.local_addr.is_ipv6() => {
-                (v4.ip().to_ipv6_mapped(), v4.port()).into()
-            }
-            _ if self.local_addr.is_ipv4() => canonical(peer),
-            _ => peer,
-        };
-        let src_ip = self.sources.as_ref().and_then(|sources| sources.for_reply(peer));
+        let (destination, src_ip) = (self.destination(peer), self.source_for(peer));
         let mut transmit = Transmit { destination, ecn: None, contents, segment_size, src_ip };
         for attempt in 1..SEND_ATTEMPTS {
             match self.state.try_send((&self.udp).into(), &transmit) {
