@@ -26,6 +26,8 @@ pub(crate) struct Reorder {
     last_needed: Duration,
     /// When the packet arrived that last made us give up on a gap.
     gap_noticed: Duration,
+    /// When we last gave up. Packets that follow then were not helped by the wait.
+    gave_up: Duration,
 }
 
 impl Reorder {
@@ -58,7 +60,7 @@ impl Reorder {
     /// The held packet that follows `received`, or the oldest if the buffer is over its limit.
     pub fn pop_ready(&mut self, now: Duration, received: u64) -> Option<Vec<u8>> {
         let &Held { number, arrived, .. } = self.held.last()?;
-        if number == received + 1 && arrived < now {
+        if number == received + 1 && arrived < now && self.gave_up < now {
             self.last_needed = now;
         }
         (number == received + 1 || self.held.len() > limits::REORDERED_PACKETS)
@@ -75,11 +77,32 @@ impl Reorder {
         if now < earliest + self.patience {
             return None;
         }
-        self.gap_noticed = earliest;
+        (self.gap_noticed, self.gave_up) = (earliest, now);
         self.pop()
     }
 
     fn pop(&mut self) -> Option<Vec<u8>> {
         self.held.pop().map(|held| held.datagram)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn steady_loss_does_not_keep_up_the_wait_that_one_late_packet_caused() {
+        let (mut reorder, ms) = (Reorder::default(), Duration::from_millis);
+        reorder.on_late(ms(80));
+        let mut waits = Vec::new();
+        for second in 1..40 {
+            let (start, after_gap) = (ms(second * 1000), second * 10);
+            reorder.hold(start, after_gap, &[]);
+            reorder.hold(start, after_gap + 1, &[]);
+            let wait = (0..).find(|&wait| reorder.pop_overdue(start + ms(wait)).is_some()).unwrap();
+            assert!(reorder.pop_ready(start + ms(wait), after_gap).is_some());
+            waits.push(wait);
+        }
+        assert!(waits[0] >= 80 && waits[38] <= 1, "{waits:?}");
     }
 }
