@@ -169,7 +169,13 @@ impl Game {
             let pickups = self.pickups.iter().filter_map(|&it| server.get(it));
             let (intent, bot) = (hunter.decide(&server[*bot], rivals, pickups), *bot);
             if let Some(act) = server[bot].step(&intent) {
-                self.carry_out(server, bot, act, InputNumber::default(), server.tick() as f64)?;
+                self.carry_out(
+                    server,
+                    bot,
+                    act,
+                    InputNumber::default(),
+                    server.tick_number() as f64,
+                )?;
             }
         }
         Ok(())

@@ -63,7 +63,7 @@ impl<T: Pawn> Authority<T> {
                 let seat = self.seat(*player);
                 if let Some(pawn) = seat.follow(server, *player).filter(|&it| it == call.actor()) {
                     let applied = *server[pawn].clone().last_input();
-                    seat.queue.extend(applied, inputs.first, inputs.unpack(server.tick()));
+                    seat.queue.extend(applied, inputs.first, inputs.unpack(server.tick_number()));
                 }
             }
             _ => {}
@@ -111,7 +111,7 @@ impl<T: Pawn> Authority<T> {
                     None => seat.queue.rest(),
                     Some(_) if seat.queue.wait() => {}
                     Some((mut state, action)) => {
-                        let (input, view) = (*state.last_input(), server.tick() as f64);
+                        let (input, view) = (*state.last_input(), server.tick_number() as f64);
                         actions.extend(action.map(|what| Action { pawn, input, view, what }));
                         server[pawn] = state;
                     }

@@ -36,7 +36,7 @@ impl<T: Actor + Blend> History<T> {
 
     /// The same for the given actors, which saves looking through a large world.
     pub fn record_only(&mut self, server: &Server, actors: impl IntoIterator<Item = Handle<T>>) {
-        let (tick, time) = (server.tick() as f64, server.now());
+        let (tick, time) = (server.tick_number() as f64, server.now());
         // A flush beyond `MaxNetTickRate` does nothing, and the same tick comes again.
         let mut spare = self.frames.pop_back_if(|last| last.tick >= tick);
         while let Some(old) =

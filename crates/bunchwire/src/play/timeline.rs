@@ -33,7 +33,7 @@ struct Arrival {
 
 /// A client's estimate of the server's clock, and the moment of it that the client draws.
 ///
-/// Moments are the server's [ticks](crate::World::tick), with a fraction. The tick rate is measured, so the
+/// Moments are the server's [ticks](crate::World::tick_number), with a fraction. The tick rate is measured, so the
 /// two ends need not share a setting. A new connection starts the timeline afresh.
 #[derive(Clone, Debug, Default)]
 pub struct Timeline {

@@ -127,7 +127,7 @@ fn an_actor_appears_and_vanishes_when_the_view_gets_there() {
     let (mut game, ann, _) = watching(SLOW_LINK, true);
     let runner = game.bed.server.spawn(Runner::default()).unwrap();
     for exists in [true, false] {
-        let tick = game.bed.server.tick() as f64;
+        let tick = game.bed.server.tick_number() as f64;
         game.run_until(|game| game.bed[ann].contains(runner) == exists);
         assert_eq!(game.screen(ann).others.get(runner).is_some(), !exists);
         game.run_until(|game| game.screens[&ann].others.get(runner).is_some() == exists);

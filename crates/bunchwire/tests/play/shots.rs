@@ -51,7 +51,7 @@ fn a_claimed_view_is_held_within_the_history_and_never_goes_back() {
     game.screen(bob).stick = RIGHT;
     game.run(5.0);
     let ages = [(1, 100), (2, 3), (3, 15)].map(|(number, ticks_ago)| {
-        let view = (game.bed.server.tick() - ticks_ago) * 16;
+        let view = (game.bed.server.tick_number() - ticks_ago) * 16;
         let steps = json!([{ "view": view, "input": { "push": [0, 0], "fire": true } }]);
         game.bed[ann].call_named(pawn, "Inputs", &[number.into(), steps]).unwrap();
         game.run_until(|game| game.rules.shots.len() == number);

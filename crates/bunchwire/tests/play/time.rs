@@ -14,7 +14,8 @@ fn the_clock_and_the_tick_rate_are_found_although_the_settings_say_otherwise() {
         game.run(5.0);
         let (rate, mut view) = (f64::from(ticks), 0.0);
         game.run_with(10.0, |game| {
-            let (timeline, truth) = (&game.screens[&ann].timeline, game.bed.server.tick() as f64);
+            let (timeline, truth) =
+                (&game.screens[&ann].timeline, game.bed.server.tick_number() as f64);
             assert!((timeline.tick_rate() / rate - 1.0).abs() < 0.02, "{}", timeline.tick_rate());
             let error = timeline.server_tick() - truth;
             assert!(error.abs() < 1.0 + 0.04 * rate, "{error} ticks at {ticks} a second");

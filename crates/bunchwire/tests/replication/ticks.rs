@@ -13,7 +13,7 @@ fn every_state_says_its_tick_under_loss_and_after_a_long_silence() {
     let (mut crates, mut late_spawns, mut changes) = (Vec::new(), 0, 0);
     for _ in 0..100 {
         crates.push(bed.server.spawn(Crate::default()).unwrap());
-        let tick = bed.server.tick();
+        let tick = bed.server.tick_number();
         // Every other one keeps its first state, so that only its spawn can say the tick.
         crates
             .iter()

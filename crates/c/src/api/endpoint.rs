@@ -248,7 +248,7 @@ fn endpoint_info(Endpoint { side, info_text, .. }: &mut Endpoint) -> bw_endpoint
     let (map, key) = match side.end() {
         End::Server(server) => {
             info.state = if server.is_shut_down() { BW_STATE_CLOSED } else { BW_STATE_RUNNING };
-            info.tick = server.tick();
+            info.tick = server.tick_number();
             (server.map(), Some(server.public_key()))
         }
         End::Client(client) => {

@@ -2,7 +2,7 @@ use std::net::TcpListener;
 
 use bunchwire::host::{HostError, Site};
 use bunchwire::limits::{DASHBOARD_DOTS, DASHBOARD_ROWS, DASHBOARD_SWEEP};
-use bunchwire::{Dormancy, World};
+use bunchwire::Dormancy;
 use serde_json::{Value, json};
 
 use crate::rig::{Hero, Rig, TOKEN, http, setup};
@@ -112,9 +112,9 @@ fn a_large_world_is_swept_over_several_ticks_and_its_lists_are_cut() {
     }
     rig.join_over_udp("Ann");
 
-    let before = World::tick(&rig.server);
+    let before = rig.server.tick_number();
     let map = rig.data("map?player=1");
-    assert!(World::tick(&rig.server) - before > 4);
+    assert!(rig.server.tick_number() - before > 4);
     assert_eq!((&map["others"]["offered"], list(&map["held"]["dots"]).len()), (&json!(count), 1));
     assert!((DASHBOARD_DOTS / 3..=DASHBOARD_DOTS).contains(&list(&map["others"]["dots"]).len()));
     let close_up = rig.data("map?min_x=1000&max_x=1009&min_y=0&max_y=9");

@@ -84,7 +84,7 @@ impl Replica {
         &self.schema
     }
 
-    /// The server's [tick](crate::World::tick) of the newest packet that had any news, or 0 before
+    /// The server's [tick](crate::World::tick_number) of the newest packet that had any news, or 0 before
     /// the first. Keep-alives do not move it.
     pub fn newest_tick(&self) -> u64 {
         self.newest_tick

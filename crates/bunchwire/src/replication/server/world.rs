@@ -122,7 +122,7 @@ impl World {
     }
 
     /// The number of the next flush, counted from 1. Clients see it on all that the flush sends.
-    pub fn tick(&self) -> u64 {
+    pub fn tick_number(&self) -> u64 {
         self.frame
     }
 
