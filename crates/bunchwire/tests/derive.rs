@@ -216,3 +216,15 @@ fn a_call_is_described_converted_and_validated() {
         "argument 2 of Poke: has 5 bytes, and the most allowed is 4"
     );
 }
+
+#[test]
+fn a_newtype_is_an_actor_with_one_property_called_value() {
+    #[derive(Actor, Debug, PartialEq)]
+    struct Health(#[net(range = 0..=MAX_HEALTH)] u8);
+
+    let (class, mut words) = (Health::class(), Vec::new());
+    assert_eq!(class.property("value"), Some(Health::VALUE.index()));
+    let kind = &class.properties[0].kind;
+    Health(200).write_property(0, kind, &mut words);
+    assert_eq!(Health::from_properties(&mut |_| (kind, &words)), Health(MAX_HEALTH));
+}

@@ -109,11 +109,17 @@ pub fn expand(input: &DeriveInput) -> Result<TokenStream> {
 
 fn properties(input: &DeriveInput) -> Result<Fields> {
     let fields = field::of_plain_struct(input, "an actor")?;
-    if let syn::Fields::Unnamed(tuple) = fields {
-        return Err(Error::new_spanned(tuple, "properties go by name: give each field one"));
+    let is_tuple = matches!(fields, syn::Fields::Unnamed(_));
+    if is_tuple && fields.len() > 1 {
+        return Err(Error::new_spanned(fields, "properties go by name: give each field one"));
     }
     let flags = ["position"].iter().chain(CONDITIONS).map(|&name| (name, Takes::Nothing));
-    Fields::parse(input, fields, &flags.collect::<Vec<_>>(), "an actor's field")
+    let mut fields = Fields::parse(input, fields, &flags.collect::<Vec<_>>(), "an actor's field")?;
+    // An engine's component is often a newtype, such as `Health(u8)`.
+    if let (true, [only]) = (is_tuple, &mut fields.sent[..]) {
+        only.name = "value".into();
+    }
+    Ok(fields)
 }
 
 /// The body of `Actor::class`.

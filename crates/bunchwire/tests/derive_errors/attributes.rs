@@ -25,7 +25,7 @@ struct TwoPositions {
 struct TwoRelevancies;
 
 #[derive(Actor)]
-struct Unnamed(u8);
+struct Unnamed(u8, u8);
 
 #[derive(Actor)]
 struct Generic<T> {
