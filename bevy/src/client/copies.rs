@@ -1,0 +1,186 @@
+//! Keeping a client's entities equal to its actors.
+
+use bevy_ecs::prelude::*;
+use bunchwire::schema::Class;
+use bunchwire::{ActorId, Change, DespawnReason, PlayerState, Role};
+
+use super::NetClient;
+use crate::map::{ActorMap, Part, Removed};
+use crate::protocol::PLAYER_STATE;
+use crate::{Player, Protocol, Replicated, values};
+
+/// Marks an entity that a client has from its server.
+#[derive(Component, Clone, Copy, Debug, Default)]
+pub struct Remote;
+
+/// Marks a [`Remote`] entity that belongs to a local player, who may call on it.
+#[derive(Component, Clone, Copy, Debug, Default)]
+pub struct Owned;
+
+/// Marks a [`Remote`] entity that is a local player's pawn.
+#[derive(Component, Clone, Copy, Debug, Default)]
+pub struct Controlled;
+
+/// Triggered on an entity that is no longer replicated, just before it is despawned. One that is torn
+/// off is not despawned, and is the game's from then on.
+#[derive(EntityEvent, Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Despawning {
+    /// The entity.
+    pub entity: Entity,
+    /// Why.
+    pub reason: DespawnReason,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Hooks {
+    insert: fn(&NetClient, Part, EntityCommands),
+    /// Copies the properties in a mask.
+    update: fn(&NetClient, Part, u64, EntityCommands),
+    remove: fn(EntityCommands),
+}
+
+impl Hooks {
+    pub fn of<T: Replicated>() -> Self {
+        Self {
+            insert: |client, Part { actor, class }, entity| {
+                let Some(mut value) = value_of::<T>(client, actor).cloned() else { return };
+                later(entity, class, move |entity, class, map| {
+                    values::resolve(&mut value, class, &map);
+                    drop(map);
+                    entity.insert(value);
+                });
+            },
+            update: |client, Part { actor, class }, mask, entity| {
+                let Some(value) = value_of::<T>(client, actor) else { return };
+                let words = values::words_of(value, &client.schema().classes()[class], mask);
+                later(entity, class, move |entity, class, map| {
+                    if let Some(mut value) = entity.get_mut::<T>() {
+                        map.crossing(|| values::assign(&mut *value, class, mask, &words));
+                    }
+                });
+            },
+            remove: |mut entity| _ = entity.try_remove::<(T, crate::Shown<T>)>(),
+        }
+    }
+
+    const PLAYER: Self = Self {
+        insert: |client, part, entity| (Self::PLAYER.update)(client, part, u64::MAX, entity),
+        update: |client, part, _, mut entity| {
+            if let Some(PlayerState { name, connected }) = value_of(client, part.actor).cloned() {
+                entity.try_insert(Player { name, connected });
+            }
+        },
+        remove: |_| {},
+    };
+
+    /// A controller has no entity.
+    fn of_class(protocol: &Protocol, class: usize) -> Option<Self> {
+        let player = (class == PLAYER_STATE).then_some(Self::PLAYER);
+        player.or_else(|| Some(protocol.class(class)?.client))
+    }
+}
+
+fn value_of<T: bunchwire::Actor>(client: &NetClient, actor: ActorId) -> Option<&T> {
+    client.get(client.handle(actor)?)
+}
+
+/// Queues `apply`, with a class and the map as it will then be. The game may despawn the entity first.
+fn later(
+    mut entity: EntityCommands,
+    class: usize,
+    apply: impl FnOnce(&mut EntityWorldMut, &Class, ActorMap) + Send + 'static,
+) {
+    entity.queue_silenced(move |mut entity: EntityWorldMut| {
+        if let Some(client) = entity.world().get_non_send::<NetClient>() {
+            let (schema, map) = (client.schema().clone(), client.map.clone());
+            apply(&mut entity, &schema.classes()[class], map);
+        }
+    });
+}
+
+fn find(client: &NetClient, actor: ActorId, protocol: &Protocol) -> Option<(Part, Hooks)> {
+    let (actor, class) = client.locate(actor)?;
+    Some((Part { actor, class }, Hooks::of_class(protocol, class)?))
+}
+
+pub(super) fn spawn(
+    client: &mut NetClient,
+    actor: ActorId,
+    protocol: &Protocol,
+    commands: &mut Commands,
+) {
+    let Some((part, hooks)) = find(client, actor, protocol) else { return };
+    let parent = client.parent(actor);
+    let entity = client.map.adopt(part, parent, commands);
+    // The markers come first, so that an observer of the component sees them.
+    mark(client, actor, commands.entity(entity));
+    (hooks.insert)(client, part, commands.entity(entity));
+}
+
+pub(super) fn change(
+    client: &NetClient,
+    change: Change,
+    protocol: &Protocol,
+    commands: &mut Commands,
+) {
+    let Some(((part, hooks), entity)) =
+        find(client, change.actor, protocol).zip(client.entity(change.actor))
+    else {
+        return;
+    };
+    if change.standing {
+        mark(client, change.actor, commands.entity(entity));
+    }
+    if change.properties != 0 {
+        (hooks.update)(client, part, change.properties, commands.entity(entity));
+    }
+}
+
+fn mark(client: &NetClient, actor: ActorId, mut entity: EntityCommands) {
+    fn set<M: Component + Default>(entity: &mut EntityCommands, is_on: bool) {
+        _ = if is_on { entity.try_insert_if_new(M::default()) } else { entity.try_remove::<M>() };
+    }
+    if client.actor(entity.id()) == Some(actor) {
+        set::<Remote>(&mut entity, true);
+        set::<Owned>(&mut entity, client.owns(actor));
+        set::<Controlled>(&mut entity, client.role(actor) == Some(Role::Autonomous));
+    }
+}
+
+pub(super) fn despawn(
+    client: &mut NetClient,
+    actor: ActorId,
+    reason: DespawnReason,
+    protocol: &Protocol,
+    commands: &mut Commands,
+) {
+    // A part that goes with its actor stays on the entity, for those who observe its end.
+    let is_with_parent = client.parent(actor).is_some_and(|parent| {
+        !client.contains(parent) && client.entity(parent) == client.entity(actor)
+    });
+    let is_torn_off = reason == DespawnReason::TearOff;
+    match (!is_with_parent).then(|| client.map.remove(actor)).flatten() {
+        Some(Removed::Whole(entity, _)) => commands.queue(move |world: &mut World| {
+            if world.get_entity(entity).is_ok() {
+                world.trigger(Despawning { entity, reason });
+            }
+            match world.get_entity_mut(entity) {
+                Ok(mut entity) if is_torn_off => _ = entity.remove::<(Owned, Controlled)>(),
+                Ok(entity) => entity.despawn(),
+                Err(_) => {}
+            }
+        }),
+        Some(Removed::Part(entity, class)) if !is_torn_off => {
+            Hooks::of_class(protocol, class)
+                .inspect(|hooks| (hooks.remove)(commands.entity(entity)));
+        }
+        _ => {}
+    }
+    if is_torn_off && client.parent(actor).is_none() {
+        // The entity has the last state, so the client's own copy is of no more use.
+        commands.queue(move |world: &mut World| {
+            world.get_non_send_mut::<NetClient>().map(|mut client| client.destroy(actor));
+        });
+    }
+}

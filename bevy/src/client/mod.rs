@@ -1,0 +1,240 @@
+//! The client's plugin.
+
+mod copies;
+
+use std::net::SocketAddr;
+use std::ops::{Deref, DerefMut};
+
+use bevy_app::prelude::*;
+use bevy_ecs::prelude::*;
+use bunchwire::host::{ClientHost, HostError};
+use bunchwire::{ActorId, Client, ClientEvent, Ending, Url};
+pub(crate) use copies::Hooks;
+pub use copies::{Controlled, Despawning, Owned, Remote};
+
+use crate::calls::{CallFailed, Outbox};
+use crate::clock::{Inbox, Now};
+use crate::map::ActorMap;
+use crate::{NetSystems, Protocol, play};
+
+/// Keeps an entity for each actor that the server sends, while the app has a [`NetClient`]. It needs
+/// Bevy's `TimePlugin`.
+pub struct ClientPlugin(pub Protocol);
+
+/// A client, as non-send data: `app.insert_non_send(NetClient::from(host))`. It dereferences to its
+/// [`Client`]. Removing it despawns its entities.
+pub struct NetClient {
+    transport: Transport,
+    pub(crate) map: ActorMap,
+    is_new: bool,
+}
+
+enum Transport {
+    Udp(Box<ClientHost>),
+    Own(Box<Client>, Inbox),
+}
+
+/// A local player is in the game, and its entities are there.
+#[derive(Message, Clone, Debug)]
+#[non_exhaustive]
+pub struct Joined {
+    /// Its entity, which has a [`Player`](crate::Player).
+    pub player: Option<Entity>,
+    /// Its pawn.
+    pub pawn: Option<Entity>,
+    /// Whether it has come back to what the server kept.
+    pub resumed: bool,
+}
+
+/// The connection, or the attempt at one, has ended. All that it replicated has been despawned.
+#[derive(Message, Clone, Debug)]
+pub struct Closed(pub Ending);
+
+/// An event of the client that has no message or observer of its own, such as a new map.
+#[derive(Message, Clone, Debug)]
+pub struct OtherClientEvent(pub ClientEvent);
+
+/// A client on its own UDP sockets.
+impl From<ClientHost> for NetClient {
+    fn from(host: ClientHost) -> Self {
+        Self::new(Transport::Udp(host.into()))
+    }
+}
+
+/// A client on the game's own transport: see [`NetClient::push_datagram`] and [`Client::transmits`].
+impl From<Client> for NetClient {
+    fn from(client: Client) -> Self {
+        Self::new(Transport::Own(client.into(), Inbox::new()))
+    }
+}
+
+impl NetClient {
+    fn new(transport: Transport) -> Self {
+        Self { transport, map: ActorMap::default(), is_new: true }
+    }
+
+    /// Travels to a server, as [`ClientHost::open`] or [`Client::open`] does.
+    pub fn open(&mut self, url: &Url) -> Result<(), HostError> {
+        match &mut self.transport {
+            Transport::Udp(host) => host.open(url),
+            Transport::Own(client, _) => Ok(client.open(url)?),
+        }
+    }
+
+    /// Opens the last URL again.
+    pub fn reconnect(&mut self) -> Result<(), HostError> {
+        match &mut self.transport {
+            Transport::Udp(host) => host.reconnect(),
+            Transport::Own(client, _) => Ok(client.reconnect()?),
+        }
+    }
+
+    /// The actor that an entity is.
+    pub fn actor(&self, entity: Entity) -> Option<ActorId> {
+        self.map.actor(entity)
+    }
+
+    /// The entity that an actor or sub-object is.
+    pub fn entity(&self, actor: impl Into<ActorId>) -> Option<Entity> {
+        self.map.entity(actor.into())
+    }
+
+    /// Queues a datagram of the game's own transport for the next [`NetSystems::Receive`].
+    ///
+    /// # Panics
+    ///
+    /// If the client is on UDP.
+    pub fn push_datagram(&mut self, from: SocketAddr, datagram: Vec<u8>) {
+        let Transport::Own(_, inbox) = &mut self.transport else { panic!("this client is on UDP") };
+        inbox.push((from, datagram));
+    }
+
+    fn next_event(&mut self) -> Option<ClientEvent> {
+        match &mut self.transport {
+            Transport::Udp(host) => host.poll_event(),
+            Transport::Own(client, _) => client.poll_event(),
+        }
+    }
+}
+
+impl Deref for NetClient {
+    type Target = Client;
+
+    fn deref(&self) -> &Client {
+        match &self.transport {
+            Transport::Udp(host) => host,
+            Transport::Own(client, _) => client,
+        }
+    }
+}
+
+impl DerefMut for NetClient {
+    fn deref_mut(&mut self) -> &mut Client {
+        match &mut self.transport {
+            Transport::Udp(host) => host,
+            Transport::Own(client, _) => client,
+        }
+    }
+}
+
+/// Triggered when the app gains, loses or replaces its client.
+#[derive(Event)]
+pub(crate) struct ClientReplaced;
+
+impl Plugin for ClientPlugin {
+    fn build(&self, app: &mut App) {
+        self.0.install(app);
+        play::add_timeline(app);
+        app.add_message::<Joined>()
+            .add_message::<Closed>()
+            .add_message::<OtherClientEvent>()
+            .add_systems(PreUpdate, (follow_client, receive).chain().in_set(NetSystems::Receive))
+            .add_systems(PostUpdate, follow_client.before(NetSystems::Sync))
+            .add_systems(PostUpdate, send.in_set(NetSystems::Send));
+        self.0.on_client.iter().for_each(|add_systems| add_systems(app));
+    }
+}
+
+/// When a client is removed or replaced, its entities go.
+fn follow_client(world: &mut World) {
+    let client = world.get_non_send_mut::<NetClient>();
+    let is_new = client.map(|mut client| std::mem::take(&mut client.is_new));
+    let had_one = world.resource::<Outbox>().of_client.is_some();
+    if is_new == Some(false) || (is_new.is_none() && !had_one) {
+        return;
+    }
+    let protocol = world.resource::<Protocol>();
+    world.get_non_send::<NetClient>().inspect(|client| protocol.assert_made(client.schema()));
+    let copies: Vec<_> = world.query_filtered::<Entity, With<Remote>>().iter(world).collect();
+    copies.into_iter().for_each(|copy| _ = world.try_despawn(copy));
+    world.resource_mut::<Outbox>().of_client = is_new.map(|_| Vec::new());
+    world.trigger(ClientReplaced);
+}
+
+/// Turns each event into a command. They run once all of the frame's actors have entities, so a
+/// reference finds a target that spawned after it.
+fn receive(
+    client: If<NonSendMut<NetClient>>,
+    protocol: Res<Protocol>,
+    now: Now,
+    mut commands: Commands,
+) {
+    let (client, now) = (client.0.into_inner(), now.get());
+    match &mut client.transport {
+        Transport::Udp(host) => host.receive(now),
+        Transport::Own(client, inbox) => {
+            inbox.drain(..).for_each(|(from, datagram)| client.receive(now, from, &datagram));
+            client.dispatch(now);
+        }
+    }
+    while let Some(event) = client.next_event() {
+        match event {
+            ClientEvent::Spawned(actor) => copies::spawn(client, actor, &protocol, &mut commands),
+            ClientEvent::Changed(change) => {
+                copies::change(client, change, &protocol, &mut commands)
+            }
+            ClientEvent::Despawned { actor, reason } => {
+                copies::despawn(client, actor, reason, &protocol, &mut commands);
+            }
+            ClientEvent::Rpc(call) => {
+                if let Some((deliver, entity)) =
+                    protocol.deliverer(&call).zip(client.entity(call.actor()))
+                {
+                    commands.queue(move |world: &mut World| {
+                        if let Some(map) =
+                            world.get_non_send::<NetClient>().map(|it| it.map.clone())
+                        {
+                            deliver(world, &call, map, entity, None);
+                        }
+                    });
+                }
+            }
+            ClientEvent::Joined { controller, pawn, resumed, .. } => {
+                let player = client.get(controller).and_then(|it| client.entity(it.state?));
+                let pawn = pawn.and_then(|pawn| client.entity(pawn));
+                commands.write_message(Joined { player, pawn, resumed });
+            }
+            ClientEvent::Closed(ending) => _ = commands.write_message(Closed(ending)),
+            ClientEvent::Warning(text) => log::warn!("{text}"),
+            other => _ = commands.write_message(OtherClientEvent(other)),
+        }
+    }
+}
+
+fn send(
+    client: If<NonSendMut<NetClient>>,
+    mut outbox: ResMut<Outbox>,
+    mut failures: MessageWriter<CallFailed>,
+    now: Now,
+) {
+    let client = client.0.into_inner();
+    let (schema, map) = (client.schema().clone(), client.map.clone());
+    let calls = outbox.of_client.iter_mut().flat_map(|calls| calls.drain(..));
+    failures.write_batch(calls.filter_map(|call| {
+        call.send(&schema, &map, |actor, index, args| client.call_words(actor, index, args))
+    }));
+    match &mut client.transport {
+        Transport::Udp(host) => host.send(now.get()),
+        Transport::Own(client, _) => client.flush(now.get()),
+    }
+}

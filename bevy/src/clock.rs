@@ -1,0 +1,35 @@
+//! The time that both ends run on.
+
+use std::net::SocketAddr;
+use std::time::Duration;
+
+use bevy_ecs::prelude::*;
+use bevy_ecs::system::SystemParam;
+use bevy_time::{Real, Time};
+use bunchwire::host::Clock;
+
+/// The Unix time at which the app started. Join tickets expire by Unix time.
+#[derive(Resource)]
+pub(crate) struct Origin(Duration);
+
+impl Default for Origin {
+    fn default() -> Self {
+        Self(Clock::new().now())
+    }
+}
+
+/// Bevy's real time, so that pausing the game does not stop the network, and a test can set the pace.
+#[derive(SystemParam)]
+pub(crate) struct Now<'w> {
+    origin: Res<'w, Origin>,
+    time: Res<'w, Time<Real>>,
+}
+
+impl Now<'_> {
+    pub fn get(&self) -> Duration {
+        self.origin.0 + self.time.elapsed()
+    }
+}
+
+/// Datagrams of the game's own transport, which wait for the next frame's time.
+pub(crate) type Inbox = Vec<(SocketAddr, Vec<u8>)>;

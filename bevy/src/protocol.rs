@@ -1,0 +1,165 @@
+//! The components and RPCs that both ends share.
+
+use std::any::TypeId;
+use std::sync::Arc;
+
+use bevy_app::App;
+use bevy_ecs::component::Mutable;
+use bevy_ecs::prelude::*;
+use bevy_platform::collections::HashMap;
+use bunchwire::play::{Blend, Inputs, Pawn};
+use bunchwire::schema::{SchemaBuilder, SchemaError};
+use bunchwire::{Actor, Level, Rpc, Schema, Setup};
+
+use crate::calls::{self, Deliver};
+use crate::play::{self, Step};
+use crate::{client, server};
+
+/// A component that can be an actor's class: `#[derive(Component, Actor, Clone)]`.
+pub trait Replicated: Component<Mutability = Mutable> + Actor + Clone {}
+
+impl<T: Component<Mutability = Mutable> + Actor + Clone> Replicated for T {}
+
+/// `PlayerController` and `PlayerState` come before a protocol's own classes.
+pub(crate) const PLAYER_STATE: usize = 1;
+
+type AddSystems = Arc<dyn Fn(&mut App) + Send + Sync>;
+
+/// A game's replicated components, RPCs and levels. Server and client must build the same one, in
+/// the same order, so make it in one function.
+#[derive(Resource, Clone)]
+#[must_use]
+pub struct Protocol {
+    builder: SchemaBuilder,
+    classes: Vec<ClassHooks>,
+    /// `None` for an RPC that the plugins handle themselves.
+    rpcs: HashMap<TypeId, Option<Deliver>>,
+    pub(crate) on_server: Vec<AddSystems>,
+    pub(crate) on_client: Vec<AddSystems>,
+}
+
+/// What the plugins do with a class that they know only by its index.
+#[derive(Clone, Copy)]
+pub(crate) struct ClassHooks {
+    pub server: server::Hooks,
+    pub client: client::Hooks,
+}
+
+/// Why a [`Protocol`] makes no schema.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum ProtocolError {
+    /// A class or level is unsound.
+    #[error(transparent)]
+    Schema(#[from] SchemaError),
+    /// A class lists an RPC that the protocol lacks, so that nothing would hear its calls.
+    #[error("{0} is not in the protocol: add it with `rpc`, or its pawn with `predicted`")]
+    UnlistedRpc(String),
+}
+
+impl Default for Protocol {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl Protocol {
+    /// One with nothing in it.
+    pub fn new() -> Self {
+        Self {
+            builder: Schema::builder(),
+            classes: Vec::new(),
+            rpcs: HashMap::new(),
+            on_server: Vec::new(),
+            on_client: Vec::new(),
+        }
+    }
+
+    /// Replicates every entity that has a `T`.
+    ///
+    /// Of an entity's replicated components, the one that was added here first is the actor, and
+    /// decides who sees the entity. The others are its sub-objects. So list those with a position first.
+    pub fn actor<T: Replicated>(mut self) -> Self {
+        let class = PLAYER_STATE + 1 + self.classes.len();
+        self.builder = self.builder.actor::<T>();
+        self.classes.push(ClassHooks {
+            server: server::Hooks::of::<T>(),
+            client: client::Hooks::of::<T>(),
+        });
+        self.on_server.push(Arc::new(move |app| server::add_class::<T>(app, class)));
+        self
+    }
+
+    /// The same, and clients also get a [`Shown<T>`](crate::Shown) that moves smoothly between updates.
+    pub fn interpolated<T: Replicated + Blend + PartialEq>(mut self) -> Self {
+        self.on_client.push(Arc::new(play::add_interpolation::<T>));
+        self.actor::<T>()
+    }
+
+    /// The same, and a player moves its own pawn at once by [`LocalInput<T>`](crate::LocalInput).
+    /// Both ends run `step`, and write an [`Acted<A>`](crate::Acted) for each action that it returns.
+    pub fn predicted<T, A>(mut self, step: Step<T, A>) -> Self
+    where
+        T: Replicated + Pawn<Input: Send + Sync> + PartialEq,
+        A: Send + Sync + 'static,
+    {
+        self.rpcs.insert(TypeId::of::<Inputs<T::Input>>(), None);
+        self.on_server.push(Arc::new(move |app| play::add_authority(app, step)));
+        self.on_client.push(Arc::new(move |app| play::add_prediction(app, step)));
+        self.interpolated::<T>()
+    }
+
+    /// Triggers a [`Called<R>`](crate::Called) for each call of `R` that arrives.
+    pub fn rpc<R: Rpc + Send + Sync>(mut self) -> Self {
+        self.rpcs.insert(TypeId::of::<R>(), Some(calls::deliver::<R>));
+        self
+    }
+
+    /// Adds a level. Its placed actors become entities on both ends.
+    pub fn level(mut self, level: Level) -> Self {
+        self.builder = self.builder.level(level);
+        self
+    }
+
+    /// What a server or client of this protocol is made from, with the default settings.
+    pub fn setup(&self) -> Result<Setup, ProtocolError> {
+        let schema = self.builder.clone().build()?;
+        for class in schema.classes() {
+            let is_listed = |id| self.rpcs.contains_key(&id);
+            if let Some(rpc) = class.functions.iter().find(|it| !it.type_id.is_some_and(is_listed))
+            {
+                return Err(ProtocolError::UnlistedRpc(format!("{}.{}", class.name, rpc.name)));
+            }
+        }
+        Ok(Setup::new(schema))
+    }
+
+    /// Panics unless an end was made from [`Self::setup`]: its classes would be taken for others.
+    pub(crate) fn assert_made(&self, schema: &Schema) {
+        let is_ours = self.setup().is_ok_and(|setup| setup.schema.hash() == schema.hash());
+        assert!(is_ours, "make the server or client from the `setup()` of the plugin's Protocol");
+    }
+
+    /// `None` for the two classes that every schema has.
+    pub(crate) fn class(&self, index: usize) -> Option<ClassHooks> {
+        self.classes.get(index.checked_sub(PLAYER_STATE + 1)?).copied()
+    }
+
+    pub(crate) fn classes(&self) -> &[ClassHooks] {
+        &self.classes
+    }
+
+    pub(crate) fn deliverer(&self, call: &bunchwire::Call) -> Option<Deliver> {
+        *self.rpcs.get(&call.function().type_id?)?
+    }
+
+    /// What both plugins need of an app.
+    pub(crate) fn install(&self, app: &mut App) {
+        use crate::NetSystems::{Send, Sync};
+        app.insert_resource(self.clone())
+            .init_resource::<crate::clock::Origin>()
+            .init_resource::<calls::Outbox>()
+            .add_message::<calls::CallFailed>()
+            .configure_sets(bevy_app::PostUpdate, (Sync, Send).chain());
+    }
+}

@@ -1,0 +1,238 @@
+//! Keeping the server's actors equal to its entities.
+
+use bevy_app::prelude::*;
+use bevy_ecs::entity::{Entities, EntityHashSet};
+use bevy_ecs::prelude::*;
+use bunchwire::{ActorId, Handle};
+
+use super::{NetServer, Phase};
+use crate::map::{Part, Removed};
+use crate::protocol::PLAYER_STATE;
+use crate::{Protocol, Remote, Replicated, values};
+
+/// Gives an entity an owner: a [`Player`](crate::Player), or another replicated entity. It belongs to
+/// the player at the top of the chain, who may call on it, and whose departure ends it.
+#[derive(Component, Clone, Copy, Debug, PartialEq, Eq)]
+#[relationship(relationship_target = Owns)]
+pub struct OwnedBy(pub Entity);
+
+/// The entities that are [`OwnedBy`] this one.
+#[derive(Component, Debug)]
+#[relationship_target(relationship = OwnedBy)]
+pub struct Owns(Vec<Entity>);
+
+/// The actor that an entity's `T` is.
+#[derive(Component)]
+#[component(clone_behavior = Ignore)]
+pub(crate) struct Link<T: Replicated>(Handle<T>);
+
+/// Actors whose components are gone. They end after the frame's calls.
+#[derive(Resource, Default)]
+pub(super) struct Doomed(Vec<ActorId>);
+
+#[derive(Clone, Copy)]
+pub(crate) struct Hooks {
+    /// Gives an entity the component of an actor that the game did not spawn.
+    insert: fn(&NetServer, Part, EntityCommands),
+    remove: fn(EntityCommands),
+    unlink: fn(EntityCommands),
+    pub(super) unlink_all: fn(&mut World),
+}
+
+impl Hooks {
+    pub fn of<T: Replicated>() -> Self {
+        Self {
+            insert: |server, Part { actor, class }, mut entity| {
+                let Some(handle) = server.handle::<T>(actor) else { return };
+                let mut value = server[handle].clone();
+                values::resolve(&mut value, &server.schema().classes()[class], &server.map);
+                entity.try_insert((value, Link(handle)));
+            },
+            remove: |mut entity| _ = entity.try_remove::<(T, Link<T>)>(),
+            unlink: |mut entity| _ = entity.try_remove::<Link<T>>(),
+            unlink_all: |world| {
+                let linked: Vec<_> =
+                    world.query_filtered::<Entity, With<Link<T>>>().iter(world).collect();
+                linked
+                    .into_iter()
+                    .for_each(|entity| _ = world.entity_mut(entity).remove::<Link<T>>());
+            },
+        }
+    }
+}
+
+/// Classes spawn in the protocol's order, which decides which component of an entity is its actor.
+#[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
+struct SpawnClass(usize);
+
+type Unlinked<T> = (Without<Link<T>>, Without<Remote>);
+
+pub(crate) fn add_class<T: Replicated>(app: &mut App, class: usize) {
+    let spawn = move |server: If<NonSendMut<NetServer>>,
+                      new: Query<(Entity, &T), Unlinked<T>>,
+                      mut commands: Commands| {
+        let server = server.0.into_inner();
+        for (entity, value) in new {
+            let spawned = match server.actor(entity) {
+                Some(parent) => server.core().add_sub_object(parent, value.clone()),
+                None => server.core().spawn(value.clone()).inspect(|_| server.spawned.push(entity)),
+            };
+            // A torn-off actor takes no parts, and the component stays the server's own.
+            if let Ok(handle) = spawned {
+                server.map.insert(entity, Part { actor: handle.id(), class });
+                commands.queue(move |world: &mut World| link(world, entity, handle));
+            }
+        }
+    };
+    let spawn = spawn.in_set(Phase::Spawn).in_set(SpawnClass(class));
+    app.configure_sets(PostUpdate, SpawnClass(class).after_ignore_deferred(SpawnClass(class - 1)))
+        .add_systems(PostUpdate, (spawn, write::<T>.in_set(Phase::Write)))
+        .add_observer(doom::<T>);
+}
+
+fn link<T: Replicated>(world: &mut World, entity: Entity, actor: Handle<T>) {
+    match world.get_entity_mut(entity) {
+        Ok(mut entity) if entity.contains::<T>() => _ = entity.insert(Link(actor)),
+        // Another system's commands came first.
+        _ => world.resource_mut::<Doomed>().0.push(actor.id()),
+    }
+}
+
+type Stale<T> = Or<(Changed<T>, Changed<Link<T>>)>;
+
+/// Copies the components that have changed, and those that wait for an entity to become an actor.
+fn write<T: Replicated>(
+    mut server: If<NonSendMut<NetServer>>,
+    changed: Query<(Entity, &T, &Link<T>), Stale<T>>,
+    all: Query<(Entity, &T, &Link<T>)>,
+    entities: &Entities,
+    mut waiting: Local<EntityHashSet>,
+) {
+    let retried = std::mem::take(&mut *waiting);
+    for (entity, value, link) in changed.iter().chain(all.iter_many(retried)) {
+        if link.write(value, &mut server).into_iter().any(|target| entities.contains(target)) {
+            waiting.insert(entity);
+        }
+    }
+}
+
+impl<T: Replicated> Link<T> {
+    pub fn handle(&self) -> Handle<T> {
+        self.0
+    }
+
+    /// Returns the entities that `value` refers to and that are no actors.
+    pub fn write(&self, value: &T, server: &mut NetServer) -> Vec<Entity> {
+        let (server, map) = server.split();
+        let Some(class) = server.class_of(self.0) else { return Vec::new() };
+        let mut value = value.clone();
+        let missed = values::resolve(&mut value, class, map);
+        server[self.0] = value;
+        missed
+    }
+}
+
+fn doom<T: Replicated>(
+    removal: On<Remove, T>,
+    links: Query<&Link<T>>,
+    mut doomed: ResMut<Doomed>,
+    mut commands: Commands,
+) {
+    if let Ok(link) = links.get(removal.entity) {
+        doomed.0.push(link.0.id());
+        commands.entity(removal.entity).try_remove::<Link<T>>();
+    }
+}
+
+pub(super) fn destroy(
+    mut server: If<NonSendMut<NetServer>>,
+    mut doomed: ResMut<Doomed>,
+    protocol: Res<Protocol>,
+    mut commands: Commands,
+) {
+    for actor in doomed.0.drain(..) {
+        // Sub-objects that have entities of their own end with it.
+        if server
+            .sub_objects(actor)
+            .into_iter()
+            .any(|part| server.entity(part) != server.entity(actor))
+        {
+            server.unsettle();
+        }
+        server.core().destroy(actor);
+        // Components that are left on the entity start again, as a new actor.
+        if let Some(Removed::Whole(entity, parts)) = server.map.remove(actor) {
+            for class in parts.iter().filter_map(|part| protocol.class(part.class)) {
+                (class.server.unlink)(commands.entity(entity));
+            }
+        }
+    }
+}
+
+/// Follows what the server has done by itself, or was told directly: levels, kicks and departures.
+pub(super) fn settle(
+    mut server: If<NonSendMut<NetServer>>,
+    protocol: Res<Protocol>,
+    mut commands: Commands,
+) {
+    if server.unsettled_until.is_none() {
+        return;
+    }
+    for actor in server.map.select(|actor| !server.contains(actor)).into_keys() {
+        match server.map.remove(actor) {
+            // A player that is kept as a pawn alone outlives its state, with nothing replicated on it.
+            Some(Removed::Whole(entity, parts)) if parts[0].class == PLAYER_STATE => {
+                let classes = parts.iter().filter_map(|part| protocol.class(part.class));
+                classes.for_each(|class| (class.server.remove)(commands.entity(entity)));
+            }
+            Some(Removed::Whole(entity, _)) => commands.entity(entity).try_despawn(),
+            Some(Removed::Part(entity, class)) => {
+                protocol
+                    .class(class)
+                    .inspect(|class| (class.server.remove)(commands.entity(entity)));
+            }
+            None => {}
+        }
+    }
+
+    // In the order of ids, a sub-object comes after its parent.
+    let mut strangers: Vec<_> = server.actors().filter(|&it| server.entity(it).is_none()).collect();
+    strangers.sort_unstable();
+    let (core, map) = server.split();
+    let adopted = Vec::from_iter(strangers.into_iter().filter_map(|actor| {
+        let (actor, class) = core.locate(actor)?;
+        let (hooks, part) = (protocol.class(class)?, Part { actor, class });
+        Some((hooks, part, map.adopt(part, core.parent(actor), &mut commands)))
+    }));
+    for (hooks, part, entity) in adopted {
+        (hooks.server.insert)(&server, part, commands.entity(entity));
+    }
+}
+
+/// Sets the owners that have changed, and those where either entity has only now become an actor.
+pub(super) fn sync_owners(
+    mut server: If<NonSendMut<NetServer>>,
+    changed: Query<Entity, Changed<OwnedBy>>,
+    mut disowned: RemovedComponents<OwnedBy>,
+    owners: Query<Option<&OwnedBy>, Without<super::PossessedBy>>,
+    belongings: Query<&Owns>,
+) {
+    let spawned = std::mem::take(&mut server.spawned);
+    let of_spawned = belongings.iter_many(&spawned).flat_map(|owns| owns.iter());
+    for entity in
+        changed.iter().chain(disowned.read()).chain(of_spawned).chain(spawned.iter().copied())
+    {
+        let (Some(actor), Ok(owned_by)) = (server.actor(entity), owners.get(entity)) else {
+            continue;
+        };
+        let owner = owned_by.and_then(|&OwnedBy(owner)| match server.player_id(owner) {
+            Some(player) => server.controller(player).map(Handle::id),
+            None => server.actor(owner),
+        });
+        if server.owner(actor) != owner
+            && let Err(error) = server.core().set_owner(actor, owner)
+        {
+            log::warn!("{entity} cannot have that owner: {error}");
+        }
+    }
+}

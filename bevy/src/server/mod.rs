@@ -1,0 +1,263 @@
+//! The server's plugin.
+
+mod actors;
+mod players;
+
+use std::collections::BTreeMap;
+use std::net::SocketAddr;
+use std::ops::{Deref, DerefMut};
+
+pub(crate) use actors::{Hooks, Link, add_class};
+pub use actors::{OwnedBy, Owns};
+use bevy_app::prelude::*;
+use bevy_ecs::prelude::*;
+use bunchwire::host::ServerHost;
+use bunchwire::{ActorId, PlayerId, Server, ServerEvent, Transmit};
+pub use players::{PlayerExpired, PlayerJoined, PlayerLeft, PossessedBy, Possesses};
+
+use crate::calls::{CallFailed, Outbox};
+use crate::clock::{Inbox, Now};
+use crate::map::ActorMap;
+use crate::{NetSystems, Protocol};
+
+/// Replicates the entities that have a [`Protocol`]'s components, while the app has a [`NetServer`].
+/// It needs Bevy's `TimePlugin`. Each frame of the app is a tick, up to `MaxNetTickRate`.
+pub struct ServerPlugin(pub Protocol);
+
+/// A running server, as non-send data: `app.insert_non_send(NetServer::from(host))`.
+///
+/// It dereferences to its [`Server`], for kicks, travel, relevancy and the rest. Actors that appear or
+/// end there gain or lose their entities. Change an actor's properties through its component only.
+pub struct NetServer {
+    transport: Transport,
+    pub(crate) map: ActorMap,
+    players: BTreeMap<PlayerId, Entity>,
+    /// The entities that have become actors in this frame.
+    spawned: Vec<Entity>,
+    /// This frame's, for those that apply inputs.
+    pub(crate) events: Vec<ServerEvent>,
+    /// Actors may come or go without their entities, up to the flush of this tick.
+    unsettled_until: Option<u64>,
+    is_new: bool,
+}
+
+enum Transport {
+    Udp(Box<ServerHost>),
+    Own(Box<Server>, Inbox),
+}
+
+/// An event of the server that has no message or observer of its own, such as a console command.
+#[derive(Message, Clone, Debug)]
+pub struct OtherServerEvent(pub ServerEvent);
+
+/// A server on its own UDP socket.
+impl From<ServerHost> for NetServer {
+    fn from(host: ServerHost) -> Self {
+        Self::new(Transport::Udp(host.into()))
+    }
+}
+
+/// A server on the game's own transport: see [`NetServer::push_datagram`] and [`NetServer::transmits`].
+impl From<Server> for NetServer {
+    fn from(server: Server) -> Self {
+        Self::new(Transport::Own(server.into(), Inbox::new()))
+    }
+}
+
+impl NetServer {
+    fn new(transport: Transport) -> Self {
+        Self {
+            transport,
+            map: ActorMap::default(),
+            players: BTreeMap::new(),
+            spawned: Vec::new(),
+            events: Vec::new(),
+            unsettled_until: Some(0),
+            is_new: true,
+        }
+    }
+
+    /// The actor that an entity is, from the [`NetSystems::Sync`] after its spawn.
+    pub fn actor(&self, entity: Entity) -> Option<ActorId> {
+        self.map.actor(entity)
+    }
+
+    /// The entity that an actor or sub-object is.
+    pub fn entity(&self, actor: impl Into<ActorId>) -> Option<Entity> {
+        self.map.entity(actor.into())
+    }
+
+    /// The server's name for a [`Player`](crate::Player).
+    pub fn player_id(&self, player: Entity) -> Option<PlayerId> {
+        self.players.iter().find(|(_, entity)| **entity == player).map(|(&id, _)| id)
+    }
+
+    /// Its host, if it is on UDP.
+    pub fn host(&self) -> Option<&ServerHost> {
+        if let Transport::Udp(host) = &self.transport { Some(host) } else { None }
+    }
+
+    /// Queues a datagram of the game's own transport for the next [`NetSystems::Receive`].
+    ///
+    /// # Panics
+    ///
+    /// If the server is on UDP.
+    pub fn push_datagram(&mut self, from: SocketAddr, datagram: Vec<u8>) {
+        let Transport::Own(_, inbox) = &mut self.transport else { panic!("this server is on UDP") };
+        inbox.push((from, datagram));
+    }
+
+    /// Takes the datagrams for the game's own transport, after [`NetSystems::Send`].
+    pub fn transmits(&mut self) -> impl Iterator<Item = Transmit<'_>> {
+        self.core().transmits()
+    }
+
+    /// The server, for the plugin's own changes, which the entities have already.
+    pub(crate) fn core(&mut self) -> &mut Server {
+        self.split().0
+    }
+
+    pub(crate) fn split(&mut self) -> (&mut Server, &mut ActorMap) {
+        match &mut self.transport {
+            Transport::Udp(host) => (host, &mut self.map),
+            Transport::Own(server, _) => (server, &mut self.map),
+        }
+    }
+
+    fn unsettle(&mut self) {
+        self.unsettled_until = Some(self.tick());
+    }
+}
+
+impl Deref for NetServer {
+    type Target = Server;
+
+    fn deref(&self) -> &Server {
+        match &self.transport {
+            Transport::Udp(host) => host,
+            Transport::Own(server, _) => server,
+        }
+    }
+}
+
+/// Has the next frame compare every actor with its entity, so avoid it in frames that need no change.
+impl DerefMut for NetServer {
+    fn deref_mut(&mut self) -> &mut Server {
+        self.unsettle();
+        self.core()
+    }
+}
+
+/// The parts of the server's share of [`NetSystems`].
+#[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Phase {
+    Events,
+    Spawn,
+    Write,
+}
+
+/// Triggered when the app gains, loses or replaces its server.
+#[derive(Event)]
+pub(crate) struct ServerReplaced;
+
+impl Plugin for ServerPlugin {
+    fn build(&self, app: &mut App) {
+        self.0.install(app);
+        let events = (follow_server, actors::settle, players::settle, receive).chain();
+        let relations = (players::sync_pawns, actors::sync_owners).chain();
+        app.add_message::<PlayerJoined>()
+            .add_message::<PlayerLeft>()
+            .add_message::<PlayerExpired>()
+            .add_message::<OtherServerEvent>()
+            .init_resource::<actors::Doomed>()
+            .configure_sets(PreUpdate, Phase::Events.in_set(NetSystems::Receive))
+            .configure_sets(
+                PostUpdate,
+                (Phase::Spawn, Phase::Write).chain().in_set(NetSystems::Sync),
+            )
+            .add_systems(PreUpdate, events.in_set(Phase::Events))
+            .add_systems(PostUpdate, follow_server.before(NetSystems::Sync))
+            .add_systems(PostUpdate, relations.in_set(Phase::Write))
+            .add_systems(
+                PostUpdate,
+                (call, actors::destroy, send).chain().in_set(NetSystems::Send),
+            );
+        self.0.on_server.iter().for_each(|add_systems| add_systems(app));
+    }
+}
+
+/// When a server is removed or replaced, its players go, and other entities are left for the next.
+fn follow_server(world: &mut World) {
+    let server = world.get_non_send_mut::<NetServer>();
+    let is_new = server.map(|mut server| std::mem::take(&mut server.is_new));
+    let had_one = world.resource::<Outbox>().of_server.is_some();
+    if is_new == Some(false) || (is_new.is_none() && !had_one) {
+        return;
+    }
+    let protocol = world.resource::<Protocol>().clone();
+    world.get_non_send::<NetServer>().inspect(|server| protocol.assert_made(server.schema()));
+    protocol.classes().iter().for_each(|class| (class.server.unlink_all)(world));
+    players::despawn_all(world);
+    world.insert_resource(actors::Doomed::default());
+    world.resource_mut::<Outbox>().of_server = is_new.map(|_| Vec::new());
+    world.trigger(ServerReplaced);
+}
+
+fn receive(
+    server: If<NonSendMut<NetServer>>,
+    protocol: Res<Protocol>,
+    now: Now,
+    mut commands: Commands,
+) {
+    let (server, now) = (server.0.into_inner(), now.get());
+    match &mut server.transport {
+        Transport::Udp(host) => host.receive(now),
+        Transport::Own(server, inbox) => {
+            inbox.drain(..).for_each(|(from, datagram)| server.receive(now, from, &datagram));
+            server.dispatch(now);
+        }
+    }
+    server.events.clear();
+    while let Some(event) = server.core().poll_event() {
+        match &event {
+            ServerEvent::Rpc { player, call } => {
+                if let Some((deliver, entity)) =
+                    protocol.deliverer(call).zip(server.entity(call.actor()))
+                {
+                    let (player, call) = (server.players.get(player).copied(), call.clone());
+                    commands.queue(move |world: &mut World| {
+                        if let Some(map) =
+                            world.get_non_send::<NetServer>().map(|it| it.map.clone())
+                        {
+                            deliver(world, &call, map, entity, player);
+                        }
+                    });
+                }
+            }
+            ServerEvent::Warning(text) => log::warn!("{text}"),
+            _ if players::on_event(server, &event, &mut commands) => {}
+            _ => _ = commands.write_message(OtherServerEvent(event.clone())),
+        }
+        server.events.push(event);
+    }
+}
+
+fn call(
+    server: If<NonSendMut<NetServer>>,
+    mut outbox: ResMut<Outbox>,
+    mut failures: MessageWriter<CallFailed>,
+) {
+    let (server, map) = server.0.into_inner().split();
+    let schema = server.schema().clone();
+    let calls = outbox.of_server.iter_mut().flat_map(|calls| calls.drain(..));
+    failures.write_batch(calls.filter_map(|call| {
+        call.send(&schema, map, |actor, index, args| server.call_words(actor, index, args))
+    }));
+}
+
+fn send(mut server: If<NonSendMut<NetServer>>, now: Now) {
+    match &mut server.transport {
+        Transport::Udp(host) => host.send(now.get()),
+        Transport::Own(server, _) => server.flush(now.get()),
+    }
+}

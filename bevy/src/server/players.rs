@@ -1,0 +1,141 @@
+//! Players as entities.
+
+use bevy_ecs::prelude::*;
+use bunchwire::{Ending, PlayerId, ServerEvent};
+
+use super::NetServer;
+use crate::Player;
+use crate::map::Part;
+use crate::protocol::PLAYER_STATE;
+
+/// Makes an entity the pawn of a [`Player`], who then owns it, looks from it, and gets it back after
+/// a reconnect.
+#[derive(Component, Clone, Copy, Debug, PartialEq, Eq)]
+#[relationship(relationship_target = Possesses)]
+pub struct PossessedBy(pub Entity);
+
+/// The pawn that is [`PossessedBy`] this player.
+#[derive(Component, Debug)]
+#[relationship_target(relationship = PossessedBy)]
+pub struct Possesses(Entity);
+
+impl Possesses {
+    /// The pawn.
+    pub fn pawn(&self) -> Entity {
+        self.0
+    }
+}
+
+/// A player has a connection.
+#[derive(Message, Clone, Debug)]
+#[non_exhaustive]
+pub struct PlayerJoined {
+    /// Its entity, which has a [`Player`].
+    pub player: Entity,
+    /// Whether it has come back to its old entities. If not, spawn a pawn that is [`PossessedBy`] it.
+    pub resumed: bool,
+}
+
+/// A player has lost its connection.
+#[derive(Message, Clone, Debug)]
+#[non_exhaustive]
+pub struct PlayerLeft {
+    /// Its entity.
+    pub player: Entity,
+    /// Why.
+    pub ending: Ending,
+    /// Whether it and what it owns wait for its return. If not, they are despawned in the next frame.
+    pub kept: bool,
+}
+
+/// A kept player has not come back in time. It and what it owns are despawned in the next frame.
+#[derive(Message, Clone, Debug)]
+#[non_exhaustive]
+pub struct PlayerExpired {
+    /// Its entity.
+    pub player: Entity,
+}
+
+/// Marks a server's own players, in an app that is also a client.
+#[derive(Component)]
+#[component(clone_behavior = Ignore)]
+pub(super) struct Seat;
+
+/// Says whether the event was about a player's coming or going.
+pub(super) fn on_event(
+    server: &mut NetServer,
+    event: &ServerEvent,
+    commands: &mut Commands,
+) -> bool {
+    let (ServerEvent::Joined { player: id, name, .. }
+    | ServerEvent::Left { player: id, name, .. }
+    | ServerEvent::Expired { player: id, name }) = event
+    else {
+        return false;
+    };
+    let player = *server.players.entry(*id).or_insert_with(|| commands.spawn(Seat).id());
+    let connected = matches!(event, ServerEvent::Joined { .. });
+    commands.entity(player).try_insert(Player { name: name.clone(), connected });
+    match event.clone() {
+        ServerEvent::Joined { resumed, .. } => {
+            seat(server, *id, player, commands);
+            commands.write_message(PlayerJoined { player, resumed })
+        }
+        ServerEvent::Left { ending, kept, .. } => {
+            commands.write_message(PlayerLeft { player, ending, kept })
+        }
+        _ => commands.write_message(PlayerExpired { player }),
+    };
+    server.unsettle();
+    true
+}
+
+fn seat(server: &mut NetServer, id: PlayerId, player: Entity, commands: &mut Commands) {
+    if let Some(state) = server.player_state(id).filter(|&state| server.entity(state).is_none()) {
+        server.map.insert(player, Part { actor: state.id(), class: PLAYER_STATE });
+    }
+    // One who was kept as a pawn alone is a new player with an old pawn.
+    if let Some(pawn) = server.pawn(id).and_then(|pawn| server.entity(pawn)) {
+        commands.entity(pawn).try_insert(PossessedBy(player));
+    }
+}
+
+/// Despawns the players that the server has forgotten.
+pub(super) fn settle(server: If<NonSendMut<NetServer>>, mut commands: Commands) {
+    let server = server.0.into_inner();
+    let Some(until) = server.unsettled_until else { return };
+    let mut players = std::mem::take(&mut server.players);
+    for (_, entity) in players.extract_if(.., |&id, _| server.player(id).is_none()) {
+        commands.entity(entity).try_despawn();
+    }
+    server.players = players;
+    server.unsettled_until = Some(until).filter(|&until| server.tick() <= until);
+}
+
+/// Has each player possess what its entity says, and kicks those whose entities are gone.
+pub(super) fn sync_pawns(
+    server: If<NonSendMut<NetServer>>,
+    seats: Query<Option<&Possesses>, With<Seat>>,
+) {
+    let server = server.0.into_inner();
+    for (id, entity) in server.players.clone() {
+        let Ok(possesses) = seats.get(entity) else {
+            // It fails if the player is on its way out already.
+            _ = server.kick(id, "");
+            continue;
+        };
+        let pawn = possesses.and_then(|possesses| server.actor(possesses.0));
+        if server.controller(id).is_some() && server.pawn(id) != pawn {
+            // It fails only for an actor that has just ended, whose entity is about to go.
+            _ = match pawn {
+                Some(pawn) => server.core().possess(id, pawn),
+                None => server.core().unpossess(id),
+            };
+        }
+    }
+}
+
+pub(super) fn despawn_all(world: &mut World) {
+    let players: Vec<_> = world.query_filtered::<Entity, With<Seat>>().iter(world).collect();
+    players.into_iter().for_each(|player| _ = world.try_despawn(player));
+}

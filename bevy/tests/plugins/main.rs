@@ -1,0 +1,6 @@
+//! A server app and client apps, joined in memory.
+
+mod calls;
+mod entities;
+mod players;
+mod support;
