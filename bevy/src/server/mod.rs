@@ -125,7 +125,7 @@ impl NetServer {
     }
 
     fn unsettle(&mut self) {
-        self.unsettled_until = Some(self.tick());
+        self.unsettled_until = Some(self.tick_number());
     }
 }
 

@@ -109,7 +109,7 @@ pub(super) fn settle(server: If<NonSendMut<NetServer>>, mut commands: Commands) 
         commands.entity(entity).try_despawn();
     }
     server.players = players;
-    server.unsettled_until = Some(until).filter(|&until| server.tick() <= until);
+    server.unsettled_until = Some(until).filter(|&until| server.tick_number() <= until);
 }
 
 /// Has each player possess what its entity says, and kicks those whose entities are gone.
