@@ -99,6 +99,16 @@ fn a_file_reads_the_same_however_windows_saved_it() {
 }
 
 #[test]
+fn whole_numbers_may_be_written_as_floats() {
+    let wholes = [(": 1,", ": 1.0,"), (": 3,", ": 3.0,"), (": 8,", ": 8.0,"), ("100]", "100.0]")];
+    let file = wholes.iter().fold(BY_HAND.to_owned(), |file, (whole, float)| {
+        assert!(file.contains(whole), "{whole}");
+        file.replace(whole, float)
+    });
+    assert_eq!(Schema::from_json(file).unwrap().hash(), derived().hash());
+}
+
+#[test]
 fn a_mistake_is_named_with_its_place() {
     for (right, wrong, message) in [
         (BY_HAND, "", "line 1, column 0: the file ends before its JSON does"),
@@ -115,6 +125,7 @@ fn a_mistake_is_named_with_its_place() {
         ("owner_only", "owner", "unknown variant `owner`, expected one of `always`"),
         (r#"{"type": "u16"},"#, r#""u16","#, r#"expected an object, such as {"type": "u8"}"#),
         (r#""max_len": 8"#, r#""bits": 8"#, "Door.sign: the type text takes no `bits`"),
+        (r#""len": 3"#, r#""len": 2.5"#, "expected a whole number"),
         (r#""len": 3,"#, "", "Door.position: the type array needs `len`"),
         (r#""step": 0.01,"#, "", "Door.position: the type f32 needs a `step`"),
         ("[0, 100]", "[0, 0.5]", "Door.health: the type i32 needs a `range` of whole numbers"),

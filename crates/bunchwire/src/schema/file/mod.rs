@@ -7,13 +7,13 @@ use serde::{Deserialize, Serialize};
 use serde_json::error::Category;
 use serde_json::{Map, Value};
 
-use self::types::Described;
+use self::types::{Count, Described};
 use super::{
     ActorId, Class, Function, Kind, Level, Property, Relevancy, Schema, SchemaError, Target,
 };
 
 /// The version of the format that is written, and the newest that is read.
-const VERSION: u64 = 1;
+const VERSION: u32 = 1;
 
 /// `PlayerController` and `PlayerState`, which every schema has and no file lists.
 const BUILT_IN_CLASSES: usize = 2;
@@ -27,7 +27,7 @@ impl Schema {
     pub fn to_json(&self) -> String {
         let classes = self.classes();
         let file = File {
-            bunchwire_schema: VERSION,
+            bunchwire_schema: Count(VERSION),
             classes: classes[BUILT_IN_CLASSES..].iter().map(ClassEntry::of).collect(),
             levels: self.levels().iter().map(|level| LevelEntry::of(level, classes)).collect(),
         };
@@ -58,7 +58,7 @@ impl Schema {
 /// Comes before the rest is read, since a newer file may have keys that are unknown here.
 fn check_version(file: &Value) -> Result<(), SchemaError> {
     match file.get("bunchwire_schema") {
-        Some(version) if *version == VERSION => Ok(()),
+        Some(version) if version.as_f64() == Some(VERSION.into()) => Ok(()),
         Some(version) => Err(SchemaError::new(
             "bunchwire_schema",
             format_args!("the file is of version {version}, and this Bunchwire reads {VERSION}"),
@@ -89,7 +89,7 @@ fn parse<'a, T: Deserialize<'a>>(text: &'a str) -> Result<T, SchemaError> {
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 struct File {
-    bunchwire_schema: u64,
+    bunchwire_schema: Count,
     classes: Vec<ClassEntry>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     levels: Vec<LevelEntry>,
@@ -160,7 +160,7 @@ enum RelevancyEntry {
     Always,
     OwnerOnly,
     Owner,
-    Group(u32),
+    Group(Count),
     With(std::num::NonZeroU64),
 }
 
@@ -171,7 +171,7 @@ impl From<Relevancy> for RelevancyEntry {
             Relevancy::Always => Self::Always,
             Relevancy::OwnerOnly => Self::OwnerOnly,
             Relevancy::Owner => Self::Owner,
-            Relevancy::Group(group) => Self::Group(group),
+            Relevancy::Group(group) => Self::Group(Count(group)),
             Relevancy::With(actor) => Self::With(actor.guid().try_into().expect("never zero")),
         }
     }
@@ -184,7 +184,7 @@ impl From<RelevancyEntry> for Relevancy {
             RelevancyEntry::Always => Self::Always,
             RelevancyEntry::OwnerOnly => Self::OwnerOnly,
             RelevancyEntry::Owner => Self::Owner,
-            RelevancyEntry::Group(group) => Self::Group(group),
+            RelevancyEntry::Group(Count(group)) => Self::Group(group),
             RelevancyEntry::With(guid) => Self::With(ActorId::new(guid, u32::MAX)),
         }
     }

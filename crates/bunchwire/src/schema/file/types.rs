@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Number, Value};
 
 use crate::limits::{COLLECTION_ITEMS, CONTENT_BYTES};
+use crate::schema::kind::json::whole;
 use crate::schema::kind::{quantise, rotation};
 use crate::schema::{Condition, Field, Kind, Property, SchemaError, Steps};
 
@@ -64,6 +65,20 @@ enum ConditionName {
 #[derive(Serialize, Deserialize)]
 struct ConditionEntry(#[serde(with = "ConditionName")] Condition);
 
+/// A whole number, which may be written as `3.0`: some engines' JSON has only floats.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+#[serde(try_from = "Value")]
+pub(super) struct Count(pub u32);
+
+impl TryFrom<Value> for Count {
+    type Error = String;
+
+    fn try_from(json: Value) -> std::result::Result<Self, String> {
+        let count = whole(&json).and_then(|count| count.try_into().ok());
+        count.map(Self).ok_or_else(|| format!("expected a whole number from 0 to {}", u32::MAX))
+    }
+}
+
 /// Declares a struct whose keys are all optional, and left out when absent.
 macro_rules! described {
     ($($key:ident: $type:ty,)*) => {
@@ -82,10 +97,10 @@ described! {
     r#type: Type,
     step: f64,
     range: [Number; 2],
-    bits: u32,
+    bits: Count,
     class: String,
-    len: usize,
-    max_len: usize,
+    len: Count,
+    max_len: Count,
     key: Box<Described>,
     of: Box<Described>,
     fields: Vec<Described>,
@@ -116,7 +131,7 @@ impl Described {
     fn of(kind: &Kind) -> Self {
         let plain = |r#type| Self { r#type: Some(r#type), ..Self::default() };
         let inner = |kind| Some(Box::new(Self::of(kind)));
-        let unless = |max: &usize, usual| (*max != usual).then_some(*max);
+        let unless = |max: &usize, usual| (*max != usual).then_some(Count(*max as u32));
         match kind {
             Kind::Bool => plain(Type::Bool),
             &Kind::Int { min, max } => {
@@ -134,11 +149,11 @@ impl Described {
                 let range = min.zip(max).map(Into::into);
                 Self { step: Some(steps.step()), range, ..plain(Type::F32) }
             }
-            Kind::Angle { bits } => Self { bits: Some(*bits), ..plain(Type::Angle) },
-            Kind::Rotation { bits } => Self { bits: Some(*bits), ..plain(Type::Rotation) },
+            Kind::Angle { bits } => Self { bits: Some(Count(*bits)), ..plain(Type::Angle) },
+            Kind::Rotation { bits } => Self { bits: Some(Count(*bits)), ..plain(Type::Rotation) },
             Kind::Reference { class } => Self { class: class.clone(), ..plain(Type::Reference) },
             Kind::Array(item, len) => {
-                Self { len: Some(*len), of: inner(item), ..plain(Type::Array) }
+                Self { len: Some(Count(*len as u32)), of: inner(item), ..plain(Type::Array) }
             }
             Kind::Struct(fields) => {
                 Self { fields: Some(Self::of_fields(fields)), ..plain(Type::Struct) }
@@ -220,28 +235,28 @@ impl Described {
                 (None, None) if r#type == Type::F32 => Kind::F32,
                 (None, None) => Kind::F64,
             },
-            Type::Angle => {
-                Kind::Angle { bits: self.bits.take().unwrap_or(quantise::USUAL_ANGLE_BITS) }
-            }
-            Type::Rotation => {
-                Kind::Rotation { bits: self.bits.take().unwrap_or(rotation::USUAL_BITS) }
-            }
+            Type::Angle => Kind::Angle {
+                bits: self.bits.take().map_or(quantise::USUAL_ANGLE_BITS, |bits| bits.0),
+            },
+            Type::Rotation => Kind::Rotation {
+                bits: self.bits.take().map_or(rotation::USUAL_BITS, |bits| bits.0),
+            },
             Type::Reference => Kind::Reference { class: self.class.take() },
-            Type::Text => Kind::Text { max: self.max_len.take().unwrap_or(CONTENT_BYTES) },
-            Type::Bytes => Kind::Bytes { max: self.max_len.take().unwrap_or(CONTENT_BYTES) },
+            Type::Text => Kind::Text { max: self.take_max_len(CONTENT_BYTES) },
+            Type::Bytes => Kind::Bytes { max: self.take_max_len(CONTENT_BYTES) },
             Type::Array => Kind::Array(
                 inner(&mut self.of, "of")?,
-                self.len.take().ok_or_else(|| needs("len"))?,
+                self.len.take().ok_or_else(|| needs("len"))?.0 as usize,
             ),
             Type::Option => Kind::Option(inner(&mut self.of, "of")?),
             Type::List => Kind::List {
                 item: inner(&mut self.of, "of")?,
-                max: self.max_len.take().unwrap_or(COLLECTION_ITEMS),
+                max: self.take_max_len(COLLECTION_ITEMS),
             },
             Type::Map => Kind::Map {
                 key: inner(&mut self.key, "key")?,
                 value: inner(&mut self.of, "of")?,
-                max: self.max_len.take().unwrap_or(COLLECTION_ITEMS),
+                max: self.take_max_len(COLLECTION_ITEMS),
             },
             Type::Struct => {
                 let fields = self.fields.take().ok_or_else(|| needs("fields"))?;
@@ -255,11 +270,15 @@ impl Described {
         })
     }
 
+    fn take_max_len(&mut self, usual: usize) -> usize {
+        self.max_len.take().map_or(usual, |max| max.0 as usize)
+    }
+
     fn take_integer(&mut self, r#type: Type, place: &str) -> Result<Kind> {
         let integer = INTEGERS.into_iter().find(|(candidate, ..)| *candidate == r#type);
         let (_, least, most) = integer.expect("every other type has its own arm");
         let Some(ends) = self.range.take() else { return Ok(Kind::Int { min: least, max: most }) };
-        match ends.map(|end| end.as_i128().filter(|end| (least..=most).contains(end))) {
+        match ends.map(|end| whole(&end.into()).filter(|end| (least..=most).contains(end))) {
             [Some(min), Some(max)] => Ok(Kind::Int { min, max }),
             _ => Err(r#type.refuse(
                 place,

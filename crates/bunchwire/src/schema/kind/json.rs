@@ -263,7 +263,7 @@ fn is_tuple(fields: &[Field]) -> bool {
 }
 
 /// An integer, or a float that is exactly one.
-fn whole(json: &Value) -> Option<i128> {
+pub(in crate::schema) fn whole(json: &Value) -> Option<i128> {
     const EXACT: f64 = (1u64 << f64::MANTISSA_DIGITS) as f64;
     let float = || json.as_f64().filter(|value| value.fract() == 0.0 && value.abs() <= EXACT);
     json.as_number()?.as_i128().or_else(|| Some(float()? as i128))

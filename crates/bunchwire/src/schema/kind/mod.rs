@@ -2,7 +2,7 @@
 
 mod codec;
 mod diff;
-mod json;
+pub(super) mod json;
 mod patch;
 pub(super) mod quantise;
 pub(super) mod rotation;
