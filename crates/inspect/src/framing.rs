@@ -1,5 +1,6 @@
 //! Telling Unreal's datagrams from others', and working out their layout and magic.
 
+use bunchwire::limits::PACKET_BYTES;
 use bunchwire::wire::{
     Bunch, Datagram, Framing, Handshake, HandshakeStep, Layout, Malformed, Packet, PacketHeader,
     Result, Side,
@@ -134,12 +135,9 @@ impl Format {
     /// The size of the packets, if `bytes` is several that the system was to split. A capture on
     /// the sender's machine sees them before it does.
     pub fn segment_size(mut self, bytes: &[u8]) -> Option<usize> {
-        let mut number = |segment| match self.read(segment, Side::Client) {
-            Ok(Framed::Packet(packet, _)) => Some(packet.header.seq),
-            _ => None,
-        };
-        (1..bytes.len().min(bunchwire::limits::PACKET_BYTES + 1))
-            .find(|&size| bytes.chunks(size).all(|segment| number(segment).is_some()))
+        let mut is_packet =
+            |bytes| matches!(self.read(bytes, Side::Client), Ok(Framed::Packet(..)));
+        (1..bytes.len().min(PACKET_BYTES + 1)).find(|&size| bytes.chunks(size).all(&mut is_packet))
     }
 }
 

@@ -21,7 +21,10 @@ pub fn print_report(report: &Report, top: usize) {
     connections(&report.connections, top);
     let stories = report.connections.iter().take(if top == usize::MAX { top } else { STORIES });
     let rows = if report.connections.len() == 1 { usize::MAX } else { top };
-    stories.for_each(|connection| story(connection, rows));
+    // Whoever asks about some actors does not want to read logins.
+    if report.channels.is_empty() || report.channels.iter().any(|life| life.channel == 0) {
+        stories.for_each(|connection| story(connection, rows));
+    }
     channels(&report.channels, top);
     shares(report);
     usages(report, top);

@@ -12,6 +12,7 @@ use crate::{BothWays, Detail, EventKind, Subject};
 /// Stands for the sequence number of an unreliable open or close.
 const UNRELIABLE: u16 = u16::MAX;
 
+const OUTLIVED: &str = "they came so late that their channel had been reused";
 const UNFINISHED: &str = "the capture lacks some of their fragments";
 
 /// The packet whose bunches are being read, and what its connection lends to the channels.
@@ -22,6 +23,8 @@ pub(super) struct Context<'a, 'l> {
     pub arrival: Arrival,
     /// See [`Way::last_hole`](super::way::Way::last_hole).
     pub last_hole: u64,
+    /// The number of the newest packet that went the other way.
+    pub peers_packet: u64,
     /// The number before each direction's first reliable bunch, if the capture has the handshake.
     pub origins: BothWays<Option<u16>>,
     pub reader: &'a mut Reader,
@@ -59,6 +62,8 @@ struct Occupant {
 pub(super) struct Channel {
     streams: BothWays<Stream>,
     occupant: Occupant,
+    /// Each direction's last packet that can be about a life that has closed.
+    past: BothWays<u64>,
 }
 
 impl Occupant {
@@ -81,6 +86,7 @@ impl Channel {
                 to_server: Stream::new(to_server),
             },
             occupant: Occupant::new(index, context),
+            past: BothWays::default(),
         }
     }
 
@@ -96,6 +102,10 @@ impl Channel {
 
     pub fn receive(&mut self, bunch: &Bunch<'_>, context: &mut Context<'_, '_>) {
         let (header, from, mut payload) = (bunch.header, context.place.from, bunch.payload);
+        if self.is_of_earlier_life(header, context) {
+            context.ledger.report.bits.unread += payload.len() as u64;
+            return context.ledger.problem(Subject::Message, OUTLIVED, "");
+        }
         let order = header.sequence.map(|sequence| self.streams[from].order(sequence));
         let is_step = header.open || header.close.is_some();
         let sequence = header.sequence.or(is_step.then_some(UNRELIABLE));
@@ -143,6 +153,16 @@ impl Channel {
         self.release(context);
     }
 
+    /// Whether a bunch has come so late that the index has another life.
+    fn is_of_earlier_life(&self, header: BunchHeader, context: &Context<'_, '_>) -> bool {
+        let from = context.place.from;
+        // Where the sequence carries on from life to life, it tells better.
+        let has_sequence = header.is_reliable()
+            && (from == self.occupant.opener || !context.reader.is_bunchwire());
+        let is_closed = matches!(self.occupant.stage, Stage::Closed(_));
+        context.packet <= self.past[from] && !is_closed && !has_sequence
+    }
+
     /// Begins a new life if this bunch cannot belong to the last.
     fn follow_life(&mut self, bunch: &Bunch<'_>, context: &mut Context<'_, '_>) {
         let (header, from) = (bunch.header, context.place.from);
@@ -151,12 +171,13 @@ impl Channel {
             Stage::Announced | Stage::Introduced => header.open,
             // A bunch that is sent after an open can overtake it.
             Stage::Closed(closer) => {
-                let is_timely = header.is_reliable() || context.arrival == Arrival::Newest;
-                header.open || (from == closer && header.channel != 0 && is_timely)
+                let is_after_close = from == closer && context.packet > self.past[from];
+                header.open || (is_after_close && header.channel != 0)
             }
         };
         if is_new {
             self.occupant = Occupant::new(header.channel, context);
+            self.past[from.peer()] = context.peers_packet;
         }
         let (id, ledger) = (self.occupant.life, &mut *context.ledger);
         if header.open {
@@ -225,6 +246,7 @@ impl Channel {
             .read(&message, context.ledger, |life| cargo.push(Cargo { life, sequence: None }));
         if let Some(reason) = header.close {
             occupant.close(place, reason, context.ledger);
+            self.past[place.from] = packet;
         }
     }
 

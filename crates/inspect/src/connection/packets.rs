@@ -52,7 +52,8 @@ impl Tracker {
     /// Whether both numbers in a header are close to this connection's.
     pub fn continues(&self, from: Side, header: &PacketHeader) -> bool {
         [(from, header.seq), (from.peer(), header.ack)].into_iter().all(|(side, number)| {
-            let known = self.ways[side].newest().or(self.cookie.map(|it| it.first_packet(side)));
+            let known =
+                self.ways[side].newest.map(on_wire).or(self.cookie.map(|it| it.first_packet(side)));
             known.is_some_and(|known| distance(known, number).min(distance(number, known)) < NEAR)
         })
     }
@@ -160,6 +161,7 @@ impl Tracker {
             packet,
             arrival,
             last_hole: self.ways[place.from].last_hole,
+            peers_packet: self.ways[place.from.peer()].newest.unwrap_or(0),
             origins: self.origins,
             reader: &mut self.reader,
             cargo,

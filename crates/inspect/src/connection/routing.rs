@@ -17,6 +17,8 @@ use crate::{Connection, Detail, EventKind, LayoutSource, Subject};
 
 /// How many of the newest connections are searched for one that has moved.
 const RECENT: usize = 4096;
+/// For how long a further Initial is taken for a late copy, and not for the next connection.
+const STRAGGLING_SECONDS: f64 = 2.0;
 
 const SEALED: &str = "sealed; make the capture with --capture on the server or the client";
 const UNOPENED: &str = "the end that made the capture dropped them unopened: they came before \
@@ -160,8 +162,7 @@ impl Connections {
         let dialing = route.dialing.or(route.current);
         let (connection, detail) = match sealed {
             SealedDatagram::Offer(cookie) => {
-                route.dialing.inspect(|&it| self.trackers[it].cookie = Some(cookie));
-                (dialing?, Detail::new("Offer"))
+                (self.for_cookie(route, cookie, ledger), Detail::new("Offer"))
             }
             SealedDatagram::Answer => (dialing?, Detail::new("Answer")),
             SealedDatagram::Refusal(version) => {
@@ -198,27 +199,44 @@ impl Connections {
         ledger: &mut Ledger<'_>,
     ) -> usize {
         use HandshakeStep::{Ack, Initial, Response, RestartRequest, RestartResponse};
-        let has = |cookie: Cookie| move |it: &Tracker| it.cookie == Some(cookie);
         if let RestartResponse(cookie) = handshake.step {
-            route.current = self.find(route, ledger, has(cookie)).or(route.current);
+            let moved = self.find(route, ledger, |it| it.cookie == Some(cookie));
+            route.current = moved.or(route.current);
         }
-        let is_about_current = handshake.restart
-            || handshake.step == RestartRequest
-            || (handshake.step != Initial && route.dialing.is_none())
-            || route.current.is_some_and(|it| has(handshake.voucher.cookie)(&self.trackers[it]));
-        if let Some(current) = route.current.filter(|_| is_about_current) {
-            return current;
-        }
-        let connection = route.dialing.unwrap_or_else(|| self.begin(route, ledger));
-        route.dialing = Some(connection);
-        ledger.report.connections[connection].has_handshake = true;
         if matches!(handshake.step, Response | Ack) {
-            self.trackers[connection].cookie = Some(handshake.voucher.cookie);
+            let connection = self.for_cookie(route, handshake.voucher.cookie, ledger);
+            if handshake.step == Ack && route.dialing == Some(connection) {
+                route.connect();
+            }
+            return connection;
         }
-        if handshake.step == Ack {
-            route.connect();
-        }
-        connection
+        let is_about = |&current: &usize| {
+            let Connection { first_seen, ending, .. } = &ledger.report.connections[current];
+            let is_straggler = ending.is_none() && ledger.time < first_seen + STRAGGLING_SECONDS;
+            handshake.restart
+                || handshake.step == RestartRequest
+                || (route.dialing.is_none() && (handshake.step != Initial || is_straggler))
+        };
+        route.current.filter(is_about).unwrap_or_else(|| self.dial(route, ledger))
+    }
+
+    /// The connection that a returned cookie makes, or has made.
+    fn for_cookie(&mut self, route: &mut Route, cookie: Cookie, ledger: &mut Ledger<'_>) -> usize {
+        let is_known = |&current: &usize| match self.trackers[current].cookie {
+            Some(own) => own == cookie,
+            None => route.dialing.is_none(),
+        };
+        route.current.filter(is_known).unwrap_or_else(|| {
+            let connection = self.dial(route, ledger);
+            self.trackers[connection].cookie = Some(cookie);
+            connection
+        })
+    }
+
+    fn dial(&mut self, route: &mut Route, ledger: &mut Ledger<'_>) -> usize {
+        let connection = route.dialing.unwrap_or_else(|| self.begin(route, ledger));
+        ledger.report.connections[connection].has_handshake = true;
+        *route.dialing.insert(connection)
     }
 
     fn for_packet(

@@ -50,7 +50,7 @@ pub(super) struct Verdict {
 
 #[derive(Default)]
 pub(super) struct Way {
-    newest: Option<u64>,
+    pub newest: Option<u64>,
     /// Which packets up to `newest` the capture has.
     seen: History,
     judged: Option<u64>,
@@ -66,10 +66,6 @@ impl Way {
     pub fn starting_at(first: u16) -> Self {
         let before = Some(ORIGIN + u64::from(first) - 1);
         Self { newest: before, judged: before, ..Self::default() }
-    }
-
-    pub fn newest(&self) -> Option<u16> {
-        self.newest.map(on_wire)
     }
 
     fn expand(&self, low: u16) -> u64 {

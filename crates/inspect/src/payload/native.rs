@@ -25,6 +25,8 @@ const NOT_UNDERSTOOD: &str = "they do not fit the schema";
 struct Occupant {
     life: usize,
     actor: Option<ObservedActor>,
+    /// The tick of its spawn. A late state bunch from before that is about the channel's last actor.
+    born: u64,
 }
 
 impl Occupant {
@@ -67,7 +69,7 @@ impl Native {
 
     pub fn read(&mut self, message: &Message<'_>, paths: &Paths, ledger: &mut Ledger<'_>) {
         let (place, bits, why_opaque) = (message.place, message.payload, self.why_opaque());
-        let vacant = Occupant { life: message.life, actor: None };
+        let vacant = Occupant { life: message.life, actor: None, born: 0 };
         let old = self.channels.remove(&message.header.channel);
         let before = old.as_ref().map_or(0, Occupant::footprint);
         let mut occupant = old.filter(|old| old.life == message.life).unwrap_or(vacant);
@@ -93,6 +95,7 @@ impl Native {
             }
             (Ok(observation), Some(actor)) => {
                 if matches!(observation, Observation::Spawn) {
+                    occupant.born = actor.tick();
                     self.bind(message.life, actor, paths, ledger);
                 }
                 tell_values(&self.observer, place, actor, &observation, bits.len(), ledger);
@@ -167,7 +170,8 @@ impl Native {
         ledger.report.bits.bunch_headers += (*unread - state.bits.len()) as u64;
         *unread = state.bits.len();
         while let Some(index) = state.next_channel()?
-            && let Some(Occupant { life, actor: Some(actor) }) = self.channels.get_mut(&index)
+            && let Some(Occupant { life, actor: Some(actor), born }) = self.channels.get_mut(&index)
+            && state.tick >= *born
             && self.observer.schema().is_some()
         {
             let observation = self.observer.read_entry(actor, &mut state)?;

@@ -73,6 +73,14 @@ fn a_login_is_told_with_its_player_and_map() {
 }
 
 #[test]
+fn late_copies_of_the_handshake_begin_no_connection() {
+    let mut script = Script::logged_in(Layout::V5_7, "Ann");
+    script.handshake();
+    let report = script.read().report;
+    assert_eq!((report.handshakes, report.connections.len()), (8, 1));
+}
+
+#[test]
 fn paths_spawns_and_block_sizes_need_no_knowledge_of_the_game() {
     let mut script = Script::logged_in(Layout::V5_7, "Ann");
     spawn_controller(&mut script);
@@ -245,6 +253,25 @@ fn an_index_has_a_new_life_at_each_open_and_the_clients_answering_close_ends_non
         json!([17, 0.13, 0.14, 0.15, 0.16, "destroyed"]),
     ];
     assert_eq!(Vec::from_iter(lives), expected);
+}
+
+#[test]
+fn a_late_update_goes_to_the_life_that_it_was_sent_in_or_to_none() {
+    let mut script = Script::logged_in(Layout::V5_7, "Ann");
+    let first = script.reliable(Server, 3, level_actor(15)).opening();
+    let close = script.reliable(Server, 3, BitWriter::new()).closing(CloseReason::Destroyed);
+    let second = script.reliable(Server, 3, level_actor(17)).opening();
+    let update = |length| unreliable(3, block(None, length));
+    for bunch in [first, update(1), update(2), close, update(3), update(4), second] {
+        script.send(Server, &[bunch]);
+    }
+    // The first life's updates come after its close and after the next open. The second's come before it.
+    let sent = script.datagrams.split_off(9);
+    script.datagrams.extend([0, 3, 1, 5, 4, 6, 2].map(|at| sent[at].clone()));
+    let report = script.read().report;
+    let lives = report.channels[1..].iter().map(|life| (life.actor, life.updates));
+    assert_eq!(Vec::from_iter(lives), [(Some(15), 1), (Some(17), 2)]);
+    assert!(report.problems[0].cause.contains("reused"));
 }
 
 #[test]
