@@ -162,7 +162,7 @@ fn play(
     json: bool,
 ) -> anyhow::Result<()> {
     let (interrupt, mut ticker, started) =
-        (Interrupt::catch()?, Ticker::new(TICK_RATE), clock.now());
+        (Interrupt::catch(Interrupt::BOTH)?, Ticker::new(TICK_RATE), clock.now());
     let bar = if json { ProgressBar::hidden() } else { ProgressBar::new(1000) };
     bar.set_style(ProgressStyle::with_template("{bar:30} {elapsed} {msg}")?);
     let prefix = args.url.player_name().unwrap_or("Bot");

@@ -3,6 +3,7 @@
 use bunchwire::Url;
 use bunchwire::host::ClientHost;
 
+use crate::interrupt::Interrupt;
 use crate::options::{Capture, Endpoint, Game, Loaded};
 use crate::terminal::Terminal;
 
@@ -26,7 +27,7 @@ pub fn run(args: &Args, json: bool) -> anyhow::Result<()> {
         client.open(url)?;
     }
 
-    let mut terminal = Terminal::open(json, "client> ")?;
+    let mut terminal = Terminal::open(json, "client> ", Interrupt::catch(Interrupt::BOTH)?)?;
     let Terminal { console, interrupt, .. } = &mut terminal;
     warnings.into_iter().for_each(|warning| console.warn(warning));
     while client.tick() {

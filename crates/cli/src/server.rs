@@ -5,6 +5,7 @@ use std::net::{Ipv4Addr, SocketAddr};
 use bunchwire::host::{Clock, ServerHost, Site};
 use bunchwire_sample::Game;
 
+use crate::interrupt::Interrupt;
 use crate::options::{Capture, Endpoint, Loaded};
 use crate::terminal::Terminal;
 
@@ -77,7 +78,8 @@ pub fn run(args: &Args, json: bool) -> anyhow::Result<()> {
         game.start_match(&mut server)?;
     }
 
-    let mut terminal = Terminal::open(json, "server> ")?;
+    let signals = if server.is_under_agones() { Interrupt::CTRL_C } else { Interrupt::BOTH };
+    let mut terminal = Terminal::open(json, "server> ", Interrupt::catch(signals)?)?;
     let Terminal { console, interrupt, .. } = &mut terminal;
     console.announce(&server);
     warnings.into_iter().for_each(|warning| console.warn(warning));

@@ -24,8 +24,7 @@ pub struct Terminal {
 }
 
 impl Terminal {
-    pub fn open(json: bool, prompt: &'static str) -> io::Result<Self> {
-        let interrupt = Interrupt::catch()?;
+    pub fn open(json: bool, prompt: &'static str, interrupt: Interrupt) -> io::Result<Self> {
         let format = match AutoStream::choice(&io::stdout()) {
             _ if json => Format::Json,
             ColorChoice::Never => Format::Text,

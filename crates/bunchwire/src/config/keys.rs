@@ -37,6 +37,7 @@ pub(super) static KEYS: &[Key] = &[
     key("ConfiguredInternetSpeed", Player, |s| Count(&mut s.configured_internet_speed, ANY)),
     key("MaxPlayers", Session, |s| Count(&mut s.max_players, SEATS)),
     key("ReconnectWindow", Own, |s| Seconds(&mut s.reconnect_window, 0.0)),
+    key("DrainTimeout", Own, |s| Seconds(&mut s.drain_timeout, 0.0)),
     key("bAutoReconnect", Own, |s| Flag(&mut s.auto_reconnect)),
     key("bAllowServerCmd", Own, |s| Flag(&mut s.allow_server_cmd)),
     key("NetworkVersion", Own, |s| Version(&mut s.network_version)),

@@ -44,6 +44,8 @@ pub struct Settings {
     pub max_players: u32,
     /// `ReconnectWindow`: how long a departed player's actors are kept.
     pub reconnect_window: Duration,
+    /// `DrainTimeout`: how long a draining server waits for its players, unless it is told.
+    pub drain_timeout: Duration,
     /// `bAutoReconnect`: whether a client that loses its connection comes back by itself.
     pub auto_reconnect: bool,
     /// `bAllowServerCmd`: whether clients may run console commands on the server.
@@ -88,6 +90,7 @@ impl Default for Settings {
             port: 7777,
             max_players: 16,
             reconnect_window: Duration::from_secs(300),
+            drain_timeout: Duration::from_secs(300),
             auto_reconnect: false,
             allow_server_cmd: false,
             network_version: None,

@@ -39,6 +39,9 @@ pub enum HostError {
     /// No browser would send this origin.
     #[error("{0:?} is not an origin: write a scheme and a host, as in https://game.example")]
     Origin(String),
+    /// The environment's port of the Agones sidecar is no port.
+    #[error("AGONES_SDK_HTTP_PORT is {0:?}: set it to the sidecar's port, or unset it")]
+    AgonesPort(String),
     /// A host name has no address.
     #[error("cannot find the host {host:?}: {cause}: check its spelling, or give its IP address")]
     Resolve {

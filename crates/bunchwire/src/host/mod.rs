@@ -30,6 +30,8 @@
 //! # Ok(()) }
 //! ```
 
+#[cfg(feature = "agones")]
+mod agones;
 mod capture;
 mod client;
 mod clock;

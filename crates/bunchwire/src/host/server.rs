@@ -5,6 +5,8 @@ use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::ops::{Deref, DerefMut};
 use std::time::Duration;
 
+#[cfg(feature = "agones")]
+use super::agones::Agones;
 #[cfg(feature = "web")]
 use super::web::{Dashboard, Site, Web};
 use super::{Clock, HostError, KeyStore, Socket, Ticker, system_seed};
@@ -23,6 +25,8 @@ pub struct ServerHost {
     is_done: bool,
     #[cfg(feature = "web")]
     web: Option<Web>,
+    #[cfg(feature = "agones")]
+    agones: Option<Agones>,
 }
 
 impl ServerHost {
@@ -60,6 +64,10 @@ impl ServerHost {
             is_done: false,
             #[cfg(feature = "web")]
             web: None,
+            #[cfg(feature = "agones")]
+            agones: Agones::port_from_environment()?
+                .map(|port| Agones::start(port, setup.settings.max_players))
+                .transpose()?,
         })
     }
 
@@ -90,6 +98,20 @@ impl ServerHost {
         self.web.as_ref().map(|web| &web.dashboard)
     }
 
+    /// Reports to the Agones sidecar at this port, and has SIGTERM start a [drain](Server::drain).
+    /// With the feature `agones`, a host does so by itself if `AGONES_SDK_HTTP_PORT` is set.
+    #[cfg(feature = "agones")]
+    pub fn connect_to_agones(&mut self, port: u16) -> Result<(), HostError> {
+        self.agones = Some(Agones::start(port, self.server.settings().max_players)?);
+        Ok(())
+    }
+
+    /// Whether it [reports to Agones](Self::connect_to_agones), so that SIGTERM is not the game's to handle.
+    #[cfg(feature = "agones")]
+    pub fn is_under_agones(&self) -> bool {
+        self.agones.is_some()
+    }
+
     /// Sends the last frame, waits for the next tick of `NetServerMaxTickRate`, and receives.
     ///
     /// After [`shut_down`](Server::shut_down) it goes on until the goodbyes are done and the game
@@ -107,6 +129,14 @@ impl ServerHost {
 
     /// The first half of a frame: reads all that is waiting, and only then dispatches.
     pub fn receive(&mut self, now: Duration) {
+        self.read_and_dispatch(now);
+        #[cfg(feature = "agones")]
+        if let Some(agones) = &mut self.agones {
+            agones.on_tick(&mut self.server);
+        }
+    }
+
+    fn read_and_dispatch(&mut self, now: Duration) {
         #[cfg(feature = "web")]
         if let Some(web) = &mut self.web {
             return web.receive(now, &mut self.server, &mut self.socket);
@@ -124,6 +154,16 @@ impl ServerHost {
         }
         self.server.flush(now);
         self.socket.send(self.server.transmits().map(|transmit| (transmit.to, transmit.bytes)));
+    }
+}
+
+/// The sidecar hears of a shutdown only now, since it then ends the pod: the game has had time to save.
+#[cfg(feature = "agones")]
+impl Drop for ServerHost {
+    fn drop(&mut self) {
+        if let Some(agones) = self.agones.as_mut().filter(|_| self.server.is_shut_down()) {
+            agones.shut_down();
+        }
     }
 }
 

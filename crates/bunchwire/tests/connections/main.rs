@@ -6,6 +6,7 @@ mod support;
 
 mod children;
 mod churn;
+mod draining;
 mod emulation;
 mod endings;
 mod login;

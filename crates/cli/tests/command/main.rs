@@ -2,6 +2,7 @@
 
 mod connections;
 mod console;
+mod fleet;
 mod http;
 mod inspect;
 mod process;

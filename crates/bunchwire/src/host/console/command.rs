@@ -48,6 +48,8 @@ pub enum Command {
     Kick { player: Option<Player>, text: String },
     /// `why ID PLAYER`
     Why(ActorId, Player),
+    /// `drain [SECONDS]`
+    Drain(Option<Duration>),
     /// `open URL`
     Open(Url),
     /// `disconnect`
@@ -115,7 +117,7 @@ impl Usage {
     }
 }
 
-const USAGES: [(End, &str, &str); 24] = [
+const USAGES: [(End, &str, &str); 25] = [
     (End::Client, "open URL", "join a server, such as 127.0.0.1:7777?PlayerName=Ann"),
     (End::Client, "disconnect", "leave the server"),
     (End::Client, "reconnect", "open the last URL again"),
@@ -132,6 +134,7 @@ const USAGES: [(End, &str, &str); 24] = [
     (End::Server, "flush ID", "send a dormant actor's changes"),
     (End::Server, "why ID PLAYER", "say why a player has or lacks an actor"),
     (End::Server, "kick PLAYER|all [reason ...]", "remove a player and its actors"),
+    (End::Server, "drain [SECONDS]", "take no new players, and quit when all have gone"),
     (End::Both, "rpc ID NAME [VALUE ...]", "call an RPC"),
     (End::Both, "net Key=Value ...", "emulate faults, such as PktLoss=10 PktLag=80"),
     (End::Server, "net player=PLAYER Key=Value ...", "the same for one connection"),

@@ -1,5 +1,6 @@
 //! Events, as JSON and for people.
 
+use std::collections::BTreeMap;
 use std::fmt;
 use std::net::SocketAddr;
 
@@ -39,6 +40,14 @@ pub(super) enum Event {
         addr: SocketAddr,
         #[serde(flatten)]
         cause: Cause,
+    },
+    Draining {
+        seconds: f64,
+    },
+    Allocated {
+        name: String,
+        labels: BTreeMap<String, String>,
+        annotations: BTreeMap<String, String>,
     },
     Closed(Cause),
     Reconnecting {
@@ -134,6 +143,8 @@ impl Event {
             }
             Self::Expired { player } => format!("{player} is no longer kept"),
             Self::NotJoined { addr, cause } => format!("{addr} did not join ({cause})"),
+            Self::Draining { seconds } => format!("draining: quits within {seconds} s"),
+            Self::Allocated { name, .. } => format!("allocated as {name}"),
             Self::Closed(cause) => format!("closed ({cause})"),
             Self::Reconnecting { attempt, seconds } => {
                 format!("reconnecting in {seconds:.1} s, attempt {attempt}")

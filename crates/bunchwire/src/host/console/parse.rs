@@ -78,6 +78,8 @@ impl<'a> Words<'a> {
             "reconnect" => Command::Reconnect,
             "stat" if self.keyword("net") => Command::Stat,
             "stat" => return Err("the only statistics are those of net".into()),
+            "drain" if self.peek().is_empty() => Command::Drain(None),
+            "drain" => Command::Drain(Some(self.seconds()?)),
             "sleep" => Command::Sleep(self.seconds()?),
             "rpc" => self.rpc()?,
             "net" => self.net()?,

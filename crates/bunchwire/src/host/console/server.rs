@@ -50,6 +50,14 @@ impl Console {
             ServerEvent::Rpc { call, .. } => {
                 return self.report_streaming(call.actor(), &call.into());
             }
+            ServerEvent::Draining { patience } => {
+                Event::Draining { seconds: patience.as_secs_f64() }
+            }
+            ServerEvent::Allocated { name, labels, annotations } => Event::Allocated {
+                name: name.clone(),
+                labels: labels.clone(),
+                annotations: annotations.clone(),
+            },
             ServerEvent::Warning(message) => Event::Warning { message: message.clone() },
             ServerEvent::Command { player, line } => {
                 if let Err(error) = self.run_remote(server, line) {
@@ -126,6 +134,7 @@ pub(super) fn execute(server: &mut Server, command: Command) -> Outcome {
             let players: Vec<_> = server.players().collect();
             players.iter().try_for_each(|player| server.kick(player.id, &text))?;
         }
+        Command::Drain(time) => server.drain(time.unwrap_or(server.settings().drain_timeout)),
         Command::Quit => server.shut_down(FAREWELL),
         Command::Sleep(_) => return Err("only the server's own console can sleep".into()),
         Command::Open(_) | Command::Disconnect | Command::Reconnect | Command::ServerCmd(_) => {

@@ -1,11 +1,29 @@
 //! Ending connections. Closing only marks one and starts its goodbye; dispatch then cleans it up.
 
+use std::time::Duration;
+
 use super::peer::Stage;
 use super::{CleanUpStep, Keep, Server, ServerEvent};
 use crate::limits;
 use crate::replication::{PlayerId, WorldError};
 use crate::session::control::{self, Notice};
 use crate::session::{ConnectionId, EndReason, Ending};
+
+/// Who may still come in. It only ever moves down this list.
+pub(super) enum Admission {
+    Open,
+    /// Only players that hold a seat.
+    Draining {
+        deadline: Duration,
+    },
+    Shut(Shutdown),
+}
+
+impl Admission {
+    pub fn shutdown(&self) -> Option<&Shutdown> {
+        if let Self::Shut(shutdown) = self { Some(shutdown) } else { None }
+    }
+}
 
 pub(super) struct Shutdown {
     pub ending: Ending,
@@ -54,13 +72,37 @@ impl Server {
             self.close_after_flush(key, ending.clone());
         }
         let last_connection = self.peers.iter().map(|(_, peer)| peer.id).max();
-        self.gate.shutdown.get_or_insert(Shutdown { ending, last_connection });
+        if self.gate.admission.shutdown().is_none() {
+            self.gate.admission = Admission::Shut(Shutdown { ending, last_connection });
+        }
+    }
+
+    /// Refuses new players and lets kept ones return. The server then [shuts down](Self::shut_down)
+    /// once nobody holds a seat, or after `patience`. A further call can only make that sooner.
+    pub fn drain(&mut self, patience: Duration) {
+        let deadline = self.now.saturating_add(patience);
+        match self.gate.admission {
+            Admission::Draining { deadline: sooner } if sooner <= deadline => {}
+            Admission::Shut(_) => {}
+            Admission::Open | Admission::Draining { .. } => {
+                self.gate.admission = Admission::Draining { deadline };
+                self.events.push_back(ServerEvent::Draining { patience });
+            }
+        }
+    }
+
+    pub(super) fn finish_draining(&mut self) {
+        if let Admission::Draining { deadline } = self.gate.admission
+            && (self.now >= deadline || !self.players.values().any(|player| player.holds_seat()))
+        {
+            self.shut_down("the match is over");
+        }
     }
 
     /// Whether a shutdown is complete: every goodbye is acknowledged or given up on, and the game has
     /// polled every player's last event.
     pub fn is_shut_down(&self) -> bool {
-        let Some(shutdown) = &self.gate.shutdown else { return false };
+        let Some(shutdown) = self.gate.admission.shutdown() else { return false };
         self.peers.iter().all(|(_, peer)| Some(peer.id) > shutdown.last_connection)
             && self.players.is_empty()
             && !self.emulator.is_holding()

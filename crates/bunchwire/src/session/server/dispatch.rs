@@ -50,6 +50,7 @@ impl Server {
         }
         self.unreachable.clear();
         self.expire_kept_players();
+        self.finish_draining();
     }
 
     fn route(&mut self, from: SocketAddr, datagram: &[u8]) {
@@ -323,7 +324,7 @@ impl Server {
                 key,
                 Ending::new(EndReason::Unreachable, "nothing listens at the client's port"),
             );
-        } else if let Some(shutdown) = &self.gate.shutdown
+        } else if let Some(shutdown) = self.gate.admission.shutdown()
             && peer.stage == Stage::AwaitingHello
             && peer.watchdog.age(self.now) >= limits::CLOSE_LINGER
         {

@@ -1,6 +1,8 @@
 //! What a server tells its game.
 
+use std::collections::BTreeMap;
 use std::net::SocketAddr;
+use std::time::Duration;
 
 use crate::replication::{Call, ChannelTrace, PlayerId};
 use crate::schema::{Handle, PlayerController};
@@ -33,6 +35,14 @@ pub enum ServerEvent {
     Command { player: PlayerId, line: String },
     /// A player has used a channel of one of the game's own kinds.
     Channel { player: PlayerId, channel: ChannelId, event: ChannelEvent },
+    /// The server [drains](crate::Server::drain), and shuts down within `patience`.
+    Draining { patience: Duration },
+    /// Agones has given this server to a match. These are its GameServer's, with what the allocation added.
+    Allocated {
+        name: String,
+        labels: BTreeMap<String, String>,
+        annotations: BTreeMap<String, String>,
+    },
     /// Something that the game's author should know, such as a value too large to send.
     Warning(String),
     /// A step of an actor channel's life. Only while [tracing](crate::Server::set_tracing).

@@ -5,7 +5,7 @@ use std::net::SocketAddr;
 use rand::RngExt;
 
 use super::Server;
-use super::closing::Shutdown;
+use super::closing::Admission;
 use super::peer::{Stage, key_of};
 use crate::config::Envelope;
 use crate::limits;
@@ -67,7 +67,7 @@ pub(super) struct Gate {
     hook: Option<LoginHook>,
     #[cfg(feature = "tickets")]
     tickets: Option<crate::session::TicketKey>,
-    pub shutdown: Option<Shutdown>,
+    pub admission: Admission,
     last_login: u64,
 }
 
@@ -79,7 +79,7 @@ impl Gate {
             hook: None,
             #[cfg(feature = "tickets")]
             tickets: None,
-            shutdown: None,
+            admission: Admission::Open,
             last_login: 0,
         }
     }
@@ -113,7 +113,7 @@ impl Server {
 
     pub(super) fn on_hello(&mut self, key: usize, network_version: u32) {
         let peer = &mut self.peers[key];
-        if let Some(shutdown) = &self.gate.shutdown {
+        if let Some(shutdown) = self.gate.admission.shutdown() {
             self.close(key, shutdown.ending.clone());
         } else if network_version != self.gate.network_version {
             let ending = control::version_mismatch(self.gate.network_version, network_version);
@@ -232,13 +232,17 @@ impl Server {
 
     /// Refuses the login if there is none. It is asked again at Join, since a welcome reserves nothing.
     pub(super) fn has_seat_for(&mut self, key: usize, login: &Login) -> bool {
-        if let Some(shutdown) = &self.gate.shutdown {
+        if let Some(shutdown) = self.gate.admission.shutdown() {
             self.close(key, shutdown.ending.clone());
             return false;
         }
         let is_returning = self.returning_player(login).is_some();
         if let Some(text) = login.refusal_if_new.clone().filter(|_| !is_returning) {
             self.refuse(key, &login.name, text);
+            return false;
+        }
+        if matches!(self.gate.admission, Admission::Draining { .. }) && !is_returning {
+            self.refuse(key, &login.name, "the match is ending, and takes no new players".into());
             return false;
         }
         let seats = self.settings.max_players as usize;

@@ -138,6 +138,12 @@ impl Server {
         }
     }
 
+    /// Adds an event of the host's.
+    #[cfg(feature = "agones")]
+    pub(crate) fn raise(&mut self, event: ServerEvent) {
+        self.events.push_back(event);
+    }
+
     /// The second half of a frame: replicates, and prepares the datagrams for [`Self::transmits`].
     /// Calls beyond `MaxNetTickRate` do nothing.
     pub fn flush(&mut self, now: Duration) {

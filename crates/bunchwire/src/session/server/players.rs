@@ -263,7 +263,7 @@ impl Server {
             if let Presence::Away { since } | Presence::PawnOnly { since, .. } = player.presence
                 && player.is_kept()
                 && (self.now >= since.saturating_add(player.keep.window())
-                    || self.gate.shutdown.is_some())
+                    || self.gate.admission.shutdown().is_some())
             {
                 expire(id, player, &mut self.events);
             }
