@@ -126,6 +126,7 @@ impl Channel {
         has_room
     }
 
+    #[inline]
     pub fn on_acknowledged(
         &mut self,
         sequence: u16,

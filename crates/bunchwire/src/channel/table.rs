@@ -145,18 +145,21 @@ impl Channels {
     }
 
     /// Whether `bits` more would leave the connection within its cap.
+    #[inline]
     pub fn has_room_for(&self, bits: usize) -> bool {
         let overhead = (bits / PAYLOAD_BITS + 1) * (HEADER_BYTES + BOOKKEEPING_BYTES);
         self.buffered() + bits / 8 + overhead <= self.cap
     }
 
     /// Whether a message that can wait or fail should be queued now. It leaves half the cap for those that cannot.
+    #[inline]
     pub fn has_capacity_for(&self, bits: usize) -> bool {
         self.has_room_for(if self.is_drained() { bits } else { bits + self.cap * 4 })
     }
 
     /// Whether all that this end has sent is acknowledged. What it holds of the peer's may stay for
     /// ever, as half of an unreliable message does, so nothing may wait for that.
+    #[inline]
     pub fn is_drained(&self) -> bool {
         self.queue.is_empty()
     }
@@ -286,10 +289,15 @@ impl Channels {
         let sequence = header.sequence.unwrap_or_default();
         let label = Label { index, sequence, purpose, packet: 0, bits: 0 };
         let (layout, name) = (self.layout, self.kinds.wire_name(channel.kind));
-        self.queue.push(label, must_wait, |out| {
-            header.write(layout, name, payload.len(), out);
-            out.append(payload);
-        });
+        self.queue.push(
+            label,
+            must_wait,
+            #[inline(always)]
+            |out| {
+                header.write(layout, name, payload.len(), out);
+                out.append(payload);
+            },
+        );
     }
 
     /// Gives each backlogged channel one turn.

@@ -51,6 +51,12 @@ macro_rules! with_lanes {
     };
 }
 
+/// What the next step of the first of `rings` overwrites, for warming the cache.
+#[inline]
+pub(super) fn next_place(history: &[Step], count: u64, rings: usize) -> u64 {
+    history[count as usize % limits::MOTION_HISTORY * rings].0
+}
+
 impl Motion {
     pub fn new(lanes: MotionLanes, ring: usize, rings: usize) -> Self {
         Self { lanes, ring, rings, width_bits: width_of(lanes.bits.into()) }

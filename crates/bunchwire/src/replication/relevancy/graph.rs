@@ -4,7 +4,6 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::grid::Grid;
 use super::{Changes, ReplicationDriver, Scene};
-use crate::cache;
 use crate::replication::PlayerId;
 use crate::schema::{ActorId, Relevancy};
 
@@ -106,11 +105,7 @@ impl ReplicationDriver for Graph {
             self.players.remove(&player);
             self.grids.values_mut().for_each(|grid| grid.remove_view(player));
         }
-        for (done, &actor) in changes.moved.iter().enumerate() {
-            if done % cache::BATCH == 0 {
-                let batch = &changes.moved[done..changes.moved.len().min(done + cache::BATCH)];
-                self.grids.values().for_each(|grid| grid.warm(batch));
-            }
+        for &actor in &changes.moved {
             if let Some(Node::Grid(scale)) = self.nodes.get(actor.slot_hint())
                 && let Some(grid) = self.grids.get_mut(scale)
             {

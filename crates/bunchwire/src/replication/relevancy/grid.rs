@@ -217,13 +217,6 @@ impl Grid {
         }
     }
 
-    /// Brings the entries of actors that have moved into the cache.
-    pub fn warm(&self, actors: &[ActorId]) {
-        crate::cache::warm(
-            actors.iter().map(|id| matches!(self.cells.members.get(id.slot_hint()), Some(Some(_)))),
-        );
-    }
-
     #[inline]
     pub fn on_moved(&mut self, scene: &mut Scene<'_>, id: ActorId) {
         let (Some(position), Some(Some(member))) =

@@ -8,11 +8,11 @@ use super::announce::Changed;
 use super::contents::{Content, Contents};
 use super::store::{Row, Slot};
 use crate::bitset::ones;
-use crate::limits;
 use crate::replication::entry::{Source, holds, store};
 use crate::replication::layout::ClassLayout;
 use crate::schema::ActorId;
 use crate::wire::BitWriter;
+use crate::{cache, limits};
 
 /// The words of the actor that is being committed.
 pub(super) struct Scratch {
@@ -50,7 +50,15 @@ impl World {
     /// Commits the actors that the game touched. Those whose next update is not due stay listed.
     pub(super) fn commit_dirty(&mut self, since: Duration) {
         let mut dirty = std::mem::take(&mut self.dirty);
-        dirty.retain(|&id| !self.commit_if_due(id, since));
+        let mut kept = 0;
+        for at in 0..dirty.len() {
+            if at % cache::BATCH == 0 {
+                self.store.warm(&dirty[at..dirty.len().min(at + cache::BATCH)]);
+            }
+            dirty[kept] = dirty[at];
+            kept += usize::from(!self.commit_if_due(dirty[at], since));
+        }
+        dirty.truncate(kept);
         self.dirty = dirty;
     }
 

@@ -5,7 +5,6 @@ use super::contents::Held;
 use super::record::Link;
 use super::viewer::Viewer;
 use crate::bitset::Run;
-use crate::cache;
 use crate::channel::{Channels, DropReason};
 use crate::replication::ChannelStep;
 
@@ -95,8 +94,7 @@ impl World {
     pub(super) fn pool_freed(&mut self, viewer: u16, channels: &Channels) {
         let mut freed = std::mem::take(&mut self.viewers[viewer].freed);
         channels.warm(freed.iter().copied());
-        let streams = &self.viewers[viewer].streams;
-        cache::warm(freed.iter().map(|&index| streams.bound_slot(index)));
+        self.viewers[viewer].streams.warm(&freed);
         freed.drain(..).for_each(|index| self.pool(viewer, index));
         self.viewers[viewer].freed = freed;
     }

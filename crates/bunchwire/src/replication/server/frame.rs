@@ -87,7 +87,8 @@ impl World {
             let allowance = connection.allowance(self.now);
             self.work_on_channels(viewer, &mut connection.channels, allowance);
         }
-        if !connection.channels.has_room_for(self.viewers[viewer].waiting_bytes * 8) {
+        let (channels, waiting) = (&connection.channels, self.viewers[viewer].waiting_bytes);
+        if (waiting > 0 || !channels.is_drained()) && !channels.has_room_for(waiting * 8) {
             return Err(Fault::Overflow("more is waiting to be sent than MaxBufferedBytes allows"));
         }
         Ok(())

@@ -9,11 +9,11 @@ use super::record::{Kept, Life, Link};
 use super::store::Slot;
 use super::streams::Sight;
 use crate::channel::{Channels, Delivery, Kind};
-use crate::limits;
 use crate::replication::ChannelStep;
 use crate::replication::message::{Tag, class_guid};
 use crate::schema::Condition;
 use crate::wire::{CloseReason, Export, ExportPath};
+use crate::{cache, limits};
 
 /// A large message starts only while less than this waits in fragments, which bounds what both ends hold.
 const BACKLOG_BYTES: usize = 256 * 1024;
@@ -174,6 +174,8 @@ impl World {
                     (std::cmp::Reverse(record.priority.to_bits()), distance.to_bits())
                 });
             }
+            let subscriber = |&slot: &Slot| self.store[slot].subscribers.get(usize::from(viewer));
+            cache::warm(queue.newcomers.iter().filter_map(subscriber).map(|it| it.viewer));
             queue.batch.extend(queue.newcomers.drain(..));
         }
         state.to_open.batch.pop_front()

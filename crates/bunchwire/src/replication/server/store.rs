@@ -10,8 +10,10 @@ use slab::Slab;
 
 use super::encoder::Latest;
 use super::record::{Life, Listed, Record};
+use crate::cache;
 use crate::replication::entry::Source;
 use crate::replication::layout::ClassLayout;
+use crate::replication::motion;
 use crate::schema::{Actor, ActorId, Column, Schema};
 
 /// An actor's place in the store. Unlike its NetGUID, it is used again.
@@ -196,6 +198,19 @@ impl Store {
             changed_at,
             history: record.history.as_deref(),
         }
+    }
+
+    /// Brings what these actors have on the heap into the cache: where their next steps go, and their subscribers.
+    pub(super) fn warm(&self, actors: &[ActorId]) {
+        let records = actors.iter().map(|id| &self.records[id.slot_hint()]);
+        cache::warm(records.filter_map(|record| {
+            let (history, table) =
+                (record.history.as_deref()?, &self.tables[usize::from(record.class)]);
+            let rings = table.layout.moving_properties;
+            let count = table.rows[(record.cell as usize + 1) * table.stride() - rings];
+            let subscriber = record.subscribers.first().map_or(0, |first| first.viewer);
+            Some(motion::next_place(history, count, rings) ^ u64::from(subscriber))
+        }));
     }
 
     /// A property's words as the game's value has them now.

@@ -5,6 +5,7 @@
 
 use super::store::Slot;
 use crate::bitset::Run;
+use crate::cache;
 use crate::replication::entry::NO_BASELINE;
 
 const NO_SLOT: Slot = Slot::MAX;
@@ -96,6 +97,14 @@ impl Streams {
             let mask = slots.iter().rfold(0, |mask, &slot| mask << 1 | u64::from(is_set(slot)));
             Run { word, mask: mask & block.live }
         })
+    }
+
+    /// Brings channels that are about to be bound again into the cache.
+    #[inline]
+    pub fn warm(&self, indices: &[u16]) {
+        let detail = |at: usize| &self.details[at];
+        let word = |at| u64::from(self.slots[at]) ^ detail(at).sight.visible ^ detail(at).floor;
+        cache::warm(indices.iter().map(|&index| word(index.into())));
     }
 
     pub fn slots(&self) -> impl Iterator<Item = Slot> {
