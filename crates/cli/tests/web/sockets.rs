@@ -127,3 +127,14 @@ fn a_flood_waits_in_its_own_socket_and_holds_up_nobody() {
     });
     Page::join(&mut rig, 1);
 }
+
+#[test]
+fn a_login_hook_sees_the_ordinary_address_of_a_page() {
+    let (mut rig, (sender, addrs)) = (Rig::new(), std::sync::mpsc::channel());
+    rig.server.set_login_hook(move |login| {
+        sender.send(login.addr).unwrap();
+        bunchwire::Answer::Admit
+    });
+    let page = Page::join(&mut rig, 1);
+    assert_eq!(addrs.try_recv().ok(), page.socket.get_ref().local_addr().ok());
+}

@@ -36,7 +36,7 @@ pub struct Login {
     pub unique_id: Option<String>,
     /// The key that the connection proved.
     pub key: Option<PublicKey>,
-    /// Where it comes from.
+    /// Where it comes from. An IPv4 peer has its IPv4 address, whatever carries it.
     pub addr: SocketAddr,
     /// It is a further local player of a connection that has joined.
     pub is_child: bool,
@@ -169,7 +169,7 @@ impl Server {
             name,
             unique_id,
             key: path.peer_key(),
-            addr: path.addr,
+            addr: SocketAddr::new(path.addr.ip().to_canonical(), path.addr.port()),
             is_child,
             refusal_if_new: None,
         };
