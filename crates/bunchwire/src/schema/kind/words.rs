@@ -115,12 +115,17 @@ impl Kind {
             Self::Text { .. } | Self::Bytes { .. } => (1 + first.div_ceil(8), 0),
             _ => (1, 0),
         };
+        // Chosen here, or the optimiser hoists an enum's bounds check out of the caller's loop and runs
+        // it on the padding of other kinds, which valgrind reports.
+        let each = match self {
+            Self::Enum(variants) => &variants[first].kind,
+            Self::Array(item, _) | Self::Option(item) | Self::List { item, .. } => item,
+            _ => self,
+        };
         let part = move |index: usize| match self {
             Self::Struct(fields) => &fields[index].kind,
-            Self::Enum(variants) => &variants[first].kind,
             Self::Map { key, value, .. } => [&**key, value][index % 2],
-            Self::Array(item, _) | Self::Option(item) | Self::List { item, .. } => item,
-            _ => self.mismatch("a value with parts"),
+            _ => each,
         };
         (own, (0..count).map(part))
     }
