@@ -51,6 +51,7 @@ pub fn expand(input: &DeriveInput) -> Result<TokenStream> {
     let ident = &input.ident;
     Ok(quote! {
         #[automatically_derived]
+        #[diagnostic::do_not_recommend]
         impl #parameters ::bunchwire::schema::Net for #ident #arguments #bounds {
             const SHAPE: ::bunchwire::schema::Shape =
                 ::bunchwire::schema::Shape::holding(&[#(#shapes),*]);
