@@ -164,6 +164,8 @@ pub(super) struct Grid {
     greatest_radius: f32,
     cells: Cells,
     views: Vec<GridView>,
+    /// The anchored views in order of x, to find those near an actor. Emptied when it is out of date.
+    by_x: Vec<(f32, usize)>,
     has_moved: bool,
 }
 
@@ -182,6 +184,7 @@ impl Grid {
             greatest_radius: 0.0,
             cells,
             views: Vec::new(),
+            by_x: Vec::new(),
             has_moved: false,
         }
     }
@@ -193,6 +196,7 @@ impl Grid {
 
     pub fn remove_view(&mut self, player: PlayerId) {
         self.views.retain(|view| view.player != player);
+        self.by_x.clear();
     }
 
     /// Adds an actor. The caller judges it for all players.
@@ -233,12 +237,15 @@ impl Grid {
         let new = Anchored { anchor: position, is_restless: true, ..old };
         self.cells.remove(id);
         self.cells.insert(id, new);
-        // Nearly all views are far from both anchors, which one distance shows.
         let reach = old.radius + 3.0 * self.slack + distance_squared(position, old.anchor).sqrt();
-        let is_near = |view: &&mut GridView| {
-            view.anchor.is_some_and(|anchor| distance_squared(anchor, position) <= reach * reach)
-        };
-        for view in self.views.iter_mut().filter(is_near) {
+        if self.by_x.is_empty() {
+            let xs = self.views.iter().map(|view| view.anchor.map_or(f32::NAN, |anchor| anchor[0]));
+            self.by_x.extend(xs.zip(0..).filter(|(x, _)| !x.is_nan()));
+            self.by_x.sort_unstable_by(|a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)));
+        }
+        let first = self.by_x.partition_point(|&(x, _)| x < position[0] - reach);
+        for &(_, at) in self.by_x[first..].iter().take_while(|(x, _)| *x <= position[0] + reach) {
+            let view = &mut self.views[at];
             let (before, after) = (view.zone(&old, self.slack), view.zone(&new, self.slack));
             if before == after && before != Zone::Rim {
                 continue;
@@ -260,6 +267,7 @@ impl Grid {
             let previous = std::mem::replace(&mut view.position, position);
             let number = view.player.number();
             if view.anchor.is_none_or(|anchor| has_strayed(position, anchor, self.slack, number)) {
+                self.by_x.clear();
                 anchor_view(view, previous, &self.cells, self.slack, reach, scene);
                 continue;
             }

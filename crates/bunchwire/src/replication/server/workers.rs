@@ -44,6 +44,8 @@ impl Workers {
     ) {
         let (length, keep_unsealed) =
             (viewers.len().div_ceil(self.0.len()).max(1), port.outbox.keep_unsealed);
+        // The first run's datagrams go straight to where they belong.
+        std::mem::swap(&mut port.outbox, &mut self.0[0].port.outbox);
         let runs = viewers.chunks_mut(length).zip(connections.chunks_mut(length)).zip(&mut self.0);
         spread(runs, |((viewers, connections), Worker { encoder, port })| {
             encoder.begin_frame(store);
@@ -54,7 +56,8 @@ impl Workers {
                 }
             }
         });
-        self.0.iter_mut().for_each(|worker| port.outbox.take_from(&mut worker.port.outbox));
+        std::mem::swap(&mut port.outbox, &mut self.0[0].port.outbox);
+        self.0[1..].iter_mut().for_each(|worker| port.outbox.take_from(&mut worker.port.outbox));
     }
 }
 
