@@ -216,12 +216,10 @@ impl Encoder {
                 let entry = if latest.serves(baseline) {
                     &latest.entry
                 } else {
+                    let sight = || streams.sight((first + bit) as u16).visible;
+                    let visible = if latest.is_public { ALL } else { sight() };
                     match memos.get(Memo::place(memos.len(), frame, slot, baseline)) {
-                        Some(memo)
-                            if latest.is_public && memo.is_for(frame, slot, baseline, ALL) =>
-                        {
-                            &memo.entry
-                        }
+                        Some(memo) if memo.is_for(frame, slot, baseline, visible) => &memo.entry,
                         _ => break,
                     }
                 };

@@ -244,3 +244,43 @@ fn select(run: Run, is_wanted: impl Fn(u16) -> bool) -> Run {
     let wanted = run.iter().filter(|&index| is_wanted(index));
     Run { mask: wanted.fold(0, |mask, index| mask | Run::of(index).mask), ..run }
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    proptest! {
+        #[test]
+        fn shared_frames_read_as_if_each_channel_had_its_own(
+            steps in proptest::collection::vec((0..4, 0..2usize, any::<u64>(), 0..4u64, any::<bool>()), 0..60),
+        ) {
+            let (mut streams, mut frame) = (Streams::default(), 5);
+            (0..128).for_each(|index| streams.bind(index, 0, Sight::default(), 1));
+            // Baseline, last sent and floor.
+            let mut model = [[1; 3]; 128];
+            for (operation, word, mask, age, is_new_frame) in steps {
+                frame += u64::from(is_new_frame);
+                let (run, one) = (Run { word, mask }, word as u16 * 64 + mask as u16 % 64);
+                match operation {
+                    0 => streams.bind(one, 0, Sight::default(), frame),
+                    1 => streams.start_over(one, Sight::default(), frame),
+                    2 => streams.on_sent(run, frame),
+                    _ => streams.on_delivered(run, frame - age),
+                }
+                for (index, [baseline, last_sent, floor]) in (0..).zip(&mut model) {
+                    let is_in_run = run.iter().any(|other| other == index);
+                    match operation {
+                        0 if index == one => [*baseline, *last_sent, *floor] = [frame; 3],
+                        1 if index == one => (*baseline, *floor) = (NO_BASELINE, frame),
+                        2 if is_in_run => *last_sent = frame,
+                        3 if is_in_run && frame - age >= *floor => *baseline = frame - age,
+                        _ => {}
+                    }
+                    prop_assert_eq!((streams.baseline(index), streams.last_sent(index)), (*baseline, *last_sent));
+                }
+            }
+        }
+    }
+}
