@@ -154,7 +154,7 @@ impl Socket {
     /// Sends each datagram to its destination. Those that fail are counted in [`stats`](Self::stats).
     ///
     /// Neighbours of one size for one destination, and a shorter last one, share a system call. On Linux,
-    /// so do single datagrams for different destinations.
+    /// so do single datagrams for different destinations, unless the socket is on a wildcard address.
     pub fn send<'a>(&mut self, datagrams: impl Iterator<Item = (SocketAddr, &'a [u8])>) {
         let mut datagrams = datagrams.peekable();
         let mut run = std::mem::take(&mut self.run);
@@ -187,24 +187,13 @@ impl Socket {
         self.run = run;
     }
 
-    fn send_singles(&mut self, mut singles: &[(SocketAddr, &[u8])]) {
-        while let [(first, _), ..] = singles {
-            let source = self.source_for(*first);
-            let alike = singles.iter().take_while(|(peer, _)| self.source_for(*peer) == source);
-            let count = alike.clone().count();
-            let addressed = alike.map(|&(peer, datagram)| (self.destination(peer), datagram));
-            let sent = if count > 1 { batch::send(&self.udp, source, addressed) } else { 0 };
-            self.stats.sent += sent as u64;
-            // After a failure the rest go one by one, which retries and counts each.
-            singles[sent..count]
-                .iter()
-                .for_each(|&(peer, datagram)| _ = self.send_one(peer, datagram));
-            singles = &singles[count..];
-        }
-    }
-
-    fn source_for(&self, peer: SocketAddr) -> Option<IpAddr> {
-        self.sources.as_ref()?.for_reply(peer)
+    fn send_singles(&mut self, singles: &[(SocketAddr, &[u8])]) {
+        let addressed = singles.iter().map(|&(peer, datagram)| (self.destination(peer), datagram));
+        let is_batched = singles.len() > 1 && self.sources.is_none();
+        let sent = if is_batched { batch::send(&self.udp, addressed) } else { 0 };
+        self.stats.sent += sent as u64;
+        // After a failure the rest go one by one, which retries and counts each.
+        singles[sent..].iter().for_each(|&(peer, datagram)| _ = self.send_one(peer, datagram));
     }
 
     /// A peer's address in the socket's own family.
@@ -247,7 +236,8 @@ impl Socket {
         contents: &[u8],
         segment_size: Option<usize>,
     ) -> io::Result<()> {
-        let (destination, src_ip) = (self.destination(peer), self.source_for(peer));
+        let destination = self.destination(peer);
+        let src_ip = self.sources.as_ref().and_then(|sources| sources.for_reply(peer));
         let mut transmit = Transmit { destination, ecn: None, contents, segment_size, src_ip };
         for attempt in 1..SEND_ATTEMPTS {
             match self.state.try_send((&self.udp).into(), &transmit) {

@@ -131,19 +131,12 @@ fn a_wildcard_socket_answers_from_the_address_that_was_asked() {
 
 #[cfg(target_os = "linux")]
 #[test]
-fn one_call_reaches_many_peers_from_the_given_address() {
+fn one_call_reaches_many_peers() {
     for server in servers() {
         let addr = canonical(server.local_addr());
         let mut peers = [0; 3].map(|_| Socket::for_peer(addr).unwrap());
         let to = peers.each_ref().map(|peer| server.destination(peer.local_addr()));
-        let other = IpAddr::from([127, 0, 0, 2]);
-        for source in [None, Some(if addr.is_ipv4() { other } else { addr.ip() })] {
-            let datagrams = to.into_iter().zip([&[0][..], &[1], &[2]]);
-            assert_eq!(batch::send(&server.udp, source, datagrams), 3);
-            let from = SocketAddr::new(source.unwrap_or(addr.ip()), addr.port());
-            (0..)
-                .zip(&mut peers)
-                .for_each(|(n, peer)| assert_eq!(receive(peer, 1), [(from, vec![n])]));
-        }
+        assert_eq!(batch::send(&server.udp, to.into_iter().zip([&[0][..], &[1], &[2]])), 3);
+        (0..).zip(&mut peers).for_each(|(n, peer)| assert_eq!(receive(peer, 1), [(addr, vec![n])]));
     }
 }
