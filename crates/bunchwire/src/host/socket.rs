@@ -189,7 +189,7 @@ impl Socket {
 
     fn send_singles(&mut self, singles: &[(SocketAddr, &[u8])]) {
         let addressed = singles.iter().map(|&(peer, datagram)| (self.destination(peer), datagram));
-        let is_batched = singles.len() > 1 && self.sources.is_none();
+        let is_batched = singles.len() >= batch::LEAST && self.sources.is_none();
         let sent = if is_batched { batch::send(&self.udp, addressed) } else { 0 };
         self.stats.sent += sent as u64;
         // After a failure the rest go one by one, which retries and counts each.

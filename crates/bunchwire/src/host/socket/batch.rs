@@ -7,6 +7,8 @@ use std::net::{SocketAddr, UdpSocket};
 
 /// The most datagrams in one call.
 pub(super) const SIZE: usize = 64;
+/// Fewer save only microseconds.
+pub(super) const LEAST: usize = 16;
 
 /// Returns how many went before the first that failed.
 #[cfg(target_os = "linux")]

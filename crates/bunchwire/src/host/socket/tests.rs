@@ -140,3 +140,16 @@ fn one_call_reaches_many_peers() {
         (0..).zip(&mut peers).for_each(|(n, peer)| assert_eq!(receive(peer, 1), [(addr, vec![n])]));
     }
 }
+
+#[test]
+fn a_failure_in_the_middle_of_a_batch_loses_only_that_datagram() {
+    let mut server = bind("127.0.0.1:0");
+    let mut peers: Vec<_> = (0..batch::SIZE + 1).map(|_| bind("127.0.0.1:0")).collect();
+    let mut datagrams: Vec<_> =
+        (0..).zip(&peers).map(|(n, it)| (it.local_addr(), vec![n])).collect();
+    datagrams.insert(batch::LEAST, ("127.0.0.1:0".parse().unwrap(), vec![0]));
+    send(&mut server, &datagrams);
+    let from = server.local_addr();
+    (0..).zip(&mut peers).for_each(|(n, peer)| assert_eq!(receive(peer, 1), [(from, vec![n])]));
+    assert_eq!((server.stats().sent, server.stats().send_errors), (peers.len() as u64, 1));
+}
