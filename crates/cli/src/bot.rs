@@ -1,4 +1,4 @@
-//! A player that wanders about, for `bots` and `demo`.
+//! A player that wanders about, for `bots`, `demo` and `soak`.
 
 use std::time::Duration;
 

@@ -5,6 +5,7 @@ mod bot;
 mod bots;
 mod client;
 mod config;
+mod convergence;
 mod demo;
 mod inspect;
 mod interrupt;
@@ -14,6 +15,7 @@ mod probe;
 mod schema;
 mod server;
 mod sim;
+mod soak;
 mod terminal;
 
 use std::process::ExitCode;
@@ -57,6 +59,8 @@ enum Command {
     Bench(bench::Args),
     /// Play seeded matches of random actions and faults, and check the promises
     Sim(sim::Args),
+    /// Play a long match with loss, kills, resumes and kicks, and check memory, players and values
+    Soak(soak::Args),
 }
 
 fn main() -> ExitCode {
@@ -73,6 +77,7 @@ fn main() -> ExitCode {
         Command::Probe(args) => probe::run(&args, json),
         Command::Bench(args) => bench::run(&args, json),
         Command::Sim(args) => sim::run(&args, json),
+        Command::Soak(args) => soak::run(&args, json),
     };
     outcome.map_or_else(fail, |()| ExitCode::SUCCESS)
 }

@@ -1,6 +1,5 @@
 //! `bunchwire demo`: the life of channels and connections, told as it happens.
 
-mod check;
 mod narrator;
 mod stage;
 
@@ -11,6 +10,7 @@ use serde_json::json;
 
 use self::narrator::Narrator;
 use self::stage::{LOSS, Stage};
+use crate::convergence::Snapshot;
 use crate::options::Capture;
 use crate::output;
 
@@ -104,11 +104,10 @@ fn compare(stage: &mut Stage) -> anyhow::Result<Vec<String>> {
     // The players' last inputs are still on their way.
     stage.run(25)?;
     stage.run_until("the last acknowledgement", |stage| stage.server.is_settled())?;
-    let mut mismatches = Vec::new();
+    let (snapshot, mut mismatches) = (Snapshot::of(&stage.server), Vec::new());
     for (at, name) in PLAYERS.into_iter().enumerate() {
         let (player, client) = (stage.player(at)?.id, &stage.bots[at].client);
-        let (differences, actors) =
-            (check::differences(&stage.server, player, client), client.actors().count());
+        let (differences, actors) = (snapshot.differences(name, client), client.actors().count());
         let lost = stage.server.connection(player).map_or(0, |it| it.traffic.packets_lost);
         let verdict = match differences.len() {
             0 => format!("equal in all {actors} actors; packets lost on this connection: {lost}"),

@@ -7,4 +7,5 @@ mod http;
 mod inspect;
 mod process;
 mod schema;
+mod soak;
 mod tools;
