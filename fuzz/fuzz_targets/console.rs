@@ -2,7 +2,8 @@
 #![no_main]
 
 use bunchwire::Envelope;
-use bunchwire::host::console::{Console, Format, parse};
+use bunchwire::host::console::{Console, Format};
+use bunchwire::internals::console::parse;
 use bunchwire_fuzz::Match;
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {

@@ -7,7 +7,7 @@ use std::rc::Rc;
 use arbitrary::Arbitrary;
 use bunchwire::Envelope;
 use bunchwire::testkit::{Direction, Fate, Testbed};
-use bunchwire::wire::{
+use bunchwire::internals::wire::{
     BitReader, BitWriter, Bunch, BunchHeader, ChannelName, CloseReason, Datagram, Fragment, Layout,
     Packet,
 };
@@ -117,7 +117,7 @@ pub fn tamper(direction: Direction, tamperings: &[Tampering<'_>]) {
     let mut game = Match::new(Envelope::Plain, |bed, player| {
         bed.network.set_filter(move |packet| {
             packet
-                .bunches()
+                .wire_bunches()
                 .iter()
                 .filter(|_| packet.direction == direction && packet.peer == player)
                 .for_each(|bunch| seen.borrow_mut().note(&bunch.header));

@@ -4,7 +4,8 @@ use std::net::{Ipv4Addr, SocketAddr};
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use bunchwire::host::{Socket, system_seed};
+use bunchwire::host::system_seed;
+use bunchwire::internals::Socket;
 use bunchwire::{Client, ClientEvent, SecretKey, Server, ServerEvent, Setup, Url};
 
 use crate::{Options, TICK_RATE, thread_time};

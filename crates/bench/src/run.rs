@@ -98,7 +98,8 @@ pub fn run(
 
     // The clients emulate the link, so that it costs the server nothing.
     let (loss, lag) = (options.loss, options.round_trip);
-    let link = Emulation { loss, incoming_loss: loss, lag, ..Emulation::default() };
+    let mut link = Emulation::lossy(loss);
+    link.lag = lag;
     rig.clients.iter_mut().for_each(|client| client.set_emulation(link));
     let (mut ticks, mut client_time, mut updates, mut bytes_before) =
         (Samples::default(), Duration::ZERO, 0, 0);

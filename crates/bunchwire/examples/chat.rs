@@ -25,14 +25,14 @@ struct Room {
 impl Room {
     fn on_event(&mut self, server: &mut Server, event: &ServerEvent) {
         match event {
-            ServerEvent::Channel { player, channel, event: ChannelEvent::Opened(kind) }
+            ServerEvent::Channel { player, channel, event: ChannelEvent::Opened(kind), .. }
                 if kind == "Chat" =>
             {
                 self.listeners.insert(*player, *channel);
             }
-            ServerEvent::Channel { player, channel, event: ChannelEvent::Received(bytes) }
-                if self.listeners.get(player) == Some(channel) =>
-            {
+            ServerEvent::Channel {
+                player, channel, event: ChannelEvent::Received(bytes), ..
+            } if self.listeners.get(player) == Some(channel) => {
                 let name = server.player(*player).map(|player| player.name).unwrap_or_default();
                 let line = format!("<{name}> {}", String::from_utf8_lossy(bytes));
                 for &listener in self.listeners.values() {
@@ -66,7 +66,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     bed.settle();
 
     // Reliable messages arrive once and in order, whatever the link loses.
-    bed.network.set_all(Conditions { loss: 0.3, ..Conditions::default() });
+    bed.network.set_all(Conditions::CLEAN.with_loss(0.3));
     bed[ann].send_on(anns, b"Ready?", true)?;
     bed.steps(60);
     bed[bob].send_on(bobs, b"Go!", true)?;

@@ -11,13 +11,8 @@ use bunchwire::{Answer, ClientEvent, Login, Schema, Setup, Ticket, TicketKey, Ur
 
 /// What the matchmaker hands a player: the server's address and key, and a signed ticket.
 fn find_match(key: &TicketKey, bed: &Testbed, account: &str, name: &str) -> Result<Url, UrlError> {
-    key.issue(&Ticket {
-        player_id: account.into(),
-        name: name.into(),
-        server_addr: Testbed::SERVER_ADDR,
-        server_key: bed.server.public_key().0,
-        expires: bed.now() + Duration::from_secs(30),
-    })
+    let (server_key, expires) = (bed.server.public_key(), bed.now() + Duration::from_secs(30));
+    key.issue(&Ticket::new(account, name, Testbed::SERVER_ADDR, server_key, expires))
 }
 
 /// Stands for a web service, which a real game would call on another thread.

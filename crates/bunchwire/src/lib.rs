@@ -54,6 +54,11 @@
 //!
 //! [`play`] has prediction, interpolation and lag compensation, and [`LocalClient`] makes a listen server.
 
+#![cfg_attr(
+    not(all(feature = "internals", feature = "mint", feature = "testkit", feature = "web")),
+    allow(dead_code, unused_imports, reason = "the full build tells what nothing uses")
+)]
+
 // The derive macros name this crate by its path, here as in a game.
 extern crate self as bunchwire;
 
@@ -65,15 +70,19 @@ mod channel;
 pub mod config;
 #[cfg(feature = "host")]
 pub mod host;
+#[cfg(feature = "internals")]
+#[doc(hidden)]
+pub mod internals;
 pub mod limits;
 mod link;
-pub mod observe;
 pub mod play;
 mod replication;
 pub mod schema;
 mod session;
+#[cfg(feature = "testkit")]
 pub mod testkit;
-pub mod wire;
+mod wire;
+mod wording;
 
 pub use channel::{ChannelState, DropReason, Traffic};
 pub use config::{Emulation, Envelope, Settings};
@@ -83,8 +92,8 @@ pub use replication::{
     Role, Viewpoint, World, WorldError, relevancy,
 };
 pub use schema::{
-    Actor, ActorId, Handle, ItemChange, Level, Net, PlayerController, PlayerState, Relevancy, Rpc,
-    Schema,
+    Actor, ActorId, Handle, ItemChange, Level, Net, PlayerController, PlayerState, Prop, Relevancy,
+    Rpc, Schema,
 };
 pub use session::{
     Answer, ChannelError, ChannelEvent, ChannelId, ChannelInfo, CleanUpStep, Client, ClientError,
@@ -94,3 +103,4 @@ pub use session::{
 };
 #[cfg(feature = "tickets")]
 pub use session::{Ticket, TicketError, TicketKey};
+pub use wire::CloseReason;

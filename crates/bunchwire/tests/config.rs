@@ -209,8 +209,8 @@ fn channel_kinds_are_edited_from_the_stock_ones() {
         &format!("-ChannelDefinitions={voice}"),
         "+ChannelDefinitions=(ChannelName=Actor, StaticChannelIndex=-1, bServerOpen=true)",
     ]);
-    let chat = ChannelDefinition::new("Chat");
-    let chat = ChannelDefinition { static_index: Some(1), client_open: true, ..chat };
+    let mut chat = ChannelDefinition::new("Chat");
+    (chat.static_index, chat.client_open) = (Some(1), true);
     assert_eq!(kinds(&config), ["Control", "Actor", "Chat"]);
     assert_eq!(config.settings().unwrap().channel_definitions[2], chat);
     assert_eq!(config.warnings(), [""; 0]);
@@ -262,13 +262,14 @@ fn a_profile_replaces_earlier_layers_and_yields_to_its_own_and_later_ones() {
         "PktLoss=50",
     ];
     config.read("b.ini", later.join("\n").as_bytes()).unwrap();
-    let Settings { mut emulation, emulation_profiles, .. } = config.settings().unwrap();
-    let lag = Duration::from_millis(250);
-    assert_eq!(emulation, Emulation { loss: 3.0, lag, ..Emulation::default() });
+    let Settings { emulation, emulation_profiles, .. } = config.settings().unwrap();
+    let mut expected = Emulation::default();
+    (expected.loss, expected.lag) = (3.0, Duration::from_millis(250));
+    assert_eq!(emulation, expected);
     assert_eq!(entry(&config, "PktLag"), (json!(250), "b.ini:3".into()));
 
-    emulation.set_with_profiles("PktEmulationProfile", "Bad", &emulation_profiles).unwrap();
-    assert_eq!((emulation.loss, emulation.incoming_loss), (50.0, 5.0));
+    let (_, bad) = emulation_profiles.iter().find(|(name, _)| name == "Bad").unwrap();
+    assert_eq!((bad.loss, bad.incoming_loss), (50.0, 5.0));
     config.set("PktEmulationProfile=Trian").unwrap();
     assert!(config.settings().unwrap_err().to_string().ends_with("did you mean Train?"));
 }

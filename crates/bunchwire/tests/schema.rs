@@ -22,7 +22,9 @@ struct Ring(u8);
 
 fn holding(kinds: impl IntoIterator<Item = Kind>) -> Class {
     let properties = (0..).zip(kinds).map(|(index, kind)| Property::new(format!("p{index}"), kind));
-    Class { properties: properties.collect(), ..Class::new("Thing") }
+    let mut class = Class::new("Thing");
+    class.properties.extend(properties);
+    class
 }
 
 fn array(item: Kind, len: usize) -> Kind {
@@ -82,20 +84,24 @@ fn a_class_may_reach_each_limit() {
 
 #[test]
 fn an_unsound_class_is_refused_by_name() {
-    let thing = || holding([Kind::Bool]);
+    let thing = |change: fn(&mut Class)| {
+        let mut class = holding([Kind::Bool]);
+        change(&mut class);
+        class
+    };
     let twins = Kind::Struct(vec![Field::new("x", Kind::Bool); 2]);
     for (class, start) in [
         (Class::new("PlayerState"), "PlayerState: two classes"),
-        (Class { properties: vec![Property::new("a", Kind::Bool); 2], ..thing() }, "Thing.a: two"),
+        (thing(|it| it.properties = vec![Property::new("a", Kind::Bool); 2]), "Thing.a: two"),
         (holding([twins]), "Thing.p0.x: two fields"),
         (holding(vec![Kind::Bool; limits::PROPERTIES + 1]), "Thing: has 65 properties"),
-        (Class { position: Some(0), ..thing() }, "Thing.p0: a position must be"),
-        (Class { position: Some(1), ..thing() }, "Thing: the position is not"),
-        (Class { relevancy: Relevancy::Within(f32::NAN), ..thing() }, "Thing: the cull distance"),
-        (Class { relevancy: Relevancy::NEARBY, ..thing() }, "Thing: a cull distance needs"),
-        (Class { functions: vec![Ring::function()], ..thing() }, "Thing.Ring: only calls from"),
-        (Class { priority: 0.0, ..thing() }, "Thing: the priority"),
-        (Class { update_frequency: Some(-1.0), ..thing() }, "Thing: the update frequency"),
+        (thing(|it| it.position = Some(0)), "Thing.p0: a position must be"),
+        (thing(|it| it.position = Some(1)), "Thing: the position is not"),
+        (thing(|it| it.relevancy = Relevancy::Within(f32::NAN)), "Thing: the cull distance"),
+        (thing(|it| it.relevancy = Relevancy::NEARBY), "Thing: a cull distance needs"),
+        (thing(|it| it.functions = vec![Ring::function()]), "Thing.Ring: only calls from"),
+        (thing(|it| it.priority = 0.0), "Thing: the priority"),
+        (thing(|it| it.update_frequency = Some(-1.0)), "Thing: the update frequency"),
     ] {
         assert_refused(Schema::builder().class(class), start);
     }

@@ -7,7 +7,8 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use bunchwire::config::ConfigError;
 use bunchwire::host::{HostError, KeyError};
-use bunchwire::schema::{SchemaError, ValueError};
+use bunchwire::internals::ValueError;
+use bunchwire::schema::SchemaError;
 use bunchwire::{CallError, ClientError, SetupError, UrlError, WorldError};
 
 use crate::lent::Lent;

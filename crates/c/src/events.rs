@@ -161,7 +161,7 @@ impl Endpoint {
 
     fn of_server(&mut self, event: ServerEvent) -> Option<bw_event> {
         let (player, event) = match event {
-            ServerEvent::Joined { player, name, controller, resumed } => {
+            ServerEvent::Joined { player, name, controller, resumed, .. } => {
                 let (actor, pawn) =
                     (controller.id().guid(), guid(self.side.server().ok()?.pawn(player)));
                 (
@@ -169,18 +169,18 @@ impl Endpoint {
                     bw_event { actor, pawn, resumed, ..self.event(BW_EVENT_JOINED, &name, "") },
                 )
             }
-            ServerEvent::Left { player, name, controller, ending, kept } => {
+            ServerEvent::Left { player, name, controller, ending, kept, .. } => {
                 let actor = controller.id().guid();
                 (player, bw_event { actor, kept, ..self.ending(BW_EVENT_LEFT, &name, &ending) })
             }
-            ServerEvent::Expired { player, name } => {
+            ServerEvent::Expired { player, name, .. } => {
                 (player, self.event(BW_EVENT_EXPIRED, &name, ""))
             }
-            ServerEvent::Rpc { player, call } => (player, self.rpc(call)),
-            ServerEvent::Command { player, line } => {
+            ServerEvent::Rpc { player, call, .. } => (player, self.rpc(call)),
+            ServerEvent::Command { player, line, .. } => {
                 (player, self.event(BW_EVENT_COMMAND, "", &line))
             }
-            ServerEvent::NotJoined { addr, ending } => {
+            ServerEvent::NotJoined { addr, ending, .. } => {
                 return Some(self.ending(BW_EVENT_NOT_JOINED, &addr.to_string(), &ending));
             }
             ServerEvent::Warning(text) => return Some(self.event(BW_EVENT_WARNING, "", &text)),
@@ -199,15 +199,15 @@ impl Endpoint {
                 let tick = self.side.client().ok()?.tick_of(actor).unwrap_or(0);
                 bw_event { tick, ..self.about(BW_EVENT_SPAWNED, actor.guid()) }
             }
-            ClientEvent::Despawned { actor, reason } => {
+            ClientEvent::Despawned { actor, reason, .. } => {
                 bw_event { reason: reason.into(), ..self.about(BW_EVENT_DESPAWNED, actor.guid()) }
             }
             ClientEvent::Rpc(call) => self.rpc(*call),
-            ClientEvent::Joined { name, controller, pawn, resumed } => {
+            ClientEvent::Joined { name, controller, pawn, resumed, .. } => {
                 let (actor, pawn) = (controller.id().guid(), guid(pawn));
                 bw_event { actor, pawn, resumed, ..self.event(BW_EVENT_JOINED, &name, "") }
             }
-            ClientEvent::Connected { server_key } => {
+            ClientEvent::Connected { server_key, .. } => {
                 let key = server_key.map(|key| key.to_string()).unwrap_or_default();
                 self.event(BW_EVENT_CONNECTED, "", &key)
             }

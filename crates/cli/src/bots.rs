@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use anyhow::{bail, ensure};
-use bunchwire::host::console::{self, Command, escape};
 use bunchwire::host::{Clock, Ticker};
+use bunchwire::internals::console::{self, Command, escape};
 use bunchwire::schema::Target;
 use bunchwire::{CallError, ClientEvent, ClientState, EndReason, Schema, Traffic, Url};
 use indicatif::{ProgressBar, ProgressStyle};

@@ -1,7 +1,7 @@
 //! `bunchwire config`: the settings in force, and where each came from.
 
 use bunchwire::config::{Entry, Origin};
-use bunchwire::host::console::Table;
+use bunchwire::internals::console::Table;
 use bunchwire::{Settings, SetupError};
 use serde_json::{Map, Value, json};
 

@@ -5,9 +5,9 @@ use std::num::ParseIntError;
 use std::time::Duration;
 
 use anyhow::{Context, anyhow, bail, ensure};
-use bunchwire::host::console::escape;
-use bunchwire::host::{Probe, ProbeFailure, ProbeReport};
-use bunchwire::wire::{Framing, Layout};
+use bunchwire::internals::console::escape;
+use bunchwire::internals::wire::{Framing, Layout};
+use bunchwire::internals::{Probe, ProbeFailure, ProbeReport};
 use bunchwire::{Settings, Url};
 use clap::value_parser;
 use serde_json::{Value, json};

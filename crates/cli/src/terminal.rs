@@ -6,7 +6,8 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use anstream::{AutoStream, ColorChoice};
-use bunchwire::host::console::{Command, Console, Format, parse};
+use bunchwire::host::console::{Console, Format};
+use bunchwire::internals::console::{Command, parse};
 use rustyline::error::ReadlineError;
 use rustyline::{DefaultEditor, ExternalPrinter};
 

@@ -140,15 +140,14 @@ fn class(attributes: &Attributes, fields: &Fields) -> Result<TokenStream> {
     let priority = number("priority").into_iter();
     let (position, update_frequency) = (optional(position), optional(number("update_frequency")));
     Ok(quote! {
-        ::bunchwire::schema::Class {
-            properties: ::std::vec![#(#properties),*],
-            functions: ::std::vec![#(<#rpcs as ::bunchwire::schema::Rpc>::function()),*],
-            position: #position,
-            relevancy: ::bunchwire::schema::Relevancy::#relevancy,
-            #(priority: #priority,)*
-            update_frequency: #update_frequency,
-            ..::bunchwire::schema::Class::new(<Self as ::bunchwire::schema::Actor>::CLASS_NAME)
-        }
+        let mut class = ::bunchwire::schema::Class::new(<Self as ::bunchwire::schema::Actor>::CLASS_NAME);
+        class.properties = ::std::vec![#(#properties),*];
+        class.functions = ::std::vec![#(<#rpcs as ::bunchwire::schema::Rpc>::function()),*];
+        class.position = #position;
+        class.relevancy = ::bunchwire::schema::Relevancy::#relevancy;
+        #(class.priority = #priority;)*
+        class.update_frequency = #update_frequency;
+        class
     })
 }
 
@@ -156,13 +155,11 @@ fn property(field: &Field) -> Result<TokenStream> {
     let (name, kind) = (&field.name, field.kind());
     let condition =
         field.attributes.one_of(CONDITIONS)?.map_or(format_ident!("Always"), variant_of);
-    Ok(quote! {
-        ::bunchwire::schema::Property {
-            name: #name.into(),
-            kind: #kind,
-            condition: ::bunchwire::schema::Condition::#condition,
-        }
-    })
+    Ok(quote!({
+        let mut property = ::bunchwire::schema::Property::new(#name, #kind);
+        property.condition = ::bunchwire::schema::Condition::#condition;
+        property
+    }))
 }
 
 /// The index of the property that is marked as the position.

@@ -193,14 +193,11 @@ fn hints(attributes: &Attributes) -> Result<TokenStream> {
     let [bits, max_len] = ["bits", "max_len"].map(|name| optional(attributes.expr(name)));
     let [angle, rotation, position] = ["angle", "rotation", "position"].map(|n| attributes.has(n));
     Ok(quote! {
-        (::bunchwire::schema::Hints {
-            range: #range,
-            step: #step,
-            bits: #bits,
-            max_len: #max_len,
-            angle: #angle,
-            rotation: #rotation,
-            position: #position,
+        ({
+            let mut hints = ::bunchwire::schema::Hints::NONE;
+            (hints.range, hints.step, hints.bits, hints.max_len) = (#range, #step, #bits, #max_len);
+            (hints.angle, hints.rotation, hints.position) = (#angle, #rotation, #position);
+            hints
         })
     })
 }

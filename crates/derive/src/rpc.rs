@@ -41,14 +41,13 @@ pub fn expand(input: &DeriveInput) -> Result<TokenStream> {
         #[automatically_derived]
         impl ::bunchwire::schema::Rpc for #ident {
             fn function() -> ::bunchwire::schema::Function {
-                ::bunchwire::schema::Function {
-                    name: #name.into(),
-                    args: #args,
-                    target: ::bunchwire::schema::Target::#target,
-                    reliable: #reliable,
-                    validate: #validate,
-                    type_id: ::core::option::Option::Some(::core::any::TypeId::of::<Self>()),
-                }
+                let target = ::bunchwire::schema::Target::#target;
+                let mut function = ::bunchwire::schema::Function::new(#name, target, ::std::vec![]);
+                function.args = #args;
+                function.reliable = #reliable;
+                function.validate = #validate;
+                function.type_id = ::core::option::Option::Some(::core::any::TypeId::of::<Self>());
+                function
             }
 
             #[inline]

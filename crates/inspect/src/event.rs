@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use bunchwire::wire::Side;
+use bunchwire::internals::wire::Side;
 use serde::ser::{Serialize, SerializeMap, Serializer};
 use serde_json::{Map, Value};
 

@@ -1,10 +1,10 @@
 //! Telling Unreal's datagrams from others', and working out their layout and magic.
 
-use bunchwire::limits::PACKET_BYTES;
-use bunchwire::wire::{
+use bunchwire::internals::wire::{
     Bunch, Datagram, Framing, Handshake, HandshakeStep, Layout, Malformed, Packet, PacketHeader,
     Result, Side,
 };
+use bunchwire::limits::PACKET_BYTES;
 
 use crate::LayoutSource;
 

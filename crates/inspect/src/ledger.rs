@@ -1,6 +1,6 @@
 //! Where every layer writes down what it finds: the report in the making, and the memory that it takes.
 
-use bunchwire::wire::Side;
+use bunchwire::internals::wire::Side;
 
 use crate::event::{clip, side_name};
 use crate::payload::Part;

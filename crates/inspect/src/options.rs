@@ -4,7 +4,7 @@ use std::net::{IpAddr, SocketAddr};
 use std::ops::Range;
 
 use bunchwire::Schema;
-use bunchwire::wire::Layout;
+use bunchwire::config::Layout;
 
 use crate::{Connection, Life};
 

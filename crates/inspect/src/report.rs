@@ -3,7 +3,7 @@
 use std::net::SocketAddr;
 use std::ops::{Index, IndexMut};
 
-use bunchwire::wire::Side;
+use bunchwire::internals::wire::Side;
 use serde::Serialize;
 
 use crate::payload::Part;

@@ -5,8 +5,8 @@ use std::net::SocketAddr;
 use std::rc::Rc;
 use std::time::Duration;
 
-use bunchwire::observe::Observer;
-use bunchwire::wire::{Layout, Side};
+use bunchwire::internals::Observer;
+use bunchwire::internals::wire::{Layout, Side};
 use rustc_hash::FxHashMap;
 
 use crate::capture::{Description, Frame, Item};

@@ -63,12 +63,8 @@ impl Player {
     /// Adds this much to the round trip, and loses this share of the datagrams each way.
     pub fn emulate(&mut self, lag_ms: u32, loss_percent: f64) {
         let lag = Duration::from_millis(lag_ms.into()) / 2;
-        self.client.set_emulation(Emulation {
-            lag,
-            incoming_lag_min: lag,
-            loss: loss_percent,
-            incoming_loss: loss_percent,
-            ..Emulation::default()
-        });
+        let mut emulation = Emulation::lossy(loss_percent);
+        (emulation.lag, emulation.incoming_lag_min) = (lag, lag);
+        self.client.set_emulation(emulation);
     }
 }

@@ -57,7 +57,7 @@ impl View {
     pub fn on_event(&mut self, client: &Client, event: &ClientEvent) {
         match *event {
             ClientEvent::Rpc(ref call) => self.effects.extend(self.effect_of_call(client, call)),
-            ClientEvent::Despawned { actor, reason: DespawnReason::Destroyed } => {
+            ClientEvent::Despawned { actor, reason: DespawnReason::Destroyed, .. } => {
                 self.effects.extend(self.effect_of_end(client, actor));
             }
             ClientEvent::Closed(_) => self.effects.clear(),

@@ -10,7 +10,7 @@ use serde_json::json;
 
 /// 150 ms there and back, and 5% loss each way.
 const BAD_LINK: Conditions =
-    Conditions { loss: 0.05, delay: Duration::from_millis(75), ..Conditions::OUTAGE };
+    Conditions::CLEAN.with_loss(0.05).with_delay(Duration::from_millis(75));
 
 #[derive(Default)]
 struct Seat {

@@ -262,8 +262,7 @@ fn half_of_a_clients_unreliable_call_does_not_hold_back_a_large_value() {
     bed.settle();
     let mut fragments = 0;
     bed.network.choose(1, Fate::Drop, move |packet| {
-        let is_fragment =
-            packet.direction == Direction::ToServer && packet.has(|it| it.fragment.is_some());
+        let is_fragment = packet.direction == Direction::ToServer && packet.has(|it| it.fragment);
         fragments += u32::from(is_fragment);
         fragments == 2
     });

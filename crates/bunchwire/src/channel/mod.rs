@@ -8,6 +8,7 @@ mod kinds;
 mod life;
 mod queue;
 mod receive;
+#[cfg(feature = "internals")]
 mod replay;
 mod table;
 
@@ -17,6 +18,7 @@ pub use inbox::DropReason;
 pub(crate) use inbox::{Event, Inbox, Message};
 pub(crate) use kinds::{Kind, Kinds};
 pub use life::ChannelState;
+#[cfg(feature = "internals")]
 pub use replay::{Replay, Replayed};
 pub(crate) use table::{Channels, Delivery, Mark};
 

@@ -2,9 +2,9 @@
 
 use serde_json::{Value, json};
 
-use super::error::{not_one_of, quoted};
 use super::field::whole;
 use super::{ChannelDefinition, value};
+use crate::wording::{not_one_of, quoted};
 
 /// Static indices are reserved on every connection, used or not, so they are kept low.
 const MAX_STATIC_INDEX: u16 = 63;

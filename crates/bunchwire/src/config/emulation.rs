@@ -2,9 +2,9 @@
 
 use std::time::Duration;
 
-use super::error::not_one_of;
 use super::keys::{self, Home, Kind};
 use super::{ConfigError, Settings, value};
+use crate::wording::not_one_of;
 
 /// The profiles that need no section. Both directions get the loss, and the lag's bounds in ms.
 const PROFILES: [(&str, f64, u64, u64); 3] =
@@ -12,6 +12,7 @@ const PROFILES: [(&str, f64, u64, u64); 3] =
 
 /// Faults that one end adds to its own traffic, under the names of Unreal's `Pkt` settings.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[non_exhaustive]
 pub struct Emulation {
     /// `PktLoss`: percent of outgoing datagrams dropped.
     pub loss: f64,
@@ -44,6 +45,11 @@ pub struct Emulation {
 }
 
 impl Emulation {
+    /// Drops this percentage of datagrams in each direction, and adds no other fault.
+    pub fn lossy(percent: f64) -> Self {
+        Self { loss: percent, incoming_loss: percent, ..Self::default() }
+    }
+
     /// Sets one value by its `Pkt` name, in any case. `PktEmulationProfile` replaces them all with
     /// a built-in profile: `Off`, `Average` or `Bad`.
     pub fn set(&mut self, key: &str, value: &str) -> Result<(), ConfigError> {
@@ -51,7 +57,7 @@ impl Emulation {
     }
 
     /// Like [`set`](Self::set), knowing [`Settings::emulation_profiles`] too.
-    pub fn set_with_profiles(
+    pub(crate) fn set_with_profiles(
         &mut self,
         key: &str,
         value: &str,
@@ -77,7 +83,7 @@ impl Emulation {
     }
 
     /// Every setting's name and value, in percent, in milliseconds, or as 0 or 1.
-    pub fn entries(&self) -> Vec<(&'static str, f64)> {
+    pub(crate) fn entries(&self) -> Vec<(&'static str, f64)> {
         let mut settings = self.in_settings();
         let entries = Home::Emulation.keys().filter_map(|key| {
             let Kind::Scalar(field) = key.kind else { return None };
@@ -103,15 +109,8 @@ impl Emulation {
 
     fn both_ways(loss: f64, lag_min_ms: u64, lag_max_ms: u64) -> Self {
         let [lag_min, lag_max] = [lag_min_ms, lag_max_ms].map(Duration::from_millis);
-        Self {
-            loss,
-            lag_min,
-            lag_max,
-            incoming_loss: loss,
-            incoming_lag_min: lag_min,
-            incoming_lag_max: lag_max,
-            ..Self::default()
-        }
+        let lagged = Self { lag_min, lag_max, ..Self::lossy(loss) };
+        Self { incoming_lag_min: lag_min, incoming_lag_max: lag_max, ..lagged }
     }
 
     /// The table of keys reaches its fields through [`Settings`].

@@ -5,9 +5,9 @@ use std::time::Duration;
 
 use serde_json::Value;
 
-use super::error::quoted;
 use super::{Envelope, value};
 use crate::wire::Layout;
+use crate::wording::quoted;
 
 /// Longer than any server runs, and short enough that sums of times cannot overflow.
 const MAX_SECONDS: f64 = 1e9;

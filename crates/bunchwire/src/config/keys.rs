@@ -2,10 +2,10 @@
 
 use std::ops::RangeInclusive;
 
-use super::error::quoted;
+use super::Settings;
 use super::field::Field::{self, *};
-use super::{Settings, suggest};
 use crate::limits::{CONNECTIONS, LOCAL_PLAYERS, PACKET_BYTES};
+use crate::wording::{quoted, suggest};
 use Home::*;
 
 pub(super) const CHANNEL_DEFINITIONS: &str = "ChannelDefinitions";

@@ -5,13 +5,13 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use super::channels::{self, Element};
-use super::error::{not_one_of, quoted};
 use super::ini::{self, Op, Statement};
 use super::keys::{self, Home, KEYS, Key, Kind};
 use super::resolve::Resolved;
 use super::section::{self, Scope, Section};
-use super::{ConfigError, Origin, Settings, printable, value};
+use super::{ConfigError, Origin, Settings, value};
 use crate::limits::CONFIG_FILE_BYTES;
+use crate::wording::{escape, not_one_of, quoted};
 
 /// Layers of configuration, of which the later wins. A layer with an error adds nothing.
 ///
@@ -31,6 +31,7 @@ pub struct Config {
 
 /// One key's value in force.
 #[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct Entry {
     /// The key, as Unreal spells it.
     pub key: &'static str,
@@ -45,8 +46,7 @@ pub struct Entry {
 impl Config {
     /// Adds an ini file, in UTF-8 or in UTF-16 with its mark. The name is for messages.
     pub fn read(&mut self, file_name: &str, bytes: &[u8]) -> Result<(), ConfigError> {
-        let refuse =
-            |problem| Err(ConfigError::new(format!("{}: {problem}", printable(file_name))));
+        let refuse = |problem| Err(ConfigError::new(format!("{}: {problem}", escape(file_name))));
         if bytes.len() > CONFIG_FILE_BYTES {
             let mebibytes = CONFIG_FILE_BYTES >> 20;
             return refuse(format!("too large for an ini file: keep it under {mebibytes} MiB"));
@@ -71,7 +71,7 @@ impl Config {
         std::fs::File::open(path)
             .and_then(|file| file.take(CONFIG_FILE_BYTES as u64 + 1).read_to_end(&mut bytes))
             .map_err(|error| {
-                let name = printable(&name);
+                let name = escape(&name);
                 ConfigError::new(format!("cannot read {name}: {error}: name a readable ini file"))
             })?;
         self.read(&name, &bytes)

@@ -6,16 +6,22 @@ mod channels;
 mod emulation;
 mod error;
 mod field;
+#[cfg(feature = "files")]
 mod ini;
 mod keys;
+#[cfg(feature = "files")]
 mod layers;
+#[cfg(feature = "files")]
 mod resolve;
+#[cfg(feature = "files")]
 mod section;
 mod settings;
 mod value;
 
 pub use emulation::Emulation;
 pub use error::{ConfigError, Origin};
-pub(crate) use error::{printable, suggest, unknown};
+#[cfg(feature = "files")]
 pub use layers::{Config, Entry};
 pub use settings::{ChannelDefinition, Envelope, Settings};
+
+pub use crate::wire::Layout;

@@ -5,12 +5,12 @@ use std::collections::BTreeMap;
 use serde_json::Value;
 
 use super::channels::{self, Element};
-use super::error::quoted;
 use super::ini::Op;
 use super::keys::{CHANNEL_DEFINITIONS, EMULATION_PROFILE, Home, KEYS, Key, Kind};
 use super::layers::{Assignment, Layer};
 use super::section::Scope;
 use super::{ConfigError, Emulation, Origin, Settings, value};
+use crate::wording::quoted;
 
 /// The outcome of all layers. It is complete even with an error, so that it can still be listed.
 #[derive(Default)]

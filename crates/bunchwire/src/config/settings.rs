@@ -62,7 +62,8 @@ pub struct Settings {
     pub max_rpcs_per_second: u32,
     /// `MaxRpcBytesPerSecond`: their bytes.
     pub max_rpc_bytes_per_second: u32,
-    /// `FlushThreads`: how many threads of rayon's pool share a server's connections. With 1 it starts none.
+    /// `FlushThreads`: how many threads of rayon's pool share a server's connections. With 1 it starts
+    /// none, and more need the feature `threads`.
     pub flush_threads: u32,
     /// `[PacketSimulationSettings]`: emulated faults.
     pub emulation: Emulation,
@@ -123,6 +124,7 @@ impl Settings {
 
 /// What surrounds a packet in a datagram.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Envelope {
     /// Encrypted and authenticated, after a Noise handshake.
     Sealed,
@@ -132,6 +134,7 @@ pub enum Envelope {
 
 /// One kind of channel.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct ChannelDefinition {
     /// `ChannelName`.
     pub name: String,

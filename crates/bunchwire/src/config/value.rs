@@ -4,7 +4,7 @@
 
 use std::str::Chars;
 
-use super::error::quoted;
+use crate::wording::quoted;
 
 /// Whether nothing but a comment is left. Unreal documents only `;`, but real files have all three.
 pub(super) fn is_comment_or_blank(rest: &str) -> bool {

@@ -7,7 +7,7 @@ use std::ops::{Deref, DerefMut};
 use std::time::Duration;
 
 use super::{Clock, HostError, KeyStore, Socket, Ticker, system_seed};
-use crate::{Client, ClientEvent, Envelope, PublicKey, SecretKey, Setup, Url};
+use crate::{Client, ClientEvent, Envelope, SecretKey, Setup, Url};
 
 /// A [`Client`], which it dereferences to, with sockets, a clock and the players' keys.
 ///
@@ -34,7 +34,7 @@ pub struct ClientHost {
     sockets: Sockets,
     keys: Option<KeyStore>,
     /// The players' keys when there is no store.
-    passing_keys: HashMap<String, [u8; 32]>,
+    passing_keys: HashMap<String, SecretKey>,
     last_url: Option<Url>,
     /// The `host:port` to pin a key for, once the handshake shows it.
     unpinned: Option<String>,
@@ -110,10 +110,11 @@ impl ClientHost {
     }
 
     fn player_key(&mut self, name: &str) -> Result<SecretKey, HostError> {
-        Ok(SecretKey::from_bytes(match &self.keys {
+        let fresh = || SecretKey::from_bytes(system_seed());
+        Ok(match &self.keys {
             Some(keys) => keys.player_secret(name)?,
-            None => *self.passing_keys.entry(name.into()).or_insert_with(system_seed),
-        }))
+            None => self.passing_keys.entry(name.into()).or_insert_with(fresh).clone(),
+        })
     }
 
     fn open_pinned(
@@ -130,7 +131,7 @@ impl ClientHost {
             return Ok(());
         };
         let mut url = url.clone();
-        url.set_option("ServerKey", &PublicKey(pin).to_string())?;
+        url.set_option("ServerKey", &pin.to_string())?;
         self.client.open_at(addr, &url)?;
         let file = keys.pin_path(&server);
         let advice = format!("if you trust the new key, delete {} and try again", file.display());
@@ -188,7 +189,7 @@ impl ClientHost {
     fn pin_on_first_use(&mut self) {
         let (Some(keys), Some(server)) = (&self.keys, &self.unpinned) else { return };
         if let Some(key) = self.client.connection().and_then(|connection| connection.peer_key) {
-            let failure = keys.pin(server, &key.0).err();
+            let failure = keys.pin(server, key).err();
             self.warning = failure.map(|error| format!("the server's key is not pinned: {error}"));
             self.unpinned = None;
         }

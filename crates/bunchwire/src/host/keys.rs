@@ -7,7 +7,8 @@ use std::path::{Path, PathBuf};
 use ring::digest::{SHA256, digest};
 use tempfile::NamedTempFile;
 
-use crate::config::printable;
+use crate::wording::escape;
+use crate::{PublicKey, SecretKey};
 
 type Key = [u8; 32];
 
@@ -74,27 +75,28 @@ impl KeyStore {
     }
 
     /// The server's secret key, made on first use.
-    pub fn server_secret(&self) -> Result<[u8; 32], KeyError> {
-        secret_at(&self.dir.join("server.key"))
+    pub fn server_secret(&self) -> Result<SecretKey, KeyError> {
+        secret_at(&self.dir.join("server.key")).map(SecretKey::from_bytes)
     }
 
     /// The secret key that is this player's identity, made on first use. Case matters in a name.
-    pub fn player_secret(&self, name: &str) -> Result<[u8; 32], KeyError> {
+    pub fn player_secret(&self, name: &str) -> Result<SecretKey, KeyError> {
         secret_at(&self.dir.join("players").join(file_stem(name) + ".key"))
+            .map(SecretKey::from_bytes)
     }
 
     /// The public key pinned for `host:port`, if any.
-    pub fn pinned(&self, server: &str) -> Result<Option<[u8; 32]>, KeyError> {
-        read(&self.pin_path(server), PUBLIC)
+    pub fn pinned(&self, server: &str) -> Result<Option<PublicKey>, KeyError> {
+        Ok(read(&self.pin_path(server), PUBLIC)?.map(PublicKey))
     }
 
     /// Pins a public key for `host:port`, in place of any earlier one.
-    pub fn pin(&self, server: &str, key: &[u8; 32]) -> Result<(), KeyError> {
-        if self.pinned(server)? == Some(*key) {
+    pub fn pin(&self, server: &str, key: PublicKey) -> Result<(), KeyError> {
+        if self.pinned(server)? == Some(key) {
             return Ok(());
         }
         let path = self.pin_path(server);
-        let written = draft(&path, PUBLIC, key).and_then(|draft| Ok(draft.persist(&path)?));
+        let written = draft(&path, PUBLIC, &key.0).and_then(|draft| Ok(draft.persist(&path)?));
         written.map(drop).map_err(|cause| KeyError::Io { path, cause })
     }
 
@@ -165,7 +167,7 @@ fn draft(path: &Path, kind: &str, key: &Key) -> io::Result<NamedTempFile> {
 }
 
 fn shown(path: &Path) -> String {
-    printable(&path.to_string_lossy())
+    escape(&path.to_string_lossy())
 }
 
 #[cfg(test)]
@@ -186,8 +188,8 @@ mod tests {
         let (store, _root) = store();
         let long = "é".repeat(500);
         let names = ["ann", "Ann", "", "..", "../ann", "a/b", "a\\b", "a\0b", "CON", &long];
-        let keys = names.map(|name| store.player_secret(name).unwrap());
-        assert_eq!(keys, names.map(|name| store.player_secret(name).unwrap()));
+        let keys = names.map(|name| store.player_secret(name).unwrap().public());
+        assert_eq!(keys, names.map(|name| store.player_secret(name).unwrap().public()));
         assert_eq!(HashSet::from(keys).len(), names.len());
 
         let files = fs::read_dir(store.dir.join("players")).unwrap();
@@ -201,23 +203,23 @@ mod tests {
         let ((store, _root), start) = (store(), Barrier::new(8));
         let first_use = || {
             start.wait();
-            store.server_secret().unwrap()
+            store.server_secret().unwrap().public()
         };
         let keys = thread::scope(|scope| {
             [(); 8].map(|()| scope.spawn(first_use)).map(|racer| racer.join().unwrap())
         });
-        assert_eq!(keys, [store.server_secret().unwrap(); 8]);
+        assert_eq!(keys, [store.server_secret().unwrap().public(); 8]);
         assert_eq!(fs::read_dir(&store.dir).unwrap().count(), 1, "the losers leave no drafts");
     }
 
     #[test]
     fn a_pin_belongs_to_one_host_and_port_until_its_file_is_deleted() {
         let (store, _root) = store();
-        store.pin("Play.Example:7777", &[1; 32]).unwrap();
-        assert_eq!(store.pinned("play.example:7777").unwrap(), Some([1; 32]));
+        store.pin("Play.Example:7777", PublicKey([1; 32])).unwrap();
+        assert_eq!(store.pinned("play.example:7777").unwrap(), Some(PublicKey([1; 32])));
         assert_eq!(store.pinned("play.example:7778").unwrap(), None);
-        store.pin("play.example:7777", &[2; 32]).unwrap();
-        assert_eq!(store.pinned("play.example:7777").unwrap(), Some([2; 32]));
+        store.pin("play.example:7777", PublicKey([2; 32])).unwrap();
+        assert_eq!(store.pinned("play.example:7777").unwrap(), Some(PublicKey([2; 32])));
         fs::remove_file(store.pin_path("play.example:7777")).unwrap();
         assert_eq!(store.pinned("play.example:7777").unwrap(), None);
     }
@@ -225,16 +227,16 @@ mod tests {
     #[test]
     fn a_file_saved_by_a_windows_editor_holds_the_same_key() {
         let (store, _root) = store();
-        let (key, path) = (store.server_secret().unwrap(), store.dir.join("server.key"));
+        let (key, path) = (store.server_secret().unwrap().public(), store.dir.join("server.key"));
         let text = fs::read_to_string(&path).unwrap().replace('\n', "\r\n");
         fs::write(&path, format!("\u{feff}{text}\r\n")).unwrap();
-        assert_eq!(store.server_secret().unwrap(), key);
+        assert_eq!(store.server_secret().unwrap().public(), key);
     }
 
     #[test]
     fn a_file_that_is_not_understood_is_named_and_left_alone() {
         let (store, _root) = store();
-        store.pin("h:1", &[1; 32]).unwrap();
+        store.pin("h:1", PublicKey([1; 32])).unwrap();
         let (secret, pin) = (store.dir.join("server.key"), store.pin_path("h:1"));
         for (text, cause) in [
             (String::new(), "damaged"),
@@ -248,7 +250,7 @@ mod tests {
             assert_eq!(fs::read_to_string(&secret).unwrap(), text);
         }
         fs::write(&pin, "junk").unwrap();
-        assert!(store.pin("h:1", &[2; 32]).is_err());
+        assert!(store.pin("h:1", PublicKey([2; 32])).is_err());
         assert_eq!(fs::read_to_string(&pin).unwrap(), "junk");
     }
 

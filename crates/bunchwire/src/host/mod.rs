@@ -38,9 +38,10 @@ mod clock;
 pub mod console;
 mod error;
 mod keys;
-mod probe;
+#[cfg(feature = "internals")]
+pub(crate) mod probe;
 mod server;
-mod socket;
+pub(crate) mod socket;
 #[cfg(feature = "web")]
 mod web;
 
@@ -48,8 +49,7 @@ pub use client::ClientHost;
 pub use clock::{Clock, Ticker};
 pub use error::HostError;
 pub use keys::{KeyError, KeyStore, system_seed};
-pub use probe::{Probe, ProbeFailure, ProbeReport, ProbeStep};
 pub use server::ServerHost;
-pub use socket::{Socket, SocketStats};
+use socket::Socket;
 #[cfg(feature = "web")]
 pub use web::{Dashboard, Site};

@@ -52,9 +52,9 @@ impl ServerHost {
         let socket = Socket::bind(addr)?;
         let secret = match keys.filter(|_| setup.settings.envelope == Envelope::Sealed) {
             Some(keys) => keys.server_secret()?,
-            None => system_seed(),
+            None => SecretKey::from_bytes(system_seed()),
         };
-        let mut server = Server::new(setup, SecretKey::from_bytes(secret), system_seed())?;
+        let mut server = Server::new(setup, secret, system_seed())?;
         server.port().tap.local = socket.local_addr();
         Ok(Self {
             server,

@@ -8,6 +8,7 @@ mod emulator;
 mod listener;
 mod noise;
 mod outbox;
+#[cfg(feature = "internals")]
 mod outside;
 mod path;
 mod quota;
@@ -24,6 +25,7 @@ pub(crate) use listener::{Arrival, Listener};
 pub use noise::{ParseKeyError, PublicKey, SecretKey};
 pub(crate) use outbox::Outbox;
 pub use outbox::Transmit;
+#[cfg(feature = "internals")]
 pub use outside::SealedDatagram;
 pub(crate) use path::Path;
 pub(crate) use quota::Quota;

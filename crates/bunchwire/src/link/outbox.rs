@@ -12,7 +12,7 @@ pub struct Transmit<'a> {
     /// What to put on the wire.
     pub bytes: &'a [u8],
     /// The same datagram without its seal, if that was asked for. Otherwise `bytes`.
-    pub unsealed: &'a [u8],
+    pub(crate) unsealed: &'a [u8],
 }
 
 struct Entry {

@@ -10,7 +10,6 @@ use super::seal::Sealed;
 use super::{Outbox, Transmit};
 
 /// A datagram that passed the tap.
-#[cfg_attr(not(feature = "host"), expect(dead_code, reason = "only a host records"))]
 pub(crate) struct Tapped<'a> {
     pub time: Duration,
     pub is_outgoing: bool,

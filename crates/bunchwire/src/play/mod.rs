@@ -54,7 +54,7 @@
 //! let player = bed.player(ann);
 //! bed.server.possess(player, hero)?;
 //! bed.settle();
-//! bed.network.set_all(Conditions { loss: 0.2, ..Conditions::default() });
+//! bed.network.set_all(Conditions::CLEAN.with_loss(0.2));
 //!
 //! let (mut authority, mut prediction) = (Authority::new(), Prediction::new());
 //! let mut timeline = Timeline::new();

@@ -146,7 +146,7 @@ impl<'a> Request<'a> {
             .position(|known| known == name)
             .or_else(|| names().position(|known| known.eq_ignore_ascii_case(name)));
         let index = index
-            .ok_or_else(|| CallError::Invalid(crate::config::unknown("RPC", name, names())))?;
+            .ok_or_else(|| CallError::Invalid(crate::wording::unknown("RPC", name, names())))?;
         let args = functions[index]
             .args_from_json(args)
             .map_err(|error| CallError::Invalid(error.to_string()))?;

@@ -8,6 +8,7 @@ mod entry;
 mod layout;
 mod message;
 mod motion;
+#[cfg(feature = "internals")]
 pub(crate) mod observer;
 pub mod relevancy;
 mod server;

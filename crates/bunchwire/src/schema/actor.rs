@@ -22,6 +22,7 @@ pub trait Actor: Sized + Send + Sync + 'static {
     fn class() -> Class;
 
     /// Appends the words of one property.
+    #[doc(hidden)]
     fn write_property(&self, index: usize, kind: &Kind, out: &mut Vec<u64>);
 
     /// Appends the properties in `mask` in order, and notes in `ends` where each one ends. The
@@ -35,9 +36,11 @@ pub trait Actor: Sized + Send + Sync + 'static {
     }
 
     /// Sets one property from its words.
+    #[doc(hidden)]
     fn read_property(&mut self, index: usize, kind: &Kind, words: &[u64]);
 
     /// Makes an actor from the kind and the words of each property.
+    #[doc(hidden)]
     fn from_properties<'a>(property: &mut dyn FnMut(usize) -> (&'a Kind, &'a [u64])) -> Self;
 }
 
@@ -51,9 +54,11 @@ pub trait Rpc: Sized + 'static {
     fn function() -> Function;
 
     /// Appends the words of the arguments. `args` must be [`Function::args`].
+    #[doc(hidden)]
     fn write_args(&self, args: &Kind, out: &mut Vec<u64>);
 
     /// Makes the arguments from their words.
+    #[doc(hidden)]
     fn read_args(args: &Kind, words: &[u64]) -> Self;
 }
 
@@ -64,6 +69,7 @@ pub trait Rpc: Sized + 'static {
 )]
 pub trait Has<R: Rpc>: Actor {
     /// The index of `R` in [`Class::functions`].
+    #[doc(hidden)]
     const INDEX: usize;
 }
 

@@ -5,6 +5,7 @@ use super::{Actor, ActorId, Handle};
 /// A player's own end of the game, which only that player sees. Always class 0.
 #[derive(Actor, Clone, Debug, Default, PartialEq, Eq)]
 #[net(only_relevant_to_owner, priority = 3.0)]
+#[non_exhaustive]
 pub struct PlayerController {
     /// The actor that the player controls.
     pub pawn: Option<ActorId>,
@@ -15,6 +16,7 @@ pub struct PlayerController {
 /// What everyone knows of a player. Always class 1.
 #[derive(Actor, Clone, Debug, Default, PartialEq, Eq)]
 #[net(always_relevant)]
+#[non_exhaustive]
 pub struct PlayerState {
     /// The player's name.
     pub name: String,

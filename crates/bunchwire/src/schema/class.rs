@@ -5,10 +5,11 @@ use std::any::TypeId;
 use serde::Serialize;
 use serde_json::Value;
 
-use super::{ActorId, Kind, ValueError};
+use super::{ActorId, Field, Kind, ValueError};
 
 /// A class of actor.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Class {
     /// Its name, unique in a schema.
     pub name: String,
@@ -65,6 +66,7 @@ pub(super) fn find_name<T>(items: &[T], name_of: fn(&T) -> &str, name: &str) -> 
 
 /// One replicated value of a class.
 #[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
 pub struct Property {
     /// Its name, unique in its class.
     pub name: String,
@@ -83,6 +85,7 @@ impl Property {
 
 /// Which of the players that see an actor get one of its properties.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize)]
+#[non_exhaustive]
 pub enum Condition {
     /// All of them.
     #[default]
@@ -128,6 +131,7 @@ impl Relevancy {
 
 /// An RPC of a class.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Function {
     /// Its name, unique in its class.
     pub name: String,
@@ -138,18 +142,28 @@ pub struct Function {
     /// Whether a call is sent again until it arrives.
     pub reliable: bool,
     /// Given `args` and the words of a call that has reached the server, says whether to accept it.
+    #[doc(hidden)]
     pub validate: Option<fn(&Kind, &[u64]) -> bool>,
     /// The Rust type of the arguments, if there is one.
+    #[doc(hidden)]
     pub type_id: Option<TypeId>,
 }
 
 impl Function {
+    /// An unreliable RPC with these arguments.
+    pub fn new(name: impl Into<String>, target: Target, args: Vec<Field>) -> Self {
+        let (name, args) = (name.into(), Kind::Struct(args));
+        Self { name, args, target, reliable: false, validate: None, type_id: None }
+    }
+
     /// The arguments of a call, in order.
+    #[doc(hidden)]
     pub fn args_to_json(&self, mut words: &[u64]) -> Vec<Value> {
         self.args.fields().iter().map(|arg| arg.kind.to_json(&mut words)).collect()
     }
 
     /// The words of a call with these arguments.
+    #[doc(hidden)]
     pub fn args_from_json(&self, values: &[Value]) -> Result<Vec<u64>, ValueError> {
         let args = self.args.fields();
         if values.len() != args.len() {
@@ -171,6 +185,7 @@ impl Function {
 
 /// Where an RPC runs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
+#[non_exhaustive]
 pub enum Target {
     /// On the server, called by the client that owns the actor.
     Server,

@@ -33,7 +33,8 @@ mod actor;
 mod builtin;
 mod class;
 mod column;
-mod error;
+pub(crate) mod error;
+#[cfg(feature = "files")]
 mod file;
 mod fingerprint;
 mod handle;
@@ -49,12 +50,13 @@ pub use builtin::{PlayerController, PlayerState};
 pub use bunchwire_derive::{Actor, Net, Rpc};
 pub use class::{Class, Condition, Function, Property, Relevancy, Target};
 pub(crate) use column::Column;
-pub use error::{SchemaError, ValueError};
+pub use error::SchemaError;
+pub(crate) use error::ValueError;
 pub use handle::{ActorId, Handle};
 pub(crate) use kind::MotionLanes;
 pub use kind::{Field, ItemChange, ItemKey, Kind, Steps};
 pub use level::Level;
 #[doc(hidden)]
-pub use net::{Attribute, Shape};
-pub use net::{Bound, Hints, Net};
+pub use net::{Attribute, Bound, Shape};
+pub use net::{Hints, Net};
 pub use registry::{Schema, SchemaBuilder};

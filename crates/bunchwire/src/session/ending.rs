@@ -110,7 +110,7 @@ impl fmt::Display for Ending {
         if self.detail.is_empty() {
             Ok(())
         } else {
-            write!(f, ": {}", crate::config::printable(&self.detail))
+            write!(f, ": {}", crate::wording::escape(&self.detail))
         }
     }
 }

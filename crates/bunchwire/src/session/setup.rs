@@ -39,6 +39,9 @@ impl Setup {
 
     pub(super) fn parts(&self) -> Result<Parts, SetupError> {
         self.settings.validate()?;
+        if self.settings.flush_threads > 1 && !cfg!(feature = "threads") {
+            return Err(SetupError::NoThreads);
+        }
         let Registry { drivers, connection_types } = &self.registry;
         Ok(Parts {
             kinds: Arc::new(
@@ -74,6 +77,11 @@ pub enum SetupError {
     /// The kinds of channel do not fit together.
     #[error("ChannelDefinitions: {0}")]
     Channels(String),
+    /// `FlushThreads` is above 1 in a build without the feature `threads`.
+    #[error(
+        "FlushThreads: this build has no threads: set it to 1, or turn on bunchwire's feature \"threads\""
+    )]
+    NoThreads,
     /// A setting names a type that is not registered.
     #[error("{key}: no class {name:?} is registered; the known ones are {}", known.join(", "))]
     UnknownClass {

@@ -12,6 +12,7 @@ use jwt_compact::{AlgorithmExt, Claims, Header, UntrustedToken, ValidationError}
 use serde::{Deserialize, Serialize};
 
 use super::url::{Url, UrlError};
+use crate::link::PublicKey;
 
 const CLAIMS_VERSION: u32 = 1;
 
@@ -20,17 +21,31 @@ const SECRET_BYTES: usize = 32;
 
 /// What a matchmaker vouches for.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Ticket {
     /// The player's unique id, by which a kept controller is found.
-    pub player_id: String,
+    pub unique_id: String,
     /// The player's name.
     pub name: String,
     /// Where the server listens.
     pub server_addr: SocketAddr,
     /// The server's public key. No server with another key takes the ticket.
-    pub server_key: [u8; 32],
+    pub server_key: PublicKey,
     /// The Unix time from which the ticket is refused. It is rounded down to a second.
     pub expires: Duration,
+}
+
+impl Ticket {
+    /// Lets the player with this id and name join the server with this address and key, until `expires`.
+    pub fn new(
+        unique_id: impl Into<String>,
+        name: impl Into<String>,
+        server_addr: SocketAddr,
+        server_key: PublicKey,
+        expires: Duration,
+    ) -> Self {
+        Self { unique_id: unique_id.into(), name: name.into(), server_addr, server_key, expires }
+    }
 }
 
 /// Why a ticket is refused, in words for the player, or why a secret is.
@@ -96,16 +111,16 @@ impl TicketKey {
     pub fn issue(&self, ticket: &Ticket) -> Result<Url, UrlError> {
         let mut claims = Claims::new(JoinClaims {
             ver: CLAIMS_VERSION,
-            sub: ticket.player_id.clone(),
+            sub: ticket.unique_id.clone(),
             name: ticket.name.clone(),
             addr: ticket.server_addr,
-            key: ticket.server_key,
+            key: ticket.server_key.0,
         });
         claims.expiration = Some(date_of(ticket.expires));
 
         let mut url: Url = ticket.server_addr.to_string().parse()?;
         url.set_option("PlayerName", &ticket.name)?;
-        url.set_option("ServerKey", &hex::encode(ticket.server_key))?;
+        url.set_option("ServerKey", &ticket.server_key.to_string())?;
         url.set_option("Ticket", &self.sign(&claims))?;
         Ok(url)
     }
@@ -114,7 +129,7 @@ impl TicketKey {
     pub fn verify(
         &self,
         token: &str,
-        server_key: &[u8; 32],
+        server_key: PublicKey,
         now: Duration,
     ) -> Result<Ticket, TicketError> {
         self.check(token, server_key, Some(now))
@@ -124,7 +139,7 @@ impl TicketKey {
     pub(super) fn check(
         &self,
         token: &str,
-        server_key: &[u8; 32],
+        server_key: PublicKey,
         now: Option<Duration>,
     ) -> Result<Ticket, TicketError> {
         let token = UntrustedToken::new(token).map_err(|_| TicketError::Malformed)?;
@@ -135,7 +150,7 @@ impl TicketKey {
         let claims = self.claims::<JoinClaims>(&token)?;
         let expiration = claims.expiration.ok_or(TicketError::Malformed)?;
         let JoinClaims { sub, name, addr, key, .. } = claims.custom;
-        if key != *server_key {
+        if key != server_key.0 {
             return Err(TicketError::OtherServer);
         }
         if now.is_some_and(|now| date_of(now) >= expiration) {
@@ -145,7 +160,7 @@ impl TicketKey {
             return Err(TicketError::Early);
         }
         let expires = Duration::from_secs(expiration.timestamp().unsigned_abs());
-        Ok(Ticket { player_id: sub, name, server_addr: addr, server_key: key, expires })
+        Ok(Ticket::new(sub, name, addr, server_key, expires))
     }
 
     fn sign(&self, claims: &Claims<impl Serialize>) -> String {
@@ -182,7 +197,7 @@ mod tests {
 
     use super::*;
 
-    const SERVER: [u8; 32] = [7; 32];
+    const SERVER: PublicKey = PublicKey([7; 32]);
     const NOW: Duration = Duration::from_secs(1_800_000_000);
 
     fn key() -> TicketKey {
@@ -191,7 +206,7 @@ mod tests {
 
     fn ticket() -> Ticket {
         Ticket {
-            player_id: "account:42".into(),
+            unique_id: "account:42".into(),
             name: "Zoë".into(),
             server_addr: "[::1]:7777".parse().unwrap(),
             server_key: SERVER,
@@ -207,7 +222,7 @@ mod tests {
     fn the_url_holds_all_that_a_client_needs() {
         let url = key().issue(&ticket()).unwrap().to_string();
         let start = format!("[::1]:7777?PlayerName=Zoë?ServerKey={}?Ticket=", "07".repeat(32));
-        assert_eq!(key().verify(url.strip_prefix(&start).unwrap(), &SERVER, NOW), Ok(ticket()));
+        assert_eq!(key().verify(url.strip_prefix(&start).unwrap(), SERVER, NOW), Ok(ticket()));
     }
 
     #[test]
@@ -218,21 +233,21 @@ mod tests {
             "3MDcwNzA3MDcwNzA3MDcwNzA3MDcwNzA3MDcwNzA3MDcwNzA3MDcwNzA3MDciLCJleHAiOjE4MDAwMDA",
             "wNjB9.0dWrDrL3NpwDrOpVMKA-6UoRSaJyVH5VJawsoVsZtdc",
         );
-        assert_eq!(key().verify(token, &SERVER, NOW), Ok(ticket()));
+        assert_eq!(key().verify(token, SERVER, NOW), Ok(ticket()));
     }
 
     #[test]
     fn a_ticket_is_good_for_one_server_until_it_expires() {
         let (token, expires) = (token(&ticket()), ticket().expires);
-        assert!(key().verify(&token, &SERVER, expires - Duration::from_millis(1)).is_ok());
-        assert_eq!(key().verify(&token, &SERVER, expires), Err(TicketError::Expired));
-        assert_eq!(key().verify(&token, &[8; 32], NOW), Err(TicketError::OtherServer));
+        assert!(key().verify(&token, SERVER, expires - Duration::from_millis(1)).is_ok());
+        assert_eq!(key().verify(&token, SERVER, expires), Err(TicketError::Expired));
+        assert_eq!(key().verify(&token, PublicKey([8; 32]), NOW), Err(TicketError::OtherServer));
     }
 
     #[test]
     fn the_farthest_expiry_is_still_in_the_future() {
         let token = token(&Ticket { expires: Duration::MAX, ..ticket() });
-        assert!(key().verify(&token, &SERVER, NOW).is_ok());
+        assert!(key().verify(&token, SERVER, NOW).is_ok());
     }
 
     #[test]
@@ -242,16 +257,16 @@ mod tests {
         let spliced = [mine[0], theirs[1], mine[2]].join(".");
         let algorithm_none = ["eyJhbGciOiJub25lIn0", mine[1], ""].join(".");
         for forged in [spliced, algorithm_none] {
-            assert_eq!(key().verify(&forged, &SERVER, NOW), Err(TicketError::BadSignature));
+            assert_eq!(key().verify(&forged, SERVER, NOW), Err(TicketError::BadSignature));
         }
         let stranger = TicketKey::new(&[b't'; 32]).unwrap();
-        assert_eq!(stranger.verify(&mine.join("."), &SERVER, NOW), Err(TicketError::BadSignature));
-        assert_eq!(key().verify("a.b", &SERVER, NOW), Err(TicketError::Malformed));
+        assert_eq!(stranger.verify(&mine.join("."), SERVER, NOW), Err(TicketError::BadSignature));
+        assert_eq!(key().verify("a.b", SERVER, NOW), Err(TicketError::Malformed));
     }
 
     #[test]
     fn signed_claims_are_checked_too() {
-        let verify = |claims| key().verify(&key().sign(&Claims::new(claims)), &SERVER, NOW);
+        let verify = |claims| key().verify(&key().sign(&Claims::new(claims)), SERVER, NOW);
         assert_eq!(verify(json!({"ver": 2})), Err(TicketError::Version(2)));
         let mut claims =
             json!({"ver": 1, "sub": "a", "name": "a", "addr": "[::1]:1", "key": "07".repeat(32)});

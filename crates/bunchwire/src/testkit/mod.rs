@@ -11,7 +11,7 @@
 //!
 //! let mut bed = Testbed::new(Setup::new(Schema::builder().actor::<Door>().build()?), 7)?;
 //! let ann = bed.join("Ann");
-//! bed.network.set_all(Conditions { loss: 0.3, ..Conditions::default() });
+//! bed.network.set_all(Conditions::CLEAN.with_loss(0.3));
 //! let door = bed.server.spawn(Door { open: false })?;
 //! bed.steps(3);
 //! bed.server[door].open = true;
@@ -20,9 +20,12 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod conditions;
 mod network;
+mod packet;
 mod testbed;
 
-pub use crate::channel::{Replay, Replayed};
-pub use network::{Conditions, Direction, Fate, Network, Packet};
+pub use conditions::Conditions;
+pub use network::{Direction, Fate, Network};
+pub use packet::{Bunch, Packet};
 pub use testbed::{Peer, Testbed};

@@ -7,9 +7,9 @@ use std::time::Duration;
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
 
-use super::Peer;
+use super::{Conditions, Packet, Peer};
 use crate::link::Transmit;
-use crate::wire::{self, Bunch, Datagram, Layout};
+use crate::wire::Layout;
 
 /// Which way a datagram goes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -18,32 +18,6 @@ pub enum Direction {
     ToServer,
     /// From the server.
     ToClient,
-}
-
-/// The faults of one direction of one client's link.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Conditions {
-    /// The chance that a datagram is lost, from 0 to 1.
-    pub loss: f64,
-    /// The chance that it arrives twice.
-    pub duplication: f64,
-    /// The one-way delay.
-    pub delay: Duration,
-    /// Up to this much further delay, which reorders datagrams.
-    pub jitter: Duration,
-    /// Bytes a second that the link carries. What exceeds it queues for up to a second, and is then lost.
-    pub bandwidth: Option<u32>,
-}
-
-impl Conditions {
-    /// Nothing gets through.
-    pub const OUTAGE: Self = Self {
-        loss: 1.0,
-        duplication: 0.0,
-        delay: Duration::ZERO,
-        jitter: Duration::ZERO,
-        bandwidth: None,
-    };
 }
 
 /// What a filter does with a datagram.
@@ -58,37 +32,6 @@ pub enum Fate {
     Delay(Duration),
     /// Keep it until [`Network::release`].
     Hold,
-}
-
-/// A datagram that is about to enter the network.
-#[derive(Clone, Copy, Debug)]
-#[non_exhaustive]
-pub struct Packet<'a> {
-    /// The client that sends it, or that it is for.
-    pub peer: Peer,
-    /// Which way it goes.
-    pub direction: Direction,
-    /// As it is on the wire.
-    pub bytes: &'a [u8],
-    /// Without its seal.
-    pub unsealed: &'a [u8],
-    layout: Layout,
-}
-
-impl<'a> Packet<'a> {
-    /// Its bunches. Handshakes, acknowledgements and keep-alives have none.
-    pub fn bunches(&self) -> Vec<Bunch<'a>> {
-        let datagram = Datagram::read(self.layout.into(), self.unsealed)
-            .ok()
-            .filter(|datagram| !datagram.prefix.handshake);
-        let packet = datagram.and_then(|datagram| wire::Packet::read(datagram.body).ok());
-        packet.into_iter().flat_map(|packet| packet.bunches(self.layout)).flatten().collect()
-    }
-
-    /// Whether any of its bunches has such a header.
-    pub fn has(&self, is_wanted: impl Fn(&wire::BunchHeader) -> bool) -> bool {
-        self.bunches().iter().any(|bunch| is_wanted(&bunch.header))
-    }
 }
 
 /// A datagram on its way, with the client's address as it was when it was sent.
@@ -127,7 +70,7 @@ impl Network {
         let random = Xoshiro256PlusPlus::seed_from_u64(seed);
         Self {
             layout,
-            for_all: Conditions::default(),
+            for_all: Conditions::CLEAN,
             lanes: BTreeMap::new(),
             orphans: Vec::new(),
             filter: None,
@@ -189,7 +132,7 @@ impl Network {
     /// Removes the filter and all faults, and releases what is held.
     pub fn heal(&mut self) {
         self.filter = None;
-        self.set_all(Conditions::default());
+        self.set_all(Conditions::CLEAN);
         self.release();
     }
 

@@ -225,6 +225,7 @@ impl Testbed {
 
     /// The same, and returns how far `clock` moved while the server worked, and while the clients did.
     /// Neither includes the simulated network.
+    #[doc(hidden)]
     pub fn step_timed(
         &mut self,
         game: impl FnOnce(&mut Server),

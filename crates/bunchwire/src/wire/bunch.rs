@@ -31,11 +31,13 @@ impl CloseReason {
         [Self::Destroyed, Self::Dormancy, Self::LevelUnloaded, Self::Relevancy, Self::TearOff];
 
     /// The reason with this number on the wire.
+    #[doc(hidden)]
     pub fn from_number(number: u8) -> Self {
         Self::NAMED.get(usize::from(number)).copied().unwrap_or(Self::Other(number))
     }
 
     /// The number on the wire.
+    #[doc(hidden)]
     pub fn number(self) -> u8 {
         match self {
             Self::Destroyed => 0,

@@ -62,7 +62,7 @@ impl OnlineId {
 /// One control message. A login runs Hello, Challenge, Login, Welcome, Netspeed, Join.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-#[expect(missing_docs, reason = "the variants' documentation covers their fields")]
+#[allow(missing_docs, reason = "the variants' documentation covers their fields")]
 pub enum ControlMessage {
     /// The client's first message.
     Hello { little_endian: bool, network_version: u32, encryption_token: String, features: u16 },

@@ -47,6 +47,7 @@ pub enum Layout {
 
 impl Layout {
     /// All layouts, the newest first.
+    #[doc(hidden)]
     pub const ALL: &[Self] = &[Self::V5_7, Self::V5_1, Self::Legacy];
 }
 

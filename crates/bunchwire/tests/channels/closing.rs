@@ -1,5 +1,5 @@
+use bunchwire::CloseReason;
 use bunchwire::testkit::{Conditions, Direction, Fate};
-use bunchwire::wire::CloseReason;
 use bunchwire::{
     ChannelState, ChannelStep, ClientEvent, ClientState, DespawnReason, DropReason, ServerEvent,
 };

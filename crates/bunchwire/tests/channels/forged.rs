@@ -3,10 +3,10 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use bunchwire::testkit::{Direction, Fate};
-use bunchwire::wire::{
+use bunchwire::internals::wire::{
     BitWriter, Bunch, ChannelName, CloseReason, Datagram, Fragment, Layout, Packet as WirePacket,
 };
+use bunchwire::testkit::{Direction, Fate};
 use bunchwire::{ChannelStep, ClientState, DropReason, EndReason, Ending, Envelope, ServerEvent};
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
@@ -30,7 +30,8 @@ impl Forger {
         let log = firsts.clone();
         bed.network.set_filter(move |packet| {
             let first = &mut log.borrow_mut()[packet.direction as usize];
-            *first = first.or(packet.bunches().first().and_then(|bunch| bunch.header.sequence));
+            *first =
+                first.or(packet.wire_bunches().first().and_then(|bunch| bunch.header.sequence));
             Fate::Pass
         });
         let (bed, ann) = traced(bed);

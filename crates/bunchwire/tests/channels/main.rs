@@ -8,8 +8,8 @@ mod forged;
 mod opening;
 mod traps;
 
+use bunchwire::internals::wire::{Bunch, BunchHeader};
 use bunchwire::testkit::{Direction, Packet, Peer, Testbed};
-use bunchwire::wire::{Bunch, BunchHeader};
 use bunchwire::{ActorId, ChannelInfo, ChannelStep, ClientEvent, ServerEvent};
 
 /// A testbed that traces channels on both ends, with one player.
@@ -53,21 +53,29 @@ fn client_steps(events: &[ClientEvent], index: u16) -> Vec<ChannelStep> {
         .collect()
 }
 
+fn headers(packet: &Packet<'_>) -> impl Iterator<Item = BunchHeader> {
+    packet.wire_bunches().into_iter().map(|bunch| bunch.header)
+}
+
 /// The headers of a packet's bunches, without the state bunch that has only the tick.
 fn headers_but_ticks(packet: &Packet<'_>) -> impl Iterator<Item = BunchHeader> {
     let is_tick = |bunch: &Bunch<'_>| {
         let mut payload = bunch.payload;
         bunch.header.channel == 2 && payload.read_packed().is_ok() && payload.is_empty()
     };
-    packet.bunches().into_iter().filter(move |bunch| !is_tick(bunch)).map(|bunch| bunch.header)
+    packet.wire_bunches().into_iter().filter(move |bunch| !is_tick(bunch)).map(|bunch| bunch.header)
 }
 
 /// Picks the server's packets that have such a bunch.
 fn down(is_wanted: impl Fn(&BunchHeader) -> bool + 'static) -> impl FnMut(&Packet<'_>) -> bool {
-    move |packet| packet.direction == Direction::ToClient && packet.has(&is_wanted)
+    move |packet| {
+        packet.direction == Direction::ToClient && headers(packet).any(|it| is_wanted(&it))
+    }
 }
 
 /// Picks the clients' packets that have such a bunch.
 fn up(is_wanted: impl Fn(&BunchHeader) -> bool + 'static) -> impl FnMut(&Packet<'_>) -> bool {
-    move |packet| packet.direction == Direction::ToServer && packet.has(&is_wanted)
+    move |packet| {
+        packet.direction == Direction::ToServer && headers(packet).any(|it| is_wanted(&it))
+    }
 }

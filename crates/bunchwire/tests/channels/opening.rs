@@ -93,9 +93,7 @@ fn the_bunches_that_open_a_channel_are_reliable() {
     let seen = Rc::new(RefCell::new(Vec::new()));
     let log = seen.clone();
     bed.network.set_filter(move |packet| {
-        let headers = Vec::from_iter(
-            packet.bunches().iter().map(|bunch| bunch.header).filter(|header| header.channel == 6),
-        );
+        let headers = Vec::from_iter(headers(packet).filter(|header| header.channel == 6));
         log.borrow_mut().extend(&headers);
         if !headers.is_empty() && log.borrow().len() <= 6 { Fate::Drop } else { Fate::Pass }
     });
@@ -167,11 +165,7 @@ fn a_change_that_was_acknowledged_but_dropped_before_the_spawn_is_sent_again() {
 fn updates_flow_on_the_actors_channel_until_the_spawn_is_acknowledged_and_then_in_the_state_bunch()
 {
     let (mut bed, ann) = traced(bed());
-    bed.network.set_one_way(
-        ann,
-        Direction::ToServer,
-        Conditions { delay: seconds(0.1), ..Conditions::default() },
-    );
+    bed.network.set_one_way(ann, Direction::ToServer, Conditions::CLEAN.with_delay(seconds(0.1)));
     let channels = Rc::new(RefCell::new(Vec::new()));
     let log = channels.clone();
     bed.network.set_filter(move |packet| {

@@ -81,11 +81,7 @@ fn a_new_owner_gets_old_values_even_if_an_earlier_packet_is_acknowledged_after_t
     let actor =
         bed.server.spawn(Crate { code: 7, secret: "key".into(), ..Crate::default() }).unwrap();
     bed.settle();
-    bed.network.set_one_way(
-        ann,
-        Direction::ToServer,
-        Conditions { delay: seconds(0.1), ..Conditions::default() },
-    );
+    bed.network.set_one_way(ann, Direction::ToServer, Conditions::CLEAN.with_delay(seconds(0.1)));
     bed.server[actor].health = 1;
     bed.step();
     assert_eq!((bed[ann][actor].code, bed[ann][actor].secret.as_str()), (0, ""));

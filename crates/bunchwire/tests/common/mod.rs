@@ -113,7 +113,7 @@ pub fn life_of(events: &[ClientEvent], wanted: impl Into<ActorId>) -> Vec<Life> 
     let wanted = wanted.into();
     let step = |event: &ClientEvent| match *event {
         ClientEvent::Spawned(actor) if actor == wanted => Some(Life::Spawned),
-        ClientEvent::Despawned { actor, reason } if actor == wanted => {
+        ClientEvent::Despawned { actor, reason, .. } if actor == wanted => {
             Some(Life::Despawned(reason))
         }
         _ => None,

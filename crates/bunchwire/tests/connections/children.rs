@@ -19,7 +19,7 @@ fn with_child(bed: &mut Testbed) -> (Peer, PlayerId, Handle<Pawn>) {
 
 fn players_left(events: &[ClientEvent]) -> Vec<(String, Ending)> {
     let left = |event: &ClientEvent| match event {
-        ClientEvent::PlayerLeft { name, ending } => Some((name.clone(), ending.clone())),
+        ClientEvent::PlayerLeft { name, ending, .. } => Some((name.clone(), ending.clone())),
         _ => None,
     };
     events.iter().filter_map(left).collect()

@@ -1,5 +1,6 @@
 //! Everything that can happen to players, at random and all at once.
 
+use bunchwire::internals::guards;
 use std::collections::BTreeSet;
 use std::sync::mpsc;
 
@@ -44,7 +45,7 @@ impl Churn {
             sender.send(login.clone()).unwrap();
             Answer::Later
         });
-        bed.network.set_all(if seed % 5 < 2 { rough() } else { Conditions::default() });
+        bed.network.set_all(if seed % 5 < 2 { rough() } else { Conditions::CLEAN });
         let peers = NAMES.map(|name| bed.add_client(name)).into();
         let random = Xoshiro256PlusPlus::seed_from_u64(seed);
         Self { bed, peers, logins, random, connected: BTreeSet::new(), reasons: BTreeSet::new() }
@@ -149,7 +150,7 @@ fn any_mix_of_comings_and_goings_keeps_both_ends_agreed_and_leaves_nothing() {
         (0..100).for_each(|_| churn.step());
         assert!(churn.bed.server.is_shut_down() && churn.connected.is_empty());
         // An abandoned handshake stays for as long as its cookie.
-        churn.bed.run(limits::COOKIE_LIFETIME);
+        churn.bed.run(guards::COOKIE_LIFETIME);
         assert_eq!(churn.bed.server.table_sizes(), TableSizes::default());
         reasons.extend(churn.reasons);
     }

@@ -1,6 +1,7 @@
 //! Leaving, kicks, shutdown, unreachable ports, and cleaning up.
 
 use crate::support::*;
+use bunchwire::internals::guards;
 
 /// Runs long enough for any second event to show, and checks that each end had exactly one.
 #[track_caller]
@@ -205,7 +206,7 @@ fn a_goodbye_gets_past_a_backlog_of_control_messages() {
     bed.network.set_all(Conditions::OUTAGE);
     (0..6).for_each(|_| bed.server.warn(player, &"w".repeat(400)));
     bed.server.kick(player, "out").unwrap();
-    bed.run(limits::CLOSE_DRAIN + seconds(0.2));
+    bed.run(guards::CLOSE_DRAIN + seconds(0.2));
     bed.network.heal();
     assert_says(&ending_on_both(&mut bed, ann), EndReason::Kicked, "out");
 }
@@ -268,7 +269,7 @@ fn reliable_calls_made_just_before_a_close_arrive_even_if_lost_once() {
 
 #[test]
 fn closing_on_a_silent_peer_frees_the_slot_in_bounded_time() {
-    let bound = limits::CLOSE_DRAIN + limits::CLOSE_LINGER + seconds(0.2);
+    let bound = guards::CLOSE_DRAIN + guards::CLOSE_LINGER + seconds(0.2);
     let mut bed = bed();
     let ann = join(&mut bed, "Ann");
     let (player, pawn) = (bed.player(ann), pawn_of(&bed, ann));
@@ -278,7 +279,7 @@ fn closing_on_a_silent_peer_frees_the_slot_in_bounded_time() {
     bed[ann].call(pawn, Poke(1)).unwrap();
     bed[ann].disconnect();
     let took = bed.run_until(|bed| bed.server.connections().count() == 0 && bed[ann].is_settled());
-    assert!(took > limits::CLOSE_DRAIN && took < bound, "{took:?}");
+    assert!(took > guards::CLOSE_DRAIN && took < bound, "{took:?}");
 }
 
 #[test]

@@ -28,7 +28,7 @@ fn on_server(bed: &mut Testbed) -> (Vec<ChannelId>, Vec<ChannelEvent>) {
 
 fn on_client(bed: &mut Testbed, peer: Peer) -> (Vec<ChannelId>, Vec<ChannelEvent>) {
     let own = |event| match event {
-        ClientEvent::Channel { channel, event } => Some((channel, event)),
+        ClientEvent::Channel { channel, event, .. } => Some((channel, event)),
         _ => None,
     };
     bed.events(peer).into_iter().filter_map(own).unzip()

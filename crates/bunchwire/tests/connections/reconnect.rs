@@ -13,7 +13,7 @@ fn persistent(window: f64) -> Testbed {
 
 fn delays(events: &[ClientEvent]) -> Vec<(u32, Duration)> {
     let delay = |event: &ClientEvent| match *event {
-        ClientEvent::Reconnecting { attempt, delay } => Some((attempt, delay)),
+        ClientEvent::Reconnecting { attempt, delay, .. } => Some((attempt, delay)),
         _ => None,
     };
     events.iter().filter_map(delay).collect()

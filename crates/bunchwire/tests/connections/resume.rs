@@ -31,7 +31,8 @@ fn login_links_connection_and_controller_which_has_a_pawn_and_a_state() {
     assert_eq!(bed[ann].players()[0].controller, controller);
     assert_eq!(bed[ann][controller].pawn, Some(player.pawn.unwrap()));
     let state = bed[ann][controller].state.unwrap();
-    assert_eq!(bed[ann][state], PlayerState { name: "Ann".into(), connected: true });
+    let PlayerState { name, connected, .. } = &bed[ann][state];
+    assert_eq!((name.as_str(), *connected), ("Ann", true));
 }
 
 #[test]

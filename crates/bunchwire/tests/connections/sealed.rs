@@ -1,5 +1,6 @@
 //! The sealed envelope, and what the server does for addresses that have proved nothing.
 
+use bunchwire::internals::guards;
 use std::net::SocketAddr;
 
 use crate::support::*;
@@ -221,7 +222,7 @@ fn the_client_reports_the_servers_key_and_accepts_it_from_then_on() {
     let mut bed = bed();
     let (first, key) = (bed.join("Ann"), bed.server.public_key());
     let event = bed.events(first).remove(0);
-    assert!(matches!(event, ClientEvent::Connected { server_key } if server_key == Some(key)));
+    assert!(matches!(event, ClientEvent::Connected { server_key , .. } if server_key == Some(key)));
     try_join(&mut bed, "Bob", &format!("?ServerKey={key}")).unwrap();
 }
 
@@ -283,12 +284,12 @@ fn unfinished_handshakes_and_logins_are_bounded_and_shut_nobody_out() {
     for envelope in ENVELOPES {
         let mut bed = bed_with(|settings| settings.envelope = envelope);
         let ann = join(&mut bed, "Ann");
-        let crowd = 0..limits::PENDING_CONNECTIONS + 50;
+        let crowd = 0..guards::PENDING_CONNECTIONS + 50;
         let crowd: Vec<_> = crowd.map(|_| dial(&mut bed, "Crowd", "")).collect();
         bed.steps(2);
         crowd.into_iter().for_each(|peer| bed.kill(peer));
         bed.step();
-        assert_eq!(bed.server.table_sizes().routes, limits::PENDING_CONNECTIONS + 1);
+        assert_eq!(bed.server.table_sizes().routes, guards::PENDING_CONNECTIONS + 1);
 
         let bob = bed.join("Bob");
         bed.tick = seconds(1.0);
@@ -301,7 +302,7 @@ fn unfinished_handshakes_and_logins_are_bounded_and_shut_nobody_out() {
 #[test]
 fn a_host_that_asks_for_too_many_key_exchanges_waits_and_delays_nobody_else() {
     let mut bed = bed();
-    let burst = 2 * limits::HOST_KEY_EXCHANGES as usize;
+    let burst = 2 * guards::HOST_KEY_EXCHANGES as usize;
     let crowd = (0..burst as u16 + 50).map(|number| {
         let peer = dial(&mut bed, "Crowd", "");
         bed.move_to(peer, elsewhere(number));

@@ -3,8 +3,8 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
+pub use bunchwire::config::Layout;
 pub use bunchwire::testkit::{Conditions, Direction, Fate, Packet, Peer, Testbed};
-pub use bunchwire::wire::Layout;
 pub use bunchwire::*;
 
 pub use crate::common::*;
@@ -33,11 +33,11 @@ pub fn setup_from_ini(text: &str) -> Setup {
 /// A link that loses, doubles and reorders.
 pub fn rough() -> Conditions {
     let (delay, jitter) = (seconds(0.02), seconds(0.06));
-    Conditions { loss: 0.2, duplication: 0.1, delay, jitter, bandwidth: None }
+    Conditions::CLEAN.with_loss(0.2).with_duplication(0.1).with_delay(delay).with_jitter(jitter)
 }
 
 pub fn delayed(delay: f64) -> Conditions {
-    Conditions { delay: seconds(delay), ..Conditions::default() }
+    Conditions::CLEAN.with_delay(seconds(delay))
 }
 
 /// The one item that there must be.

@@ -13,14 +13,9 @@ fn guarded() -> Testbed {
 }
 
 /// A ticket that is good for thirty seconds.
-fn ticket(bed: &Testbed, player_id: &str) -> Ticket {
-    Ticket {
-        player_id: player_id.into(),
-        name: "Ann".into(),
-        server_addr: Testbed::SERVER_ADDR,
-        server_key: bed.server.public_key().0,
-        expires: bed.now() + seconds(30.0),
-    }
+fn ticket(bed: &Testbed, unique_id: &str) -> Ticket {
+    let (server_key, expires) = (bed.server.public_key(), bed.now() + seconds(30.0));
+    Ticket::new(unique_id, "Ann", Testbed::SERVER_ADDR, server_key, expires)
 }
 
 fn present(bed: &mut Testbed, owner: &str, url: &Url) -> Result<Peer, Ending> {
@@ -45,8 +40,10 @@ fn a_missing_forged_expired_or_misdirected_ticket_is_refused_before_the_hook() {
     bed.server.set_login_hook(|_| panic!("the hook sees only good tickets"));
     let good = ticket(&bed, "17");
     let forged = TicketKey::new(&[8; 32]).unwrap().issue(&good).unwrap();
-    let expired = matchmaker().issue(&Ticket { expires: bed.now(), ..good.clone() }).unwrap();
-    let mut misdirected = matchmaker().issue(&Ticket { server_key: [1; 32], ..good }).unwrap();
+    let (mut expired, mut misdirected) = (good.clone(), good);
+    (expired.expires, misdirected.server_key) = (bed.now(), bunchwire::PublicKey([1; 32]));
+    let [expired, mut misdirected] =
+        [expired, misdirected].map(|it| matchmaker().issue(&it).unwrap());
     assert_says(
         &present(&mut bed, "Ann", &misdirected).unwrap_err(),
         EndReason::Refused,

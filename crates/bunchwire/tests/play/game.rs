@@ -19,9 +19,8 @@ pub const RIGHT: Stick = Stick { push: [1.0, 0.0], fire: false };
 pub const IDLE: Stick = Stick { push: [0.0; 2], fire: false };
 
 /// 150 ms there and back, and 5% loss each way.
-pub const BAD_LINK: Conditions = Conditions { loss: 0.05, ..SLOW_LINK };
-pub const SLOW_LINK: Conditions =
-    Conditions { loss: 0.0, delay: Duration::from_millis(75), ..Conditions::OUTAGE };
+pub const BAD_LINK: Conditions = SLOW_LINK.with_loss(0.05);
+pub const SLOW_LINK: Conditions = Conditions::CLEAN.with_delay(Duration::from_millis(75));
 
 #[derive(Actor, Clone, Debug, Default, PartialEq)]
 #[net(always_relevant, rpcs(Inputs<Stick>))]

@@ -36,7 +36,7 @@ fn a_remote_pawn_never_jumps_on_a_bad_link() {
         (5, 60, 60, 0),
         (5, 120, 60, 0),
     ] {
-        let link = Conditions { jitter: jitter * MS, ..BAD_LINK };
+        let link = BAD_LINK.with_jitter(jitter * MS);
         let mut game = Match::with_rates(link, seed, ticks, frames);
         let (ann, bob, mut strides) = (game.join("Ann"), game.join("Bob"), Strides::default());
         let pawn = game.pawn(bob);

@@ -37,7 +37,7 @@ fn the_pawn_answers_in_the_same_frame_from_rest_and_when_it_turns() {
 
 #[test]
 fn a_bad_link_causes_no_correction_and_each_input_is_applied_once() {
-    let messy = Conditions { duplication: 0.1, jitter: 40 * MS, ..BAD_LINK };
+    let messy = BAD_LINK.with_duplication(0.1).with_jitter(40 * MS);
     for (seed, (ticks, frames)) in (0..).zip(RATES) {
         for link in [BAD_LINK, messy] {
             let mut game = Match::with_rates(link, seed, ticks, frames);
@@ -208,7 +208,7 @@ fn a_jump_in_lag_either_way_costs_a_few_corrections_and_then_none() {
     let ann = game.join("Ann");
     let circle = |game: &mut Match| game.screen(ann).stick = circling(game.bed.now());
     for delay in [75, 700, 10, 300, 75] {
-        game.bed.network.set_all(Conditions { delay: delay * MS, ..BAD_LINK });
+        game.bed.network.set_all(BAD_LINK.with_delay(delay * MS));
         let before = game.screen(ann).me.corrections();
         // A fall reorders packets, and for some seconds the link then waits for each lost one.
         game.run_with(15.0, circle);

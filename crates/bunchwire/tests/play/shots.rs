@@ -45,7 +45,7 @@ fn the_server_finds_a_running_target_where_the_shooter_saw_it() {
 
 #[test]
 fn a_claimed_view_is_held_within_the_history_and_never_goes_back() {
-    let mut game = Match::new(Conditions::default(), 1);
+    let mut game = Match::new(Conditions::CLEAN, 1);
     let (ann, bob) = (game.join("Ann"), game.join("Bob"));
     let (pawn, target) = (game.pawn(ann), game.pawn(bob));
     game.screen(bob).stick = RIGHT;

@@ -1,13 +1,11 @@
 //! The client's estimate of the server's clock.
 
-use bunchwire::testkit::Conditions;
-
 use crate::game::*;
 
 #[test]
 fn the_clock_and_the_tick_rate_are_found_although_the_settings_say_otherwise() {
     for (ticks, frames) in [(30, 60), (60, 144), (10, 60), (120, 30)] {
-        let link = Conditions { jitter: 20 * MS, ..BAD_LINK };
+        let link = BAD_LINK.with_jitter(20 * MS);
         let mut game = Match::with_rates(link, 1, ticks, frames);
         let ann = game.join("Ann");
         game.screen(ann).stick = RIGHT;
@@ -31,7 +29,7 @@ fn the_delay_rises_with_jitter_and_falls_again() {
     let ann = game.join("Ann");
     game.screen(ann).stick = RIGHT;
     let [calm, rough, calm_again] = [0, 120, 0].map(|jitter| {
-        game.bed.network.set_all(Conditions { jitter: jitter * MS, ..SLOW_LINK });
+        game.bed.network.set_all(SLOW_LINK.with_jitter(jitter * MS));
         game.run(8.0);
         game.screen(ann).timeline.delay()
     });

@@ -38,7 +38,7 @@ fn traffic(bed: &Testbed, peer: Peer) -> bunchwire::Traffic {
 }
 
 fn narrow(bandwidth: u32) -> Conditions {
-    Conditions { bandwidth: Some(bandwidth), delay: Duration::from_millis(20), ..lossy(0.0) }
+    lossy(0.0).with_bandwidth(bandwidth).with_delay(Duration::from_millis(20))
 }
 
 #[test]
@@ -144,7 +144,7 @@ fn a_slow_client_changes_nothing_that_another_gets() {
         }
         (bed.network.bytes_sent(ann, ToClient), crowd.ages(&bed[slow]).max().unwrap())
     };
-    let (alone, _) = play(Conditions::default());
+    let (alone, _) = play(Conditions::CLEAN);
     for link in [narrow(5000), Conditions::OUTAGE] {
         let (bytes, slow_age) = play(link);
         assert!(slow_age > 5);

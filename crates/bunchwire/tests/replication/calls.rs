@@ -170,7 +170,7 @@ fn a_call_that_cannot_go_says_why() {
 fn steady_reliable_calls_keep_flowing_for_two_minutes_of_lag_and_loss() {
     let (mut bed, ann) = solo(bed());
     let gadget = owned_gadget(&mut bed, ann);
-    bed.network.set_all(Conditions { loss: 0.05, ..laggy(0.5) });
+    bed.network.set_all(laggy(0.5).with_loss(0.05));
     let (mut tells, mut pokes) = (Vec::new(), Vec::new());
     for number in 0..3600 {
         bed.server.call(gadget, Tell(number)).unwrap();

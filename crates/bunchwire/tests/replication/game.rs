@@ -165,16 +165,16 @@ pub fn channel_of(bed: &Testbed, peer: Peer, actor: impl Into<ActorId>) -> Optio
 }
 
 pub fn lossy(loss: f64) -> Conditions {
-    Conditions { loss, ..Conditions::default() }
+    Conditions::CLEAN.with_loss(loss)
 }
 
 pub fn laggy(one_way: f64) -> Conditions {
-    Conditions { delay: seconds(one_way), ..Conditions::default() }
+    Conditions::CLEAN.with_delay(seconds(one_way))
 }
 
 /// Loss, duplication, delay and reordering together.
 pub fn rough() -> Conditions {
-    Conditions { loss: 0.2, duplication: 0.1, jitter: seconds(0.06), ..laggy(0.03) }
+    laggy(0.03).with_loss(0.2).with_duplication(0.1).with_jitter(seconds(0.06))
 }
 
 /// Runs one tick in which all that goes one way meets `fate`, and checks that something did.
@@ -201,7 +201,7 @@ pub fn payload_bits(bed: &mut Testbed, peer: Peer, play: impl FnOnce(&mut Testbe
         if (packet.peer, packet.direction) == (peer, ToClient) {
             let bunches = packet.bunches();
             // An empty bunch, such as a close, still says something.
-            sum.set(sum.get() + bunches.iter().map(|it| it.payload.len().max(1)).sum::<usize>());
+            sum.set(sum.get() + bunches.iter().map(|it| it.bits.max(1)).sum::<usize>());
         }
         Fate::Pass
     });

@@ -11,7 +11,7 @@ use crate::game::*;
 fn a_large_value_arrives_under_loss_while_a_small_actor_keeps_moving() {
     let (mut bed, ann) = solo(bed());
     let (pawn, shelf) = (pawn_of(&bed, ann), bed.server.spawn(Shelf::default()).unwrap());
-    bed.network.set_all(Conditions { loss: 0.05, ..laggy(0.03) });
+    bed.network.set_all(laggy(0.03).with_loss(0.05));
     // First in the spawn, and then as a change.
     for seed in [1, 2] {
         bed.server[shelf].blob = noise(300_000, seed);

@@ -63,7 +63,7 @@ fn a_lost_call_on_a_sub_object_still_runs_before_its_end() {
         let (mut bed, ann, host, part) = equipped();
         bed.server.call(part, Tell(1)).unwrap();
         bed.network.choose(3, Fate::Drop, {
-            let index = u32::from(channel_of(&bed, ann, host).unwrap());
+            let index = channel_of(&bed, ann, host).unwrap();
             move |packet| packet.has(|header| header.channel == index)
         });
         bed.step();
@@ -99,7 +99,9 @@ fn a_sub_object_spawns_after_its_actor_and_despawns_before_it() {
     bed.server.destroy(host);
     bed.settle();
     let actor_of = |event: &ClientEvent| match *event {
-        ClientEvent::Spawned(actor) | ClientEvent::Despawned { actor, reason: Destroyed } => actor,
+        ClientEvent::Spawned(actor) | ClientEvent::Despawned { actor, reason: Destroyed, .. } => {
+            actor
+        }
         _ => panic!("{event:?}"),
     };
     let order: Vec<_> = bed.events(ann).iter().map(actor_of).collect();

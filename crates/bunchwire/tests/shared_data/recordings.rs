@@ -1,11 +1,11 @@
 //! Recorded traffic between a client and a server of dpull/utcp, an independent implementation of
 //! Unreal's transport. Each line is an event of one side, with the fields as utcp saw them.
 
-use bunchwire::testkit::{Replay, Replayed};
-use bunchwire::wire::{
+use bunchwire::internals::wire::{
     BitReader, BitWriter, BunchHeader, ChannelName, CloseReason, Datagram, Fragment, Handshake,
     HandshakeStep, Layout, Packet, Side,
 };
+use bunchwire::internals::{Replay, Replayed};
 use serde_json::Value;
 
 const RECORDINGS: [(&str, Layout); 4] = [

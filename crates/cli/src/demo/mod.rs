@@ -77,7 +77,7 @@ fn reuse(stage: &mut Stage) -> anyhow::Result<()> {
 fn time_out_and_return(stage: &mut Stage) -> anyhow::Result<()> {
     stage.narrator.chapter("Bob loses his network, and comes back to the same pawn");
     let pawn = stage.player(1)?.pawn.context("Bob has no pawn")?;
-    let outage = Emulation { loss: 100.0, incoming_loss: 100.0, ..Emulation::default() };
+    let outage = Emulation::lossy(100.0);
     stage.bots[1].client.set_emulation(outage);
     stage.tell("Bob", "can neither send nor receive");
     stage.run_until("both ends to time out", |stage| {

@@ -46,7 +46,7 @@ impl Stage {
         // A player who stands still sends only keep-alives, and a run of those can be lost.
         setup.settings.keep_alive_time = TIMEOUT / 30;
         let mut server = ServerHost::bind(&setup, (Ipv4Addr::LOCALHOST, 0).into(), None)?;
-        server.set_emulation(Emulation { loss: LOSS, incoming_loss: LOSS, ..Emulation::default() });
+        server.set_emulation(Emulation::lossy(LOSS));
         server.set_tracing(true);
         Ok(Self {
             game: Game::new(&mut server, 0)?,
@@ -130,7 +130,7 @@ impl Stage {
         while let Some(event) = self.server.poll_event() {
             self.game.on_event(&mut self.server, &event)?;
             match event {
-                ServerEvent::Trace { player, trace }
+                ServerEvent::Trace { player, trace, .. }
                     if self.player(0).is_ok_and(|it| it.id == player) =>
                 {
                     self.tell_server_trace(trace);

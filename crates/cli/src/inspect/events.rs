@@ -4,8 +4,8 @@ use std::io::{ErrorKind, Write};
 
 use anstream::AutoStream;
 use anstyle::{AnsiColor, Style};
-use bunchwire::host::console::escape;
-use bunchwire::wire::Side;
+use bunchwire::internals::console::escape;
+use bunchwire::internals::wire::Side;
 use bunchwire_inspect::{Event, EventKind};
 
 use crate::output::{BOLD, DIM};

@@ -9,7 +9,7 @@ use std::net::IpAddr;
 use std::path::{Path, PathBuf};
 
 use anyhow::{anyhow, ensure};
-use bunchwire::wire::{Layout, Side};
+use bunchwire::internals::wire::{Layout, Side};
 use bunchwire_inspect::{Event, Options, Page, Watcher, inspect};
 use clap::value_parser;
 use indicatif::{ProgressBar, ProgressStyle};

@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use bunchwire::host::console::Table;
+use bunchwire::internals::console::Table;
 use bunchwire_inspect::{BothWays, Connection, LayoutSource, Life, Report, Subject};
 
 use crate::output::{BOLD, DIM, print};

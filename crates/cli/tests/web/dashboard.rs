@@ -2,7 +2,7 @@ use std::net::TcpListener;
 
 use bunchwire::Dormancy;
 use bunchwire::host::{HostError, Site};
-use bunchwire::limits::{DASHBOARD_DOTS, DASHBOARD_ROWS, DASHBOARD_SWEEP};
+use bunchwire::internals::guards::{DASHBOARD_DOTS, DASHBOARD_ROWS, DASHBOARD_SWEEP};
 use serde_json::{Value, json};
 
 use crate::rig::{Hero, Rig, TOKEN, http, setup};

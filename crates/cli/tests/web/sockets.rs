@@ -3,7 +3,7 @@ use std::net::{SocketAddr, TcpStream};
 use std::time::Duration;
 
 use bunchwire::host::{Site, system_seed};
-use bunchwire::limits::{HTTP_PATIENCE, WEBSOCKET_MESSAGE_BYTES, WEBSOCKET_QUEUE};
+use bunchwire::internals::guards::{HTTP_PATIENCE, WEBSOCKET_MESSAGE_BYTES, WEBSOCKET_QUEUE};
 use bunchwire::{Client, EndReason, SecretKey, ServerEvent};
 use tungstenite::{ClientRequestBuilder, Error, HandshakeError, Message, WebSocket};
 

@@ -1,7 +1,7 @@
 //! What Bunchwire adds to the captures that it writes, as pcapng comments.
 
 use bunchwire::Schema;
-use bunchwire::wire::{Layout, Side};
+use bunchwire::internals::wire::{Layout, Side};
 use pcap_file::pcapng::blocks::enhanced_packet::EnhancedPacketOption;
 use pcap_file::pcapng::blocks::opt_common::CommonOption::Comment;
 use pcap_file::pcapng::blocks::section_header::{SectionHeaderBlock, SectionHeaderOption};

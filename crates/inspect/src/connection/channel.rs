@@ -1,7 +1,7 @@
 //! One channel index, and the lives that it has in turn.
 
-use bunchwire::limits::RELIABLE_WINDOW;
-use bunchwire::wire::{BitReader, Bunch, BunchHeader, CloseReason, Layout, Side};
+use bunchwire::internals::guards::RELIABLE_WINDOW;
+use bunchwire::internals::wire::{BitReader, Bunch, BunchHeader, CloseReason, Layout, Side};
 
 use super::stream::{Order, Piece, Stream};
 use super::way::{Arrival, Cargo, on_wire};

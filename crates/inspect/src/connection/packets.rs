@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use bunchwire::wire::{
+use bunchwire::internals::wire::{
     Bunch, Cookie, Handshake, HandshakeStep, Layout, Packet, PacketHeader, Side,
 };
 use rustc_hash::FxHashMap;

@@ -5,8 +5,8 @@ use std::borrow::Cow;
 use std::net::SocketAddr;
 use std::rc::Rc;
 
-use bunchwire::observe::{Observer, SealedDatagram};
-use bunchwire::wire::{Cookie, Handshake, HandshakeStep, PacketHeader, Side};
+use bunchwire::internals::wire::{Cookie, Handshake, HandshakeStep, PacketHeader, Side};
+use bunchwire::internals::{Observer, SealedDatagram};
 use rustc_hash::FxHashMap;
 
 use super::packets::Tracker;

@@ -4,8 +4,9 @@
 
 use std::collections::BTreeMap;
 
-use bunchwire::limits::{CONTENT_BYTES, RELIABLE_WINDOW};
-use bunchwire::wire::{BitReader, BitWriter, BunchHeader, expand};
+use bunchwire::internals::guards::RELIABLE_WINDOW;
+use bunchwire::internals::wire::{BitReader, BitWriter, BunchHeader, expand};
+use bunchwire::limits::CONTENT_BYTES;
 
 /// Added to the first sequence number, so that none before it is negative.
 const ORIGIN: u64 = 1 << 32;

@@ -2,8 +2,8 @@
 
 use std::collections::VecDeque;
 
-use bunchwire::limits::PACKET_WINDOW;
-use bunchwire::wire::{History, PacketHeader, expand};
+use bunchwire::internals::guards::PACKET_WINDOW;
+use bunchwire::internals::wire::{History, PacketHeader, expand};
 
 use crate::Traffic;
 

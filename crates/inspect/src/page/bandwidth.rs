@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use bunchwire::wire::Side;
+use bunchwire::internals::wire::Side;
 use serde::Serialize;
 
 use crate::summary::UNKNOWN_CLASS;

@@ -5,7 +5,7 @@ mod tracks;
 
 use std::io::{self, Write};
 
-use bunchwire::wire::Side;
+use bunchwire::internals::wire::Side;
 use serde::Serialize;
 use serde_json::json;
 

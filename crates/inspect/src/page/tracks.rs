@@ -1,6 +1,6 @@
 //! The rows of each channel's sequence diagram, and the marks in its lane.
 
-use bunchwire::wire::Side;
+use bunchwire::internals::wire::Side;
 use rustc_hash::FxHashMap;
 use serde::{Serialize, Serializer};
 

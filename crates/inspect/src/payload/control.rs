@@ -1,7 +1,7 @@
 //! The control channel: login, refusals, goodbyes, and Bunchwire's notices.
 
 use bunchwire::Url;
-use bunchwire::wire::{ControlMessage, OnlineId};
+use bunchwire::internals::wire::{ControlMessage, OnlineId};
 use serde_json::{Map, Value};
 
 use super::Message;

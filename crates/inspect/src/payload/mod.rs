@@ -7,8 +7,8 @@ mod unreal;
 
 use std::rc::Rc;
 
-use bunchwire::observe::Observer;
-use bunchwire::wire::{BitReader, BunchHeader, Layout};
+use bunchwire::internals::Observer;
+use bunchwire::internals::wire::{BitReader, BunchHeader, Layout};
 
 use self::native::Native;
 use self::paths::Paths;

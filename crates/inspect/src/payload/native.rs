@@ -3,8 +3,8 @@
 use std::rc::Rc;
 
 use bunchwire::Call;
-use bunchwire::observe::{Observation, ObservedActor, Observer, StateBunch};
-use bunchwire::wire::{Malformed, Result};
+use bunchwire::internals::wire::{Malformed, Result};
+use bunchwire::internals::{Observation, ObservedActor, Observer, StateBunch};
 use rustc_hash::FxHashMap;
 
 use super::paths::Paths;

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use bunchwire::wire::{BitReader, Export};
+use bunchwire::internals::wire::{BitReader, Export};
 
 use crate::event::clip;
 use crate::ledger::{Ledger, Place};

@@ -6,7 +6,7 @@
 //! block    has properties u1 · is the actor u1 · [sub-object] · length packed · payload
 //! ```
 
-use bunchwire::wire::{BitReader, Export, Malformed, Result, Side};
+use bunchwire::internals::wire::{BitReader, Export, Malformed, Result, Side};
 use serde_json::Value;
 
 use super::paths::Paths;

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use bunchwire::wire::Layout;
+use bunchwire::config::Layout;
 use bunchwire_inspect::{Options, Subject, inspect};
 use pcap_file::pcapng::PcapNgWriter;
 use pcap_file::pcapng::blocks::enhanced_packet::EnhancedPacketBlock;

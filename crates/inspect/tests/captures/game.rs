@@ -41,13 +41,11 @@ pub struct Poke {
 #[net(multicast, reliable)]
 pub struct Shout(pub u32, pub u32);
 
-pub const ROUGH: Conditions = Conditions {
-    loss: 0.1,
-    duplication: 0.05,
-    delay: Duration::from_millis(30),
-    jitter: Duration::from_millis(60),
-    bandwidth: None,
-};
+pub const ROUGH: Conditions = Conditions::CLEAN
+    .with_loss(0.1)
+    .with_duplication(0.05)
+    .with_delay(Duration::from_millis(30))
+    .with_jitter(Duration::from_millis(60));
 
 pub fn schema() -> Schema {
     Schema::builder().actor::<Ship>().actor::<Turret>().build().unwrap()

@@ -3,7 +3,9 @@
 use std::sync::LazyLock;
 
 use bunchwire::Envelope;
-use bunchwire::wire::{BitWriter, BunchHeader, CloseReason, Export, Fragment, Layout, Side};
+use bunchwire::internals::wire::{
+    BitWriter, BunchHeader, CloseReason, Export, Fragment, Layout, Side,
+};
 use bunchwire_inspect::{Options, Page, Report, inspect};
 use proptest::collection::vec;
 use proptest::option;

@@ -104,7 +104,7 @@ fn both_ends_captures_of_a_rough_match_give_the_servers_values_and_every_call_on
 
 #[test]
 fn the_counts_are_those_of_the_connection_itself() {
-    let game = played(Envelope::Sealed, Conditions { loss: 0.1, ..Conditions::default() }, 1);
+    let game = played(Envelope::Sealed, Conditions::CLEAN.with_loss(0.1), 1);
     let (capture, bed) = (game.capture("server"), &game.bed);
     let report = Reading::of(&capture).report;
     assert!(report.problems.is_empty(), "{:?}", report.problems);
@@ -123,7 +123,7 @@ fn the_counts_are_those_of_the_connection_itself() {
 
 #[test]
 fn bytes_and_seals_add_up_to_what_the_network_carried() {
-    let game = played(Envelope::Sealed, Conditions::default(), 2);
+    let game = played(Envelope::Sealed, Conditions::CLEAN, 2);
     let carried = [Direction::ToClient, Direction::ToServer]
         .map(|it| game.bed.network.bytes_sent(game.ann, it));
     let report = Reading::of(&game.capture("client")).report;
@@ -132,7 +132,7 @@ fn bytes_and_seals_add_up_to_what_the_network_carried() {
 
 #[test]
 fn bits_go_to_the_property_or_call_that_took_them() {
-    let mut game = Game::new(Envelope::Sealed, Conditions::default(), 0);
+    let mut game = Game::new(Envelope::Sealed, Conditions::CLEAN, 0);
     let ship = game.spawn();
     game.settle();
     for health in 1..=5 {
@@ -154,7 +154,7 @@ fn bits_go_to_the_property_or_call_that_took_them() {
 
 #[test]
 fn a_plain_capture_needs_the_schema_only_for_values() {
-    let game = played(Envelope::Plain, Conditions::default(), 3);
+    let game = played(Envelope::Plain, Conditions::CLEAN, 3);
     let (own, capture) =
         (Reading::of(&game.capture("server")), pcap(&datagrams_of(&game.capture("server"))));
     let told = Reading::with(&capture, |options| options.schema = Some(schema()));
@@ -172,7 +172,7 @@ fn a_plain_capture_needs_the_schema_only_for_values() {
 #[test]
 fn a_capture_that_starts_in_mid_connection_gives_the_actors_that_spawn_in_it() {
     for envelope in [Envelope::Sealed, Envelope::Plain] {
-        let mut game = played(envelope, Conditions::default(), 4);
+        let mut game = played(envelope, Conditions::CLEAN, 4);
         game.start_captures();
         game.ships.iter().for_each(|&ship| game.bed.server[ship].health += 1);
         game.settle();
@@ -220,7 +220,7 @@ fn a_sealed_connection_seen_from_the_network_shows_its_handshake_and_says_what_t
 #[test]
 fn a_connection_is_followed_to_a_new_address_and_told_from_the_next_at_the_same_one() {
     for envelope in [Envelope::Sealed, Envelope::Plain] {
-        let mut game = played(envelope, Conditions::default(), 5);
+        let mut game = played(envelope, Conditions::CLEAN, 5);
         game.bed.rebind(game.ann);
         (0..90).for_each(|_| game.play());
         game.settle();
@@ -251,7 +251,7 @@ fn a_connection_is_followed_to_a_new_address_and_told_from_the_next_at_the_same_
 
 #[test]
 fn filters_narrow_the_lists_and_events_and_leave_the_totals() {
-    let mut game = played(Envelope::Sealed, Conditions::default(), 6);
+    let mut game = played(Envelope::Sealed, Conditions::CLEAN, 6);
     game.bed.join("Bob");
     game.settle();
     let (capture, ship) = (game.capture("server"), game.ships[0].id().guid());
@@ -283,10 +283,9 @@ fn filters_narrow_the_lists_and_events_and_leave_the_totals() {
 fn a_schema_too_long_for_one_comment_is_kept_whole() {
     let class = |number| {
         let property = |at| Property::new(format!("propriété_{at}"), Kind::Bool);
-        Class {
-            properties: (0..60).map(property).collect(),
-            ..Class::new(format!("Class{number}"))
-        }
+        let mut class = Class::new(format!("Class{number}"));
+        class.properties.extend((0..60).map(property));
+        class
     };
     let schema =
         (0..50).map(class).fold(Schema::builder(), |all, it| all.class(it)).build().unwrap();
@@ -302,7 +301,7 @@ fn a_schema_too_long_for_one_comment_is_kept_whole() {
 
 #[test]
 fn a_capture_of_a_later_format_is_refused() {
-    let mut capture = Game::new(Envelope::Sealed, Conditions::default(), 0).capture("server");
+    let mut capture = Game::new(Envelope::Sealed, Conditions::CLEAN, 0).capture("server");
     let version = capture.windows(9).position(|it| it == b"capture/1").unwrap() + 8;
     capture[version] = b'2';
     let error = inspect(&capture[..], &Options::default(), &mut ()).unwrap_err();
@@ -313,7 +312,7 @@ fn a_capture_of_a_later_format_is_refused() {
 #[test]
 fn a_capture_that_can_no_longer_be_written_ends_with_one_warning() {
     use std::os::fd::AsRawFd;
-    let mut game = Game::new(Envelope::Sealed, Conditions::default(), 0);
+    let mut game = Game::new(Envelope::Sealed, Conditions::CLEAN, 0);
     let (reader, writer) = std::io::pipe().unwrap();
     game.bed.server.capture(format!("/dev/fd/{}", writer.as_raw_fd())).unwrap();
     drop(reader);

@@ -1,6 +1,6 @@
 //! What goes into the page. `tests/browser` has what becomes of it.
 
-use bunchwire::wire::Layout;
+use bunchwire::config::Layout;
 use bunchwire_inspect::{Options, Page, Report, inspect};
 use serde_json::Value;
 

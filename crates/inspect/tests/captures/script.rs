@@ -4,8 +4,8 @@ use std::collections::HashMap;
 use std::net::SocketAddr;
 use std::time::Duration;
 
-pub use bunchwire::wire::Side::{Client, Server};
-use bunchwire::wire::{
+pub use bunchwire::internals::wire::Side::{Client, Server};
+use bunchwire::internals::wire::{
     BitWriter, BunchHeader, ChannelName, CloseReason, ControlMessage, Cookie, Export, ExportPath,
     Fragment, Framing, Handshake, HandshakeStep, History, OnlineId, PacketHeader, Prefix, Side,
     Voucher,

@@ -1,6 +1,6 @@
 //! Unreal's own traffic, read with no knowledge of the game.
 
-use bunchwire::wire::{BitWriter, CloseReason, ControlMessage, Export, Framing, Layout};
+use bunchwire::internals::wire::{BitWriter, CloseReason, ControlMessage, Export, Framing, Layout};
 use bunchwire_inspect::{LayoutSource, Subject};
 use serde_json::json;
 

@@ -1,7 +1,7 @@
 //! The server's channels, as its traces tell them. This catches what goes on the wire and never
 //! reaches a client's game.
 
-use bunchwire::wire::CloseReason;
+use bunchwire::CloseReason;
 use bunchwire::{ChannelStep, ChannelTrace, PlayerId};
 
 use super::Checker;

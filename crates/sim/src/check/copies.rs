@@ -67,7 +67,7 @@ impl Checker {
                     ensure!(is_there, "{} changed while the client did not have it", model[key]);
                     (change.actor, News::Changed(change))
                 }
-                ClientEvent::Despawned { actor, reason } => {
+                ClientEvent::Despawned { actor, reason, .. } => {
                     let is_closing = matches!(events.last(), Some(ClientEvent::Closed(_)));
                     session.on_despawned(model, model.known(actor)?, reason, is_closing, log)?;
                     (actor, News::Unknown)

@@ -57,8 +57,8 @@ impl Checker {
                 ensure!(is_explained, "the server ended a login for no cause: {ending}");
                 Ok(())
             }
-            ServerEvent::Rpc { player, call } => self.on_server_call(*player, call, log),
-            &ServerEvent::Trace { player, trace } => self.on_trace(player, trace, log),
+            ServerEvent::Rpc { player, call, .. } => self.on_server_call(*player, call, log),
+            &ServerEvent::Trace { player, trace, .. } => self.on_trace(player, trace, log),
             ServerEvent::Warning(text) => Err(format!("the server warned: {text}")),
             _ => Ok(()),
         }

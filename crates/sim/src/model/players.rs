@@ -111,6 +111,7 @@ impl Model {
                 Viewpoint::Pawn => pawn.and_then(place_of),
                 Viewpoint::Actor(target) => self.key(target.guid()).and_then(place_of),
                 Viewpoint::At(position) => Some(Some(position.map(|axis| (axis * 4.0) as i32))),
+                other => unreachable!("no move sets {other:?}"),
             };
             let player = &mut self.players[at];
             (player.pawn, player.place) = (pawn, place.unwrap_or(player.place));

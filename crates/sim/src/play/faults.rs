@@ -26,7 +26,7 @@ pub const MOVES: &[Move<Act>] = &[
     can("fault: narrow link", 2, |it, at| {
         it.spoil(at, |to, dice| to.bandwidth = dice.one_of([Some(6000), Some(20_000)]))
     }),
-    can("fault: none for a while", 8, |it, at| it.spoil(at, |to, _| *to = Conditions::default())),
+    can("fault: none for a while", 8, |it, at| it.spoil(at, |to, _| *to = Conditions::CLEAN)),
     can("fault: burst", 30, |it, at| it.cut(at, 30..=300)),
     can("fault: outage", 3, |it, at| it.cut(at, 500..=2500)),
     can("fault: outage past the timeout", 1, |it, at| it.cut(at, 4000..=5000)),
@@ -52,7 +52,7 @@ impl Link {
     pub fn random(dice: &mut Dice) -> Self {
         let (loss, delay) = (dice.one_of([0.0, 0.1, 0.2]), dice.millis(0..=60));
         Self {
-            conditions: [Conditions { loss, delay, ..Conditions::default() }; 2],
+            conditions: [Conditions::CLEAN.with_loss(loss).with_delay(delay); 2],
             ..Self::default()
         }
     }

@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 use std::time::Duration;
 
-use bunchwire::wire::Layout;
+use bunchwire::config::Layout;
 use bunchwire::{Envelope, Schema, Setup};
 
 use super::{Move, clients, faults, moves};

@@ -10,7 +10,7 @@ use crate::{ActorId, Dormancy, Url};
 /// One line of a console, as [`parse`](super::parse) reads it.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
-#[expect(missing_docs, reason = "the variants' documentation covers their fields")]
+#[allow(missing_docs, reason = "the variants' documentation covers their fields")]
 pub enum Command {
     /// `actors`
     Actors,

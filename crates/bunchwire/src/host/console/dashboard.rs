@@ -3,9 +3,10 @@
 use serde::Serialize;
 
 use super::event::Site;
+use super::parse::ParseError;
 use super::reply::Reply;
 use super::server::{actors, channels, execute, players, stat};
-use super::{Command, ParseError, Tagged};
+use super::{Command, Tagged};
 use crate::Server;
 use crate::host::Dashboard;
 use crate::limits::DASHBOARD_ROWS;

@@ -8,7 +8,8 @@ use anstyle::{AnsiColor, Style};
 use serde::Serialize;
 use serde_json::{Map, Value};
 
-use super::text::{assignments, brief, escape};
+use super::text::{assignments, brief};
+use crate::wording::escape;
 use crate::{Call, Ending};
 
 #[derive(Serialize)]

@@ -1,17 +1,17 @@
 //! A console for any game's server or client: a command a line, a reply to each, and events between.
 
 mod client;
-mod command;
+pub(crate) mod command;
 #[cfg(feature = "web")]
 pub(super) mod dashboard;
 mod event;
-mod parse;
+pub(crate) mod parse;
 mod reply;
 mod server;
-mod streams;
+pub(crate) mod streams;
 #[cfg(test)]
 mod tests;
-mod text;
+pub(crate) mod text;
 
 use std::collections::HashMap;
 use std::io::{self, Write};
@@ -21,14 +21,11 @@ use std::time::{Duration, Instant};
 use anstyle::{AnsiColor, Style};
 use serde::Serialize;
 
-pub use command::{Command, Owner, Player};
-pub use parse::{ParseError, parse};
-pub use streams::read_lines;
-pub use text::{Table, escape};
-
+use self::command::Command;
 use self::event::Event;
+use self::parse::parse;
 use self::reply::Reply;
-use self::streams::Printer;
+use self::streams::{Printer, read_lines};
 use crate::{ActorId, Emulation, Settings};
 
 /// How long one tick runs commands, so that a long script does not stall the game.
@@ -39,6 +36,7 @@ const STREAM_GAP: Duration = Duration::from_millis(500);
 
 /// How a console writes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Format {
     /// One JSON object a line.
     Json,
@@ -117,6 +115,7 @@ impl Console {
     }
 
     /// Whether all is written, or nobody reads it any more. Dropping the console waits for this.
+    #[doc(hidden)]
     pub fn is_written(&self) -> bool {
         self.printer.is_idle()
     }

@@ -5,8 +5,8 @@ use std::time::Duration;
 use serde_json::{Map, Value};
 
 use super::command::{Command, Owner, Player, Usage};
-use crate::config::suggest;
 use crate::limits::CONSOLE_LINE_BYTES;
+use crate::wording::{escape, suggest};
 use crate::{ActorId, Dormancy};
 
 /// Why a line is not a command, and how to write it. It holds no control characters.
@@ -20,7 +20,7 @@ type Parsed<T> = Result<T, String>;
 /// Reads one line, which may have a byte order mark and its line ending. A blank one is no command.
 ///
 /// ```
-/// use bunchwire::host::console::{Command, parse};
+/// use bunchwire::internals::console::{Command, parse};
 ///
 /// let Ok(Some(Command::Rpc { args, .. })) = parse("RPC 8 Say hello [1, 2]\r\n") else { panic!() };
 /// assert_eq!(args, [serde_json::json!("hello"), serde_json::json!([1, 2])]);
@@ -52,8 +52,7 @@ fn unknown_command(name: &str) -> String {
 
 fn with_usage(name: &str, problem: &str) -> String {
     let forms = Usage::all().filter(|usage| usage.name().eq_ignore_ascii_case(name));
-    let (problem, forms): (_, Vec<_>) =
-        (super::escape(problem), forms.map(|form| form.usage).collect());
+    let (problem, forms): (_, Vec<_>) = (escape(problem), forms.map(|form| form.usage).collect());
     if forms.is_empty() { problem } else { format!("{problem}; usage: {}", forms.join(", or ")) }
 }
 

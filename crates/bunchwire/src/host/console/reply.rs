@@ -7,8 +7,9 @@ use serde::Serialize;
 use serde_json::{Map, Value};
 
 use super::command::Usage;
-use super::text::{Table, assignments, escape};
+use super::text::{Table, assignments};
 use crate::schema::Class;
+use crate::wording::escape;
 use crate::{
     ActorId, ChannelInfo, ChannelState, ConnectionInfo, Counters, Emulation, PlayerInfo, Role,
     Traffic,

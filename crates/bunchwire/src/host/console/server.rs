@@ -6,8 +6,8 @@ use super::command::{Command, End, Owner, Player, Usage};
 use super::event::Event;
 use super::reply::{ActorRow, ChannelRow, ConnectionRow, Reply};
 use super::{Console, Outcome, State, emulate, parse};
-use crate::config::unknown;
 use crate::host::ServerHost;
+use crate::wording::unknown;
 use crate::{
     ActorId, ConnectionInfo, Emulation, Envelope, PlayerId, Role, Server, ServerEvent, WorldError,
 };

@@ -3,6 +3,8 @@ use std::sync::mpsc;
 use proptest::prelude::*;
 use serde_json::{Value, json};
 
+use super::command::{Owner, Player};
+use super::text::Table;
 use super::*;
 use crate::limits::{CONSOLE_BACKLOG_BYTES, CONSOLE_LINE_BYTES};
 

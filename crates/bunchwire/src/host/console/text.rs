@@ -5,13 +5,10 @@ use std::fmt;
 use serde_json::{Map, Value};
 use unicode_width::UnicodeWidthStr;
 
+use crate::wording::escape;
+
 /// Bytes of one value that people are shown.
 const VALUE_BYTES: usize = 120;
-
-/// Escapes control characters, so that someone else's text cannot drive a terminal.
-pub fn escape(text: &str) -> String {
-    crate::config::printable(text)
-}
 
 /// A value as JSON, cut short if it is long.
 pub(super) fn brief(value: &Value) -> String {
@@ -28,7 +25,7 @@ pub(super) fn assignments(properties: &Map<String, Value>) -> String {
     each.collect::<Vec<_>>().join(" ")
 }
 
-/// Rows with aligned columns. Cells are [escaped](escape), and columns of numbers lean right.
+/// Rows with aligned columns. Cells are escaped, and columns of numbers lean right.
 #[derive(Clone, Debug)]
 pub struct Table<const COLUMNS: usize> {
     rows: Vec<[String; COLUMNS]>,

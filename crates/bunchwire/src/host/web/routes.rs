@@ -21,7 +21,7 @@ use super::site::{File, Site};
 use super::sockets::Lobby;
 use super::{map, metrics, status};
 use crate::host::console::dashboard::Answer;
-use crate::host::console::parse;
+use crate::host::console::parse::parse;
 use crate::limits::CONSOLE_LINE_BYTES;
 
 /// The dashboard runs only its own scripts, speaks only to its server, and cannot be framed.

@@ -6,6 +6,7 @@ mod presence;
 mod publish;
 mod receive;
 mod replica;
+#[cfg(feature = "internals")]
 mod untyped;
 
 pub use publish::Change;

@@ -26,7 +26,7 @@ impl Replica {
         let index = self
             .schema
             .class_named(class)
-            .ok_or_else(|| WorldError::Invalid(crate::config::unknown("class", class, names)))?;
+            .ok_or_else(|| WorldError::Invalid(crate::wording::unknown("class", class, names)))?;
         self.is_loading[index] = is_loading;
         for key in self.keys_where(|copy| copy.class == index) {
             if self.copies.contains(key) {

@@ -116,6 +116,11 @@ impl Replica {
         self.present(id).or_else(|| self.ghosts.get(&id.guid()))
     }
 
+    pub(crate) fn placed_id(&self, map: &str, name: &str) -> Option<ActorId> {
+        let actor = self.schema.level(map)?.id_of(name, self.first_level_guid)?;
+        self.readable(actor).map(|copy| copy.id)
+    }
+
     /// Whether the client has the actor.
     pub fn contains(&self, actor: impl Into<ActorId>) -> bool {
         self.present(actor.into()).is_some()

@@ -19,11 +19,6 @@ impl Replica {
             out.extend_from_slice(copy.shown(&self.layouts[copy.class], property));
         }
     }
-
-    pub(crate) fn placed_id_in(&self, map: &str, name: &str) -> Option<ActorId> {
-        let actor = self.schema.level(map)?.id_of(name, self.first_level_guid)?;
-        self.readable(actor).map(|copy| copy.id)
-    }
 }
 
 #[doc(hidden)]

@@ -12,7 +12,6 @@ pub(crate) type RelevancyTest = Box<dyn Fn(&World, PlayerId, ActorId) -> bool + 
 /// What decided whether an actor is relevant to a player.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
-#[expect(missing_docs, reason = "the variants' documentation covers their fields")]
 pub enum Reason {
     /// The player owns it.
     Owned,
@@ -21,11 +20,21 @@ pub enum Reason {
     /// It is relevant to everybody.
     Always,
     /// It, or what it follows, is within its cull distance.
-    Near { distance: f32, cull_distance: f32 },
+    Near {
+        /// From the player's viewpoint.
+        distance: f32,
+        /// How far it can be seen.
+        cull_distance: f32,
+    },
     /// The player is in its group.
     InGroup(u32),
     /// It, or what it follows, is beyond its cull distance.
-    TooFar { distance: f32, cull_distance: f32 },
+    TooFar {
+        /// From the player's viewpoint.
+        distance: f32,
+        /// How far it can be seen.
+        cull_distance: f32,
+    },
     /// It is relevant only to its owner.
     NotOwner,
     /// The player is not in its group.

@@ -6,10 +6,10 @@ use super::record::Life;
 use super::store::Slot;
 use super::world::Result;
 use super::{Dormancy, World, WorldError};
-use crate::config::unknown;
 use crate::replication::message::class_guid;
 use crate::schema::{Actor, ActorId, Handle, Schema};
 use crate::wire::CloseReason;
+use crate::wording::unknown;
 
 /// The map of a game that describes no levels.
 const DEFAULT_MAP: &str = "Default";
@@ -40,6 +40,12 @@ impl World {
     /// The level actor with this name, if it is a `T` and has not been destroyed.
     pub fn placed<T: Actor>(&self, name: &str) -> Option<Handle<T>> {
         self.handle(self.placed_id(name)?)
+    }
+
+    /// The same for any class.
+    pub fn placed_id(&self, name: &str) -> Option<ActorId> {
+        let actor = self.schema().level(self.map())?.id_of(name, self.first_level_guid())?;
+        self.contains(actor).then_some(actor)
     }
 
     pub(crate) fn first_level_guid(&self) -> u64 {

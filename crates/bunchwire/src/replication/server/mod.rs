@@ -25,6 +25,7 @@ mod store;
 mod streams;
 #[cfg(feature = "web")]
 pub(crate) mod survey;
+#[cfg(feature = "internals")]
 mod untyped;
 mod viewer;
 mod why;

@@ -9,6 +9,7 @@ use crate::schema::{ActorId, Handle, PlayerController, PlayerState};
 
 /// Where a player looks from.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[non_exhaustive]
 pub enum Viewpoint {
     /// From its pawn, or from where the pawn last was.
     #[default]

@@ -68,10 +68,4 @@ impl World {
             None => self.set_condition(actor, property, on),
         }
     }
-
-    /// As [`World::placed`].
-    pub fn placed_id(&self, name: &str) -> Option<ActorId> {
-        let actor = self.schema().level(self.map())?.id_of(name, self.first_level_guid())?;
-        self.contains(actor).then_some(actor)
-    }
 }

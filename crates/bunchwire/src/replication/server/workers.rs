@@ -62,10 +62,16 @@ impl Workers {
 }
 
 /// Does the first job on this thread, which is awake and has the actors in its cache, and the others on rayon's.
+#[cfg(feature = "threads")]
 fn spread<T: Send>(mut jobs: impl Iterator<Item = T>, work: impl Fn(T) + Sync) {
     let (own, work) = (jobs.next(), &work);
     rayon::in_place_scope(|scope| {
         jobs.for_each(|job| scope.spawn(move |_| work(job)));
         own.into_iter().for_each(work);
     });
+}
+
+#[cfg(not(feature = "threads"))]
+fn spread<T>(jobs: impl Iterator<Item = T>, work: impl Fn(T)) {
+    jobs.for_each(work);
 }

@@ -17,12 +17,13 @@ use super::record::Life;
 use super::store::{Slot, Store, interval};
 use super::viewer::Viewers;
 use super::workers::Workers;
-use crate::config::{Settings, unknown};
+use crate::config::Settings;
 use crate::limits;
 use crate::replication::relevancy::{Changes, RelevancyTest, ReplicationDriver};
 use crate::replication::{ChannelTrace, PlayerId};
 use crate::schema::{Actor, ActorId, Class, Handle, Schema};
 use crate::wire::CloseReason;
+use crate::wording::unknown;
 
 /// Why the world refused an operation. Nothing has changed.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]

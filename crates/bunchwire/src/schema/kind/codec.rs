@@ -132,6 +132,7 @@ impl Kind {
 
     /// The bits that the value at the front of `words` takes on the wire, or which limit it is
     /// over. A value that passes is one that the other end accepts.
+    #[doc(hidden)]
     pub fn check(&self, words: &[u64]) -> std::result::Result<usize, ValueError> {
         let mut rest = words;
         let bits = self.measure(&mut rest)?;

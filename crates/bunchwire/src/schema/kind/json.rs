@@ -16,6 +16,7 @@ const QUOTED_CHARS: usize = 40;
 
 impl Kind {
     /// The value at the front of `words`, which it steps over.
+    #[doc(hidden)]
     pub fn to_json(&self, words: &mut &[u64]) -> Value {
         match self {
             Self::Bool => (next(words) != 0).into(),
@@ -62,6 +63,7 @@ impl Kind {
 
     /// Appends the words of `json`. A value out of range or over a limit is an error, after which
     /// `out` is as it was.
+    #[doc(hidden)]
     pub fn from_json(&self, json: &Value, out: &mut Vec<u64>) -> Result<()> {
         let start = out.len();
         let checked = self.parse(json, out).and_then(|()| self.check(&out[start..]));

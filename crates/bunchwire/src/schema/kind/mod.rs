@@ -94,6 +94,7 @@ pub enum Kind {
 
 /// A field of a struct, a variant of an enum, or an argument of an RPC.
 #[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
 pub struct Field {
     /// Its name. Those of a tuple are `0`, `1` and so on.
     pub name: String,
@@ -202,6 +203,7 @@ impl Kind {
     }
 
     /// Whether a reference occurs anywhere inside.
+    #[doc(hidden)]
     pub fn has_references(&self) -> bool {
         matches!(self, Self::Reference { .. }) || self.children().any(Self::has_references)
     }

@@ -65,6 +65,7 @@ pub fn push_map(
 impl Kind {
     /// The number of words that the value at the front of `words` takes.
     #[inline]
+    #[doc(hidden)]
     pub fn span(&self, words: &[u64]) -> usize {
         match self {
             _ if self.is_scalar() => 1,
@@ -132,6 +133,7 @@ impl Kind {
 
     /// Appends the plainest value: as near to zero as the range allows, empty, none, the first
     /// variant, or no rotation.
+    #[doc(hidden)]
     pub fn push_default(&self, out: &mut Vec<u64>) {
         match self {
             Self::Int { min, max } => out.push((0.clamp(*min, *max) - min) as u64),

@@ -51,31 +51,6 @@ impl<T: Net, const N: usize> Net for [T; N] {
     }
 }
 
-macro_rules! vectors {
-    ($($vector:ident $len:literal),*) => {$(
-        #[diagnostic::do_not_recommend]
-        impl<T: Net + Copy> Net for mint::$vector<T> {
-            const SHAPE: Shape = <[T; $len]>::SHAPE;
-
-            fn kind(hints: &Hints) -> Kind {
-                <[T; $len]>::kind(hints)
-            }
-
-            #[inline]
-            fn write(&self, kind: &Kind, out: &mut Vec<u64>) {
-                Into::<[T; $len]>::into(*self).write(kind, out);
-            }
-
-            #[inline]
-            fn read(kind: &Kind, words: &mut &[u64]) -> Self {
-                <[T; $len]>::read(kind, words).into()
-            }
-        }
-    )*};
-}
-
-vectors!(Vector2 2, Vector3 3, Vector4 4, Point2 2, Point3 3);
-
 #[diagnostic::do_not_recommend]
 impl<T: Net> Net for Option<T> {
     const SHAPE: Shape = T::SHAPE.in_option();

@@ -7,25 +7,34 @@ use crate::schema::kind::{quantise, rotation};
 /// Arrays, options, lists and the values of maps pass hints on to what they hold, except that
 /// `max_len` stops at the outermost thing that has a length.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct Hints {
     /// `range = min..=max`
+    #[doc(hidden)]
     pub range: Option<(Bound, Bound)>,
     /// `step = ..`
+    #[doc(hidden)]
     pub step: Option<f64>,
     /// `bits = ..`
+    #[doc(hidden)]
     pub bits: Option<u32>,
     /// `max_len = ..`
+    #[doc(hidden)]
     pub max_len: Option<usize>,
     /// `angle`
+    #[doc(hidden)]
     pub angle: bool,
     /// `rotation`
+    #[doc(hidden)]
     pub rotation: bool,
     /// `position`
+    #[doc(hidden)]
     pub position: bool,
 }
 
 /// One end of a range, in two forms, since neither holds every value of the other.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[doc(hidden)]
 pub struct Bound {
     /// For integers.
     pub whole: i128,

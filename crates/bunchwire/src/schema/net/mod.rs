@@ -2,6 +2,8 @@
 
 mod containers;
 mod hints;
+#[cfg(feature = "mint")]
+mod mint;
 mod scalars;
 
 pub use hints::{Attribute, Bound, Hints, Shape};

@@ -134,27 +134,6 @@ impl Net for f64 {
 }
 
 #[diagnostic::do_not_recommend]
-impl Net for mint::Quaternion<f32> {
-    const SHAPE: Shape = Shape::of(Leaf::Quaternion);
-
-    fn kind(hints: &Hints) -> Kind {
-        rotation_kind(hints)
-    }
-
-    #[inline]
-    fn write(&self, kind: &Kind, out: &mut Vec<u64>) {
-        let Kind::Rotation { bits } = *kind else { kind.mismatch("a quaternion") };
-        out.push(rotation::word((*self).into(), bits));
-    }
-
-    #[inline]
-    fn read(kind: &Kind, words: &mut &[u64]) -> Self {
-        let Kind::Rotation { bits } = *kind else { kind.mismatch("a quaternion") };
-        rotation::value(next(words), bits).into()
-    }
-}
-
-#[diagnostic::do_not_recommend]
 impl Net for Option<ActorId> {
     fn kind(_: &Hints) -> Kind {
         Kind::Reference { class: None }

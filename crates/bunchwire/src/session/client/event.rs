@@ -10,36 +10,68 @@ use crate::session::{ChannelEvent, ChannelId, Ending};
 /// Something that has happened on a client.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
-#[expect(missing_docs, reason = "the variants' documentation covers their fields")]
 pub enum ClientEvent {
     /// The handshake is complete. On first use, store `server_key` and give it as `?ServerKey=` from then on.
-    Connected { server_key: Option<PublicKey> },
+    #[non_exhaustive]
+    Connected {
+        /// The key that the server proved it holds, unless the connection is plain.
+        server_key: Option<PublicKey>,
+    },
     /// The server is on this map: at login, and at each travel. With [manual
     /// loading](crate::Client::set_manual_loading), load it and then call `finish_loading`.
     LoadMap(String),
     /// A local player is in the game, and its controller, player state and pawn have spawned.
+    #[non_exhaustive]
     Joined {
+        /// The player's name.
         name: String,
+        /// The player's controller.
         controller: Handle<PlayerController>,
+        /// The actor that the player controls, if it has one yet.
         pawn: Option<ActorId>,
+        /// Whether the player has come back to the actors that were kept.
         resumed: bool,
     },
     /// A further local player was refused or has left. The connection goes on.
-    PlayerLeft { name: String, ending: Ending },
+    #[non_exhaustive]
+    PlayerLeft {
+        /// The player's name.
+        name: String,
+        /// Why.
+        ending: Ending,
+    },
     /// The connection, or the attempt at one, has ended. Every actor has despawned before this.
     Closed(Ending),
     /// The client will try again by itself after `delay`. Failed attempts raise no `Closed` until the last.
-    Reconnecting { attempt: u32, delay: Duration },
+    #[non_exhaustive]
+    Reconnecting {
+        /// Which attempt comes next, counted from 1.
+        attempt: u32,
+        /// The wait before it.
+        delay: Duration,
+    },
     /// The client has an actor, with its initial state in place.
     Spawned(ActorId),
     /// Properties of an actor have changed, or references in them have resolved or lapsed.
     Changed(Change),
     /// An actor is no longer replicated.
-    Despawned { actor: ActorId, reason: DespawnReason },
+    #[non_exhaustive]
+    Despawned {
+        /// The actor.
+        actor: ActorId,
+        /// Why.
+        reason: DespawnReason,
+    },
     /// The server has called an RPC.
     Rpc(Box<Call>),
     /// The server has used a channel of one of the game's own kinds.
-    Channel { channel: ChannelId, event: ChannelEvent },
+    #[non_exhaustive]
+    Channel {
+        /// The channel.
+        channel: ChannelId,
+        /// What has happened on it.
+        event: ChannelEvent,
+    },
     /// Something that the game's author should know. It may be the server's text.
     Warning(String),
     /// A step of an actor channel's life. Only while [tracing](crate::Client::set_tracing).

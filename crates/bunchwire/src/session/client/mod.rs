@@ -4,6 +4,7 @@ mod dispatch;
 mod event;
 mod session;
 mod travel;
+#[cfg(feature = "internals")]
 mod untyped;
 
 use std::collections::VecDeque;
@@ -209,8 +210,9 @@ impl Client {
         &mut self.port
     }
 
-    /// Has each [`Transmit`] also carry its packet unsealed, for tests and captures.
-    pub fn keep_unsealed(&mut self, keep: bool) {
+    /// Has each [`Transmit`] also carry its packet unsealed, for a filter to read.
+    #[cfg(feature = "testkit")]
+    pub(crate) fn keep_unsealed(&mut self, keep: bool) {
         self.port.outbox.keep_unsealed = keep || self.port.tap.recorder.is_some();
     }
 
@@ -341,6 +343,11 @@ impl Client {
     /// The level actor with this name, if the client has it and it is a `T`.
     pub fn placed<T: Actor>(&self, name: &str) -> Option<Handle<T>> {
         self.replica.handle(self.placed_id(name)?)
+    }
+
+    /// The same for any class.
+    pub fn placed_id(&self, name: &str) -> Option<ActorId> {
+        self.replica.placed_id(self.map()?, name)
     }
 
     /// The connection, once the handshake is complete.

@@ -17,9 +17,4 @@ impl Client {
             Ok(Request { index, function: &functions[index], args })
         })
     }
-
-    /// As [`Client::placed`].
-    pub fn placed_id(&self, name: &str) -> Option<ActorId> {
-        self.replica.placed_id_in(self.map()?, name)
-    }
 }

@@ -11,44 +11,111 @@ use crate::session::{ChannelEvent, ChannelId, ConnectionId, Ending};
 /// Something that has happened on a server.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
-#[expect(missing_docs, reason = "the variants' documentation covers their fields")]
 pub enum ServerEvent {
     /// A player has a connection, a controller and a player state. Unless it has `resumed` its old
     /// actors, spawn a pawn now and [`possess`](crate::World::possess) it.
-    Joined { player: PlayerId, name: String, controller: Handle<PlayerController>, resumed: bool },
+    #[non_exhaustive]
+    Joined {
+        /// The player.
+        player: PlayerId,
+        /// The player's name.
+        name: String,
+        /// The player's controller.
+        controller: Handle<PlayerController>,
+        /// Whether the player has come back to the actors that were kept.
+        resumed: bool,
+    },
     /// A player has lost its connection. If it is not `kept`, its actors go at the next flush, so
     /// save them now. [`set_keep`](crate::Server::set_keep) can still change that.
+    #[non_exhaustive]
     Left {
+        /// The player.
         player: PlayerId,
+        /// The player's name.
         name: String,
+        /// The player's controller.
         controller: Handle<PlayerController>,
+        /// Why.
         ending: Ending,
+        /// Whether its actors wait for it to come back.
         kept: bool,
     },
     /// A kept player has not come back in time. Its actors go at the next flush, so save them now.
-    Expired { player: PlayerId, name: String },
-    /// A connection ended before it had a player: it was refused, timed out or broke the protocol.
-    NotJoined { addr: SocketAddr, ending: Ending },
-    /// A player has called a server RPC on an actor that it owns.
-    Rpc { player: PlayerId, call: Call },
-    /// A player has sent a console command, which `bAllowServerCmd` permits.
-    Command { player: PlayerId, line: String },
-    /// A player has used a channel of one of the game's own kinds.
-    Channel { player: PlayerId, channel: ChannelId, event: ChannelEvent },
-    /// The server [drains](crate::Server::drain), and shuts down within `patience`.
-    Draining { patience: Duration },
-    /// Agones has given this server to a match. These are its GameServer's, with what the allocation added.
-    Allocated {
+    #[non_exhaustive]
+    Expired {
+        /// The player.
+        player: PlayerId,
+        /// The player's name.
         name: String,
+    },
+    /// A connection ended before it had a player: it was refused, timed out or broke the protocol.
+    #[non_exhaustive]
+    NotJoined {
+        /// Where the connection came from.
+        addr: SocketAddr,
+        /// Why.
+        ending: Ending,
+    },
+    /// A player has called a server RPC on an actor that it owns.
+    #[non_exhaustive]
+    Rpc {
+        /// The caller.
+        player: PlayerId,
+        /// The actor, the RPC and its arguments.
+        call: Call,
+    },
+    /// A player has sent a console command, which `bAllowServerCmd` permits.
+    #[non_exhaustive]
+    Command {
+        /// The player.
+        player: PlayerId,
+        /// The command, as typed.
+        line: String,
+    },
+    /// A player has used a channel of one of the game's own kinds.
+    #[non_exhaustive]
+    Channel {
+        /// The player.
+        player: PlayerId,
+        /// The channel.
+        channel: ChannelId,
+        /// What has happened on it.
+        event: ChannelEvent,
+    },
+    /// The server [drains](crate::Server::drain), and shuts down within `patience`.
+    #[non_exhaustive]
+    Draining {
+        /// How long it waits for its players.
+        patience: Duration,
+    },
+    /// Agones has given this server to a match.
+    #[non_exhaustive]
+    Allocated {
+        /// The GameServer's name.
+        name: String,
+        /// Its labels, with those that the allocation added.
         labels: BTreeMap<String, String>,
+        /// Its annotations, likewise.
         annotations: BTreeMap<String, String>,
     },
     /// Something that the game's author should know, such as a value too large to send.
     Warning(String),
     /// A step of an actor channel's life. Only while [tracing](crate::Server::set_tracing).
-    Trace { player: PlayerId, trace: ChannelTrace },
+    #[non_exhaustive]
+    Trace {
+        /// The first player on the connection.
+        player: PlayerId,
+        /// The channel and the step.
+        trace: ChannelTrace,
+    },
     /// A step of cleaning up a connection. Only while tracing.
-    CleanUp { connection: ConnectionId, step: CleanUpStep },
+    #[non_exhaustive]
+    CleanUp {
+        /// The connection.
+        connection: ConnectionId,
+        /// What has been released.
+        step: CleanUpStep,
+    },
 }
 
 /// What cleaning up a connection releases, in this order, and how many of each.

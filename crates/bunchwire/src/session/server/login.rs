@@ -190,7 +190,7 @@ impl Server {
             .ok_or("the server takes only players with a join ticket")?
             .to_owned();
         let verify = |now| {
-            tickets.check(&token, &self.gate.server_key.0, now).map_err(|error| error.to_string())
+            tickets.check(&token, self.gate.server_key, now).map_err(|error| error.to_string())
         };
         let ticket = verify(None)?;
         // The hook may have given the player another unique id, so look for the ticket itself.
@@ -203,7 +203,7 @@ impl Server {
             }
             outcome => outcome.err(),
         };
-        let unique_id = Some(format!("ticket:{}", ticket.player_id));
+        let unique_id = Some(format!("ticket:{}", ticket.unique_id));
         Ok(Login { name: ticket.name, unique_id, refusal_if_new, ..login })
     }
 

@@ -7,6 +7,7 @@ mod login;
 mod peer;
 mod players;
 mod queries;
+#[cfg(feature = "internals")]
 mod untyped;
 
 use std::collections::{BTreeMap, VecDeque};
@@ -197,8 +198,9 @@ impl Server {
         &mut self.port
     }
 
-    /// Has each [`Transmit`] also carry its packet unsealed, for tests and captures.
-    pub fn keep_unsealed(&mut self, keep: bool) {
+    /// Has each [`Transmit`] also carry its packet unsealed, for a filter to read.
+    #[cfg(feature = "testkit")]
+    pub(crate) fn keep_unsealed(&mut self, keep: bool) {
         self.port.outbox.keep_unsealed = keep || self.port.tap.recorder.is_some();
     }
 

@@ -1,10 +1,8 @@
-//! Every fixed limit, with its reason. Limits that a game may tune are in
-//! [`Settings`](crate::config::Settings).
+//! The limits that keep the protocol sound, and bound what a peer or a file can cost.
 
 use std::time::Duration;
 
-/// Bytes in one packet, before sealing. Unreal's size; it passes every path that carries IPv6.
-pub const PACKET_BYTES: usize = 1024;
+use super::PACKET_BYTES;
 
 /// Packets in flight that may carry bunches: as many as one header can report on.
 pub const PACKET_WINDOW: usize = 256;
@@ -18,53 +16,17 @@ pub const REORDERED_PACKETS: usize = 64;
 /// The longest wait for a missing packet. Everything behind it waits too.
 pub const REORDER_WAIT: Duration = Duration::from_millis(100);
 
-/// Channels on one connection, and so the actors that one client can have awake.
-pub const CHANNELS: usize = 32_767;
-
-/// Channels of a game's own kinds that a client may have open, besides those with a fixed index.
-pub const CLIENT_CHANNELS: usize = 16;
-
 /// Reliable bunches in flight on one channel. Further ones wait their turn.
 pub const RELIABLE_WINDOW: usize = 256;
 
-/// Bytes of one RPC's arguments, or of one message on a game's own channel.
-pub const MESSAGE_BYTES: usize = 64 * 1024;
-
-/// Encoded bytes of all the text, bytes, lists and maps of one actor, which its spawn carries at once.
-pub const CONTENT_BYTES: usize = 1024 * 1024;
-
-/// Items in one list or map. An item can take a single bit, so bytes alone would not bound memory.
-pub const COLLECTION_ITEMS: usize = 128 * 1024;
-
 /// Numbers in one value, however it nests. Neither a message's size nor each list's length bounds them.
 pub const VALUE_WORDS: usize = 1 << 20;
-
-/// Encoded bytes of the fixed-size properties of one class. An update is never split over packets.
-pub const FIXED_STATE_BYTES: usize = 900;
-
-/// Properties of one class, so that a set of them is one machine word. A nested struct counts once.
-pub const PROPERTIES: usize = 64;
-
-/// Depth of nested values, of exported outers, and of chains of owners or attachments.
-pub const NESTING: usize = 16;
 
 /// Steps remembered of a moving property. A client further behind gets the whole value.
 pub const MOTION_HISTORY: usize = 32;
 
 /// Code units in a string of a control message: room for a URL with a ticket.
 pub const STRING_UNITS: usize = 4096;
-
-/// Bytes of the text of a kick or refusal, so that a goodbye fits one packet.
-pub const CLOSE_TEXT_BYTES: usize = 400;
-
-/// Characters in a player's name.
-pub const NAME_CHARS: usize = 64;
-
-/// Players that share one connection.
-pub const LOCAL_PLAYERS: usize = 4;
-
-/// Connections on one server, so that 16 bits name one.
-pub const CONNECTIONS: usize = 60_000;
 
 /// Connections that have proved their address but not joined. A newcomer pushes out the oldest.
 pub const PENDING_CONNECTIONS: usize = 1024;
@@ -140,18 +102,3 @@ pub const DASHBOARD_DOTS: usize = 4096;
 
 /// Actors that one tick looks at for that map. A larger world takes several ticks.
 pub const DASHBOARD_SWEEP: usize = 16_384;
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn the_manual_lists_every_limit() {
-        let manual =
-            std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/limits.md"))
-                .unwrap();
-        let declared = include_str!("limits.rs")
-            .lines()
-            .filter_map(|line| line.strip_prefix("pub const ")?.split(':').next());
-        let listed = manual.lines().filter_map(|line| line.strip_prefix("| `")?.split('`').next());
-        assert_eq!(Vec::from_iter(listed), Vec::from_iter(declared));
-    }
-}

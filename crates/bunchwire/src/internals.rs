@@ -1,0 +1,32 @@
+//! What Bunchwire's own tools, engine adapters and tests need, and a game does not. Nothing here, and
+//! nothing else that the documentation hides, is promised to stay. Those crates pin this one's version.
+
+pub use crate::channel::{Replay, Replayed};
+#[cfg(feature = "host")]
+pub use crate::host::{
+    probe::{Probe, ProbeFailure, ProbeReport, ProbeStep},
+    socket::{Socket, SocketStats},
+};
+pub use crate::link::SealedDatagram;
+pub use crate::replication::observer::{Observation, ObservedActor, Observer, StateBunch};
+pub use crate::schema::error::ValueError;
+
+/// The console's parser and its ways with a terminal.
+#[cfg(feature = "host")]
+pub mod console {
+    pub use crate::host::console::command::{Command, Owner, Player};
+    pub use crate::host::console::parse::{ParseError, parse};
+    pub use crate::host::console::streams::read_lines;
+    pub use crate::host::console::text::Table;
+    pub use crate::wording::escape;
+}
+
+/// The limits that are not a game's concern.
+pub mod guards {
+    pub use crate::limits::guards::*;
+}
+
+/// Unreal's datagram formats, as plain encode and decode.
+pub mod wire {
+    pub use crate::wire::*;
+}

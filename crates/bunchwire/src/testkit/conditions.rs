@@ -1,0 +1,66 @@
+//! What a simulated link does to the datagrams on it.
+
+use std::time::Duration;
+
+/// The faults of one direction of one client's link.
+///
+/// ```
+/// # use std::time::Duration;
+/// # use bunchwire::testkit::Conditions;
+/// let mobile = Conditions::CLEAN.with_loss(0.05).with_delay(Duration::from_millis(75));
+/// assert_eq!((mobile.loss, mobile.bandwidth), (0.05, None));
+/// ```
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[non_exhaustive]
+#[must_use]
+pub struct Conditions {
+    /// The chance that a datagram is lost, from 0 to 1.
+    pub loss: f64,
+    /// The chance that it arrives twice.
+    pub duplication: f64,
+    /// The one-way delay.
+    pub delay: Duration,
+    /// Up to this much further delay, which reorders datagrams.
+    pub jitter: Duration,
+    /// Bytes a second that the link carries. What exceeds it queues for up to a second, and is then lost.
+    pub bandwidth: Option<u32>,
+}
+
+impl Conditions {
+    /// Everything gets through at once.
+    pub const CLEAN: Self = Self {
+        loss: 0.0,
+        duplication: 0.0,
+        delay: Duration::ZERO,
+        jitter: Duration::ZERO,
+        bandwidth: None,
+    };
+
+    /// Nothing gets through.
+    pub const OUTAGE: Self = Self::CLEAN.with_loss(1.0);
+
+    /// The same with this [`loss`](Self::loss).
+    pub const fn with_loss(self, loss: f64) -> Self {
+        Self { loss, ..self }
+    }
+
+    /// The same with this [`duplication`](Self::duplication).
+    pub const fn with_duplication(self, duplication: f64) -> Self {
+        Self { duplication, ..self }
+    }
+
+    /// The same with this [`delay`](Self::delay).
+    pub const fn with_delay(self, delay: Duration) -> Self {
+        Self { delay, ..self }
+    }
+
+    /// The same with this [`jitter`](Self::jitter).
+    pub const fn with_jitter(self, jitter: Duration) -> Self {
+        Self { jitter, ..self }
+    }
+
+    /// The same with this [`bandwidth`](Self::bandwidth).
+    pub const fn with_bandwidth(self, bandwidth: u32) -> Self {
+        Self { bandwidth: Some(bandwidth), ..self }
+    }
+}
