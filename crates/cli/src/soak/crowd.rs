@@ -1,6 +1,6 @@
 //! The bots, each following its script.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::BTreeMap;
 use std::net::SocketAddr;
 use std::time::Duration;
 
@@ -37,7 +37,7 @@ pub struct Crowd {
     members: BTreeMap<String, Member>,
     /// Killed bots, and when they died. Their sockets stay open and unread: a closed one would answer
     /// "port unreachable", and the server would have no need to time them out.
-    graves: VecDeque<(Duration, Bot)>,
+    graves: Vec<(Duration, Bot)>,
     setup: Setup,
     server: Url,
     keys: TempDir,
@@ -56,7 +56,7 @@ impl Crowd {
         });
         Ok(Self {
             members: members.collect(),
-            graves: VecDeque::new(),
+            graves: Vec::new(),
             setup: args.setup(),
             server: server.to_string().parse()?,
             keys: tempfile::tempdir()

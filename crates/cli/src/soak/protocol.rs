@@ -5,7 +5,7 @@ use std::net::SocketAddr;
 use std::process::{Child, ChildStdin, ChildStdout, Command, Stdio};
 use std::time::Duration;
 
-use anyhow::{Context, bail};
+use anyhow::{Context, anyhow, bail};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
@@ -61,7 +61,12 @@ pub struct Tables {
     pub subscriptions: usize,
 }
 
-pub fn write_line(mut pipe: impl Write, message: &impl Serialize) -> std::io::Result<()> {
+/// Gives the bots' process an answer, or the cause for which there is none.
+pub fn answer<T: Serialize>(answer: anyhow::Result<T>) -> std::io::Result<()> {
+    write_line(std::io::stdout(), &answer.map_err(|error| error.to_string()))
+}
+
+fn write_line(mut pipe: impl Write, message: &impl Serialize) -> std::io::Result<()> {
     let mut line = serde_json::to_vec(message)?;
     line.push(b'\n');
     pipe.write_all(&line)
@@ -85,7 +90,7 @@ impl ServerProcess {
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .spawn()
-            .map_err(|error| anyhow::anyhow!("cannot start the server's process: {error}"))?;
+            .map_err(|error| anyhow!("cannot start the server's process: {error}"))?;
         let pipes = child.stdin.take().zip(child.stdout.take());
         let (requests, answers) = pipes.context("the server's process has no pipes")?;
         let mut server = Self { child, requests, answers: BufReader::new(answers) };
@@ -109,7 +114,7 @@ impl ServerProcess {
         if !line.ends_with('\n') {
             bail!("the server's process has ended ({})", self.child.wait()?);
         }
-        Ok(serde_json::from_str(&line)?)
+        serde_json::from_str::<Result<T, String>>(&line)?.map_err(anyhow::Error::msg)
     }
 }
 

@@ -136,7 +136,7 @@ impl<'a> Rig<'a> {
         faults.extend(audit::tables(&survey, 0));
         let holders = self.crowd.clients().filter(|(_, client)| client.table_size() > 0);
         faults.extend(holders.map(|(name, _)| format!("{name} still holds copies")));
-        judge("everybody has left, but the server is not empty", faults)
+        judge("everybody has gone, but something is left over", faults)
     }
 
     /// A script that is stuck fails by itself.

@@ -1,6 +1,6 @@
 //! The server's process: the sample's match, ticked when the bots' process says so.
 
-use std::io::{stdin, stdout};
+use std::io::stdin;
 use std::net::Ipv4Addr;
 use std::time::Duration;
 
@@ -11,7 +11,7 @@ use bunchwire_sample::Game;
 
 use super::Args;
 use super::crates::Crates;
-use super::protocol::{Frame, Order, Request, Survey, Tables, Weather, write_line};
+use super::protocol::{Frame, Order, Request, Survey, Tables, Weather, answer};
 use super::script::{Actors, Fact, KICK_TEXT};
 use crate::convergence::Snapshot;
 
@@ -24,14 +24,12 @@ pub fn serve(args: &Args) -> anyhow::Result<()> {
     let mut server = ServerHost::bind(&args.setup(), (Ipv4Addr::LOCALHOST, 0).into(), None)?;
     let mut game = Game::new(&mut server, args.seed)?;
     game.start_match(&mut server)?;
-    write_line(stdout(), &server.local_addr())?;
+    answer(Ok(server.local_addr()))?;
     let mut world = Match { server, game, crates: Crates::new(args.seed) };
     for line in stdin().lines() {
         match serde_json::from_str(&line?)? {
-            Request::Tick { now, weather, orders } => {
-                write_line(stdout(), &world.tick(now, weather, &orders)?)?;
-            }
-            Request::Survey => write_line(stdout(), &world.survey())?,
+            Request::Tick { now, weather, orders } => answer(world.tick(now, weather, &orders))?,
+            Request::Survey => answer(Ok(world.survey()))?,
         }
     }
     Ok(())
