@@ -101,10 +101,10 @@ impl Outgoing {
         send: impl FnOnce(ActorId, usize, Vec<u64>) -> Result<(), CallError>,
     ) -> Option<CallFailed> {
         let found = map.parts(self.entity).iter().find_map(|part| {
-            let functions = &schema.classes()[part.class].functions;
-            let index = functions.iter().position(|it| it.type_id == Some(self.type_id))?;
+            let rpcs = &schema.classes()[part.class].rpcs;
+            let index = rpcs.iter().position(|it| it.type_id == Some(self.type_id))?;
             let mut words = Vec::new();
-            map.crossing(|| (self.write_args)(&functions[index].args, &mut words));
+            map.crossing(|| (self.write_args)(&rpcs[index].args, &mut words));
             Some((part.actor, index, words))
         });
         let outcome =

@@ -126,7 +126,7 @@ impl Protocol {
         let schema = self.builder.clone().build()?;
         for class in schema.classes() {
             let is_listed = |id| self.rpcs.contains_key(&id);
-            if let Some(rpc) = class.functions.iter().find(|it| !it.type_id.is_some_and(is_listed))
+            if let Some(rpc) = class.rpcs.iter().find(|it| !it.type_id.is_some_and(is_listed))
             {
                 return Err(ProtocolError::UnlistedRpc(format!("{}.{}", class.name, rpc.name)));
             }
@@ -150,7 +150,7 @@ impl Protocol {
     }
 
     pub(crate) fn deliverer(&self, call: &bunchwire::Call) -> Option<Deliver> {
-        *self.rpcs.get(&call.function().type_id?)?
+        *self.rpcs.get(&call.rpc().type_id?)?
     }
 
     /// What both plugins need of an app.

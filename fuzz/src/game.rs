@@ -73,7 +73,7 @@ impl Match {
         bed.run_until(|bed| bed[player].state() == ClientState::Joined);
         let (owned, id) = (bed.server.spawn(Thing::default()).unwrap(), bed.player(player));
         bed.server.possess(id, owned).unwrap();
-        let latest = bed.server.add_sub_object(owned, Thing::default()).unwrap();
+        let latest = bed.server.spawn_sub_object(owned, Thing::default()).unwrap();
         bed.steps(2);
         Self { bed, player, bystander, owned, latest, ticks: 0 }
     }

@@ -8,13 +8,13 @@ use arbitrary::Arbitrary;
 use bunchwire::Envelope;
 use bunchwire::testkit::{Direction, Fate, Testbed};
 use bunchwire::internals::wire::{
-    BitReader, BitWriter, Bunch, BunchHeader, ChannelName, CloseReason, Datagram, Fragment, Layout,
+    BitReader, BitWriter, Bunch, BunchHeader, ChannelName, CloseReason, Datagram, Fragment, WireLayout,
     Packet,
 };
 
 use crate::Match;
 
-const LAYOUT: Layout = Layout::V5_7;
+const LAYOUT: WireLayout = WireLayout::V5_7;
 
 /// What to do to one packet.
 #[derive(Arbitrary, Debug)]

@@ -129,7 +129,7 @@ pub(super) fn change(
     else {
         return;
     };
-    if change.standing {
+    if change.relations {
         mark(client, change.actor, commands.entity(entity));
     }
     if change.properties != 0 {

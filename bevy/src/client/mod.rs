@@ -181,7 +181,7 @@ fn receive(
 ) {
     let (client, now) = (client.0.into_inner(), now.get());
     match &mut client.transport {
-        Transport::Udp(host) => host.receive(now),
+        Transport::Udp(host) => host.begin_frame(now),
         Transport::Own(client, inbox) => {
             inbox.drain(..).for_each(|(from, datagram)| client.receive(now, from, &datagram));
             client.dispatch(now);
@@ -210,7 +210,7 @@ fn receive(
                 }
             }
             ClientEvent::Joined { controller, pawn, resumed, .. } => {
-                let player = client.get(controller).and_then(|it| client.entity(it.state?));
+                let player = client.get(controller).and_then(|it| client.entity(it.player_state?));
                 let pawn = pawn.and_then(|pawn| client.entity(pawn));
                 commands.write_message(Joined { player, pawn, resumed });
             }
@@ -234,7 +234,7 @@ fn send(
         call.send(&schema, &map, |actor, index, args| client.call_words(actor, index, args))
     }));
     match &mut client.transport {
-        Transport::Udp(host) => host.send(now.get()),
+        Transport::Udp(host) => host.end_frame(now.get()),
         Transport::Own(client, _) => client.flush(now.get()),
     }
 }

@@ -74,7 +74,7 @@ pub(crate) fn add_class<T: Replicated>(app: &mut App, class: usize) {
         let server = server.0.into_inner();
         for (entity, value) in new {
             let spawned = match server.actor(entity) {
-                Some(parent) => server.core().add_sub_object(parent, value.clone()),
+                Some(parent) => server.core().spawn_sub_object(parent, value.clone()),
                 None => server.core().spawn(value.clone()).inspect(|_| server.spawned.push(entity)),
             };
             // A torn-off actor takes no parts, and the component stays the server's own.

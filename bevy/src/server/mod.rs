@@ -211,7 +211,7 @@ fn receive(
 ) {
     let (server, now) = (server.0.into_inner(), now.get());
     match &mut server.transport {
-        Transport::Udp(host) => host.receive(now),
+        Transport::Udp(host) => host.begin_frame(now),
         Transport::Own(server, inbox) => {
             inbox.drain(..).for_each(|(from, datagram)| server.receive(now, from, &datagram));
             server.dispatch(now);
@@ -257,7 +257,7 @@ fn call(
 
 fn send(mut server: If<NonSendMut<NetServer>>, now: Now) {
     match &mut server.transport {
-        Transport::Udp(host) => host.send(now.get()),
+        Transport::Udp(host) => host.end_frame(now.get()),
         Transport::Own(server, _) => server.flush(now.get()),
     }
 }

@@ -112,7 +112,7 @@ fn a_second_sub_object_of_one_class_is_a_child() {
     let mut game = Game::new();
     let ((ann, _), ship) = (game.join("Ann"), game.spawn((ship_at(0.0), Cargo(1))));
     let actor = game.server().actor(ship).unwrap();
-    game.server().add_sub_object(actor, Cargo(2)).unwrap();
+    game.server().spawn_sub_object(actor, Cargo(2)).unwrap();
     game.run(5);
     for (app, parent) in [(SERVER, ship), (ann, game.copy(ann, ship).unwrap())] {
         let child = game.world(app).get::<Children>(parent).unwrap()[0];

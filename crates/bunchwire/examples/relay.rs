@@ -121,9 +121,9 @@ fn meet() -> Result<[Vec<String>; 2], Box<dyn Error>> {
         serve(&mut server)?;
         server.flush(now);
         server.transmits().for_each(|transmit| relay.send(HOST, transmit.to, transmit.bytes));
-        host.receive(&mut server, now);
+        host.begin_frame(&mut server, now);
         let seen_by_host = play(&mut host)?;
-        host.send(&mut server, now);
+        host.end_frame(&mut server, now);
 
         // The guest's.
         for (from, bytes) in relay.receive(GUEST) {

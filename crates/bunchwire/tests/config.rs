@@ -189,7 +189,7 @@ fn unreals_switches_override_files() {
     assert_eq!(entry(&config, "Port"), (json!(9000), "-port".into()));
     assert_eq!(kinds(&config), ["Control", "Voice", "Actor", "Chat"]);
     let settings = config.settings().unwrap();
-    assert_eq!((settings.no_timeouts, settings.emulation.loss), (true, 5.0));
+    assert_eq!((settings.no_timeouts, settings.emulation.loss_percent), (true, 5.0));
 
     for bad in ["-ini", "-ini:Engine:", "-ini:[URL]:Port=1", "-ini:Engine:Port=1", "-port", "-log"]
     {
@@ -249,7 +249,7 @@ fn channel_kinds_that_cannot_work_are_errors_at_the_line_to_blame() {
 #[test]
 fn a_profile_replaces_earlier_layers_and_yields_to_its_own_and_later_ones() {
     let mut config = read(&["[ConsoleVariables]", "NetEmulation.PktDup=9", "r.VSync=1"]);
-    assert_eq!(config.settings().unwrap().emulation.duplication, 9.0);
+    assert_eq!(config.settings().unwrap().emulation.duplication_percent, 9.0);
     let later = [
         "[PacketSimulationSettings]",
         "PktLoss=3",
@@ -264,12 +264,12 @@ fn a_profile_replaces_earlier_layers_and_yields_to_its_own_and_later_ones() {
     config.read("b.ini", later.join("\n").as_bytes()).unwrap();
     let Settings { emulation, emulation_profiles, .. } = config.settings().unwrap();
     let mut expected = Emulation::default();
-    (expected.loss, expected.lag) = (3.0, Duration::from_millis(250));
+    (expected.loss_percent, expected.lag) = (3.0, Duration::from_millis(250));
     assert_eq!(emulation, expected);
     assert_eq!(entry(&config, "PktLag"), (json!(250), "b.ini:3".into()));
 
     let (_, bad) = emulation_profiles.iter().find(|(name, _)| name == "Bad").unwrap();
-    assert_eq!((bad.loss, bad.incoming_loss), (50.0, 5.0));
+    assert_eq!((bad.loss_percent, bad.incoming_loss_percent), (50.0, 5.0));
     config.set("PktEmulationProfile=Trian").unwrap();
     assert!(config.settings().unwrap_err().to_string().ends_with("did you mean Train?"));
 }
@@ -311,7 +311,7 @@ fn settings_made_in_code_are_held_to_the_same_bounds() {
     };
     assert_eq!(fault(|_| {}), None);
     assert_eq!(fault(|it| it.keep_alive_time = Duration::ZERO), Some("KeepAliveTime"));
-    assert_eq!(fault(|it| it.emulation.loss = f64::NAN), Some("PktLoss"));
+    assert_eq!(fault(|it| it.emulation.loss_percent = f64::NAN), Some("PktLoss"));
     assert_eq!(fault(|it| it.channel_definitions.clear()), Some("ChannelDefinitions"));
 }
 

@@ -74,7 +74,7 @@ fn threads_change_no_byte() {
                 .push(packet.bytes.to_vec());
             Fate::Pass
         });
-        bed.network.set_all(Conditions::CLEAN.with_loss(0.1).with_delay(seconds(0.04)));
+        bed.network.set_all(Conditions::CLEAN.with_loss(0.1).with_lag(seconds(0.04)));
         let peers = ["Ann", "Bob", "Cy", "Di", "Ed"].map(|name| bed.join(name));
         let (mut pawns, secret) =
             (spawn_pawns(&mut bed.server, 300), owned_crate(&mut bed, peers[3]));

@@ -187,16 +187,21 @@ fn attributes_reach_the_description() {
     assert_eq!(property("portrait").kind, Kind::Bytes { max: 16 });
     assert_eq!(property("aim").kind, Kind::Rotation { bits: 9 });
     assert_eq!(class.property("debts"), Some(Character::DEBTS.index()));
-    assert_eq!(class.function("Wave"), Some(<Character as Has<Wave>>::INDEX));
+    assert_eq!(class.rpc("Wave"), Some(<Character as Has<Wave>>::INDEX));
     assert_eq!(
         [class, &Pet::class(), &Marker::class(), &Rock::class()].map(|class| class.relevancy),
-        [Relevancy::Within(80.0), Relevancy::Owner, Relevancy::Always, Relevancy::Within(150.0)]
+        [
+            Relevancy::Within(80.0),
+            Relevancy::WithOwner,
+            Relevancy::Always,
+            Relevancy::Within(150.0)
+        ]
     );
 }
 
 #[test]
 fn a_call_is_described_converted_and_validated() {
-    let (poke, wave, mut words) = (Poke::function(), Wave::function(), Vec::new());
+    let (poke, wave, mut words) = (Poke::info(), Wave::info(), Vec::new());
     assert_eq!((poke.target, poke.reliable), (Target::Server, true));
     assert_eq!((wave.target, wave.reliable), (Target::Multicast, false));
 

@@ -32,7 +32,7 @@ const WAYS_OF_LEAVING: [WayOfLeaving; 7] = [
         bed.kill(successor);
     }),
     (EndReason::Overflow, |bed, peer| {
-        (0..50).for_each(|_| bed[peer].server_command("flood").unwrap());
+        (0..50).for_each(|_| bed[peer].server_cmd("flood").unwrap());
     }),
     (EndReason::Kicked, |bed, peer| {
         let controller = bed[peer].players()[0].controller;
@@ -54,7 +54,7 @@ fn play(bed: &mut Testbed, peer: Peer, round: usize) {
     let keep = [Keep::Everything(seconds(0.5)), Keep::Pawn(seconds(0.5)), Keep::Nothing][round % 3];
     bed.server.set_keep(player, keep).unwrap();
     if round.is_multiple_of(5) {
-        bed[peer].add_player(&"?PlayerName=Friend".parse().unwrap()).unwrap();
+        bed[peer].add_child(&"?PlayerName=Friend".parse().unwrap()).unwrap();
     }
     if round.is_multiple_of(11) {
         bed.rebind(peer);
@@ -101,7 +101,7 @@ fn assert_nothing_leaks(envelope: Envelope, rounds: usize) {
     bed.server.set_dormancy(sleeper, Dormancy::All).unwrap();
     let peers = [join(&mut bed, "Resident"), bed.add_client("Visitor")];
     let tables =
-        |bed: &Testbed| (bed.server.table_sizes(), peers.map(|it| Client::table_size(&bed[it])));
+        |bed: &Testbed| (bed.server.table_sizes(), peers.map(|it| Client::table_entries(&bed[it])));
     let before = tables(&bed);
     let mut run = |rounds| {
         (0..rounds).for_each(|number| round(&mut bed, peers, number));

@@ -43,7 +43,7 @@ fn assert_refused(builder: SchemaBuilder, start: &str) {
 
 #[test]
 fn an_unsound_kind_is_refused_by_name() {
-    let steps = |step, range| Kind::Quantised(Steps::new(step, range));
+    let steps = |step, range| Kind::Stepped(Steps::new(step, range));
     let list = |item, max| Kind::List { item: Box::new(item), max };
     let key = Box::new(Kind::Reference { class: None });
     for (kind, problem) in [
@@ -99,7 +99,7 @@ fn an_unsound_class_is_refused_by_name() {
         (thing(|it| it.position = Some(1)), "Thing: the position is not"),
         (thing(|it| it.relevancy = Relevancy::Within(f32::NAN)), "Thing: the cull distance"),
         (thing(|it| it.relevancy = Relevancy::NEARBY), "Thing: a cull distance needs"),
-        (thing(|it| it.functions = vec![Ring::function()]), "Thing.Ring: only calls from"),
+        (thing(|it| it.rpcs = vec![Ring::info()]), "Thing.Ring: only calls from"),
         (thing(|it| it.priority = 0.0), "Thing: the priority"),
         (thing(|it| it.update_frequency = Some(-1.0)), "Thing: the update frequency"),
     ] {

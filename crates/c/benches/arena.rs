@@ -1,4 +1,4 @@
-//! The `arena` workload on two servers, one driven through Rust and one through the C functions.
+//! The `arena` workload on two servers, one driven through Rust and one through the C rpcs.
 //!
 //! They take turns, tick by tick, so that a noisy machine slows both alike. A tick is what
 //! `bunchwire bench` counts: reading acknowledgements, the game's writes, and replication.

@@ -270,7 +270,7 @@ typedef struct bw_class_desc {
     size_t rpc_count;
     // The name of the property that says where an actor is.
     const char *position;
-    // "always", "owner_only" or "owner", in place of a cull distance.
+    // "always", "owner_only" or "with_owner", in place of a cull distance.
     const char *relevancy;
     // How far an actor is seen.
     float cull_distance;

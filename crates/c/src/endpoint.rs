@@ -138,9 +138,9 @@ impl Endpoint {
         let now = self.advance_to(now)?;
         match &mut self.side {
             Side::Server(server) => server.dispatch(now),
-            Side::UdpServer(host) => host.receive(now),
+            Side::UdpServer(host) => host.begin_frame(now),
             Side::Client(client) => client.dispatch(now),
-            Side::UdpClient(host) => host.receive(now),
+            Side::UdpClient(host) => host.begin_frame(now),
         }
         Ok(())
     }
@@ -149,9 +149,9 @@ impl Endpoint {
         let now = self.advance_to(now)?;
         match &mut self.side {
             Side::Server(server) => server.flush(now),
-            Side::UdpServer(host) => host.send(now),
+            Side::UdpServer(host) => host.end_frame(now),
             Side::Client(client) => client.flush(now),
-            Side::UdpClient(host) => host.send(now),
+            Side::UdpClient(host) => host.end_frame(now),
         }
         Ok(())
     }

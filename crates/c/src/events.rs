@@ -177,7 +177,7 @@ impl Endpoint {
                 (player, self.event(BW_EVENT_EXPIRED, &name, ""))
             }
             ServerEvent::Rpc { player, call, .. } => (player, self.rpc(call)),
-            ServerEvent::Command { player, line, .. } => {
+            ServerEvent::ServerCmd { player, line, .. } => {
                 (player, self.event(BW_EVENT_COMMAND, "", &line))
             }
             ServerEvent::NotJoined { addr, ending, .. } => {
@@ -237,7 +237,7 @@ impl Endpoint {
 
     fn rpc(&mut self, call: Call) -> bw_event {
         let ((class, index, _), actor) = (call.words(), call.actor().guid());
-        let event = self.event(BW_EVENT_RPC, &call.function().name, "");
+        let event = self.event(BW_EVENT_RPC, &call.rpc().name, "");
         self.call = Some(call);
         bw_event { actor, actor_class: class_id(class), rpc: rpc_id(class, index), ..event }
     }

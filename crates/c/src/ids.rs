@@ -1,6 +1,6 @@
 //! The numbers by which C names things. Zero is never one.
 
-use bunchwire::schema::{Class, Function, Property};
+use bunchwire::schema::{Class, Property, RpcInfo};
 use bunchwire::{ActorId, Schema};
 
 use crate::bw_status::*;
@@ -84,8 +84,8 @@ pub fn property(schema: &Schema, id: bw_property) -> Result<Member<'_, Property>
     )
 }
 
-pub fn rpc(schema: &Schema, id: bw_rpc) -> Result<Member<'_, Function>> {
-    Member::find(schema, id ^ IS_RPC, |class| &class.functions, |function| &function.name)
+pub fn rpc(schema: &Schema, id: bw_rpc) -> Result<Member<'_, RpcInfo>> {
+    Member::find(schema, id ^ IS_RPC, |class| &class.rpcs, |function| &function.name)
         .ok_or_else(|| BW_ERROR_NOT_FOUND.because(format_args!("{id:#x} is not from bw_find_rpc")))
 }
 

@@ -40,6 +40,6 @@ impl Bot {
         let intent = pawn.map_or_else(Intent::default, |pawn| self.wanderer.steer(pawn.position));
         // It looks at nobody, so it needs no view of the server's time.
         self.pawn.update(&mut self.client, &Timeline::new(), &intent, Character::step);
-        self.client.send(now);
+        self.client.end_frame(now);
     }
 }

@@ -65,7 +65,7 @@ impl Input {
     fn check(&self, schema: &Schema) -> anyhow::Result<()> {
         let mut fault = format!("no class has a server RPC called {}", self.name);
         for class in schema.classes() {
-            let function = class.function(&self.name).map(|index| &class.functions[index]);
+            let function = class.rpc(&self.name).map(|index| &class.rpcs[index]);
             let function = function.filter(|function| function.target == Target::Server);
             match function.map(|function| function.args_from_json(&self.args)) {
                 Some(Ok(_)) => return Ok(()),
@@ -92,7 +92,7 @@ impl Runner {
     /// A bot plays while there are `inputs`, even if they are none.
     fn frame(&mut self, now: Duration, inputs: Option<&[Input]>) {
         let is_playing = inputs.is_some();
-        self.bot.client.receive(now);
+        self.bot.client.begin_frame(now);
         while let Some(event) = self.bot.client.poll_event() {
             match event {
                 ClientEvent::Joined { .. } => _ = self.join_time.get_or_insert(now - self.opened),

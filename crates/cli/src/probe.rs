@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use anyhow::{Context, anyhow, bail, ensure};
 use bunchwire::internals::console::escape;
-use bunchwire::internals::wire::{Framing, Layout};
+use bunchwire::internals::wire::{Framing, WireLayout};
 use bunchwire::internals::{Probe, ProbeFailure, ProbeReport};
 use bunchwire::{Settings, Url};
 use clap::value_parser;
@@ -29,7 +29,7 @@ pub struct Args {
     network_version: Option<u32>,
     /// 5.7, 5.1 or legacy
     #[arg(long, default_value_t)]
-    layout: Layout,
+    layout: WireLayout,
     /// Bits of the game's magic before each datagram
     #[arg(long, value_name = "N", default_value_t = 0, value_parser = value_parser!(u32).range(..=32))]
     magic_bits: u32,

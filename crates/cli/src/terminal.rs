@@ -29,7 +29,7 @@ impl Terminal {
         let format = match AutoStream::choice(&io::stdout()) {
             _ if json => Format::Json,
             ColorChoice::Never => Format::Text,
-            _ => Format::Colour,
+            _ => Format::Ansi,
         };
         let is_typed = !json && io::stdin().is_terminal() && io::stdout().is_terminal();
         let mode = is_typed.then(SavedMode::save);

@@ -133,7 +133,7 @@ fn class(attributes: &Attributes, fields: &Fields) -> Result<TokenStream> {
     let relevancy = match (chosen.as_deref(), number("cull_distance")) {
         (_, Some(distance)) => quote!(Within(#distance)),
         (Some("only_relevant_to_owner"), _) => quote!(OwnerOnly),
-        (Some("use_owner_relevancy"), _) => quote!(Owner),
+        (Some("use_owner_relevancy"), _) => quote!(WithOwner),
         (None, _) if position.is_some() => quote!(NEARBY),
         _ => quote!(Always),
     };
@@ -142,7 +142,7 @@ fn class(attributes: &Attributes, fields: &Fields) -> Result<TokenStream> {
     Ok(quote! {
         let mut class = ::bunchwire::schema::Class::new(<Self as ::bunchwire::schema::Actor>::CLASS_NAME);
         class.properties = ::std::vec![#(#properties),*];
-        class.functions = ::std::vec![#(<#rpcs as ::bunchwire::schema::Rpc>::function()),*];
+        class.rpcs = ::std::vec![#(<#rpcs as ::bunchwire::schema::Rpc>::info()),*];
         class.position = #position;
         class.relevancy = ::bunchwire::schema::Relevancy::#relevancy;
         #(class.priority = #priority;)*

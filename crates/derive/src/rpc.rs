@@ -40,14 +40,14 @@ pub fn expand(input: &DeriveInput) -> Result<TokenStream> {
     Ok(quote! {
         #[automatically_derived]
         impl ::bunchwire::schema::Rpc for #ident {
-            fn function() -> ::bunchwire::schema::Function {
+            fn info() -> ::bunchwire::schema::RpcInfo {
                 let target = ::bunchwire::schema::Target::#target;
-                let mut function = ::bunchwire::schema::Function::new(#name, target, ::std::vec![]);
-                function.args = #args;
-                function.reliable = #reliable;
-                function.validate = #validate;
-                function.type_id = ::core::option::Option::Some(::core::any::TypeId::of::<Self>());
-                function
+                let mut info = ::bunchwire::schema::RpcInfo::new(#name, target, ::std::vec![]);
+                info.args = #args;
+                info.reliable = #reliable;
+                info.validate = #validate;
+                info.type_id = ::core::option::Option::Some(::core::any::TypeId::of::<Self>());
+                info
             }
 
             #[inline]

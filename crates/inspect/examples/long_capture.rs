@@ -37,7 +37,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     bed.keeps_events = false;
     bed.server.capture(file)?;
     let delay = Duration::from_millis(40);
-    bed.network.set_all(Conditions::CLEAN.with_loss(0.02).with_delay(delay));
+    bed.network.set_all(Conditions::CLEAN.with_loss(0.02).with_lag(delay));
     for name in PLAYERS {
         bed.join(name);
     }

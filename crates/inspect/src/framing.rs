@@ -1,8 +1,8 @@
 //! Telling Unreal's datagrams from others', and working out their layout and magic.
 
 use bunchwire::internals::wire::{
-    Bunch, Datagram, Framing, Handshake, HandshakeStep, Layout, Malformed, Packet, PacketHeader,
-    Result, Side,
+    Bunch, Datagram, Framing, Handshake, HandshakeStep, Malformed, Packet, PacketHeader, Result,
+    Side, WireLayout,
 };
 use bunchwire::limits::PACKET_BYTES;
 
@@ -16,7 +16,7 @@ const STEP: u16 = 16;
 /// What is known before any datagram is.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Given {
-    pub layout: Option<Layout>,
+    pub layout: Option<WireLayout>,
     pub magic_bits: Option<u32>,
 }
 
@@ -39,8 +39,8 @@ impl Given {
         let layouts = match self.layout {
             Some(layout) => [Some((layout, LayoutSource::Given)), None],
             None => [
-                Some((Layout::V5_7, LayoutSource::Assumed)),
-                Some((Layout::Legacy, LayoutSource::Packets)),
+                Some((WireLayout::V5_7, LayoutSource::Assumed)),
+                Some((WireLayout::Legacy, LayoutSource::Packets)),
             ],
         };
         self.magic_bits.map_or(0..=32, |bits| bits..=bits).flat_map(move |magic_bits| {
@@ -71,7 +71,7 @@ impl Given {
             if format.source != LayoutSource::Given && handshake.version < 4 {
                 format.source = LayoutSource::Handshake;
                 format.framing.layout =
-                    if handshake.version == 0 { Layout::Legacy } else { Layout::V5_1 };
+                    if handshake.version == 0 { WireLayout::Legacy } else { WireLayout::V5_1 };
             }
             Some((format, (!is_vague).then(|| sender_of(handshake.step))))
         })
@@ -118,8 +118,8 @@ impl Format {
         let read_as = |layout| packet.bunches(layout).collect::<Result<Vec<_>>>();
         let bunches = match (read_as(self.framing.layout), self.source) {
             (Err(error), LayoutSource::Assumed) => {
-                let bunches = read_as(Layout::V5_1).map_err(|_| error)?;
-                self.framing.layout = Layout::V5_1;
+                let bunches = read_as(WireLayout::V5_1).map_err(|_| error)?;
+                self.framing.layout = WireLayout::V5_1;
                 bunches
             }
             (bunches, _) => bunches?,
@@ -162,7 +162,7 @@ fn read_handshake(framing: Framing, bytes: &[u8], sender: Option<Side>) -> Resul
     let read_from = |side| {
         let handshake = Handshake::read(framing.layout, side, body)?;
         let Handshake { lowest_version, version, voucher, .. } = handshake;
-        let has_version = framing.layout == Layout::Legacy
+        let has_version = framing.layout == WireLayout::Legacy
             || (lowest_version.max(1)..=NEWEST_VERSION).contains(&version);
         let has_time = match handshake.step {
             HandshakeStep::Initial => voucher.timestamp == 0.0,

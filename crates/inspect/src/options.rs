@@ -4,7 +4,7 @@ use std::net::{IpAddr, SocketAddr};
 use std::ops::Range;
 
 use bunchwire::Schema;
-use bunchwire::config::Layout;
+use bunchwire::config::WireLayout;
 
 use crate::{Connection, Life};
 
@@ -13,7 +13,7 @@ use crate::{Connection, Life};
 #[non_exhaustive]
 pub struct Options {
     /// The layout of all connections.
-    pub layout: Option<Layout>,
+    pub layout: Option<WireLayout>,
     /// The length of the magic before each datagram, up to 32.
     pub magic_bits: Option<u32>,
     /// The schema of the Bunchwire game, in place of the one in the capture.

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use bunchwire::internals::Observer;
-use bunchwire::internals::wire::{Layout, Side};
+use bunchwire::internals::wire::{Side, WireLayout};
 use rustc_hash::FxHashMap;
 
 use crate::capture::{Description, Frame, Item};
@@ -33,7 +33,7 @@ type Pair = [SocketAddr; 2];
 pub(crate) struct Switchboard<'a> {
     options: &'a Options,
     /// The end that wrote this section of the capture, and its layout.
-    author: Option<(Side, Layout)>,
+    author: Option<(Side, WireLayout)>,
     first_frame: Option<Duration>,
     connections: Connections,
     routes: FxHashMap<Pair, Route>,

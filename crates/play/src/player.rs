@@ -33,7 +33,7 @@ impl Player {
         let mut setup = bunchwire_sample::setup();
         let settings = &mut setup.settings;
         settings.envelope = if terms.key.is_some() { Envelope::Sealed } else { Envelope::Plain };
-        (settings.layout, settings.network_version) =
+        (settings.wire_layout, settings.network_version) =
             (terms.layout.parse()?, terms.network_version);
         (settings.auto_reconnect, settings.connection_timeout) = (true, TIMEOUT);
         let mut client = BrowserHost::open(&setup, address, &url)?;
@@ -49,14 +49,14 @@ impl Player {
     /// Runs one frame with these controls, and gives what to draw as JSON.
     pub fn frame(&mut self, right: f32, up: f32, aim: f32, fire: bool, launch: bool) -> String {
         let (now, mut notices) = (self.client.now(), Vec::new());
-        self.client.receive(now);
+        self.client.begin_frame(now);
         while let Some(event) = self.client.poll_event() {
             self.view.on_event(&self.client, &event);
             notices.extend(Notice::of(event));
         }
         let controls = Controls { walk: [right, up], aim, fire, launch };
         let picture = self.view.frame(&mut self.client, controls);
-        self.client.send(now);
+        self.client.end_frame(now);
         frame::describe(&self.client, &picture, &notices).to_string()
     }
 

@@ -16,7 +16,7 @@ pub fn add_page(site: Site, server: &Server) -> Site {
     let settings = server.settings();
     let terms = Terms {
         key: (settings.envelope == Envelope::Sealed).then(|| server.public_key().to_string()),
-        layout: settings.layout.to_string(),
+        layout: settings.wire_layout.to_string(),
         network_version: settings.network_version,
     };
     let module = include_bytes!("../page/generated/play_bg.wasm.gz");

@@ -35,7 +35,9 @@ pub fn setup() -> Setup {
     let classes = Schema::builder().actor::<GameState>().actor::<Character>();
     let schema = classes.actor::<Crate>().actor::<Pickup>().actor::<Rocket>().build();
     let mut setup = Setup::new(schema.expect("the sample's classes are within every limit"));
-    setup.registry.add_driver("/Script/ALSV.BaseReplicationGraph", BaseReplicationGraph::default);
+    setup
+        .registry
+        .add_replication_driver("/Script/ALSV.BaseReplicationGraph", BaseReplicationGraph::default);
     setup.registry.add_connection_type("/Script/ALSV.BaseConnection", BaseConnection::default);
     setup
 }

@@ -9,8 +9,7 @@ use bunchwire_sample::*;
 use serde_json::json;
 
 /// 150 ms there and back, and 5% loss each way.
-const BAD_LINK: Conditions =
-    Conditions::CLEAN.with_loss(0.05).with_delay(Duration::from_millis(75));
+const BAD_LINK: Conditions = Conditions::CLEAN.with_loss(0.05).with_lag(Duration::from_millis(75));
 
 #[derive(Default)]
 struct Seat {

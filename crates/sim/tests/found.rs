@@ -58,7 +58,7 @@ fn spawn_at(bed: &mut Testbed, x: f32) -> Handle<Thing> {
 }
 
 fn add_child(bed: &mut Testbed, peer: Peer) -> PlayerId {
-    bed[peer].add_player(&"?PlayerName=Kid".parse().unwrap()).unwrap();
+    bed[peer].add_child(&"?PlayerName=Kid".parse().unwrap()).unwrap();
     bed.settle();
     bed.server.owning_player(bed[peer].players()[1].controller).unwrap()
 }
@@ -132,9 +132,9 @@ fn a_returning_child_gets_what_was_revealed_of_a_dormant_actor() {
     let (chest, child) = (spawn_at(&mut bed, 0.0), add_child(&mut bed, ann));
     let controller = bed[ann].players()[1].controller;
     bed.server.set_dormancy(chest, Dormancy::All).unwrap();
-    bed[ann].remove_player(controller).unwrap();
+    bed[ann].remove_child(controller).unwrap();
     bed.settle();
-    bed.server.set_revealed(chest, Thing::LOOT, child, true).unwrap();
+    bed.server.set_revealed_to(chest, Thing::LOOT, child, true).unwrap();
     bed.settle();
     assert_eq!(bed[ann][chest].loot, 0);
     assert_eq!(add_child(&mut bed, ann), child);
@@ -182,7 +182,7 @@ fn a_late_tear_off_has_the_attachment_that_its_position_is_relative_to() {
     // The tear-off has to wait for this close to be acknowledged.
     bed.network.set_all(Conditions::OUTAGE);
     for hidden in [true, false] {
-        bed.server.set_hidden(rider, player, hidden).unwrap();
+        bed.server.set_hidden_from(rider, player, hidden).unwrap();
         bed.step();
     }
     bed.server.tear_off(rider).unwrap();
@@ -212,7 +212,7 @@ fn a_hidden_leader_hides_nothing_once_it_is_destroyed() {
     let [leader, follower] = [0.0; 2].map(|x| spawn_at(&mut bed, x));
     bed.server.set_relevancy(follower, Relevancy::With(leader.id())).unwrap();
     bed.server.set_viewpoint(player, Viewpoint::Actor(follower.id())).unwrap();
-    bed.server.set_hidden(leader, player, true).unwrap();
+    bed.server.set_hidden_from(leader, player, true).unwrap();
     let bob = bed.join("Bob");
     bed.settle();
     assert!(!bed[ann].contains(follower) && bed[bob].contains(leader));
@@ -225,7 +225,7 @@ fn a_hidden_leader_hides_nothing_once_it_is_destroyed() {
 fn a_sub_object_whose_class_is_loading_is_kept_to_finish_its_calls() {
     let (mut bed, ann, _) = start();
     let thing = spawn_at(&mut bed, 0.0);
-    let part = bed.server.add_sub_object(thing, Part::default()).unwrap();
+    let part = bed.server.spawn_sub_object(thing, Part::default()).unwrap();
     bed[ann].set_class_loading("Part", true).unwrap();
     bed.server.call(part, Shout(1)).unwrap();
     bed.server.destroy(part);
@@ -242,14 +242,14 @@ fn a_multicast_made_while_hidden_does_not_arrive_later_from_behind_another_call(
     let (mut bed, ann, player) = start();
     let thing = spawn_at(&mut bed, 0.0);
     let [open, secret] =
-        [(); 2].map(|()| bed.server.add_sub_object(thing, Part::default()).unwrap());
-    bed.server.set_hidden(secret, player, true).unwrap();
+        [(); 2].map(|()| bed.server.spawn_sub_object(thing, Part::default()).unwrap());
+    bed.server.set_hidden_from(secret, player, true).unwrap();
     // The first call waits for its sub-object's spawn to be acknowledged.
     bed.network.set_all(Conditions::OUTAGE);
     bed.server.call(open, Shout(1)).unwrap();
     bed.server.call(secret, Shout(2)).unwrap();
     bed.step();
-    bed.server.set_hidden(secret, player, false).unwrap();
+    bed.server.set_hidden_from(secret, player, false).unwrap();
     bed.settle();
     assert_eq!(shouts(&mut bed, ann), [(open.id(), 1)]);
 }

@@ -10,9 +10,9 @@
 //!
 //! // In each of the page's frames:
 //! let now = client.now();
-//! client.receive(now);
+//! client.begin_frame(now);
 //! while let Some(event) = client.poll_event() { /* the game */ }
-//! client.send(now);
+//! client.end_frame(now);
 //! # Ok(()) }
 //! ```
 
@@ -92,7 +92,7 @@ impl BrowserHost {
     }
 
     /// The first half of a frame: reads all that is waiting, and only then dispatches.
-    pub fn receive(&mut self, now: Duration) {
+    pub fn begin_frame(&mut self, now: Duration) {
         for datagram in self.socket.iter().flat_map(Socket::take_arrived) {
             self.client.receive(now, SERVER, &datagram);
         }
@@ -108,7 +108,7 @@ impl BrowserHost {
     }
 
     /// The second half of a frame: flushes and sends.
-    pub fn send(&mut self, now: Duration) {
+    pub fn end_frame(&mut self, now: Duration) {
         self.client.flush(now);
         for transmit in self.client.transmits() {
             if self.socket.is_none() {

@@ -83,7 +83,7 @@ pub struct Traffic {
 enum Phase {
     Open,
     /// Closed by us. Reliable data still goes out, so that the goodbye does not overtake it.
-    Draining {
+    Flushing {
         deadline: Duration,
         goodbye: BitWriter,
     },
@@ -279,7 +279,7 @@ impl Connection {
         self.owes_ack |= !packet.is_empty() || skipped > 0;
         for bunch in packet.bunches(self.path.framing.layout) {
             let bunch = bunch?;
-            if matches!(self.phase, Phase::Open | Phase::Draining { .. })
+            if matches!(self.phase, Phase::Open | Phase::Flushing { .. })
                 || bunch.header.channel == u32::from(CONTROL)
             {
                 self.channels.receive(self.acks.received(), &bunch, inbox)?;
@@ -299,7 +299,7 @@ impl Connection {
     pub fn flush(&mut self, now: Duration, port: &mut Port, filler: &mut impl Filler) {
         self.advance_close(now);
         match self.phase {
-            Phase::Open | Phase::Draining { .. } => {}
+            Phase::Open | Phase::Flushing { .. } => {}
             Phase::Parting(_) => return self.repeat_goodbye(now, port),
             Phase::Done => return,
         }
@@ -378,7 +378,7 @@ impl Connection {
     /// Closes the control channel with `goodbye`, after giving reliable data `patience` to arrive.
     pub fn close(&mut self, now: Duration, patience: Duration, goodbye: BitReader<'_>) {
         if let Phase::Open = self.phase {
-            self.phase = Phase::Draining { deadline: now + patience, goodbye: goodbye.into() };
+            self.phase = Phase::Flushing { deadline: now + patience, goodbye: goodbye.into() };
         }
     }
 
@@ -402,10 +402,10 @@ impl Connection {
 
     fn advance_close(&mut self, now: Duration) {
         match &self.phase {
-            Phase::Draining { .. } if self.channels.usable(CONTROL).is_none() => {
+            Phase::Flushing { .. } if self.channels.usable(CONTROL).is_none() => {
                 self.phase = Phase::Done
             }
-            Phase::Draining { deadline, goodbye }
+            Phase::Flushing { deadline, goodbye }
                 if self.channels.queue.is_empty() || now >= *deadline =>
             {
                 self.channels.abandon_all_but_control();

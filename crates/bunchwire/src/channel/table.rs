@@ -9,7 +9,7 @@ use super::receive::Unfinished;
 use super::{CONTROL, ChannelState, Event, Fault, Inbox, Kind, Kinds};
 use crate::bitset::BitSet;
 use crate::link::Path;
-use crate::wire::{BitReader, BitWriter, BunchHeader, CloseReason, Fragment, Layout, Side};
+use crate::wire::{BitReader, BitWriter, BunchHeader, CloseReason, Fragment, Side, WireLayout};
 
 /// The largest payload that fits a packet beside the largest headers. It is whole bytes, as fragments must be.
 pub(super) const PAYLOAD_BITS: usize = 7200;
@@ -44,7 +44,7 @@ impl Delivery {
 
 pub(crate) struct Channels {
     pub(super) side: Side,
-    layout: Layout,
+    layout: WireLayout,
     pub(super) kinds: Arc<Kinds>,
     pub(super) origins: Origins,
     /// By index. It is also the pool: a freed entry is reset in place.

@@ -15,9 +15,9 @@ const PROFILES: [(&str, f64, u64, u64); 3] =
 #[non_exhaustive]
 pub struct Emulation {
     /// `PktLoss`: percent of outgoing datagrams dropped.
-    pub loss: f64,
+    pub loss_percent: f64,
     /// `PktDup`: percent of outgoing datagrams sent twice.
-    pub duplication: f64,
+    pub duplication_percent: f64,
     /// `PktOrder`: whether some outgoing datagrams are held back behind later ones.
     pub reorder: bool,
     /// `PktLag`: fixed outgoing delay.
@@ -31,9 +31,9 @@ pub struct Emulation {
     /// `PktJitter`: up to this much further outgoing delay.
     pub jitter: Duration,
     /// `PktIncomingLoss`: percent of incoming datagrams dropped.
-    pub incoming_loss: f64,
+    pub incoming_loss_percent: f64,
     /// `PktIncomingDup`: percent of incoming datagrams read twice.
-    pub incoming_duplication: f64,
+    pub incoming_duplication_percent: f64,
     /// `PktIncomingOrder`: whether some incoming datagrams are held back behind later ones.
     pub incoming_reorder: bool,
     /// `PktIncomingLagMin`: least incoming delay.
@@ -47,7 +47,7 @@ pub struct Emulation {
 impl Emulation {
     /// Drops this percentage of datagrams in each direction, and adds no other fault.
     pub fn lossy(percent: f64) -> Self {
-        Self { loss: percent, incoming_loss: percent, ..Self::default() }
+        Self { loss_percent: percent, incoming_loss_percent: percent, ..Self::default() }
     }
 
     /// Sets one value by its `Pkt` name, in any case. `PktEmulationProfile` replaces them all with
@@ -154,14 +154,14 @@ mod tests {
             assert_eq!(emulation.set("PktLag", bad).unwrap_err().key(), Some("PktLag"));
         }
         let lag = Duration::from_micros(12_500);
-        assert_eq!(emulation, Emulation { loss: 100.0, lag, ..Emulation::default() });
+        assert_eq!(emulation, Emulation { loss_percent: 100.0, lag, ..Emulation::default() });
     }
 
     #[test]
     fn a_profile_replaces_every_value() {
-        let mut emulation = Emulation { duplication: 9.0, ..Emulation::default() };
+        let mut emulation = Emulation { duplication_percent: 9.0, ..Emulation::default() };
         emulation.set("PktEmulationProfile", "bad").unwrap();
-        assert_eq!((emulation.duplication, emulation.incoming_loss), (0.0, 5.0));
+        assert_eq!((emulation.duplication_percent, emulation.incoming_loss_percent), (0.0, 5.0));
         emulation.set("PktEmulationProfile", "Off").unwrap();
         assert!(!emulation.is_active());
     }

@@ -6,7 +6,7 @@ use std::time::Duration;
 use serde_json::Value;
 
 use super::{Envelope, value};
-use crate::wire::Layout;
+use crate::wire::WireLayout;
 use crate::wording::quoted;
 
 /// Longer than any server runs, and short enough that sums of times cannot overflow.
@@ -14,8 +14,8 @@ const MAX_SECONDS: f64 = 1e9;
 const MAX_DELAY_MILLIS: f64 = 600_000.0;
 
 const ENVELOPES: &[(&str, Envelope)] = &[("Sealed", Envelope::Sealed), ("Plain", Envelope::Plain)];
-const LAYOUTS: &[(&str, Layout)] =
-    &[("5.7", Layout::V5_7), ("5.1", Layout::V5_1), ("Legacy", Layout::Legacy)];
+const LAYOUTS: &[(&str, WireLayout)] =
+    &[("5.7", WireLayout::V5_7), ("5.1", WireLayout::V5_1), ("Legacy", WireLayout::Legacy)];
 
 /// One field of [`Settings`](super::Settings), with its unit and bounds.
 pub(super) enum Field<'a> {
@@ -32,7 +32,7 @@ pub(super) enum Field<'a> {
     Version(&'a mut Option<u32>),
     ClassName(&'a mut String),
     Envelope(&'a mut Envelope),
-    Layout(&'a mut Layout),
+    WireLayout(&'a mut WireLayout),
 }
 
 impl Field<'_> {
@@ -52,7 +52,7 @@ impl Field<'_> {
             Self::Version(field) => *field = Some(whole(number?, &(0..=u32::MAX))?),
             Self::ClassName(field) => *field = class_name(text)?,
             Self::Envelope(field) => *field = choose(ENVELOPES, &text)?,
-            Self::Layout(field) => *field = choose(LAYOUTS, &text)?,
+            Self::WireLayout(field) => *field = choose(LAYOUTS, &text)?,
         }
         Ok(())
     }
@@ -82,7 +82,7 @@ impl Field<'_> {
             Self::Version(field) => (**field).into(),
             Self::ClassName(field) => field.as_str().into(),
             Self::Envelope(field) => name_of(ENVELOPES, field).into(),
-            Self::Layout(field) => name_of(LAYOUTS, field).into(),
+            Self::WireLayout(field) => name_of(LAYOUTS, field).into(),
         }
     }
 }

@@ -24,4 +24,4 @@ pub use error::{ConfigError, Origin};
 pub use layers::{Config, Entry};
 pub use settings::{ChannelDefinition, Envelope, Settings};
 
-pub use crate::wire::Layout;
+pub use crate::wire::WireLayout;

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::keys::{KEYS, Kind};
 use super::{ConfigError, Emulation, channels};
-use crate::wire::Layout;
+use crate::wire::WireLayout;
 
 /// Everything that can be configured. Each field's documentation starts with its ini key.
 #[derive(Clone, Debug, PartialEq)]
@@ -55,7 +55,7 @@ pub struct Settings {
     /// `Envelope`: whether datagrams are sealed.
     pub envelope: Envelope,
     /// `WireLayout`: which Unreal release's packet layout to use.
-    pub layout: Layout,
+    pub wire_layout: WireLayout,
     /// `MaxBufferedBytes`: the one cap on a connection's queued, held and half-joined bunches.
     pub max_buffered_bytes: usize,
     /// `MaxRpcsPerSecond`: calls and channel messages that a server takes from one connection.
@@ -96,7 +96,7 @@ impl Default for Settings {
             allow_server_cmd: false,
             network_version: None,
             envelope: Envelope::Sealed,
-            layout: Layout::default(),
+            wire_layout: WireLayout::default(),
             max_buffered_bytes: 4 * 1024 * 1024,
             max_rpcs_per_second: 20_000,
             max_rpc_bytes_per_second: 1024 * 1024,

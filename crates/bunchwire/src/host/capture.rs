@@ -49,7 +49,7 @@ impl Client {
 }
 
 fn describe(end: &str, schema: &Schema, settings: &Settings) -> String {
-    let (layout, schema) = (settings.layout, schema.to_json());
+    let (layout, schema) = (settings.wire_layout, schema.to_json());
     format!(r#"{{"end": "{end}", "layout": "{layout}", "schema": {schema}}}"#)
 }
 

@@ -11,8 +11,8 @@ use crate::{Client, ClientEvent, Envelope, SecretKey, Setup, Url};
 
 /// A [`Client`], which it dereferences to, with sockets, a clock and the players' keys.
 ///
-/// Either call [`tick`](Self::tick) in a loop, or call [`receive`](Self::receive) and
-/// [`send`](Self::send) from a loop that has its own clock.
+/// Either call [`tick`](Self::tick) in a loop, or call [`begin_frame`](Self::begin_frame) and
+/// [`end_frame`](Self::end_frame) from a loop that has its own clock.
 ///
 /// ```no_run
 /// # use bunchwire::host::{ClientHost, KeyStore};
@@ -163,12 +163,12 @@ impl ClientHost {
 
     /// Sends the last frame, waits for the next tick of `MaxNetTickRate`, and receives.
     pub fn tick(&mut self) -> bool {
-        self.send(self.clock.now());
+        self.end_frame(self.clock.now());
         if self.life == Life::Done {
             return false;
         }
         self.ticker.wait();
-        self.receive(self.clock.now());
+        self.begin_frame(self.clock.now());
         if self.life == Life::Quitting && self.client.is_settled() {
             self.life = Life::Done;
         }
@@ -176,7 +176,7 @@ impl ClientHost {
     }
 
     /// The first half of a frame: reads all that is waiting, and only then dispatches.
-    pub fn receive(&mut self, now: Duration) {
+    pub fn begin_frame(&mut self, now: Duration) {
         for (_, socket) in &mut self.sockets.0 {
             socket.receive(|from, datagram| self.client.receive(now, from, datagram));
             socket.unreachable().for_each(|addr| self.client.port_unreachable(addr));
@@ -196,7 +196,7 @@ impl ClientHost {
     }
 
     /// The second half of a frame: flushes and sends.
-    pub fn send(&mut self, now: Duration) {
+    pub fn end_frame(&mut self, now: Duration) {
         self.client.flush(now);
         let mut datagrams = self.client.transmits().map(|it| (it.to, it.bytes)).peekable();
         while let Some(&(server, _)) = datagrams.peek() {

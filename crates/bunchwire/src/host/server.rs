@@ -14,8 +14,8 @@ use crate::{Envelope, SecretKey, Server, Setup};
 
 /// A [`Server`], which it dereferences to, with a socket and a clock. The [module](super) has an example.
 ///
-/// Either call [`tick`](Self::tick) in a loop, or call [`receive`](Self::receive) and
-/// [`send`](Self::send) from a loop that has its own clock.
+/// Either call [`tick`](Self::tick) in a loop, or call [`begin_frame`](Self::begin_frame) and
+/// [`end_frame`](Self::end_frame) from a loop that has its own clock.
 pub struct ServerHost {
     server: Server,
     socket: Socket,
@@ -117,18 +117,18 @@ impl ServerHost {
     /// After [`shut_down`](Server::shut_down) it goes on until the goodbyes are done and the game
     /// has had a frame for the last events. Then it returns false.
     pub fn tick(&mut self) -> bool {
-        self.send(self.clock.now());
+        self.end_frame(self.clock.now());
         if self.is_done {
             return false;
         }
         self.ticker.wait();
-        self.receive(self.clock.now());
+        self.begin_frame(self.clock.now());
         self.is_done = self.server.is_shut_down();
         true
     }
 
     /// The first half of a frame: reads all that is waiting, and only then dispatches.
-    pub fn receive(&mut self, now: Duration) {
+    pub fn begin_frame(&mut self, now: Duration) {
         self.read_and_dispatch(now);
         #[cfg(feature = "agones")]
         if let Some(agones) = &mut self.agones {
@@ -139,7 +139,7 @@ impl ServerHost {
     fn read_and_dispatch(&mut self, now: Duration) {
         #[cfg(feature = "web")]
         if let Some(web) = &mut self.web {
-            return web.receive(now, &mut self.server, &mut self.socket);
+            return web.begin_frame(now, &mut self.server, &mut self.socket);
         }
         self.socket.receive(|from, datagram| self.server.receive(now, from, datagram));
         self.socket.unreachable().for_each(|addr| self.server.port_unreachable(addr));
@@ -147,10 +147,10 @@ impl ServerHost {
     }
 
     /// The second half of a frame: flushes and sends.
-    pub fn send(&mut self, now: Duration) {
+    pub fn end_frame(&mut self, now: Duration) {
         #[cfg(feature = "web")]
         if let Some(web) = &mut self.web {
-            return web.send(now, &mut self.server, &mut self.socket);
+            return web.end_frame(now, &mut self.server, &mut self.socket);
         }
         self.server.flush(now);
         self.socket.send(self.server.transmits().map(|transmit| (transmit.to, transmit.bytes)));

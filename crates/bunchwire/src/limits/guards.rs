@@ -44,7 +44,7 @@ pub const COOKIE_LIFETIME: Duration = Duration::from_secs(40);
 pub const SPENT_COOKIES: usize = 8192;
 
 /// How long a closing connection keeps sending reliable data before it says goodbye.
-pub const CLOSE_DRAIN: Duration = Duration::from_secs(1);
+pub const CLOSE_FLUSH: Duration = Duration::from_secs(1);
 
 /// How long a goodbye is repeated to a peer that does not answer.
 pub const CLOSE_LINGER: Duration = Duration::from_millis(1500);

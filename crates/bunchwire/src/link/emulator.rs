@@ -18,8 +18,8 @@ const STALL: Duration = Duration::from_secs(1);
 
 /// The faults of one direction.
 struct Faults {
-    loss: f64,
-    duplication: f64,
+    loss_percent: f64,
+    duplication_percent: f64,
     reorder: bool,
     least_delay: Duration,
     most_delay: Duration,
@@ -35,14 +35,20 @@ impl Faults {
                 settings.lag + settings.lag_variance,
             )
         };
-        let Emulation { loss, duplication, reorder, jitter, .. } = *settings;
-        Self { loss, duplication, reorder, least_delay, most_delay: most_delay + jitter }
+        let Emulation { loss_percent, duplication_percent, reorder, jitter, .. } = *settings;
+        Self {
+            loss_percent,
+            duplication_percent,
+            reorder,
+            least_delay,
+            most_delay: most_delay + jitter,
+        }
     }
 
     fn incoming(settings: &Emulation) -> Self {
         Self {
-            loss: settings.incoming_loss,
-            duplication: settings.incoming_duplication,
+            loss_percent: settings.incoming_loss_percent,
+            duplication_percent: settings.incoming_duplication_percent,
             reorder: settings.incoming_reorder,
             least_delay: settings.incoming_lag_min,
             most_delay: settings.incoming_lag_max.max(settings.incoming_lag_min)
@@ -73,8 +79,11 @@ impl DelayLine {
         datagram: impl Fn() -> Delayed,
     ) {
         let mut happens = |percent: f64| random.random::<f64>() * 100.0 < percent;
-        let copies =
-            if happens(faults.loss) { 0 } else { 1 + usize::from(happens(faults.duplication)) };
+        let copies = if happens(faults.loss_percent) {
+            0
+        } else {
+            1 + usize::from(happens(faults.duplication_percent))
+        };
         for _ in 0..copies.min(limits::EMULATED_DATAGRAMS - self.waiting.len()) {
             let mut delay = random.random_range(faults.least_delay..=faults.most_delay);
             if faults.reorder && random.random_bool(REORDER_CHANCE) {

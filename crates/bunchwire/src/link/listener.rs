@@ -16,7 +16,7 @@ use super::quota::Exchanges;
 use super::seal::{self, Sealed};
 use super::{Outbox, Path, Random, SecretKey};
 use crate::limits;
-use crate::wire::{Datagram, Framing, Handshake, HandshakeStep, Layout, Prefix, Side, Voucher};
+use crate::wire::{Datagram, Framing, Handshake, HandshakeStep, Prefix, Side, Voucher, WireLayout};
 
 /// Enough for a handshake's last message to be damaged on the way a few times.
 const FINISH_TRIES: u8 = 4;
@@ -179,7 +179,7 @@ impl Listener {
         let ours = self.message(HandshakeStep::VersionUpgrade);
         let is_compatible = (ours.lowest_version..=ours.version).contains(&request.version)
             && request.network_version == ours.network_version;
-        if !is_compatible && self.framing.layout != Layout::Legacy {
+        if !is_compatible && self.framing.layout != WireLayout::Legacy {
             let is_initial = request.step == HandshakeStep::Initial;
             return is_initial
                 .then_some((Handshake { count: request.count, ..ours }, Arrival::Answered));

@@ -4,7 +4,7 @@ use std::marker::PhantomData;
 use std::time::Duration;
 
 use super::Blend;
-use crate::schema::{Function, Has, Hints, Kind, Target};
+use crate::schema::{Has, Hints, Kind, RpcInfo, Target};
 use crate::{Actor, Handle, Net, Rpc, limits};
 
 /// How much time a pawn may catch up on at once, after its inputs or its client's frames were late.
@@ -101,8 +101,8 @@ impl<I: Clone + Default + PartialEq> Inputs<I> {
 }
 
 impl<I: Net + 'static> Rpc for Inputs<I> {
-    fn function() -> Function {
-        Function {
+    fn info() -> RpcInfo {
+        RpcInfo {
             name: "Inputs".into(),
             args: Self::kind(&Hints::NONE),
             target: Target::Server,

@@ -21,7 +21,7 @@ const GROUP: usize = 8;
 
 /// How an actor stands to one connection. Only whole entries carry it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(super) struct Standing {
+pub(super) struct Relations {
     pub owned: bool,
     pub autonomous: bool,
     pub attached_to: Option<ActorId>,
@@ -41,12 +41,12 @@ pub(super) struct Source<'a> {
 
 impl Source<'_> {
     /// Writes every property in `visible`, with absolute values.
-    pub fn write_whole(&self, visible: u64, standing: Standing, out: &mut BitWriter) {
-        let Standing { owned, autonomous, .. } = standing;
+    pub fn write_whole(&self, visible: u64, relations: Relations, out: &mut BitWriter) {
+        let Relations { owned, autonomous, .. } = relations;
         let mut out = Packer::new(out);
         out.push(1 | u64::from(owned) << 1, 2);
         out.push((owned && autonomous).into(), owned.into());
-        push_optional_guid(standing.attached_to, &mut out);
+        push_optional_guid(relations.attached_to, &mut out);
         self.write_properties(visible, NO_BASELINE, &mut out);
     }
 
@@ -128,15 +128,15 @@ pub(super) fn holds(place: &[u64], value: &[u64]) -> bool {
     }
 }
 
-/// Reads the start of an entry: its standing, if it is whole.
+/// Reads the start of an entry: its relations, if it is whole.
 #[inline(always)]
-pub(super) fn read_standing(bits: &mut BitReader<'_>) -> Result<Option<Standing>> {
+pub(super) fn read_relations(bits: &mut BitReader<'_>) -> Result<Option<Relations>> {
     if !bits.read_bit()? {
         return Ok(None);
     }
     let owned = bits.read_bit()?;
     let autonomous = owned && bits.read_bit()?;
-    Ok(Some(Standing { owned, autonomous, attached_to: read_optional_guid(bits)? }))
+    Ok(Some(Relations { owned, autonomous, attached_to: read_optional_guid(bits)? }))
 }
 
 /// Reads the rest of an entry, having `read_value` read each property that was sent.

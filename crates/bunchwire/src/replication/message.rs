@@ -4,7 +4,7 @@
 //! spawn:     NetGUID · class · sub-object u1 · [parent] · tick u8 · whole entry · contents
 //! update:    tick u8 · entry
 //! contents:  for each variable-size property: sent u1 · [patch u1 · value or patch]
-//! call:      sub-object u1 · [NetGUID] · function gamma · arguments
+//! call:      sub-object u1 · [NetGUID] · RPC gamma · arguments
 //! ```
 //!
 //! A close is empty, except that a tear-off's holds an update, and that one which also opens the

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::Call;
-use super::entry::{read_fields, read_guid, read_optional_guid, read_standing, store};
+use super::entry::{read_fields, read_guid, read_optional_guid, read_relations, store};
 use super::layout::{ClassLayout, Field};
 use super::message::{Identity, Tag, class_guid, read_tick};
 use crate::bitset::ones;
@@ -198,7 +198,7 @@ impl Observer {
         bits: &mut BitReader<'_>,
     ) -> Result<Observation> {
         let (_, class, layout) = self.described(actor.class_guid()).ok_or(UNKNOWN_CLASS)?;
-        let (is_whole, is_stale) = (read_standing(bits)?.is_some(), tick < actor.tick);
+        let (is_whole, is_stale) = (read_relations(bits)?.is_some(), tick < actor.tick);
         let mut words = Vec::new();
         read_fields(layout, bits, |&Field { index, .. }, bits| {
             let (before, held) = (bits.len(), &mut actor.values[index]);

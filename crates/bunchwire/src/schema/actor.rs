@@ -3,7 +3,7 @@
 use std::fmt;
 use std::marker::PhantomData;
 
-use super::{Class, Function, Kind};
+use super::{Class, Kind, RpcInfo};
 
 /// A struct whose fields are replicated. Implement it with `#[derive(Actor)]`.
 ///
@@ -51,9 +51,9 @@ pub trait Actor: Sized + Send + Sync + 'static {
 )]
 pub trait Rpc: Sized + 'static {
     /// Describes the call.
-    fn function() -> Function;
+    fn info() -> RpcInfo;
 
-    /// Appends the words of the arguments. `args` must be [`Function::args`].
+    /// Appends the words of the arguments. `args` must be [`RpcInfo::args`].
     #[doc(hidden)]
     fn write_args(&self, args: &Kind, out: &mut Vec<u64>);
 
@@ -68,7 +68,7 @@ pub trait Rpc: Sized + 'static {
     note = "list it on `{Self}`: `#[net(rpcs({R}))]`"
 )]
 pub trait Has<R: Rpc>: Actor {
-    /// The index of `R` in [`Class::functions`].
+    /// The index of `R` in [`Class::rpcs`].
     #[doc(hidden)]
     const INDEX: usize;
 }

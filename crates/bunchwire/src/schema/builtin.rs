@@ -10,7 +10,7 @@ pub struct PlayerController {
     /// The actor that the player controls.
     pub pawn: Option<ActorId>,
     /// What everyone knows of the player.
-    pub state: Option<Handle<PlayerState>>,
+    pub player_state: Option<Handle<PlayerState>>,
 }
 
 /// What everyone knows of a player. Always class 1.

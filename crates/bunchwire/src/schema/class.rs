@@ -16,7 +16,7 @@ pub struct Class {
     /// What is replicated.
     pub properties: Vec<Property>,
     /// The RPCs that can be called on it.
-    pub functions: Vec<Function>,
+    pub rpcs: Vec<RpcInfo>,
     /// The index of the property that says where an actor is: an array of 2 or 3 floats.
     pub position: Option<usize>,
     /// Who sees a new actor.
@@ -33,7 +33,7 @@ impl Class {
         Self {
             name: name.into(),
             properties: Vec::new(),
-            functions: Vec::new(),
+            rpcs: Vec::new(),
             position: None,
             relevancy: Relevancy::Always,
             priority: 1.0,
@@ -52,8 +52,8 @@ impl Class {
     }
 
     /// The index of the RPC called `name`, exactly or else ignoring ASCII case.
-    pub fn function(&self, name: &str) -> Option<usize> {
-        find_name(&self.functions, |function| &function.name, name)
+    pub fn rpc(&self, name: &str) -> Option<usize> {
+        find_name(&self.rpcs, |info| &info.name, name)
     }
 }
 
@@ -117,7 +117,7 @@ pub enum Relevancy {
     /// The one who owns it.
     OwnerOnly,
     /// Those who see the actor that owns it.
-    Owner,
+    WithOwner,
     /// The members of a team or room.
     Group(u32),
     /// Those who see this other actor.
@@ -132,7 +132,7 @@ impl Relevancy {
 /// An RPC of a class.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
-pub struct Function {
+pub struct RpcInfo {
     /// Its name, unique in its class.
     pub name: String,
     /// A [`Kind::Struct`] with a field for each argument.
@@ -149,7 +149,7 @@ pub struct Function {
     pub type_id: Option<TypeId>,
 }
 
-impl Function {
+impl RpcInfo {
     /// An unreliable RPC with these arguments.
     pub fn new(name: impl Into<String>, target: Target, args: Vec<Field>) -> Self {
         let (name, args) = (name.into(), Kind::Struct(args));

@@ -10,8 +10,8 @@ use super::{Class, Level};
 /// What is hashed is JSON without floats, which is the same text on every platform.
 pub(super) fn fingerprint(classes: &[Class], levels: &[Level]) -> u32 {
     let classes = Vec::from_iter(classes.iter().map(|class| {
-        let functions = class.functions.iter().map(|f| (&f.name, &f.args, f.target, f.reliable));
-        (&class.name, &class.properties, class.position, Vec::from_iter(functions))
+        let rpcs = class.rpcs.iter().map(|f| (&f.name, &f.args, f.target, f.reliable));
+        (&class.name, &class.properties, class.position, Vec::from_iter(rpcs))
     }));
     let levels = Vec::from_iter(levels.iter().map(|level| (level.name(), level.placed())));
     let text = serde_json::to_vec(&(classes, levels)).expect("descriptions are plain data");

@@ -48,7 +48,7 @@ mod validate;
 pub use actor::{Actor, Has, Prop, Rpc};
 pub use builtin::{PlayerController, PlayerState};
 pub use bunchwire_derive::{Actor, Net, Rpc};
-pub use class::{Class, Condition, Function, Property, Relevancy, Target};
+pub use class::{Class, Condition, Property, Relevancy, RpcInfo, Target};
 pub(crate) use column::Column;
 pub use error::SchemaError;
 pub(crate) use error::ValueError;

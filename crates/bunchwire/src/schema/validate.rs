@@ -37,7 +37,7 @@ pub(super) fn classes(classes: &[Class]) -> Result {
     classes.iter().try_for_each(|class| {
         tuning(class)?;
         properties(class, classes)?;
-        functions(class, classes)
+        rpcs(class, classes)
     })
 }
 
@@ -106,17 +106,17 @@ fn properties(class: &Class, classes: &[Class]) -> Result {
     Ok(())
 }
 
-fn functions(class: &Class, classes: &[Class]) -> Result {
-    unique(&class.name, "RPCs", class.functions.iter().map(|function| &function.name))?;
-    class.functions.iter().try_for_each(|function| {
-        let place = format!("{}.{}", class.name, function.name);
-        require!(matches!(function.args, Kind::Struct(_)), place, "the arguments must be a struct");
+fn rpcs(class: &Class, classes: &[Class]) -> Result {
+    unique(&class.name, "RPCs", class.rpcs.iter().map(|info| &info.name))?;
+    class.rpcs.iter().try_for_each(|info| {
+        let place = format!("{}.{}", class.name, info.name);
+        require!(matches!(info.args, Kind::Struct(_)), place, "the arguments must be a struct");
         require!(
-            function.validate.is_none() || function.target == Target::Server,
+            info.validate.is_none() || info.target == Target::Server,
             place,
             "only calls from clients are validated: remove `validate`, or make it a server RPC"
         );
-        value(&function.args, &place, 0, classes)
+        value(&info.args, &place, 0, classes)
     })
 }
 
@@ -149,7 +149,7 @@ fn value(kind: &Kind, place: &str, depth: usize, classes: &[Class]) -> Result {
             let unsigned = u64::try_from(*min).is_ok() && u64::try_from(*max).is_ok();
             require!(signed || unsigned, place, "the range {min}..={max} fits neither i64 nor u64");
         }
-        Kind::Quantised(steps) => {
+        Kind::Stepped(steps) => {
             steps.fault().map_or(Ok(()), |fault| Err(SchemaError::new(place, fault)))?;
         }
         Kind::Angle { bits } => bits_within(bits, quantise::ANGLE_BITS)?,

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{EndReason, Ending, Url};
 use crate::channel::{CONTROL, Connection, Delivery, Fault};
-use crate::wire::{BitReader, BitWriter, ControlMessage, Layout, OnlineId};
+use crate::wire::{BitReader, BitWriter, ControlMessage, OnlineId, WireLayout};
 
 /// The `GameSpecific` kind of our notices. A change to them that old peers cannot read takes a new one.
 const NOTICE_KIND: u8 = 1;
@@ -34,13 +34,13 @@ pub(super) enum Notice {
         controller: u64,
         resumed: bool,
     },
-    /// A further local player is refused, or has left.
+    /// A child player is refused, or has left.
     Left {
         name: String,
         controller: Option<u64>,
         ending: String,
     },
-    /// A further local player wants to leave.
+    /// A child player wants to leave.
     Leave {
         controller: u64,
     },
@@ -63,7 +63,7 @@ pub(super) enum Received {
 }
 
 /// Decodes the messages of one control bunch.
-pub(super) fn read(layout: Layout, mut bits: BitReader<'_>) -> Result<Vec<Received>, Fault> {
+pub(super) fn read(layout: WireLayout, mut bits: BitReader<'_>) -> Result<Vec<Received>, Fault> {
     let mut all = Vec::new();
     while !bits.is_empty() {
         all.push(match ControlMessage::read(layout, &mut bits)? {
@@ -117,7 +117,7 @@ pub(super) fn close_with(
     connection.close(now, ending.reason.patience(), bits.reader());
 }
 
-/// The request for a further local player.
+/// The request for a child player.
 pub(super) fn join_split(url: &Url) -> ControlMessage {
     ControlMessage::JoinSplit { url: url.without_address().to_string(), id: OnlineId::NONE }
 }

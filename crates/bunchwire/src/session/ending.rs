@@ -51,7 +51,7 @@ impl EndReason {
     /// How long reliable data may hold up the goodbye: only an orderly end waits for it.
     pub(super) fn patience(self) -> Duration {
         if matches!(self, Self::Disconnect | Self::Kicked | Self::Shutdown) {
-            limits::CLOSE_DRAIN
+            limits::CLOSE_FLUSH
         } else {
             Duration::ZERO
         }

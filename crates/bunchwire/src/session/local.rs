@@ -16,7 +16,7 @@ const ADDR: SocketAddr = SocketAddr::new(IpAddr::V6(Ipv6Addr::new(0x100, 0, 0, 0
 ///
 /// It logs in and plays as any other client does, so the game needs no second path for the host.
 /// Its datagrams never reach the server's transport. A server has one at most, and that can
-/// [add players](Client::add_player).
+/// [add players](Client::add_child).
 pub struct LocalClient {
     client: Client,
 }
@@ -33,7 +33,7 @@ impl LocalClient {
     }
 
     /// The first half of a frame: reads what the server has sent, and dispatches.
-    pub fn receive(&mut self, server: &mut Server, now: Duration) {
+    pub fn begin_frame(&mut self, server: &mut Server, now: Duration) {
         for datagram in server.local.0.drain(..) {
             self.client.receive(now, ADDR, &datagram);
         }
@@ -41,7 +41,7 @@ impl LocalClient {
     }
 
     /// The second half of a frame: flushes, and hands the datagrams to the server.
-    pub fn send(&mut self, server: &mut Server, now: Duration) {
+    pub fn end_frame(&mut self, server: &mut Server, now: Duration) {
         self.client.flush(now);
         for transmit in self.client.transmits().filter(|transmit| transmit.to == ADDR) {
             server.receive(now, ADDR, transmit.bytes);

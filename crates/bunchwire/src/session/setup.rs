@@ -136,9 +136,12 @@ pub struct Registry {
 impl Default for Registry {
     fn default() -> Self {
         let mut registry = Self { drivers: Vec::new(), connection_types: Vec::new() };
-        registry.add_driver("/Script/ReplicationGraph.BasicReplicationGraph", Graph::default);
-        registry.add_driver("/Script/Bunchwire.YUpReplicationGraph", Graph::y_up);
-        registry.add_driver("/Script/Bunchwire.PlainReplicationDriver", Plain::default);
+        registry.add_replication_driver(
+            "/Script/ReplicationGraph.BasicReplicationGraph",
+            Graph::default,
+        );
+        registry.add_replication_driver("/Script/Bunchwire.YUpReplicationGraph", Graph::y_up);
+        registry.add_replication_driver("/Script/Bunchwire.PlainReplicationDriver", Plain::default);
         registry.add_connection_type("/Script/OnlineSubsystemUtils.IpConnection", || IpConnection);
         registry
     }
@@ -146,7 +149,7 @@ impl Default for Registry {
 
 impl Registry {
     /// Adds a choice for `ReplicationDriverClassName`, or replaces one.
-    pub fn add_driver<D: ReplicationDriver + 'static>(
+    pub fn add_replication_driver<D: ReplicationDriver + 'static>(
         &mut self,
         name: &str,
         new: impl Fn() -> D + Send + Sync + 'static,

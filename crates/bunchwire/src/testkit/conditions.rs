@@ -7,7 +7,7 @@ use std::time::Duration;
 /// ```
 /// # use std::time::Duration;
 /// # use bunchwire::testkit::Conditions;
-/// let mobile = Conditions::CLEAN.with_loss(0.05).with_delay(Duration::from_millis(75));
+/// let mobile = Conditions::CLEAN.with_loss(0.05).with_lag(Duration::from_millis(75));
 /// assert_eq!((mobile.loss, mobile.bandwidth), (0.05, None));
 /// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -19,7 +19,7 @@ pub struct Conditions {
     /// The chance that it arrives twice.
     pub duplication: f64,
     /// The one-way delay.
-    pub delay: Duration,
+    pub lag: Duration,
     /// Up to this much further delay, which reorders datagrams.
     pub jitter: Duration,
     /// Bytes a second that the link carries. What exceeds it queues for up to a second, and is then lost.
@@ -31,7 +31,7 @@ impl Conditions {
     pub const CLEAN: Self = Self {
         loss: 0.0,
         duplication: 0.0,
-        delay: Duration::ZERO,
+        lag: Duration::ZERO,
         jitter: Duration::ZERO,
         bandwidth: None,
     };
@@ -49,9 +49,9 @@ impl Conditions {
         Self { duplication, ..self }
     }
 
-    /// The same with this [`delay`](Self::delay).
-    pub const fn with_delay(self, delay: Duration) -> Self {
-        Self { delay, ..self }
+    /// The same with this [`lag`](Self::lag).
+    pub const fn with_lag(self, lag: Duration) -> Self {
+        Self { lag, ..self }
     }
 
     /// The same with this [`jitter`](Self::jitter).

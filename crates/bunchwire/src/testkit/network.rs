@@ -9,7 +9,7 @@ use rand::{RngExt, SeedableRng};
 
 use super::{Conditions, Packet, Peer};
 use crate::link::Transmit;
-use crate::wire::Layout;
+use crate::wire::WireLayout;
 
 /// Which way a datagram goes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -55,7 +55,7 @@ type Filter = Box<dyn FnMut(&Packet<'_>) -> Fate>;
 
 /// Loses, delays, duplicates and reorders datagrams, by chance or by choice.
 pub struct Network {
-    layout: Layout,
+    layout: WireLayout,
     for_all: Conditions,
     lanes: BTreeMap<(Direction, Peer), Lane>,
     /// Killed clients, whose last datagrams may still be on their way.
@@ -66,7 +66,7 @@ pub struct Network {
 }
 
 impl Network {
-    pub(super) fn new(layout: Layout, seed: u64) -> Self {
+    pub(super) fn new(layout: WireLayout, seed: u64) -> Self {
         let random = Xoshiro256PlusPlus::seed_from_u64(seed);
         Self {
             layout,
@@ -196,7 +196,7 @@ impl Network {
         }
         for _ in 0..1 + usize::from(happens(conditions.duplication)) {
             self.count += 1;
-            let delay = conditions.delay + conditions.jitter.mul_f64(self.random.random());
+            let delay = conditions.lag + conditions.jitter.mul_f64(self.random.random());
             lane.in_flight.insert((arrival + delay, self.count), copy());
         }
     }

@@ -1,7 +1,7 @@
 //! What a filter sees of a datagram.
 
 use super::{Direction, Peer};
-use crate::wire::{self, CloseReason, Datagram, Layout};
+use crate::wire::{self, CloseReason, Datagram, WireLayout};
 
 /// A datagram that is about to enter the network.
 #[derive(Clone, Copy, Debug)]
@@ -15,7 +15,7 @@ pub struct Packet<'a> {
     pub bytes: &'a [u8],
     /// Without its seal.
     pub unsealed: &'a [u8],
-    pub(super) layout: Layout,
+    pub(super) layout: WireLayout,
 }
 
 /// One bunch of a [`Packet`].

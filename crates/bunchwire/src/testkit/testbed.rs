@@ -70,7 +70,7 @@ impl Testbed {
         let mut random = Xoshiro256PlusPlus::seed_from_u64(seed);
         Ok(Self {
             server: Server::new(&setup, SecretKey::from_bytes(random.random()), random.random())?,
-            network: Network::new(setup.settings.layout, random.random()),
+            network: Network::new(setup.settings.wire_layout, random.random()),
             tick: Duration::from_secs(1) / setup.settings.net_server_max_tick_rate,
             is_server_paused: false,
             keeps_events: true,

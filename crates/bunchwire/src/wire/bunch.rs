@@ -5,7 +5,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use super::{BitReader, BitWriter, Layout, Malformed, Packer, Result, low_mask};
+use super::{BitReader, BitWriter, Malformed, Packer, Result, WireLayout, low_mask};
 
 /// Why a channel closes, which tells the client what to do with the actor.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -158,7 +158,7 @@ impl BunchHeader {
     #[inline(always)]
     pub fn write(
         &self,
-        layout: Layout,
+        layout: WireLayout,
         name: &ChannelName,
         payload_bits: usize,
         out: &mut BitWriter,
@@ -181,7 +181,7 @@ impl BunchHeader {
             out.push(u64::from(sequence) & low_mask(Self::SEQUENCE_BITS), Self::SEQUENCE_BITS);
         }
         match self.fragment {
-            Some(part) if layout == Layout::V5_7 => {
+            Some(part) if layout == WireLayout::V5_7 => {
                 out.push(pack([part.first, part.ends_custom_exports, part.last]), 3)
             }
             Some(part) => out.push(pack([part.first, part.last]), 2),
@@ -193,7 +193,7 @@ impl BunchHeader {
         out.push(payload_bits as u64 & low_mask(Self::LENGTH_BITS), Self::LENGTH_BITS);
     }
 
-    fn read(layout: Layout, bits: &mut BitReader<'_>) -> Result<Self> {
+    fn read(layout: WireLayout, bits: &mut BitReader<'_>) -> Result<Self> {
         let mut header = Self::default();
         if bits.read_bit()? {
             header.open = bits.read_bit()?;
@@ -215,7 +215,7 @@ impl BunchHeader {
         if fragment {
             header.fragment = Some(Fragment {
                 first: bits.read_bit()?,
-                ends_custom_exports: layout == Layout::V5_7 && bits.read_bit()?,
+                ends_custom_exports: layout == WireLayout::V5_7 && bits.read_bit()?,
                 last: bits.read_bit()?,
             });
         }
@@ -242,7 +242,7 @@ pub struct Bunch<'a> {
 
 impl<'a> Bunch<'a> {
     /// Decodes the next bunch.
-    pub fn read(layout: Layout, bits: &mut BitReader<'a>) -> Result<Self> {
+    pub fn read(layout: WireLayout, bits: &mut BitReader<'a>) -> Result<Self> {
         let header = BunchHeader::read(layout, bits)?;
         let name =
             if header.open || header.is_reliable() { Some(ChannelName::read(bits)?) } else { None };
@@ -251,7 +251,7 @@ impl<'a> Bunch<'a> {
     }
 
     /// Encodes the bunch.
-    pub fn write(&self, layout: Layout, out: &mut BitWriter) {
+    pub fn write(&self, layout: WireLayout, out: &mut BitWriter) {
         self.header.write(
             layout,
             self.name.as_ref().unwrap_or(&ChannelName::ACTOR),

@@ -1,6 +1,6 @@
 //! The messages of channel 0: a `u8` type and then its fields, with no length.
 
-use super::{BitReader, BitWriter, Layout, Malformed, Result};
+use super::{BitReader, BitWriter, Malformed, Result, WireLayout};
 
 /// A player's id at an online service. It is only a claim, so Bunchwire sends none and trusts none.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -80,7 +80,7 @@ pub enum ControlMessage {
     Failure(String),
     /// The client has loaded the map.
     Join,
-    /// A further local player asks to join.
+    /// A child player asks to join.
     JoinSplit { url: String, id: OnlineId },
     /// The client has switched to another controller.
     PcSwap(i32),
@@ -100,7 +100,7 @@ pub enum ControlMessage {
 
 impl ControlMessage {
     /// Decodes the next message.
-    pub fn read(layout: Layout, bits: &mut BitReader<'_>) -> Result<Self> {
+    pub fn read(layout: WireLayout, bits: &mut BitReader<'_>) -> Result<Self> {
         Ok(match bits.read(8)? {
             0 => Self::Hello {
                 little_endian: bits.read(8)? == 1,
@@ -140,7 +140,7 @@ impl ControlMessage {
     }
 
     /// Encodes the message.
-    pub fn write(&self, layout: Layout, out: &mut BitWriter) {
+    pub fn write(&self, layout: WireLayout, out: &mut BitWriter) {
         out.write(self.number(), 8);
         match self {
             Self::Hello { little_endian, network_version, encryption_token, features } => {
@@ -204,6 +204,6 @@ impl ControlMessage {
     }
 }
 
-fn feature_bits(layout: Layout) -> u32 {
-    if layout == Layout::Legacy { 0 } else { 16 }
+fn feature_bits(layout: WireLayout) -> u32 {
+    if layout == WireLayout::Legacy { 0 } else { 16 }
 }

@@ -1,21 +1,21 @@
 //! What surrounds a handshake or a packet:
 //! `magic · travel counter u2 · client id u3 · handshake u1 · body · stop bit`.
 
-use super::{BitReader, BitWriter, Layout, Malformed, Result, width_of};
+use super::{BitReader, BitWriter, Malformed, Result, WireLayout, width_of};
 
 /// What both ends must agree on before any datagram makes sense.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Framing {
     /// The Unreal release.
-    pub layout: Layout,
+    pub layout: WireLayout,
     /// Length of the number that some games put before every datagram, up to 32.
     pub magic_bits: u32,
     /// That number, as written. Any is accepted.
     pub magic: u32,
 }
 
-impl From<Layout> for Framing {
-    fn from(layout: Layout) -> Self {
+impl From<WireLayout> for Framing {
+    fn from(layout: WireLayout) -> Self {
         Self { layout, ..Self::default() }
     }
 }
@@ -35,7 +35,7 @@ impl Prefix {
     /// Starts a datagram in `out`. A set bit after the body ends it.
     pub fn write(self, framing: Framing, out: &mut BitWriter) {
         out.write(framing.magic.into(), framing.magic_bits.min(32));
-        if framing.layout != Layout::Legacy {
+        if framing.layout != WireLayout::Legacy {
             out.write(self.travel_count.into(), 2);
             out.write(self.client_id.into(), 3);
         }
@@ -60,7 +60,7 @@ impl<'a> Datagram<'a> {
         let mut body = BitReader::new(bytes).take(len)?;
         body.take(framing.magic_bits as usize)?;
         let mut prefix = Prefix::default();
-        if framing.layout != Layout::Legacy {
+        if framing.layout != WireLayout::Legacy {
             prefix.travel_count = body.read(2)? as u8;
             prefix.client_id = body.read(3)? as u8;
         }

@@ -3,7 +3,7 @@
 //! features u16 · secret index u1 · timestamp f64 · cookie · previous cookie · padding`.
 //! The legacy layout goes from `restart` straight to `secret index`.
 
-use super::{BitReader, BitWriter, Framing, Layout, Malformed, Prefix, Result, Side};
+use super::{BitReader, BitWriter, Framing, Malformed, Prefix, Result, Side, WireLayout};
 
 /// Twenty bytes that only the server can make. They also set both ends' starting numbers.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -109,11 +109,11 @@ pub struct Handshake {
 
 impl Handshake {
     /// A message with the versions that `layout` uses and no padding.
-    pub fn new(layout: Layout, step: HandshakeStep, network_version: u32) -> Self {
+    pub fn new(layout: WireLayout, step: HandshakeStep, network_version: u32) -> Self {
         let (lowest_version, version, network_version) = match layout {
-            Layout::Legacy => (0, 0, 0),
-            Layout::V5_1 => (3, 3, network_version),
-            Layout::V5_7 => (3, 4, network_version),
+            WireLayout::Legacy => (0, 0, 0),
+            WireLayout::V5_1 => (3, 3, network_version),
+            WireLayout::V5_7 => (3, 4, network_version),
         };
         Self {
             restart: matches!(
@@ -132,10 +132,10 @@ impl Handshake {
     }
 
     /// Decodes a datagram's body. The legacy layout tells steps apart by their `sender`.
-    pub fn read(layout: Layout, sender: Side, mut bits: BitReader<'_>) -> Result<Self> {
-        let mut message = Self::new(Layout::Legacy, HandshakeStep::Initial, 0);
+    pub fn read(layout: WireLayout, sender: Side, mut bits: BitReader<'_>) -> Result<Self> {
+        let mut message = Self::new(WireLayout::Legacy, HandshakeStep::Initial, 0);
         message.restart = bits.read_bit()?;
-        if layout == Layout::Legacy {
+        if layout == WireLayout::Legacy {
             message.read_legacy(sender, &mut bits)?;
             bits.finish()?;
         } else {
@@ -196,7 +196,7 @@ impl Handshake {
         let mut out = BitWriter::new();
         Prefix { handshake: true, ..prefix }.write(framing, &mut out);
         out.write_bit(self.restart);
-        let versioned = framing.layout != Layout::Legacy;
+        let versioned = framing.layout != WireLayout::Legacy;
         if versioned {
             out.write_bytes(&[
                 self.lowest_version,

@@ -35,7 +35,7 @@ pub type Result<T> = std::result::Result<T, Malformed>;
 /// The Unreal release whose packet layout is used. No datagram announces it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
-pub enum Layout {
+pub enum WireLayout {
     /// Unreal 4.26 to 5.0.
     Legacy,
     /// Unreal 5.1.
@@ -45,13 +45,13 @@ pub enum Layout {
     V5_7,
 }
 
-impl Layout {
+impl WireLayout {
     /// All layouts, the newest first.
     #[doc(hidden)]
     pub const ALL: &[Self] = &[Self::V5_7, Self::V5_1, Self::Legacy];
 }
 
-impl fmt::Display for Layout {
+impl fmt::Display for WireLayout {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(match self {
             Self::Legacy => "legacy",
@@ -61,7 +61,7 @@ impl fmt::Display for Layout {
     }
 }
 
-impl FromStr for Layout {
+impl FromStr for WireLayout {
     type Err = Malformed;
 
     fn from_str(name: &str) -> Result<Self> {

@@ -1,6 +1,6 @@
 //! A packet: `history words - 1 u4 · ack u14 · seq u14 · history · timing · bunches · stop bit`.
 
-use super::{BitReader, BitWriter, Bunch, Layout, Malformed, Result};
+use super::{BitReader, BitWriter, Bunch, Malformed, Result, WireLayout};
 
 /// Which of the peer's last 256 packets arrived. Bit `k` is about packet `ack - k`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -113,7 +113,7 @@ impl<'a> Packet<'a> {
     }
 
     /// Decodes the bunches in turn. An error ends the iteration.
-    pub fn bunches(&self, layout: Layout) -> impl Iterator<Item = Result<Bunch<'a>>> + use<'a> {
+    pub fn bunches(&self, layout: WireLayout) -> impl Iterator<Item = Result<Bunch<'a>>> + use<'a> {
         let mut rest = self.body;
         std::iter::from_fn(move || {
             (!rest.is_empty()).then(|| {

@@ -4,7 +4,7 @@ use proptest::test_runner::RngSeed;
 
 use super::*;
 
-const LAYOUTS: [Layout; 3] = [Layout::Legacy, Layout::V5_1, Layout::V5_7];
+const LAYOUTS: [WireLayout; 3] = [WireLayout::Legacy, WireLayout::V5_1, WireLayout::V5_7];
 
 fn written(write: impl FnOnce(&mut BitWriter)) -> BitWriter {
     let mut out = BitWriter::new();
@@ -35,13 +35,14 @@ fn a_cookie_sets_both_first_packet_numbers() {
 fn a_hello_that_an_unreal_server_accepted_decodes_and_encodes_back() {
     let bytes =
         hex::decode("003461e401000000c0ff4d0094f75f000d0004c0247f90050000000000000c").unwrap();
-    let packet = Packet::read(Datagram::read(Layout::V5_7.into(), &bytes).unwrap().body).unwrap();
+    let packet =
+        Packet::read(Datagram::read(WireLayout::V5_7.into(), &bytes).unwrap().body).unwrap();
     let timing = Some(Timing { clock: 1023, frame_time: None });
     assert_eq!(
         packet.header,
         PacketHeader { seq: 484, ack: 6221, history_words: 1, history: History::default(), timing }
     );
-    let [bunch] = &Vec::from_iter(packet.bunches(Layout::V5_7).map(Result::unwrap))[..] else {
+    let [bunch] = &Vec::from_iter(packet.bunches(WireLayout::V5_7).map(Result::unwrap))[..] else {
         panic!("not one bunch")
     };
     assert_eq!(
@@ -55,11 +56,11 @@ fn a_hello_that_an_unreal_server_accepted_decodes_and_encodes_back() {
         encryption_token: String::new(),
         features: 0,
     };
-    assert_eq!(ControlMessage::read(Layout::V5_7, &mut { bunch.payload }), Ok(hello));
+    assert_eq!(ControlMessage::read(WireLayout::V5_7, &mut { bunch.payload }), Ok(hello));
     let encoded = written(|out| {
-        Prefix::default().write(Layout::V5_7.into(), out);
+        Prefix::default().write(WireLayout::V5_7.into(), out);
         packet.header.write(out);
-        bunch.write(Layout::V5_7, out);
+        bunch.write(WireLayout::V5_7, out);
         out.write(0b11, 2);
     });
     assert_eq!(encoded.bytes(), bytes);
@@ -68,7 +69,7 @@ fn a_hello_that_an_unreal_server_accepted_decodes_and_encodes_back() {
 #[test]
 fn an_actor_bunchs_header_has_unreals_lengths() {
     let bits = |header: BunchHeader| {
-        written(|out| header.write(Layout::V5_7, &ChannelName::ACTOR, 0, out)).len()
+        written(|out| header.write(WireLayout::V5_7, &ChannelName::ACTOR, 0, out)).len()
     };
     let unreliable = BunchHeader { channel: 5, ..BunchHeader::default() };
     let reliable = BunchHeader { sequence: Some(1), ..unreliable };
@@ -261,7 +262,7 @@ proptest! {
             (RestartRequest, Side::Server, Voucher::default()),
             (RestartResponse(cookie), Side::Client, voucher(5.0)),
         ][step];
-        let padding = if layout == Layout::Legacy { Vec::new() } else { padding };
+        let padding = if layout == WireLayout::Legacy { Vec::new() } else { padding };
         let message = Handshake { voucher, padding, ..Handshake::new(layout, step, 77) };
         let bytes = message.to_datagram(layout.into(), Prefix::default());
         prop_assert_eq!(Handshake::read(layout, sender, Datagram::read(layout.into(), &bytes)?.body), Ok(message));

@@ -151,7 +151,7 @@ fn a_close_destroys_the_sub_objects_and_then_the_actor_and_pools_the_channel_in_
     let (mut bed, ann) = traced(bed());
     let actor = bed.server.spawn(Crate::default()).unwrap();
     bed.settle();
-    let parts = [(); 2].map(|()| bed.server.add_sub_object(actor, Pawn::default()).unwrap().id());
+    let parts = [(); 2].map(|()| bed.server.spawn_sub_object(actor, Pawn::default()).unwrap().id());
     bed.settle();
     bed.events(ann);
     bed.server.destroy(actor);

@@ -4,7 +4,8 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use bunchwire::internals::wire::{
-    BitWriter, Bunch, ChannelName, CloseReason, Datagram, Fragment, Layout, Packet as WirePacket,
+    BitWriter, Bunch, ChannelName, CloseReason, Datagram, Fragment, Packet as WirePacket,
+    WireLayout,
 };
 use bunchwire::testkit::{Direction, Fate};
 use bunchwire::{ChannelStep, ClientState, DropReason, EndReason, Ending, Envelope, ServerEvent};
@@ -69,11 +70,11 @@ impl Forger {
     /// Replaces the bunches of the next packet with one of ours.
     fn send(&mut self, direction: Direction, header: BunchHeader, kind: &str, payload: &BitWriter) {
         let (real, mut out) = (self.intercept(direction), BitWriter::new());
-        let datagram = Datagram::read(Layout::V5_7.into(), &real).unwrap();
-        datagram.prefix.write(Layout::V5_7.into(), &mut out);
+        let datagram = Datagram::read(WireLayout::V5_7.into(), &real).unwrap();
+        datagram.prefix.write(WireLayout::V5_7.into(), &mut out);
         WirePacket::read(datagram.body).unwrap().header.write(&mut out);
         Bunch { header, name: Some(ChannelName::new(kind)), payload: payload.reader() }
-            .write(Layout::V5_7, &mut out);
+            .write(WireLayout::V5_7, &mut out);
         out.write(0b11, 2);
         self.deliver(direction, out.bytes());
     }

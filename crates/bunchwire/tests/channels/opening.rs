@@ -165,7 +165,7 @@ fn a_change_that_was_acknowledged_but_dropped_before_the_spawn_is_sent_again() {
 fn updates_flow_on_the_actors_channel_until_the_spawn_is_acknowledged_and_then_in_the_state_bunch()
 {
     let (mut bed, ann) = traced(bed());
-    bed.network.set_one_way(ann, Direction::ToServer, Conditions::CLEAN.with_delay(seconds(0.1)));
+    bed.network.set_one_way(ann, Direction::ToServer, Conditions::CLEAN.with_lag(seconds(0.1)));
     let channels = Rc::new(RefCell::new(Vec::new()));
     let log = channels.clone();
     bed.network.set_filter(move |packet| {

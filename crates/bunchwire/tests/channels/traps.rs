@@ -42,9 +42,9 @@ fn an_actor_reopens_only_after_its_close_is_acknowledged() {
     let (actor, player) = (bed.server.spawn(Crate::default()).unwrap(), bed.player(ann));
     bed.settle();
     bed.network.choose(usize::MAX, Fate::Drop, down(|header| header.close.is_some()));
-    bed.server.set_hidden(actor, player, true).unwrap();
+    bed.server.set_hidden_from(actor, player, true).unwrap();
     bed.step();
-    bed.server.set_hidden(actor, player, false).unwrap();
+    bed.server.set_hidden_from(actor, player, false).unwrap();
     bed.steps(20);
     let channels = Vec::from_iter(
         bed.server.channels(player).into_iter().filter(|channel| channel.actor == Some(actor.id())),
@@ -81,7 +81,7 @@ fn a_new_owner_gets_old_values_even_if_an_earlier_packet_is_acknowledged_after_t
     let actor =
         bed.server.spawn(Crate { code: 7, secret: "key".into(), ..Crate::default() }).unwrap();
     bed.settle();
-    bed.network.set_one_way(ann, Direction::ToServer, Conditions::CLEAN.with_delay(seconds(0.1)));
+    bed.network.set_one_way(ann, Direction::ToServer, Conditions::CLEAN.with_lag(seconds(0.1)));
     bed.server[actor].health = 1;
     bed.step();
     assert_eq!((bed[ann][actor].code, bed[ann][actor].secret.as_str()), (0, ""));

@@ -1,9 +1,9 @@
-//! Further local players, who share their connection with the first.
+//! Child players, who share their connection with the first.
 
 use crate::support::*;
 
 fn ask_for(bed: &mut Testbed, peer: Peer, name: &str) {
-    bed[peer].add_player(&format!("?PlayerName={name}").parse().unwrap()).unwrap();
+    bed[peer].add_child(&format!("?PlayerName={name}").parse().unwrap()).unwrap();
     bed.settle();
 }
 
@@ -19,7 +19,7 @@ fn with_child(bed: &mut Testbed) -> (Peer, PlayerId, Handle<Pawn>) {
 
 fn players_left(events: &[ClientEvent]) -> Vec<(String, Ending)> {
     let left = |event: &ClientEvent| match event {
-        ClientEvent::PlayerLeft { name, ending, .. } => Some((name.clone(), ending.clone())),
+        ClientEvent::ChildLeft { name, ending, .. } => Some((name.clone(), ending.clone())),
         _ => None,
     };
     events.iter().filter_map(left).collect()
@@ -52,7 +52,7 @@ fn a_childs_view_adds_to_the_connections_until_the_child_leaves() {
     bed.server[pawn].position[0] = 1000.0;
     assert_eq!(sees(&mut bed), [true, true]);
     let controller = bed[ann].players()[1].controller;
-    bed[ann].remove_player(controller).unwrap();
+    bed[ann].remove_child(controller).unwrap();
     assert_eq!(sees(&mut bed), [true, false]);
 }
 
@@ -73,8 +73,8 @@ fn a_child_that_leaves_is_kept_out_of_its_clients_hands_and_can_resume() {
     let mut bed = bed();
     let (ann, kid, pawn) = with_child(&mut bed);
     let [first, second] = [0, 1].map(|at| bed[ann].players()[at].controller);
-    assert_eq!(bed[ann].remove_player(first), Err(ClientError::NotAChild));
-    bed[ann].remove_player(second).unwrap();
+    assert_eq!(bed[ann].remove_child(first), Err(ClientError::NotAChild));
+    bed[ann].remove_child(second).unwrap();
     bed.settle();
     assert_eq!(only(players_left(&bed.events(ann))).1.reason, EndReason::Disconnect);
     assert!(bed[ann].contains(pawn) && !bed[ann].owns(pawn) && !bed[ann].contains(second));
@@ -142,8 +142,8 @@ fn a_child_that_comes_and_goes_over_a_rough_link_ends_up_consistent() {
     bed.network.set_all(rough());
     for _ in 0..30 {
         let controller = bed[ann].players()[1].controller;
-        bed[ann].remove_player(controller).unwrap();
-        bed[ann].add_player(&"?PlayerName=Kid".parse().unwrap()).unwrap();
+        bed[ann].remove_child(controller).unwrap();
+        bed[ann].add_child(&"?PlayerName=Kid".parse().unwrap()).unwrap();
         bed.run_until(|bed| !resumptions(&bed.events(ann)).is_empty());
     }
     bed.settle();

@@ -26,7 +26,7 @@ struct Churn {
 impl Churn {
     fn new(seed: u64) -> Self {
         let setup = setup(|settings| {
-            (settings.envelope, settings.layout) = WIRES[seed as usize % WIRES.len()];
+            (settings.envelope, settings.wire_layout) = WIRES[seed as usize % WIRES.len()];
             (settings.max_players, settings.auto_reconnect) =
                 (SEATS as u32, seed.is_multiple_of(3));
             (settings.connection_timeout, settings.reconnect_window) = (seconds(2.0), seconds(3.0));
@@ -59,10 +59,10 @@ impl Churn {
             0 => bed[peer].disconnect(),
             1 => bed.rebind(peer),
             2 => bed.open(peer, &options),
-            3 => _ = bed[peer].add_player(&options.parse().unwrap()),
+            3 => _ = bed[peer].add_child(&options.parse().unwrap()),
             4 => {
                 let last = bed[peer].players().last().map(|player| player.controller);
-                last.map(|controller| bed[peer].remove_player(controller));
+                last.map(|controller| bed[peer].remove_child(controller));
             }
             5 => bed.server.port_unreachable(bed.addr(peer)),
             6 => {

@@ -38,10 +38,10 @@ fn the_earliest_deadline_ends_a_match_that_goes_on() {
     let ann = join(&mut bed, "Ann");
     [60.0, 5.0, 30.0].into_iter().for_each(|time| bed.server.drain(seconds(time)));
     bed.run(seconds(4.5));
-    let patience = |event| {
-        if let ServerEvent::Draining { patience, .. } = event { Some(patience) } else { None }
+    let timeout = |event| {
+        if let ServerEvent::Draining { timeout, .. } = event { Some(timeout) } else { None }
     };
-    assert!(bed.server_events().into_iter().filter_map(patience).eq([seconds(60.0), seconds(5.0)]));
+    assert!(bed.server_events().into_iter().filter_map(timeout).eq([seconds(60.0), seconds(5.0)]));
     assert_eq!(ending_of(bed.events(ann)), None);
     bed.run(seconds(1.0));
     assert_eq!(ending_of(bed.events(ann)), Some(EndReason::Shutdown));

@@ -116,16 +116,16 @@ fn cleaning_up_releases_children_channels_queued_calls_and_dormant_actors_in_ord
     let [sleeper, busy] = [(); 2].map(|()| bed.server.spawn(Crate::default()).unwrap());
     let before = bed.server.table_sizes();
     let ann = join(&mut bed, "Ann");
-    bed[ann].add_player(&"?PlayerName=Kid".parse().unwrap()).unwrap();
+    bed[ann].add_child(&"?PlayerName=Kid".parse().unwrap()).unwrap();
     bed.server.set_dormancy(sleeper, Dormancy::All).unwrap();
     bed.settle();
     let player = bed.player(ann);
 
     // A call on an actor whose close is unacknowledged has to wait for the next channel.
     bed.network.set_all(Conditions::OUTAGE);
-    bed.server.set_hidden(busy, player, true).unwrap();
+    bed.server.set_hidden_from(busy, player, true).unwrap();
     bed.steps(2);
-    bed.server.set_hidden(busy, player, false).unwrap();
+    bed.server.set_hidden_from(busy, player, false).unwrap();
     bed.step();
     bed.server.call(busy, Shout(1)).unwrap();
     bed.step();
@@ -206,7 +206,7 @@ fn a_goodbye_gets_past_a_backlog_of_control_messages() {
     bed.network.set_all(Conditions::OUTAGE);
     (0..6).for_each(|_| bed.server.warn(player, &"w".repeat(400)));
     bed.server.kick(player, "out").unwrap();
-    bed.run(guards::CLOSE_DRAIN + seconds(0.2));
+    bed.run(guards::CLOSE_FLUSH + seconds(0.2));
     bed.network.heal();
     assert_says(&ending_on_both(&mut bed, ann), EndReason::Kicked, "out");
 }
@@ -269,7 +269,7 @@ fn reliable_calls_made_just_before_a_close_arrive_even_if_lost_once() {
 
 #[test]
 fn closing_on_a_silent_peer_frees_the_slot_in_bounded_time() {
-    let bound = guards::CLOSE_DRAIN + guards::CLOSE_LINGER + seconds(0.2);
+    let bound = guards::CLOSE_FLUSH + guards::CLOSE_LINGER + seconds(0.2);
     let mut bed = bed();
     let ann = join(&mut bed, "Ann");
     let (player, pawn) = (bed.player(ann), pawn_of(&bed, ann));
@@ -279,7 +279,7 @@ fn closing_on_a_silent_peer_frees_the_slot_in_bounded_time() {
     bed[ann].call(pawn, Poke(1)).unwrap();
     bed[ann].disconnect();
     let took = bed.run_until(|bed| bed.server.connections().count() == 0 && bed[ann].is_settled());
-    assert!(took > guards::CLOSE_DRAIN && took < bound, "{took:?}");
+    assert!(took > guards::CLOSE_FLUSH && took < bound, "{took:?}");
 }
 
 #[test]

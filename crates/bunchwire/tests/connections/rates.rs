@@ -106,7 +106,7 @@ fn a_client_that_provokes_answers_and_acknowledges_none_is_closed() {
     outcome(&mut bed, eve).unwrap();
     bed.settle();
     bed.network.set_one_way(eve, Direction::ToClient, Conditions::OUTAGE);
-    (0..250).for_each(|_| bed[eve].server_command("x").unwrap());
+    (0..250).for_each(|_| bed[eve].server_cmd("x").unwrap());
     bed.run(seconds(1.0));
     assert_eq!(only(departures(&bed.server_events())).reason, EndReason::Overflow);
 }

@@ -116,7 +116,7 @@ fn port_unreachable_from_the_old_address_does_not_end_a_move() {
 
 #[test]
 fn a_late_move_of_an_old_plain_connection_does_not_displace_its_successor() {
-    let mut bed = bed_on((Envelope::Plain, Layout::V5_7));
+    let mut bed = bed_on((Envelope::Plain, WireLayout::V5_7));
     let ann = join(&mut bed, "Ann");
     let (old_addr, pawn) = (bed.addr(ann), pawn_of(&bed, ann));
     bed.rebind(ann);

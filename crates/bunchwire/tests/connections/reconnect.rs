@@ -129,11 +129,11 @@ fn further_local_players_come_back_too_unless_they_had_left() {
     let mut bed = persistent(300.0);
     let ann = join(&mut bed, "Ann");
     for name in ["Kid", "Guest", "Kid"] {
-        bed[ann].add_player(&format!("?PlayerName={name}").parse().unwrap()).unwrap();
+        bed[ann].add_child(&format!("?PlayerName={name}").parse().unwrap()).unwrap();
     }
     bed.settle();
     let mut players = bed[ann].players().to_vec();
-    bed[ann].remove_player(players.pop().unwrap().controller).unwrap();
+    bed[ann].remove_child(players.pop().unwrap().controller).unwrap();
     bed.settle();
     bed.events(ann);
     bed.network.set_all(Conditions::OUTAGE);

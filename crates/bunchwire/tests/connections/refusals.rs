@@ -25,7 +25,7 @@ fn with_other_schema(mut setup: Setup) -> Setup {
 #[test]
 fn a_full_server_says_so_within_a_few_round_trips() {
     for wire in WIRES {
-        let setup = setup(|s| ((s.envelope, s.layout), s.max_players) = (wire, 1));
+        let setup = setup(|s| ((s.envelope, s.wire_layout), s.max_players) = (wire, 1));
         let mut bed = bed_from(setup.clone());
         join(&mut bed, "Ann");
         let ending = refusal(&mut bed, &setup, 2);
@@ -46,8 +46,8 @@ fn of_two_who_race_for_the_last_seat_one_is_refused() {
 
 #[test]
 fn another_schema_is_refused_at_the_handshake_before_anything_is_stored() {
-    for wire in WIRES.into_iter().filter(|wire| wire.1 != Layout::Legacy) {
-        let setup = setup(|settings| (settings.envelope, settings.layout) = wire);
+    for wire in WIRES.into_iter().filter(|wire| wire.1 != WireLayout::Legacy) {
+        let setup = setup(|settings| (settings.envelope, settings.wire_layout) = wire);
         let (mut bed, other) = (bed_from(setup.clone()), with_other_schema(setup.clone()));
         let ending = refusal(&mut bed, &other, 0);
         let (ours, theirs) = (setup.network_version(), other.network_version());
@@ -70,7 +70,7 @@ fn a_version_mismatch_arrives_when_the_first_answers_are_lost() {
 #[test]
 fn the_legacy_layout_refuses_another_schema_at_hello() {
     for envelope in ENVELOPES {
-        let setup = setup(|s| (s.envelope, s.layout) = (envelope, Layout::Legacy));
+        let setup = setup(|s| (s.envelope, s.wire_layout) = (envelope, WireLayout::Legacy));
         let mut bed = bed_from(setup.clone());
         let ending = refusal(&mut bed, &with_other_schema(setup), 2);
         assert_says(&ending, EndReason::Refused, "version mismatch");
@@ -89,7 +89,7 @@ fn an_equal_network_version_does_not_hide_different_schemas() {
 
 #[test]
 fn a_newer_layout_is_told_which_handshake_the_server_speaks() {
-    let mut bed = bed_with(|settings| settings.layout = Layout::V5_1);
+    let mut bed = bed_with(|settings| settings.wire_layout = WireLayout::V5_1);
     assert_says(&refusal(&mut bed, &setup(|_| {}), 0), EndReason::Refused, "WireLayout");
 }
 

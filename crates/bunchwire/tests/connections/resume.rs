@@ -30,7 +30,7 @@ fn login_links_connection_and_controller_which_has_a_pawn_and_a_state() {
     assert_eq!(bed.server.owning_player(controller), Some(player.id));
     assert_eq!(bed[ann].players()[0].controller, controller);
     assert_eq!(bed[ann][controller].pawn, Some(player.pawn.unwrap()));
-    let state = bed[ann][controller].state.unwrap();
+    let state = bed[ann][controller].player_state.unwrap();
     let PlayerState { name, connected, .. } = &bed[ann][state];
     assert_eq!((name.as_str(), *connected), ("Ann", true));
 }

@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
-pub use bunchwire::config::Layout;
+pub use bunchwire::config::WireLayout;
 pub use bunchwire::testkit::{Conditions, Direction, Fate, Packet, Peer, Testbed};
 pub use bunchwire::*;
 
@@ -12,15 +12,15 @@ pub use crate::common::*;
 pub const ENVELOPES: [Envelope; 2] = [Envelope::Sealed, Envelope::Plain];
 
 /// Every way of putting a packet on the wire.
-pub const WIRES: [(Envelope, Layout); 4] = [
-    (Envelope::Sealed, Layout::V5_7),
-    (Envelope::Plain, Layout::V5_7),
-    (Envelope::Plain, Layout::V5_1),
-    (Envelope::Plain, Layout::Legacy),
+pub const WIRES: [(Envelope, WireLayout); 4] = [
+    (Envelope::Sealed, WireLayout::V5_7),
+    (Envelope::Plain, WireLayout::V5_7),
+    (Envelope::Plain, WireLayout::V5_1),
+    (Envelope::Plain, WireLayout::Legacy),
 ];
 
-pub fn bed_on(wire: (Envelope, Layout)) -> Testbed {
-    bed_with(|settings| (settings.envelope, settings.layout) = wire)
+pub fn bed_on(wire: (Envelope, WireLayout)) -> Testbed {
+    bed_with(|settings| (settings.envelope, settings.wire_layout) = wire)
 }
 
 /// A setup read from the text of an ini file.
@@ -33,11 +33,11 @@ pub fn setup_from_ini(text: &str) -> Setup {
 /// A link that loses, doubles and reorders.
 pub fn rough() -> Conditions {
     let (delay, jitter) = (seconds(0.02), seconds(0.06));
-    Conditions::CLEAN.with_loss(0.2).with_duplication(0.1).with_delay(delay).with_jitter(jitter)
+    Conditions::CLEAN.with_loss(0.2).with_duplication(0.1).with_lag(delay).with_jitter(jitter)
 }
 
 pub fn delayed(delay: f64) -> Conditions {
-    Conditions::CLEAN.with_delay(seconds(delay))
+    Conditions::CLEAN.with_lag(seconds(delay))
 }
 
 /// The one item that there must be.

@@ -114,7 +114,7 @@ fn a_further_local_player_needs_a_ticket_of_its_own() {
     let [own, other] = ["17", "18"].map(|id| matchmaker().issue(&ticket(&bed, id)).unwrap());
     let ann = present(&mut bed, "Ann", &own).unwrap();
     for (url, players) in [("?Name=Kid".parse().unwrap(), 1), (own, 1), (other, 2)] {
-        bed[ann].add_player(&url).unwrap();
+        bed[ann].add_child(&url).unwrap();
         bed.settle();
         assert_eq!(bed[ann].players().len(), players);
     }

@@ -94,7 +94,7 @@ fn total_loss_ordered_on_the_server_makes_the_client_time_out() {
     let patient = setup(|settings| settings.allow_server_cmd = true);
     let mut bed = bed_from(patient);
     bed.on_server_event(|server, event| {
-        if let ServerEvent::Command { line, .. } = event {
+        if let ServerEvent::ServerCmd { line, .. } = event {
             let (key, value) = line.strip_prefix("net ").unwrap().split_once('=').unwrap();
             server.set_emulation(emulating(&[(key, value)]));
         }
@@ -102,7 +102,7 @@ fn total_loss_ordered_on_the_server_makes_the_client_time_out() {
     let ann = bed.add_client_with("Ann", &setup(|s| s.connection_timeout = seconds(10.0))).unwrap();
     bed.open(ann, "");
     outcome(&mut bed, ann).unwrap();
-    bed[ann].server_command("net pktloss=100").unwrap();
+    bed[ann].server_cmd("net pktloss=100").unwrap();
     bed.run(seconds(10.3));
     let ending = only(closings(&bed.events(ann)));
     assert_eq!(ending.reason, EndReason::Timeout);
@@ -113,8 +113,8 @@ fn total_loss_ordered_on_the_server_makes_the_client_time_out() {
 fn server_commands_are_refused_unless_allowed() {
     let mut bed = bed();
     let ann = join(&mut bed, "Ann");
-    bed[ann].server_command("quit").unwrap();
-    assert_eq!(bed[ann].server_command(&"x".repeat(5000)), Err(ClientError::TooLong));
+    bed[ann].server_cmd("quit").unwrap();
+    assert_eq!(bed[ann].server_cmd(&"x".repeat(5000)), Err(ClientError::TooLong));
     bed.settle();
     assert!(bed.server_events().is_empty());
     let warning = only(bed.events(ann));

@@ -59,7 +59,7 @@ impl ReplicationDriver for AllSeeing {
 fn game() -> (Setup, Log) {
     let (mut setup, log) = (setup_from_ini(INI), Log::default());
     let shared = log.clone();
-    setup.registry.add_driver("/Script/ALSV.BaseReplicationGraph", || AllSeeing);
+    setup.registry.add_replication_driver("/Script/ALSV.BaseReplicationGraph", || AllSeeing);
     setup.registry.add_connection_type("/Script/ALSV.BaseConnection", move || Forgiving {
         log: shared.clone(),
         has_waited: false,

@@ -20,7 +20,7 @@ pub const IDLE: Stick = Stick { push: [0.0; 2], fire: false };
 
 /// 150 ms there and back, and 5% loss each way.
 pub const BAD_LINK: Conditions = SLOW_LINK.with_loss(0.05);
-pub const SLOW_LINK: Conditions = Conditions::CLEAN.with_delay(Duration::from_millis(75));
+pub const SLOW_LINK: Conditions = Conditions::CLEAN.with_lag(Duration::from_millis(75));
 
 #[derive(Actor, Clone, Debug, Default, PartialEq)]
 #[net(always_relevant, rpcs(Inputs<Stick>))]

@@ -21,9 +21,9 @@ impl Host {
     fn play(&mut self, game: &mut Match, seconds: f64) {
         game.run_with(seconds, |game| {
             let now = game.bed.now();
-            self.client.receive(&mut game.bed.server, now);
+            self.client.begin_frame(&mut game.bed.server, now);
             self.screen.frame(&mut self.client);
-            self.client.send(&mut game.bed.server, now);
+            self.client.end_frame(&mut game.bed.server, now);
         });
     }
 }
@@ -55,7 +55,7 @@ fn the_hosts_datagrams_never_reach_the_transport_and_the_host_can_leave_and_resu
     let now = game.bed.now() + 16 * MS;
     game.bed.server.flush(now);
     assert_eq!(game.bed.server.transmits().count(), 0);
-    host.client.receive(&mut game.bed.server, now);
+    host.client.begin_frame(&mut game.bed.server, now);
     assert_eq!(host.client[pawn].shots, 7);
 
     game.frame();
@@ -80,11 +80,11 @@ fn a_server_on_a_socket_has_a_host_and_a_guest() {
         assert!(server.tick() && ticks_left.next().is_some());
         rules.frame(&mut server);
         let now = server.now();
-        host.client.receive(&mut server, now);
+        host.client.begin_frame(&mut server, now);
         host.screen.frame(&mut host.client);
-        host.client.send(&mut server, now);
-        guest.receive(now);
+        host.client.end_frame(&mut server, now);
+        guest.begin_frame(now);
         screen.frame(&mut guest);
-        guest.send(now);
+        guest.end_frame(now);
     }
 }

@@ -208,7 +208,7 @@ fn a_jump_in_lag_either_way_costs_a_few_corrections_and_then_none() {
     let ann = game.join("Ann");
     let circle = |game: &mut Match| game.screen(ann).stick = circling(game.bed.now());
     for delay in [75, 700, 10, 300, 75] {
-        game.bed.network.set_all(BAD_LINK.with_delay(delay * MS));
+        game.bed.network.set_all(BAD_LINK.with_lag(delay * MS));
         let before = game.screen(ann).me.corrections();
         // A fall reorders packets, and for some seconds the link then waits for each lost one.
         game.run_with(15.0, circle);
@@ -317,7 +317,7 @@ fn a_second_local_player_is_predicted_on_its_own() {
     let mut game = Match::new(BAD_LINK, 7);
     let ann = game.join("Ann");
     let first = game.pawn(ann);
-    game.bed[ann].add_player(&"?PlayerName=Kid".parse().unwrap()).unwrap();
+    game.bed[ann].add_child(&"?PlayerName=Kid".parse().unwrap()).unwrap();
     game.screen(ann).me = Prediction::for_player(1);
     game.screen(ann).stick = RIGHT;
     game.run(3.0);

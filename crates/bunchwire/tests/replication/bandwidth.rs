@@ -38,7 +38,7 @@ fn traffic(bed: &Testbed, peer: Peer) -> bunchwire::Traffic {
 }
 
 fn narrow(bandwidth: u32) -> Conditions {
-    lossy(0.0).with_bandwidth(bandwidth).with_delay(Duration::from_millis(20))
+    lossy(0.0).with_bandwidth(bandwidth).with_lag(Duration::from_millis(20))
 }
 
 #[test]

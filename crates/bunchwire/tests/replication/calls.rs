@@ -162,7 +162,7 @@ fn a_call_that_cannot_go_says_why() {
     assert!(matches!(bed.server.call(mine, Poke(1)), Err(CallError::WrongDirection { .. })));
     let error = bed.server.call_named(mine, "Shuot", &[]).unwrap_err();
     assert!(error.to_string().contains("Shout"), "{error}");
-    set_hidden(&mut bed, mine, ann, true);
+    set_hidden_from(&mut bed, mine, ann, true);
     assert_eq!(bed.server.call(mine, Tell(1)), Err(CallError::NoOwner(mine.id())));
 }
 

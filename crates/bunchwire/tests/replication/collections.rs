@@ -42,11 +42,11 @@ fn stocked(keys: impl IntoIterator<Item = u32>) -> Shelf {
 fn an_item_appended_while_hidden_is_there_once() {
     let (mut bed, ann) = solo(bed());
     let actor = place(&mut bed, holding([1]));
-    set_hidden(&mut bed, actor, ann, true);
+    set_hidden_from(&mut bed, actor, ann, true);
     bed.step();
     assert!(!bed[ann].contains(actor));
     bed.server[actor].items.push(2);
-    set_hidden(&mut bed, actor, ann, false);
+    set_hidden_from(&mut bed, actor, ann, false);
     bed.settle();
     assert_eq!(bed[ann][actor].items, [1, 2]);
 }
@@ -102,13 +102,13 @@ fn a_revealed_item_and_another_actors_change_arrive_from_one_tick() {
     let (mut bed, ann) = solo(bed());
     let items = [1, 2, 3].map(|charge| place(&mut bed, Gadget { charge }));
     let links = items.map(|item| Some(item.id()));
-    set_hidden(&mut bed, items[1], ann, true);
+    set_hidden_from(&mut bed, items[1], ann, true);
     let shelf = place(&mut bed, Shelf { links: links.into(), ..Shelf::default() });
     let other = place(&mut bed, Crate::default());
     assert_eq!(bed[ann][shelf].links, [links[0], None, links[2]]);
 
     bed.server[shelf].links.remove(0);
-    set_hidden(&mut bed, items[1], ann, false);
+    set_hidden_from(&mut bed, items[1], ann, false);
     bed.server[other].health = 1;
     bed.step();
     assert_eq!(bed[ann][shelf].links, links[1..]);

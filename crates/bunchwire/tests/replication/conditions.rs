@@ -80,11 +80,11 @@ fn a_level_actor_that_wakes_does_not_send_its_initial_only_properties_again() {
 fn a_value_set_while_its_condition_is_off_arrives_when_that_is_switched_on() {
     let (mut bed, ann) = solo(bed());
     let chest = place(&mut bed, filled(1));
-    bed.server.set_condition(chest, Chest::CUSTOM, false).unwrap();
+    bed.server.set_custom_condition(chest, Chest::CUSTOM, false).unwrap();
     bed.server[chest] = filled(2);
     bed.settle();
     assert_eq!((bed[ann][chest].public, bed[ann][chest].custom), (2, 1));
-    bed.server.set_condition(chest, Chest::CUSTOM, true).unwrap();
+    bed.server.set_custom_condition(chest, Chest::CUSTOM, true).unwrap();
     step_with_fate(&mut bed, ToClient, Fate::Drop);
     bed.settle();
     assert_eq!(bed[ann][chest].custom, 2);
@@ -104,7 +104,7 @@ fn a_change_of_owner_sends_each_side_what_has_become_visible() {
     assert_eq!([by_role(&bed[ann], chest), by_role(&bed[bob], chest)], [[1; 4]; 2]);
     assert_eq!(bed[bob][chest].diary, "1");
     assert_eq!([ann, bob].map(|peer| bed[peer].pawn()), [None, Some(chest.id())]);
-    let is_news = |event: &ClientEvent| matches!(event, ClientEvent::Changed(change) if change.actor == chest && change.standing);
+    let is_news = |event: &ClientEvent| matches!(event, ClientEvent::Changed(change) if change.actor == chest && change.relations);
     assert!(bed.events(ann).iter().any(is_news));
 
     // The former owner keeps the last values that it was allowed.
@@ -140,7 +140,7 @@ fn a_chests_contents_go_only_to_whoever_has_it_open() {
     assert_eq!(contents(&bed[ann]), (0, vec![]));
     for (is_open, value, expected) in [(true, 1, 1), (true, 2, 2), (false, 3, 2), (true, 3, 3)] {
         for property in [Chest::GOLD, Chest::LOOT] {
-            bed.server.set_revealed(chest, property, opener, is_open).unwrap();
+            bed.server.set_revealed_to(chest, property, opener, is_open).unwrap();
         }
         bed.server[chest] = filled(value);
         bed.settle();
@@ -165,8 +165,8 @@ fn a_late_joiner_gets_all_that_it_may_see_and_nothing_else() {
 fn a_property_without_the_condition_cannot_be_switched_or_revealed() {
     let (mut bed, ann) = solo(bed());
     let (chest, player) = (place(&mut bed, filled(1)), bed.player(ann));
-    let error = bed.server.set_condition(chest, Chest::PUBLIC, false).unwrap_err();
+    let error = bed.server.set_custom_condition(chest, Chest::PUBLIC, false).unwrap_err();
     assert!(error.to_string().contains("#[net(custom)]"), "{error}");
-    let error = bed.server.set_revealed(chest, Chest::OWNER, player, true).unwrap_err();
+    let error = bed.server.set_revealed_to(chest, Chest::OWNER, player, true).unwrap_err();
     assert!(error.to_string().contains("#[net(per_player)]"), "{error}");
 }

@@ -109,7 +109,7 @@ fn a_call_wakes_a_dormant_actor_for_as_long_as_it_takes() {
 fn sub_objects_sleep_and_flush_with_their_actor() {
     let (mut bed, ann) = solo(bed());
     let actor = sleeper(&mut bed);
-    let part = bed.server.add_sub_object(actor, Gadget::default()).unwrap();
+    let part = bed.server.spawn_sub_object(actor, Gadget::default()).unwrap();
     bed.settle();
     bed.server[part].charge = 1;
     bed.settle();

@@ -52,7 +52,7 @@ impl Walk {
         match self.random.random_range(0..16) {
             0 => server.set_relevancy(actor, Relevancy::Group(group)),
             1 => server.set_relevancy(actor, Relevancy::With(other.id())),
-            2 => server.set_relevancy(actor, Relevancy::Owner),
+            2 => server.set_relevancy(actor, Relevancy::WithOwner),
             3 => server
                 .set_relevancy(actor, [Relevancy::Always, Relevancy::OwnerOnly][coin as usize]),
             4 => server.set_relevancy(actor, Relevancy::Within(CULL_DISTANCES[group as usize + 1])),
@@ -64,7 +64,7 @@ impl Walk {
             10 if coin => server.set_viewpoint(player, Viewpoint::At(self.anywhere())),
             10 | 11 => server.set_viewpoint(player, Viewpoint::Pawn),
             12 => server.set_tested(actor, coin),
-            13 => server.add_sub_object(actor, Gadget::default()).map(drop),
+            13 => server.spawn_sub_object(actor, Gadget::default()).map(drop),
             14 if coin => server.tear_off(actor),
             _ => {
                 server.destroy(actor);
@@ -156,17 +156,17 @@ impl ReplicationDriver for OnlyTheLiving {
 #[test]
 fn a_games_own_driver_overrules_distance_but_not_ownership_or_hiding() {
     let mut setup = setup_of(schema(), |it| it.replication_driver_class_name = "Living".into());
-    setup.registry.add_driver("Living", || OnlyTheLiving);
+    setup.registry.add_replication_driver("Living", || OnlyTheLiving);
     let (mut bed, ann) = solo(bed_from(setup));
     let (dead, own) = (place(&mut bed, Crate::default()), owned_crate(&mut bed, ann));
     let living = bed.server.spawn(Crate { health: 1, ..crate_at(FAR) }).unwrap();
-    let part = bed.server.add_sub_object(living, Gadget::default()).unwrap();
+    let part = bed.server.spawn_sub_object(living, Gadget::default()).unwrap();
     bed.settle();
     assert_eq!([dead, own, living].map(|actor| bed[ann].contains(actor)), [false, true, true]);
     assert!(bed[ann].contains(part));
     let why = bed.server.why(dead, bed.player(ann)).unwrap();
     assert_eq!(why, "not relevant: only the living are shown; the client has no copy");
-    set_hidden(&mut bed, living, ann, true);
+    set_hidden_from(&mut bed, living, ann, true);
     bed.step();
     assert!(!bed[ann].contains(living));
 }

@@ -153,9 +153,9 @@ pub fn give(bed: &mut Testbed, actor: impl Into<ActorId>, peer: Peer) {
     bed.server.set_owner(actor, Some(controller.id())).unwrap();
 }
 
-pub fn set_hidden(bed: &mut Testbed, actor: impl Into<ActorId>, peer: Peer, hidden: bool) {
+pub fn set_hidden_from(bed: &mut Testbed, actor: impl Into<ActorId>, peer: Peer, hidden: bool) {
     let player = bed.player(peer);
-    bed.server.set_hidden(actor, player, hidden).unwrap();
+    bed.server.set_hidden_from(actor, player, hidden).unwrap();
 }
 
 /// The index of the actor's channel to a client, as the server has it.
@@ -169,7 +169,7 @@ pub fn lossy(loss: f64) -> Conditions {
 }
 
 pub fn laggy(one_way: f64) -> Conditions {
-    Conditions::CLEAN.with_delay(seconds(one_way))
+    Conditions::CLEAN.with_lag(seconds(one_way))
 }
 
 /// Loss, duplication, delay and reordering together.

@@ -41,7 +41,7 @@ fn a_hidden_level_actor_is_removed_and_comes_back_under_its_name() {
     for name in ["Gate", "Hatch"] {
         let actor = placed(&bed, name);
         for is_hidden in [true, false] {
-            set_hidden(&mut bed, actor, ann, is_hidden);
+            set_hidden_from(&mut bed, actor, ann, is_hidden);
             bed.step();
             assert_eq!(bed[ann].placed(name), (!is_hidden).then_some(actor));
             bed.settle();
@@ -55,7 +55,7 @@ fn a_hidden_level_actor_is_removed_and_comes_back_under_its_name() {
 fn travel_keeps_the_connection_and_the_chosen_actors_and_ends_the_rest() {
     let (mut bed, ann) = solo(yard());
     let (pawn, gate) = (pawn_of(&bed, ann), placed(&bed, "Gate"));
-    let part = bed.server.add_sub_object(pawn, Gadget::default()).unwrap();
+    let part = bed.server.spawn_sub_object(pawn, Gadget::default()).unwrap();
     let [awake, asleep] = [(); 2].map(|()| place(&mut bed, Crate::default()));
     bed.server.set_dormancy(asleep, Dormancy::All).unwrap();
     bed.settle();
@@ -82,7 +82,7 @@ fn travel_keeps_the_connection_and_the_chosen_actors_and_ends_the_rest() {
 fn travelling_back_before_the_client_has_loaded_gives_a_fresh_level_and_leaks_nothing() {
     let (mut bed, ann) = solo(yard());
     let (keep, old_gate) = ([pawn_of(&bed, ann).id()], placed(&bed, "Gate"));
-    let before = (bed.server.table_sizes(), bed[ann].table_size());
+    let before = (bed.server.table_sizes(), bed[ann].table_entries());
     bed.server[old_gate].health = 1;
     let wall = placed(&bed, "Wall");
     bed.server.destroy(wall);
@@ -95,7 +95,7 @@ fn travelling_back_before_the_client_has_loaded_gives_a_fresh_level_and_leaks_no
     let gate = bed[ann].placed::<Crate>("Gate").unwrap();
     assert!(gate != old_gate && bed[ann].placed::<Crate>("Wall").is_some());
     assert_eq!((gate, bed[ann][gate].health), (placed(&bed, "Gate"), 50));
-    assert_eq!((bed.server.table_sizes(), bed[ann].table_size()), before);
+    assert_eq!((bed.server.table_sizes(), bed[ann].table_entries()), before);
 }
 
 #[test]

@@ -67,7 +67,7 @@ fn a_player_joins_even_if_its_pawn_is_hidden_from_it() {
         if let &ServerEvent::Joined { player, .. } = event {
             let pawn = server.spawn(Pawn::default()).unwrap();
             server.possess(player, pawn).unwrap();
-            server.set_hidden(pawn, player, true).unwrap();
+            server.set_hidden_from(pawn, player, true).unwrap();
         }
     });
     let ann = bed.join("Ann");
@@ -77,7 +77,7 @@ fn a_player_joins_even_if_its_pawn_is_hidden_from_it() {
 #[test]
 fn calls_that_wait_for_a_class_are_finished_after_their_channel_is_closed_and_reused() {
     let (mut bed, ann) = solo(bed());
-    let before = bed[ann].table_size();
+    let before = bed[ann].table_entries();
     bed[ann].set_class_loading("Gadget", true).unwrap();
     let [called, silent] = [(); 2].map(|()| place(&mut bed, Gadget::default()));
     let index = channel_of(&bed, ann, called).unwrap();
@@ -94,7 +94,7 @@ fn calls_that_wait_for_a_class_are_finished_after_their_channel_is_closed_and_re
     assert_eq!(client_calls(&events), [(called.id(), Shout(1))]);
     assert_eq!(life_of(&events, called), [Spawned, Despawned(Destroyed)]);
     assert_eq!(life_of(&events, silent), []);
-    assert_eq!(bed[ann].table_size(), before);
+    assert_eq!(bed[ann].table_entries(), before);
 }
 
 #[test]
@@ -102,7 +102,7 @@ fn a_call_on_a_loading_sub_object_holds_back_later_calls_on_its_actor() {
     let (mut bed, ann) = solo(bed());
     bed[ann].set_class_loading("Gadget", true).unwrap();
     let host = bed.server.spawn(Crate::default()).unwrap();
-    let part = bed.server.add_sub_object(host, Gadget::default()).unwrap();
+    let part = bed.server.spawn_sub_object(host, Gadget::default()).unwrap();
     bed.server.call(part, Shout(1)).unwrap();
     bed.server.call(host, Shout(2)).unwrap();
     bed.settle();

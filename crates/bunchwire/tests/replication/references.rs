@@ -69,25 +69,25 @@ fn references_to_actors_that_never_come_stay_unresolved_and_take_no_memory() {
     let (mut bed, ann) = solo(bed());
     let unseen = place(&mut bed, crate_at(FAR));
     let actor = place(&mut bed, pointing_at(unseen));
-    let before = bed[ann].table_size();
+    let before = bed[ann].table_entries();
     for health in 1..=500 {
         let unseen = bed.server.spawn(crate_at(FAR)).unwrap();
         bed.server[actor] = Crate { health, ..pointing_at(unseen) };
         bed.step();
         assert_eq!(bed[ann][actor], Crate { health, ..Crate::default() });
     }
-    assert_eq!(bed[ann].table_size(), before);
+    assert_eq!(bed[ann].table_entries(), before);
 }
 
 #[test]
 fn a_reference_lapses_and_heals_each_time_that_its_target_goes_and_returns() {
     let (mut bed, ann) = solo(bed());
     let host = place(&mut bed, Crate::default());
-    let part = bed.server.add_sub_object(host, Gadget::default()).unwrap();
+    let part = bed.server.spawn_sub_object(host, Gadget::default()).unwrap();
     let actor = place(&mut bed, pointing_at(part));
     for is_hidden in [true, false, true, false] {
         bed.events(ann);
-        set_hidden(&mut bed, host, ann, is_hidden);
+        set_hidden_from(&mut bed, host, ann, is_hidden);
         bed.settle();
         assert_eq!(bed[ann][actor].target, (!is_hidden).then_some(part.id()));
         assert_eq!(changes_of(&bed.events(ann), actor, Crate::TARGET), 1);

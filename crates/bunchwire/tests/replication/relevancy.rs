@@ -40,7 +40,7 @@ fn each_rule_picks_its_players() {
         (Relevancy::Within(FAR), [true, true, false, true]),
         (Relevancy::Always, [true; 4]),
         (Relevancy::OwnerOnly, [true, false, false, false]),
-        (Relevancy::Owner, [true, false, true, false]),
+        (Relevancy::WithOwner, [true, false, true, false]),
         (Relevancy::Group(7), [true, false, true, false]),
         (Relevancy::Group(8), [true, false, false, false]),
         (Relevancy::With(leader.id()), [true, false, false, true]),
@@ -105,7 +105,7 @@ fn a_player_that_changes_rooms_swaps_their_actors() {
 fn the_games_test_takes_out_only_tested_actors_and_is_asked_again_each_flush() {
     let (mut bed, ann, bob) = duo(bed_with(|settings| settings.relevant_timeout = seconds(0.0)));
     let [tested, untested, wall] = [(); 3].map(|()| place(&mut bed, Crate::default()));
-    let part = bed.server.add_sub_object(tested, Gadget::default()).unwrap();
+    let part = bed.server.spawn_sub_object(tested, Gadget::default()).unwrap();
     let behind_wall = bed.player(ann);
     bed.server.set_tested(tested, true).unwrap();
     bed.server.set_relevancy_test(move |world, player, _| {
@@ -134,7 +134,7 @@ fn hiding_takes_effect_in_one_tick_whether_awake_lingering_or_dormant() {
     bed.steps(3);
     for actor in [awake, lingering, asleep, asleep_far] {
         assert!(bed[ann].contains(actor));
-        set_hidden(&mut bed, actor, ann, true);
+        set_hidden_from(&mut bed, actor, ann, true);
         bed.step();
         assert!(!bed[ann].contains(actor) && bed[bob].contains(actor));
     }
@@ -146,7 +146,7 @@ fn an_actor_that_is_hidden_and_then_destroyed_ends_once() {
         let (mut bed, ann) = solo(bed());
         let actor = place(&mut bed, Crate::default());
         bed.network.set_all(laggy(0.1));
-        set_hidden(&mut bed, actor, ann, true);
+        set_hidden_from(&mut bed, actor, ann, true);
         bed.steps(ticks_between);
         bed.server.destroy(actor);
         bed.settle();
@@ -158,12 +158,12 @@ fn an_actor_that_is_hidden_and_then_destroyed_ends_once() {
 fn hiding_and_showing_an_actor_takes_its_dependents_along_once_each() {
     let (mut bed, ann) = solo(bed());
     let [parent, follower, rider] = [(); 3].map(|()| place(&mut bed, Crate::default()));
-    let part = bed.server.add_sub_object(parent, Gadget::default()).unwrap();
+    let part = bed.server.spawn_sub_object(parent, Gadget::default()).unwrap();
     bed.server.set_relevancy(follower, Relevancy::With(parent.id())).unwrap();
     bed.server.attach(rider, Some(parent.id())).unwrap();
     bed.settle();
     for is_hidden in [true, false] {
-        set_hidden(&mut bed, parent, ann, is_hidden);
+        set_hidden_from(&mut bed, parent, ann, is_hidden);
         step_with_fate(&mut bed, ToClient, Fate::Drop);
         bed.settle();
     }
@@ -221,6 +221,6 @@ fn why_gives_the_rule_and_what_the_client_has() {
         bed.settle();
         assert!(why(&bed, actor, ann).ends_with(&format!("{cause}; the client has no copy")));
     }
-    set_hidden(&mut bed, actor, ann, true);
+    set_hidden_from(&mut bed, actor, ann, true);
     assert!(why(&bed, actor, ann).starts_with("hidden:"));
 }

@@ -23,9 +23,9 @@ fn assert_unnoticed(prepare: fn(&mut Testbed, Stage), secret: fn(&mut Testbed, S
         let [hidden, private, far] = [(); 3].map(|()| owned_crate(&mut bed, ann));
         let (chest, opener) = (bed.server.spawn(Chest::default()).unwrap(), bed.player(ann));
         bed.server.possess(opener, chest).unwrap();
-        bed.server.set_revealed(chest, Chest::LOOT, opener, true).unwrap();
-        bed.server.set_condition(chest, Chest::CUSTOM, false).unwrap();
-        set_hidden(&mut bed, hidden, bob, true);
+        bed.server.set_revealed_to(chest, Chest::LOOT, opener, true).unwrap();
+        bed.server.set_custom_condition(chest, Chest::CUSTOM, false).unwrap();
+        set_hidden_from(&mut bed, hidden, bob, true);
         bed.server.set_relevancy(private, Relevancy::OwnerOnly).unwrap();
         bed.server[far].position[0] = FAR;
         let stage = Stage { chest, hidden, private, far };
@@ -105,7 +105,7 @@ fn changes_and_calls_of_unseen_actors_leave_no_trace_in_anothers_datagrams() {
                 bed.server[actor].items.push(tick as i32);
                 bed.server[actor].position[1] += 0.1;
                 bed.server.call(actor, Shout(tick)).unwrap();
-                let part = bed.server.add_sub_object(actor, Gadget::default()).unwrap();
+                let part = bed.server.spawn_sub_object(actor, Gadget::default()).unwrap();
                 bed.server.call(part, Flash(tick)).unwrap();
             }
             if tick == 150 {
@@ -149,10 +149,10 @@ fn a_former_owner_at_once_loses_an_owner_only_actor_and_all_that_follows_it() {
     let (mut bed, ann, bob) = duo(bed());
     let bag = owned_crate(&mut bed, ann);
     bed.server.set_relevancy(bag, Relevancy::OwnerOnly).unwrap();
-    let part = bed.server.add_sub_object(bag, Gadget::default()).unwrap();
+    let part = bed.server.spawn_sub_object(bag, Gadget::default()).unwrap();
     let item = bed.server.spawn(Gadget::default()).unwrap();
     bed.server.set_owner(item, Some(bag.id())).unwrap();
-    bed.server.set_relevancy(item, Relevancy::Owner).unwrap();
+    bed.server.set_relevancy(item, Relevancy::WithOwner).unwrap();
     bed.settle();
     assert!(bed[ann].contains(part) && bed[ann].contains(item));
 

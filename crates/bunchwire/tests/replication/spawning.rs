@@ -5,14 +5,14 @@ use crate::game::*;
 #[test]
 fn an_actor_that_lives_less_than_a_tick_is_never_seen() {
     let (mut bed, ann) = solo(bed());
-    let before = (bed.server.table_sizes(), bed[ann].table_size());
+    let before = (bed.server.table_sizes(), bed[ann].table_entries());
     let bits = payload_bits(&mut bed, ann, |bed| {
         let actor = bed.server.spawn(Crate::default()).unwrap();
         bed.server[actor].health = 10;
         assert!(bed.server.destroy(actor));
     });
     assert_eq!(bits, 0);
-    assert_eq!((bed.server.table_sizes(), bed[ann].table_size()), before);
+    assert_eq!((bed.server.table_sizes(), bed[ann].table_entries()), before);
 }
 
 #[test]
@@ -23,7 +23,7 @@ fn a_change_in_the_tick_of_an_end_arrives_only_with_a_tear_off() {
         let values = watch_values(&mut bed, actor);
         bed.server[actor].health = 2;
         match reason {
-            OutOfView => set_hidden(&mut bed, actor, ann, true),
+            OutOfView => set_hidden_from(&mut bed, actor, ann, true),
             Destroyed => assert!(bed.server.destroy(actor)),
             _ => bed.server.tear_off(actor).unwrap(),
         }

@@ -6,7 +6,7 @@ use crate::game::*;
 fn equipped() -> (Testbed, Peer, Handle<Crate>, Handle<Gadget>) {
     let (mut bed, ann) = solo(bed());
     let host = owned_crate(&mut bed, ann);
-    let part = bed.server.add_sub_object(host, Gadget { charge: 1 }).unwrap();
+    let part = bed.server.spawn_sub_object(host, Gadget { charge: 1 }).unwrap();
     bed.settle();
     bed.events(ann);
     (bed, ann, host, part)
@@ -27,7 +27,7 @@ fn a_sub_object_has_its_own_properties_and_its_actors_owner() {
 fn a_sub_object_swapped_in_one_tick_is_one_removal_and_one_addition() {
     let (mut bed, ann, host, old) = equipped();
     bed.server.destroy(old);
-    let new = bed.server.add_sub_object(host, Gadget { charge: 1 }).unwrap();
+    let new = bed.server.spawn_sub_object(host, Gadget { charge: 1 }).unwrap();
     bed.settle();
     let events = bed.events(ann);
     assert_ne!(old, new);
@@ -43,7 +43,7 @@ fn reliable_calls_keep_their_order_across_an_actor_and_its_sub_objects() {
     bed.network.set_all(rough());
     let (mut tells, mut pokes) = (Vec::new(), Vec::new());
     for number in 0..50 {
-        let fresh = bed.server.add_sub_object(host, Gadget::default()).unwrap();
+        let fresh = bed.server.spawn_sub_object(host, Gadget::default()).unwrap();
         bed.server.call(fresh, Tell(number)).unwrap();
         bed.server.call(host, Tell(number)).unwrap();
         tells.extend([(fresh.id(), Tell(number)), (host.id(), Tell(number))]);
@@ -94,7 +94,7 @@ fn a_sub_object_spawns_after_its_actor_and_despawns_before_it() {
     let (mut bed, ann) = solo(bed());
     let host = bed.server.spawn(Crate::default()).unwrap();
     step_with_fate(&mut bed, ToClient, Fate::Drop);
-    let part = bed.server.add_sub_object(host, Gadget::default()).unwrap();
+    let part = bed.server.spawn_sub_object(host, Gadget::default()).unwrap();
     bed.settle();
     bed.server.destroy(host);
     bed.settle();
@@ -113,7 +113,7 @@ fn a_sub_object_spawns_after_its_actor_and_despawns_before_it() {
 fn a_sub_object_has_no_parts_owner_or_dormancy_of_its_own() {
     let (mut bed, _, _, part) = equipped();
     let refusals = [
-        bed.server.add_sub_object(part, Gadget::default()).map(drop),
+        bed.server.spawn_sub_object(part, Gadget::default()).map(drop),
         bed.server.set_owner(part, None),
         bed.server.set_dormancy(part, Dormancy::All),
     ];

@@ -5,7 +5,7 @@ use crate::game::*;
 #[test]
 fn a_torn_off_actor_ends_with_its_last_state_and_is_then_the_clients_own() {
     let (mut bed, ann) = solo(bed());
-    let before = bed[ann].table_size();
+    let before = bed[ann].table_entries();
     let actor = place(&mut bed, Crate::default());
     let values = watch_values(&mut bed, actor);
     let last = Crate { health: 2, items: (0..2000).collect(), ..crate_at(1.0) };
@@ -23,7 +23,7 @@ fn a_torn_off_actor_ends_with_its_last_state_and_is_then_the_clients_own() {
     bed[ann].destroy(actor).unwrap();
     bed.step();
     assert_eq!(life_of(&bed.events(ann), actor), [Spawned, Despawned(TearOff)]);
-    assert_eq!(bed[ann].table_size(), before);
+    assert_eq!(bed[ann].table_entries(), before);
 }
 
 #[test]
@@ -51,7 +51,7 @@ fn a_dormant_actor_is_torn_off_with_its_unflushed_changes() {
 fn an_actor_torn_off_in_its_spawn_tick_arrives_with_its_sub_objects() {
     let (mut bed, ann) = solo(bed());
     let actor = bed.server.spawn(Crate::default()).unwrap();
-    let part = bed.server.add_sub_object(actor, Gadget { charge: 1 }).unwrap();
+    let part = bed.server.spawn_sub_object(actor, Gadget { charge: 1 }).unwrap();
     bed.server.tear_off(actor).unwrap();
     bed.settle();
     let events = bed.events(ann);

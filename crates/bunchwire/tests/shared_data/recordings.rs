@@ -3,16 +3,16 @@
 
 use bunchwire::internals::wire::{
     BitReader, BitWriter, BunchHeader, ChannelName, CloseReason, Datagram, Fragment, Handshake,
-    HandshakeStep, Layout, Packet, Side,
+    HandshakeStep, Packet, Side, WireLayout,
 };
 use bunchwire::internals::{Replay, Replayed};
 use serde_json::Value;
 
-const RECORDINGS: [(&str, Layout); 4] = [
-    ("utcp-5.1-clean", Layout::V5_1),
-    ("utcp-5.1-lossy", Layout::V5_1),
-    ("utcp-legacy-clean", Layout::Legacy),
-    ("utcp-legacy-restart", Layout::Legacy),
+const RECORDINGS: [(&str, WireLayout); 4] = [
+    ("utcp-5.1-clean", WireLayout::V5_1),
+    ("utcp-5.1-lossy", WireLayout::V5_1),
+    ("utcp-legacy-clean", WireLayout::Legacy),
+    ("utcp-legacy-restart", WireLayout::Legacy),
 ];
 
 struct Line(Value);
@@ -75,7 +75,7 @@ impl Line {
     }
 }
 
-fn handshake(layout: Layout, line: &Line) -> Option<Handshake> {
+fn handshake(layout: WireLayout, line: &Line) -> Option<Handshake> {
     let bytes = line.bytes("hex");
     let datagram = Datagram::read(layout.into(), &bytes).unwrap();
     datagram.prefix.handshake.then(|| Handshake::read(layout, line.side(), datagram.body).unwrap())
@@ -127,7 +127,7 @@ fn handshakes_decode_to_their_steps() {
             "{name}"
         );
         assert_eq!(messages.last().unwrap().voucher.cookie, cookie, "{name}");
-        assert_eq!(messages[0].version, if layout == Layout::Legacy { 0 } else { 3 });
+        assert_eq!(messages[0].version, if layout == WireLayout::Legacy { 0 } else { 3 });
     }
 }
 

@@ -91,7 +91,7 @@ fn spawn(
         let (server, (_, class)) = (side.server()?, ids::class(schema, class)?);
         let spawn = |world: &mut World| world.spawn_named(&class.name, &Map::new());
         let actor = match parent {
-            Some(parent) => server.add_part(actor_id(parent)?, spawn),
+            Some(parent) => server.spawn_part(actor_id(parent)?, spawn),
             None => spawn(server),
         };
         *spawned = actor?.guid();

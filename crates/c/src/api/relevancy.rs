@@ -42,7 +42,7 @@ pub extern "C" fn bw_set_relevancy(
             BW_RELEVANCY_ALWAYS => Relevancy::Always,
             BW_RELEVANCY_WITHIN => Relevancy::Within(distance),
             BW_RELEVANCY_OWNER_ONLY => Relevancy::OwnerOnly,
-            BW_RELEVANCY_OWNER => Relevancy::Owner,
+            BW_RELEVANCY_OWNER => Relevancy::WithOwner,
             BW_RELEVANCY_GROUP => Relevancy::Group(which.try_into().map_err(too_large)?),
             BW_RELEVANCY_WITH => Relevancy::With(actor_id(which)?),
             _ => {
@@ -108,7 +108,7 @@ pub extern "C" fn bw_set_hidden(
 ) -> bw_status {
     on_server(server, |server| {
         let player = player_id(server, player)?;
-        Ok(server.set_hidden(actor_id(actor)?, player, hidden)?)
+        Ok(server.set_hidden_from(actor_id(actor)?, player, hidden)?)
     })
 }
 

@@ -82,7 +82,7 @@ pub struct bw_class_desc {
     pub rpc_count: usize,
     /// The name of the property that says where an actor is.
     pub position: *const c_char,
-    /// "always", "owner_only" or "owner", in place of a cull distance.
+    /// "always", "owner_only" or "with_owner", in place of a cull distance.
     pub relevancy: *const c_char,
     /// How far an actor is seen.
     pub cull_distance: f32,
@@ -286,8 +286,8 @@ pub unsafe extern "C" fn bw_find_rpc(
     rpc: Option<&mut MaybeUninit<bw_rpc>>,
 ) -> bw_status {
     let find = |index, class: &Class, name: &str| {
-        let missing = || not_found("RPC", name, class.functions.iter().map(|it| &it.name));
-        Ok(ids::rpc_id(index, class.function(name).ok_or_else(missing)?))
+        let missing = || not_found("RPC", name, class.rpcs.iter().map(|it| &it.name));
+        Ok(ids::rpc_id(index, class.rpc(name).ok_or_else(missing)?))
     };
     unsafe { find_member((schema, actor_class, name), required(rpc, "rpc"), find) }
 }

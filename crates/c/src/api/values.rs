@@ -233,7 +233,7 @@ pub unsafe extern "C" fn bw_get_arg(
     on_endpoint(endpoint, |Endpoint { call, bytes, .. }| {
         let call =
             call.as_ref().ok_or_else(|| BW_ERROR_INVALID.because("the last event is no RPC"))?;
-        let (name, fields) = (&call.function().name, call.function().args.fields());
+        let (name, fields) = (&call.rpc().name, call.rpc().args.fields());
         let missing = || BW_ERROR_NOT_FOUND.because(format_args!("{name} has no argument {index}"));
         let field = fields.get(index).ok_or_else(missing)?;
         let words =

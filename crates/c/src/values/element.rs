@@ -66,9 +66,7 @@ impl Element {
                 let is_plain = variants.iter().all(|it| it.kind == Kind::Struct(Vec::new()));
                 (is_plain && holds(0, variants.len() as i128 - 1)).then_some(1)
             }
-            Kind::F32 | Kind::F64 | Kind::Quantised(_) | Kind::Angle { .. } => {
-                is_float.then_some(1)
-            }
+            Kind::F32 | Kind::F64 | Kind::Stepped(_) | Kind::Angle { .. } => is_float.then_some(1),
             Kind::Rotation { .. } => is_float.then_some(4),
             Kind::Reference { .. } => (self == Self::Actor).then_some(1),
             Kind::Array(item, len) => Some(self.count_in(item, is_read)? * len),

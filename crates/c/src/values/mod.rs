@@ -125,7 +125,7 @@ impl<'a> Layout<'a> {
         out: &mut Vec<u64>,
     ) -> Result {
         let lane = if let Kind::Array(item, _) = self.kind { item } else { self.kind };
-        let (Form::Fixed { element: Element::F32, .. }, Kind::Quantised(_) | Kind::Angle { .. }) =
+        let (Form::Fixed { element: Element::F32, .. }, Kind::Stepped(_) | Kind::Angle { .. }) =
             (&self.form, lane)
         else {
             return values.try_for_each(|value| self.push(value, out));

@@ -1,4 +1,4 @@
-//! The C functions, called as C would call them. `.ci/c` builds and runs real C and C++ programs.
+//! The C rpcs, called as C would call them. `.ci/c` builds and runs real C and C++ programs.
 
 #![allow(unsafe_code, reason = "it calls the C functions as C would")]
 

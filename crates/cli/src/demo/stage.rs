@@ -109,11 +109,11 @@ impl Stage {
 
     /// From the server's flush to its next dispatch, so that the story acts in the middle of a frame.
     fn step(&mut self) -> anyhow::Result<()> {
-        self.server.send(self.now());
+        self.server.end_frame(self.now());
         self.handle_server_events()?;
         for at in 0..self.bots.len() {
             let now = self.now();
-            self.bots[at].client.receive(now);
+            self.bots[at].client.begin_frame(now);
             while let Some(event) = self.bots[at].client.poll_event() {
                 self.tell_client_event(at, event);
             }
@@ -121,7 +121,7 @@ impl Stage {
         }
         self.ticker.wait();
         self.frame += 1;
-        self.server.receive(self.now());
+        self.server.begin_frame(self.now());
         self.handle_server_events()?;
         Ok(self.game.tick(&mut self.server)?)
     }

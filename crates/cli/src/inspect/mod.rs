@@ -9,7 +9,7 @@ use std::net::IpAddr;
 use std::path::{Path, PathBuf};
 
 use anyhow::{anyhow, ensure};
-use bunchwire::internals::wire::{Layout, Side};
+use bunchwire::internals::wire::{Side, WireLayout};
 use bunchwire_inspect::{Event, Options, Page, Watcher, inspect};
 use clap::value_parser;
 use indicatif::{ProgressBar, ProgressStyle};
@@ -41,7 +41,7 @@ pub struct Args {
 struct Reading {
     /// 5.7, 5.1 or legacy [default: worked out for each connection]
     #[arg(long)]
-    layout: Option<Layout>,
+    layout: Option<WireLayout>,
     /// Bits of the game's magic before each datagram [default: worked out]
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(..=32))]
     magic_bits: Option<u32>,

@@ -147,7 +147,7 @@ impl Crowd {
     ) -> anyhow::Result<Vec<(String, Fact)>> {
         let mut facts = Vec::new();
         for bot in self.members.values_mut().filter_map(|member| member.bot.as_mut()) {
-            bot.client.receive(now);
+            bot.client.begin_frame(now);
             while let Some(event) = bot.client.poll_event() {
                 match event {
                     ClientEvent::Joined { controller, pawn, resumed, .. } => {

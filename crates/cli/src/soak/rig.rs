@@ -134,7 +134,7 @@ impl<'a> Rig<'a> {
         let survey: Survey = self.server.ask(&Request::Survey)?;
         let mut faults = audit::players(&survey.snapshot, &self.empty, &[].into());
         faults.extend(audit::tables(&survey, 0));
-        let holders = self.crowd.clients().filter(|(_, client)| client.table_size() > 0);
+        let holders = self.crowd.clients().filter(|(_, client)| client.table_entries() > 0);
         faults.extend(holders.map(|(name, _)| format!("{name} still holds copies")));
         judge("everybody has gone, but something is left over", faults)
     }

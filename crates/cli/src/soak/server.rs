@@ -39,8 +39,8 @@ fn emulation(weather: Weather) -> Emulation {
     let mut faults = Emulation::default();
     if weather == Weather::Storm {
         let jitter = Duration::from_millis(50);
-        (faults.loss, faults.incoming_loss) = (LOSS, LOSS);
-        (faults.duplication, faults.incoming_duplication) = (1.0, 1.0);
+        (faults.loss_percent, faults.incoming_loss_percent) = (LOSS, LOSS);
+        (faults.duplication_percent, faults.incoming_duplication_percent) = (1.0, 1.0);
         (faults.jitter, faults.incoming_jitter) = (jitter, jitter);
     }
     faults
@@ -60,7 +60,7 @@ impl Match {
         orders: &[(String, Order)],
     ) -> anyhow::Result<Frame> {
         self.server.set_emulation(emulation(weather));
-        self.server.receive(now);
+        self.server.begin_frame(now);
         orders.iter().try_for_each(|(name, order)| self.obey(name, *order))?;
         let mut facts = Vec::new();
         while let Some(event) = self.server.poll_event() {
@@ -71,7 +71,7 @@ impl Match {
             self.game.tick(&mut self.server)?;
             self.crates.churn(&mut self.server)?;
         }
-        self.server.send(now);
+        self.server.end_frame(now);
         Ok(Frame { facts, is_settled: weather == Weather::Calm && self.server.is_settled() })
     }
 

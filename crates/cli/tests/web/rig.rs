@@ -65,7 +65,7 @@ impl Rig {
 
     pub fn tick(&mut self) {
         self.now += Duration::from_millis(10);
-        self.server.receive(self.now);
+        self.server.begin_frame(self.now);
         while let Some(event) = self.server.poll_event() {
             if let ServerEvent::Joined { player, resumed: false, .. } = event {
                 let hero = self.server.spawn(Hero::default()).unwrap();
@@ -73,11 +73,11 @@ impl Rig {
             }
             self.events.push(event);
         }
-        self.server.send(self.now);
+        self.server.end_frame(self.now);
         for client in &mut self.udp_clients {
-            client.receive(self.now);
+            client.begin_frame(self.now);
             while client.poll_event().is_some() {}
-            client.send(self.now);
+            client.end_frame(self.now);
         }
     }
 

@@ -1,7 +1,7 @@
 //! What Bunchwire adds to the captures that it writes, as pcapng comments.
 
 use bunchwire::Schema;
-use bunchwire::internals::wire::{Layout, Side};
+use bunchwire::internals::wire::{Side, WireLayout};
 use pcap_file::pcapng::blocks::enhanced_packet::EnhancedPacketOption;
 use pcap_file::pcapng::blocks::opt_common::CommonOption::Comment;
 use pcap_file::pcapng::blocks::section_header::{SectionHeaderBlock, SectionHeaderOption};
@@ -16,7 +16,7 @@ const VERSION: &str = "1";
 pub(crate) struct Description {
     /// The end that wrote the capture.
     pub end: Side,
-    pub layout: Layout,
+    pub layout: WireLayout,
     pub schema: Schema,
     /// The length of the text, which the schema's memory is in proportion to.
     pub bytes: usize,

@@ -1,7 +1,7 @@
 //! One channel index, and the lives that it has in turn.
 
 use bunchwire::internals::guards::RELIABLE_WINDOW;
-use bunchwire::internals::wire::{BitReader, Bunch, BunchHeader, CloseReason, Layout, Side};
+use bunchwire::internals::wire::{BitReader, Bunch, BunchHeader, CloseReason, Side, WireLayout};
 
 use super::stream::{Order, Piece, Stream};
 use super::way::{Arrival, Cargo, on_wire};
@@ -18,7 +18,7 @@ const UNFINISHED: &str = "the capture lacks some of their fragments";
 /// The packet whose bunches are being read, and what its connection lends to the channels.
 pub(super) struct Context<'a, 'l> {
     pub place: Place,
-    pub layout: Layout,
+    pub layout: WireLayout,
     pub packet: u64,
     pub arrival: Arrival,
     /// See [`Way::last_hole`](super::way::Way::last_hole).

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use bunchwire::internals::wire::{
-    Bunch, Cookie, Handshake, HandshakeStep, Layout, Packet, PacketHeader, Side,
+    Bunch, Cookie, Handshake, HandshakeStep, Packet, PacketHeader, Side, WireLayout,
 };
 use rustc_hash::FxHashMap;
 
@@ -22,7 +22,7 @@ pub(super) struct Tracker {
     /// It gives both ends' first numbers.
     pub cookie: Option<Cookie>,
     /// `None` until the first packet.
-    layout: Option<Layout>,
+    layout: Option<WireLayout>,
     origins: BothWays<Option<u16>>,
     ways: BothWays<Way>,
     channels: FxHashMap<u32, Channel>,
@@ -98,7 +98,7 @@ impl Tracker {
     pub fn on_packet(
         &mut self,
         place: Place,
-        layout: Layout,
+        layout: WireLayout,
         packet: &Packet<'_>,
         bunches: &[Bunch<'_>],
         ledger: &mut Ledger<'_>,

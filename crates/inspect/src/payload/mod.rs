@@ -8,7 +8,7 @@ mod unreal;
 use std::rc::Rc;
 
 use bunchwire::internals::Observer;
-use bunchwire::internals::wire::{BitReader, BunchHeader, Layout};
+use bunchwire::internals::wire::{BitReader, BunchHeader, WireLayout};
 
 use self::native::Native;
 use self::paths::Paths;
@@ -36,7 +36,7 @@ pub(crate) enum Part {
 pub(crate) struct Message<'a> {
     pub place: Place,
     pub life: usize,
-    pub layout: Layout,
+    pub layout: WireLayout,
     pub header: BunchHeader,
     pub payload: BitReader<'a>,
     /// The opener has sent none before on this life of the channel.

@@ -129,9 +129,8 @@ impl Native {
         ledger: &mut Ledger<'_>,
     ) {
         let sub_object = self.sub_objects.get(&call.actor().guid());
-        let (class_guid, function) = (*sub_object.unwrap_or(&actor.class_guid()), call.function());
-        let index =
-            self.observer.class(class_guid).and_then(|class| class.function(&function.name));
+        let (class_guid, function) = (*sub_object.unwrap_or(&actor.class_guid()), call.rpc());
+        let index = self.observer.class(class_guid).and_then(|class| class.rpc(&function.name));
         ledger.spend(place, Part::Call { class_guid, function: index.unwrap_or(0) }, bits);
         ledger.tell(place, EventKind::Call, bits, &|| {
             let on = sub_object.map(|_| format!(" on {}", call.actor())).unwrap_or_default();
@@ -192,7 +191,7 @@ impl Native {
                 let target = self.observer.class(class_guid)?;
                 let owner =
                     if target.name == class { "".into() } else { format!("{}.", target.name) };
-                Some(format!("{owner}{}()", target.functions.get(function)?.name))
+                Some(format!("{owner}{}()", target.rpcs.get(function)?.name))
             }
             _ => None,
         }

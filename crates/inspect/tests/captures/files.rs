@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use bunchwire::config::Layout;
+use bunchwire::config::WireLayout;
 use bunchwire_inspect::{Options, Subject, inspect};
 use pcap_file::pcapng::PcapNgWriter;
 use pcap_file::pcapng::blocks::enhanced_packet::EnhancedPacketBlock;
@@ -23,7 +23,7 @@ const LINKS: [DataLink; 6] = [
 ];
 
 fn login() -> Vec<Datagram> {
-    Script::logged_in(Layout::V5_7, "Ann").datagrams
+    Script::logged_in(WireLayout::V5_7, "Ann").datagrams
 }
 
 /// The headers follow tcpdump.org's list of link types.

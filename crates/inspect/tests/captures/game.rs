@@ -44,7 +44,7 @@ pub struct Shout(pub u32, pub u32);
 pub const ROUGH: Conditions = Conditions::CLEAN
     .with_loss(0.1)
     .with_duplication(0.05)
-    .with_delay(Duration::from_millis(30))
+    .with_lag(Duration::from_millis(30))
     .with_jitter(Duration::from_millis(60));
 
 pub fn schema() -> Schema {
@@ -114,7 +114,7 @@ impl Game {
         match random.random_range(0..14) {
             0 => _ = server.destroy(self.ships.remove(at)),
             1 => server.tear_off(self.ships.remove(at)).unwrap(),
-            2 => _ = server.add_sub_object(ship, Turret { ammo: number as u16 }).unwrap(),
+            2 => _ = server.spawn_sub_object(ship, Turret { ammo: number as u16 }).unwrap(),
             3 => server[ship].name = "x".repeat(number as usize % 3000),
             4 | 5 => server[ship].cargo.insert(0, number),
             6 => _ = server[ship].crew.insert(number % 4, number),

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use bunchwire::Envelope;
 use bunchwire::internals::wire::{
-    BitWriter, BunchHeader, CloseReason, Export, Fragment, Layout, Side,
+    BitWriter, BunchHeader, CloseReason, Export, Fragment, Side, WireLayout,
 };
 use bunchwire_inspect::{Options, Page, Report, inspect};
 use proptest::collection::vec;
@@ -102,7 +102,7 @@ proptest! {
         packets in vec((any::<[bool; 3]>(), vec(any_bunch(), 0..5)), 1..30),
         has_schema: bool,
     ) {
-        let mut script = Script::new(Layout::V5_7);
+        let mut script = Script::new(WireLayout::V5_7);
         script.handshake();
         for ([is_up, is_lost, is_missed], bunches) in packets {
             let from = if is_up { Side::Client } else { Side::Server };
@@ -121,7 +121,7 @@ const MEMORY: usize = 1 << 20;
 /// Reads a capture of `count` steps, which would keep far more than `MEMORY` if nothing stopped it.
 fn read_flood(count: u32, allowance: usize, mut step: impl FnMut(&mut Script, u32)) -> Report {
     const READ_BUFFER: usize = 8_000_000;
-    let mut script = Script::logged_in(Layout::V5_7, "Ann");
+    let mut script = Script::logged_in(WireLayout::V5_7, "Ann");
     (0..count).for_each(|number| step(&mut script, number));
     let (capture, mut options, mut report) = (pcap(&script.datagrams), Options::default(), None);
     options.memory = MEMORY;

@@ -1,6 +1,6 @@
 //! What goes into the page. `tests/browser` has what becomes of it.
 
-use bunchwire::config::Layout;
+use bunchwire::config::WireLayout;
 use bunchwire_inspect::{Options, Page, Report, inspect};
 use serde_json::Value;
 
@@ -22,7 +22,7 @@ fn data(html: &str, id: &str) -> Value {
 #[test]
 fn no_text_can_end_the_element_that_holds_it() {
     let name = "</script><!--<script>";
-    let (html, _) = page_of(&Script::logged_in(Layout::V5_7, name), name);
+    let (html, _) = page_of(&Script::logged_in(WireLayout::V5_7, name), name);
     assert!(!html.contains(name));
     let summary = data(&html, "summary");
     assert_eq!([&summary["title"], &summary["connections"][0]["player"]], [name; 2]);
@@ -31,7 +31,7 @@ fn no_text_can_end_the_element_that_holds_it() {
 #[test]
 fn a_long_life_is_merged_into_runs_that_keep_its_totals_and_a_short_one_is_not() {
     const LONG_LIVES: u32 = 100;
-    let mut script = Script::logged_in(Layout::V5_7, "Ann");
+    let mut script = Script::logged_in(WireLayout::V5_7, "Ann");
     for channel in 3..4 + LONG_LIVES {
         let open = script.reliable(Server, channel, level_actor(15)).opening();
         script.send(Server, &[open]);

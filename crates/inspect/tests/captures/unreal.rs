@@ -1,6 +1,8 @@
 //! Unreal's own traffic, read with no knowledge of the game.
 
-use bunchwire::internals::wire::{BitWriter, CloseReason, ControlMessage, Export, Framing, Layout};
+use bunchwire::internals::wire::{
+    BitWriter, CloseReason, ControlMessage, Export, Framing, WireLayout,
+};
 use bunchwire_inspect::{LayoutSource, Subject};
 use serde_json::json;
 
@@ -50,7 +52,7 @@ fn spawn_controller(script: &mut Script) {
 
 #[test]
 fn the_hello_that_a_real_server_accepted_decodes_on_its_own() {
-    let mut script = Script::new(Layout::V5_7);
+    let mut script = Script::new(WireLayout::V5_7);
     let hello = "003461e401000000c0ff4d0094f75f000d0004c0247f90050000000000000c";
     script.raw(Client, hex::decode(hello).unwrap());
     let reading = script.read();
@@ -60,7 +62,7 @@ fn the_hello_that_a_real_server_accepted_decodes_on_its_own() {
 
 #[test]
 fn a_login_is_told_with_its_player_and_map() {
-    let reading = Script::logged_in(Layout::V5_7, "Ann").read();
+    let reading = Script::logged_in(WireLayout::V5_7, "Ann").read();
     let connection = &reading.report.connections[0];
     let steps = connection.story.iter().map(|line| line.text.split(' ').next().unwrap());
     let expected = "Initial Challenge Response Ack Hello Challenge Login Welcome Netspeed Join";
@@ -74,7 +76,7 @@ fn a_login_is_told_with_its_player_and_map() {
 
 #[test]
 fn late_copies_of_the_handshake_begin_no_connection() {
-    let mut script = Script::logged_in(Layout::V5_7, "Ann");
+    let mut script = Script::logged_in(WireLayout::V5_7, "Ann");
     script.handshake();
     let report = script.read().report;
     assert_eq!((report.handshakes, report.connections.len()), (8, 1));
@@ -82,7 +84,7 @@ fn late_copies_of_the_handshake_begin_no_connection() {
 
 #[test]
 fn paths_spawns_and_block_sizes_need_no_knowledge_of_the_game() {
-    let mut script = Script::logged_in(Layout::V5_7, "Ann");
+    let mut script = Script::logged_in(WireLayout::V5_7, "Ann");
     spawn_controller(&mut script);
     let placed = bits(|out| {
         Export::write_all(&[export(15, "Door_2", Some(export(7, "PersistentLevel", None)))], out);
@@ -108,7 +110,7 @@ fn paths_spawns_and_block_sizes_need_no_knowledge_of_the_game() {
 
 #[test]
 fn sub_objects_that_are_made_and_destroyed_at_run_time_are_stepped_over() {
-    let mut script = Script::logged_in(Layout::V5_7, "Ann");
+    let mut script = Script::logged_in(WireLayout::V5_7, "Ann");
     spawn_controller(&mut script);
     let blocks = bits(|out| {
         // Made, of class 5, inside object 9.
@@ -146,7 +148,7 @@ fn sub_objects_that_are_made_and_destroyed_at_run_time_are_stepped_over() {
 #[test]
 fn every_layout_and_magic_is_worked_out_with_or_without_the_handshake() {
     for (&layout, magic_bits) in
-        Layout::ALL.iter().flat_map(|it| [0, 1, 4, 32].map(|bits| (it, bits)))
+        WireLayout::ALL.iter().flat_map(|it| [0, 1, 4, 32].map(|bits| (it, bits)))
     {
         let mut script =
             Script::logged_in(Framing { layout, magic_bits, magic: 0xdead_beef }, "Ann");
@@ -158,7 +160,7 @@ fn every_layout_and_magic_is_worked_out_with_or_without_the_handshake() {
             assert_eq!(reading.counts()[2..], [0, 8, 1, 6], "{case}");
             assert_eq!(connection.server, script.server, "{case}");
             // Without a handshake, five of a legacy game's magic bits look like a newer prefix.
-            if skipped == 0 || layout != Layout::Legacy || magic_bits < 5 {
+            if skipped == 0 || layout != WireLayout::Legacy || magic_bits < 5 {
                 assert_eq!(
                     (&connection.layout, connection.magic_bits),
                     (&layout.to_string(), magic_bits),
@@ -172,21 +174,21 @@ fn every_layout_and_magic_is_worked_out_with_or_without_the_handshake() {
 
 #[test]
 fn a_version_4_handshake_leaves_the_fragment_flags_open_until_a_fragment_comes() {
-    let mut script = Script::logged_in(Layout::V5_7, "Ann");
+    let mut script = Script::logged_in(WireLayout::V5_7, "Ann");
     assert_eq!(script.read().report.connections[0].layout_from, LayoutSource::Assumed);
-    script.framing.layout = Layout::V5_1;
+    script.framing.layout = WireLayout::V5_1;
     spawn_controller(&mut script);
     let reading = script.read();
     assert_eq!((reading.report.spawns, &*reading.report.connections[0].layout), (1, "5.1"));
 
     let told =
-        Reading::with(&pcap(&script.datagrams), |options| options.layout = Some(Layout::V5_7));
+        Reading::with(&pcap(&script.datagrams), |options| options.layout = Some(WireLayout::V5_7));
     assert_eq!((told.report.undecoded, told.report.spawns), (1, 0));
 }
 
 #[test]
 fn a_lost_open_is_resent_and_counts_as_one_spawn_on_either_side_of_the_loss() {
-    let mut script = Script::logged_in(Layout::V5_7, "Ann");
+    let mut script = Script::logged_in(WireLayout::V5_7, "Ann");
     let open = script.reliable(Server, 3, level_actor(15)).opening();
     let next = script.reliable(Server, 3, block(None, 5));
     let lost = script.datagrams.len();
@@ -213,7 +215,7 @@ fn a_lost_open_is_resent_and_counts_as_one_spawn_on_either_side_of_the_loss() {
 
 #[test]
 fn a_packet_that_only_the_capture_missed_holds_nothing_up() {
-    let mut script = Script::logged_in(Layout::V5_7, "Ann");
+    let mut script = Script::logged_in(WireLayout::V5_7, "Ann");
     let open = script.reliable(Server, 3, level_actor(15)).opening();
     script.send(Server, &[open]);
     for length in [1, 2, 3] {
@@ -233,7 +235,7 @@ fn a_packet_that_only_the_capture_missed_holds_nothing_up() {
 
 #[test]
 fn an_index_has_a_new_life_at_each_open_and_the_clients_answering_close_ends_none() {
-    let mut script = Script::logged_in(Layout::V5_7, "Ann");
+    let mut script = Script::logged_in(WireLayout::V5_7, "Ann");
     for (guid, reason) in [(15, CloseReason::Dormancy), (17, CloseReason::Destroyed)] {
         let open = script.reliable(Server, 3, level_actor(guid)).opening();
         script.send(Server, &[open]);
@@ -257,7 +259,7 @@ fn an_index_has_a_new_life_at_each_open_and_the_clients_answering_close_ends_non
 
 #[test]
 fn a_late_update_goes_to_the_life_that_it_was_sent_in_or_to_none() {
-    let mut script = Script::logged_in(Layout::V5_7, "Ann");
+    let mut script = Script::logged_in(WireLayout::V5_7, "Ann");
     let first = script.reliable(Server, 3, level_actor(15)).opening();
     let close = script.reliable(Server, 3, BitWriter::new()).closing(CloseReason::Destroyed);
     let second = script.reliable(Server, 3, level_actor(17)).opening();
@@ -276,7 +278,7 @@ fn a_late_update_goes_to_the_life_that_it_was_sent_in_or_to_none() {
 
 #[test]
 fn what_is_not_understood_is_counted_and_explained_and_the_rest_is_read() {
-    let mut script = Script::logged_in(Layout::V5_7, "Ann");
+    let mut script = Script::logged_in(WireLayout::V5_7, "Ann");
     let ping = script.reliable(Server, 0, bits(|out| out.write_bytes(&[24, 1, 2, 3])));
     let garbled = script.reliable(Server, 3, bits(|out| out.write_bytes(&[0; 4]))).opening();
     let orphan = unreliable(4, block(None, 9)).fragment(false, true);
@@ -294,7 +296,7 @@ fn what_is_not_understood_is_counted_and_explained_and_the_rest_is_read() {
 
 #[test]
 fn other_protocols_make_no_connection() {
-    let mut script = Script::logged_in(Layout::V5_7, "Ann");
+    let mut script = Script::logged_in(WireLayout::V5_7, "Ann");
     script.server.set_port(53);
     let mut noise = 1u32;
     for length in 0..500 {
@@ -315,7 +317,7 @@ fn other_protocols_make_no_connection() {
 
 #[test]
 fn packets_that_the_system_had_yet_to_split_are_read_one_by_one() {
-    let mut script = Script::logged_in(Layout::V5_7, "Ann");
+    let mut script = Script::logged_in(WireLayout::V5_7, "Ann");
     for length in [900, 900, 300] {
         script.send(Server, &[unreliable(3, block(None, length))]);
     }

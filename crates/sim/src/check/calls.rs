@@ -102,8 +102,7 @@ impl Checker {
         let (sent, letter) = found.ok_or_else(|| format!("nobody called {call:?}"))?;
         let (serial, entity) = (letter.serial as usize, &self.model[sent.target]);
         ensure!(call.actor() == entity.id, "call {serial} on {entity} reached {}", call.actor());
-        let is_intact =
-            letter.body == sent.letter.body && call.function().reliable == sent.is_reliable;
+        let is_intact = letter.body == sent.letter.body && call.rpc().reliable == sent.is_reliable;
         ensure!(is_intact, "call {serial} on {entity} was garbled");
         let about = sent.letter.about.filter(|&about| !may_lack(about));
         ensure!(letter.about == about, "call {serial} refers to {:?}, not {about:?}", letter.about);

@@ -145,7 +145,7 @@ impl Checker {
                 session.is_over = true;
                 let is_bare = session.copies.iter().all(|copy| copy.stage != Stage::Spawned);
                 ensure!(is_bare, "a client closed before all its actors had despawned");
-                ensure!(client.table_size() == 0, "a closed client's tables are not empty");
+                ensure!(client.table_entries() == 0, "a closed client's tables are not empty");
             }
             ClientEvent::Warning(text) => {
                 ensure!(text.contains("by force"), "a client warned: {text}");

@@ -35,7 +35,7 @@ impl Model {
     pub fn leader(&self, key: Key) -> Option<Key> {
         let entity = &self[key];
         entity.parent.or_else(|| match entity.rule {
-            Relevancy::Owner => entity.owner,
+            Relevancy::WithOwner => entity.owner,
             Relevancy::With(leader) => self.key(leader.guid()),
             Relevancy::Within(_) => entity.attached_to,
             _ => None,

@@ -220,13 +220,13 @@ fn destroy_torn_off(it: &mut Match<'_>, at: usize) -> Option<Checked<bool>> {
 
 fn add_child(it: &mut Match<'_>, at: usize) -> Option<Checked<bool>> {
     let url = format!("?PlayerName={}-{}", it.machines[at].person, it.dice.below(2));
-    Some(Ok(it.client(at).add_player(&url.parse().ok()?).is_ok()))
+    Some(Ok(it.client(at).add_child(&url.parse().ok()?).is_ok()))
 }
 
 fn remove_child(it: &mut Match<'_>, at: usize) -> Option<Checked<bool>> {
     let children = it.bed[it.machines[at].peer].players().iter().skip(1);
     let controller = it.dice.pick(children)?.controller;
-    Some(Ok(it.client(at).remove_player(controller).is_ok()))
+    Some(Ok(it.client(at).remove_child(controller).is_ok()))
 }
 
 fn reopen(it: &mut Match<'_>, at: usize) -> Option<Checked<bool>> {

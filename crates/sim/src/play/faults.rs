@@ -19,7 +19,7 @@ pub const MOVES: &[Move<Act>] = &[
     can("fault: duplication", 6, |it, at| {
         it.spoil(at, |to, dice| to.duplication = dice.one_of([0.1, 0.5]))
     }),
-    can("fault: delay", 6, |it, at| it.spoil(at, |to, dice| to.delay = dice.millis(10..=200))),
+    can("fault: delay", 6, |it, at| it.spoil(at, |to, dice| to.lag = dice.millis(10..=200))),
     can("fault: reordering", 8, |it, at| {
         it.spoil(at, |to, dice| to.jitter = dice.millis(40..=300))
     }),
@@ -52,7 +52,7 @@ impl Link {
     pub fn random(dice: &mut Dice) -> Self {
         let (loss, delay) = (dice.one_of([0.0, 0.1, 0.2]), dice.millis(0..=60));
         Self {
-            conditions: [Conditions::CLEAN.with_loss(loss).with_delay(delay); 2],
+            conditions: [Conditions::CLEAN.with_loss(loss).with_lag(delay); 2],
             ..Self::default()
         }
     }

@@ -153,7 +153,7 @@ impl Game<'_> {
         let (values, id) = match (class, parent_id) {
             (_, Some(parent)) => {
                 let mut part = Part::default();
-                (fill(&mut part), self.server.add_sub_object(parent, part).map(ActorId::from))
+                (fill(&mut part), self.server.spawn_sub_object(parent, part).map(ActorId::from))
             }
             (Class::Rock, _) => {
                 let mut rock = Rock::default();

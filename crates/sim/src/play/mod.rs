@@ -205,7 +205,7 @@ impl<'a> Match<'a> {
         })?;
         for client in self.machines.iter().map(|machine| &self.bed[machine.peer]) {
             ensure!(
-                client.table_size() == 0 && client.is_settled(),
+                client.table_entries() == 0 && client.is_settled(),
                 "a client that left is not empty"
             );
         }

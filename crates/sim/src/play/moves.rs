@@ -21,7 +21,7 @@ type Act = fn(&mut Game<'_>) -> Done;
 
 pub const MOVES: &[Move<Act>] = &[
     can("spawn", 40, spawn),
-    can("add a sub-object", 16, add_sub_object),
+    can("add a sub-object", 16, spawn_sub_object),
     can("destroy", 24, |game| game.pick(|_| true).and_then(|key| destroy(game, key))),
     can("tear off", 5, |game| {
         game.pick(|entity| entity.ended.is_none()).and_then(|key| tear_off(game, key))
@@ -39,7 +39,7 @@ pub const MOVES: &[Move<Act>] = &[
     }),
     can("rule: always", 4, |game| set_rule(game, Relevancy::Always)),
     can("rule: owner only", 3, |game| set_rule(game, Relevancy::OwnerOnly)),
-    can("rule: as owner", 3, |game| set_rule(game, Relevancy::Owner)),
+    can("rule: as owner", 3, |game| set_rule(game, Relevancy::WithOwner)),
     can("rule: group", 3, |game| {
         let group = game.dice.below(3) as u32;
         set_rule(game, Relevancy::Group(group))
@@ -50,12 +50,12 @@ pub const MOVES: &[Move<Act>] = &[
     }),
     can("apply the game's test", 5, set_tested),
     can("change the game's test", 4, change_weather),
-    can("hide", 10, |game| set_hidden(game, true)),
-    can("unhide", 14, |game| set_hidden(game, false)),
+    can("hide", 10, |game| set_hidden_from(game, true)),
+    can("unhide", 14, |game| set_hidden_from(game, false)),
     can("set a viewpoint", 8, set_viewpoint),
     can("set groups", 6, set_groups),
     can("switch a custom condition", 10, switch_condition),
-    can("reveal or conceal", 12, set_revealed),
+    can("reveal or conceal", 12, set_revealed_to),
     can("dormancy: all", 14, |game| set_dormancy(game, Dormancy::All)),
     can("dormancy: for some", 6, |game| {
         let players = game.dice.some_of(game.checker.model.players.iter().map(|it| it.id));
@@ -88,7 +88,7 @@ fn has_room(game: &Game<'_>) -> bool {
     game.checker.model.current.len() < game.plan.actors + 3 * game.checker.model.players.len()
 }
 
-fn add_sub_object(game: &mut Game<'_>) -> Done {
+fn spawn_sub_object(game: &mut Game<'_>) -> Done {
     let parent = game.pick(|entity| entity.parent.is_none() && entity.ended.is_none())?;
     has_room(game).then(|| game.spawn(Class::Part, Some(parent)).map(|_| true))
 }
@@ -200,14 +200,14 @@ fn change_weather(game: &mut Game<'_>) -> Done {
     Some(Ok(true))
 }
 
-fn set_hidden(game: &mut Game<'_>, hidden: bool) -> Done {
+fn set_hidden_from(game: &mut Game<'_>, hidden: bool) -> Done {
     let player = game.pick_player_id()?;
     let key = game.pick(|entity| entity.hidden_from.contains(&player) != hidden)?;
     let entity = &mut game.checker.model[key];
     entity.hidden_from.retain(|&other| other != player);
     entity.hidden_from.extend(hidden.then_some(player));
     game.log.say(format_args!("{entity} is hidden from {player:?}: {hidden}"));
-    Some(accepted(game.server.set_hidden(entity.id, player, hidden)))
+    Some(accepted(game.server.set_hidden_from(entity.id, player, hidden)))
 }
 
 fn set_viewpoint(game: &mut Game<'_>) -> Done {
@@ -237,10 +237,10 @@ fn switch_condition(game: &mut Game<'_>) -> Done {
     let is_on = entity.switched_off >> property.index() & 1 == 0;
     game.log.say(format_args!("property {} of {entity} is on: {is_on}", property.index()));
     let unit = game.server.handle(entity.id)?;
-    Some(accepted(game.server.set_condition(unit, property, is_on)))
+    Some(accepted(game.server.set_custom_condition(unit, property, is_on)))
 }
 
-fn set_revealed(game: &mut Game<'_>) -> Done {
+fn set_revealed_to(game: &mut Game<'_>) -> Done {
     let (player, key) = (game.pick_player_id()?, game.pick(|entity| entity.class == Class::Unit)?);
     let (property, entity) =
         (game.dice.one_of([Unit::LOOT, Unit::CHEST]), &mut game.checker.model[key]);
@@ -253,7 +253,7 @@ fn set_revealed(game: &mut Game<'_>) -> Done {
         property.index()
     ));
     let unit = game.server.handle(entity.id)?;
-    Some(accepted(game.server.set_revealed(unit, property, player, is_revealed)))
+    Some(accepted(game.server.set_revealed_to(unit, property, player, is_revealed)))
 }
 
 fn set_dormancy(game: &mut Game<'_>, dormancy: Dormancy) -> Done {

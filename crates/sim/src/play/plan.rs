@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 use std::time::Duration;
 
-use bunchwire::config::Layout;
+use bunchwire::config::WireLayout;
 use bunchwire::{Envelope, Schema, Setup};
 
 use super::{Move, clients, faults, moves};
@@ -64,13 +64,13 @@ impl Plan {
                 ("envelope: plain", Envelope::Plain),
             ],
         );
-        settings.layout = choose(
+        settings.wire_layout = choose(
             dice,
             log,
             [
-                ("layout: legacy", Layout::Legacy),
-                ("layout: 5.1", Layout::V5_1),
-                ("layout: 5.7", Layout::V5_7),
+                ("layout: legacy", WireLayout::Legacy),
+                ("layout: 5.1", WireLayout::V5_1),
+                ("layout: 5.7", WireLayout::V5_7),
             ],
         );
         settings.replication_driver_class_name = choose(

@@ -106,7 +106,7 @@ fn execute(client: &mut ClientHost, command: Command) -> Outcome {
         Command::Open(url) => client.open(&url)?,
         Command::Disconnect => client.disconnect(),
         Command::Reconnect => client.reconnect()?,
-        Command::ServerCmd(line) => client.server_command(&line)?,
+        Command::ServerCmd(line) => client.server_cmd(&line)?,
         Command::Quit => client.quit(),
         _ => return Err("that is a server's command: type it there, or use ServerCmd".into()),
     }

@@ -111,7 +111,7 @@ impl fmt::Display for Cause {
 
 impl From<&Call> for Event {
     fn from(call: &Call) -> Self {
-        Self::Rpc { id: call.actor().guid(), name: call.function().name.clone(), args: call.args() }
+        Self::Rpc { id: call.actor().guid(), name: call.rpc().name.clone(), args: call.args() }
     }
 }
 

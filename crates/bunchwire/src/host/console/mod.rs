@@ -43,7 +43,7 @@ pub enum Format {
     /// Lines and tables for people.
     Text,
     /// The same, with a terminal's colours.
-    Colour,
+    Ansi,
 }
 
 /// What a command gives: its reply, or why it failed.
@@ -193,7 +193,7 @@ impl Console {
         self.printer.push_line(&match self.format {
             Format::Json => serde_json::to_string(json).expect("reports have only text as keys"),
             Format::Text => text.to_string(),
-            Format::Colour => format!("{style}{text}{style:#}"),
+            Format::Ansi => format!("{style}{text}{style:#}"),
         });
     }
 }

@@ -46,20 +46,18 @@ impl Console {
             ServerEvent::NotJoined { addr, ending } => {
                 Event::NotJoined { addr: *addr, cause: ending.into() }
             }
-            ServerEvent::Rpc { call, .. } if call.function().reliable => call.into(),
+            ServerEvent::Rpc { call, .. } if call.rpc().reliable => call.into(),
             ServerEvent::Rpc { call, .. } => {
                 return self.report_streaming(call.actor(), &call.into());
             }
-            ServerEvent::Draining { patience } => {
-                Event::Draining { seconds: patience.as_secs_f64() }
-            }
+            ServerEvent::Draining { timeout } => Event::Draining { seconds: timeout.as_secs_f64() },
             ServerEvent::Allocated { name, labels, annotations } => Event::Allocated {
                 name: name.clone(),
                 labels: labels.clone(),
                 annotations: annotations.clone(),
             },
             ServerEvent::Warning(message) => Event::Warning { message: message.clone() },
-            ServerEvent::Command { player, line } => {
+            ServerEvent::ServerCmd { player, line } => {
                 if let Err(error) = self.run_remote(server, line) {
                     server.warn(*player, &format!("ServerCmd failed: {error}"));
                 }

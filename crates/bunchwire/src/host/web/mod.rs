@@ -63,7 +63,7 @@ impl Web {
     }
 
     /// The first half of a frame, over both transports. Then the dashboard has its turn.
-    pub fn receive(&mut self, now: Duration, server: &mut Server, udp: &mut Socket) {
+    pub fn begin_frame(&mut self, now: Duration, server: &mut Server, udp: &mut Socket) {
         self.pulse.begin();
         udp.receive(|from, datagram| {
             self.pulse.udp.received.count(datagram);
@@ -78,7 +78,7 @@ impl Web {
     }
 
     /// The second half of a frame.
-    pub fn send(&mut self, now: Duration, server: &mut Server, udp: &mut Socket) {
+    pub fn end_frame(&mut self, now: Duration, server: &mut Server, udp: &mut Socket) {
         self.pulse.end(Phase::Game);
         server.flush(now);
         udp.send(server.transmits().map(|it| (it.to, it.bytes)).filter(|&(to, datagram)| {

@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 use super::DespawnReason;
 use crate::bitset::ones;
 use crate::replication::Call;
-use crate::replication::entry::Standing;
+use crate::replication::entry::Relations;
 use crate::replication::layout::ClassLayout;
 use crate::schema::{ActorId, Class};
 
@@ -40,7 +40,7 @@ pub(super) struct ActorCopy {
     pub class: usize,
     pub stage: Stage,
     pub channel: Option<u16>,
-    pub standing: Standing,
+    pub relations: Relations,
     /// The server's tick of the last entry.
     pub tick: u64,
     pub parent: Option<ActorId>,
@@ -60,7 +60,7 @@ pub(super) struct ActorCopy {
 #[derive(Clone, Copy, Default)]
 pub(super) struct Unreported {
     pub properties: u64,
-    pub standing: bool,
+    pub relations: bool,
 }
 
 /// The properties that are [`Filtered`].
@@ -84,7 +84,7 @@ impl ActorCopy {
             class: class_index,
             stage: Stage::Waiting,
             channel: None,
-            standing: Standing::default(),
+            relations: Relations::default(),
             tick: 0,
             parent: None,
             rows,

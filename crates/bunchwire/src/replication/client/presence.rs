@@ -8,7 +8,7 @@ use super::{DespawnReason, Replica, ReplicaEvent};
 use crate::bitset::ones;
 use crate::channel::Fault;
 use crate::limits;
-use crate::replication::entry::Standing;
+use crate::replication::entry::Relations;
 use crate::replication::message::is_named;
 use crate::replication::{Call, WorldError};
 use crate::schema::{ActorId, Level};
@@ -179,7 +179,7 @@ impl Replica {
         match (copy.stage, reason) {
             (Stage::Shown(cell), DespawnReason::TearOff) => {
                 copy.stage = Stage::TornOff(cell);
-                (copy.standing.owned, copy.standing.autonomous) = (false, false);
+                (copy.relations.owned, copy.relations.autonomous) = (false, false);
                 let id = copy.id;
                 self.events.push_back(ReplicaEvent::Despawned(id, reason));
                 self.mark_referrers(id);
@@ -193,9 +193,9 @@ impl Replica {
     pub(super) fn put_to_sleep(&mut self, key: usize) {
         match self.copies[key].stage {
             Stage::Unloaded => self.forget(key),
-            _ => self.set_standing(
+            _ => self.set_relations(
                 key,
-                Standing { owned: false, autonomous: false, ..self.copies[key].standing },
+                Relations { owned: false, autonomous: false, ..self.copies[key].relations },
             ),
         }
     }

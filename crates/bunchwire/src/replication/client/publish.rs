@@ -2,7 +2,7 @@
 
 use super::copy::{ActorCopy, Unreported, filtered_mask};
 use super::{Replica, ReplicaEvent};
-use crate::replication::entry::{Standing, holds, read_fields, read_standing, store};
+use crate::replication::entry::{Relations, holds, read_fields, read_relations, store};
 use crate::replication::layout::ClassLayout;
 use crate::schema::{Actor, ActorId, Handle, ItemChange, Kind, Prop};
 use crate::wire::{self, BitReader};
@@ -16,7 +16,7 @@ pub struct Change {
     /// The changed properties: bit `i` for the class's property `i`.
     pub properties: u64,
     /// Whether its role, ownership or attachment changed.
-    pub standing: bool,
+    pub relations: bool,
     /// The server's tick that its fixed-size properties are now from.
     pub tick: u64,
 }
@@ -70,8 +70,8 @@ impl Replica {
                         continue;
                     };
                     (copy.reported, change.tick) = (unreported.properties, copy.tick);
-                    (change.properties, change.standing) =
-                        (unreported.properties, unreported.standing);
+                    (change.properties, change.relations) =
+                        (unreported.properties, unreported.relations);
                 }
                 ReplicaEvent::Rpc(call) => call.resolve(|guid| self.resolves(guid)),
                 _ => {}
@@ -102,8 +102,8 @@ impl Replica {
     ) -> wire::Result<()> {
         let copy = &mut self.copies[key];
         let (class, layout) = (&self.schema.classes()[copy.class], &self.layouts[copy.class]);
-        let (standing, cell, column) =
-            (read_standing(bits)?, copy.cell(), &mut *self.columns[copy.class]);
+        let (relations, cell, column) =
+            (read_relations(bits)?, copy.cell(), &mut *self.columns[copy.class]);
         // The old values of an unreported change are the ones that the game last saw.
         let saved = copy.unreported.map_or(0, |unreported| unreported.properties);
         let (row, previous) = copy.rows.split_at_mut(layout.row_words);
@@ -117,7 +117,7 @@ impl Replica {
                     (&class.properties[field.index].kind, &mut row[field.words.clone()]);
                 let old = (saved & field.bit == 0).then(|| &mut previous[field.words.clone()]);
                 let is_new = match &field.motion {
-                    Some(motion) => motion.replace(standing.is_some(), (held, old), bits)?,
+                    Some(motion) => motion.replace(relations.is_some(), (held, old), bits)?,
                     None if layout.with_references & field.bit != 0 => {
                         return defer(field.index, kind, held, bits, &mut self.deferred);
                     }
@@ -133,18 +133,18 @@ impl Replica {
         );
         copy.tick = tick;
         if changed != 0 {
-            note(copy, Unreported { properties: changed, standing: false }, &mut self.events);
+            note(copy, Unreported { properties: changed, relations: false }, &mut self.events);
         }
-        if standing.is_some() || !self.deferred.is_empty() {
-            self.finish_entry(key, standing);
+        if relations.is_some() || !self.deferred.is_empty() {
+            self.finish_entry(key, relations);
         }
         outcome
     }
 
     #[inline(never)]
-    fn finish_entry(&mut self, key: usize, standing: Option<Standing>) {
-        if let Some(standing) = standing {
-            self.set_standing(key, standing);
+    fn finish_entry(&mut self, key: usize, relations: Option<Relations>) {
+        if let Some(relations) = relations {
+            self.set_relations(key, relations);
         }
         for (index, words) in std::mem::take(&mut self.deferred) {
             self.apply_value(key, index, words);
@@ -175,10 +175,10 @@ impl Replica {
         self.publish_filtered(key, index);
     }
 
-    pub(super) fn set_standing(&mut self, key: usize, standing: Standing) {
+    pub(super) fn set_relations(&mut self, key: usize, relations: Relations) {
         let copy = &mut self.copies[key];
-        if std::mem::replace(&mut copy.standing, standing) != standing {
-            note(copy, Unreported { properties: 0, standing: true }, &mut self.events);
+        if std::mem::replace(&mut copy.relations, relations) != relations {
+            note(copy, Unreported { properties: 0, relations: true }, &mut self.events);
         }
     }
 
@@ -202,7 +202,7 @@ impl Replica {
         if copy.unreported.is_none_or(|unreported| unreported.properties >> index & 1 == 0) {
             copy.filtered[rank].previous = old;
         }
-        note(copy, Unreported { properties: 1 << index, standing: false }, &mut self.events);
+        note(copy, Unreported { properties: 1 << index, relations: false }, &mut self.events);
     }
 
     /// Has the references to an actor that has come or gone looked at again.
@@ -268,11 +268,11 @@ fn note(
         events.push_back(ReplicaEvent::Changed(Change {
             actor: copy.id,
             properties: 0,
-            standing: false,
+            relations: false,
             tick: 0,
         }));
         Unreported::default()
     });
     unreported.properties |= news.properties;
-    unreported.standing |= news.standing;
+    unreported.relations |= news.relations;
 }

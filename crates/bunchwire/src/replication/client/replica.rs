@@ -15,7 +15,7 @@ use crate::channel::{Channels, Delivery};
 use crate::replication::call::Request;
 use crate::replication::layout::ClassLayout;
 use crate::replication::{CallError, Role};
-use crate::schema::{Actor, ActorId, Class, Column, Function, Handle, Schema};
+use crate::schema::{Actor, ActorId, Class, Column, Handle, RpcInfo, Schema};
 
 /// A client's copy of the part of the world that it may see. A [`Client`](crate::Client) dereferences to it.
 ///
@@ -179,14 +179,14 @@ impl Replica {
     pub fn role(&self, actor: impl Into<ActorId>) -> Option<Role> {
         self.readable(actor.into()).map(|copy| match copy.stage {
             Stage::TornOff(_) => Role::Authority,
-            _ if copy.standing.autonomous => Role::Autonomous,
+            _ if copy.relations.autonomous => Role::Autonomous,
             _ => Role::Simulated,
         })
     }
 
     /// Whether one of this client's players owns the actor, and so may call on it.
     pub fn owns(&self, actor: impl Into<ActorId>) -> bool {
-        self.present(actor.into()).is_some_and(|copy| copy.standing.owned)
+        self.present(actor.into()).is_some_and(|copy| copy.relations.owned)
     }
 
     /// The actor that a sub-object is part of.
@@ -212,7 +212,7 @@ impl Replica {
 
     /// The actor that this one's position is relative to. The client may lack it for a moment.
     pub fn attached_to(&self, actor: impl Into<ActorId>) -> Option<ActorId> {
-        self.readable(actor.into())?.standing.attached_to
+        self.readable(actor.into())?.relations.attached_to
     }
 
     /// Where an actor is in the world, unless it has no position or what it is attached to is absent.
@@ -228,18 +228,18 @@ impl Replica {
                     local[axis] + sum.map_or(0.0, |sum: [f32; 3]| sum[axis])
                 }));
             }
-            let Some(above) = copy.standing.attached_to else { return sum };
+            let Some(above) = copy.relations.attached_to else { return sum };
             copy = self.readable(above)?;
         }
         None
     }
 
-    /// Sends the call that `request` makes from the functions of the actor's class.
+    /// Sends the call that `request` makes from the RPCs of the actor's class.
     pub(crate) fn send_call(
         &self,
         actor: ActorId,
         channels: Option<&mut Channels>,
-        request: impl for<'a> FnOnce(&'a [Function]) -> Result<Request<'a>, CallError>,
+        request: impl for<'a> FnOnce(&'a [RpcInfo]) -> Result<Request<'a>, CallError>,
     ) -> Result<(), CallError> {
         let copy = match self.key(actor).map(|key| &self.copies[key]) {
             Some(copy) if copy.is_shown() => copy,
@@ -248,9 +248,9 @@ impl Replica {
             }
             _ => return Err(CallError::NoSuchActor(actor)),
         };
-        let request = request(&self.schema.classes()[copy.class].functions)?;
+        let request = request(&self.schema.classes()[copy.class].rpcs)?;
         let message = request.encode(true, copy.parent.map(|_| actor))?;
-        if !copy.standing.owned {
+        if !copy.relations.owned {
             return Err(CallError::NotOwner(actor));
         }
         let root = copy.parent.map_or(Some(copy), |parent| self.present(parent));
@@ -262,7 +262,7 @@ impl Replica {
         if !channels.has_capacity_for(message.len()) {
             return Err(CallError::Full);
         }
-        channels.send(index, Delivery::reliable_if(request.function.reliable), message.reader());
+        channels.send(index, Delivery::reliable_if(request.info.reliable), message.reader());
         Ok(())
     }
 

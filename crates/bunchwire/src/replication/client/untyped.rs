@@ -23,8 +23,8 @@ impl Replica {
 
 #[doc(hidden)]
 impl Call {
-    /// The indices of its class and its function, and the words of its arguments.
+    /// The indices of its class and its RPC, and the words of its arguments.
     pub fn words(&self) -> (usize, usize, &[u64]) {
-        (self.class, self.function, &self.args)
+        (self.class, self.index, &self.args)
     }
 }

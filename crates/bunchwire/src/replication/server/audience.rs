@@ -27,7 +27,7 @@ pub enum Dormancy {
 impl World {
     /// Hides an actor from a player, or ends that. Hiding takes effect at the next flush, with no
     /// grace, and covers the actor's followers and all players on the same connection.
-    pub fn set_hidden(
+    pub fn set_hidden_from(
         &mut self,
         actor: impl Into<ActorId>,
         from: PlayerId,
@@ -48,7 +48,7 @@ impl World {
     }
 
     /// Switches a `#[net(custom)]` property on or off. It starts on, and clients keep the last value that they got.
-    pub fn set_condition<T: Actor>(
+    pub fn set_custom_condition<T: Actor>(
         &mut self,
         actor: Handle<T>,
         property: Prop<T>,
@@ -67,7 +67,7 @@ impl World {
     }
 
     /// Lets one player see a `#[net(per_player)]` property, or ends that. At first nobody sees it.
-    pub fn set_revealed<T: Actor>(
+    pub fn set_revealed_to<T: Actor>(
         &mut self,
         actor: Handle<T>,
         property: Prop<T>,

@@ -51,8 +51,8 @@ impl World {
     /// A call wakes a dormant actor for as long as it takes. A multicast goes to those who see the actor then.
     pub fn call<T: Has<R>, R: Rpc>(&mut self, actor: Handle<T>, rpc: R) -> Result<(), CallError> {
         let slot = self.store.present(actor.id()).ok_or(CallError::NoSuchActor(actor.id()))?;
-        let outbound = self
-            .prepare(slot, &Request::typed(&self.store.class(slot).functions, T::INDEX, &rpc)?)?;
+        let outbound =
+            self.prepare(slot, &Request::typed(&self.store.class(slot).rpcs, T::INDEX, &rpc)?)?;
         self.calls.push(outbound);
         Ok(())
     }
@@ -67,7 +67,7 @@ impl World {
         let actor = actor.into();
         let slot = self.store.present(actor).ok_or(CallError::NoSuchActor(actor))?;
         let outbound =
-            self.prepare(slot, &Request::named(&self.store.class(slot).functions, name, args)?)?;
+            self.prepare(slot, &Request::named(&self.store.class(slot).rpcs, name, args)?)?;
         self.calls.push(outbound);
         Ok(())
     }
@@ -81,13 +81,13 @@ impl World {
         let can_hear = |&player: &PlayerId| {
             self.viewer_of(player).is_some_and(|viewer| !self.is_hidden(slot, viewer))
         };
-        let to = match request.function.target {
+        let to = match request.info.target {
             Target::Multicast => None,
             _ => Some(record.player.filter(can_hear).ok_or(CallError::NoOwner(record.id))?),
         };
         Ok(Outbound {
             to,
-            call: Waiting { target: record.id, reliable: request.function.reliable, message },
+            call: Waiting { target: record.id, reliable: request.info.reliable, message },
         })
     }
 
@@ -234,13 +234,11 @@ impl World {
             return Ok(None);
         };
         let call = Call::read(&self.store.schema, record.id, record.class.into(), bits)?;
-        let function = call.function();
-        if function.target != Target::Server {
-            return Err(Fault::Protocol(
-                "a client called a function that only the server may call",
-            ));
+        let info = call.rpc();
+        if info.target != Target::Server {
+            return Err(Fault::Protocol("a client called an RPC that only the server may call"));
         }
-        if function.validate.is_some_and(|is_valid| !is_valid(&function.args, &call.args)) {
+        if info.validate.is_some_and(|is_valid| !is_valid(&info.args, &call.args)) {
             return Err(Fault::Protocol("a call failed its validation"));
         }
         Ok(Some((player, call)))

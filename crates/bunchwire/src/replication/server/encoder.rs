@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::store::{Slot, Store};
 use super::streams::{Sight, Streams};
 use crate::bitset::Run;
-use crate::replication::entry::{NO_BASELINE, Standing};
+use crate::replication::entry::{NO_BASELINE, Relations};
 use crate::replication::layout::ClassLayout;
 use crate::replication::message::{Identity, begin_update, class_guid};
 use crate::wire::{BitReader, BitWriter, Burst, low_mask};
@@ -279,7 +279,7 @@ impl Encoder {
         if let NO_BASELINE | SPAWN = baseline {
             let (Sight { visible, owned, autonomous }, attached_to) =
                 (sight, record.extras().committed_attachment);
-            source.write_whole(visible, Standing { owned, autonomous, attached_to }, out);
+            source.write_whole(visible, Relations { owned, autonomous, attached_to }, out);
         } else {
             source.write_changes(sight.visible & source.changed_since(baseline), baseline, out);
         }

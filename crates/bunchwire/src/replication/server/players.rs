@@ -42,9 +42,10 @@ impl World {
     /// Makes a player with a controller and a player state.
     pub(crate) fn add_player(&mut self, name: &str) -> PlayerId {
         const BUILT_IN: &str = "every schema has the player classes";
-        let controller = self.spawn(PlayerController { pawn: None, state: None }).expect(BUILT_IN);
+        let controller =
+            self.spawn(PlayerController { pawn: None, player_state: None }).expect(BUILT_IN);
         let state = self.spawn(PlayerState { name: name.into(), connected: true }).expect(BUILT_IN);
-        self[controller].state = Some(state);
+        self[controller].player_state = Some(state);
         self.last_player = self.last_player.checked_add(1).unwrap_or(1);
         let serial = NonZeroU32::new(self.last_player).expect("counted from 1");
         let player = PlayerId { serial, slot: self.views.vacant_key() as u32 };
@@ -106,7 +107,7 @@ impl World {
         let (controller, viewpoint) = (view.controller, view.viewpoint);
         if let Some(state) = self
             .get(controller)
-            .and_then(|controller| controller.state)
+            .and_then(|controller| controller.player_state)
             .and_then(|state| self.get_mut(state))
         {
             state.connected = seat.is_some();
@@ -129,7 +130,7 @@ impl World {
 
     /// A player's state, which every client sees.
     pub fn player_state(&self, player: PlayerId) -> Option<Handle<PlayerState>> {
-        self.get(self.controller(player)?)?.state.filter(|&state| self.contains(state))
+        self.get(self.controller(player)?)?.player_state.filter(|&state| self.contains(state))
     }
 
     /// The pawn that a player possesses.

@@ -155,7 +155,7 @@ impl Record {
     pub fn leader(&self) -> Option<ActorId> {
         let extras = self.extras.as_deref()?;
         extras.parent.or(match self.relevancy {
-            Relevancy::Owner => extras.owner,
+            Relevancy::WithOwner => extras.owner,
             Relevancy::With(leader) => Some(leader),
             Relevancy::Within(_) => extras.attached_to,
             _ => None,

@@ -36,17 +36,17 @@ impl World {
 
     /// Adds a part to an actor, with properties and RPCs of its own. It shares the actor's owner,
     /// relevancy and dormancy, and ends with it. [`Self::destroy`] removes it earlier.
-    pub fn add_sub_object<T: Actor>(
+    pub fn spawn_sub_object<T: Actor>(
         &mut self,
         parent: impl Into<ActorId>,
         value: T,
     ) -> Result<Handle<T>> {
-        self.add_part(parent.into(), |world| world.spawn(value).map(Handle::id)).map(Handle::new)
+        self.spawn_part(parent.into(), |world| world.spawn(value).map(Handle::id)).map(Handle::new)
     }
 
     /// The same, given how to spawn the part.
     #[doc(hidden)]
-    pub fn add_part(
+    pub fn spawn_part(
         &mut self,
         parent: ActorId,
         spawn: impl FnOnce(&mut Self) -> Result<ActorId>,

@@ -13,7 +13,7 @@ use super::store::Store;
 use super::viewer::{SentState, Viewer};
 use crate::bitset::Run;
 use crate::channel::{Channels, Connection, Delivery, Filler, Port};
-use crate::wire::{BitWriter, BunchHeader, ChannelName, Layout};
+use crate::wire::{BitWriter, BunchHeader, ChannelName, WireLayout};
 
 /// The longest gap code, for 32,767 channels.
 const MOST_GAP_BITS: usize = 31;
@@ -26,7 +26,7 @@ struct StateWriter<'a> {
     encoder: &'a mut Encoder,
     store: &'a Store,
     frame: u64,
-    layout: Layout,
+    layout: WireLayout,
     planned_bytes: usize,
 }
 

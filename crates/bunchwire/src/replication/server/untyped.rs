@@ -47,13 +47,13 @@ impl World {
         args: Vec<u64>,
     ) -> std::result::Result<(), CallError> {
         let slot = self.store.present(actor).ok_or(CallError::NoSuchActor(actor))?;
-        let function = &self.store.class(slot).functions[index];
-        let outbound = self.prepare(slot, &Request { index, function, args })?;
+        let info = &self.store.class(slot).rpcs[index];
+        let outbound = self.prepare(slot, &Request { index, info, args })?;
         self.calls.push(outbound);
         Ok(())
     }
 
-    /// [`World::set_revealed`] for one player, or else [`World::set_condition`].
+    /// [`World::set_revealed_to`] for one player, or else [`World::set_custom_condition`].
     pub fn set_visible(
         &mut self,
         actor: ActorId,
@@ -64,8 +64,8 @@ impl World {
         // Those two go by the actor's real class, and not by the type of its handle.
         let (actor, property) = (Handle::<PlayerState>::new(actor), Prop::new(property));
         match to {
-            Some(player) => self.set_revealed(actor, property, player, on),
-            None => self.set_condition(actor, property, on),
+            Some(player) => self.set_revealed_to(actor, property, player, on),
+            None => self.set_custom_condition(actor, property, on),
         }
     }
 }

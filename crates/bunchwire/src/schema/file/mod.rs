@@ -9,7 +9,7 @@ use serde_json::{Map, Value};
 
 use self::types::{Count, Described};
 use super::{
-    ActorId, Class, Function, Kind, Level, Property, Relevancy, Schema, SchemaError, Target,
+    ActorId, Class, Kind, Level, Property, Relevancy, RpcInfo, Schema, SchemaError, Target,
 };
 
 /// The version of the format that is written, and the newest that is read.
@@ -23,7 +23,7 @@ const QUOTED_CHARS: usize = 30;
 
 impl Schema {
     /// The text of a schema file, from which [`Schema::from_json`] makes a schema with the same
-    /// [hash](Schema::hash). It has everything but the RPCs' `validate` functions.
+    /// [hash](Schema::hash). It has everything but the RPCs' `validate` rpcs.
     pub fn to_json(&self) -> String {
         let classes = self.classes();
         let file = File {
@@ -121,7 +121,7 @@ impl ClassEntry {
             priority: Some(class.priority).filter(|&priority| priority != 1.0),
             update_frequency: class.update_frequency,
             properties: class.properties.iter().map(Described::of_property).collect(),
-            rpcs: class.functions.iter().map(RpcEntry::of).collect(),
+            rpcs: class.rpcs.iter().map(RpcEntry::of).collect(),
         }
     }
 
@@ -140,10 +140,10 @@ impl ClassEntry {
             None if position.is_some() => Relevancy::NEARBY,
             None => Relevancy::Always,
         };
-        let functions = self.rpcs.into_iter().map(|rpc| rpc.into_function(name));
+        let rpcs = self.rpcs.into_iter().map(|rpc| rpc.into_info(name));
         Ok(Class {
             properties,
-            functions: functions.collect::<Result<_, _>>()?,
+            rpcs: rpcs.collect::<Result<_, _>>()?,
             position,
             relevancy,
             priority: self.priority.unwrap_or(1.0),
@@ -159,7 +159,7 @@ enum RelevancyEntry {
     Within(f32),
     Always,
     OwnerOnly,
-    Owner,
+    WithOwner,
     Group(Count),
     With(std::num::NonZeroU64),
 }
@@ -170,7 +170,7 @@ impl From<Relevancy> for RelevancyEntry {
             Relevancy::Within(distance) => Self::Within(distance),
             Relevancy::Always => Self::Always,
             Relevancy::OwnerOnly => Self::OwnerOnly,
-            Relevancy::Owner => Self::Owner,
+            Relevancy::WithOwner => Self::WithOwner,
             Relevancy::Group(group) => Self::Group(Count(group)),
             Relevancy::With(actor) => Self::With(actor.guid().try_into().expect("never zero")),
         }
@@ -183,7 +183,7 @@ impl From<RelevancyEntry> for Relevancy {
             RelevancyEntry::Within(distance) => Self::Within(distance),
             RelevancyEntry::Always => Self::Always,
             RelevancyEntry::OwnerOnly => Self::OwnerOnly,
-            RelevancyEntry::Owner => Self::Owner,
+            RelevancyEntry::WithOwner => Self::WithOwner,
             RelevancyEntry::Group(Count(group)) => Self::Group(group),
             RelevancyEntry::With(guid) => Self::With(ActorId::new(guid, u32::MAX)),
         }
@@ -211,16 +211,16 @@ enum TargetName {
 }
 
 impl RpcEntry {
-    fn of(function: &Function) -> Self {
-        let Function { name, target, reliable, args, .. } = function;
+    fn of(info: &RpcInfo) -> Self {
+        let RpcInfo { name, target, reliable, args, .. } = info;
         let args = Described::of_fields(args.fields());
         Self { name: name.clone(), target: *target, reliable: *reliable, args }
     }
 
-    fn into_function(self, class: &str) -> Result<Function, SchemaError> {
+    fn into_info(self, class: &str) -> Result<RpcInfo, SchemaError> {
         let Self { name, target, reliable, args } = self;
         let args = Kind::Struct(Described::into_fields(args, &format!("{class}.{name}"))?);
-        Ok(Function { name, args, target, reliable, validate: None, type_id: None })
+        Ok(RpcInfo { name, args, target, reliable, validate: None, type_id: None })
     }
 }
 

@@ -144,7 +144,7 @@ impl Described {
             }
             Kind::F32 => plain(Type::F32),
             Kind::F64 => plain(Type::F64),
-            Kind::Quantised(steps) => {
+            Kind::Stepped(steps) => {
                 let [min, max] = steps.ends().map(shortest_number);
                 let range = min.zip(max).map(Into::into);
                 Self { step: Some(steps.step()), range, ..plain(Type::F32) }
@@ -224,7 +224,7 @@ impl Described {
             Type::F32 | Type::F64 => match (self.step.take(), self.range.take()) {
                 (Some(step), Some(ends)) => {
                     let [min, max] = ends.map(|end| end.as_f64().unwrap_or(f64::NAN));
-                    Kind::Quantised(Steps::new(step, min..=max))
+                    Kind::Stepped(Steps::new(step, min..=max))
                 }
                 (Some(_), None) => {
                     return Err(r#type.refuse(place, "needs a `range` for its `step`"));

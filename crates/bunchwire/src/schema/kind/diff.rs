@@ -237,7 +237,7 @@ impl Kind {
             (Self::Array(_, len), Self::Array(_, actual_len)) => len == actual_len && inside(),
             (Self::Array(item, 4), Self::Rotation { .. }) => **item == Self::F32,
             (Self::Bytes { .. }, Self::List { item, .. }) => u8::kind(&Hints::NONE).can_read(item),
-            (Self::F32 | Self::F64, Self::Quantised(_) | Self::Angle { .. })
+            (Self::F32 | Self::F64, Self::Stepped(_) | Self::Angle { .. })
             | (Self::Rotation { .. }, Self::Rotation { .. })
             | (Self::Text { .. }, Self::Text { .. })
             | (Self::Bytes { .. }, Self::Bytes { .. })

@@ -26,7 +26,7 @@ impl Kind {
             },
             Self::F32 => f32_to_json(self.f32_value(next(words))),
             Self::F64 => f64_to_json(self.f64_value(next(words))),
-            Self::Quantised(steps) => steps.decimal(next(words)).into(),
+            Self::Stepped(steps) => steps.decimal(next(words)).into(),
             // Enough digits to tell the steps apart.
             Self::Angle { bits: ..=20 } => to_digits(self.f64_value(next(words)), 7).into(),
             Self::Angle { .. } => to_digits(self.f64_value(next(words)), 12).into(),
@@ -120,7 +120,7 @@ impl Kind {
             Self::Int { min, max } => {
                 whole(json).filter(|n| (min..=max).contains(&n)).map(|n| (n - min) as u64)
             }
-            Self::Quantised(steps) => {
+            Self::Stepped(steps) => {
                 // Up to half a step beyond an end is rounding, as it is between any two steps.
                 let (value, (min, max)) = (json.as_f64()?, steps.range().into_inner());
                 let beyond = (min - value).max(value - max);
@@ -220,7 +220,7 @@ impl Kind {
             Self::Int { min, max } => format!("a whole number from {min} to {max}"),
             Self::F32 => "a number that fits a 32-bit float".into(),
             Self::F64 => "a number".into(),
-            Self::Quantised(steps) => {
+            Self::Stepped(steps) => {
                 format!("a number from {} to {}", steps.range().start(), steps.range().end())
             }
             Self::Angle { .. } => "an angle in radians".into(),

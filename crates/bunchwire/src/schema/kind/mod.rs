@@ -40,7 +40,7 @@ pub enum Kind {
     /// One word: the bits of an `f64`, with a single NaN and a single zero.
     F64,
     /// A float rounded to a step. One word: the index of the step.
-    Quantised(Steps),
+    Stepped(Steps),
     /// Radians, wrapped into one turn. One word: that fraction of a turn.
     Angle {
         /// A turn has 2 to this power of steps. From 1 to 32.
@@ -145,7 +145,7 @@ impl Kind {
         match self {
             Self::Bool => Some(1),
             Self::Int { min, max } => Some((max - min) as u64),
-            Self::Quantised(steps) => Some(steps.greatest_word()),
+            Self::Stepped(steps) => Some(steps.greatest_word()),
             Self::Angle { bits } => Some(low_mask(*bits)),
             _ => None,
         }
@@ -198,7 +198,7 @@ impl Kind {
             _ => (self, 1),
         };
         let (max, bits) = (lane.greatest_word()?, lane.word_bits());
-        let moves = matches!(lane, Self::Quantised(_) | Self::Angle { .. });
+        let moves = matches!(lane, Self::Stepped(_) | Self::Angle { .. });
         (moves && bits <= 32).then_some(MotionLanes { count, bits, max })
     }
 
@@ -212,7 +212,7 @@ impl Kind {
     #[inline]
     pub(super) fn coordinates(&self) -> Option<(&Kind, usize)> {
         let Self::Array(item, len @ 2..=3) = self else { return None };
-        matches!(**item, Self::Quantised(_) | Self::F32 | Self::F64).then_some((item, *len))
+        matches!(**item, Self::Stepped(_) | Self::F32 | Self::F64).then_some((item, *len))
     }
 
     /// Stops a conversion that was handed another type's kind.

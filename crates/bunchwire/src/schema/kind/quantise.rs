@@ -152,7 +152,7 @@ impl Kind {
     #[inline(always)]
     pub(in crate::schema) fn float_word(&self, value: f64) -> u64 {
         match self {
-            Self::Quantised(steps) => steps.word(value),
+            Self::Stepped(steps) => steps.word(value),
             Self::Angle { bits } => angle_word(value, *bits),
             _ => self.raw_float_word(value),
         }
@@ -173,7 +173,7 @@ impl Kind {
     #[inline(always)]
     pub(in crate::schema) fn f32_value(&self, word: u64) -> f32 {
         match self {
-            Self::Quantised(steps) => (steps.steps_from_zero(word) * steps.step) as f32,
+            Self::Stepped(steps) => (steps.steps_from_zero(word) * steps.step) as f32,
             // The last steps of a fine angle would round up to a whole turn.
             Self::Angle { bits } => (angle_value(word, *bits) as f32).min((TAU as f32).next_down()),
             _ => self.raw_float_value(word) as f32,
@@ -185,7 +185,7 @@ impl Kind {
     pub(in crate::schema) fn f64_value(&self, word: u64) -> f64 {
         match self {
             // 35 / 100 is 0.35, and 35 * 0.01 is not. Only an `f32` rounds the difference away.
-            Self::Quantised(steps) => steps.steps_from_zero(word) / steps.per_unit,
+            Self::Stepped(steps) => steps.steps_from_zero(word) / steps.per_unit,
             Self::Angle { bits } => angle_value(word, *bits),
             _ => self.raw_float_value(word),
         }

@@ -93,7 +93,7 @@ impl Kind {
                 | Self::Int { .. }
                 | Self::F32
                 | Self::F64
-                | Self::Quantised(_)
+                | Self::Stepped(_)
                 | Self::Angle { .. }
                 | Self::Rotation { .. }
                 | Self::Reference { .. }
@@ -137,7 +137,7 @@ impl Kind {
     pub fn push_default(&self, out: &mut Vec<u64>) {
         match self {
             Self::Int { min, max } => out.push((0.clamp(*min, *max) - min) as u64),
-            Self::Quantised(_) => out.push(self.float_word(0.0)),
+            Self::Stepped(_) => out.push(self.float_word(0.0)),
             Self::Rotation { bits } => out.push(rotation::word(rotation::IDENTITY, *bits)),
             _ => {
                 let (own, parts) = self.parts(&[0]);

@@ -78,7 +78,7 @@ fn float_kind(hints: &Hints, raw: Kind) -> Kind {
     let range = hints.range.map(|(low, high)| (low.real, high.real));
     match (step, range.or(hints.position.then_some(POSITION_RANGE))) {
         _ if hints.angle => Kind::Angle { bits: hints.bits.unwrap_or(USUAL_ANGLE_BITS) },
-        (Some(step), Some((min, max))) => Kind::Quantised(Steps::new(step, min..=max)),
+        (Some(step), Some((min, max))) => Kind::Stepped(Steps::new(step, min..=max)),
         _ => raw,
     }
 }
@@ -108,7 +108,7 @@ impl Net for f32 {
     #[inline(always)]
     fn write_each(items: &[Self], kind: &Kind, out: &mut Vec<u64>) {
         match *kind {
-            Kind::Quantised(steps) => out.extend(items.iter().map(|&item| steps.word(item.into()))),
+            Kind::Stepped(steps) => out.extend(items.iter().map(|&item| steps.word(item.into()))),
             _ => items.iter().for_each(|item| item.write(kind, out)),
         }
     }

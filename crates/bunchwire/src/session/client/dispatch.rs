@@ -234,7 +234,7 @@ impl Client {
                 if is_goodbye(&message) {
                     session.connection.acknowledge_goodbye(self.now, &mut self.port);
                 }
-                control::read(self.settings.layout, message.payload)?
+                control::read(self.settings.wire_layout, message.payload)?
                     .into_iter()
                     .try_for_each(|received| self.on_control(received))?;
                 if is_goodbye(&message) {

@@ -32,9 +32,9 @@ pub enum ClientEvent {
         /// Whether the player has come back to the actors that were kept.
         resumed: bool,
     },
-    /// A further local player was refused or has left. The connection goes on.
+    /// A child player was refused or has left. The connection goes on.
     #[non_exhaustive]
-    PlayerLeft {
+    ChildLeft {
         /// The player's name.
         name: String,
         /// Why.

@@ -49,8 +49,8 @@ pub enum ClientError {
     /// `reconnect` came before any `open`.
     #[error("there is no server to reconnect to; use open first")]
     NeverOpened,
-    /// The controller is not that of a further local player.
-    #[error("that is not a further local player; disconnect to remove the first")]
+    /// The controller is not that of a child player.
+    #[error("that is not a child player; disconnect to remove the first")]
     NotAChild,
     /// The command is too long for a control message.
     #[error("the command is too long")]
@@ -238,8 +238,8 @@ impl Client {
 
     /// Calls a server RPC on an actor that this client owns.
     pub fn call<T: Has<R>, R: Rpc>(&mut self, actor: Handle<T>, rpc: R) -> Result<(), CallError> {
-        self.replica.send_call(actor.id(), self.link.channels(), |functions| {
-            Request::typed(functions, T::INDEX, &rpc)
+        self.replica.send_call(actor.id(), self.link.channels(), |rpcs| {
+            Request::typed(rpcs, T::INDEX, &rpc)
         })
     }
 
@@ -250,13 +250,12 @@ impl Client {
         name: &str,
         args: &[Value],
     ) -> Result<(), CallError> {
-        self.replica.send_call(actor.into(), self.link.channels(), |functions| {
-            Request::named(functions, name, args)
-        })
+        self.replica
+            .send_call(actor.into(), self.link.channels(), |rpcs| Request::named(rpcs, name, args))
     }
 
     /// Asks the server to run a console command. It does so only with `bAllowServerCmd`.
-    pub fn server_command(&mut self, line: &str) -> Result<(), ClientError> {
+    pub fn server_cmd(&mut self, line: &str) -> Result<(), ClientError> {
         let message = Notice::Command(line.into()).into();
         if matches!(&message, ControlMessage::GameSpecific { text, .. } if text.len() > limits::STRING_UNITS)
         {
@@ -265,8 +264,8 @@ impl Client {
         self.send_control(message)
     }
 
-    /// Asks for a further local player on this connection, with the name and options in `url`.
-    pub fn add_player(&mut self, url: &Url) -> Result<(), ClientError> {
+    /// Asks for a child player on this connection, with the name and options in `url`.
+    pub fn add_child(&mut self, url: &Url) -> Result<(), ClientError> {
         self.send_control(control::join_split(url))?;
         if let (Some(destination), None) = (&mut self.destination, &self.travel) {
             destination.children.push(url.clone());
@@ -274,8 +273,8 @@ impl Client {
         Ok(())
     }
 
-    /// Has a further local player leave.
-    pub fn remove_player(
+    /// Has a child player leave.
+    pub fn remove_child(
         &mut self,
         controller: Handle<PlayerController>,
     ) -> Result<(), ClientError> {
@@ -369,7 +368,7 @@ impl Client {
     }
 
     /// How many entries the client's tables hold about actors, for watching that nothing leaks.
-    pub fn table_size(&self) -> usize {
+    pub fn table_entries(&self) -> usize {
         self.replica.table_entries()
     }
 

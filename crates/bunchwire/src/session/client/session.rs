@@ -197,7 +197,7 @@ impl Client {
                 {
                     destination.children.remove(at);
                 }
-                self.emit(ClientEvent::PlayerLeft { name, ending: Ending::decode(&ending) });
+                self.emit(ClientEvent::ChildLeft { name, ending: Ending::decode(&ending) });
             }
             _ => return Err(Fault::Protocol("a notice that makes no sense").into()),
         }

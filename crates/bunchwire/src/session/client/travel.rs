@@ -30,7 +30,7 @@ pub(super) struct Destination {
     pub server_key: Option<PublicKey>,
     /// What to tell the player if the server has another.
     pub key_advice: Option<String>,
-    /// The further local players that have been asked for and have not left. Reconnecting asks again.
+    /// The child players that have been asked for and have not left. Reconnecting asks again.
     pub children: Vec<Url>,
 }
 
@@ -93,7 +93,7 @@ impl Client {
         }
     }
 
-    /// Opens the last URL again, and asks again for the further local players.
+    /// Opens the last URL again, and asks again for the child players.
     pub fn reconnect(&mut self) -> Result<(), ClientError> {
         self.destination.as_ref().ok_or(ClientError::NeverOpened)?;
         self.travel = Some(Travel::Open);
@@ -129,7 +129,7 @@ impl Client {
             let (addr, random) = (destination.addr, Random::from_seed(self.random.random()));
             let dialer = Box::new(Dialer::new(
                 addr,
-                self.settings.layout.into(),
+                self.settings.wire_layout.into(),
                 self.network_version,
                 keys,
                 random,

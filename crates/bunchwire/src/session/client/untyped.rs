@@ -13,8 +13,8 @@ impl Client {
         index: usize,
         args: Vec<u64>,
     ) -> Result<(), CallError> {
-        self.replica.send_call(actor, self.link.channels(), |functions| {
-            Ok(Request { index, function: &functions[index], args })
+        self.replica.send_call(actor, self.link.channels(), |rpcs| {
+            Ok(Request { index, info: &rpcs[index], args })
         })
     }
 }

@@ -32,11 +32,11 @@ pub(super) struct Shutdown {
 }
 
 impl Server {
-    /// Removes a player with all its actors, and tells its client `text`.
+    /// Removes a player with all its actors, and tells its client `detail`.
     ///
     /// Kicking the player who made a connection ends that connection. A kept player expires at once.
-    pub fn kick(&mut self, player: PlayerId, text: &str) -> Result<(), WorldError> {
-        if text.len() > limits::CLOSE_TEXT_BYTES {
+    pub fn kick(&mut self, player: PlayerId, detail: &str) -> Result<(), WorldError> {
+        if detail.len() > limits::CLOSE_TEXT_BYTES {
             return Err(WorldError::Invalid(format!(
                 "a kick's text has at most {} bytes",
                 limits::CLOSE_TEXT_BYTES
@@ -48,7 +48,7 @@ impl Server {
             return Ok(());
         };
         self.set_keep(player, Keep::Nothing)?;
-        let ending = Ending::new(EndReason::Kicked, text);
+        let ending = Ending::new(EndReason::Kicked, detail);
         if self.peers[key].players[0] == player {
             self.close_after_flush(key, ending);
         } else {
@@ -57,10 +57,10 @@ impl Server {
         Ok(())
     }
 
-    /// Ends every connection, tells the clients `text`, and refuses new ones. Keep running frames
+    /// Ends every connection, tells the clients `detail`, and refuses new ones. Keep running frames
     /// until [`Self::is_shut_down`], so that the goodbyes survive loss.
-    pub fn shut_down(&mut self, text: &str) {
-        let ending = Ending::new(EndReason::Shutdown, text);
+    pub fn shut_down(&mut self, detail: &str) {
+        let ending = Ending::new(EndReason::Shutdown, detail);
         for player in self.players.keys().copied().collect::<Vec<_>>() {
             match self.players[&player].peer() {
                 Some(_) => _ = self.set_keep(player, Keep::Nothing),
@@ -78,15 +78,15 @@ impl Server {
     }
 
     /// Refuses new players and lets kept ones return. The server then [shuts down](Self::shut_down)
-    /// once nobody holds a seat, or after `patience`. A further call can only make that sooner.
-    pub fn drain(&mut self, patience: Duration) {
-        let deadline = self.now.saturating_add(patience);
+    /// once nobody holds a seat, or after `timeout`. A further call can only make that sooner.
+    pub fn drain(&mut self, timeout: Duration) {
+        let deadline = self.now.saturating_add(timeout);
         match self.gate.admission {
             Admission::Draining { deadline: sooner } if sooner <= deadline => {}
             Admission::Shut(_) => {}
             Admission::Open | Admission::Draining { .. } => {
                 self.gate.admission = Admission::Draining { deadline };
-                self.events.push_back(ServerEvent::Draining { patience });
+                self.events.push_back(ServerEvent::Draining { timeout });
             }
         }
     }

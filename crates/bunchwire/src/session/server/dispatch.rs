@@ -204,7 +204,7 @@ impl Server {
             }
             _ if !is_within_limits => self.counters.calls_dropped += 1,
             (Kind::CONTROL, _) if message.header.is_reliable() => {
-                for received in control::read(settings.layout, message.payload)? {
+                for received in control::read(settings.wire_layout, message.payload)? {
                     self.on_control(key, received)?;
                 }
             }
@@ -263,7 +263,7 @@ impl Server {
             }
             (Stage::Joined, Received::Notice(Notice::Command(line))) => match peer.players[0] {
                 player if self.settings.allow_server_cmd => {
-                    self.events.push_back(ServerEvent::Command { player, line })
+                    self.events.push_back(ServerEvent::ServerCmd { player, line })
                 }
                 player => self.warn(
                     player,
@@ -277,7 +277,7 @@ impl Server {
 
     fn on_goodbye(&mut self, key: usize, message: Message<'_>) {
         use EndReason::{Disconnect, Overflow, Protocol, Refused, Timeout};
-        let claimed = control::read(self.settings.layout, message.payload)
+        let claimed = control::read(self.settings.wire_layout, message.payload)
             .into_iter()
             .flatten()
             .find_map(|received| match received {

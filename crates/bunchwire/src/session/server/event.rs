@@ -66,7 +66,7 @@ pub enum ServerEvent {
     },
     /// A player has sent a console command, which `bAllowServerCmd` permits.
     #[non_exhaustive]
-    Command {
+    ServerCmd {
         /// The player.
         player: PlayerId,
         /// The command, as typed.
@@ -82,11 +82,11 @@ pub enum ServerEvent {
         /// What has happened on it.
         event: ChannelEvent,
     },
-    /// The server [drains](crate::Server::drain), and shuts down within `patience`.
+    /// The server [drains](crate::Server::drain), and shuts down within `timeout`.
     #[non_exhaustive]
     Draining {
         /// How long it waits for its players.
-        patience: Duration,
+        timeout: Duration,
     },
     /// Agones has given this server to a match.
     #[non_exhaustive]
@@ -122,7 +122,7 @@ pub enum ServerEvent {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum CleanUpStep {
-    /// Further local players.
+    /// Child players.
     Children(usize),
     /// Actor channels.
     Channels(usize),

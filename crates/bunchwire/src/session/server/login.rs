@@ -38,7 +38,7 @@ pub struct Login {
     pub key: Option<PublicKey>,
     /// Where it comes from. An IPv4 peer has its IPv4 address, whatever carries it.
     pub addr: SocketAddr,
-    /// It is a further local player of a connection that has joined.
+    /// It is a child player of a connection that has joined.
     pub is_child: bool,
     /// Its ticket has expired, so it may only return to a player that is still there.
     refusal_if_new: Option<String>,
@@ -258,7 +258,7 @@ impl Server {
         has_seat
     }
 
-    /// Turns away a connection, or only the further local player that it asked for.
+    /// Turns away a connection, or only the child player that it asked for.
     pub(super) fn refuse(&mut self, key: usize, name: &str, text: String) {
         let (peer, ending) = (&mut self.peers[key], Ending::new(EndReason::Refused, text));
         if peer.has_joined() {

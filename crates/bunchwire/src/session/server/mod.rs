@@ -84,7 +84,7 @@ impl Server {
             kinds: parts.kinds,
             new_connection_type: parts.new_connection_type,
             listener: Listener::new(
-                settings.layout.into(),
+                settings.wire_layout.into(),
                 setup.network_version(),
                 key,
                 Random::from_seed(random.random()),

@@ -32,7 +32,7 @@ pub(super) struct Peer {
     pub stage: Stage,
     /// The game has ended it, and the next flush closes it after the calls made before.
     pub closes_with: Option<Ending>,
-    /// The one who connected, and then the further local players.
+    /// The one who connected, and then the child players.
     pub players: Vec<PlayerId>,
     /// Logins that the game's hook has yet to answer.
     pub in_review: Vec<Login>,

@@ -126,7 +126,7 @@ fn only_short_runs_of_narrow_floats_are_motion() {
     assert_eq!(lanes, Some(MotionLanes { count: 3, bits: 21, max: 2_000_000 }));
     let lanes = Kind::Angle { bits: 10 }.motion_lanes();
     assert_eq!(lanes, Some(MotionLanes { count: 1, bits: 10, max: 1023 }));
-    let wide = Kind::Quantised(Steps::new(1e-6, -1e4..=1e4));
+    let wide = Kind::Stepped(Steps::new(1e-6, -1e4..=1e4));
     for kind in [<[f32; 5]>::kind(&hints), wide, Kind::F32, kind_of::<u8>()] {
         assert_eq!(kind.motion_lanes(), None, "{kind:?}");
     }

@@ -28,6 +28,6 @@ fn steps_are_read_back_however_fine_and_far_from_zero() {
         let step = step[rng.random_range(0..3)];
         let reach = step * 2f64.powf(rng.random_range(1.0..39.9));
         let range = f64::from(-reach as f32)..=reach * rng.random::<f64>();
-        assert!(survives_the_file(Kind::Quantised(Steps::new(step, range))));
+        assert!(survives_the_file(Kind::Stepped(Steps::new(step, range))));
     });
 }

@@ -42,7 +42,7 @@ fn another_kinds_json_gives_an_error_or_a_valid_value() {
 
 #[test]
 fn values_print_as_people_write_them() {
-    let centimetres = Kind::Quantised(Steps::new(0.01, -4000.0..=4000.0));
+    let centimetres = Kind::Stepped(Steps::new(0.01, -4000.0..=4000.0));
     for hundredths in (-400_000..=400_000).step_by(97) {
         let json = json!(f64::from(hundredths) / 100.0);
         assert_eq!(parsed(&centimetres, json.clone()), Ok(json));

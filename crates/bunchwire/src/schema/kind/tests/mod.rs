@@ -44,7 +44,7 @@ fn random_kind(rng: &mut Rng, depth: u32) -> Kind {
         4 => Kind::F64,
         5 => {
             let (step, min) = ([0.01, 0.3, 0.25, 7.0][count - 1], rng.random_range(-5e4..5e4));
-            Kind::Quantised(Steps::new(step, min..=min + rng.random_range(7.0..1e5)))
+            Kind::Stepped(Steps::new(step, min..=min + rng.random_range(7.0..1e5)))
         }
         6 => Kind::Angle { bits: rng.random_range(1..=32) },
         7 => Kind::Rotation { bits: rng.random_range(rotation::BITS) },

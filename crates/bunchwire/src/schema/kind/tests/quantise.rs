@@ -10,7 +10,7 @@ fn through<T: Net>(value: T, kind: &Kind) -> T {
 fn a_float_goes_to_the_nearest_step_and_stays_there() {
     for_each_seed(|rng| {
         let (step, reach) = (rng.random_range(0.01..3.0), rng.random_range(3.0..4000.0));
-        let kind = Kind::Quantised(Steps::new(step, -reach..=reach));
+        let kind = Kind::Stepped(Steps::new(step, -reach..=reach));
         let value = rng.random_range(step - reach..=reach - step);
         assert!((through(value, &kind) - value).abs() <= step * 0.500_001);
         assert_eq!(
@@ -23,7 +23,7 @@ fn a_float_goes_to_the_nearest_step_and_stays_there() {
 
 #[test]
 fn a_float_out_of_range_is_clamped_and_nan_is_zero() {
-    let kind = Kind::Quantised(Steps::new(0.1f32.into(), -0.7..=0.3));
+    let kind = Kind::Stepped(Steps::new(0.1f32.into(), -0.7..=0.3));
     let read = through([1e30, f64::NEG_INFINITY, f64::NAN], &Kind::Array(Box::new(kind), 3));
     assert_eq!(read, [0.3, -0.7, 0.0]);
 }
