@@ -11,8 +11,8 @@ mod receive;
 #[cfg(feature = "internals")]
 mod replay;
 mod table;
+mod traffic;
 
-pub use connection::Traffic;
 pub(crate) use connection::{Connection, Filler, NoFiller, Port};
 pub use inbox::DropReason;
 pub(crate) use inbox::{Event, Inbox, Message};
@@ -21,6 +21,7 @@ pub use life::ChannelState;
 #[cfg(feature = "internals")]
 pub use replay::{Replay, Replayed};
 pub(crate) use table::{Channels, Delivery, Mark};
+pub use traffic::Traffic;
 
 use crate::wire::Malformed;
 

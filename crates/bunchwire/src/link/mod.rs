@@ -28,7 +28,7 @@ pub use outbox::Transmit;
 #[cfg(feature = "internals")]
 pub use outside::SealedDatagram;
 pub(crate) use path::Path;
-pub(crate) use quota::Quota;
+pub(crate) use quota::{Quota, host_of};
 pub(crate) use reorder::Reorder;
 pub(crate) use restart::Restart;
 pub(crate) use tap::Tap;

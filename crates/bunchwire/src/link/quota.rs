@@ -31,6 +31,14 @@ impl Quota {
     }
 }
 
+/// What a limit counts as one host: an IPv4 address, or the IPv6 /64 that one subscriber has.
+pub(crate) fn host_of(ip: IpAddr) -> IpAddr {
+    match ip.to_canonical() {
+        IpAddr::V6(ip) => Ipv6Addr::from_bits(ip.to_bits() >> 64 << 64).into(),
+        ip => ip,
+    }
+}
+
 /// The key exchanges that a server does, for all and for each host.
 #[derive(Default)]
 pub(super) struct Exchanges {
@@ -42,11 +50,7 @@ pub(super) struct Exchanges {
 impl Exchanges {
     /// Counts one if both rates allow it. A host that is over its own takes nothing from the others.
     pub fn take(&mut self, now: Duration, ip: IpAddr) -> bool {
-        let host = match ip.to_canonical() {
-            // One subscriber has a whole /64.
-            IpAddr::V6(ip) => Ipv6Addr::from_bits(ip.to_bits() >> 64 << 64).into(),
-            ip => ip,
-        };
+        let host = host_of(ip);
         let mut own = self.by_host.get(&host).copied().unwrap_or_default();
         let is_allowed =
             own.take(now, HOST_KEY_EXCHANGES, 1) && self.all.take(now, KEY_EXCHANGES, 1);

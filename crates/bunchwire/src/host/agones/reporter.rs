@@ -30,8 +30,28 @@ pub(super) struct Reporter {
     ticks: u64,
     /// What the sidecar's list holds, if that is known.
     listed: Option<BTreeSet<String>>,
-    /// Rounds in a row in which health, and the list, did not arrive.
-    failures: [u32; 2],
+    health: Failures,
+    list: Failures,
+}
+
+/// A run of rounds in which one report did not arrive. The game is warned once of each run.
+struct Failures {
+    rounds: u32,
+    what: &'static str,
+    advice: &'static str,
+}
+
+impl Failures {
+    fn new(what: &'static str, advice: &'static str) -> Self {
+        Self { rounds: 0, what, advice }
+    }
+
+    fn note(&mut self, outcome: &Result<(), ureq::Error>, events: &SyncSender<ServerEvent>) {
+        self.rounds = if outcome.is_ok() { 0 } else { self.rounds.saturating_add(1) };
+        if let (Err(error), Self { rounds: QUIET_FAILURES, what, advice }) = (outcome, self) {
+            _ = events.try_send(ServerEvent::Warning(format!("{what} ({error}); {advice}")));
+        }
+    }
 }
 
 impl Reporter {
@@ -50,7 +70,11 @@ impl Reporter {
             is_ready: false,
             ticks: 0,
             listed: None,
-            failures: [0; 2],
+            health: Failures::new("the Agones sidecar does not answer", "the match goes on"),
+            list: Failures::new(
+                "Agones refuses the list of players",
+                "declare lists.players in the Fleet",
+            ),
         }
     }
 
@@ -70,14 +94,10 @@ impl Reporter {
             return;
         }
         let health = self.sidecar.post("/health").and_then(|()| self.report_ready());
-        if self.judge(0, health, "the Agones sidecar does not answer", "the match goes on") {
+        self.health.note(&health, &self.events);
+        if health.is_ok() {
             let list = self.report_players();
-            self.judge(
-                1,
-                list,
-                "Agones refuses the list of players",
-                "declare lists.players in the Fleet",
-            );
+            self.list.note(&list, &self.events);
         } else {
             // A sidecar that has restarted may have lost the last list.
             self.listed = None;
@@ -101,22 +121,6 @@ impl Reporter {
             self.listed = Some(players);
         }
         Ok(())
-    }
-
-    /// Says whether a report arrived, and warns the game once of each run of failures.
-    fn judge(
-        &mut self,
-        report: usize,
-        outcome: Result<(), ureq::Error>,
-        what: &str,
-        advice: &str,
-    ) -> bool {
-        let failures = &mut self.failures[report];
-        *failures = if outcome.is_ok() { 0 } else { failures.saturating_add(1) };
-        if let (Err(error), QUIET_FAILURES) = (&outcome, *failures) {
-            _ = self.events.try_send(ServerEvent::Warning(format!("{what} ({error}); {advice}")));
-        }
-        outcome.is_ok()
     }
 
     fn say_farewell(&self) {

@@ -1,7 +1,7 @@
 //! Accepting HTTP connections: only so many, and each only for so long.
 
 use std::collections::HashMap;
-use std::net::{IpAddr, Ipv6Addr, SocketAddr};
+use std::net::{IpAddr, SocketAddr};
 use std::pin::pin;
 use std::sync::{Arc, Mutex};
 
@@ -15,6 +15,7 @@ use tokio::net::{TcpListener, TcpStream};
 use tokio::time::timeout;
 
 use crate::limits::{HTTP_CONNECTIONS, HTTP_CONNECTIONS_PER_HOST, HTTP_PATIENCE};
+use crate::link::host_of;
 
 /// Room for a request's line and headers, with a URL as long as a login takes.
 const HEAD_BYTES: usize = 32 * 1024;
@@ -34,7 +35,7 @@ pub(super) struct Visitor {
 
 impl Visitor {
     fn admit(census: &Arc<Mutex<Census>>, addr: SocketAddr) -> Option<Self> {
-        let (mut counts, host) = (census.lock().ok()?, host(addr));
+        let (mut counts, host) = (census.lock().ok()?, host_of(addr.ip()));
         let is_greedy = counts.by_host.get(&host) >= Some(&HTTP_CONNECTIONS_PER_HOST)
             && !addr.ip().to_canonical().is_loopback();
         if is_greedy || counts.total >= HTTP_CONNECTIONS {
@@ -48,19 +49,11 @@ impl Visitor {
 
 impl Drop for Visitor {
     fn drop(&mut self) {
-        let (Ok(mut counts), host) = (self.census.lock(), host(self.addr)) else { return };
+        let (Ok(mut counts), host) = (self.census.lock(), host_of(self.addr.ip())) else { return };
         counts.total -= 1;
         if let Some(others @ 1..) = counts.by_host.remove(&host).map(|count| count - 1) {
             counts.by_host.insert(host, others);
         }
-    }
-}
-
-/// One subscriber has a whole IPv6 /64.
-fn host(addr: SocketAddr) -> IpAddr {
-    match addr.ip().to_canonical() {
-        IpAddr::V6(ip) => Ipv6Addr::from_bits(ip.to_bits() >> 64 << 64).into(),
-        ip => ip,
     }
 }
 

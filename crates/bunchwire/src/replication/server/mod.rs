@@ -14,6 +14,7 @@ mod encoder;
 mod ending;
 mod feedback;
 mod frame;
+mod json;
 mod level;
 mod opening;
 mod players;

@@ -4,7 +4,6 @@ use std::num::NonZeroU64;
 use std::ops::{Index, IndexMut};
 use std::time::Duration;
 
-use serde_json::{Map, Value};
 use slab::Slab;
 
 use super::announce::News;
@@ -23,7 +22,6 @@ use crate::replication::relevancy::{Changes, RelevancyTest, ReplicationDriver};
 use crate::replication::{ChannelTrace, PlayerId};
 use crate::schema::{Actor, ActorId, Class, Handle, Schema};
 use crate::wire::CloseReason;
-use crate::wording::unknown;
 
 /// Why the world refused an operation. Nothing has changed.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -35,6 +33,9 @@ pub enum WorldError {
     /// The player has been forgotten.
     #[error("there is no {0:?}")]
     NoSuchPlayer(PlayerId),
+    /// The player has no connection now.
+    #[error("{0:?} is not connected")]
+    NotConnected(PlayerId),
     /// The type was not given to the schema's builder.
     #[error("{0} is not in the schema; add it with Schema::builder().actor()")]
     NotInSchema(&'static str),
@@ -145,29 +146,7 @@ impl World {
         Ok(Handle::new(self.register(class, cell)))
     }
 
-    /// Adds an actor of the class with this name. Properties that are not given are zero or empty.
-    pub fn spawn_named(&mut self, class: &str, properties: &Map<String, Value>) -> Result<ActorId> {
-        let schema = self.store.schema.clone();
-        let names = schema.classes().iter().map(|class| class.name.as_str());
-        let class = schema
-            .class_named(class)
-            .ok_or_else(|| WorldError::Invalid(unknown("class", class, names)))?;
-        let description = &schema.classes()[class];
-        let mut words = vec![Vec::new(); description.properties.len()];
-        description
-            .properties
-            .iter()
-            .zip(&mut words)
-            .for_each(|(property, words)| property.kind.push_default(words));
-        for (index, given) in self.parse(description, properties)? {
-            words[index] = given;
-        }
-        let cell =
-            self.store.tables[class].column.insert_words(description, &|index| &words[index]);
-        Ok(self.register(class, cell))
-    }
-
-    fn register(&mut self, class: usize, cell: usize) -> ActorId {
+    pub(super) fn register(&mut self, class: usize, cell: usize) -> ActorId {
         self.last_guid += 2;
         let slot = self.store.insert(
             NonZeroU64::new(self.last_guid).expect("counted up from 0"),
@@ -257,63 +236,6 @@ impl World {
     /// The description of an actor's class.
     pub fn class_of(&self, actor: impl Into<ActorId>) -> Option<&Class> {
         self.store.present(actor.into()).map(|slot| self.store.class(slot))
-    }
-
-    /// An actor's properties as JSON, quantised as clients get them. A reference to nothing is `null`.
-    pub fn properties(&self, actor: impl Into<ActorId>) -> Option<Map<String, Value>> {
-        let slot = self.store.present(actor.into())?;
-        let exists = |guid| ActorId::from_guid(guid).is_some_and(|id| self.contains(id));
-        let properties =
-            self.store.class(slot).properties.iter().enumerate().map(|(index, property)| {
-                let mut words = self.store.current(slot, index);
-                property.kind.visit_references(&mut words, &mut |guid| {
-                    *guid = if exists(*guid) { *guid } else { 0 }
-                });
-                (property.name.clone(), property.kind.to_json(&mut words.as_slice()))
-            });
-        Some(properties.collect())
-    }
-
-    /// Sets properties from JSON: all of them, or none if one is wrong.
-    pub fn set_properties(
-        &mut self,
-        actor: impl Into<ActorId>,
-        properties: &Map<String, Value>,
-    ) -> Result<()> {
-        let slot = self.slot(actor.into())?;
-        for (index, words) in self.parse(self.store.class(slot), properties)? {
-            self.store.assign(slot, index, &words);
-        }
-        self.mark_dirty(slot);
-        Ok(())
-    }
-
-    fn parse(
-        &self,
-        class: &Class,
-        properties: &Map<String, Value>,
-    ) -> Result<Vec<(usize, Vec<u64>)>> {
-        let parse_one = |(name, value): (&String, &Value)| {
-            let names = class.properties.iter().map(|property| property.name.as_str());
-            let index = class
-                .property(name)
-                .ok_or_else(|| WorldError::Invalid(unknown("property", name, names)))?;
-            let (kind, mut words) = (&class.properties[index].kind, Vec::new());
-            let bits = kind.from_json(value, &mut words).and_then(|()| kind.check(&words));
-            let bits = bits.map_err(|error| WorldError::Invalid(format!("{name}: {error}")))?;
-            if bits / 8 > limits::CONTENT_BYTES {
-                return Err(WorldError::Invalid(format!(
-                    "{name}: over the limit of {} bytes",
-                    limits::CONTENT_BYTES
-                )));
-            }
-            let mut missing = None;
-            kind.visit_references(&mut words, &mut |guid| {
-                missing = missing.or(ActorId::from_guid(*guid).filter(|&id| !self.contains(id)));
-            });
-            missing.map_or(Ok((index, words)), |id| Err(WorldError::NoSuchActor(id)))
-        };
-        properties.iter().map(parse_one).collect()
     }
 
     /// Sets an actor's share of a connection that cannot carry everything. Most classes have 1.

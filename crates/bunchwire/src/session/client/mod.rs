@@ -2,6 +2,8 @@
 
 mod dispatch;
 mod event;
+mod queries;
+mod requests;
 mod session;
 mod travel;
 #[cfg(feature = "internals")]
@@ -14,27 +16,20 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use rand::{RngExt, SeedableRng};
-use serde_json::Value;
 
 pub use event::ClientEvent;
+pub use queries::ClientState;
 pub use session::LocalPlayer;
 
 use self::session::{Session, Stage};
 use self::travel::{Destination, Retry, Travel};
-use super::control::{self, Notice};
 use super::pace::Pace;
 use super::setup::Factory;
-use super::{
-    ChannelError, ChannelId, ChannelInfo, ConnectionInfo, ConnectionType, Counters, Setup,
-    SetupError, Url,
-};
+use super::{ConnectionType, Counters, Setup, SetupError};
 use crate::channel::{Channels, Connection, Inbox, Kinds, NoFiller, Port};
 use crate::config::{Emulation, Settings};
-use crate::limits;
 use crate::link::{Dialer, Emulator, Random, SecretKey, Transmit};
-use crate::replication::{CallError, Replica, ReplicaEvent, Request};
-use crate::schema::{Actor, ActorId, Handle, Has, PlayerController, Rpc};
-use crate::wire::ControlMessage;
+use crate::replication::{Replica, ReplicaEvent};
 
 /// Why a client cannot do what it was asked.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -55,22 +50,6 @@ pub enum ClientError {
     /// The command is too long for a control message.
     #[error("the command is too long")]
     TooLong,
-}
-
-/// Where a client stands.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum ClientState {
-    /// It has no connection and wants none.
-    Idle,
-    /// It will reconnect by itself.
-    Waiting,
-    /// It is in the handshake or the login.
-    Connecting,
-    /// It is loading a map.
-    Loading,
-    /// It is in the game.
-    Joined,
 }
 
 enum Link {
@@ -234,153 +213,6 @@ impl Client {
     /// Has the client wait for [`Self::finish_loading`] after each [`ClientEvent::LoadMap`].
     pub fn set_manual_loading(&mut self, manual: bool) {
         self.loads_manually = manual;
-    }
-
-    /// Calls a server RPC on an actor that this client owns.
-    pub fn call<T: Has<R>, R: Rpc>(&mut self, actor: Handle<T>, rpc: R) -> Result<(), CallError> {
-        self.replica.send_call(actor.id(), self.link.channels(), |rpcs| {
-            Request::typed(rpcs, T::INDEX, &rpc)
-        })
-    }
-
-    /// The same by name, with arguments as JSON.
-    pub fn call_named(
-        &mut self,
-        actor: impl Into<ActorId>,
-        name: &str,
-        args: &[Value],
-    ) -> Result<(), CallError> {
-        self.replica
-            .send_call(actor.into(), self.link.channels(), |rpcs| Request::named(rpcs, name, args))
-    }
-
-    /// Asks the server to run a console command. It does so only with `bAllowServerCmd`.
-    pub fn server_cmd(&mut self, line: &str) -> Result<(), ClientError> {
-        let message = Notice::Command(line.into()).into();
-        if matches!(&message, ControlMessage::GameSpecific { text, .. } if text.len() > limits::STRING_UNITS)
-        {
-            return Err(ClientError::TooLong);
-        }
-        self.send_control(message)
-    }
-
-    /// Asks for a child player on this connection, with the name and options in `url`.
-    pub fn add_child(&mut self, url: &Url) -> Result<(), ClientError> {
-        self.send_control(control::join_split(url))?;
-        if let (Some(destination), None) = (&mut self.destination, &self.travel) {
-            destination.children.push(url.clone());
-        }
-        Ok(())
-    }
-
-    /// Has a child player leave.
-    pub fn remove_child(
-        &mut self,
-        controller: Handle<PlayerController>,
-    ) -> Result<(), ClientError> {
-        if !self.players().iter().skip(1).any(|player| player.controller == controller) {
-            return Err(ClientError::NotAChild);
-        }
-        self.send_control(Notice::Leave { controller: controller.id().guid() }.into())
-    }
-
-    fn send_control(&mut self, message: ControlMessage) -> Result<(), ClientError> {
-        control::send(&mut self.link.joined().ok_or(ClientError::NotJoined)?.connection, message);
-        Ok(())
-    }
-
-    /// Opens a channel of one of the game's kinds, or finds the one of a kind with a fixed index.
-    pub fn open_channel(&mut self, kind: &str) -> Result<ChannelId, ChannelError> {
-        let session = self.link.joined().ok_or(ChannelError::NotConnected)?;
-        session.own_channels.open(&mut session.connection.channels, kind)
-    }
-
-    /// Sends a message on such a channel.
-    pub fn send_on(
-        &mut self,
-        channel: ChannelId,
-        bytes: &[u8],
-        reliable: bool,
-    ) -> Result<(), ChannelError> {
-        let session = self.link.session_mut().ok_or(ChannelError::Closed)?;
-        session.own_channels.send(&mut session.connection.channels, channel, bytes, reliable)
-    }
-
-    /// Closes such a channel, after what was sent on it.
-    pub fn close_channel(&mut self, channel: ChannelId) -> Result<(), ChannelError> {
-        let session = self.link.session_mut().ok_or(ChannelError::Closed)?;
-        session.own_channels.close(&mut session.connection.channels, channel)
-    }
-
-    /// Where the client stands.
-    pub fn state(&self) -> ClientState {
-        match &self.link {
-            Link::None if matches!(self.travel, Some(Travel::Open)) => ClientState::Connecting,
-            Link::None if self.retry.is_some() => ClientState::Waiting,
-            Link::None => ClientState::Idle,
-            Link::Up(session) if session.is_loading() => ClientState::Loading,
-            Link::Up(session) if !session.players.is_empty() => ClientState::Joined,
-            Link::Dialing { .. } | Link::Up(_) => ClientState::Connecting,
-        }
-    }
-
-    /// The local players that have joined, the first being the one who connected.
-    pub fn players(&self) -> &[LocalPlayer] {
-        self.link.session().map_or(&[], |session| &session.players)
-    }
-
-    /// The first player's pawn.
-    pub fn pawn(&self) -> Option<ActorId> {
-        self.replica.get(self.players().first()?.controller)?.pawn
-    }
-
-    /// The map that the server is on.
-    pub fn map(&self) -> Option<&str> {
-        self.link.session()?.map.as_ref().map(|map| map.name.as_str())
-    }
-
-    /// The level actor with this name, if the client has it and it is a `T`.
-    pub fn placed<T: Actor>(&self, name: &str) -> Option<Handle<T>> {
-        self.replica.handle(self.placed_id(name)?)
-    }
-
-    /// The same for any class.
-    pub fn placed_id(&self, name: &str) -> Option<ActorId> {
-        self.replica.placed_id(self.map()?, name)
-    }
-
-    /// The connection, once the handshake is complete.
-    pub fn connection(&self) -> Option<ConnectionInfo> {
-        self.link.session().map(Session::info)
-    }
-
-    /// Its channels.
-    pub fn channels(&self) -> Vec<ChannelInfo> {
-        let of = |session: &Session| {
-            ChannelInfo::of_all(&session.connection, |index| self.replica.actor_on(index))
-        };
-        self.link.session().map(of).unwrap_or_default()
-    }
-
-    /// What has been dropped.
-    pub fn counters(&self) -> Counters {
-        self.counters
-    }
-
-    /// How many entries the client's tables hold about actors, for watching that nothing leaks.
-    pub fn table_entries(&self) -> usize {
-        self.replica.table_entries()
-    }
-
-    /// Whether nothing is under way: no travel, login or goodbye, and all that was sent is acknowledged.
-    /// An idle client that is settled can be dropped.
-    pub fn is_settled(&self) -> bool {
-        let is_quiet = match &self.link {
-            Link::None => self.retry.is_none() && !self.emulator.is_holding(),
-            Link::Dialing { .. } => false,
-            Link::Up(session) => session.connection.is_settled() && session.arrivals.is_empty(),
-        };
-        is_quiet && self.travel.is_none() && self.partings.is_empty()
     }
 }
 

@@ -2,8 +2,10 @@
 
 mod closing;
 mod dispatch;
+mod emulation;
 mod event;
 mod login;
+mod messages;
 mod peer;
 mod players;
 mod queries;
@@ -31,9 +33,9 @@ use super::control::{self, Notice};
 use super::local::Mailbox;
 use super::pace::Pace;
 use super::setup::Factory;
-use super::{ChannelError, ChannelId, ConnectionType, Counters, Setup, SetupError};
+use super::{ConnectionType, Counters, Setup, SetupError};
 use crate::channel::{Inbox, Kind, Kinds, NoFiller, Port};
-use crate::config::{Emulation, Envelope, Settings};
+use crate::config::{Envelope, Settings};
 use crate::link::{Emulator, Listener, PublicKey, Random, SecretKey, Transmit};
 use crate::replication::{PlayerId, World, WorldError};
 use crate::schema::ActorId;
@@ -235,74 +237,6 @@ impl Server {
             schema: self.world.schema().hash(),
         };
         control::send(&mut self.peers[key].connection, notice);
-    }
-
-    /// Emulates faults on every connection that has no emulation of its own.
-    pub fn set_emulation(&mut self, emulation: Emulation) {
-        self.emulator.for_all = emulation;
-    }
-
-    /// Gives one player's connection its own emulation, or takes that away.
-    pub fn set_player_emulation(
-        &mut self,
-        player: PlayerId,
-        emulation: Option<Emulation>,
-    ) -> Result<(), ChannelError> {
-        let addr = self.peer_of(player).ok_or(ChannelError::NotConnected)?.connection.path.addr;
-        match emulation {
-            Some(emulation) => self.emulator.for_peer.insert(addr, emulation),
-            None => self.emulator.for_peer.remove(&addr),
-        };
-        Ok(())
-    }
-
-    /// The emulation in force for a player, or for all.
-    pub fn emulation(&self, player: Option<PlayerId>) -> Emulation {
-        let own = player.and_then(|player| {
-            self.emulator.for_peer.get(&self.peer_of(player)?.connection.path.addr)
-        });
-        *own.unwrap_or(&self.emulator.for_all)
-    }
-
-    /// Shows a player's client a warning, such as why its command failed.
-    pub fn warn(&mut self, player: PlayerId, text: &str) {
-        if let Some(peer) = self.peer_of_mut(player) {
-            let text = &text[..text.floor_char_boundary(crate::limits::CLOSE_TEXT_BYTES)];
-            control::send(&mut peer.connection, Notice::Warning(text.into()));
-        }
-    }
-
-    /// Opens a channel of one of the game's kinds to a player, or finds the one of a kind with a fixed index.
-    pub fn open_channel(
-        &mut self,
-        player: PlayerId,
-        kind: &str,
-    ) -> Result<ChannelId, ChannelError> {
-        let peer = self.peer_of_mut(player).ok_or(ChannelError::NotConnected)?;
-        peer.own_channels.open(&mut peer.connection.channels, kind)
-    }
-
-    /// Sends a message on such a channel.
-    pub fn send_on(
-        &mut self,
-        channel: ChannelId,
-        bytes: &[u8],
-        reliable: bool,
-    ) -> Result<(), ChannelError> {
-        let peer = self.peer_with(channel)?;
-        peer.own_channels.send(&mut peer.connection.channels, channel, bytes, reliable)
-    }
-
-    /// Closes such a channel, after what was sent on it.
-    pub fn close_channel(&mut self, channel: ChannelId) -> Result<(), ChannelError> {
-        let peer = self.peer_with(channel)?;
-        peer.own_channels.close(&mut peer.connection.channels, channel)
-    }
-
-    fn peer_with(&mut self, channel: ChannelId) -> Result<&mut Peer, ChannelError> {
-        let peer = self.peers.get_mut(peer::key_of(channel.connection));
-        peer.filter(|peer| peer.id == channel.connection && peer.has_joined())
-            .ok_or(ChannelError::Closed)
     }
 
     fn peer_of(&self, player: PlayerId) -> Option<&Peer> {

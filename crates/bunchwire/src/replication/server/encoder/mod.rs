@@ -1,10 +1,13 @@
 //! Encodes each entry once for all the connections that need the same bits.
 
+mod state_bunch;
+
 use std::ops::Range;
+
+pub(super) use state_bunch::StateBunch;
 
 use super::store::{Slot, Store};
 use super::streams::{Sight, Streams};
-use crate::bitset::Run;
 use crate::replication::entry::{NO_BASELINE, Relations};
 use crate::replication::layout::ClassLayout;
 use crate::replication::message::{Identity, begin_update, class_guid};
@@ -18,15 +21,6 @@ const ALL: u64 = u64::MAX;
 
 /// Stands for the baseline in the key of a whole spawn.
 const SPAWN: u64 = u64::MAX;
-
-/// The state bunch that is being written.
-pub(super) struct StateBunch<'a, 'b> {
-    pub out: &'a mut Burst<'b>,
-    /// The bit that it must not pass.
-    pub end: usize,
-    /// The index after its last entry's.
-    pub next: u32,
-}
 
 /// An encoded entry.
 #[derive(Clone, Copy, Default)]
@@ -168,75 +162,6 @@ impl Encoder {
         begin_update(frame, &mut self.message);
         pieces(&self.spilled, entry, |bits, len| self.message.write_exact(bits, len));
         self.bits_by_class[usize::from(entry.class)] += self.message.len() as u64;
-    }
-
-    /// Writes the gap and entry of each channel in `run` while they fit, and leaves the others in it.
-    #[inline]
-    pub fn write_run(
-        &mut self,
-        (store, frame, streams): (&Store, u64, &Streams),
-        run: &mut Run,
-        bunch: &mut StateBunch<'_, '_>,
-    ) {
-        loop {
-            self.write_known((store, frame, streams), run, bunch);
-            let Some(index) = run.iter().next() else { return };
-            let entry = self.entry(store, frame, streams, index);
-            let (code, code_len) = BitWriter::short_gamma(u32::from(index) - bunch.next);
-            if bunch.out.len() + code_len as usize + usize::from(entry.len) > bunch.end {
-                return;
-            }
-            bunch.out.write(code, code_len);
-            pieces(&self.spilled, entry, |bits, len| bunch.out.write(bits, len));
-            self.bits_by_class[usize::from(entry.class)] += u64::from(entry.len);
-            (bunch.next, run.mask) = (u32::from(index) + 1, run.mask & (run.mask - 1));
-        }
-    }
-
-    /// The same for as long as channels are in step and their entries short and already encoded. It
-    /// calls nothing, so all that it needs stays in registers.
-    #[inline(never)]
-    fn write_known(
-        &mut self,
-        (store, frame, streams): (&Store, u64, &Streams),
-        run: &mut Run,
-        bunch: &mut StateBunch<'_, '_>,
-    ) {
-        let (slots, baseline, in_step) = streams.in_step(*run);
-        let first_stray = (run.mask & !in_step).trailing_zeros();
-        let (before, first) = (run.mask & low_mask(first_stray), run.word as u32 * 64);
-        let (latest, memos, bits_by_class) =
-            (&store.latest[..], &self.memos[..], &mut self.bits_by_class[..]);
-        let (mut left, mut next, end) = (before, bunch.next.wrapping_sub(first), bunch.end);
-        bunch.out.in_registers(|out| {
-            while left != 0 {
-                let bit = left.trailing_zeros();
-                let slot = slots[bit as usize % 64];
-                let Some(latest) = latest.get(slot as usize) else { break };
-                let entry = if latest.serves(baseline) {
-                    &latest.entry
-                } else {
-                    let sight = || streams.sight((first + bit) as u16).visible;
-                    let visible = if latest.is_public { ALL } else { sight() };
-                    match memos.get(Memo::place(memos.len(), frame, slot, baseline)) {
-                        Some(memo) if memo.is_for(frame, slot, baseline, visible) => &memo.entry,
-                        _ => break,
-                    }
-                };
-                let (mut bits, mut len) = (entry.bits[0] << 1 | 1, u32::from(entry.len) + 1);
-                if bit != next {
-                    let (code, code_len) = BitWriter::short_gamma(bit.wrapping_sub(next));
-                    (bits, len) = (entry.bits[0] << code_len | code, len - 1 + code_len);
-                }
-                if len > Burst::BITS || out.len() + len as usize > end {
-                    break;
-                }
-                out.write(bits, len);
-                bits_by_class[usize::from(entry.class)] += u64::from(entry.len);
-                (left, next) = (left & (left - 1), bit + 1);
-            }
-        });
-        (run.mask, bunch.next) = (run.mask ^ before ^ left, next.wrapping_add(first));
     }
 
     #[inline(always)]

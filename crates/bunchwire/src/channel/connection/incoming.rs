@@ -1,0 +1,122 @@
+//! Reading packets: in order, once each, with the verdicts that they carry.
+
+use std::net::SocketAddr;
+use std::time::Duration;
+
+use super::{Connection, Phase, Port};
+use crate::channel::{CONTROL, Fault, Inbox};
+use crate::link::{Standing, Verdict};
+use crate::wire::{Datagram, Malformed, Packet};
+
+impl Connection {
+    /// Reads a datagram, and says whether it was well formed and authentic.
+    pub fn receive(
+        &mut self,
+        now: Duration,
+        from: SocketAddr,
+        bytes: &[u8],
+        port: &mut Port,
+        inbox: &mut Inbox,
+    ) -> Result<bool, Fault> {
+        self.traffic.bytes_received += bytes.len() as u64;
+        let datagram = match self.path.open(now, from, bytes, &mut port.unsealed, &mut port.outbox)
+        {
+            Ok(None) => return Ok(true),
+            Ok(Some(datagram)) => {
+                port.tap.on_opened(datagram);
+                self.decode(datagram).map(|packet| (datagram, packet))
+            }
+            Err(malformed) => Err(malformed),
+        };
+        let Ok((datagram, packet)) = datagram else {
+            self.traffic.packets_malformed += 1;
+            return Ok(false);
+        };
+        match self.acks.standing(&packet.header) {
+            Standing::Next => self.accept(now, &packet, inbox)?,
+            Standing::Early(number) if self.acks.is_plausible(&packet.header) => {
+                self.reorder.hold(now, number, datagram)
+            }
+            Standing::Early(_) => self.traffic.packets_malformed += 1,
+            Standing::Duplicate => self.traffic.packets_late += 1,
+            Standing::Late => {
+                self.traffic.packets_late += 1;
+                self.reorder.on_late(now);
+            }
+        }
+        self.accept_ready(now, inbox).map(|()| true)
+    }
+
+    pub fn holds_early_packets(&self) -> bool {
+        !self.reorder.is_empty()
+    }
+
+    /// Gives up on missing packets that have been awaited long enough. Call it once all waiting datagrams are read.
+    pub fn skip_overdue(&mut self, now: Duration, inbox: &mut Inbox) -> Result<(), Fault> {
+        while let Some(datagram) = self.reorder.pop_overdue(now) {
+            self.accept(now, &self.decode(&datagram)?, inbox)?;
+            self.reorder.recycle(datagram);
+            self.accept_ready(now, inbox)?;
+        }
+        Ok(())
+    }
+
+    fn accept_ready(&mut self, now: Duration, inbox: &mut Inbox) -> Result<(), Fault> {
+        while let Some(datagram) = self.reorder.pop_ready(now, self.acks.received()) {
+            self.accept(now, &self.decode(&datagram)?, inbox)?;
+            self.reorder.recycle(datagram);
+        }
+        Ok(())
+    }
+
+    fn decode<'a>(&self, bytes: &'a [u8]) -> Result<Packet<'a>, Malformed> {
+        let datagram = Datagram::read(self.path.framing, bytes)?;
+        if datagram.prefix.handshake {
+            return Err(Malformed("a handshake inside a connection"));
+        }
+        let packet = Packet::read(datagram.body)?;
+        // Anyone can damage a plain datagram, so bad framing drops it whole and blames nobody.
+        if self.path.peer_key().is_none() {
+            packet.bunches(self.path.framing.layout).try_for_each(|bunch| bunch.map(drop))?;
+        }
+        Ok(packet)
+    }
+
+    fn accept(
+        &mut self,
+        now: Duration,
+        packet: &Packet<'_>,
+        inbox: &mut Inbox,
+    ) -> Result<(), Fault> {
+        if !self.acks.is_plausible(&packet.header) {
+            self.traffic.packets_malformed += 1;
+            return Ok(());
+        }
+        let skipped =
+            self.acks.accept(now, &packet.header, |Verdict { packet, delivered, round_trip }| {
+                self.round_trip.on_verdict(now, delivered, round_trip);
+                self.traffic.packets_lost += u64::from(!delivered);
+                match &mut self.phase {
+                    Phase::Parting(parting) if packet >= parting.first_packet => {
+                        if parting.on_verdict(delivered) {
+                            self.phase = Phase::Done;
+                        }
+                    }
+                    _ => self.channels.on_verdict(packet, delivered, inbox),
+                }
+            });
+        self.last_received = now;
+        self.traffic.packets_received += 1;
+        // A gap is reported at once too, since the peer is waiting to resend.
+        self.owes_ack |= !packet.is_empty() || skipped > 0;
+        for bunch in packet.bunches(self.path.framing.layout) {
+            let bunch = bunch?;
+            if matches!(self.phase, Phase::Open | Phase::Flushing { .. })
+                || bunch.header.channel == u32::from(CONTROL)
+            {
+                self.channels.receive(self.acks.received(), &bunch, inbox)?;
+            }
+        }
+        Ok(())
+    }
+}

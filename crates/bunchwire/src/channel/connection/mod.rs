@@ -1,0 +1,99 @@
+//! One end of a connection: channels over a link, from the first packet to the goodbye.
+
+mod goodbye;
+mod incoming;
+mod outgoing;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+pub(crate) use outgoing::{Filler, NoFiller};
+
+use self::goodbye::Phase;
+use super::{Channels, Kinds, Traffic};
+use crate::config::Settings;
+use crate::limits;
+use crate::link::{Acks, Budget, Outbox, Path, Reorder, RoundTrip, Tap};
+use crate::wire::{BitWriter, Side};
+
+/// A packet's bits before its two stop bits.
+const PACKET_BITS: usize = limits::PACKET_BYTES * 8 - 2;
+
+/// The buffers that all of a driver's connections share.
+#[derive(Default)]
+pub(crate) struct Port {
+    pub outbox: Outbox,
+    pub tap: Tap,
+    packet: BitWriter,
+    unsealed: Vec<u8>,
+}
+
+pub(crate) struct Connection {
+    pub path: Path,
+    pub channels: Channels,
+    pub budget: Budget,
+    phase: Phase,
+    acks: Acks,
+    reorder: Reorder,
+    round_trip: RoundTrip,
+    last_received: Duration,
+    last_sent: Duration,
+    owes_ack: bool,
+    keep_alive: Duration,
+    /// The keep-alive interval while the window is full, slow enough for 14-bit numbers to last.
+    stalled_keep_alive: Duration,
+    traffic: Traffic,
+}
+
+impl Connection {
+    pub fn new(
+        now: Duration,
+        side: Side,
+        path: Path,
+        kinds: Arc<Kinds>,
+        settings: &Settings,
+    ) -> Self {
+        let timeout = settings.connection_timeout.max(settings.initial_connect_timeout);
+        Self {
+            channels: Channels::new(side, kinds, &path, settings.max_buffered_bytes),
+            budget: Budget::default(),
+            phase: Phase::Open,
+            acks: Acks::new(&path.cookie, side),
+            reorder: Reorder::default(),
+            round_trip: RoundTrip::default(),
+            last_received: now,
+            last_sent: now,
+            owes_ack: false,
+            keep_alive: settings.keep_alive_time,
+            stalled_keep_alive: settings.keep_alive_time.max(timeout / 4096),
+            traffic: Traffic::default(),
+            path,
+        }
+    }
+
+    pub fn traffic(&self) -> Traffic {
+        Traffic {
+            bunches_resent: self.channels.queue.resends,
+            buffered_bytes: self.channels.buffered(),
+            round_trip_ms: self.round_trip.smoothed.map(|time| time.as_micros() as f64 / 1000.0),
+            loss: self.round_trip.loss,
+            rate: self.budget.rate(),
+            ..self.traffic
+        }
+    }
+
+    /// How long nothing has been accepted from the peer.
+    pub fn silence(&self, now: Duration) -> Duration {
+        now.saturating_sub(self.last_received)
+    }
+
+    /// Whether so many packets are unacknowledged that their numbers are about to turn ambiguous.
+    pub fn is_out_of_numbers(&self) -> bool {
+        self.acks.in_flight() >= limits::UNACKNOWLEDGED_PACKETS
+    }
+
+    /// Whether nothing with content is queued or awaits a verdict.
+    pub fn is_settled(&self) -> bool {
+        self.channels.queue.is_empty() && !self.acks.awaits_verdict()
+    }
+}

@@ -1,0 +1,127 @@
+//! Writing packets, within the rate and the window.
+
+use std::time::Duration;
+
+use super::{Connection, PACKET_BITS, Phase, Port};
+use crate::limits;
+use crate::wire::{BitWriter, Side};
+
+/// After this much silence a plain client's packets grow by a word. If its address has changed, the
+/// server's restart request must be no longer than the packet that it answers.
+const SUSPICIOUS_SILENCE: Duration = Duration::from_millis(500);
+
+/// Writes bunches straight into packets, and keeps its own record of them.
+pub(crate) trait Filler {
+    /// The bytes that [`Self::fill`] still wants to write.
+    fn planned_bytes(&self) -> usize;
+
+    /// Writes what has to come before a packet's queued bunches.
+    fn lead(&mut self, _packet: &mut BitWriter) {}
+
+    /// Writes as much into packet `number` as fits within `end` bits.
+    fn fill(&mut self, number: u64, packet: &mut BitWriter, end: usize);
+}
+
+pub(crate) struct NoFiller;
+
+impl Filler for NoFiller {
+    fn planned_bytes(&self) -> usize {
+        0
+    }
+
+    fn fill(&mut self, _: u64, _: &mut BitWriter, _: usize) {}
+}
+
+impl Connection {
+    /// Starts a flush, and returns the bytes that it may send.
+    pub fn allowance(&mut self, now: Duration) -> usize {
+        self.budget.refill(now, &self.round_trip);
+        let window = (limits::PACKET_WINDOW - 1).saturating_sub(self.acks.in_flight());
+        self.budget.available().min(window * limits::PACKET_BYTES)
+    }
+
+    /// Sends queued bunches and what `filler` has planned, or else an acknowledgement or keep-alive if one is due.
+    pub fn flush(&mut self, now: Duration, port: &mut Port, filler: &mut impl Filler) {
+        self.advance_close(now);
+        match self.phase {
+            Phase::Open | Phase::Flushing { .. } => {}
+            Phase::Parting(_) => return self.repeat_goodbye(now, port),
+            Phase::Done => return,
+        }
+        let mut bunch_bits = self.allowance(now).saturating_sub(filler.planned_bytes()) * 8;
+        let sent_before = self.acks.next();
+        if bunch_bits > 0 && self.channels.unsent().0 < bunch_bits / 8 {
+            self.channels.take_turns();
+        }
+        while !self.acks.window_is_full()
+            && (filler.planned_bytes() > 0 || (bunch_bits > 0 && self.channels.has_ready()))
+        {
+            self.begin_packet(now, port);
+            if bunch_bits > 0 && self.channels.has_ready() {
+                filler.lead(&mut port.packet);
+            }
+            let (number, start) = (self.acks.next(), port.packet.len());
+            self.channels.write(number, &mut port.packet, start + bunch_bits, PACKET_BITS);
+            bunch_bits = bunch_bits.saturating_sub(port.packet.len() - start);
+            filler.fill(number, &mut port.packet, PACKET_BITS);
+            let bytes = self.send_packet(now, port, true);
+            self.budget.spend(bytes);
+        }
+        self.channels.drop_unsent_unreliable();
+        if self.acks.next() == sent_before && self.wants_empty_packet(now) {
+            self.begin_packet(now, port);
+            self.send_packet(now, port, false);
+        }
+    }
+
+    /// Whether a flush without a filler has nothing to do, now that this has refilled the budget.
+    #[inline]
+    pub fn is_resting(&mut self, now: Duration) -> bool {
+        self.budget.refill(now, &self.round_trip);
+        matches!(self.phase, Phase::Open)
+            && self.channels.queue.is_empty()
+            && !self.wants_empty_packet(now)
+    }
+
+    #[inline]
+    fn wants_empty_packet(&self, now: Duration) -> bool {
+        let quiet = now.saturating_sub(self.last_sent);
+        if self.acks.window_is_full() {
+            return quiet >= self.stalled_keep_alive;
+        }
+        // If the last packet was lost, only a later one can show the peer the gap.
+        let is_overdue = self.acks.awaits_verdict() && quiet >= self.round_trip.probe_after();
+        self.owes_ack || is_overdue || quiet >= self.keep_alive
+    }
+
+    /// Writes a packet's prefix and header.
+    pub(super) fn begin_packet(&self, now: Duration, port: &mut Port) {
+        let mut header = self.acks.header();
+        if self.channels.side == Side::Client && self.silence(now) >= SUSPICIOUS_SILENCE {
+            header.history_words = header.history_words.max(2);
+        }
+        port.packet.clear();
+        self.path.prefix.write(self.path.framing, &mut port.packet);
+        header.write(&mut port.packet);
+    }
+
+    pub(super) fn send_packet(
+        &mut self,
+        now: Duration,
+        port: &mut Port,
+        has_bunches: bool,
+    ) -> usize {
+        port.packet.write(0b11, 2);
+        let bytes = self.path.send(port.packet.bytes(), &mut port.outbox);
+        self.acks.on_sent(now, has_bunches);
+        (self.last_sent, self.owes_ack) = (now, false);
+        self.traffic.packets_sent += 1;
+        self.traffic.bytes_sent += bytes as u64;
+        bytes
+    }
+
+    /// Uses up a packet number for a packet that was recorded and not written here.
+    pub fn count_as_sent(&mut self) {
+        self.acks.on_sent(self.last_sent, true);
+    }
+}

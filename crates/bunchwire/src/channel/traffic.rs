@@ -1,0 +1,31 @@
+//! The figures that a connection keeps.
+
+/// What has crossed one connection.
+#[derive(Clone, Copy, Debug, Default, PartialEq, serde::Serialize)]
+#[non_exhaustive]
+pub struct Traffic {
+    /// Packets sent.
+    pub packets_sent: u64,
+    /// Their bytes, as UDP payload.
+    pub bytes_sent: u64,
+    /// Packets accepted.
+    pub packets_received: u64,
+    /// Bytes of the datagrams that arrived for this connection.
+    pub bytes_received: u64,
+    /// Packets with bunches that the peer reported lost.
+    pub packets_lost: u64,
+    /// Packets that came twice or too late.
+    pub packets_late: u64,
+    /// Datagrams that were damaged, forged or made no sense.
+    pub packets_malformed: u64,
+    /// Reliable bunches sent again.
+    pub bunches_resent: u64,
+    /// Bytes now queued, in flight, held or half joined.
+    pub buffered_bytes: usize,
+    /// The smoothed round trip in milliseconds, including the wait for the peer's next tick.
+    pub round_trip_ms: Option<f64>,
+    /// The recent share of packets lost, from 0 to 1.
+    pub loss: f64,
+    /// The cap in force, in bytes a second. It falls while the path is congested.
+    pub rate: Option<u32>,
+}

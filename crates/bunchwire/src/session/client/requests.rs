@@ -1,0 +1,89 @@
+//! What a game sends through its client: calls, commands, child players and its own channels.
+
+use serde_json::Value;
+
+use super::{Client, ClientError};
+use crate::limits;
+use crate::replication::{CallError, Request};
+use crate::schema::{ActorId, Handle, Has, PlayerController, Rpc};
+use crate::session::control::{self, Notice};
+use crate::session::{ChannelError, ChannelId, Url};
+use crate::wire::ControlMessage;
+
+impl Client {
+    /// Calls a server RPC on an actor that this client owns.
+    pub fn call<T: Has<R>, R: Rpc>(&mut self, actor: Handle<T>, rpc: R) -> Result<(), CallError> {
+        self.replica.send_call(actor.id(), self.link.channels(), |rpcs| {
+            Request::typed(rpcs, T::INDEX, &rpc)
+        })
+    }
+
+    /// The same by name, with arguments as JSON.
+    pub fn call_named(
+        &mut self,
+        actor: impl Into<ActorId>,
+        name: &str,
+        args: &[Value],
+    ) -> Result<(), CallError> {
+        self.replica
+            .send_call(actor.into(), self.link.channels(), |rpcs| Request::named(rpcs, name, args))
+    }
+
+    /// Asks the server to run a console command. It does so only with `bAllowServerCmd`.
+    pub fn server_cmd(&mut self, line: &str) -> Result<(), ClientError> {
+        let message = Notice::Command(line.into()).into();
+        if matches!(&message, ControlMessage::GameSpecific { text, .. } if text.len() > limits::STRING_UNITS)
+        {
+            return Err(ClientError::TooLong);
+        }
+        self.send_control(message)
+    }
+
+    /// Asks for a child player on this connection, with the name and options in `url`.
+    pub fn add_child(&mut self, url: &Url) -> Result<(), ClientError> {
+        self.send_control(control::join_split(url))?;
+        if let (Some(destination), None) = (&mut self.destination, &self.travel) {
+            destination.children.push(url.clone());
+        }
+        Ok(())
+    }
+
+    /// Has a child player leave.
+    pub fn remove_child(
+        &mut self,
+        controller: Handle<PlayerController>,
+    ) -> Result<(), ClientError> {
+        if !self.players().iter().skip(1).any(|player| player.controller == controller) {
+            return Err(ClientError::NotAChild);
+        }
+        self.send_control(Notice::Leave { controller: controller.id().guid() }.into())
+    }
+
+    fn send_control(&mut self, message: ControlMessage) -> Result<(), ClientError> {
+        control::send(&mut self.link.joined().ok_or(ClientError::NotJoined)?.connection, message);
+        Ok(())
+    }
+
+    /// Opens a channel of one of the game's kinds, or finds the one of a kind with a fixed index.
+    pub fn open_channel(&mut self, kind: &str) -> Result<ChannelId, ChannelError> {
+        let session = self.link.joined().ok_or(ChannelError::NotConnected)?;
+        session.own_channels.open(&mut session.connection.channels, kind)
+    }
+
+    /// Sends a message on such a channel.
+    pub fn send_on(
+        &mut self,
+        channel: ChannelId,
+        bytes: &[u8],
+        reliable: bool,
+    ) -> Result<(), ChannelError> {
+        let session = self.link.session_mut().ok_or(ChannelError::Closed)?;
+        session.own_channels.send(&mut session.connection.channels, channel, bytes, reliable)
+    }
+
+    /// Closes such a channel, after what was sent on it.
+    pub fn close_channel(&mut self, channel: ChannelId) -> Result<(), ChannelError> {
+        let session = self.link.session_mut().ok_or(ChannelError::Closed)?;
+        session.own_channels.close(&mut session.connection.channels, channel)
+    }
+}
