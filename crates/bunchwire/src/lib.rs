@@ -49,10 +49,19 @@
 //! ```
 //!
 //! Servers and clients do no I/O. The `host` module runs them on UDP sockets, and [`testkit`] on a simulated
-//! network. The features `host` and `tickets` are on by default. The feature `web` adds a server's dashboard
-//! and WebSocket players, and `browser` the client for a web page.
+//! network. [`play`] has prediction, interpolation and lag compensation, and [`LocalClient`] makes a listen server.
 //!
-//! [`play`] has prediction, interpolation and lag compensation, and [`LocalClient`] makes a listen server.
+//! | Feature | Default | Adds |
+//! |---|---|---|
+//! | `host` | Yes | Sockets, clocks, key files, captures and the console |
+//! | `files` | Yes | Reading `DefaultEngine.ini` and schema files |
+//! | `tickets` | Yes | Signed join tickets |
+//! | `mint` | Yes | The vectors and quaternions of the `mint` crate as properties |
+//! | `testkit` | Yes | A server and its clients on a virtual network |
+//! | `web` | | A server's dashboard, metrics and WebSocket players |
+//! | `agones` | | Reporting to the Agones sidecar |
+//! | `threads` | | `FlushThreads` above 1 |
+//! | `browser` | | The client for a web page |
 
 #![cfg_attr(
     not(all(feature = "internals", feature = "mint", feature = "testkit", feature = "web")),

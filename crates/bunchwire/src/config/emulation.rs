@@ -11,6 +11,14 @@ const PROFILES: [(&str, f64, u64, u64); 3] =
     [("Off", 0.0, 0, 0), ("Average", 1.0, 30, 60), ("Bad", 5.0, 100, 200)];
 
 /// Faults that one end adds to its own traffic, under the names of Unreal's `Pkt` settings.
+///
+/// ```
+/// # use bunchwire::*;
+/// let mut emulation = Emulation::lossy(5.0);
+/// emulation.set("PktLag", "80")?;
+/// assert_eq!((emulation.incoming_loss_percent, emulation.lag.as_millis()), (5.0, 80));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Emulation {

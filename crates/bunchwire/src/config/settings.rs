@@ -7,6 +7,15 @@ use super::{ConfigError, Emulation, channels};
 use crate::wire::WireLayout;
 
 /// Everything that can be configured. Each field's documentation starts with its ini key.
+///
+/// ```
+/// # use bunchwire::*;
+/// # use std::time::Duration;
+/// let mut settings = Settings::default();
+/// settings.reconnect_window = Duration::from_secs(60);
+/// settings.net_server_max_tick_rate = 0;
+/// assert_eq!(settings.validate().unwrap_err().key(), Some("NetServerMaxTickRate"));
+/// ```
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Settings {

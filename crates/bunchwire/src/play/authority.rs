@@ -16,6 +16,7 @@ const PHASE: f64 = 0.375;
 ///
 /// Each input is applied once and in order. A pawn takes [`Pawn::RATE`] steps a second of the server's
 /// clock, however many inputs come. Without any, it soon goes on with the default input.
+/// The [module](super) has an example.
 pub struct Authority<T: Pawn> {
     stepper: Stepper<T>,
     seats: BTreeMap<PlayerId, Seat<T>>,

@@ -8,6 +8,24 @@ use super::blend::between;
 use crate::{Actor, Handle, Server};
 
 /// The server's recent states of one class, to judge an action by what its player saw.
+///
+/// ```
+/// # use bunchwire::*;
+/// # use bunchwire::play::*;
+/// # #[derive(Actor, Clone)]
+/// # struct Hero { #[net(position)] position: [f32; 2] }
+/// # impl Blend for Hero {
+/// #     fn blend(&self, to: &Self, share: f32) -> Self {
+/// #         Self { position: self.position.blend(&to.position, share) }
+/// #     }
+/// # }
+/// # fn is_in_line(_: [f32; 2], _: [f32; 2]) -> bool { true }
+/// /// Whom a shot hits, among the others as its shooter saw them.
+/// fn victim(history: &History<Hero>, shot: &Action<Hero, [f32; 2]>) -> Option<Handle<Hero>> {
+///     let mut others = history.at(shot.view).filter(|(hero, _)| *hero != shot.pawn);
+///     others.find(|(_, then)| is_in_line(shot.what, then.position)).map(|(hero, _)| hero)
+/// }
+/// ```
 #[derive(Debug)]
 pub struct History<T> {
     reach: Duration,

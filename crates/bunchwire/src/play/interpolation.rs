@@ -15,6 +15,26 @@ const CATCH_UP: f64 = 0.1;
 ///
 /// An actor appears, moves and vanishes when the view reaches the tick at which it did. When its
 /// updates run out it stands still, and goes on from there: nothing is guessed ahead.
+///
+/// ```
+/// # use bunchwire::*;
+/// # use bunchwire::play::*;
+/// # #[derive(Actor, Clone)]
+/// # struct Hero { #[net(position)] position: [f32; 2] }
+/// # impl Blend for Hero {
+/// #     fn blend(&self, to: &Self, share: f32) -> Self {
+/// #         Self { position: self.position.blend(&to.position, share) }
+/// #     }
+/// # }
+/// # fn draw(_: [f32; 2]) {}
+/// fn frame(client: &Client, timeline: &mut Timeline, others: &mut Interpolation<Hero>) {
+///     timeline.update(client);
+///     others.update(client, timeline);
+///     for (_, hero) in others.iter() {
+///         draw(hero.position);
+///     }
+/// }
+/// ```
 #[derive(Debug)]
 pub struct Interpolation<T> {
     tracks: BTreeMap<Handle<T>, Track<T>>,

@@ -17,7 +17,7 @@ const SMOOTHING_SPAN: u32 = 8;
 /// Moves a local player's pawn at once, and keeps it in line with the server's [`Authority`](super::Authority).
 ///
 /// It follows the player to each new pawn and connection by itself. The client's own copy of the
-/// pawn is left as the server sent it.
+/// pawn is left as the server sent it. The [module](super) has an example.
 pub struct Prediction<T: Pawn> {
     stepper: Stepper<T>,
     player: usize,

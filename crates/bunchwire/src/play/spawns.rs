@@ -15,6 +15,26 @@ const AFTERIMAGE: Duration = Duration::from_secs(2);
 /// The game adds a guess, and moves and draws it. The server spawns the real actor with the pawn as
 /// its owner, and with the [number of the input](super::Action::input) in a property. The guess then
 /// stands for that actor until it ends. A guess for which none comes is dropped.
+///
+/// ```
+/// # use bunchwire::*;
+/// # use bunchwire::play::*;
+/// #[derive(Actor)]
+/// struct Rocket {
+///     position: [f32; 2],
+///     input: InputNumber,
+/// }
+///
+/// fn frame(client: &Client, rockets: &mut Spawns<Rocket>, fired: Option<Rocket>) {
+///     if let Some(rocket) = fired {
+///         rockets.add(client, rocket);
+///     }
+///     rockets.update(client, |rocket| rocket.input);
+///     for (_, rocket) in rockets.iter_mut() {
+///         rocket.position[0] += 0.5;
+///     }
+/// }
+/// ```
 #[derive(Debug)]
 pub struct Spawns<T> {
     guesses: Vec<Guess<T>>,

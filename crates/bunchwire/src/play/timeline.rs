@@ -35,6 +35,7 @@ struct Arrival {
 ///
 /// Moments are the server's [ticks](crate::World::tick_number), with a fraction. The tick rate is measured, so the
 /// two ends need not share a setting. A new connection starts the timeline afresh.
+/// [`Interpolation`](super::Interpolation) has an example.
 #[derive(Clone, Debug, Default)]
 pub struct Timeline {
     connection: Option<ConnectionId>,

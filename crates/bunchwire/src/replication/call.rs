@@ -45,6 +45,28 @@ pub enum CallError {
 }
 
 /// A call that has arrived.
+///
+/// ```
+/// # use bunchwire::*;
+/// #[derive(Actor)]
+/// #[net(rpcs(Say))]
+/// struct Radio {}
+///
+/// #[derive(Rpc)]
+/// #[net(multicast, reliable)]
+/// struct Say(String);
+///
+/// # let schema = Schema::builder().actor::<Radio>().build()?;
+/// # let mut bed = testkit::Testbed::new(Setup::new(schema), 0)?;
+/// # let ann = bed.join("Ann");
+/// let radio = bed.server.spawn(Radio {})?;
+/// bed.server.call(radio, Say("hello".into()))?;
+/// bed.settle();
+///
+/// let Some(ClientEvent::Rpc(call)) = bed.events(ann).pop() else { panic!() };
+/// assert_eq!((call.actor(), call.get::<Say>().unwrap().0.as_str()), (radio.id(), "hello"));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone)]
 pub struct Call {
     pub(super) actor: ActorId,

@@ -5,10 +5,10 @@ use std::marker::PhantomData;
 
 use super::{Class, Kind, RpcInfo};
 
-/// A struct whose fields are replicated. Implement it with `#[derive(Actor)]`.
-///
-/// Properties go by their index in [`Actor::class`], and each `kind` must be that property's.
-/// Words may run on past the value that they start with.
+/// A struct whose fields are replicated. Only [`#[derive(Actor)]`](derive@super::Actor) implements it.
+/// The [module](super) has an example.
+// Properties go by their index in the class, and each `kind` must be that property's. Words may run
+// on past the value that they start with.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not an actor",
     note = "add `#[derive(Actor)]` to it"
@@ -44,7 +44,8 @@ pub trait Actor: Sized + Send + Sync + 'static {
     fn from_properties<'a>(property: &mut dyn FnMut(usize) -> (&'a Kind, &'a [u64])) -> Self;
 }
 
-/// The arguments of a remote call. Implement it with `#[derive(Rpc)]`.
+/// The arguments of a remote call. Only [`#[derive(Rpc)]`](derive@super::Rpc) implements it.
+/// [`Call`](crate::Call) has an example.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not an RPC",
     note = "add `#[derive(Rpc)]` to it, with `#[net(server)]`, `#[net(client)]` or `#[net(multicast)]`"

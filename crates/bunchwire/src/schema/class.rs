@@ -8,6 +8,16 @@ use serde_json::Value;
 use super::{ActorId, Field, Kind, ValueError};
 
 /// A class of actor.
+///
+/// ```
+/// use bunchwire::schema::{Class, Field, Kind, Property, RpcInfo, Steps, Target};
+///
+/// let mut lamp = Class::new("Lamp");
+/// lamp.properties.push(Property::new("brightness", Kind::Stepped(Steps::new(0.01, 0.0..=1.0))));
+/// lamp.rpcs.push(RpcInfo::new("Switch", Target::Server, vec![Field::new("on", Kind::Bool)]));
+/// let schema = bunchwire::Schema::builder().class(lamp).build()?;
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Class {

@@ -46,6 +46,19 @@ impl fmt::Debug for ActorId {
 }
 
 /// An actor of class `T`. It outlives the actor harmlessly, and never comes to mean another.
+///
+/// ```
+/// # use bunchwire::*;
+/// # use bunchwire::testkit::Testbed;
+/// # #[derive(Actor, Default)]
+/// # struct Door { open: bool }
+/// # let mut bed = Testbed::new(Setup::new(Schema::builder().actor::<Door>().build()?), 0)?;
+/// let door: Handle<Door> = bed.server.spawn(Door::default())?;
+/// bed.server.destroy(door);
+/// let next = bed.server.spawn(Door::default())?;
+/// assert!(next != door && bed.server.get(door).is_none());
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub struct Handle<T> {
     id: ActorId,
     class: PhantomData<fn() -> T>,

@@ -12,6 +12,21 @@ use super::{Actor, ActorId, Class, Kind, SchemaError, ValueError};
 use crate::limits;
 
 /// A map, and the actors placed in it. Both ends know these by name, so only changes are sent.
+///
+/// ```
+/// # use bunchwire::*;
+/// # use bunchwire::testkit::Testbed;
+/// # #[derive(Actor)]
+/// # struct Door { open: bool }
+/// let hall = Level::new("Hall").place("Gate", Door { open: true });
+/// let schema = Schema::builder().actor::<Door>().level(hall).build()?;
+///
+/// let mut bed = Testbed::new(Setup::new(schema), 0)?;
+/// let ann = bed.join("Ann");
+/// let gate = bed[ann].placed::<Door>("Gate").unwrap();
+/// assert_eq!(bed.server.placed("Gate"), Some(gate));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone)]
 pub struct Level {
     name: String,

@@ -14,6 +14,16 @@ use super::{Actor, Class, Column, Level, PlayerController, PlayerState, SchemaEr
 
 /// Every class and level of a game. Server and client must build the same one, in the same order.
 /// Clones share it.
+///
+/// ```
+/// # use bunchwire::*;
+/// # #[derive(Actor, Default)]
+/// # struct Door { open: bool }
+/// let schema = Schema::builder().actor::<Door>().build()?;
+/// let names = schema.classes().iter().map(|class| &class.name);
+/// assert!(names.eq(["PlayerController", "PlayerState", "Door"]));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone)]
 pub struct Schema {
     parts: Arc<SchemaBuilder>,

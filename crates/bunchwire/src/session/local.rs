@@ -17,6 +17,26 @@ const ADDR: SocketAddr = SocketAddr::new(IpAddr::V6(Ipv6Addr::new(0x100, 0, 0, 0
 /// It logs in and plays as any other client does, so the game needs no second path for the host.
 /// Its datagrams never reach the server's transport. A server has one at most, and that can
 /// [add players](Client::add_child).
+///
+/// ```
+/// # use bunchwire::*;
+/// # let setup = Setup::new(Schema::builder().build()?);
+/// # let [server_key, key] = [1, 2].map(|byte| SecretKey::from_bytes([byte; 32]));
+/// # let mut server = Server::new(&setup, server_key, [3; 32])?;
+/// # let seed = [4; 32];
+/// let mut host = LocalClient::new(Client::new(&setup, key, seed)?);
+/// host.open(&"?PlayerName=Ann".parse()?)?;
+/// for frame in 1..=30 {
+///     let now = std::time::Duration::from_secs(frame) / 30;
+///     server.dispatch(now);
+///     server.flush(now);
+///     server.transmits().for_each(drop); // to the remote players
+///     host.begin_frame(&mut server, now);
+///     host.end_frame(&mut server, now);
+/// }
+/// assert_eq!(host.state(), ClientState::Joined);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub struct LocalClient {
     client: Client,
 }

@@ -10,6 +10,14 @@ use crate::replication::relevancy::{Graph, Plain, ReplicationDriver};
 use crate::schema::Schema;
 
 /// Everything that describes a game to Bunchwire. Servers and clients are made from the same one.
+///
+/// ```
+/// # use bunchwire::*;
+/// let mut setup = Setup::new(Schema::builder().build()?);
+/// setup.settings.max_players = 100;
+/// setup.check()?;
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone)]
 #[non_exhaustive]
 pub struct Setup {
@@ -95,6 +103,27 @@ pub enum SetupError {
 }
 
 /// The game's own state and hooks for one connection, on a server or a client.
+///
+/// ```
+/// # use bunchwire::*;
+/// # use std::time::Duration;
+/// struct Patient;
+///
+/// impl ConnectionType for Patient {
+///     fn timed_out(&mut self, _: &ConnectionInfo, waited: Duration) -> OnTimeout {
+///         match waited.as_secs() {
+///             ..120 => OnTimeout::Wait(Duration::from_secs(10)),
+///             _ => OnTimeout::Close,
+///         }
+///     }
+/// }
+///
+/// # let mut setup = Setup::new(Schema::builder().build()?);
+/// setup.registry.add_connection_type("/Script/MyGame.Patient", || Patient);
+/// setup.settings.net_connection_class_name = "MyGame.Patient".into();
+/// setup.check()?;
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub trait ConnectionType: Send {
     /// The handshake is complete.
     fn opened(&mut self, _connection: &ConnectionInfo) {}

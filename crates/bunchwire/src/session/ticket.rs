@@ -93,6 +93,24 @@ struct Versioned {
 }
 
 /// The secret that a matchmaker shares with its servers. Never give it to a client.
+///
+/// ```
+/// # use bunchwire::*;
+/// # use bunchwire::testkit::Testbed;
+/// # let mut bed = Testbed::new(Setup::new(Schema::builder().build()?), 0)?;
+/// # let (secret, addr, server_key) = ([7; 32], Testbed::SERVER_ADDR, bed.server.public_key());
+/// # let expires = bed.now() + std::time::Duration::from_secs(30);
+/// let key = TicketKey::new(&secret)?;
+/// bed.server.require_tickets(key.clone());
+///
+/// // The matchmaker:
+/// let url = key.issue(&Ticket::new("account-7", "Ann", addr, server_key, expires))?;
+///
+/// let ann = bed.add_client("Ann");
+/// bed[ann].open(&url)?;
+/// bed.run_until(|bed| bed[ann].state() == ClientState::Joined);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone)]
 pub struct TicketKey(Hs256Key);
 

@@ -11,6 +11,14 @@ const PROTOCOLS: [&str; 2] = ["unreal", "bunchwire"];
 /// Where to connect, and the options that the server's login hook sees.
 ///
 /// This is not a web URL: every option starts with `?`, and nothing is percent-decoded.
+///
+/// ```
+/// # use bunchwire::*;
+/// let mut url: Url = "play.example:7777?PlayerName=Ann".parse()?;
+/// url.set_option("Team", "Red")?;
+/// assert_eq!((url.player_name(), url.option("team")), (Some("Ann"), Some("Red")));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Url {
     host: Option<String>,

@@ -54,6 +54,22 @@ struct Lane {
 type Filter = Box<dyn FnMut(&Packet<'_>) -> Fate>;
 
 /// Loses, delays, duplicates and reorders datagrams, by chance or by choice.
+///
+/// ```
+/// # use bunchwire::*;
+/// # use bunchwire::testkit::Fate;
+/// # use bunchwire::testkit::Testbed;
+/// # #[derive(Actor, Default)]
+/// # struct Door { open: bool }
+/// # let mut bed = Testbed::new(Setup::new(Schema::builder().actor::<Door>().build()?), 0)?;
+/// # let ann = bed.join("Ann");
+/// bed.network.choose(1, Fate::Drop, |packet| packet.has(|bunch| bunch.open));
+/// let door = bed.server.spawn(Door::default())?;
+/// bed.step();
+/// assert!(!bed[ann].contains(door));
+/// bed.run_until(|bed| bed[ann].contains(door));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub struct Network {
     layout: WireLayout,
     for_all: Conditions,

@@ -35,7 +35,7 @@ struct Machine {
 /// A server and its clients. The same seed and the same calls give the same run, byte for byte.
 ///
 /// Each step advances the clock by one tick and runs a frame of the server and then of each client.
-/// Waits panic after ten virtual minutes, as a failed assertion would.
+/// Waits panic after ten virtual minutes, as a failed assertion would. The [module](super) has an example.
 pub struct Testbed {
     /// The server.
     pub server: Server,

@@ -16,6 +16,12 @@ const TOKEN_CHARS: std::ops::RangeInclusive<usize> = 16..=256;
 /// | `/metrics` | Metrics for Prometheus | No |
 /// | `/healthz` | 200 while the server ticks, or else 503 | No |
 /// | `/socket` | A WebSocket for players in browsers | No |
+///
+/// ```
+/// # use bunchwire::host::Site;
+/// let site = Site::local(8080).allow_origin("https://game.example");
+/// let site = site.file("/motd", "text/plain", "Welcome");
+/// ```
 #[must_use]
 pub struct Site {
     pub(super) addr: SocketAddr,

@@ -8,6 +8,16 @@ use crate::schema::{Actor, ActorId, Handle, ItemChange, Kind, Prop};
 use crate::wire::{self, BitReader};
 
 /// What has changed of one actor since the game last heard. [`Replica::previous`] has the old values.
+///
+/// ```
+/// # use bunchwire::*;
+/// # #[derive(Actor)]
+/// # struct Hero { health: u8 }
+/// fn damage(client: &Client, change: &Change) -> Option<u8> {
+///     let hero = client.handle::<Hero>(change.actor).filter(|_| change.includes(Hero::HEALTH))?;
+///     client.previous(hero)?.health.checked_sub(client[hero].health)
+/// }
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Change {

@@ -21,6 +21,22 @@ use crate::schema::{Actor, ActorId, Class, Column, Handle, RpcInfo, Schema};
 ///
 /// An actor that has despawned can still be read, so that the events before and about its end can be
 /// handled, until `poll_event` returns `None`.
+///
+/// ```
+/// # use bunchwire::*;
+/// # use bunchwire::testkit::Testbed;
+/// # #[derive(Actor, Default)]
+/// # struct Door { open: bool }
+/// # let mut bed = Testbed::new(Setup::new(Schema::builder().actor::<Door>().build()?), 0)?;
+/// # let ann = bed.join("Ann");
+/// bed.server.spawn(Door { open: true })?;
+/// bed.settle();
+///
+/// let replica: &Replica = &bed[ann];
+/// let (door, value) = replica.iter::<Door>().next().unwrap();
+/// assert!(value.open && replica.role(door) == Some(Role::Simulated));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub struct Replica {
     pub(super) schema: Schema,
     pub(super) layouts: Vec<ClassLayout>,

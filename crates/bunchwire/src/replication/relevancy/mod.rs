@@ -22,6 +22,29 @@ use crate::schema::ActorId;
 /// it with `ReplicationDriverClassName`.
 ///
 /// Hiding, `RelevantTimeout` and dormancy apply after the driver, whatever it says.
+///
+/// ```
+/// # use bunchwire::*;
+/// use bunchwire::relevancy::{Changes, ReplicationDriver, Scene};
+///
+/// /// Shows everything to everybody, as for a tournament's commentators.
+/// struct Omniscient;
+///
+/// impl ReplicationDriver for Omniscient {
+///     fn update(&mut self, scene: &mut Scene<'_>, _: &Changes) {
+///         let actors: Vec<_> = scene.actors().collect();
+///         for player in scene.players().collect::<Vec<_>>() {
+///             actors.iter().for_each(|&actor| scene.set(player, actor, true));
+///         }
+///     }
+/// }
+///
+/// # let mut setup = Setup::new(Schema::builder().build()?);
+/// setup.registry.add_replication_driver("/Script/MyGame.Omniscient", || Omniscient);
+/// setup.settings.replication_driver_class_name = "MyGame.Omniscient".into();
+/// setup.check()?;
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub trait ReplicationDriver: Send {
     /// Runs once in each flush. Pairs that it does not mention stay as they are.
     fn update(&mut self, scene: &mut Scene<'_>, changes: &Changes);

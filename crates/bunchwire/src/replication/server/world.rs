@@ -53,6 +53,24 @@ pub(super) type Result<T> = std::result::Result<T, WorldError>;
 ///
 /// Change actors as plain values. Mutable access marks an actor, and the next flush compares its
 /// quantised properties with those that it last sent.
+///
+/// ```
+/// # use bunchwire::*;
+/// # use bunchwire::testkit::Testbed;
+/// # #[derive(Actor, Default)]
+/// # struct Door { open: bool }
+/// # let mut bed = Testbed::new(Setup::new(Schema::builder().actor::<Door>().build()?), 0)?;
+/// # let (ann, bob) = (bed.join("Ann"), bed.join("Bob"));
+/// # let stranger = bed.player(bob);
+/// let world: &mut World = &mut bed.server;
+/// let door = world.spawn(Door { open: false })?;
+/// world[door].open = true;
+/// world.set_hidden_from(door, stranger, true)?;
+///
+/// bed.settle();
+/// assert!(bed[ann][door].open && !bed[bob].contains(door));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub struct World {
     pub(in crate::replication) store: Store,
     pub(in crate::replication) views: Slab<View>,

@@ -21,8 +21,8 @@ const REFERENCE_BITS: usize = 80;
 
 /// The type of a replicated value, with its precision and limits.
 ///
-/// A value is held as a sequence of `u64` words, laid out as each variant says. Methods that take
-/// words read the value at the front, and may panic if the words were not made for this kind.
+/// A value is held as a sequence of `u64` words. Each variant tells its layout, which may change.
+// Methods that take words read the value at the front, and may panic if they were not made for this kind.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub enum Kind {

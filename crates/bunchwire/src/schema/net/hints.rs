@@ -5,7 +5,8 @@ use crate::schema::kind::{quantise, rotation};
 /// What a field's attributes ask of its [`Kind`](crate::schema::Kind).
 ///
 /// Arrays, options, lists and the values of maps pass hints on to what they hold, except that
-/// `max_len` stops at the outermost thing that has a length.
+/// `max_len` stops at the outermost thing that has a length. A [`Net`](super::Net) that is written
+/// by hand only passes them on.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Hints {

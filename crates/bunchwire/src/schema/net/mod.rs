@@ -13,6 +13,39 @@ use super::Kind;
 /// A type that can be a property, or an argument of an RPC, or a part of either.
 ///
 /// `#[derive(Net)]` implements it for a game's own structs and enums.
+///
+/// ```
+/// # use bunchwire::*;
+/// #[derive(Net)]
+/// enum Item {
+///     Key,
+///     Coins(#[net(range = 0..=999)] u16),
+/// }
+/// ```
+///
+/// An implementation by hand passes all three calls on to a type that has one. How a value lies in
+/// its words is no part of the API.
+///
+/// ```
+/// use bunchwire::Net;
+/// use bunchwire::schema::{Hints, Kind};
+///
+/// struct Name(std::sync::Arc<str>);
+///
+/// impl Net for Name {
+///     fn kind(hints: &Hints) -> Kind {
+///         String::kind(hints)
+///     }
+///
+///     fn write(&self, kind: &Kind, out: &mut Vec<u64>) {
+///         self.0.to_string().write(kind, out);
+///     }
+///
+///     fn read(kind: &Kind, words: &mut &[u64]) -> Self {
+///         Self(String::read(kind, words).into())
+///     }
+/// }
+/// ```
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be replicated",
     label = "not a type that Bunchwire can send",
@@ -30,7 +63,7 @@ pub trait Net: Sized {
     fn kind(hints: &Hints) -> Kind;
 
     /// Appends this value's words, clamping numbers into range. Text and collections are never
-    /// cut: [`Kind::check`] tells whether they are too long. `kind` must come from [`Net::kind`].
+    /// cut. `kind` must come from [`Net::kind`].
     fn write(&self, kind: &Kind, out: &mut Vec<u64>);
 
     /// Takes the value at the front of `words`, which must be valid for `kind`.

@@ -62,6 +62,35 @@ enum Link {
 ///
 /// It dereferences to its [`Replica`], which has the actors. [`host::ClientHost`](crate::host) runs one on
 /// a UDP socket, and a [`Testbed`](crate::testkit::Testbed) runs any number in memory.
+///
+/// ```
+/// # use bunchwire::*;
+/// # use std::net::SocketAddr;
+/// # use std::time::Duration;
+/// # fn send(_: SocketAddr, _: &[u8]) {}
+/// # let setup = Setup::new(Schema::builder().build()?);
+/// # let (key, seed, now) = (SecretKey::from_bytes([1; 32]), [2; 32], Duration::ZERO);
+/// # let waiting: Vec<(SocketAddr, Vec<u8>)> = Vec::new();
+/// let mut client = Client::new(&setup, key, seed)?;
+/// client.open(&"127.0.0.1:7777?PlayerName=Ann".parse()?)?;
+///
+/// // Each frame:
+/// for (from, datagram) in waiting {
+///     client.receive(now, from, &datagram);
+/// }
+/// client.dispatch(now);
+/// while let Some(event) = client.poll_event() {
+///     if let ClientEvent::Closed(ending) = event {
+///         println!("{ending}");
+///     }
+/// }
+/// client.flush(now);
+/// for transmit in client.transmits() {
+///     send(transmit.to, transmit.bytes);
+/// }
+/// assert_eq!(client.state(), ClientState::Connecting);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub struct Client {
     replica: Replica,
     settings: Settings,

@@ -22,6 +22,17 @@ pub struct LoginId {
 }
 
 /// A player that asks to come in.
+///
+/// ```
+/// # use bunchwire::*;
+/// # let mut bed = testkit::Testbed::new(Setup::new(Schema::builder().build()?), 0)?;
+/// # let server = &mut bed.server;
+/// server.set_login_hook(|login: &Login| match login.url.option("Password") {
+///     Some("swordfish") => Answer::Admit,
+///     _ => Answer::Refuse("wrong password".into()),
+/// });
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Login {

@@ -46,6 +46,33 @@ use crate::schema::ActorId;
 /// a UDP socket, and a [`Testbed`](crate::testkit::Testbed) runs one in memory.
 ///
 /// `now` never goes back. Its origin is free, except that tickets need it to be the Unix epoch.
+///
+/// ```
+/// # use bunchwire::*;
+/// # use std::net::SocketAddr;
+/// # use std::time::Duration;
+/// # fn send(_: SocketAddr, _: &[u8]) {}
+/// # let setup = Setup::new(Schema::builder().build()?);
+/// # let (key, seed, now) = (SecretKey::from_bytes([1; 32]), [2; 32], Duration::ZERO);
+/// # let waiting: Vec<(SocketAddr, Vec<u8>)> = Vec::new();
+/// let mut server = Server::new(&setup, key, seed)?;
+///
+/// // Each frame:
+/// for (from, datagram) in waiting {
+///     server.receive(now, from, &datagram);
+/// }
+/// server.dispatch(now);
+/// while let Some(event) = server.poll_event() {
+///     if let ServerEvent::Joined { name, resumed, .. } = event {
+///         println!("{name} is {}", if resumed { "back" } else { "here" });
+///     }
+/// }
+/// server.flush(now);
+/// for transmit in server.transmits() {
+///     send(transmit.to, transmit.bytes);
+/// }
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub struct Server {
     world: World,
     settings: Settings,
