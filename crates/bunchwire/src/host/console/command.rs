@@ -50,6 +50,8 @@ pub enum Command {
     Why(ActorId, Player),
     /// `drain [SECONDS]`
     Drain(Option<Duration>),
+    /// `servertravel MAP`
+    ServerTravel(String),
     /// `open URL`
     Open(Url),
     /// `disconnect`
@@ -117,7 +119,7 @@ impl Usage {
     }
 }
 
-const USAGES: [(End, &str, &str); 25] = [
+const USAGES: [(End, &str, &str); 26] = [
     (End::Client, "open URL", "join a server, such as 127.0.0.1:7777?PlayerName=Ann"),
     (End::Client, "disconnect", "leave the server"),
     (End::Client, "reconnect", "open the last URL again"),
@@ -134,6 +136,7 @@ const USAGES: [(End, &str, &str); 25] = [
     (End::Server, "flush ID", "send a dormant actor's changes"),
     (End::Server, "why ID PLAYER", "say why a player has or lacks an actor"),
     (End::Server, "kick PLAYER|all [reason ...]", "remove a player and its actors"),
+    (End::Server, "servertravel MAP", "move to another level, keeping only the players"),
     (End::Server, "drain [SECONDS]", "take no new players, and quit when all have gone"),
     (End::Both, "rpc ID NAME [VALUE ...]", "call an RPC"),
     (End::Both, "net Key=Value ...", "emulate faults, such as PktLoss=10 PktLag=80"),

@@ -6,7 +6,7 @@ use serde_json::{Map, Value};
 
 use super::command::{Command, Owner, Player, Usage};
 use crate::limits::CONSOLE_LINE_BYTES;
-use crate::wording::{escape, suggest};
+use crate::wording::{escape, quoted, suggest};
 use crate::{ActorId, Dormancy};
 
 /// Why a line is not a command, and how to write it. It holds no control characters.
@@ -56,11 +56,6 @@ fn with_usage(name: &str, problem: &str) -> String {
     if forms.is_empty() { problem } else { format!("{problem}; usage: {}", forms.join(", or ")) }
 }
 
-fn quoted(text: &str) -> String {
-    let shown = &text[..text.floor_char_boundary(60)];
-    format!("{shown:?}{}", if shown.len() < text.len() { "..." } else { "" })
-}
-
 /// What is left of a line.
 struct Words<'a>(&'a str);
 
@@ -102,6 +97,7 @@ impl<'a> Words<'a> {
                 let player = if self.keyword("all") { None } else { Some(self.player()?) };
                 Command::Kick { player, text: std::mem::take(&mut self.0).into() }
             }
+            "servertravel" => Command::ServerTravel(self.text("the map")?),
             "open" => Command::Open(self.rest("the URL")?.parse().map_err(|it| format!("{it}"))?),
             "servercmd" => Command::ServerCmd(self.rest("the command")?),
             "netemulation.off" => Command::NetOff { player: None },

@@ -133,6 +133,7 @@ pub(super) fn execute(server: &mut Server, command: Command) -> Outcome {
             players.iter().try_for_each(|player| server.kick(player.id, &text))?;
         }
         Command::Drain(time) => server.drain(time.unwrap_or(server.settings().drain_timeout)),
+        Command::ServerTravel(map) => server.travel(&map, &[])?,
         Command::Quit => server.shut_down(FAREWELL),
         Command::Sleep(_) => return Err("only the server's own console can sleep".into()),
         Command::Open(_) | Command::Disconnect | Command::Reconnect | Command::ServerCmd(_) => {

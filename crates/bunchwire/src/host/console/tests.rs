@@ -7,6 +7,8 @@ use super::command::{Owner, Player};
 use super::text::Table;
 use super::*;
 use crate::limits::{CONSOLE_BACKLOG_BYTES, CONSOLE_LINE_BYTES};
+use crate::testkit::Testbed;
+use crate::{Level, Schema, Setup};
 
 fn command(line: &str) -> Command {
     parse(line).unwrap().unwrap()
@@ -149,6 +151,18 @@ fn unread_output_costs_events_and_never_a_reply() {
     drop(console);
     let rest = String::from_utf8(reader.join().unwrap()).unwrap();
     assert!(rest.contains("ok\n") && rest.contains("events were left out: 1\n"), "{rest}");
+}
+
+#[test]
+fn servertravel_changes_the_map_or_names_the_nearest() {
+    let schema = Schema::builder().level(Level::new("Hall")).level(Level::new("Cave"));
+    let mut bed = Testbed::new(Setup::new(schema.build().unwrap()), 0).unwrap();
+    let ann = bed.join("Ann");
+    let Err(slip) = server::execute(&mut bed.server, command("servertravel Cav")) else { panic!() };
+    assert!(slip.to_string().ends_with("did you mean Cave?"), "{slip}");
+    assert!(server::execute(&mut bed.server, command("ServerTravel cave")).is_ok());
+    bed.settle();
+    assert_eq!(bed[ann].map(), Some("Cave"));
 }
 
 proptest! {
