@@ -9,6 +9,7 @@ mod messages;
 mod peer;
 mod players;
 mod queries;
+mod requests;
 #[cfg(feature = "internals")]
 mod untyped;
 

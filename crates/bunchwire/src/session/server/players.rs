@@ -1,5 +1,6 @@
 //! Players: joining, being kept while away, and resuming.
 
+use std::collections::VecDeque;
 use std::time::Duration;
 
 use super::login::Login;
@@ -305,7 +306,7 @@ impl Server {
     }
 }
 
-fn expire(id: PlayerId, player: &mut Player, events: &mut std::collections::VecDeque<ServerEvent>) {
+fn expire(id: PlayerId, player: &mut Player, events: &mut VecDeque<ServerEvent>) {
     player.presence = Presence::Expired { pawn: player.lone_pawn() };
     player.unannounced += 1;
     events.push_back(ServerEvent::Expired { player: id, name: player.login.name.clone() });

@@ -1,0 +1,137 @@
+//! What a client's messages ask of the server: the login's steps, calls, a rate, and leaving.
+
+use std::net::IpAddr;
+
+use super::peer::Stage;
+use super::{Server, ServerEvent};
+use crate::channel::{Fault, Kind, Message};
+use crate::session::control::{self, Notice, Received};
+use crate::session::{EndReason, Ending};
+use crate::wire::ControlMessage;
+
+impl Server {
+    #[inline(never)]
+    pub(super) fn on_message(&mut self, key: usize, message: Message<'_>) -> Result<(), Fault> {
+        let (peer, settings) = (&mut self.peers[key], &self.settings);
+        // The login's own messages are not calls, and low limits must not shut everybody out.
+        let bytes = message.payload.len() / 8;
+        let is_within_limits = !peer.has_joined()
+            || (peer.calls.take(self.now, settings.max_rpcs_per_second, 1)
+                && peer.call_bytes.take(self.now, settings.max_rpc_bytes_per_second, bytes));
+        match (message.kind, peer.players.first()) {
+            _ if !is_within_limits && message.header.is_reliable() => {
+                return Err(Fault::Overflow(
+                    "the client sent more than MaxRpcsPerSecond or MaxRpcBytesPerSecond allows",
+                ));
+            }
+            _ if !is_within_limits => self.counters.calls_dropped += 1,
+            (Kind::CONTROL, _) if message.header.is_reliable() => {
+                for received in control::read(settings.wire_layout, message.payload)? {
+                    self.on_control(key, received)?;
+                }
+            }
+            (Kind::CONTROL | Kind::STATE, _) | (_, None) => {
+                return Err(Fault::Protocol("a bunch that a client may not send"));
+            }
+            (Kind::ACTOR, _) => {
+                let call = self.world.on_message(key as u16, message)?;
+                self.events.extend(call.map(|(player, call)| ServerEvent::Rpc { player, call }));
+            }
+            (_, Some(&player)) => peer.own_channels.on_message(
+                &peer.connection.channels,
+                message,
+                |channel, event| {
+                    self.events.push_back(ServerEvent::Channel { player, channel, event });
+                },
+            )?,
+        }
+        Ok(())
+    }
+
+    fn on_control(&mut self, key: usize, received: Received) -> Result<(), Fault> {
+        use ControlMessage::{DebugText, GameSpecific, Hello, Join, JoinSplit, Login, Netspeed};
+        let peer = &mut self.peers[key];
+        match (&peer.stage, received) {
+            (Stage::Closed(_) | Stage::CleanedUp, _)
+            | (_, Received::Message(DebugText(_) | GameSpecific { .. })) => {}
+            (Stage::AwaitingHello, Received::Message(Hello { network_version, .. })) => {
+                self.on_hello(key, network_version)
+            }
+            (Stage::AwaitingLogin, Received::Message(Login { url, .. })) => {
+                peer.stage = Stage::InReview;
+                self.on_login(key, &url);
+            }
+            (Stage::Welcomed(_) | Stage::Joined, Received::Message(Netspeed(rate))) => {
+                self.set_rate(key, rate)
+            }
+            (Stage::Welcomed(login), Received::Message(Join)) => {
+                let login = login.as_ref().clone();
+                self.join(key, login);
+            }
+            (Stage::Welcomed(_), Received::Notice(Notice::Loaded { first_guid })) => {
+                peer.loaded_map = first_guid
+            }
+            (Stage::Joined, Received::Notice(Notice::Loaded { first_guid })) => {
+                self.world.on_map_loaded(key as u16, first_guid)
+            }
+            (Stage::Joined, Received::Message(JoinSplit { url, .. })) => self.on_login(key, &url),
+            (Stage::Joined, Received::Notice(Notice::Leave { controller })) => {
+                let is_named = |player: &&_| {
+                    self.world.controller(**player).is_some_and(|own| own.id().guid() == controller)
+                };
+                if let Some(&child) = peer.players.iter().skip(1).find(is_named) {
+                    self.remove_child(key, child, &Ending::new(EndReason::Disconnect, ""));
+                }
+            }
+            (Stage::Joined, Received::Notice(Notice::Command(line))) => match peer.players[0] {
+                player if self.settings.allow_server_cmd => {
+                    self.events.push_back(ServerEvent::ServerCmd { player, line })
+                }
+                player => self.warn(
+                    player,
+                    "the server refuses ServerCmd; set bAllowServerCmd=True on it to allow that",
+                ),
+            },
+            _ => return Err(Fault::Protocol("a control message out of turn")),
+        }
+        Ok(())
+    }
+
+    pub(super) fn on_goodbye(&mut self, key: usize, message: Message<'_>) {
+        use EndReason::{Disconnect, Overflow, Protocol, Refused, Timeout};
+        let claimed = control::read(self.settings.wire_layout, message.payload)
+            .into_iter()
+            .flatten()
+            .find_map(|received| match received {
+                Received::Message(ControlMessage::CloseReason(text)) => Some(Ending::decode(&text)),
+                Received::Message(ControlMessage::Failure(text)) => {
+                    Some(Ending::new(Refused, text))
+                }
+                _ => None,
+            });
+        // The other reasons are the server's to give.
+        let ending = claimed.filter(|ending| match ending.reason {
+            Refused => !self.peers[key].has_joined(),
+            reason => matches!(reason, Disconnect | Timeout | Overflow | Protocol),
+        });
+        self.peers[key].connection.acknowledge_goodbye(self.now, &mut self.port);
+        self.close(key, ending.unwrap_or(Ending::new(Disconnect, "")));
+    }
+
+    /// Applies the lowest of the server's caps and the rate that the client asked for.
+    pub(super) fn set_rate(&mut self, key: usize, asked: i32) {
+        /// Unreal's floor. A client that asked for less would starve itself.
+        const LEAST_RATE: u32 = 1800;
+        let connection = &mut self.peers[key].connection;
+        let is_local = match connection.path.addr.ip().to_canonical() {
+            IpAddr::V4(ip) => ip.is_loopback() || ip.is_private() || ip.is_link_local(),
+            IpAddr::V6(ip) => {
+                ip.is_loopback() || ip.is_unique_local() || ip.is_unicast_link_local()
+            }
+        };
+        let internet = if is_local { 0 } else { self.settings.max_internet_client_rate };
+        let asked = if asked > 0 { (asked as u32).max(LEAST_RATE) } else { 0 };
+        let caps = [self.settings.max_client_rate, internet, asked];
+        connection.budget.set_cap(caps.into_iter().filter(|&cap| cap > 0).min().unwrap_or(0));
+    }
+}
