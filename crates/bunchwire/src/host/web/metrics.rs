@@ -87,8 +87,10 @@ fn add_players(registry: &mut Registry, server: &Server) {
 }
 
 fn add_traffic(registry: &mut Registry, server: &Server, pulse: &Pulse) {
-    let [bytes, datagrams, by_class] = [(); 3].map(|()| Family::<Labels, Counter>::default());
+    let [bytes, datagrams, unsent, by_class] =
+        [(); 4].map(|()| Family::<Labels, Counter>::default());
     for (transport, flows) in [("udp", pulse.udp), ("websocket", pulse.websocket)] {
+        unsent.get_or_create(&labels([("transport", transport)])).inc_by(flows.unsent);
         for (direction, flow) in [("sent", flows.sent), ("received", flows.received)] {
             let labels = labels([("transport", transport), ("direction", direction)]);
             bytes.get_or_create(&labels).inc_by(flow.bytes);
@@ -100,6 +102,7 @@ fn add_traffic(registry: &mut Registry, server: &Server, pulse: &Pulse) {
     }
     registry.register("bytes", "Bytes of datagrams", bytes);
     registry.register("datagrams", "Datagrams", datagrams);
+    registry.register("unsent_datagrams", "Datagrams that a socket would not take", unsent);
     registry.register("class_sent_bytes", "Payload sent for the actors of a class", by_class);
 
     let counters = server.counters();
@@ -107,7 +110,6 @@ fn add_traffic(registry: &mut Registry, server: &Server, pulse: &Pulse) {
         ("dropped_datagrams", "Malformed, forged or stray datagrams", counters.datagrams_dropped),
         ("dropped_bunches", "Bunches that a channel did not allow", counters.bunches_dropped),
         ("dropped_calls", "Calls that were overtaken or over a limit", counters.calls_dropped),
-        ("unsent_datagrams", "Datagrams for full or closed WebSockets", pulse.websocket_drops),
     ] {
         registry.register(name, help, ConstCounter::new(count));
     }

@@ -88,10 +88,11 @@ impl Web {
             } else if self.sockets.send(to, datagram) {
                 self.pulse.websocket.sent.count(datagram);
             } else {
-                self.pulse.websocket_drops += 1;
+                self.pulse.websocket.unsent += 1;
             }
             is_udp
         }));
+        self.pulse.udp.unsent = udp.stats().send_errors;
         self.pulse.end(Phase::Send);
     }
 }

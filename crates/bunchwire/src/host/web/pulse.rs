@@ -40,13 +40,13 @@ impl Flow {
 pub(super) struct Flows {
     pub sent: Flow,
     pub received: Flow,
+    /// Datagrams that the system would not take, or whose WebSocket was full or gone.
+    pub unsent: u64,
 }
 
 pub(super) struct Pulse {
     pub udp: Flows,
     pub websocket: Flows,
-    /// Datagrams for WebSockets that were full or gone.
-    pub websocket_drops: u64,
     pub recent: VecDeque<TickTimes>,
     pub tick_seconds: Histogram,
     /// The tick under way: when its present phase began, and the times of those before.
@@ -59,7 +59,6 @@ impl Pulse {
         Self {
             udp: Flows::default(),
             websocket: Flows::default(),
-            websocket_drops: 0,
             recent: VecDeque::new(),
             tick_seconds: Histogram::new(exponential_buckets(0.000_125, 2.0, 14)),
             running: None,
