@@ -147,7 +147,8 @@ impl<'a> Words<'a> {
         while !self.0.is_empty() {
             let key = self.key()?;
             if !key.eq_ignore_ascii_case("owner") {
-                properties.insert(key.into(), self.value()?);
+                // The dot is for a property that is itself called `owner`.
+                properties.insert(key.trim_start_matches('.').into(), self.value()?);
             } else if self.keyword("null") {
                 owner = Owner::Nobody;
             } else {

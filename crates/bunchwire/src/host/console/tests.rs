@@ -154,6 +154,14 @@ fn unread_output_costs_events_and_never_a_reply() {
 }
 
 #[test]
+fn a_dot_makes_owner_the_name_of_a_property() {
+    let Command::Set { owner, properties, .. } = command("set 8 .owner=3 owner=null") else {
+        panic!()
+    };
+    assert_eq!((owner, Value::from(properties)), (Owner::Nobody, json!({ "owner": 3 })));
+}
+
+#[test]
 fn servertravel_changes_the_map_or_names_the_nearest() {
     let schema = Schema::builder().level(Level::new("Hall")).level(Level::new("Cave"));
     let mut bed = Testbed::new(Setup::new(schema.build().unwrap()), 0).unwrap();

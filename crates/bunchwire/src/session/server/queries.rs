@@ -6,7 +6,7 @@ use crate::replication::PlayerId;
 use crate::session::{ChannelInfo, ConnectionInfo, Counters};
 
 /// How many entries a server's tables hold, for watching that nothing leaks.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 #[non_exhaustive]
 pub struct TableSizes {
     /// Connections, including those that are only saying goodbye.
