@@ -28,7 +28,8 @@
 //!         server.possess(*player, hero).unwrap();
 //!     }
 //!     ServerEvent::Rpc { call, .. } => {
-//!         if let (Some(Heal(amount)), Some(hero)) = (call.get(), server.handle::<Hero>(call.actor())) {
+//!         let hero = server.handle::<Hero>(call.actor());
+//!         if let (Some(Heal(amount)), Some(hero)) = (call.get(), hero) {
 //!             server[hero].health += amount.min(10); // no setters, no dirty calls
 //!         }
 //!     }
@@ -94,12 +95,14 @@ mod wire;
 mod wording;
 
 pub use channel::{ChannelState, DropReason, Traffic};
+#[doc(inline)]
 pub use config::{Emulation, Envelope, Settings};
 pub use link::{ParseKeyError, PublicKey, SecretKey, Transmit};
 pub use replication::{
     Call, CallError, Change, ChannelStep, ChannelTrace, DespawnReason, Dormancy, PlayerId, Replica,
     Role, Viewpoint, World, WorldError, relevancy,
 };
+#[doc(inline)]
 pub use schema::{
     Actor, ActorId, Handle, ItemChange, Level, Net, PlayerController, PlayerState, Prop, Relevancy,
     Rpc, Schema,

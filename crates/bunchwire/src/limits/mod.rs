@@ -1,5 +1,7 @@
-//! The fixed limits that a game can meet, each with its reason. Those that it may tune are in
-//! [`Settings`](crate::Settings). A later release may raise a limit, and never lowers one.
+//! The fixed limits that a game can meet, each with its reason.
+//!
+//! Those that it may tune are in [`Settings`](crate::Settings). A later release may raise a limit,
+//! and never lowers one.
 
 pub(crate) mod guards;
 

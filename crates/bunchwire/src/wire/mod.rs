@@ -61,6 +61,7 @@ impl fmt::Display for WireLayout {
     }
 }
 
+#[doc(hidden)]
 impl FromStr for WireLayout {
     type Err = Malformed;
 
