@@ -58,11 +58,11 @@ pub fn tables(Survey { snapshot, tables }: &Survey, copies: usize) -> Vec<String
 
 #[cfg(test)]
 mod tests {
+    use bunchwire::TableSizes;
     use bunchwire::testkit::Testbed;
     use bunchwire_sample::{Character, Crate};
 
     use super::*;
-    use crate::soak::protocol::Tables;
 
     #[test]
     fn lost_players_and_what_is_left_of_others_are_each_found() {
@@ -96,8 +96,9 @@ mod tests {
             let snapshot = Snapshot { players: Vec::new(), actors: BTreeMap::new() };
             super::tables(&Survey { snapshot, tables }, 0)
         };
-        assert_eq!(audit(Tables::default()), [""; 0]);
-        let leaky = Tables { subscriptions: 1, routes: 1, ..Tables::default() };
-        assert_eq!(audit(leaky), ["it has 1 subscriptions, not 0", "it has 1 routes, not 0"]);
+        let mut sizes = TableSizes::default();
+        assert_eq!(audit(sizes), [""; 0]);
+        (sizes.subscriptions, sizes.routes) = (1, 1);
+        assert_eq!(audit(sizes), ["it has 1 subscriptions, not 0", "it has 1 routes, not 0"]);
     }
 }

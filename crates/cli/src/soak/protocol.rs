@@ -6,6 +6,7 @@ use std::process::{Child, ChildStdin, ChildStdout, Command, Stdio};
 use std::time::Duration;
 
 use anyhow::{Context, anyhow, bail};
+use bunchwire::TableSizes;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
@@ -47,18 +48,7 @@ pub struct Frame {
 #[derive(Serialize, Deserialize)]
 pub struct Survey {
     pub snapshot: Snapshot,
-    pub tables: Tables,
-}
-
-/// The server's [`TableSizes`](bunchwire::TableSizes).
-#[derive(Clone, Copy, Default, Serialize, Deserialize)]
-pub struct Tables {
-    pub connections: usize,
-    pub routes: usize,
-    pub players: usize,
-    pub views: usize,
-    pub actors: usize,
-    pub subscriptions: usize,
+    pub tables: TableSizes,
 }
 
 /// Gives the bots' process an answer, or the cause for which there is none.

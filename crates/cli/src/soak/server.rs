@@ -11,7 +11,7 @@ use bunchwire_sample::Game;
 
 use super::Args;
 use super::crates::Crates;
-use super::protocol::{Frame, Order, Request, Survey, Tables, Weather, answer};
+use super::protocol::{Frame, Order, Request, Survey, Weather, answer};
 use super::script::{Actors, Fact, KICK_TEXT};
 use crate::convergence::Snapshot;
 
@@ -102,15 +102,6 @@ impl Match {
     }
 
     fn survey(&self) -> Survey {
-        let sizes = self.server.table_sizes();
-        let tables = Tables {
-            connections: sizes.connections,
-            routes: sizes.routes,
-            players: sizes.players,
-            views: sizes.views,
-            actors: sizes.actors,
-            subscriptions: sizes.subscriptions,
-        };
-        Survey { snapshot: Snapshot::of(&self.server), tables }
+        Survey { snapshot: Snapshot::of(&self.server), tables: self.server.table_sizes() }
     }
 }
