@@ -4,6 +4,7 @@ mod bench;
 mod bot;
 mod bots;
 mod client;
+mod completions;
 mod config;
 mod convergence;
 mod demo;
@@ -61,6 +62,8 @@ enum Command {
     Sim(sim::Args),
     /// Play a long match with loss, kills, resumes and kicks, and check memory, players and values
     Soak(soak::Args),
+    /// Print a shell's completion script
+    Completions(completions::Args),
 }
 
 fn main() -> ExitCode {
@@ -78,6 +81,7 @@ fn main() -> ExitCode {
         Command::Bench(args) => bench::run(&args, json),
         Command::Sim(args) => sim::run(&args, json),
         Command::Soak(args) => soak::run(&args, json),
+        Command::Completions(args) => completions::run(&args),
     };
     outcome.map_or_else(fail, |()| ExitCode::SUCCESS)
 }

@@ -16,7 +16,7 @@ const CONFIGURABLE: [&str; 4] = ["server", "client", "bots", "config"];
     -ini:Engine:[Section]:Key=Value  -port=7777  -NoTimeouts  -PktLoss=5")]
 pub struct Layers {
     /// Read an ini file; later ones win
-    #[arg(long = "config", value_name = "FILE")]
+    #[arg(long = "config", value_name = "FILE", value_hint = clap::ValueHint::FilePath)]
     files: Vec<PathBuf>,
     #[arg(long = "switch", hide = true)]
     switches: Vec<String>,
@@ -56,7 +56,7 @@ pub fn with_unreal_switches(mut args: Vec<OsString>) -> Vec<OsString> {
 #[derive(clap::Args)]
 pub struct Capture {
     /// Write all datagrams to a pcapng file for `inspect`, unsealed and with the schema
-    #[arg(long = "capture", value_name = "FILE")]
+    #[arg(long = "capture", value_name = "FILE", value_hint = clap::ValueHint::FilePath)]
     pub file: Option<PathBuf>,
 }
 
@@ -64,7 +64,7 @@ pub struct Capture {
 #[derive(clap::Args)]
 pub struct Game {
     /// Play the game that this schema file describes [default: the sample game]
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", value_hint = clap::ValueHint::FilePath)]
     schema: Option<PathBuf>,
 }
 
@@ -92,7 +92,7 @@ pub struct Endpoint {
     #[arg(long)]
     plain: bool,
     /// Keep keys here [default: bunchwire in the user's data folder]
-    #[arg(long, value_name = "DIR")]
+    #[arg(long, value_name = "DIR", value_hint = clap::ValueHint::DirPath)]
     state_dir: Option<PathBuf>,
 }
 

@@ -12,6 +12,7 @@ use crate::output;
 #[derive(clap::Args)]
 pub struct Args {
     /// A schema file to check, and to print in full [default: the sample game's schema]
+    #[arg(value_hint = clap::ValueHint::FilePath)]
     file: Option<PathBuf>,
     /// Print only the hash, which both ends must share
     #[arg(long)]

@@ -20,9 +20,10 @@ use crate::output;
 #[derive(clap::Args)]
 pub struct Args {
     /// A pcap or pcapng file, or - for standard input
+    #[arg(value_hint = clap::ValueHint::FilePath)]
     file: PathBuf,
     /// Also write a page with a timeline, sequence diagrams and charts
-    #[arg(long, value_name = "OUT")]
+    #[arg(long, value_name = "OUT", value_hint = clap::ValueHint::FilePath)]
     html: Option<PathBuf>,
     /// List every message, with its values, as it is read
     #[arg(long)]
@@ -46,7 +47,7 @@ struct Reading {
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(..=32))]
     magic_bits: Option<u32>,
     /// A Bunchwire game's schema, for a capture that --capture did not write
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", value_hint = clap::ValueHint::FilePath)]
     schema: Option<PathBuf>,
     /// Read only the datagrams of the server at this port
     #[arg(long)]

@@ -1,5 +1,6 @@
 //! The command as its users run it: real processes on real loopback sockets.
 
+mod completions;
 mod connections;
 mod console;
 mod fleet;
