@@ -5,7 +5,7 @@ use std::sync::mpsc::{self, Sender};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use anstream::{AutoStream, ColorChoice};
+use anstream::ColorChoice;
 use bunchwire::host::console::{Console, Format};
 use bunchwire::internals::console::{Command, parse};
 use rustyline::error::ReadlineError;
@@ -16,6 +16,8 @@ use crate::interrupt::Interrupt;
 /// How long an interrupted process waits for its last output to be read.
 const PATIENCE: Duration = Duration::from_secs(2);
 const POLL: Duration = Duration::from_millis(20);
+/// Erases the prompt and ends bracketed paste. A Windows console may not take escape codes.
+const LEAVE_PROMPT: &[u8] = if cfg!(unix) { b"\r\x1b[K\x1b[?2004l" } else { b"\n" };
 
 pub struct Terminal {
     pub console: Console,
@@ -26,10 +28,11 @@ pub struct Terminal {
 
 impl Terminal {
     pub fn open(json: bool, prompt: &'static str, interrupt: Interrupt) -> io::Result<Self> {
-        let format = match AutoStream::choice(&io::stdout()) {
+        // Opening the stream has a Windows console take escape codes, if it can.
+        let format = match anstream::stdout().current_choice() {
             _ if json => Format::Json,
-            ColorChoice::Never => Format::Text,
-            _ => Format::Ansi,
+            ColorChoice::AlwaysAnsi => Format::Ansi,
+            _ => Format::Text,
         };
         let is_typed = !json && io::stdin().is_terminal() && io::stdout().is_terminal();
         let mode = is_typed.then(SavedMode::save);
@@ -115,7 +118,6 @@ impl SavedMode {
 
 impl Drop for SavedMode {
     fn drop(&mut self) {
-        const ERASE_PROMPT_AND_END_BRACKETED_PASTE: &str = "\r\x1b[K\x1b[?2004l";
         // The editor's thread may still be printing the last lines.
         thread::sleep(POLL);
         #[cfg(unix)]
@@ -123,6 +125,6 @@ impl Drop for SavedMode {
             use nix::sys::termios::{SetArg, tcsetattr};
             _ = tcsetattr(io::stdin(), SetArg::TCSANOW, termios);
         }
-        _ = write!(io::stdout(), "{ERASE_PROMPT_AND_END_BRACKETED_PASTE}");
+        _ = io::stdout().write_all(LEAVE_PROMPT);
     }
 }

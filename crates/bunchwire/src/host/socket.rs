@@ -19,6 +19,9 @@ use sources::Sources;
 /// Room for a tick's traffic with thousands of clients. The system may grant less.
 const SERVER_BUFFER_BYTES: usize = 4 << 20;
 
+/// About what Linux gives any socket. Windows gives 64 KiB, which a join can fill in one slow frame.
+const CLIENT_BUFFER_BYTES: usize = 200 << 10;
+
 /// Less than Linux charges to the receive buffer for even an empty datagram.
 const DATAGRAM_OVERHEAD_BYTES: usize = 512;
 
@@ -90,6 +93,9 @@ impl Socket {
 
     fn open(socket: socket2::Socket, addr: SocketAddr) -> io::Result<Self> {
         socket.bind(&addr.into())?;
+        if socket.recv_buffer_size()? < CLIENT_BUFFER_BYTES {
+            _ = socket.set_recv_buffer_size(CLIENT_BUFFER_BYTES);
+        }
         let receive_budget = (socket.recv_buffer_size()? / DATAGRAM_OVERHEAD_BYTES).max(4096);
         let udp = UdpSocket::from(socket);
         let state = UdpSocketState::new((&udp).into())?;
