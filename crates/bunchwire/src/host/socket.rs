@@ -1,6 +1,7 @@
 //! A UDP socket for a tick loop: it never blocks, and no one peer's trouble stops it.
 
 mod batch;
+mod calls;
 mod drain;
 mod error_queue;
 mod sources;
@@ -10,10 +11,11 @@ mod tests;
 use std::io::{self, ErrorKind};
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, UdpSocket};
 
-use quinn_udp::{Transmit, UdpSocketState};
+use quinn_udp::Transmit;
 use smallvec::SmallVec;
 use socket2::{Domain, Protocol, Type};
 
+use calls::Calls;
 use sources::Sources;
 
 /// Room for a tick's traffic with thousands of clients. The system may grant less.
@@ -51,7 +53,7 @@ pub struct SocketStats {
 #[derive(Debug)]
 pub struct Socket {
     udp: UdpSocket,
-    state: UdpSocketState,
+    calls: Calls,
     local_addr: SocketAddr,
     /// Kept only by a server on a wildcard address.
     sources: Option<Sources>,
@@ -98,19 +100,17 @@ impl Socket {
         }
         let receive_budget = (socket.recv_buffer_size()? / DATAGRAM_OVERHEAD_BYTES).max(4096);
         let udp = UdpSocket::from(socket);
-        let state = UdpSocketState::new((&udp).into())?;
-        // Some sandboxes have no error queue. There a dead peer is left to time out.
-        _ = state.enable_transport_errors((&udp).into());
+        let calls = Calls::best_for(&udp)?;
         Ok(Self {
             local_addr: udp.local_addr()?,
             sources: None,
             receive_budget,
-            max_segments: state.max_gso_segments(),
+            max_segments: calls.max_segments(),
             run: Vec::new(),
             unreachable: Vec::new(),
             stats: SocketStats::default(),
             udp,
-            state,
+            calls,
         })
     }
 
@@ -130,7 +130,7 @@ impl Socket {
     pub fn receive(&mut self, mut each: impl FnMut(SocketAddr, &[u8])) {
         let errors = drain::drain(
             self.receive_budget,
-            |buffers, metas| self.state.recv((&self.udp).into(), buffers, metas),
+            |buffers, metas| self.calls.receive(&self.udp, buffers, metas),
             |meta, datagram| {
                 let peer = canonical(meta.addr);
                 if let (Some(sources), Some(local)) = (&mut self.sources, meta.dst_ip) {
@@ -230,7 +230,7 @@ impl Socket {
                 // destination can cause. Follow it only if the datagrams do go out one by one.
                 let sent = run.chunks(size).filter(|one| self.send_one(peer, one)).count();
                 if sent > 0 {
-                    self.max_segments = self.state.max_gso_segments();
+                    self.max_segments = self.calls.max_segments();
                 }
             }
         }
@@ -246,7 +246,7 @@ impl Socket {
         let src_ip = self.sources.as_ref().and_then(|sources| sources.for_reply(peer));
         let mut transmit = Transmit { destination, ecn: None, contents, segment_size, src_ip };
         for attempt in 1..SEND_ATTEMPTS {
-            match self.state.try_send((&self.udp).into(), &transmit) {
+            match self.calls.send(&self.udp, &transmit) {
                 Err(error) if error.kind() != ErrorKind::WouldBlock => self.collect_errors(),
                 done => return done,
             }
@@ -255,7 +255,7 @@ impl Socket {
                 transmit.src_ip = None;
             }
         }
-        self.state.try_send((&self.udp).into(), &transmit)
+        self.calls.send(&self.udp, &transmit)
     }
 
     /// Empties the error queue, which otherwise fails further calls and fills the receive buffer.

@@ -57,6 +57,24 @@ fn datagrams_keep_their_bounds_and_order_through_batching() {
 }
 
 #[test]
+fn the_portable_calls_carry_a_run_both_ways() {
+    let udp = UdpSocket::bind("127.0.0.1:0").unwrap();
+    udp.set_nonblocking(true).unwrap();
+    let mut native = bind("127.0.0.1:0");
+    let local_addr = udp.local_addr().unwrap();
+    let calls = Calls::Portable;
+    let max_segments = calls.max_segments();
+    let mut portable = Socket { udp, local_addr, calls, max_segments, ..bind("127.0.0.1:0") };
+
+    let run = |addr| [vec![1; 8], vec![2; 8], vec![3]].map(|datagram| (addr, datagram));
+    send(&mut native, &run(local_addr));
+    let heard = receive(&mut portable, 3);
+    assert_eq!(heard, run(native.local_addr()));
+    send(&mut portable, &heard);
+    assert_eq!(receive(&mut native, 3), run(local_addr));
+}
+
+#[test]
 fn a_run_ends_where_the_destination_changes() {
     let [mut server, mut a, mut b] = ["127.0.0.1:0"; 3].map(bind);
     send(&mut server, &[(a.local_addr(), vec![1; 8]), (b.local_addr(), vec![2; 8])]);
