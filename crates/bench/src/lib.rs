@@ -1,6 +1,8 @@
 //! The workloads that Bunchwire is measured on, and the method of measuring.
 //!
-//! Everything goes through the public API, with sealed packets and real clients that decode and
+//! This crate serves the `bunchwire` command, and its Rust API is no promise.
+//!
+//! The game uses only the public API, with sealed packets and real clients that decode and
 //! acknowledge. A tick's cost is the server's thread CPU time for all that it does: the game's
 //! writes, reading acknowledgements, relevancy, encoding and sealing.
 

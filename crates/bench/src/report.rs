@@ -25,7 +25,6 @@ impl Samples {
 
 /// The outcome of one run.
 #[derive(Clone, Debug, serde::Serialize)]
-#[non_exhaustive]
 pub struct Report {
     /// The workload's name.
     pub workload: &'static str,

@@ -14,7 +14,7 @@ use crate::{Body, CULL_DISTANCE, Model, Report, Samples, TICK_RATE, WARM_UP_TICK
 const PATIENCE: usize = 120 * TICK_RATE as usize;
 
 #[derive(Actor)]
-#[net(cull_distance = 300.0)]
+#[net(cull_distance = CULL_DISTANCE)]
 struct Unit {
     #[net(position, step = 0.01, range = -6000.0..=6000.0)]
     position: [f32; 3],

@@ -1,5 +1,7 @@
 //! The sample game in a browser.
 //!
+//! This crate serves the `bunchwire` command, and its Rust API is no promise.
+//!
 //! Built for a server, this crate has the page's files. Built for WebAssembly, it is the client that
 //! the page runs. That build is committed in `page/generated`, and the script `rebuild` renews it.
 

@@ -6,7 +6,7 @@ use bunchwire::play::{InputNumber, Inputs};
 use bunchwire::{Actor, ActorId, Handle, Net, Rpc};
 
 /// How far the world reaches from the origin, along each axis.
-pub const WORLD_RADIUS: f32 = 4000.0;
+const WORLD_RADIUS: f32 = 4000.0;
 /// How far a player sees.
 pub const CULL_DISTANCE: f32 = 150.0;
 /// A character's health when it starts.
@@ -86,7 +86,7 @@ pub enum Weapon {
 /// A character has fired its beam.
 #[derive(Rpc, Clone, Copy, Debug, PartialEq)]
 #[net(multicast)]
-pub struct Fired {
+pub(crate) struct Fired {
     /// Where the beam ended.
     #[net(step = 0.01, range = -WORLD_RADIUS..=WORLD_RADIUS)]
     pub to: [f32; 2],
@@ -95,7 +95,7 @@ pub struct Fired {
 /// A character was hit.
 #[derive(Rpc, Clone, Copy, Debug, PartialEq)]
 #[net(multicast)]
-pub struct Hurt {
+pub(crate) struct Hurt {
     /// The shooter.
     pub by: Option<Handle<Character>>,
 }
@@ -103,7 +103,7 @@ pub struct Hurt {
 /// A line of the match's news.
 #[derive(Rpc, Clone, Debug, PartialEq, Eq)]
 #[net(multicast, reliable)]
-pub struct Killed {
+pub(crate) struct Killed {
     /// The shooter's name.
     pub killer: String,
     /// The other's.
@@ -173,14 +173,14 @@ pub enum PickupKind {
 /// From a crate's owner to the server.
 #[derive(Rpc, Clone, Copy, Debug, PartialEq, Eq)]
 #[net(server, reliable)]
-pub struct Poke(pub i64);
+struct Poke(i64);
 
 /// From the server to a crate's owner.
 #[derive(Rpc, Clone, Copy, Debug, PartialEq, Eq)]
 #[net(client, reliable)]
-pub struct Tell(pub i64);
+struct Tell(i64);
 
 /// From the server to all who see a crate.
 #[derive(Rpc, Clone, Copy, Debug, PartialEq, Eq)]
 #[net(multicast, reliable)]
-pub struct Shout(pub i64);
+struct Shout(i64);

@@ -6,12 +6,13 @@ use bunchwire::play::{History, InputNumber, Pawn};
 use bunchwire::{Handle, Server, WorldError};
 
 use crate::arena::{self, Point, along, direction, distance};
+use crate::classes::{Fired, Hurt};
 use crate::scoreboard::Scoreboard;
-use crate::{Character, Fired, Hurt, Rocket};
+use crate::{Character, Rocket};
 
 /// How near a rocket's end a character is hurt.
 pub const BLAST_RADIUS: f32 = 6.0;
-pub(crate) const BEAM_RANGE: f32 = 60.0;
+const BEAM_RANGE: f32 = 60.0;
 const BEAM_DAMAGE: u16 = 20;
 const BLAST_DAMAGE: u16 = 50;
 const DOWN_STEPS: u8 = 3 * Character::RATE as u8;

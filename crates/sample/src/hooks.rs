@@ -11,7 +11,7 @@ const LOADING_GRACE: Duration = Duration::from_secs(10);
 
 /// The stock graph with one more rule: everyone sees the leader, at any distance.
 #[derive(Default)]
-pub struct BaseReplicationGraph {
+pub(crate) struct BaseReplicationGraph {
     graph: Graph,
     state: Option<Handle<GameState>>,
     leader: Option<ActorId>,
@@ -41,7 +41,7 @@ impl ReplicationDriver for BaseReplicationGraph {
 
 /// Gives a client that is still loading the map ten more seconds, once.
 #[derive(Default)]
-pub struct BaseConnection {
+pub(crate) struct BaseConnection {
     has_had_grace: bool,
 }
 

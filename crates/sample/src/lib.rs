@@ -1,6 +1,8 @@
 //! A small game on Bunchwire's public API: characters run about an arena, shoot and collect pickups,
 //! and there are crates to experiment with. Distances are metres, and z is up.
 //!
+//! This crate serves the `bunchwire` command, and its Rust API is no promise.
+//!
 //! [`Game`] is the server's side and [`View`] a player's. Neither does I/O, so the same code runs on a
 //! socket, in a browser and in a test bed.
 
@@ -19,16 +21,17 @@ use bunchwire::{Schema, Setup};
 
 pub use arena::{ARENA_RADIUS, BODY_RADIUS, PILLARS, Pillar};
 pub use classes::{
-    CULL_DISTANCE, Character, Crate, FULL_HEALTH, Fired, GameState, Hurt, Intent, Killed, Pickup,
-    PickupKind, Poke, Rocket, Score, Shout, Tell, WORLD_RADIUS, Weapon,
+    CULL_DISTANCE, Character, Crate, FULL_HEALTH, GameState, Intent, Pickup, PickupKind, Rocket,
+    Score, Weapon,
 };
 pub use combat::BLAST_RADIUS;
 pub use game::Game;
-pub use hooks::{BaseConnection, BaseReplicationGraph};
 pub use motion::{Act, SPEED};
 pub use picture::{Effect, Figure, Item, Missile, Picture};
 pub use steering::Wanderer;
 pub use view::{Controls, View};
+
+use self::hooks::{BaseConnection, BaseReplicationGraph};
 
 /// The game's classes and its own types, with the default settings.
 pub fn setup() -> Setup {

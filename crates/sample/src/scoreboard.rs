@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 
 use bunchwire::{Handle, Server, WorldError};
 
-use crate::{Character, GameState, Killed, Score};
+use crate::classes::Killed;
+use crate::{Character, GameState, Score};
 
 const KILL_POINTS: u16 = 5;
 

@@ -8,10 +8,11 @@ use bunchwire::play::{Interpolation, Pawn, Prediction, Spawns, Timeline};
 use bunchwire::{ActorId, Call, Client, ClientEvent, DespawnReason, Handle};
 
 use crate::arena::{ground, length};
+use crate::classes::{Fired, Hurt, Killed};
 use crate::combat::Shot;
 use crate::{
-    Act, Character, Effect, Figure, Fired, GameState, Hurt, Intent, Item, Killed, Missile, Pickup,
-    Picture, Rocket, Weapon,
+    Act, Character, Effect, Figure, GameState, Intent, Item, Missile, Pickup, Picture, Rocket,
+    Weapon,
 };
 
 /// Radians by which the aim must differ from the yaw to be worth sending.

@@ -1,5 +1,7 @@
 //! Plays whole matches of random game actions and network faults, and checks Bunchwire's promises.
 //!
+//! This crate serves the `bunchwire` command, and its Rust API is no promise.
+//!
 //! - `play` makes a match from a seed, using only the public API and the test kit.
 //! - `model` is told of each action, and works out by itself who may see what.
 //! - `check` compares what the clients get with the model.
