@@ -2,10 +2,12 @@
 
 use std::ffi::OsString;
 use std::path::PathBuf;
+use std::time::Duration;
 
 use bunchwire::config::{Config, ConfigError};
 use bunchwire::host::KeyStore;
 use bunchwire::{Envelope, Setup};
+use clap::builder::{PathBufValueParser, TypedValueParser};
 
 /// The subcommands that have [`Layers`].
 const CONFIGURABLE: [&str; 4] = ["server", "client", "bots", "config"];
@@ -20,7 +22,7 @@ pub struct Layers {
     files: Vec<PathBuf>,
     #[arg(long = "switch", hide = true)]
     switches: Vec<String>,
-    /// Set one key, after all files
+    /// Set one key, after all files and switches
     #[arg(long = "set", value_name = "KEY=VALUE", allow_hyphen_values = true)]
     overrides: Vec<String>,
 }
@@ -52,11 +54,28 @@ pub fn with_unreal_switches(mut args: Vec<OsString>) -> Vec<OsString> {
     args
 }
 
+pub fn seconds(text: &str) -> Result<Duration, &'static str> {
+    let time = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    time.filter(|time| !time.is_zero()).ok_or("write a number above 0, such as 2.5")
+}
+
+/// A file to write. Whoever gives `-` does not want a file of that name.
+pub fn output_file() -> impl TypedValueParser<Value = PathBuf> {
+    PathBufValueParser::new().try_map(|path| {
+        if path.as_os_str() == "-" {
+            Err("standard output is taken; name a file")
+        } else {
+            Ok(path)
+        }
+    })
+}
+
 /// The recording of an end's datagrams.
 #[derive(clap::Args)]
 pub struct Capture {
     /// Write all datagrams to a pcapng file for `inspect`, unsealed and with the schema
     #[arg(long = "capture", value_name = "FILE", value_hint = clap::ValueHint::FilePath)]
+    #[arg(value_parser = output_file())]
     pub file: Option<PathBuf>,
 }
 

@@ -29,7 +29,7 @@ pub struct Args {
     #[arg(value_parser = clap::value_parser!(u16).range(1..))]
     count: u16,
     /// How long to play
-    #[arg(long, value_name = "S", default_value = "1200", value_parser = crate::bots::seconds)]
+    #[arg(long, value_name = "S", default_value = "1200", value_parser = crate::options::seconds)]
     seconds: Duration,
     /// Seeds the walks, the crates and the choice of victims
     #[arg(long, value_name = "N", default_value_t = 0)]

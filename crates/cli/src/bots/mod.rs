@@ -1,20 +1,21 @@
 //! `bunchwire bots`: load for a server, from players that wander about.
 
-use std::collections::BTreeMap;
+mod report;
+
 use std::time::Duration;
 
-use anyhow::{bail, ensure};
+use anyhow::bail;
 use bunchwire::host::{Clock, Ticker};
-use bunchwire::internals::console::{self, Command, escape};
+use bunchwire::internals::console::{self, Command};
 use bunchwire::schema::Target;
 use bunchwire::{CallError, ClientEvent, ClientState, EndReason, Schema, Traffic, Url};
 use indicatif::{ProgressBar, ProgressStyle};
-use serde::Serialize;
 use serde_json::Value;
 
+use self::report::Report;
 use crate::bot::Bot;
 use crate::interrupt::Interrupt;
-use crate::options::{Endpoint, Game, Loaded};
+use crate::options::{Endpoint, Game, Loaded, seconds};
 use crate::output;
 
 const TICK_RATE: u32 = 30;
@@ -39,11 +40,6 @@ pub struct Args {
     game: Game,
     #[command(flatten)]
     endpoint: Endpoint,
-}
-
-pub fn seconds(text: &str) -> Result<Duration, &'static str> {
-    let time = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
-    time.filter(|time| !time.is_zero()).ok_or("write a number above 0, such as 2.5")
 }
 
 /// A call that stands in for a player's input.
@@ -148,9 +144,7 @@ pub fn run(args: &Args, json: bool) -> anyhow::Result<()> {
 
     let report = Report::of(args.count, played, &runners);
     output::print(if json { serde_json::to_string(&report)? } else { report.to_text() });
-    let cause = report.errors.first().map_or("there was no time to", |error| &error.detail);
-    ensure!(report.joined > 0, "no bot joined: {}", escape(cause));
-    Ok(())
+    report.verdict()
 }
 
 /// Runs until the time is up, every bot has been closed, or the process is interrupted.
@@ -189,90 +183,4 @@ fn play(
     }
     bar.finish_and_clear();
     Ok(())
-}
-
-#[derive(Serialize)]
-struct Report {
-    bots: u16,
-    joined: usize,
-    seconds: f64,
-    join_ms: Option<Spread>,
-    round_trip_ms: Option<Spread>,
-    bytes_sent: u64,
-    bytes_received: u64,
-    errors: Vec<Failure>,
-}
-
-/// Of one figure for each bot.
-#[derive(Serialize)]
-struct Spread {
-    median: f64,
-    max: f64,
-}
-
-#[derive(Serialize)]
-struct Failure {
-    reason: &'static str,
-    detail: String,
-    count: usize,
-}
-
-impl Spread {
-    fn of(values: impl Iterator<Item = f64>) -> Option<Self> {
-        let mut values: Vec<_> = values.collect();
-        values.sort_by(f64::total_cmp);
-        Some(Self { max: *values.last()?, median: values[values.len() / 2] })
-    }
-}
-
-impl Report {
-    fn of(bots: u16, played: Duration, runners: &[Runner]) -> Self {
-        let join_times = runners.iter().filter_map(|runner| runner.join_time);
-        let traffic = runners.iter().flat_map(|runner| &runner.past_traffic);
-        let mut counts = BTreeMap::new();
-        for error in runners.iter().flat_map(|runner| &runner.errors) {
-            *counts.entry(error.clone()).or_default() += 1;
-        }
-        Self {
-            bots,
-            joined: join_times.clone().count(),
-            seconds: played.as_secs_f64(),
-            join_ms: Spread::of(join_times.map(|time| time.as_secs_f64() * 1000.0)),
-            round_trip_ms: Spread::of(traffic.clone().filter_map(|it| it.round_trip_ms)),
-            bytes_sent: traffic.clone().map(|it| it.bytes_sent).sum(),
-            bytes_received: traffic.map(|it| it.bytes_received).sum(),
-            errors: (counts.into_iter())
-                .map(|((reason, detail), count)| Failure { reason, detail, count })
-                .collect(),
-        }
-    }
-
-    fn to_text(&self) -> String {
-        let times = |spread: &Option<Spread>| match spread {
-            Some(Spread { median, max }) => format!("median {median:.1} ms, worst {max:.1} ms"),
-            None => "-".into(),
-        };
-        let bytes = |total: u64| match self.joined {
-            0 => format!("{total} bytes"),
-            joined => {
-                let rate = total as f64 / joined as f64 / self.seconds;
-                format!("{total} bytes, {rate:.0} a second for each bot")
-            }
-        };
-        let mut lines = vec![
-            format!(
-                "joined      {} of {}, in a run of {:.1} s",
-                self.joined, self.bots, self.seconds
-            ),
-            format!("join time   {}", times(&self.join_ms)),
-            format!("round trip  {}", times(&self.round_trip_ms)),
-            format!("sent        {}", bytes(self.bytes_sent)),
-            format!("received    {}", bytes(self.bytes_received)),
-            format!("errors      {}", self.errors.iter().map(|it| it.count).sum::<usize>()),
-        ];
-        for Failure { reason, detail, count } in &self.errors {
-            lines.push(format!("{count:>10}  {reason}: {}", escape(detail)));
-        }
-        lines.join("\n")
-    }
 }
