@@ -11,6 +11,11 @@ pub use crate::link::SealedDatagram;
 pub use crate::replication::observer::{Observation, ObservedActor, Observer, StateBunch};
 pub use crate::schema::error::ValueError;
 
+/// What the text of a `CloseReason` message says.
+pub fn decode_ending(text: &str) -> crate::Ending {
+    crate::Ending::decode(text)
+}
+
 /// The console's parser and its ways with a terminal.
 #[cfg(feature = "host")]
 pub mod console {

@@ -1,7 +1,7 @@
 //! Printing that survives a closed pipe, in colour only where that is wanted.
 
 use std::fmt::Display;
-use std::io::Write;
+use std::io::{self, ErrorKind, Write};
 
 use anstyle::{AnsiColor, Style};
 use bunchwire::internals::console::escape;
@@ -14,7 +14,20 @@ const ERROR: Style = AnsiColor::Red.on_default().bold();
 
 /// Writes a line to standard output.
 pub fn print(line: impl Display) {
-    _ = writeln!(anstream::stdout(), "{line}");
+    is_heard(writeln!(anstream::stdout(), "{line}"));
+}
+
+/// Whether anyone still reads standard output, after a write to it. A reader may leave, as `head`
+/// does. Any other failure, such as a full disk, ends the process.
+pub fn is_heard(written: io::Result<()>) -> bool {
+    match written {
+        Ok(()) => true,
+        Err(cause) if cause.kind() == ErrorKind::BrokenPipe => false,
+        Err(cause) => {
+            error(&format!("cannot write to standard output: {cause}"));
+            std::process::exit(1)
+        }
+    }
 }
 
 pub fn warn(message: &str) {

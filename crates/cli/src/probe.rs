@@ -28,8 +28,8 @@ pub struct Args {
     #[arg(long, value_name = "N", value_parser = number)]
     network_version: Option<u32>,
     /// 5.7, 5.1 or legacy
-    #[arg(long, default_value_t)]
-    layout: WireLayout,
+    #[arg(long, value_name = "LAYOUT", default_value_t)]
+    wire_layout: WireLayout,
     /// Bits of the game's magic before each datagram
     #[arg(long, value_name = "N", default_value_t = 0, value_parser = value_parser!(u32).range(..=32))]
     magic_bits: u32,
@@ -54,7 +54,7 @@ fn seconds(text: &str) -> Result<Duration, &'static str> {
 }
 
 pub fn run(args: &Args, json: bool) -> anyhow::Result<()> {
-    let Args { layout, magic_bits, magic, .. } = *args;
+    let Args { wire_layout: layout, magic_bits, magic, .. } = *args;
     ensure!(
         u64::from(magic) >> magic_bits == 0,
         "--magic {magic} needs more --magic-bits than {magic_bits}"
@@ -99,9 +99,9 @@ fn resolve(url: &Url) -> anyhow::Result<SocketAddr> {
 fn explain(failure: &ProbeFailure, report: &ProbeReport, args: &Args, addr: SocketAddr) -> String {
     let fix = match failure {
         ProbeFailure::NetworkVersion(version) => format!("; try --network-version {version}"),
-        ProbeFailure::HandshakeVersion(_) => "; try another --layout".into(),
+        ProbeFailure::HandshakeVersion(_) => "; try another --wire-layout".into(),
         ProbeFailure::Silent if report.steps.is_empty() => {
-            "; it may be down or filtered, or want another --layout, --magic or --network-version"
+            "; it may be down or filtered, or want another --wire-layout, --magic or --network-version"
                 .into()
         }
         ProbeFailure::Silent if args.login => "; it may encrypt its packets".into(),

@@ -24,7 +24,6 @@ impl Watcher for () {}
 
 /// A kind of [`Event`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum EventKind {
     /// A step of a handshake or key exchange.
     Handshake,
@@ -76,7 +75,6 @@ impl EventKind {
 }
 
 /// One thing that happened on a connection.
-#[non_exhaustive]
 pub struct Event<'a> {
     /// Seconds from the capture's first frame.
     pub time: f64,
@@ -108,9 +106,10 @@ impl Event<'_> {
 
 /// An event's content. It holds other people's text, unescaped.
 #[derive(Clone, Debug, Default, PartialEq)]
-#[non_exhaustive]
 pub struct Detail {
-    /// A few words, such as the name of a message or call.
+    /// The name of a control message, or of an RPC.
+    pub name: Option<String>,
+    /// A few words for people.
     pub text: String,
     /// Properties, arguments or fields, by name.
     pub values: Map<String, Value>,
@@ -118,7 +117,7 @@ pub struct Detail {
 
 impl Detail {
     pub(crate) fn new(text: impl Into<String>) -> Self {
-        Self { text: text.into(), values: Map::new() }
+        Self { text: text.into(), ..Self::default() }
     }
 
     pub(crate) fn with(mut self, name: impl Into<String>, value: impl Into<Value>) -> Self {
@@ -140,7 +139,8 @@ impl fmt::Display for Detail {
 
 impl Serialize for Event<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let (Detail { text, values }, mut map) = (self.detail(), serializer.serialize_map(None)?);
+        let Detail { name, text, values } = self.detail();
+        let mut map = serializer.serialize_map(None)?;
         map.serialize_entry("event", self.kind.name())?;
         map.serialize_entry("time", &self.time)?;
         map.serialize_entry("frame", &self.frame)?;
@@ -151,6 +151,7 @@ impl Serialize for Event<'_> {
         map.serialize_entry("actor", &self.life.and_then(|life| life.actor))?;
         map.serialize_entry("class", &self.life.and_then(|life| life.class.as_ref()))?;
         map.serialize_entry("bits", &self.bits)?;
+        map.serialize_entry("name", &name)?;
         map.serialize_entry("text", &text)?;
         map.serialize_entry("values", &values)?;
         map.end()

@@ -1,11 +1,13 @@
 //! Where every layer writes down what it finds: the report in the making, and the memory that it takes.
 
+use bunchwire::EndReason;
 use bunchwire::internals::wire::Side;
 
 use crate::event::{clip, side_name};
 use crate::payload::Part;
 use crate::{
-    Connection, Detail, Event, EventKind, Life, Line, Options, Problem, Report, Subject, Watcher,
+    Connection, Detail, Ending, Event, EventKind, Life, Line, Options, Problem, Report, Subject,
+    Watcher,
 };
 
 /// Lines of a connection's story. The events have the rest.
@@ -64,10 +66,10 @@ impl<'a> Ledger<'a> {
     }
 
     /// Keeps a name that a peer chose.
-    pub fn keep(&mut self, name: &str) -> Option<String> {
+    pub fn keep(&mut self, name: &str) -> String {
         let name = clip(name.into(), NAME_CHARS);
         self.charge(name.len());
-        Some(name)
+        name
     }
 
     pub fn problem(&mut self, subject: Subject, cause: &'static str, detail: &'static str) {
@@ -82,6 +84,14 @@ impl<'a> Ledger<'a> {
 
     pub fn connection(&mut self, place: Place) -> &mut Connection {
         &mut self.report.connections[place.connection]
+    }
+
+    /// Notes why a connection ended, unless that is known.
+    pub fn end(&mut self, place: Place, reason: EndReason, detail: &str) {
+        if self.connection(place).ending.is_none() {
+            let detail = self.keep(detail);
+            self.connection(place).ending = Some(Ending { reason: reason.name(), detail });
+        }
     }
 
     pub fn life(&mut self, id: usize) -> &mut Life {

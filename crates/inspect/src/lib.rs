@@ -1,5 +1,8 @@
 //! Decodes pcap and pcapng captures of Bunchwire's traffic, and of Unreal's if it is not encrypted.
 //!
+//! This crate serves the `bunchwire` command, and its Rust API is no promise. The JSON of a [`Report`]
+//! and of an [`Event`] is one: `docs/inspect.md` lists its fields.
+//!
 //! [`inspect`] reads a capture once, as a stream. It tells a [`Watcher`] each [`Event`] on the way, and
 //! returns a [`Report`]. A [`Page`] is a watcher that makes one HTML file of both.
 //!
@@ -36,8 +39,8 @@ pub use event::{Detail, Event, EventKind, Watcher};
 pub use options::{Filter, Options};
 pub use page::Page;
 pub use report::{
-    ActorUsage, Bits, BothWays, ClassUsage, Connection, ExportedPath, LayoutSource, Life, Line,
-    Problem, PropertyUsage, Report, Subject, Traffic,
+    ActorUsage, Bits, BothWays, ClassUsage, Connection, Ending, ExportedPath, LayoutSource, Life,
+    Line, Problem, PropertyUsage, Report, Subject, Traffic,
 };
 
 use self::ledger::Ledger;

@@ -10,7 +10,6 @@ use crate::{Connection, Life};
 
 /// How to read a capture. By default everything is worked out from the bytes.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Options {
     /// The layout of all connections.
     pub layout: Option<WireLayout>,
@@ -51,7 +50,6 @@ impl Options {
 
 /// Narrows the events and the report's lists to what meets every condition. The totals stay the capture's.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Filter {
     /// A [connection's number](Connection::number).
     pub connection: Option<usize>,

@@ -4,13 +4,12 @@ use std::net::SocketAddr;
 use std::ops::{Index, IndexMut};
 
 use bunchwire::internals::wire::Side;
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 
 use crate::payload::Part;
 
 /// The outcome of reading a capture. Counts are over both directions.
 #[derive(Clone, Debug, Default, Serialize)]
-#[non_exhaustive]
 pub struct Report {
     /// The file's records, whatever they hold.
     pub frames: u64,
@@ -52,7 +51,6 @@ pub struct Report {
 
 /// Every bit of a capture's datagrams is in exactly one of these.
 #[derive(Clone, Copy, Debug, Default, Serialize)]
-#[non_exhaustive]
 pub struct Bits {
     /// Handshake datagrams.
     pub handshakes: u64,
@@ -132,7 +130,6 @@ impl<T> IndexMut<Side> for BothWays<T> {
 
 /// One connection, or an attempt at one.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
 pub struct Connection {
     /// Counted from 1.
     pub number: usize,
@@ -141,8 +138,10 @@ pub struct Connection {
     /// The server's.
     pub server: SocketAddr,
     /// `5.7`, `5.1` or `legacy`.
+    #[serde(rename = "wire_layout")]
     pub layout: String,
     /// How that is known.
+    #[serde(rename = "wire_layout_from")]
     pub layout_from: LayoutSource,
     /// The length of the magic.
     pub magic_bits: u32,
@@ -157,7 +156,7 @@ pub struct Connection {
     /// The last map.
     pub map: Option<String>,
     /// Why it ended, if the capture has a refusal or goodbye.
-    pub ending: Option<String>,
+    pub ending: Option<Ending>,
     /// Its first datagram.
     pub first_seen: f64,
     /// Its last.
@@ -171,10 +170,18 @@ pub struct Connection {
     pub exports: Vec<ExportedPath>,
 }
 
+/// Why a connection ended, in the console's words.
+#[derive(Clone, Debug, Serialize)]
+pub struct Ending {
+    /// The name of an [`EndReason`](bunchwire::EndReason).
+    pub reason: &'static str,
+    /// The text that came with it. It may be empty.
+    pub detail: String,
+}
+
 /// The evidence for a connection's layout.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
-#[non_exhaustive]
 pub enum LayoutSource {
     /// The options or the capture's description.
     Given,
@@ -188,7 +195,6 @@ pub enum LayoutSource {
 
 /// One direction of a connection.
 #[derive(Clone, Copy, Debug, Default, Serialize)]
-#[non_exhaustive]
 pub struct Traffic {
     /// Datagrams.
     pub datagrams: u64,
@@ -214,7 +220,6 @@ pub struct Traffic {
 
 /// A step of a connection.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
 pub struct Line {
     /// When.
     pub time: f64,
@@ -226,17 +231,15 @@ pub struct Line {
 
 /// What a NetGUID stands for.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
 pub struct ExportedPath {
     /// The NetGUID.
-    pub guid: u64,
+    pub id: u64,
     /// The names of its outers and its own, joined by dots.
     pub path: String,
 }
 
 /// One use of a channel's index, from its open until it is pooled.
 #[derive(Clone, Debug, Default, Serialize)]
-#[non_exhaustive]
 pub struct Life {
     /// A number that no other life in the capture has.
     #[serde(skip)]
@@ -246,6 +249,7 @@ pub struct Life {
     /// The index.
     pub channel: u32,
     /// `Control`, `Actor`, `State` or the name of another kind, if any bunch gave it away.
+    #[serde(serialize_with = "in_lower_case")]
     pub kind: Option<String>,
     /// The actor's NetGUID.
     pub actor: Option<u64>,
@@ -282,9 +286,13 @@ pub struct Life {
     pub(crate) parts: Vec<(Part, u64, BothWays<u64>)>,
 }
 
+/// As the console writes a channel's kind.
+fn in_lower_case<S: Serializer>(kind: &Option<String>, serializer: S) -> Result<S::Ok, S::Error> {
+    kind.as_deref().map(str::to_lowercase).serialize(serializer)
+}
+
 /// The payloads of all actors of one class.
 #[derive(Clone, Debug, Default, Serialize)]
-#[non_exhaustive]
 pub struct ClassUsage {
     /// The class.
     pub class: String,
@@ -300,10 +308,9 @@ pub struct ClassUsage {
 
 /// The payloads of one actor.
 #[derive(Clone, Debug, Default, Serialize)]
-#[non_exhaustive]
 pub struct ActorUsage {
     /// Its NetGUID, unless the capture lacks its spawn.
-    pub actor: Option<u64>,
+    pub id: Option<u64>,
     /// Its class.
     pub class: String,
     /// Its name, if Unreal exported one.
@@ -320,7 +327,6 @@ pub struct ActorUsage {
 
 /// One part of a class's payloads.
 #[derive(Clone, Debug, Default, Serialize)]
-#[non_exhaustive]
 pub struct PropertyUsage {
     /// The class.
     pub class: String,
@@ -334,7 +340,6 @@ pub struct PropertyUsage {
 
 /// Something that was not decoded.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
 pub struct Problem {
     /// What kind of thing.
     pub subject: Subject,
@@ -351,7 +356,6 @@ pub struct Problem {
 /// What a [`Problem`] counts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
-#[non_exhaustive]
 pub enum Subject {
     /// The file as a whole.
     Capture,

@@ -57,7 +57,7 @@ fn add_up(report: &Report, readers: &[Reader]) -> (Vec<ActorUsage>, Vec<Property
 
 impl ActorUsage {
     fn of(life: &Life, class: &str) -> Self {
-        Self { actor: life.actor, class: class.into(), name: life.name.clone(), ..Self::default() }
+        Self { id: life.actor, class: class.into(), name: life.name.clone(), ..Self::default() }
     }
 
     fn add(&mut self, life: &Life) {

@@ -84,7 +84,7 @@ impl Ending {
     }
 
     /// A reason that we do not know, such as Unreal's own, is a disconnect with that as its detail.
-    pub(super) fn decode(text: &str) -> Self {
+    pub(crate) fn decode(text: &str) -> Self {
         let known = text.split_once(':').and_then(|(name, detail)| {
             EndReason::NAMES
                 .iter()

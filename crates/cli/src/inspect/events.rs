@@ -1,6 +1,6 @@
 //! `--events`: a line for each event, as it is read.
 
-use std::io::{ErrorKind, Write};
+use std::io::Write;
 
 use anstream::AutoStream;
 use anstyle::{AnsiColor, Style};
@@ -8,7 +8,7 @@ use bunchwire::internals::console::escape;
 use bunchwire::internals::wire::Side;
 use bunchwire_inspect::{Event, EventKind};
 
-use crate::output::{BOLD, DIM};
+use crate::output::{self, BOLD, DIM};
 
 const HEADINGS: &str = "    time conn from   packet channel  actor  bits event";
 
@@ -16,11 +16,13 @@ pub struct Listing {
     json: bool,
     out: AutoStream<std::io::Stdout>,
     has_headings: bool,
+    /// False once the reader has left, as after `| head`.
+    pub is_heard: bool,
 }
 
 impl Listing {
     pub fn new(json: bool) -> Self {
-        Self { json, out: anstream::stdout(), has_headings: json }
+        Self { json, out: anstream::stdout(), has_headings: json, is_heard: true }
     }
 
     pub fn print(&mut self, event: &Event<'_>) {
@@ -28,11 +30,7 @@ impl Listing {
             _ = writeln!(self.out, "{BOLD}{HEADINGS}{BOLD:#}");
         }
         let line = if self.json { serde_json::json!(event).to_string() } else { line(event) };
-        let written = self.out.write_all((line + "\n").as_bytes());
-        if written.is_err_and(|error| error.kind() == ErrorKind::BrokenPipe) {
-            // As after `| head`. The rest of a long capture would be read for nobody.
-            std::process::exit(0);
-        }
+        self.is_heard = output::is_heard(self.out.write_all((line + "\n").as_bytes()));
     }
 }
 

@@ -10,11 +10,12 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{anyhow, ensure};
 use bunchwire::internals::wire::{Side, WireLayout};
-use bunchwire_inspect::{Event, Options, Page, Watcher, inspect};
+use bunchwire_inspect::{Event, Filter, Options, Page, Watcher, inspect};
 use clap::value_parser;
 use indicatif::{ProgressBar, ProgressStyle};
 
 use self::events::Listing;
+use crate::options::output_file;
 use crate::output;
 
 #[derive(clap::Args)]
@@ -24,6 +25,7 @@ pub struct Args {
     file: PathBuf,
     /// Also write a page with a timeline, sequence diagrams and charts
     #[arg(long, value_name = "OUT", value_hint = clap::ValueHint::FilePath)]
+    #[arg(value_parser = output_file())]
     html: Option<PathBuf>,
     /// List every message, with its values, as it is read
     #[arg(long)]
@@ -41,8 +43,8 @@ pub struct Args {
 #[command(next_help_heading = "Reading")]
 struct Reading {
     /// 5.7, 5.1 or legacy [default: worked out for each connection]
-    #[arg(long)]
-    layout: Option<WireLayout>,
+    #[arg(long, value_name = "LAYOUT")]
+    wire_layout: Option<WireLayout>,
     /// Bits of the game's magic before each datagram [default: worked out]
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(..=32))]
     magic_bits: Option<u32>,
@@ -88,17 +90,24 @@ struct Filters {
 
 impl Args {
     fn options(&self) -> anyhow::Result<Options> {
-        let (reading, filters, mut options) = (&self.reading, &self.filters, Options::default());
+        let Self { reading, filters, .. } = self;
         ensure!(filters.since < filters.until, "--since must be earlier than --until");
-        options.schema = reading.schema.as_deref().map(crate::schema::read).transpose()?;
-        (options.layout, options.magic_bits) = (reading.layout, reading.magic_bits);
-        (options.port, options.host) = (reading.port, reading.host);
-        options.memory = reading.memory.saturating_mul(1 << 20);
-        let filter = &mut options.filter;
-        (filter.connection, filter.player) = (filters.connection, filters.player.clone());
-        (filter.channel, filter.actor) = (filters.channel, filters.actor);
-        (filter.class, filter.time) = (filters.class.clone(), filters.since..filters.until);
-        Ok(options)
+        Ok(Options {
+            layout: reading.wire_layout,
+            magic_bits: reading.magic_bits,
+            schema: reading.schema.as_deref().map(crate::schema::read).transpose()?,
+            port: reading.port,
+            host: reading.host,
+            memory: reading.memory.saturating_mul(1 << 20),
+            filter: Filter {
+                connection: filters.connection,
+                player: filters.player.clone(),
+                channel: filters.channel,
+                actor: filters.actor,
+                class: filters.class.clone(),
+                time: filters.since..filters.until,
+            },
+        })
     }
 }
 
@@ -109,7 +118,13 @@ struct Watchers {
 
 impl Watcher for Watchers {
     fn on_event(&mut self, event: &Event<'_>) {
-        self.listing.iter_mut().for_each(|listing| listing.print(event));
+        if let Some(listing) = self.listing.as_mut().filter(|listing| listing.is_heard) {
+            listing.print(event);
+            if !listing.is_heard && self.page.is_none() {
+                // The rest of a long capture would be read for nobody.
+                std::process::exit(0);
+            }
+        }
         self.page.iter_mut().for_each(|page| page.on_event(event));
     }
 
@@ -136,13 +151,15 @@ pub fn run(args: &Args, json: bool) -> anyhow::Result<()> {
     bar.finish_and_clear();
     let report = report.map_err(|error| cannot_read(&error))?;
 
-    if report.channels.is_empty() && report.bunches > 0 {
+    if report.datagrams == 0 && (options.port.is_some() || options.host.is_some()) {
+        output::warn("no datagram in the capture passes --port and --host");
+    } else if report.channels.is_empty() && report.bunches > 0 {
         output::warn("no channel in the capture passes the filters");
     }
     if let Some((page, path)) = watchers.page.zip(args.html.as_ref()) {
         let title = args.file.file_name().unwrap_or_default().to_string_lossy();
         let written =
-            File::create(path).and_then(|file| page.write(&report, &title, BufWriter::new(file)));
+            create_private(path).and_then(|file| page.write(&report, &title, BufWriter::new(file)));
         written.map_err(|error| anyhow!("cannot write {}: {error}", path.display()))?;
     }
     if json {
@@ -152,6 +169,14 @@ pub fn run(args: &Args, json: bool) -> anyhow::Result<()> {
         args.html.iter().for_each(|path| output::print(format!("\nWrote {}", path.display())));
     }
     Ok(())
+}
+
+/// The page holds what the capture does, tickets included.
+fn create_private(path: &Path) -> io::Result<File> {
+    let mut options = File::options();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    options.write(true).create(true).truncate(true).open(path)
 }
 
 fn open(path: &Path) -> io::Result<(Box<dyn Read>, ProgressBar)> {

@@ -3,7 +3,9 @@
 use std::fmt::Display;
 
 use bunchwire::internals::console::Table;
-use bunchwire_inspect::{BothWays, Connection, LayoutSource, Life, Report, Subject};
+use bunchwire_inspect::{
+    BothWays, Connection, Ending, LayoutSource, Life, Report, Subject, Traffic,
+};
 
 use crate::output::{BOLD, DIM, print};
 
@@ -75,20 +77,31 @@ fn connections(all: &[Connection], top: usize) {
         ];
         let format = Vec::from_iter(facts.into_iter().flatten()).join(", ");
         let [from, to] = [it.first_seen, it.last_seen].map(|seconds| time(Some(seconds)));
-        let (player, ending) = (or_dash(it.player.as_ref()), or_dash(it.ending.as_ref()));
+        let ending = it.ending.as_ref().map(|Ending { reason, detail }| {
+            if detail.is_empty() { reason.to_string() } else { format!("{reason}: {detail}") }
+        });
+        let (player, ending) = (or_dash(it.player.as_ref()), or_dash(ending));
         table.row([&it.number, &player, &it.client, &it.server, &format, &from, &to, &ending]);
     });
 
-    let headings =
-        ["#", "to", "datagrams", "bytes", "lost", "missing", "late", "twice", "resent", "ack ms"];
+    let headings = [
+        "#",
+        "to",
+        "datagrams",
+        "bytes",
+        "lost",
+        "missing",
+        "late",
+        "duplicates",
+        "resent",
+        "ack ms",
+    ];
     section("Packets", headings, (all, top), |table, it| {
         for (to, way) in [("client", it.traffic.to_client), ("server", it.traffic.to_server)] {
             let ack = or_dash(way.ack_ms.map(|ms| format!("{ms:.1}")));
-            let (lost, missing, late, twice) = (way.lost, way.missing, way.late, way.duplicates);
-            let (number, datagrams, bytes, resent) =
-                (it.number, way.datagrams, way.bytes, way.resent);
+            let Traffic { datagrams, bytes, lost, missing, late, duplicates, resent, .. } = &way;
             table.row([
-                &number, &to, &datagrams, &bytes, &lost, &missing, &late, &twice, &resent, &ack,
+                &it.number, &to, datagrams, bytes, lost, missing, late, duplicates, resent, &ack,
             ]);
         }
     });
@@ -113,7 +126,7 @@ fn story(connection: &Connection, top: usize) {
     let has_outers = connection.exports.iter().any(|export| export.path.contains(['.', '/']));
     if has_outers {
         section(&title, ["NetGUID", "path"], (&connection.exports, top), |table, export| {
-            table.row([&export.guid, &export.path]);
+            table.row([&export.id, &export.path]);
         });
     }
 }
@@ -171,7 +184,7 @@ fn usages(report: &Report, top: usize) {
     let headings = ["actor", "class", "channels", "updates", "calls", "to client", "to server"];
     section("Bytes by actor", headings, (&report.actors, top), |table, it| {
         let ([down, up], class) = (sizes(it.bits), it.name.as_ref().unwrap_or(&it.class));
-        table.row([&or_dash(it.actor), class, &it.channels, &it.updates, &it.calls, &down, &up]);
+        table.row([&or_dash(it.id), class, &it.channels, &it.updates, &it.calls, &down, &up]);
     });
 }
 
@@ -186,7 +199,7 @@ fn problems(report: &Report) {
             Subject::Frame => format!("{count} frame{plural}"),
             Subject::Datagram => format!("{count} datagram{plural}"),
             Subject::Message => format!("{count} message{plural}"),
-            _ => "The capture".into(),
+            Subject::Capture => "The capture".into(),
         };
         let detail =
             if problem.detail.is_empty() { String::new() } else { format!(": {}", problem.detail) };

@@ -5,7 +5,7 @@ use std::process::{Command, Output};
 
 use serde_json::{Value, json};
 
-use crate::process::{Machine, bunchwire, complaint, has};
+use crate::process::{Machine, bunchwire, closed_pipe, complaint, has};
 
 fn stdout_of(command: &mut Command) -> String {
     let Output { status, stdout, stderr } = command.output().unwrap();
@@ -75,7 +75,7 @@ fn killed_processes_leave_captures_with_values_and_calls_by_name() {
         ));
         for expected in [
             json!({ "event": "spawn", "actor": id, "class": "Crate", "values": { "label": "a\u{1b}[2Jb" } }),
-            json!({ "event": "call", "from": "client", "text": "Poke" }),
+            json!({ "event": "call", "from": "client", "name": "Poke" }),
             json!({ "event": "update", "values": { "health": 77 } }),
         ] {
             assert!(events.iter().any(|event| has(event, &expected)), "{file} lacks {expected}");
@@ -103,11 +103,34 @@ fn files_that_cannot_be_read_or_written_are_named() {
         (&["inspect", &nowhere], "no/such.pcapng"),
         (&["inspect", &text], "no pcap or pcapng header"),
         (&["inspect", &text, "--html", &text], "overwrite"),
+        (&["inspect", &text, "--html", "-"], "name a file"),
+        (&["demo", "--capture", "-"], "name a file"),
         (&["inspect", &text, "--schema", &text], "notes.txt"),
     ] {
         let error = complaint(&mut bunchwire(args));
         assert!(error.contains(cause), "{error}");
     }
+}
+
+pub const STORED: &str =
+    concat!(env!("CARGO_MANIFEST_DIR"), "/../inspect/tests/stored/v1/match.pcapng");
+
+#[test]
+fn a_port_that_no_datagram_has_gets_a_warning() {
+    let Output { status, stderr, .. } =
+        bunchwire(&["inspect", STORED, "--port=1"]).output().unwrap();
+    assert!(status.success() && String::from_utf8(stderr).unwrap().contains("--port"));
+}
+
+#[test]
+fn the_page_is_private_and_is_written_although_the_events_reader_has_left() {
+    let machine = Machine::new();
+    let page = path_in(&machine, "match.html");
+    let mut command = bunchwire(&["inspect", STORED, "--events", "--html", &page]);
+    assert!(command.stdout(closed_pipe()).status().unwrap().success());
+    assert!(std::fs::read_to_string(&page).unwrap().ends_with("</html>\n"));
+    #[cfg(unix)]
+    assert_eq!(std::os::unix::fs::MetadataExt::mode(&std::fs::metadata(page).unwrap()) & 0o77, 0);
 }
 
 fn probe(addr: &str, args: &[&str]) -> Value {
@@ -126,10 +149,10 @@ fn a_probe_reaches_welcome_in_every_layout_and_no_player_joins() {
         let (mut server, addr) =
             machine.server(&["--plain", "--set", &format!("WireLayout={layout}")]);
         assert!(has(
-            &probe(&addr, &["--layout", layout]),
+            &probe(&addr, &["--wire-layout", layout]),
             &json!({ "ok": true, "reached": "handshake" })
         ));
-        let report = probe(&addr, &["--layout", layout, "--login"]);
+        let report = probe(&addr, &["--wire-layout", layout, "--login"]);
         assert!(has(&report, &json!({ "ok": true, "reached": "welcome" })), "{report}");
         assert!(report["map"].as_str().is_some_and(|map| !map.is_empty()));
         assert_eq!(server.ok("players")["players"], json!([]));
@@ -143,13 +166,13 @@ fn a_probe_reports_the_version_that_the_server_wants() {
         let (machine, setting) = (Machine::new(), format!("WireLayout={layout}"));
         let (_server, addr) =
             machine.server(&["--plain", "--set", "NetworkVersion=4242", "--set", &setting]);
-        let report = probe(&addr, &["--login", "--layout", layout]);
+        let report = probe(&addr, &["--login", "--wire-layout", layout]);
         assert!(
             has(&report, &json!({ "ok": false, "wanted_version": 4242, "reached": reached })),
             "{report}"
         );
         assert_eq!(
-            probe(&addr, &["--login", "--layout", layout, "--network-version", "0x1092"])["ok"],
+            probe(&addr, &["--login", "--wire-layout", layout, "--network-version", "0x1092"])["ok"],
             true
         );
     }

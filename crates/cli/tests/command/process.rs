@@ -28,6 +28,11 @@ pub fn complaint(command: &mut Command) -> String {
     stderr
 }
 
+/// An output whose reader has left, as `head` does.
+pub fn closed_pipe() -> Stdio {
+    std::io::pipe().unwrap().1.into()
+}
+
 pub fn eventually(what: &str, mut is_so: impl FnMut() -> bool) {
     let started = Instant::now();
     while !is_so() {

@@ -36,11 +36,13 @@ impl Description {
             if let SectionHeaderOption::Common(Comment(comment)) = option
                 && let Some(rest) = comment.strip_prefix(MARK)
             {
-                let Some((VERSION, part)) = rest.split_once(' ') else {
+                let (version, part) = rest.split_once(' ').unwrap_or((rest, ""));
+                if version != VERSION {
                     return Err(Error::Description(format!(
-                        "its format is newer than version {VERSION}; use the release that wrote it"
+                        "it is a capture of version {version:.12}, and this release reads only \
+                         version {VERSION}; use a newer release"
                     )));
-                };
+                }
                 text += part;
             }
         }

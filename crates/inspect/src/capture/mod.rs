@@ -24,7 +24,6 @@ const DAMAGED: &str = "a record's length makes no sense, so the rest of the file
 
 /// Why a capture cannot be read at all.
 #[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
 pub enum Error {
     /// The input failed.
     #[error(transparent)]

@@ -1,5 +1,6 @@
 //! One channel index, and the lives that it has in turn.
 
+use bunchwire::EndReason;
 use bunchwire::internals::guards::RELIABLE_WINDOW;
 use bunchwire::internals::wire::{BitReader, Bunch, BunchHeader, CloseReason, Side, WireLayout};
 
@@ -191,7 +192,7 @@ impl Channel {
             }
         }
         if let Some(name) = bunch.name.as_ref().filter(|_| ledger.life(id).kind.is_none()) {
-            ledger.life(id).kind = ledger.keep(&name.to_string());
+            ledger.life(id).kind = Some(ledger.keep(&name.to_string()));
         }
     }
 
@@ -297,7 +298,7 @@ impl Occupant {
             let (time, life) = (ledger.time, ledger.life(self.life));
             (life.closed, life.close_reason) = (Some(time), Some(detail.text.clone()));
             if life.channel == 0 {
-                ledger.connection(place).ending.get_or_insert_with(|| "closed".into());
+                ledger.end(place, EndReason::Disconnect, "");
             }
         }
         ledger.tell(place, EventKind::Close, 0, &|| detail.clone());

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use bunchwire::EndReason;
 use bunchwire::internals::wire::{
     Bunch, Cookie, Handshake, HandshakeStep, Packet, PacketHeader, Side, WireLayout,
 };
@@ -81,7 +82,7 @@ impl Tracker {
             detail = detail.with("network_version", handshake.network_version);
         }
         if is_refusal {
-            ledger.connection(place).ending = Some("refused: another version".into());
+            ledger.end(place, EndReason::Refused, "another version");
         } else if handshake.version >= 2 && place.from == Side::Client {
             ledger.connection(place).network_version = Some(handshake.network_version);
         }

@@ -23,8 +23,7 @@ const STRAGGLING_SECONDS: f64 = 2.0;
 const SEALED: &str = "sealed; make the capture with --capture on the server or the client";
 const UNOPENED: &str = "the end that made the capture dropped them unopened: they came before \
     their connection began or after it ended, or were forged";
-const BAD_FRAMING: &str =
-    "their framing fails: encrypted, compressed, damaged, or of another --layout or --magic-bits";
+const BAD_FRAMING: &str = "their framing fails: encrypted, compressed, damaged, or of another --wire-layout or --magic-bits";
 
 pub(crate) struct Datagram<'a> {
     pub time: f64,

@@ -44,7 +44,7 @@ pub(super) struct Stream {
     /// The last reliable bunch that was passed on.
     last: Option<u64>,
     /// The packet that brought it.
-    pub last_packet: u64,
+    last_packet: u64,
     held: BTreeMap<u64, Piece>,
     held_footprint: usize,
     /// By reliability, since an unreliable message can overtake a reliable one.

@@ -1,7 +1,8 @@
 //! The control channel: login, refusals, goodbyes, and Bunchwire's notices.
 
-use bunchwire::Url;
+use bunchwire::internals::decode_ending;
 use bunchwire::internals::wire::{ControlMessage, OnlineId};
+use bunchwire::{EndReason, Url};
 use serde_json::{Map, Value};
 
 use super::Message;
@@ -24,7 +25,7 @@ pub(super) fn read(message: &Message<'_>, native: &mut Option<Native>, ledger: &
             Ok(control) => {
                 let detail = describe(&control);
                 learn(&control, &detail, place, native, ledger);
-                detail
+                Detail { name: Some(detail.text.clone()), ..detail }
             }
             Err(malformed) => {
                 ledger.problem(Subject::Message, NOT_UNDERSTOOD, malformed.0);
@@ -49,21 +50,21 @@ fn learn(
             ledger.connection(place).network_version = Some(*network_version);
         }
         ControlMessage::Login { url, .. } => {
-            let name = url.parse::<Url>().ok().and_then(|url| ledger.keep(url.player_name()?));
+            let name =
+                url.parse::<Url>().ok().and_then(|url| Some(ledger.keep(url.player_name()?)));
             ledger.connection(place).player = name;
         }
-        ControlMessage::Welcome { map, .. } => ledger.connection(place).map = ledger.keep(map),
-        ControlMessage::Upgrade { .. } => end(place, "refused: another version", ledger),
-        ControlMessage::Failure(text) => end(place, &format!("refused: {text}"), ledger),
-        ControlMessage::CloseReason(text) => end(place, text.trim_end_matches(':'), ledger),
+        ControlMessage::Welcome { map, .. } => {
+            ledger.connection(place).map = Some(ledger.keep(map))
+        }
+        ControlMessage::Upgrade { .. } => ledger.end(place, EndReason::Refused, "another version"),
+        ControlMessage::Failure(text) => ledger.end(place, EndReason::Refused, text),
+        ControlMessage::CloseReason(text) => {
+            let ending = decode_ending(text);
+            ledger.end(place, ending.reason, &ending.detail);
+        }
         ControlMessage::GameSpecific { .. } => learn_notice(detail, place, native, ledger),
         _ => {}
-    }
-}
-
-fn end(place: Place, reason: &str, ledger: &mut Ledger<'_>) {
-    if ledger.connection(place).ending.is_none() {
-        ledger.connection(place).ending = ledger.keep(reason);
     }
 }
 
@@ -77,7 +78,7 @@ fn learn_notice(
     let Some(name) = notice.values.get("name").and_then(Value::as_str) else { return };
     match (notice.text.as_str(), number("state_channel").zip(number("schema"))) {
         ("Notice map", Some((state_channel, schema))) => {
-            ledger.connection(place).map = ledger.keep(name);
+            ledger.connection(place).map = Some(ledger.keep(name));
             native.get_or_insert_with(|| Native::new(Default::default())).on_map(
                 state_channel,
                 schema,
@@ -86,7 +87,7 @@ fn learn_notice(
         }
         // A ticket, and not the URL, may have named the player.
         ("Notice joined", _) if ledger.connection(place).player.is_none() => {
-            ledger.connection(place).player = ledger.keep(name);
+            ledger.connection(place).player = Some(ledger.keep(name));
         }
         _ => {}
     }

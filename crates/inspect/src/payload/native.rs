@@ -113,7 +113,7 @@ impl Native {
         };
         ledger.report.spawns += 1;
         let life = ledger.life(life);
-        (life.actor, life.class) = (Some(actor.id().guid()), class);
+        (life.actor, life.class) = (Some(actor.id().guid()), Some(class));
         if actor.parent().is_some() {
             self.sub_objects.insert(actor.id().guid(), actor.class_guid());
             ledger.charge(2 * size_of::<(u64, u64)>());
@@ -135,7 +135,11 @@ impl Native {
         ledger.tell(place, EventKind::Call, bits, &|| {
             let on = sub_object.map(|_| format!(" on {}", call.actor())).unwrap_or_default();
             let names = function.args.fields().iter().map(|field| field.name.clone());
-            Detail { text: function.name.clone() + &on, values: names.zip(call.args()).collect() }
+            Detail {
+                name: Some(function.name.clone()),
+                text: function.name.clone() + &on,
+                values: names.zip(call.args()).collect(),
+            }
         });
     }
 
@@ -227,6 +231,7 @@ fn tell_values(
             Some((property.name.clone(), observer.value(actor, index)?))
         };
         Detail {
+            name: None,
             text: text.unwrap_or_default(),
             values: actor.carried().iter().filter_map(value).collect(),
         }

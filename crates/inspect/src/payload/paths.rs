@@ -71,6 +71,6 @@ impl Paths {
     }
 
     pub fn all(&self) -> Vec<ExportedPath> {
-        self.0.iter().map(|(&guid, path)| ExportedPath { guid, path: path.full.clone() }).collect()
+        self.0.iter().map(|(&id, path)| ExportedPath { id, path: path.full.clone() }).collect()
     }
 }

@@ -152,10 +152,10 @@ impl Spawn {
 
     fn bind(&self, life: usize, paths: &Paths, ledger: &mut Ledger<'_>) {
         let class = ledger.keep(&self.class(paths));
-        let name = paths.name(self.actor).and_then(|name| ledger.keep(name));
+        let name = paths.name(self.actor).map(|name| ledger.keep(name));
         ledger.report.spawns += 1;
         let life = ledger.life(life);
-        (life.actor, life.class, life.name) = (Some(self.actor), class, name);
+        (life.actor, life.class, life.name) = (Some(self.actor), Some(class), name);
     }
 }
 

@@ -6,5 +6,6 @@ mod hostile;
 mod matches;
 mod page;
 mod script;
+mod stored;
 mod support;
 mod unreal;

@@ -8,7 +8,6 @@ use std::time::Duration;
 use bunchwire::schema::{Class, Kind, Property};
 use bunchwire::testkit::{Conditions, Direction, Fate, Testbed};
 use bunchwire::{ClientEvent, Envelope, Schema, ServerEvent, Setup};
-use bunchwire_inspect::{Options, inspect};
 use serde_json::{Map, Value, json};
 
 use crate::game::{Game, Poke, ROUGH, datagrams_of, schema};
@@ -149,7 +148,7 @@ fn bits_go_to_the_property_or_call_that_took_them() {
     assert_eq!((usage("place").count, usage("place").bits.to_client), (1, 3 * 18));
     assert_eq!((usage("Poke()").count, usage("Poke()").bits.to_client), (1, 0));
     let call = reading.all("call").next().unwrap();
-    assert_eq!((&call["text"], &call["values"]), (&json!("Poke"), &json!({ "force": 7 })));
+    assert_eq!((&call["name"], &call["values"]), (&json!("Poke"), &json!({ "force": 7 })));
 }
 
 #[test]
@@ -297,15 +296,6 @@ fn a_schema_too_long_for_one_comment_is_kept_whole() {
     bed.join("Ann");
     let reading = Reading::of(&std::fs::read(file.path()).unwrap());
     assert!(reading.all("spawn").any(|spawn| spawn["values"]["propriété_59"] == false));
-}
-
-#[test]
-fn a_capture_of_a_later_format_is_refused() {
-    let mut capture = Game::new(Envelope::Sealed, Conditions::CLEAN, 0).capture("server");
-    let version = capture.windows(9).position(|it| it == b"capture/1").unwrap() + 8;
-    capture[version] = b'2';
-    let error = inspect(&capture[..], &Options::default(), &mut ()).unwrap_err();
-    assert!(error.to_string().contains("newer"), "{error}");
 }
 
 #[cfg(target_os = "linux")]

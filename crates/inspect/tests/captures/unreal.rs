@@ -291,7 +291,8 @@ fn what_is_not_understood_is_counted_and_explained_and_the_rest_is_read() {
     let problems = reading.report.problems.iter().map(|it| (it.subject, it.count, it.first_frame));
     let message = (Subject::Message, 1, 10);
     assert_eq!(Vec::from_iter(problems), [(Subject::Datagram, 1, 11), message, message, message]);
-    assert_eq!(reading.report.connections[0].ending.as_deref(), Some("refused: banned"));
+    let ending = json!(reading.report.connections[0].ending);
+    assert_eq!(ending, json!({ "reason": "refused", "detail": "banned" }));
 }
 
 #[test]

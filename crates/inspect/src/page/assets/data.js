@@ -13,7 +13,7 @@
  * @property {string?} map
  * @property {string} layout
  * @property {boolean} sealed
- * @property {string?} ending
+ * @property {{ reason: string, detail: string }?} ending
  * @property {number} first
  * @property {number} last
  * @property {Way[]} ways To the client, and to the server.
@@ -29,7 +29,7 @@
  * @property {[string, number][]} shares
  * @property {Connection[]} connections
  * @property {(Usage & { actors: number, updates: number })[]} classes
- * @property {(Usage & { actor: number?, name: string?, updates: number })[]} actors
+ * @property {(Usage & { id: number?, name: string?, updates: number })[]} actors
  * @property {(Usage & { property: string, count: number })[]} properties
  * @property {{ subject: string, cause: string, count: number, first_frame: number }[]} problems
  * @property {number} step The width of a bandwidth bucket.

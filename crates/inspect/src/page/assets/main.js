@@ -126,7 +126,7 @@ function describeConnection({ client, server, sealed, layout, map, ways, ending 
     map && `map ${map}`,
     `lost ${down}% to client, ${up}% to server`,
     `${formatCount(ways[0].resent + ways[1].resent)} resent`,
-    ending && `ended: ${ending}`,
+    ending && `ended: ${ending.reason}${ending.detail && ` (${ending.detail})`}`,
   ];
   return facts.filter(Boolean).join(" \u00b7 ");
 }

@@ -76,9 +76,9 @@ export function showTables(search) {
     query: it.class,
   }));
   showUsages("actors", ["actor", "updates"], summary.actors, (it) => ({
-    name: `${it.name ?? it.class} ${it.actor ?? ""}`,
+    name: `${it.name ?? it.class} ${it.id ?? ""}`,
     count: it.updates,
-    query: `${it.actor ?? ""}`,
+    query: `${it.id ?? ""}`,
   }));
 
   const problems = summary.problems.map((it) => [
