@@ -1,6 +1,5 @@
 //! `bunchwire bench`: measures one workload.
 
-use std::io::Write;
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
@@ -8,6 +7,8 @@ use bunchwire_bench::{Options, Progress, Report, WORKLOADS, Workload};
 use clap::builder::PossibleValuesParser;
 use clap::value_parser;
 use indicatif::{ProgressBar, ProgressStyle};
+
+use crate::output::print;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -82,30 +83,24 @@ pub fn run(args: &Args, json: bool) -> Result<()> {
         Progress::Checking => bar.set_message("checking"),
     });
     bar.finish_and_clear();
-    let (report, out) = (report?, &mut std::io::stdout().lock());
+    let report = report?;
     if json {
-        writeln!(out, "{}", serde_json::to_string(&report)?)?;
+        print(serde_json::to_string(&report)?);
     } else {
-        describe(workload, args, &report, out)?;
+        describe(workload, args, &report);
     }
     ensure!(report.converged, "a client did not end equal to the server");
     Ok(())
 }
 
-fn describe(
-    workload: Workload,
-    args: &Args,
-    report: &Report,
-    out: &mut impl Write,
-) -> std::io::Result<()> {
+fn describe(workload: Workload, args: &Args, report: &Report) {
     let Workload { name, clients, actors, moving, .. } = workload;
     let link = if args.udp { "loopback UDP" } else { "in memory" };
-    writeln!(out, "{name}: {clients} clients, {actors} actors, {moving} moving")?;
-    writeln!(
-        out,
+    print(format!("{name}: {clients} clients, {actors} actors, {moving} moving"));
+    print(format!(
         "sealed, {link}, {} ms added round trip, {}% loss, {} ticks\n",
         args.rtt, args.loss, args.ticks
-    )?;
+    ));
     let rows = [
         ("server tick, median", Some(report.server_ms_median), 3, "ms"),
         ("server tick, 99th percentile", Some(report.server_ms_p99), 3, "ms"),
@@ -117,17 +112,15 @@ fn describe(
     ];
     for (label, value, digits, unit) in rows {
         if let Some(value) = value {
-            writeln!(out, "  {label:30}{value:>10.digits$} {unit}")?;
+            print(format!("  {label:30}{value:>10.digits$} {unit}"));
         }
     }
-    writeln!(
-        out,
+    print(format!(
         "  {:30}{:>10}",
         "clients equal the server",
         if report.converged { "yes" } else { "NO" }
-    )?;
+    ));
     if cfg!(debug_assertions) {
-        writeln!(out, "\nThis is a debug build. Use --release for figures that mean something.")?;
+        print("\nThis is a debug build. Use --release for figures that mean something.");
     }
-    Ok(())
 }

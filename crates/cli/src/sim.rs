@@ -7,6 +7,9 @@ use anyhow::{Context, Result, ensure};
 use bunchwire_sim::Tally;
 use clap::value_parser;
 use indicatif::{ProgressBar, ProgressStyle};
+use serde_json::json;
+
+use crate::output::print;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -29,7 +32,7 @@ pub fn run(args: &Args, json: bool) -> Result<()> {
     let last = last.context("the last seed would not fit in 64 bits; lower --seed or --seeds")?;
     let bar = if args.narrate { ProgressBar::hidden() } else { ProgressBar::new(args.seeds) };
     bar.set_style(ProgressStyle::with_template("{bar:40} {pos}/{len} seeds, {eta} left")?);
-    let (start, out) = (Instant::now(), &mut std::io::stdout().lock());
+    let start = Instant::now();
     let (mut tally, mut failures) = (Tally::default(), Vec::new());
     for seed in args.seed..=last {
         let outcome = if args.narrate {
@@ -38,7 +41,7 @@ pub fn run(args: &Args, json: bool) -> Result<()> {
             bunchwire_sim::run(seed)
         };
         if let Some(failure) = outcome.failure.as_ref().filter(|_| !json) {
-            bar.suspend(|| writeln!(out, "{failure}"))?;
+            bar.suspend(|| print(failure));
         }
         tally += &outcome.tally;
         failures.extend(outcome.failure);
@@ -47,15 +50,14 @@ pub fn run(args: &Args, json: bool) -> Result<()> {
     bar.finish_and_clear();
 
     if json {
-        let report =
-            serde_json::json!({ "seeds": args.seeds, "failures": failures, "tally": tally });
-        writeln!(out, "{report}")?;
+        let tally = args.tally.then_some(tally);
+        print(json!({ "seeds": args.seeds, "failures": failures, "tally": tally }));
     } else {
         for (name, count) in tally.iter().filter(|_| args.tally) {
-            writeln!(out, "{count:>12}  {name}")?;
+            print(format!("{count:>12}  {name}"));
         }
         let (passed, seconds) = (args.seeds - failures.len() as u64, start.elapsed().as_secs_f64());
-        writeln!(out, "{passed} of {} seeds kept every promise, in {seconds:.1} s", args.seeds)?;
+        print(format!("{passed} of {} seeds kept every promise, in {seconds:.1} s", args.seeds));
     }
     ensure!(
         failures.is_empty(),

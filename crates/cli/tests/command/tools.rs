@@ -5,7 +5,8 @@ use std::process::Command;
 
 use serde_json::{Value, json};
 
-use crate::process::{Machine, bunchwire, complaint, has};
+use crate::inspect::STORED;
+use crate::process::{Machine, bunchwire, closed_pipe, complaint, has};
 
 const INI: &str = r#"[/Script/OnlineSubsystemUtils.IpNetDriver]
 ;ReplicationDriverClassName="/Script/ReplicationGraph.BasicReplicationGraph"
@@ -139,6 +140,33 @@ fn a_command_that_cannot_start_names_the_cause() {
     ] {
         let error = complaint(machine.command(args).arg("--json"));
         assert!(error.contains(cause), "{args:?}: {error}");
+    }
+}
+
+const PRINTERS: [&[&str]; 6] = [
+    &["schema"],
+    &["config"],
+    &["inspect", STORED],
+    &["inspect", STORED, "--events"],
+    &["sim", "--seeds=1"],
+    &["bench", "arena", "--clients=1", "--actors=1", "--ticks=1"],
+];
+
+#[test]
+fn a_reader_that_leaves_is_no_failure() {
+    for args in PRINTERS {
+        let output = bunchwire(args).stdout(closed_pipe()).output().unwrap();
+        assert!(output.status.success() && output.stderr.is_empty(), "{args:?}: {output:?}");
+    }
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn output_that_is_lost_to_a_full_disk_is_a_failure() {
+    for args in PRINTERS {
+        let full = fs::File::options().write(true).open("/dev/full").unwrap();
+        let error = complaint(bunchwire(args).stdout(full));
+        assert!(error.contains("cannot write to standard output"), "{args:?}: {error}");
     }
 }
 
