@@ -105,8 +105,9 @@ fn explain(failure: &ProbeFailure, report: &ProbeReport, args: &Args, addr: Sock
                 .into()
         }
         ProbeFailure::Silent if args.login => "; it may encrypt its packets".into(),
-        ProbeFailure::Refused(text) if text.contains("sealed") && !args.sealed => {
-            " (to probe it as it is, add --sealed)".into()
+        ProbeFailure::Refused(text) if text.contains("only sealed") && !args.sealed => {
+            // The server's own advice is for a client.
+            return format!("{addr}: refused: the server takes only sealed logins; add --sealed");
         }
         _ => String::new(),
     };

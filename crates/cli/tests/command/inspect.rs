@@ -183,7 +183,8 @@ fn a_sealed_server_passes_the_handshake_and_wants_a_sealed_login() {
     let machine = Machine::new();
     let (_server, addr) = machine.server(&["--set", "MaxPlayers=1"]);
     assert_eq!(probe(&addr, &[])["ok"], true);
-    assert!(probe(&addr, &["--login"])["error"].as_str().unwrap().contains("--sealed"));
+    let advice = probe(&addr, &["--login"])["error"].to_string();
+    assert!(advice.contains("--sealed") && !advice.contains("--plain"), "{advice}");
     assert_eq!(probe(&addr, &["--login", "--sealed"])["reached"], "welcome");
     let _ann = machine.join(&addr, "Ann", &[]);
     let report = probe(&addr, &["--login", "--sealed"]);
