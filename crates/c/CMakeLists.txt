@@ -39,7 +39,7 @@ set(cmake_dir "${CMAKE_INSTALL_LIBDIR}/cmake/Bunchwire")
 configure_package_config_file(package/BunchwireConfig.cmake.in BunchwireConfig.cmake
     INSTALL_DESTINATION "${cmake_dir}"
     PATH_VARS CMAKE_INSTALL_INCLUDEDIR CMAKE_INSTALL_LIBDIR)
-write_basic_package_version_file(BunchwireConfigVersion.cmake COMPATIBILITY SameMajorVersion)
+write_basic_package_version_file(BunchwireConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
 
 # Relative to the .pc file, so that `cmake --install --prefix` and moving the folder both work.
 file(RELATIVE_PATH pc_to_headers "${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig" "${CMAKE_INSTALL_FULL_INCLUDEDIR}")

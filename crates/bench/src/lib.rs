@@ -12,5 +12,5 @@ mod run;
 mod workload;
 
 pub use report::{Report, Samples, thread_time};
-pub use run::{Options, Progress, run};
+pub use run::{Options, Progress, Unit, run};
 pub use workload::{Body, CULL_DISTANCE, Model, TICK_RATE, WARM_UP_TICKS, WORKLOADS, Workload};

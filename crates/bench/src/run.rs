@@ -13,13 +13,16 @@ use crate::{Body, CULL_DISTANCE, Model, Report, Samples, TICK_RATE, WARM_UP_TICK
 /// Ticks that joining or converging may take: two virtual minutes.
 const PATIENCE: usize = 120 * TICK_RATE as usize;
 
-#[derive(Actor)]
+/// The class of every workload's actors.
+#[derive(Actor, Default)]
 #[net(cull_distance = CULL_DISTANCE)]
-struct Unit {
+pub struct Unit {
+    /// In metres.
     #[net(position, step = 0.01, range = -6000.0..=6000.0)]
-    position: [f32; 3],
+    pub position: [f32; 3],
+    /// In radians.
     #[net(angle, bits = 10)]
-    yaw: f32,
+    pub yaw: f32,
     health: u16,
 }
 

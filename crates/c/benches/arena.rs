@@ -1,4 +1,4 @@
-//! The `arena` workload on two servers, one driven through Rust and one through the C rpcs.
+//! The `arena` workload on two servers, one driven through Rust and one through the C functions.
 //!
 //! They take turns, tick by tick, so that a noisy machine slows both alike. A tick is what
 //! `bunchwire bench` counts: reading acknowledgements, the game's writes, and replication.
@@ -15,24 +15,14 @@ use std::{ptr, slice};
 use anyhow::{Result, ensure};
 use bunchwire::config::Config;
 use bunchwire::{
-    Actor, Client, ClientEvent, Handle, Relevancy, Schema, SecretKey, Server, ServerEvent, Setup,
+    Client, ClientEvent, Handle, Relevancy, Schema, SecretKey, Server, ServerEvent, Setup,
 };
-use bunchwire_bench::{Body, Model, Samples, TICK_RATE, WORKLOADS, thread_time};
+use bunchwire_bench::{Body, Model, Samples, TICK_RATE, Unit, WORKLOADS, thread_time};
 use bunchwire_c::*;
 
 const SETTINGS: [&std::ffi::CStr; 3] = [c"MaxPlayers=64", c"MaxClientRate=0", c"RelevantTimeout=0"];
 const JOINING_TICKS: u32 = 150;
 const MEASURED_TICKS: u32 = 1000;
-
-#[derive(Actor, Default)]
-#[net(cull_distance = 300.0)]
-struct Unit {
-    #[net(position, step = 0.01, range = -6000.0..=6000.0)]
-    position: [f32; 3],
-    #[net(angle, bits = 10)]
-    yaw: f32,
-    health: u16,
-}
 
 type Datagrams = Vec<(SocketAddr, Vec<u8>)>;
 
@@ -122,7 +112,7 @@ impl C {
         let mut info =
             bw_player_info { size: size_of::<bw_player_info>(), ..unsafe { std::mem::zeroed() } };
         check(unsafe { bw_get_player_info(self.server, player, &mut info) });
-        check(bw_set_relevancy(self.server, info.state, BW_RELEVANCY_OWNER_ONLY, 0.0, 0));
+        check(bw_set_relevancy(self.server, info.player_state, BW_RELEVANCY_OWNER_ONLY, 0.0, 0));
         check(bw_possess(self.server, player, self.units[player as usize]));
     }
 }

@@ -94,7 +94,7 @@ class Game {
         while (check(bw_poll_event(client.get(), &event)) == BW_OK) on_event(event);
         if (interrupted != 0) {
             interrupted = 0;
-            check(bw_close(client.get(), nullptr));
+            check(bw_disconnect(client.get()));
         }
         check(bw_end_frame(client.get(), now));
     }
@@ -176,6 +176,10 @@ int main(int argc, char *argv[]) {
     if (argc < 4) {
         std::cerr << "usage: client SCHEMA_FILE URL STATE_DIR [KEY=VALUE...]\n";
         return 2;
+    }
+    if (bw_version_number() < BW_VERSION_NUMBER) {
+        std::cerr << "Bunchwire " << bw_version() << " is older than this program\n";
+        return 1;
     }
     std::cout << std::unitbuf;
     for (const int signal : {SIGINT, SIGTERM}) std::signal(signal, [](int) { interrupted = 1; });

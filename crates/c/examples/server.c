@@ -15,6 +15,9 @@
 #define COUNT(array) (sizeof(array) / sizeof((array)[0]))
 #define FIELD(...) {.size = sizeof(bw_field_desc), __VA_ARGS__}
 #define PLACE(called) FIELD(.name = called, .type_name = "f32", .array_len = 3, .step = 0.01, .min = -500, .max = 500)
+#define RELIABLE_RPC(called, runs_on, fields) \
+    {.size = sizeof(bw_rpc_desc), .name = called, .target = runs_on, .reliable = true, .args = fields, \
+     .arg_count = COUNT(fields)}
 
 enum { COMETS = 8, HAIL_BYTES = 40 };
 
@@ -29,9 +32,9 @@ static const bw_field_desc comet_properties[] = {
 static const bw_field_desc warp_args[] = {PLACE("to")};
 static const bw_field_desc hail_args[] = {FIELD(.name = "words", .type_name = "text", .max_len = HAIL_BYTES)};
 static const bw_rpc_desc ship_rpcs[] = {
-    {sizeof(bw_rpc_desc), "Warp", "server", warp_args, COUNT(warp_args), true},
-    {sizeof(bw_rpc_desc), "Hail", "server", hail_args, COUNT(hail_args), true},
-    {sizeof(bw_rpc_desc), "Hailed", "multicast", hail_args, COUNT(hail_args), true},
+    RELIABLE_RPC("Warp", "server", warp_args),
+    RELIABLE_RPC("Hail", "server", hail_args),
+    RELIABLE_RPC("Hailed", "multicast", hail_args),
 };
 static const bw_class_desc classes[] = {
     {.size = sizeof(bw_class_desc), .name = "Ship", .position = "position", .cull_distance = 200,
@@ -129,7 +132,7 @@ static void warp(const struct game *game, const bw_event *call) {
 
 static void hail(const struct game *game, const bw_event *call) {
     char words[HAIL_BYTES + 1];
-    bw_value argument = {.element = BW_TYPE_TEXT, .data = words};
+    bw_value argument = {.type = BW_TYPE_TEXT, .data = words};
     check(bw_get_arg(game->server, 0, BW_TYPE_TEXT, words, sizeof words, &argument.count));
     check(bw_call(game->server, call->actor, game->hailed, &argument, 1));
 }
@@ -195,7 +198,7 @@ int main(int argc, char *argv[]) {
         move_comets(&game);
         if (interrupted) {
             interrupted = 0;
-            check(bw_close(game.server, "closing time"));
+            check(bw_shut_down(game.server, "closing time"));
         }
         check(bw_end_frame(game.server, now));
         check(bw_get_endpoint_info(game.server, &info));

@@ -11,6 +11,7 @@
 //            ended by the call that its description names, on whichever thread that is made.
 // Structs    Zero one that starts with `size`, and set that to its sizeof. Later versions add only to
 //            the end, so a program works with any library that is at least as new as its header.
+// Constants  Their numbers never change. Later versions add more, so give each switch a default.
 
 #ifndef BUNCHWIRE_H
 #define BUNCHWIRE_H
@@ -18,6 +19,9 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+
+// The version of this header, as major * 1000000 + minor * 1000 + patch.
+#define BW_VERSION_NUMBER 1000
 
 // What a function did. Errors are negative, and `bw_last_error` explains them. More may be added.
 enum bw_status
@@ -43,11 +47,11 @@ enum bw_status
     BW_ERROR_NO_ACTOR = -6,
     // The player has been forgotten.
     BW_ERROR_NO_PLAYER = -7,
-    // The buffer is too small. The count says what is needed.
+    // The buffer is too small. The count says what is needed, apart from the NUL after text.
     BW_ERROR_TOO_SMALL = -8,
     // The function is for the other kind of endpoint, or for the other transport.
     BW_ERROR_UNSUPPORTED = -9,
-    // The call has no way to go: the caller does not own the actor, or its owner is away.
+    // The call has no way to go: the caller has not joined or does not own the actor, or its owner is away.
     BW_ERROR_NO_ROUTE = -10,
     // Too much is waiting to be sent. The same call may work later.
     BW_ERROR_FULL = -11,
@@ -112,11 +116,11 @@ enum bw_event_kind
     // `text`.
     BW_EVENT_NOT_JOINED = 5,
     // Server: `player` has sent the console command `text`, which `bAllowServerCmd` permits.
-    BW_EVENT_COMMAND = 6,
+    BW_EVENT_SERVER_CMD = 6,
     // Client: the handshake is complete. `text` is the server's key, unless the connection is plain.
     BW_EVENT_CONNECTED = 7,
     // Client: the server is on the map `name`, at login and after each travel.
-    BW_EVENT_MAP = 8,
+    BW_EVENT_LOAD_MAP = 8,
     // Client: it has `actor`, of `actor_class`, called `name`, with its first state in place.
     BW_EVENT_SPAWNED = 9,
     // Client: the same, with the properties that have `changed`. With none, it is the actor's role,
@@ -124,7 +128,8 @@ enum bw_event_kind
     BW_EVENT_CHANGED = 10,
     // Client: the same is no longer replicated, for `reason`. It can be read until the events run out.
     BW_EVENT_DESPAWNED = 11,
-    // Client: the connection, or the attempt at one, has ended for `reason`. `text` is a kick's own.
+    // Client: the connection, or the attempt at one, has ended for `reason`. `text` is the detail, such
+    // as a kick's own words.
     BW_EVENT_CLOSED = 12,
     // Client: it has lost its connection and will try again, as `bAutoReconnect` asks.
     BW_EVENT_RECONNECTING = 13,
@@ -246,12 +251,12 @@ typedef struct bw_rpc_desc {
     const char *name;
     // Where it runs: "server", "client" or "multicast".
     const char *target;
+    // Whether a call is sent again until it arrives.
+    bool reliable;
     // Its arguments.
     const struct bw_field_desc *args;
     // How many.
     size_t arg_count;
-    // Whether a call is sent again until it arrives.
-    bool reliable;
 } bw_rpc_desc;
 
 // A class. A field that is left at zero has the schema file's default.
@@ -260,14 +265,6 @@ typedef struct bw_class_desc {
     size_t size;
     // Its name.
     const char *name;
-    // Its properties.
-    const struct bw_field_desc *properties;
-    // How many.
-    size_t property_count;
-    // Its RPCs.
-    const struct bw_rpc_desc *rpcs;
-    // How many.
-    size_t rpc_count;
     // The name of the property that says where an actor is.
     const char *position;
     // "always", "owner_only" or "with_owner", in place of a cull distance.
@@ -278,6 +275,14 @@ typedef struct bw_class_desc {
     float priority;
     // The most updates a second.
     float update_frequency;
+    // Its properties.
+    const struct bw_field_desc *properties;
+    // How many.
+    size_t property_count;
+    // Its RPCs.
+    const struct bw_rpc_desc *rpcs;
+    // How many.
+    size_t rpc_count;
 } bw_class_desc;
 
 // A class. Like properties and RPCs, it is the same number wherever the schema is the same.
@@ -296,6 +301,8 @@ typedef uint32_t bw_transport;
 typedef struct bw_options {
     // Set this to `sizeof(bw_options)`.
     size_t size;
+    // Who moves the datagrams.
+    bw_transport transport;
     // Paths of ini files. Later ones win.
     const char *const *ini_files;
     // How many.
@@ -314,8 +321,6 @@ typedef struct bw_options {
     const uint8_t *secret_key;
     // Caller's transport: 32 bytes for all randomness, to replay a test. Leave it null in a game.
     const uint8_t *seed;
-    // Who moves the datagrams.
-    bw_transport transport;
 } bw_options;
 
 // An actor's NetGUID: the same on every endpoint, and never used again. 0 is no actor.
@@ -346,7 +351,7 @@ typedef struct bw_endpoint_info {
 } bw_endpoint_info;
 
 // Where a datagram comes from or goes. A transport without IP addresses can put any 18 bytes here
-// that tell its peers apart.
+// that tell its peers apart. This struct never grows.
 typedef struct bw_address {
     // An IPv6 address in network order. IPv4's a.b.c.d is ::ffff:a.b.c.d.
     uint8_t ip[16];
@@ -369,6 +374,10 @@ typedef struct bw_event {
     bw_player player;
     // The class of `actor`.
     bw_class actor_class;
+    // Whether a player has come back to its old actors.
+    bool resumed;
+    // Whether a player's actors wait for it to come back.
+    bool kept;
     // The actor that it is about.
     bw_actor actor;
     // The pawn of a player that has joined.
@@ -383,13 +392,9 @@ typedef struct bw_event {
     const char *name;
     // A text for people, which may come from the other end.
     const char *text;
-    // Whether a player has come back to its old actors.
-    bool resumed;
-    // Whether a player's actors wait for it to come back.
-    bool kept;
 } bw_event;
 
-// A datagram to send.
+// A datagram to send. This struct never grows.
 typedef struct bw_datagram {
     // Its bytes.
     const uint8_t *data;
@@ -407,6 +412,10 @@ typedef struct bw_actor_info {
     bw_class actor_class;
     // Who is in charge of it.
     bw_role role;
+    // Server: the player that it belongs to, through any number of owners.
+    bw_player player;
+    // Whether it belongs to a player. On a client: to this one, who may then call on it.
+    bool owned;
     // The name of its class.
     const char *class_name;
     // Server: the actor that owns it.
@@ -415,19 +424,15 @@ typedef struct bw_actor_info {
     bw_actor parent;
     // The actor that its position is relative to.
     bw_actor attached_to;
-    // Server: the player that it belongs to, through any number of owners.
-    bw_player player;
-    // Whether it belongs to a player. On a client: to this one, who may then call on it.
-    bool owned;
 } bw_actor_info;
 
 // What a buffer holds: one of the `BW_TYPE_` constants.
 typedef uint32_t bw_type;
 
-// An argument of a call.
+// An argument of a call. This struct never grows.
 typedef struct bw_value {
     // What `data` holds.
-    bw_type element;
+    bw_type type;
     // The elements.
     const void *data;
     // How many.
@@ -441,6 +446,12 @@ typedef uint32_t bw_keep;
 typedef struct bw_player_info {
     // Set this to `sizeof(bw_player_info)`.
     size_t size;
+    // The smoothed round trip.
+    float round_trip_ms;
+    // The recent share of packets lost, from 0 to 1.
+    float loss;
+    // False while it is away and kept.
+    bool connected;
     // Its name, which proves nothing: anyone can type any.
     const char *name;
     // What finds it again, such as "key:" and the key that it proved. Empty if it is never kept.
@@ -450,19 +461,16 @@ typedef struct bw_player_info {
     // Its controller, which only it sees.
     bw_actor controller;
     // Its player state, which everyone sees.
-    bw_actor state;
+    bw_actor player_state;
     // Its pawn.
     bw_actor pawn;
-    // The smoothed round trip.
-    float round_trip_ms;
-    // The recent share of packets lost, from 0 to 1.
-    float loss;
-    // False while it is away and kept.
-    bool connected;
 } bw_player_info;
 
 // Which players see an actor: one of the `BW_RELEVANCY_` constants.
 typedef uint32_t bw_relevancy;
+
+// For whom an actor sleeps: one of the `BW_DORMANCY_` constants.
+typedef uint32_t bw_dormancy;
 
 // The endpoint does, on UDP sockets of its own.
 #define BW_TRANSPORT_UDP 0
@@ -489,13 +497,19 @@ typedef uint32_t bw_relevancy;
 #define BW_RELEVANCY_OWNER_ONLY 2
 
 // Those who see the actor that owns it.
-#define BW_RELEVANCY_OWNER 3
+#define BW_RELEVANCY_WITH_OWNER 3
 
 // The members of the group `which`.
 #define BW_RELEVANCY_GROUP 4
 
 // Those who see the actor `which`.
 #define BW_RELEVANCY_WITH 5
+
+// For nobody.
+#define BW_DORMANCY_AWAKE 0
+
+// For everybody.
+#define BW_DORMANCY_ALL 1
 
 // `bool`.
 #define BW_TYPE_BOOL 1
@@ -547,6 +561,11 @@ extern "C" {
 //
 // The string lasts for ever. Any thread.
 const char *bw_version(void);
+
+// The library's `BW_VERSION_NUMBER`. A program needs one that is at least its header's.
+//
+// Any thread.
+uint32_t bw_version_number(void);
 
 // What went wrong in the last call on this thread that failed, for people. Never null.
 //
@@ -615,10 +634,11 @@ bw_status bw_client_create(const struct bw_schema *schema,
                            const struct bw_options *options,
                            struct bw_endpoint **endpoint);
 
-// Frees a server or client at once. Without `bw_close` first, the other end sees a crash.
+// Frees a server or client at once. Without `bw_disconnect` or `bw_shut_down` first, the other end
+// sees a crash.
 //
 // The handle is stale from now on, and all that it lent is gone. Any thread: a call that another
-// thread has begun is finished first.
+// thread has begun ends as usual, and the endpoint is freed when it has.
 bw_status bw_endpoint_destroy(struct bw_endpoint *endpoint);
 
 // Client: travels to a URL such as "example.com:7777?PlayerName=Ann" in the next frame, leaving any
@@ -633,11 +653,22 @@ bw_status bw_open(struct bw_endpoint *client, const char *url);
 // Locks the endpoint.
 bw_status bw_reconnect(struct bw_endpoint *client);
 
-// Has a client leave, or a server shut down and tell its clients `text`, which may be null. Go on
-// with frames and events until the state is `BW_STATE_CLOSED`, so that the goodbye survives loss.
+// Client: leaves its server. Go on with frames and events until the state is `BW_STATE_CLOSED`, so
+// that the goodbye survives loss.
+//
+// Locks the endpoint.
+bw_status bw_disconnect(struct bw_endpoint *client);
+
+// Client: sends a console command, which a server with `bAllowServerCmd` gets as `BW_EVENT_SERVER_CMD`.
 //
 // Keeps no pointer. Locks the endpoint.
-bw_status bw_close(struct bw_endpoint *endpoint, const char *text);
+bw_status bw_server_cmd(struct bw_endpoint *client, const char *line);
+
+// Server: ends every connection, tells its clients `detail`, which may be null, and refuses new ones.
+// Go on with frames and events until the state is `BW_STATE_CLOSED`, so that the goodbyes survive loss.
+//
+// Keeps no pointer. Locks the endpoint.
+bw_status bw_shut_down(struct bw_endpoint *server, const char *detail);
 
 // Server: moves to another of the schema's levels, keeping every connection. Controllers, player
 // states and the `count` actors in `keep` stay, and all others end.
@@ -647,7 +678,7 @@ bw_status bw_travel(struct bw_endpoint *server, const char *map, const bw_actor 
 
 // Describes an endpoint.
 //
-// The strings last until the next `bw_get_..._info` on this endpoint. Locks the endpoint.
+// The strings last until the next `bw_get_endpoint_info` on this endpoint. Locks the endpoint.
 bw_status bw_get_endpoint_info(struct bw_endpoint *endpoint, struct bw_endpoint_info *info);
 
 // Caller's transport: reads one datagram. Hand in all that are waiting before `bw_begin_frame`. A
@@ -726,7 +757,7 @@ bw_status bw_set_owner(struct bw_endpoint *server, bw_actor actor, bw_actor owne
 // Locks the endpoint.
 bw_status bw_attach(struct bw_endpoint *server, bw_actor actor, bw_actor to);
 
-// Finds an actor of the current map by the name that it was placed under.
+// Finds a level actor of the current map by the name that it was placed under.
 //
 // Keeps no pointer. Locks the endpoint.
 bw_status bw_find_placed(struct bw_endpoint *endpoint, const char *name, bw_actor *actor);
@@ -743,7 +774,7 @@ bw_status bw_list_actors(struct bw_endpoint *endpoint,
 
 // Describes an actor.
 //
-// The string lasts until the next `bw_get_..._info` on this endpoint. Locks the endpoint.
+// The string lasts as long as the endpoint. Locks the endpoint.
 bw_status bw_get_actor_info(struct bw_endpoint *endpoint, bw_actor actor, struct bw_actor_info *info);
 
 // Copies a property into a buffer of `capacity` elements. `count` may be null. Otherwise it gets the
@@ -756,7 +787,7 @@ bw_status bw_get_actor_info(struct bw_endpoint *endpoint, bw_actor actor, struct
 bw_status bw_get(struct bw_endpoint *endpoint,
                  bw_actor actor,
                  bw_property property,
-                 bw_type element,
+                 bw_type type,
                  void *data,
                  size_t capacity,
                  size_t *count);
@@ -768,7 +799,7 @@ bw_status bw_get(struct bw_endpoint *endpoint,
 bw_status bw_set(struct bw_endpoint *server,
                  bw_actor actor,
                  bw_property property,
-                 bw_type element,
+                 bw_type type,
                  const void *data,
                  size_t count);
 
@@ -781,7 +812,7 @@ bw_status bw_get_many(struct bw_endpoint *endpoint,
                       const bw_actor *actors,
                       size_t actor_count,
                       bw_property property,
-                      bw_type element,
+                      bw_type type,
                       void *data,
                       size_t count,
                       size_t stride);
@@ -794,7 +825,7 @@ bw_status bw_set_many(struct bw_endpoint *server,
                       const bw_actor *actors,
                       size_t actor_count,
                       bw_property property,
-                      bw_type element,
+                      bw_type type,
                       const void *data,
                       size_t count,
                       size_t stride);
@@ -814,7 +845,7 @@ bw_status bw_call(struct bw_endpoint *endpoint,
 // Keeps no pointer. Locks the endpoint.
 bw_status bw_get_arg(struct bw_endpoint *endpoint,
                      size_t index,
-                     bw_type element,
+                     bw_type type,
                      void *data,
                      size_t capacity,
                      size_t *count);
@@ -825,10 +856,10 @@ bw_status bw_get_arg(struct bw_endpoint *endpoint,
 // Locks the endpoint.
 bw_status bw_possess(struct bw_endpoint *server, bw_player player, bw_actor pawn);
 
-// Server: removes a player with all its actors, and tells its client `text`, which may be null.
+// Server: removes a player with all its actors, and tells its client `detail`, which may be null.
 //
 // Keeps no pointer. Locks the endpoint.
-bw_status bw_kick(struct bw_endpoint *server, bw_player player, const char *text);
+bw_status bw_kick(struct bw_endpoint *server, bw_player player, const char *detail);
 
 // Server: chooses what stays of a player once it is away, and for how many seconds. Call it at any
 // time before, or on `BW_EVENT_LEFT`.
@@ -843,7 +874,7 @@ bw_status bw_list_players(struct bw_endpoint *server, bw_player *players, size_t
 
 // Server: describes a player.
 //
-// The strings last until the next `bw_get_..._info` on this endpoint. Locks the endpoint.
+// The strings last until the next `bw_get_player_info` on this endpoint. Locks the endpoint.
 bw_status bw_get_player_info(struct bw_endpoint *server, bw_player player, struct bw_player_info *info);
 
 // Server: replaces the rule that an actor has from its class. A rule ignores the arguments that it
@@ -873,21 +904,26 @@ bw_status bw_set_viewpoint(struct bw_endpoint *server,
 // Server: hides an actor from a player at once, whatever its relevancy, or ends that.
 //
 // Locks the endpoint.
-bw_status bw_set_hidden(struct bw_endpoint *server, bw_actor actor, bw_player player, bool hidden);
+bw_status bw_set_hidden_from(struct bw_endpoint *server, bw_actor actor, bw_player player, bool hidden);
 
-// Server: shows a "per_player" property to `player`, or with 0 switches on a "custom" one. Or undoes that.
+// Server: switches a "custom" property on or off. It starts on, and clients keep the last value.
 //
 // Locks the endpoint.
-bw_status bw_set_condition(struct bw_endpoint *server,
-                           bw_actor actor,
-                           bw_property property,
-                           bw_player player,
-                           bool on);
+bw_status bw_set_custom_condition(struct bw_endpoint *server, bw_actor actor, bw_property property, bool on);
+
+// Server: lets a player see a "per_player" property, or ends that. At first nobody sees it.
+//
+// Locks the endpoint.
+bw_status bw_set_revealed_to(struct bw_endpoint *server,
+                             bw_actor actor,
+                             bw_property property,
+                             bw_player player,
+                             bool revealed);
 
 // Server: puts an actor to sleep or wakes it. Clients keep a sleeping actor, and it costs nothing.
 //
 // Locks the endpoint.
-bw_status bw_set_dormant(struct bw_endpoint *server, bw_actor actor, bool dormant);
+bw_status bw_set_dormancy(struct bw_endpoint *server, bw_actor actor, bw_dormancy dormancy);
 
 // Server: sends a sleeping actor's changes, after which it sleeps again.
 //

@@ -2,31 +2,17 @@
 
 use std::collections::VecDeque;
 use std::net::SocketAddr;
-use std::path::Path;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use bunchwire::config::Config;
-use bunchwire::host::{ClientHost, KeyStore, ServerHost, Ticker, system_seed};
-use bunchwire::{ActorId, Call, Client, PlayerId, Schema, SecretKey, Server, Setup, Transmit, Url};
+use bunchwire::host::{ClientHost, ServerHost, Ticker};
+use bunchwire::{ActorId, Call, Client, PlayerId, Schema, Server, Transmit, Url};
 
 use crate::bw_status::*;
 use crate::error::{Error, Result};
 use crate::ids::Hints;
 use crate::lent::Lent;
 use crate::{bw_actor, bw_datagram, bw_player};
-
-/// What `bw_options` says, once its pointers have been followed.
-pub struct Options<'a> {
-    pub ini_files: Vec<&'a str>,
-    pub settings: Vec<&'a str>,
-    pub transport: Transport<'a>,
-}
-
-pub enum Transport<'a> {
-    Udp { listen: Option<&'a str>, state_dir: Option<&'a str> },
-    Caller { key: Option<[u8; 32]>, seed: Option<[u8; 32]> },
-}
 
 pub enum Side {
     Server(Box<Server>),
@@ -53,7 +39,10 @@ pub struct Endpoint {
     /// That of the last event, if it was one.
     pub call: Option<Call>,
     pub event_text: Lent,
-    pub info_text: Lent,
+    /// Each kind of description has its own, so that asking about a player's pawn keeps its name.
+    pub endpoint_text: Lent,
+    pub player_text: Lent,
+    pub class_names: Vec<Lent>,
     pub datagrams: Vec<bw_datagram>,
     pub hints: Hints,
     /// Values on their way, kept so that no read or write allocates.
@@ -63,49 +52,18 @@ pub struct Endpoint {
 }
 
 impl Endpoint {
-    pub fn server(schema: Schema, options: Options<'_>) -> Result<Self> {
-        let (setup, warnings) = options.setup(schema)?;
-        let side = match options.transport {
-            Transport::Udp { listen, state_dir } => {
-                let keys = key_store(state_dir)?;
-                Side::UdpServer(Box::new(match listen {
-                    Some(listen) => ServerHost::bind(&setup, listen_addr(listen)?, keys)?,
-                    None => ServerHost::listen(&setup, keys)?,
-                }))
-            }
-            Transport::Caller { key, seed } => {
-                Side::Server(Box::new(Server::new(&setup, secret(key), or_random(seed))?))
-            }
-        };
-        Ok(Self::new(side, setup.schema, setup.settings.net_server_max_tick_rate, warnings))
-    }
-
-    pub fn client(schema: Schema, options: Options<'_>) -> Result<Self> {
-        let (setup, warnings) = options.setup(schema)?;
-        let side = match options.transport {
-            Transport::Udp { listen: Some(_), .. } => {
-                return Err(BW_ERROR_INVALID.because("`listen` is for a server"));
-            }
-            Transport::Udp { state_dir, .. } => {
-                Side::UdpClient(Box::new(ClientHost::new(&setup, key_store(state_dir)?)?))
-            }
-            Transport::Caller { key, seed } => {
-                Side::Client(Box::new(Client::new(&setup, secret(key), or_random(seed))?))
-            }
-        };
-        Ok(Self::new(side, setup.schema, setup.settings.max_net_tick_rate, warnings))
-    }
-
-    fn new(side: Side, schema: Schema, tick_rate: u32, warnings: Vec<String>) -> Self {
+    pub fn new(side: Side, schema: Schema, tick_rate: u32, warnings: Vec<String>) -> Self {
         Self {
             side,
+            class_names: schema.classes().iter().map(|class| Lent::of(&class.name)).collect(),
             schema,
             now: Duration::ZERO,
             ticker: Arc::new(Ticker::new(tick_rate).into()),
             warnings: warnings.into(),
             call: None,
             event_text: Lent::default(),
-            info_text: Lent::default(),
+            endpoint_text: Lent::default(),
+            player_text: Lent::default(),
             datagrams: Vec::new(),
             hints: Hints::default(),
             floats: Vec::new(),
@@ -236,36 +194,6 @@ impl End<'_> {
 pub fn player_id(server: &Server, player: bw_player) -> Result<PlayerId> {
     let missing = || BW_ERROR_NO_PLAYER.because(format_args!("there is no player {player}"));
     server.player_numbered(player).ok_or_else(missing)
-}
-
-impl Options<'_> {
-    fn setup(&self, schema: Schema) -> Result<(Setup, Vec<String>)> {
-        let (mut config, mut setup) = (Config::default(), Setup::new(schema));
-        self.ini_files.iter().try_for_each(|path| config.read_file(Path::new(path)))?;
-        self.settings.iter().try_for_each(|assignment| config.set(assignment))?;
-        setup.settings = config.settings()?;
-        Ok((setup, config.warnings()))
-    }
-}
-
-fn key_store(state_dir: Option<&str>) -> Result<Option<KeyStore>> {
-    let open = |dir: &str| KeyStore::open((!dir.is_empty()).then(|| Path::new(dir)));
-    Ok(state_dir.map(open).transpose()?)
-}
-
-fn listen_addr(text: &str) -> Result<SocketAddr> {
-    text.parse().map_err(|_| {
-        let fix = "write an IP address and a port, as in 0.0.0.0:7777 or [::1]:0";
-        BW_ERROR_INVALID.because(format_args!("cannot listen at {text:?}: {fix}"))
-    })
-}
-
-fn or_random(bytes: Option<[u8; 32]>) -> [u8; 32] {
-    bytes.unwrap_or_else(system_seed)
-}
-
-fn secret(key: Option<[u8; 32]>) -> SecretKey {
-    SecretKey::from_bytes(or_random(key))
 }
 
 fn has_own_socket() -> Error {

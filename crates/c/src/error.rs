@@ -36,11 +36,11 @@ pub enum bw_status {
     BW_ERROR_NO_ACTOR = -6,
     /// The player has been forgotten.
     BW_ERROR_NO_PLAYER = -7,
-    /// The buffer is too small. The count says what is needed.
+    /// The buffer is too small. The count says what is needed, apart from the NUL after text.
     BW_ERROR_TOO_SMALL = -8,
     /// The function is for the other kind of endpoint, or for the other transport.
     BW_ERROR_UNSUPPORTED = -9,
-    /// The call has no way to go: the caller does not own the actor, or its owner is away.
+    /// The call has no way to go: the caller has not joined or does not own the actor, or its owner is away.
     BW_ERROR_NO_ROUTE = -10,
     /// Too much is waiting to be sent. The same call may work later.
     BW_ERROR_FULL = -11,
@@ -133,7 +133,10 @@ statuses! {
         _ => BW_ERROR_IO,
     }
     KeyError { _ => BW_ERROR_IO }
-    ClientError { _ => BW_ERROR_INVALID }
+    ClientError {
+        ClientError::NotJoined => BW_ERROR_NO_ROUTE,
+        _ => BW_ERROR_INVALID,
+    }
     UrlError { _ => BW_ERROR_INVALID }
     ValueError { _ => BW_ERROR_INVALID }
     SchemaError { _ => BW_ERROR_CONFIG }

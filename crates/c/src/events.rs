@@ -33,11 +33,11 @@ pub enum bw_event_kind {
     /// `text`.
     BW_EVENT_NOT_JOINED = 5,
     /// Server: `player` has sent the console command `text`, which `bAllowServerCmd` permits.
-    BW_EVENT_COMMAND = 6,
+    BW_EVENT_SERVER_CMD = 6,
     /// Client: the handshake is complete. `text` is the server's key, unless the connection is plain.
     BW_EVENT_CONNECTED = 7,
     /// Client: the server is on the map `name`, at login and after each travel.
-    BW_EVENT_MAP = 8,
+    BW_EVENT_LOAD_MAP = 8,
     /// Client: it has `actor`, of `actor_class`, called `name`, with its first state in place.
     BW_EVENT_SPAWNED = 9,
     /// Client: the same, with the properties that have `changed`. With none, it is the actor's role,
@@ -45,7 +45,8 @@ pub enum bw_event_kind {
     BW_EVENT_CHANGED = 10,
     /// Client: the same is no longer replicated, for `reason`. It can be read until the events run out.
     BW_EVENT_DESPAWNED = 11,
-    /// Client: the connection, or the attempt at one, has ended for `reason`. `text` is a kick's own.
+    /// Client: the connection, or the attempt at one, has ended for `reason`. `text` is the detail, such
+    /// as a kick's own words.
     BW_EVENT_CLOSED = 12,
     /// Client: it has lost its connection and will try again, as `bAutoReconnect` asks.
     BW_EVENT_RECONNECTING = 13,
@@ -102,6 +103,10 @@ pub struct bw_event {
     pub player: bw_player,
     /// The class of `actor`.
     pub actor_class: bw_class,
+    /// Whether a player has come back to its old actors.
+    pub resumed: bool,
+    /// Whether a player's actors wait for it to come back.
+    pub kept: bool,
     /// The actor that it is about.
     pub actor: bw_actor,
     /// The pawn of a player that has joined.
@@ -116,10 +121,6 @@ pub struct bw_event {
     pub name: *const c_char,
     /// A text for people, which may come from the other end.
     pub text: *const c_char,
-    /// Whether a player has come back to its old actors.
-    pub resumed: bool,
-    /// Whether a player's actors wait for it to come back.
-    pub kept: bool,
 }
 
 const BLANK: bw_event = bw_event {
@@ -178,7 +179,7 @@ impl Endpoint {
             }
             ServerEvent::Rpc { player, call, .. } => (player, self.rpc(call)),
             ServerEvent::ServerCmd { player, line, .. } => {
-                (player, self.event(BW_EVENT_COMMAND, "", &line))
+                (player, self.event(BW_EVENT_SERVER_CMD, "", &line))
             }
             ServerEvent::NotJoined { addr, ending, .. } => {
                 return Some(self.ending(BW_EVENT_NOT_JOINED, &addr.to_string(), &ending));
@@ -211,7 +212,7 @@ impl Endpoint {
                 let key = server_key.map(|key| key.to_string()).unwrap_or_default();
                 self.event(BW_EVENT_CONNECTED, "", &key)
             }
-            ClientEvent::LoadMap(map) => self.event(BW_EVENT_MAP, &map, ""),
+            ClientEvent::LoadMap(map) => self.event(BW_EVENT_LOAD_MAP, &map, ""),
             ClientEvent::Closed(ending) => self.ending(BW_EVENT_CLOSED, "", &ending),
             ClientEvent::Reconnecting { .. } => self.event(BW_EVENT_RECONNECTING, "", ""),
             ClientEvent::Warning(text) => self.event(BW_EVENT_WARNING, "", &text),

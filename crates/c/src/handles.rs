@@ -86,14 +86,14 @@ pub fn with_endpoint<T>(
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::endpoint::{Options, Transport};
     use crate::error::guard;
+    use crate::options::{Options, Transport};
 
     #[test]
     fn a_panic_becomes_a_status_and_leaves_an_endpoint_that_can_only_be_destroyed() {
         let transport = Transport::Caller { key: None, seed: None };
         let options = Options { ini_files: Vec::new(), settings: Vec::new(), transport };
-        let client = Endpoint::client(Schema::builder().build().unwrap(), options).unwrap();
+        let client = options.client(Schema::builder().build().unwrap()).unwrap();
         let client = ENDPOINTS.insert(Arc::new(client.into()));
         assert_eq!(guard(|| with_endpoint(client, |_| Ok(()))), BW_OK);
         assert_eq!(guard(|| with_endpoint(client, |_| panic!("on purpose"))), BW_ERROR_INTERNAL);

@@ -85,7 +85,7 @@ pub fn property(schema: &Schema, id: bw_property) -> Result<Member<'_, Property>
 }
 
 pub fn rpc(schema: &Schema, id: bw_rpc) -> Result<Member<'_, RpcInfo>> {
-    Member::find(schema, id ^ IS_RPC, |class| &class.rpcs, |function| &function.name)
+    Member::find(schema, id ^ IS_RPC, |class| &class.rpcs, |rpc| &rpc.name)
         .ok_or_else(|| BW_ERROR_NOT_FOUND.because(format_args!("{id:#x} is not from bw_find_rpc")))
 }
 

@@ -6,6 +6,10 @@ use std::ffi::c_char;
 pub struct Lent(Vec<u8>);
 
 impl Lent {
+    pub fn of(text: &str) -> Self {
+        Self([text.as_bytes(), &[0]].concat())
+    }
+
     /// Replaces what was lent before. Text with a NUL in it ends there, as C sees it.
     pub fn lend<const N: usize>(&mut self, texts: [&str; N]) -> [*const c_char; N] {
         self.0.clear();

@@ -7,7 +7,8 @@ use bunchwire::{ActorId, PlayerId, Role, World};
 use serde_json::Map;
 
 use self::bw_role::*;
-use super::pointers::{Buffer, Extensible, Output, required, text};
+use super::pointers::{Buffer, required, text};
+use super::structs::{Output, extensible};
 use super::{on_endpoint, on_server};
 use crate::bw_status::{self, *};
 use crate::endpoint::{End, Endpoint};
@@ -18,6 +19,7 @@ use crate::{bw_actor, bw_class, bw_endpoint, bw_player};
 /// Who is in charge of an actor, as one endpoint sees it.
 #[repr(u32)]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum bw_role {
     /// This endpoint is: the server, or a client after a tear-off.
     BW_ROLE_AUTHORITY = 0,
@@ -37,6 +39,10 @@ pub struct bw_actor_info {
     pub actor_class: bw_class,
     /// Who is in charge of it.
     pub role: bw_role,
+    /// Server: the player that it belongs to, through any number of owners.
+    pub player: bw_player,
+    /// Whether it belongs to a player. On a client: to this one, who may then call on it.
+    pub owned: bool,
     /// The name of its class.
     pub class_name: *const c_char,
     /// Server: the actor that owns it.
@@ -45,13 +51,9 @@ pub struct bw_actor_info {
     pub parent: bw_actor,
     /// The actor that its position is relative to.
     pub attached_to: bw_actor,
-    /// Server: the player that it belongs to, through any number of owners.
-    pub player: bw_player,
-    /// Whether it belongs to a player. On a client: to this one, who may then call on it.
-    pub owned: bool,
 }
 
-unsafe impl Extensible for bw_actor_info {}
+extensible!(bw_actor_info: attached_to);
 
 /// Server: adds an actor whose properties are zero or empty. Clients first see it as it is at the end
 /// of this frame, so set its properties and its owner now.
@@ -141,7 +143,7 @@ pub extern "C" fn bw_attach(server: *mut bw_endpoint, actor: bw_actor, to: bw_ac
     on_server(server, |server| Ok(server.attach(actor_id(actor)?, ActorId::from_guid(to))?))
 }
 
-/// Finds an actor of the current map by the name that it was placed under.
+/// Finds a level actor of the current map by the name that it was placed under.
 ///
 /// Keeps no pointer. Locks the endpoint.
 #[unsafe(no_mangle)]
@@ -191,7 +193,7 @@ pub unsafe extern "C" fn bw_list_actors(
 
 /// Describes an actor.
 ///
-/// The string lasts until the next `bw_get_..._info` on this endpoint. Locks the endpoint.
+/// The string lasts as long as the endpoint. Locks the endpoint.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn bw_get_actor_info(
     endpoint: *mut bw_endpoint,
@@ -207,7 +209,7 @@ pub unsafe extern "C" fn bw_get_actor_info(
 fn actor_info(endpoint: &mut Endpoint, actor: bw_actor) -> Result<bw_actor_info> {
     let end = endpoint.side.end();
     let (actor, class) = end.locate(actor).ok_or_else(|| no_actor(actor))?;
-    let [class_name] = endpoint.info_text.lend([&endpoint.schema.classes()[class].name]);
+    let class_name = endpoint.class_names[class].first();
     let (size, actor_class) = (size_of::<bw_actor_info>(), ids::class_id(class));
     Ok(match end {
         End::Server(server) => bw_actor_info {

@@ -1,23 +1,20 @@
-//! Making, connecting and ending servers and clients.
+//! Making and freeing servers and clients.
 
 use std::ffi::c_char;
 use std::mem::MaybeUninit;
 use std::ptr;
 use std::sync::Arc;
 
-use bunchwire::{ClientState, Schema};
+use bunchwire::Schema;
 
-use self::bw_state::*;
-use super::pointers::{
-    Extensible, Output, items, optional_text, read_struct, required, text, texts,
-};
-use super::{on_endpoint, on_server};
+use super::pointers::{optional_text, required, texts};
+use super::structs::{extensible, read_struct};
 use crate::bw_status::{self, *};
-use crate::endpoint::{End, Endpoint, Options, Side, Transport};
+use crate::endpoint::Endpoint;
 use crate::error::{Result, guard};
 use crate::handles::{ENDPOINTS, SCHEMAS};
-use crate::ids::{actor_id, guid};
-use crate::{bw_actor, bw_endpoint, bw_schema};
+use crate::options::{Options, Transport};
+use crate::{bw_endpoint, bw_schema};
 
 /// Who moves the datagrams: one of the `BW_TRANSPORT_` constants.
 pub type bw_transport = u32;
@@ -32,6 +29,8 @@ pub const BW_TRANSPORT_CALLER: bw_transport = 1;
 pub struct bw_options {
     /// Set this to `sizeof(bw_options)`.
     pub size: usize,
+    /// Who moves the datagrams.
+    pub transport: bw_transport,
     /// Paths of ini files. Later ones win.
     pub ini_files: *const *const c_char,
     /// How many.
@@ -50,53 +49,9 @@ pub struct bw_options {
     pub secret_key: *const u8,
     /// Caller's transport: 32 bytes for all randomness, to replay a test. Leave it null in a game.
     pub seed: *const u8,
-    /// Who moves the datagrams.
-    pub transport: bw_transport,
 }
 
-/// Where an endpoint stands. More may be added.
-#[repr(u32)]
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum bw_state {
-    /// A client with no connection, or a server that has shut down. Nothing is left to send.
-    BW_STATE_CLOSED = 0,
-    /// A client that is connecting, loading a map or waiting to reconnect.
-    BW_STATE_CONNECTING = 1,
-    /// A client that is in the game, or a server that has yet to finish shutting down.
-    BW_STATE_RUNNING = 2,
-    /// A client that is still saying goodbye.
-    BW_STATE_CLOSING = 3,
-}
-
-/// A snapshot of an endpoint.
-#[repr(C)]
-#[derive(Clone, Copy, Debug)]
-pub struct bw_endpoint_info {
-    /// Set this to `sizeof(bw_endpoint_info)`.
-    pub size: usize,
-    /// Where it stands.
-    pub state: bw_state,
-    /// UDP server: the port that it listens on.
-    pub port: u16,
-    /// A server's tick counts its frames. A client has that of the newest packet with any news.
-    pub tick: u64,
-    /// Client: its player's controller.
-    pub controller: bw_actor,
-    /// Client: its player's pawn.
-    pub pawn: bw_actor,
-    /// Client: the smoothed round trip.
-    pub round_trip_ms: f32,
-    /// Client: the recent share of packets lost, from 0 to 1.
-    pub loss: f32,
-    /// The map that the server is on.
-    pub map: *const c_char,
-    /// The server's public key, as a URL's `?ServerKey=` takes it. A client has it once connected.
-    pub server_key: *const c_char,
-}
-
-unsafe impl Extensible for bw_options {}
-unsafe impl Extensible for bw_endpoint_info {}
+extensible!(bw_options: seed);
 
 unsafe fn read_options<'a>(options: *const bw_options) -> Result<Options<'a>> {
     let options: bw_options = unsafe { read_struct(options, "options") }?;
@@ -120,14 +75,15 @@ unsafe fn read_options<'a>(options: *const bw_options) -> Result<Options<'a>> {
     })
 }
 
-unsafe fn create(
+unsafe fn create<'a>(
     (schema, options): (*const bw_schema, *const bw_options),
     endpoint: Option<&mut MaybeUninit<*mut bw_endpoint>>,
-    make: fn(Schema, Options<'_>) -> Result<Endpoint>,
+    make: fn(Options<'a>, Schema) -> Result<Endpoint>,
 ) -> bw_status {
     guard(|| {
         let handle = required(endpoint, "endpoint")?.write(ptr::null_mut());
-        let endpoint = make(SCHEMAS.get(schema)?, unsafe { read_options(options) }?)?;
+        let schema = SCHEMAS.get(schema)?;
+        let endpoint = make(unsafe { read_options(options) }?, schema)?;
         *handle = ENDPOINTS.insert(Arc::new(endpoint.into()));
         Ok(())
     })
@@ -142,7 +98,7 @@ pub unsafe extern "C" fn bw_server_create(
     options: *const bw_options,
     endpoint: Option<&mut MaybeUninit<*mut bw_endpoint>>,
 ) -> bw_status {
-    unsafe { create((schema, options), endpoint, Endpoint::server) }
+    unsafe { create((schema, options), endpoint, Options::server) }
 }
 
 /// Makes a client that has yet to open a URL. Doubtful settings become its first events.
@@ -154,118 +110,15 @@ pub unsafe extern "C" fn bw_client_create(
     options: *const bw_options,
     endpoint: Option<&mut MaybeUninit<*mut bw_endpoint>>,
 ) -> bw_status {
-    unsafe { create((schema, options), endpoint, Endpoint::client) }
+    unsafe { create((schema, options), endpoint, Options::client) }
 }
 
-/// Frees a server or client at once. Without `bw_close` first, the other end sees a crash.
+/// Frees a server or client at once. Without `bw_disconnect` or `bw_shut_down` first, the other end
+/// sees a crash.
 ///
 /// The handle is stale from now on, and all that it lent is gone. Any thread: a call that another
-/// thread has begun is finished first.
+/// thread has begun ends as usual, and the endpoint is freed when it has.
 #[unsafe(no_mangle)]
 pub extern "C" fn bw_endpoint_destroy(endpoint: *mut bw_endpoint) -> bw_status {
     guard(|| ENDPOINTS.remove(endpoint).map(drop))
-}
-
-/// Client: travels to a URL such as "example.com:7777?PlayerName=Ann" in the next frame, leaving any
-/// other server first. It blocks to look up a name. With the caller's transport the host must be an
-/// IP address, which need only tell this server from others.
-///
-/// Keeps no pointer. Locks the endpoint.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn bw_open(client: *mut bw_endpoint, url: *const c_char) -> bw_status {
-    on_endpoint(client, |client| client.open(&unsafe { text(url, "url") }?.parse()?))
-}
-
-/// Client: opens the last URL again. A player that the server has kept resumes.
-///
-/// Locks the endpoint.
-#[unsafe(no_mangle)]
-pub extern "C" fn bw_reconnect(client: *mut bw_endpoint) -> bw_status {
-    on_endpoint(client, Endpoint::reconnect)
-}
-
-/// Has a client leave, or a server shut down and tell its clients `text`, which may be null. Go on
-/// with frames and events until the state is `BW_STATE_CLOSED`, so that the goodbye survives loss.
-///
-/// Keeps no pointer. Locks the endpoint.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn bw_close(endpoint: *mut bw_endpoint, text: *const c_char) -> bw_status {
-    on_endpoint(endpoint, |endpoint| {
-        let text = unsafe { optional_text(text, "text") }?.unwrap_or_default();
-        match endpoint.side.end() {
-            End::Server(server) => server.shut_down(text),
-            End::Client(client) => client.disconnect(),
-        }
-        Ok(())
-    })
-}
-
-/// Server: moves to another of the schema's levels, keeping every connection. Controllers, player
-/// states and the `count` actors in `keep` stay, and all others end.
-///
-/// Keeps no pointer. Locks the endpoint.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn bw_travel(
-    server: *mut bw_endpoint,
-    map: *const c_char,
-    keep: *const bw_actor,
-    count: usize,
-) -> bw_status {
-    on_server(server, |server| {
-        let (map, keep) = unsafe { (text(map, "map")?, items(keep, count, "keep")?) };
-        let keep: Vec<_> = keep.iter().copied().map(actor_id).collect::<Result<_>>()?;
-        Ok(server.travel(map, &keep)?)
-    })
-}
-
-/// Describes an endpoint.
-///
-/// The strings last until the next `bw_get_..._info` on this endpoint. Locks the endpoint.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn bw_get_endpoint_info(
-    endpoint: *mut bw_endpoint,
-    info: *mut bw_endpoint_info,
-) -> bw_status {
-    on_endpoint(endpoint, |endpoint| {
-        unsafe { Output::new(info, "info") }?.fill(&endpoint_info(endpoint));
-        Ok(())
-    })
-}
-
-fn endpoint_info(Endpoint { side, info_text, .. }: &mut Endpoint) -> bw_endpoint_info {
-    let mut info = bw_endpoint_info {
-        size: size_of::<bw_endpoint_info>(),
-        state: BW_STATE_RUNNING,
-        port: if let Side::UdpServer(host) = side { host.local_addr().port() } else { 0 },
-        tick: 0,
-        controller: 0,
-        pawn: 0,
-        round_trip_ms: 0.0,
-        loss: 0.0,
-        map: ptr::null(),
-        server_key: ptr::null(),
-    };
-    let (map, key) = match side.end() {
-        End::Server(server) => {
-            info.state = if server.is_shut_down() { BW_STATE_CLOSED } else { BW_STATE_RUNNING };
-            info.tick = server.tick_number();
-            (server.map(), Some(server.public_key()))
-        }
-        End::Client(client) => {
-            info.state = match client.state() {
-                ClientState::Idle if client.is_settled() => BW_STATE_CLOSED,
-                ClientState::Idle => BW_STATE_CLOSING,
-                ClientState::Joined => BW_STATE_RUNNING,
-                _ => BW_STATE_CONNECTING,
-            };
-            info.controller = guid(client.players().first().map(|player| player.controller));
-            (info.tick, info.pawn) = (client.newest_tick(), guid(client.pawn()));
-            let connection = client.connection();
-            (info.round_trip_ms, info.loss) = super::players::quality(connection.as_ref());
-            (client.map().unwrap_or_default(), connection.and_then(|it| it.peer_key))
-        }
-    };
-    [info.map, info.server_key] =
-        info_text.lend([map, &key.map(|it| it.to_string()).unwrap_or_default()]);
-    info
 }

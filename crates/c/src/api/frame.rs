@@ -6,14 +6,15 @@ use std::net::{IpAddr, Ipv6Addr, SocketAddr};
 use std::sync::PoisonError;
 
 use super::on_endpoint;
-use super::pointers::{Extensible, Output, items, required};
+use super::pointers::{items, required};
+use super::structs::{Output, extensible};
 use crate::bw_status::{self, *};
 use crate::error::{guard, guard_status};
 use crate::handles::with_endpoint;
 use crate::{bw_endpoint, bw_event};
 
 /// Where a datagram comes from or goes. A transport without IP addresses can put any 18 bytes here
-/// that tell its peers apart.
+/// that tell its peers apart. This struct never grows.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct bw_address {
@@ -23,7 +24,7 @@ pub struct bw_address {
     pub port: u16,
 }
 
-/// A datagram to send.
+/// A datagram to send. This struct never grows.
 #[repr(C)]
 #[derive(Clone, Copy, Debug)]
 pub struct bw_datagram {
@@ -38,7 +39,7 @@ pub struct bw_datagram {
 // Only C follows the pointer.
 unsafe impl Send for bw_datagram {}
 
-unsafe impl Extensible for bw_event {}
+extensible!(bw_event: text);
 
 impl From<SocketAddr> for bw_address {
     fn from(addr: SocketAddr) -> Self {

@@ -13,6 +13,17 @@ pub extern "C" fn bw_version() -> *const c_char {
     concat!(env!("CARGO_PKG_VERSION"), "\0").as_ptr().cast()
 }
 
+/// The version of this header, as major * 1000000 + minor * 1000 + patch.
+pub const BW_VERSION_NUMBER: u32 = 1000;
+
+/// The library's `BW_VERSION_NUMBER`. A program needs one that is at least its header's.
+///
+/// Any thread.
+#[unsafe(no_mangle)]
+pub extern "C" fn bw_version_number() -> u32 {
+    BW_VERSION_NUMBER
+}
+
 /// What went wrong in the last call on this thread that failed, for people. Never null.
 ///
 /// The string lasts until the next failure on this thread. Any thread.

@@ -1,9 +1,9 @@
 //! The functions that C calls, and the only `unsafe` code in the workspace.
 //!
-//! Each `unsafe` block here is a call into `pointers`, and rests on the one promise that the header
-//! asks of every caller: a pointer that is not null leads to as much as its description says, which
-//! nothing else changes during the call. A pointer to one plain value is an `Option` of a reference,
-//! which is the same thing to C and needs no such block.
+//! Each `unsafe` block here is a call into `pointers` or `structs`, and rests on the one promise that
+//! the header asks of every caller: a pointer that is not null leads to as much as its description
+//! says, which nothing else changes during the call. A pointer to one plain value is an `Option` of a
+//! reference, which is the same thing to C and needs no such block.
 
 #![allow(unsafe_code, reason = "exporting a function and following C's pointers both need it")]
 #![expect(
@@ -12,19 +12,26 @@
 )]
 
 mod pointers;
+mod structs;
 
 // In the order of the header.
 pub mod library;
 
+pub mod classes;
+
 pub mod schema;
 
 pub mod endpoint;
+
+pub mod session;
 
 pub mod frame;
 
 pub mod actors;
 
 pub mod values;
+
+pub mod calls;
 
 pub mod players;
 
@@ -33,7 +40,7 @@ pub mod relevancy;
 use bunchwire::Server;
 
 use crate::endpoint::Endpoint;
-use crate::error::{Result, guard};
+use crate::error::{Error, Result, guard};
 use crate::handles::with_endpoint;
 use crate::{bw_endpoint, bw_status};
 
@@ -48,4 +55,9 @@ fn on_endpoint(
 /// The body of a function that only a server has.
 fn on_server(handle: *const bw_endpoint, body: impl FnOnce(&mut Server) -> Result) -> bw_status {
     on_endpoint(handle, |endpoint| body(endpoint.side.server()?))
+}
+
+fn unknown_constant(name: &str, prefix: &str) -> Error {
+    bw_status::BW_ERROR_INVALID
+        .because(format_args!("`{name}` is not one of the {prefix} constants"))
 }

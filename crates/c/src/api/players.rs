@@ -6,13 +6,13 @@ use std::time::Duration;
 
 use bunchwire::{ActorId, ConnectionInfo, Keep, WorldError};
 
-use super::pointers::{Buffer, Extensible, Output, optional_text};
-use super::{on_endpoint, on_server};
-use crate::bw_status::{self, *};
+use super::pointers::{Buffer, optional_text};
+use super::structs::{Output, extensible};
+use super::{on_endpoint, on_server, unknown_constant};
 use crate::endpoint::{Endpoint, player_id};
 use crate::error::Result;
 use crate::ids::guid;
-use crate::{bw_actor, bw_endpoint, bw_player};
+use crate::{bw_actor, bw_endpoint, bw_player, bw_status};
 
 /// What stays of a player who is away: one of the `BW_KEEP_` constants.
 pub type bw_keep = u32;
@@ -29,6 +29,12 @@ pub const BW_KEEP_EVERYTHING: bw_keep = 2;
 pub struct bw_player_info {
     /// Set this to `sizeof(bw_player_info)`.
     pub size: usize,
+    /// The smoothed round trip.
+    pub round_trip_ms: f32,
+    /// The recent share of packets lost, from 0 to 1.
+    pub loss: f32,
+    /// False while it is away and kept.
+    pub connected: bool,
     /// Its name, which proves nothing: anyone can type any.
     pub name: *const c_char,
     /// What finds it again, such as "key:" and the key that it proved. Empty if it is never kept.
@@ -38,18 +44,12 @@ pub struct bw_player_info {
     /// Its controller, which only it sees.
     pub controller: bw_actor,
     /// Its player state, which everyone sees.
-    pub state: bw_actor,
+    pub player_state: bw_actor,
     /// Its pawn.
     pub pawn: bw_actor,
-    /// The smoothed round trip.
-    pub round_trip_ms: f32,
-    /// The recent share of packets lost, from 0 to 1.
-    pub loss: f32,
-    /// False while it is away and kept.
-    pub connected: bool,
 }
 
-unsafe impl Extensible for bw_player_info {}
+extensible!(bw_player_info: pawn);
 
 /// A connection's round trip and loss.
 pub(super) fn quality(connection: Option<&ConnectionInfo>) -> (f32, f32) {
@@ -77,18 +77,19 @@ pub extern "C" fn bw_possess(
     })
 }
 
-/// Server: removes a player with all its actors, and tells its client `text`, which may be null.
+/// Server: removes a player with all its actors, and tells its client `detail`, which may be null.
 ///
 /// Keeps no pointer. Locks the endpoint.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn bw_kick(
     server: *mut bw_endpoint,
     player: bw_player,
-    text: *const c_char,
+    detail: *const c_char,
 ) -> bw_status {
     on_server(server, |server| {
-        let (player, text) = (player_id(server, player)?, unsafe { optional_text(text, "text") }?);
-        Ok(server.kick(player, text.unwrap_or_default())?)
+        let (player, detail) =
+            (player_id(server, player)?, unsafe { optional_text(detail, "detail") }?);
+        Ok(server.kick(player, detail.unwrap_or_default())?)
     })
 }
 
@@ -109,9 +110,7 @@ pub extern "C" fn bw_set_keep(
             BW_KEEP_NOTHING => Keep::Nothing,
             BW_KEEP_PAWN => Keep::Pawn(window),
             BW_KEEP_EVERYTHING => Keep::Everything(window),
-            _ => {
-                return Err(BW_ERROR_INVALID.because("`keep` is not one of the BW_KEEP_ constants"));
-            }
+            _ => return Err(unknown_constant("keep", "BW_KEEP_")),
         };
         Ok(server.set_keep(player, keep)?)
     })
@@ -136,7 +135,7 @@ pub unsafe extern "C" fn bw_list_players(
 
 /// Server: describes a player.
 ///
-/// The strings last until the next `bw_get_..._info` on this endpoint. Locks the endpoint.
+/// The strings last until the next `bw_get_player_info` on this endpoint. Locks the endpoint.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn bw_get_player_info(
     server: *mut bw_endpoint,
@@ -155,7 +154,7 @@ fn player_info(endpoint: &mut Endpoint, player: bw_player) -> Result<bw_player_i
     let player = server.player(id).ok_or(WorldError::NoSuchPlayer(id))?;
     let texts =
         [&player.name, player.unique_id.as_deref().unwrap_or_default(), &player.url.to_string()];
-    let [name, unique_id, url] = endpoint.info_text.lend(texts);
+    let [name, unique_id, url] = endpoint.player_text.lend(texts);
     let (round_trip_ms, loss) = quality(server.connection(id).as_ref());
     Ok(bw_player_info {
         size: size_of::<bw_player_info>(),
@@ -163,7 +162,7 @@ fn player_info(endpoint: &mut Endpoint, player: bw_player) -> Result<bw_player_i
         unique_id,
         url,
         controller: guid(player.controller),
-        state: guid(server.player_state(id)),
+        player_state: guid(server.player_state(id)),
         pawn: guid(player.pawn),
         round_trip_ms,
         loss,

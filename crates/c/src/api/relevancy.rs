@@ -3,7 +3,7 @@
 use bunchwire::{ActorId, Dormancy, Relevancy, Viewpoint};
 
 use super::pointers::items;
-use super::{on_endpoint, on_server};
+use super::{on_endpoint, on_server, unknown_constant};
 use crate::bw_status::{self, *};
 use crate::endpoint::{Endpoint, player_id};
 use crate::ids::{self, actor_id};
@@ -18,11 +18,18 @@ pub const BW_RELEVANCY_WITHIN: bw_relevancy = 1;
 /// The one who owns it.
 pub const BW_RELEVANCY_OWNER_ONLY: bw_relevancy = 2;
 /// Those who see the actor that owns it.
-pub const BW_RELEVANCY_OWNER: bw_relevancy = 3;
+pub const BW_RELEVANCY_WITH_OWNER: bw_relevancy = 3;
 /// The members of the group `which`.
 pub const BW_RELEVANCY_GROUP: bw_relevancy = 4;
 /// Those who see the actor `which`.
 pub const BW_RELEVANCY_WITH: bw_relevancy = 5;
+
+/// For whom an actor sleeps: one of the `BW_DORMANCY_` constants.
+pub type bw_dormancy = u32;
+/// For nobody.
+pub const BW_DORMANCY_AWAKE: bw_dormancy = 0;
+/// For everybody.
+pub const BW_DORMANCY_ALL: bw_dormancy = 1;
 
 /// Server: replaces the rule that an actor has from its class. A rule ignores the arguments that it
 /// does not name.
@@ -42,14 +49,10 @@ pub extern "C" fn bw_set_relevancy(
             BW_RELEVANCY_ALWAYS => Relevancy::Always,
             BW_RELEVANCY_WITHIN => Relevancy::Within(distance),
             BW_RELEVANCY_OWNER_ONLY => Relevancy::OwnerOnly,
-            BW_RELEVANCY_OWNER => Relevancy::WithOwner,
+            BW_RELEVANCY_WITH_OWNER => Relevancy::WithOwner,
             BW_RELEVANCY_GROUP => Relevancy::Group(which.try_into().map_err(too_large)?),
             BW_RELEVANCY_WITH => Relevancy::With(actor_id(which)?),
-            _ => {
-                return Err(
-                    BW_ERROR_INVALID.because("`rule` is not one of the BW_RELEVANCY_ constants")
-                );
-            }
+            _ => return Err(unknown_constant("rule", "BW_RELEVANCY_")),
         };
         Ok(server.set_relevancy(actor_id(actor)?, relevancy)?)
     })
@@ -100,7 +103,7 @@ pub unsafe extern "C" fn bw_set_viewpoint(
 ///
 /// Locks the endpoint.
 #[unsafe(no_mangle)]
-pub extern "C" fn bw_set_hidden(
+pub extern "C" fn bw_set_hidden_from(
     server: *mut bw_endpoint,
     actor: bw_actor,
     player: bw_player,
@@ -112,21 +115,44 @@ pub extern "C" fn bw_set_hidden(
     })
 }
 
-/// Server: shows a "per_player" property to `player`, or with 0 switches on a "custom" one. Or undoes that.
+/// Server: switches a "custom" property on or off. It starts on, and clients keep the last value.
 ///
 /// Locks the endpoint.
 #[unsafe(no_mangle)]
-pub extern "C" fn bw_set_condition(
+pub extern "C" fn bw_set_custom_condition(
+    server: *mut bw_endpoint,
+    actor: bw_actor,
+    property: bw_property,
+    on: bool,
+) -> bw_status {
+    set_visible(server, actor, property, None, on)
+}
+
+/// Server: lets a player see a "per_player" property, or ends that. At first nobody sees it.
+///
+/// Locks the endpoint.
+#[unsafe(no_mangle)]
+pub extern "C" fn bw_set_revealed_to(
     server: *mut bw_endpoint,
     actor: bw_actor,
     property: bw_property,
     player: bw_player,
+    revealed: bool,
+) -> bw_status {
+    set_visible(server, actor, property, Some(player), revealed)
+}
+
+fn set_visible(
+    server: *mut bw_endpoint,
+    actor: bw_actor,
+    property: bw_property,
+    player: Option<bw_player>,
     on: bool,
 ) -> bw_status {
     on_endpoint(server, |Endpoint { side, schema, .. }| {
         let (server, property) = (side.server()?, ids::property(schema, property)?);
         let actor = property.on(actor, server.locate(actor_id(actor)?))?;
-        let player = (player != 0).then(|| player_id(server, player)).transpose()?;
+        let player = player.map(|player| player_id(server, player)).transpose()?;
         Ok(server.set_visible(actor, property.index, player, on)?)
     })
 }
@@ -135,13 +161,19 @@ pub extern "C" fn bw_set_condition(
 ///
 /// Locks the endpoint.
 #[unsafe(no_mangle)]
-pub extern "C" fn bw_set_dormant(
+pub extern "C" fn bw_set_dormancy(
     server: *mut bw_endpoint,
     actor: bw_actor,
-    dormant: bool,
+    dormancy: bw_dormancy,
 ) -> bw_status {
-    let dormancy = if dormant { Dormancy::All } else { Dormancy::Awake };
-    on_server(server, |server| Ok(server.set_dormancy(actor_id(actor)?, dormancy)?))
+    on_server(server, |server| {
+        let dormancy = match dormancy {
+            BW_DORMANCY_AWAKE => Dormancy::Awake,
+            BW_DORMANCY_ALL => Dormancy::All,
+            _ => return Err(unknown_constant("dormancy", "BW_DORMANCY_")),
+        };
+        Ok(server.set_dormancy(actor_id(actor)?, dormancy)?)
+    })
 }
 
 /// Server: sends a sleeping actor's changes, after which it sleeps again.

@@ -1,4 +1,4 @@
-//! Reading and writing properties, and calling RPCs.
+//! Reading and writing properties.
 
 use std::ffi::c_void;
 use std::mem::MaybeUninit;
@@ -7,25 +7,12 @@ use bunchwire::ActorId;
 
 use super::on_endpoint;
 use super::pointers::{Buffer, Strided, elements, items};
-use crate::bw_status::{self, *};
-use crate::endpoint::{End, Endpoint};
+use crate::endpoint::Endpoint;
 use crate::error::Result;
 use crate::values::Layout;
-use crate::{bw_actor, bw_endpoint, bw_property, bw_rpc, bw_type, ids};
+use crate::{bw_actor, bw_endpoint, bw_property, bw_status, bw_type, ids};
 
-/// An argument of a call.
-#[repr(C)]
-#[derive(Clone, Copy, Debug)]
-pub struct bw_value {
-    /// What `data` holds.
-    pub element: bw_type,
-    /// The elements.
-    pub data: *const c_void,
-    /// How many.
-    pub count: usize,
-}
-
-unsafe fn push(
+pub(super) unsafe fn push(
     layout: &Layout<'_>,
     data: *const c_void,
     count: usize,
@@ -35,7 +22,7 @@ unsafe fn push(
     layout.push(unsafe { elements(data, count, layout.element_size()) }?, out)
 }
 
-unsafe fn take(
+pub(super) unsafe fn take(
     layout: &Layout<'_>,
     words: &[u64],
     bytes: &mut Vec<u8>,
@@ -73,7 +60,7 @@ pub unsafe extern "C" fn bw_get(
     endpoint: *mut bw_endpoint,
     actor: bw_actor,
     property: bw_property,
-    element: bw_type,
+    r#type: bw_type,
     data: *mut c_void,
     capacity: usize,
     count: Option<&mut MaybeUninit<usize>>,
@@ -82,7 +69,7 @@ pub unsafe extern "C" fn bw_get(
         let (end, property) = (side.end(), ids::property(schema, property)?);
         words.clear();
         end.words(property.on(actor, end.locate(actor))?, property.index, words);
-        Layout::for_reading(&property.description.kind, element)
+        Layout::for_reading(&property.description.kind, r#type)
             .and_then(|layout| unsafe { take(&layout, words, bytes, (data, capacity, count)) })
             .map_err(|error| error.at(&property))
     })
@@ -97,7 +84,7 @@ pub unsafe extern "C" fn bw_set(
     server: *mut bw_endpoint,
     actor: bw_actor,
     property: bw_property,
-    element: bw_type,
+    r#type: bw_type,
     data: *const c_void,
     count: usize,
 ) -> bw_status {
@@ -105,7 +92,7 @@ pub unsafe extern "C" fn bw_set(
         let (server, property) = (side.server()?, ids::property(schema, property)?);
         let actor = property.on(actor, server.locate(ids::actor_id(actor)?))?;
         words.clear();
-        Layout::for_writing(&property.description.kind, element)
+        Layout::for_writing(&property.description.kind, r#type)
             .and_then(|layout| unsafe { push(&layout, data, count, words) })
             .map_err(|error| error.at(&property))?;
         server.set_words(actor, property.index, words);
@@ -124,14 +111,14 @@ pub unsafe extern "C" fn bw_get_many(
     actors: *const bw_actor,
     actor_count: usize,
     property: bw_property,
-    element: bw_type,
+    r#type: bw_type,
     data: *mut c_void,
     count: usize,
     stride: usize,
 ) -> bw_status {
     on_endpoint(endpoint, |Endpoint { side, schema, words, bytes, .. }| {
         let (end, property) = (side.end(), ids::property(schema, property)?);
-        let layout = Layout::for_reading(&property.description.kind, element)
+        let layout = Layout::for_reading(&property.description.kind, r#type)
             .and_then(|layout| layout.check_fixed(count).map(|()| layout))
             .map_err(|error| error.at(&property))?;
         let values = Strided::new(data, actor_count, count * layout.element_size(), stride)?;
@@ -156,14 +143,14 @@ pub unsafe extern "C" fn bw_set_many(
     actors: *const bw_actor,
     actor_count: usize,
     property: bw_property,
-    element: bw_type,
+    r#type: bw_type,
     data: *const c_void,
     count: usize,
     stride: usize,
 ) -> bw_status {
     on_endpoint(server, |Endpoint { side, schema, hints, words, floats, .. }| {
         let (server, property) = (side.server()?, ids::property(schema, property)?);
-        let layout = Layout::for_writing(&property.description.kind, element)
+        let layout = Layout::for_writing(&property.description.kind, r#type)
             .and_then(|layout| layout.check_fixed(count).map(|()| layout))
             .map_err(|error| error.at(&property))?;
         let values = Strided::new(data, actor_count, count * layout.element_size(), stride)?;
@@ -182,64 +169,5 @@ pub unsafe extern "C" fn bw_set_many(
             server.set_words(actor, property.index, &words[index * width..][..width]);
             Ok(())
         })
-    })
-}
-
-/// Calls an RPC with `count` arguments, each laid out as for `bw_set`. A client calls only on what it
-/// owns. The call leaves at the end of the frame, after the actor's spawn.
-///
-/// Keeps no pointer. Locks the endpoint.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn bw_call(
-    endpoint: *mut bw_endpoint,
-    actor: bw_actor,
-    rpc: bw_rpc,
-    args: *const bw_value,
-    count: usize,
-) -> bw_status {
-    on_endpoint(endpoint, |Endpoint { side, schema, .. }| {
-        let (end, rpc, mut words) = (side.end(), ids::rpc(schema, rpc)?, Vec::new());
-        let (actor, fields) = (rpc.on(actor, end.locate(actor))?, rpc.description.args.fields());
-        if count != fields.len() {
-            let problem = format!("its count of arguments is {}, not {count}", fields.len());
-            return Err(BW_ERROR_TYPE.because(problem).at(&rpc));
-        }
-        for (index, (field, arg)) in
-            fields.iter().zip(unsafe { items(args, count, "args") }?).enumerate()
-        {
-            Layout::for_writing(&field.kind, arg.element)
-                .and_then(|layout| unsafe { push(&layout, arg.data, arg.count, &mut words) })
-                .map_err(|error| error.at(format_args!("{rpc}, args[{index}]")))?;
-        }
-        Ok(match end {
-            End::Server(server) => server.call_words(actor, rpc.index, words),
-            End::Client(client) => client.call_words(actor, rpc.index, words),
-        }?)
-    })
-}
-
-/// Copies out an argument of the call in the last event, as `bw_get` does a property. The first is 0.
-///
-/// Keeps no pointer. Locks the endpoint.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn bw_get_arg(
-    endpoint: *mut bw_endpoint,
-    index: usize,
-    element: bw_type,
-    data: *mut c_void,
-    capacity: usize,
-    count: Option<&mut MaybeUninit<usize>>,
-) -> bw_status {
-    on_endpoint(endpoint, |Endpoint { call, bytes, .. }| {
-        let call =
-            call.as_ref().ok_or_else(|| BW_ERROR_INVALID.because("the last event is no RPC"))?;
-        let (name, fields) = (&call.rpc().name, call.rpc().args.fields());
-        let missing = || BW_ERROR_NOT_FOUND.because(format_args!("{name} has no argument {index}"));
-        let field = fields.get(index).ok_or_else(missing)?;
-        let words =
-            fields[..index].iter().fold(call.words().2, |rest, it| &rest[it.kind.span(rest)..]);
-        Layout::for_reading(&field.kind, element)
-            .and_then(|layout| unsafe { take(&layout, words, bytes, (data, capacity, count)) })
-            .map_err(|error| error.at(format_args!("{name}, argument {index}")))
     })
 }

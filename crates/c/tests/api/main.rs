@@ -1,9 +1,10 @@
-//! The C rpcs, called as C would call them. `.ci/c` builds and runs real C and C++ programs.
+//! The C functions, called as C would call them. `.ci/c` builds and runs real C and C++ programs.
 
 #![allow(unsafe_code, reason = "it calls the C functions as C would")]
 
 mod describing;
 mod misuse;
+mod promises;
 mod sessions;
 mod support;
 mod values;

@@ -27,7 +27,9 @@ fn call_all(schema: *mut bw_schema, end: *mut bw_endpoint) -> Vec<(&'static str,
             bw_schema_destroy(schema),
             bw_open(end, text),
             bw_reconnect(end),
-            bw_close(end, text),
+            bw_disconnect(end),
+            bw_server_cmd(end, text),
+            bw_shut_down(end, text),
             bw_travel(end, text, null(), 0),
             bw_get_endpoint_info(end, &mut sized()),
             bw_receive(end, 0, None, null(), 0),
@@ -59,9 +61,10 @@ fn call_all(schema: *mut bw_schema, end: *mut bw_endpoint) -> Vec<(&'static str,
             bw_set_relevancy(end, 2, BW_RELEVANCY_ALWAYS, 0.0, 0),
             bw_set_groups(end, 1, null(), 0),
             bw_set_viewpoint(end, 1, 0, null()),
-            bw_set_hidden(end, 2, 1, true),
-            bw_set_condition(end, 2, 0, 0, true),
-            bw_set_dormant(end, 2, true),
+            bw_set_hidden_from(end, 2, 1, true),
+            bw_set_custom_condition(end, 2, 0, true),
+            bw_set_revealed_to(end, 2, 0, 1, true),
+            bw_set_dormancy(end, 2, BW_DORMANCY_ALL),
             bw_flush_dormancy(end, 2),
             bw_set_priority(end, 2, 1.0),
             bw_endpoint_destroy(end),
@@ -106,7 +109,7 @@ fn every_other_pointer_that_is_needed_is_checked() {
     let (text, now, mut byte) = (c"trim".as_ptr(), game.now, 0i8);
     let (data, address) = (ptr::from_mut(&mut byte).cast(), bw_address { ip: [0; 16], port: 0 });
     let no_settings = bw_options { setting_count: 1, ..sized() };
-    let no_arg = bw_value { element: BW_TYPE_U8, data: null(), count: 1 };
+    let no_arg = bw_value { r#type: BW_TYPE_U8, data: null(), count: 1 };
     let statuses = unsafe {
         [
             bw_schema_create(null(), 1, out()),
@@ -123,6 +126,7 @@ fn every_other_pointer_that_is_needed_is_checked() {
             bw_client_create(schema, &no_settings, out()),
             bw_client_create(schema, &bw_options { settings: &null(), ..no_settings }, out()),
             bw_open(client, null()),
+            bw_server_cmd(client, null()),
             bw_travel(server, null(), null(), 0),
             bw_travel(server, text, null(), 1),
             bw_get_endpoint_info(server, null_mut()),
@@ -165,6 +169,9 @@ fn a_number_that_means_something_else_is_refused() {
     assert_eq!([0, report].map(|it| bw_property_bit(it)), [0, 0]);
     fails(ann.set(ship, trim, BW_TYPE_U8, &one), BW_ERROR_UNSUPPORTED, "only a server");
     fails(bw_reconnect(server.0), BW_ERROR_UNSUPPORTED, "only a client");
+    fails(bw_disconnect(server.0), BW_ERROR_UNSUPPORTED, "only a client");
+    fails(unsafe { bw_shut_down(ann.0, null()) }, BW_ERROR_UNSUPPORTED, "only a server");
+    fails(bw_set_dormancy(server.0, ship, 2), BW_ERROR_INVALID, "BW_DORMANCY_");
     fails(bw_begin_frame(server.0, game.now - 1), BW_ERROR_INVALID, "gone back");
 
     ok(bw_destroy(server.0, ship));
@@ -191,6 +198,24 @@ fn a_struct_from_a_newer_header_is_filled_as_far_as_is_known_and_never_half_read
     let options = sized::<Newer<bw_options>>();
     let status = unsafe { bw_client_create(game.schema, ptr::from_ref(&options).cast(), out()) };
     fails(status, BW_ERROR_INVALID, "newer than the library");
+}
+
+#[test]
+fn a_reference_to_a_made_up_actor_reads_as_none_and_harms_nobody() {
+    let mut game = Game::new(&[]);
+    let (server, (ann, player)) = (game.server, game.join("Ann"));
+    let (ship, target) = (game.spawn(c"Ship"), game.property(c"target"));
+    ok(bw_possess(server.0, player, ship));
+    for made_up in [ship + 1000, 1 << 40, u64::MAX] {
+        for (written, read) in [(ship, ship), (made_up, 0)] {
+            ok(server.set(ship, target, BW_TYPE_ACTOR, &[written]));
+            game.run(5);
+            assert_eq!(
+                [server, ann].map(|it| it.get::<u64>(ship, target, BW_TYPE_ACTOR)),
+                [[read]; 2]
+            );
+        }
+    }
 }
 
 #[test]

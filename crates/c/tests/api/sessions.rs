@@ -31,7 +31,7 @@ fn both_ends_describe_a_player_and_its_pawn() {
     );
     assert_eq!((ann.info().controller, ann.info().pawn, info.pawn), (info.controller, ship, ship));
     assert_eq!(game.event(ann, BW_EVENT_CONNECTED).text, string(server.info().server_key));
-    assert_eq!(string(ann.actor_info(info.state).unwrap().class_name), "PlayerState");
+    assert_eq!(string(ann.actor_info(info.player_state).unwrap().class_name), "PlayerState");
 
     let [here, there] = [server, ann].map(|end| end.actor_info(ship).unwrap());
     assert_eq!((here.role, here.owner, here.player), (BW_ROLE_AUTHORITY, info.controller, player));
@@ -39,6 +39,30 @@ fn both_ends_describe_a_player_and_its_pawn() {
     ok(bw_possess(server.0, player, 0));
     game.run(5);
     assert_eq!((ann.info().pawn, ann.actor_info(ship).unwrap().role), (0, BW_ROLE_SIMULATED));
+}
+
+#[test]
+fn asking_about_one_thing_keeps_the_strings_of_the_others() {
+    let mut game = Game::new(&[]);
+    let (server, (_, player, ship)) = (game.server, join_with_ship(&mut game, "Ann"));
+    let (name, class) = (game.player(player).name, server.actor_info(ship).unwrap().class_name);
+    let map = server.info().map;
+    assert!(server.has(game.spawn(c"Beacon")));
+    assert_eq!([name, class, map].map(string), ["Ann", "Ship", "Port"]);
+}
+
+#[test]
+fn a_console_command_reaches_a_server_that_allows_it() {
+    let mut game = Game::new(&[c"bAllowServerCmd=True"]);
+    let (ann, player) = game.join("Ann");
+    let send = || unsafe { bw_server_cmd(ann.0, c"summon Ship".as_ptr()) };
+    ok(send());
+    game.run(5);
+    let command = game.event(game.server, BW_EVENT_SERVER_CMD);
+    assert_eq!((command.fields.player, &*command.text), (player, "summon Ship"));
+    ok(bw_disconnect(ann.0));
+    game.run(5);
+    fails(send(), BW_ERROR_NO_ROUTE, "not connected");
 }
 
 #[test]
@@ -60,7 +84,7 @@ fn a_crashed_client_resumes_its_pawn_with_its_key() {
 fn a_client_closes_reconnects_and_expires_as_the_server_chooses() {
     let mut game = Game::new(&[]);
     let (server, (ann, player, ship)) = (game.server, join_with_ship(&mut game, "Ann"));
-    ok(unsafe { bw_close(ann.0, null()) });
+    ok(bw_disconnect(ann.0));
     game.run(1);
     assert_eq!(ann.info().state, BW_STATE_CLOSING);
     game.run(30);
@@ -71,7 +95,7 @@ fn a_client_closes_reconnects_and_expires_as_the_server_chooses() {
     assert_eq!((ann.info().state, ann.info().pawn), (BW_STATE_RUNNING, ship));
 
     ok(bw_set_keep(server.0, player, BW_KEEP_EVERYTHING, 1));
-    ok(unsafe { bw_close(ann.0, null()) });
+    ok(bw_disconnect(ann.0));
     game.run(40);
     assert_eq!(game.event(server, BW_EVENT_EXPIRED).name, "Ann");
     assert_eq!((server.has(ship), game.players()), (false, vec![]));
@@ -84,7 +108,7 @@ fn a_kick_and_a_shutdown_carry_their_text() {
     let (server, (ann, first), (bob, second)) = (game.server, game.join("Ann"), game.join("Bob"));
     assert_eq!(game.players(), [first, second]);
     ok(unsafe { bw_kick(server.0, first, c"später".as_ptr()) });
-    ok(unsafe { bw_close(server.0, c"closing time".as_ptr()) });
+    ok(unsafe { bw_shut_down(server.0, c"closing time".as_ptr()) });
     game.run(60);
     for (client, reason, text) in
         [(ann, BW_REASON_KICKED, "später"), (bob, BW_REASON_SHUTDOWN, "closing time")]
@@ -104,7 +128,7 @@ fn travel_keeps_what_is_listed_and_brings_the_maps_own_actors() {
     ok(unsafe { bw_travel(server.0, c"Reef".as_ptr(), &ship, 1) });
     game.run(20);
     assert_eq!(
-        (game.event(ann, BW_EVENT_MAP).name, string(ann.info().map)),
+        (game.event(ann, BW_EVENT_LOAD_MAP).name, string(ann.info().map)),
         ("Reef".into(), "Reef".into())
     );
     assert!(ann.has(ship) && !server.has(left_behind));

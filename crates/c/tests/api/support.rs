@@ -112,7 +112,7 @@ pub fn load(schema: &Schema) -> *mut bw_schema {
 }
 
 pub fn value<T>(element: bw_type, items: &[T]) -> bw_value {
-    bw_value { element, data: items.as_ptr().cast(), count: items.len() }
+    bw_value { r#type: element, data: items.as_ptr().cast(), count: items.len() }
 }
 
 /// An event with its strings copied.

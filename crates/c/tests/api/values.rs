@@ -182,7 +182,7 @@ fn a_value_that_does_not_suit_is_refused_with_advice_and_changes_nothing() {
         let property = game.property(name);
         let before = server.get::<u8>(ship, property, BW_TYPE_JSON);
         fails(
-            unsafe { bw_set(server.0, ship, property, value.element, value.data, value.count) },
+            unsafe { bw_set(server.0, ship, property, value.r#type, value.data, value.count) },
             status,
             cause,
         );

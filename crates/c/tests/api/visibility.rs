@@ -35,8 +35,8 @@ fn each_rule_shows_an_actor_to_whom_it_says() {
     assert_eq!(seen_after(rule(BW_RELEVANCY_GROUP, 0.0, 7)), [false, false]);
     assert_eq!(seen_after(unsafe { bw_set_groups(server, player, &7, 1) }), [true, false]);
     assert_eq!(seen_after(rule(BW_RELEVANCY_ALWAYS, 0.0, 0)), [true, true]);
-    assert_eq!(seen_after(bw_set_hidden(server, ship, player, true)), [false, true]);
-    assert_eq!(seen_after(bw_set_hidden(server, ship, player, false)), [true, true]);
+    assert_eq!(seen_after(bw_set_hidden_from(server, ship, player, true)), [false, true]);
+    assert_eq!(seen_after(bw_set_hidden_from(server, ship, player, false)), [true, true]);
     assert_eq!(seen_after(rule(BW_RELEVANCY_WITH, 0.0, controller)), [true, false]);
     assert_eq!(seen_after(rule(BW_RELEVANCY_OWNER_ONLY, 0.0, 0)), [false, false]);
     assert_eq!(seen_after(bw_set_owner(server, ship, controller)), [true, false]);
@@ -59,13 +59,14 @@ fn conditions_and_dormancy_hold_back_a_property() {
         game.run(20);
         [ann, bob].map(|end| end.get::<u8>(ship, property, BW_TYPE_U8)[0])
     };
-    assert_eq!(read_after(bw_set_condition(server.0, ship, code, player, true), code, 1), [1, 0]);
-    assert_eq!(read_after(bw_set_condition(server.0, ship, radar, 0, false), radar, 2), [0, 0]);
-    assert_eq!(read_after(bw_set_condition(server.0, ship, radar, 0, true), radar, 3), [3, 3]);
-    assert_eq!(read_after(bw_set_dormant(server.0, ship, true), radar, 4), [3, 3]);
+    assert_eq!(read_after(bw_set_revealed_to(server.0, ship, code, player, true), code, 1), [1, 0]);
+    assert_eq!(read_after(bw_set_custom_condition(server.0, ship, radar, false), radar, 2), [0, 0]);
+    assert_eq!(read_after(bw_set_custom_condition(server.0, ship, radar, true), radar, 3), [3, 3]);
+    assert_eq!(read_after(bw_set_dormancy(server.0, ship, BW_DORMANCY_ALL), radar, 4), [3, 3]);
     assert_eq!(read_after(bw_flush_dormancy(server.0, ship), radar, 5), [4, 4]);
-    assert_eq!(read_after(bw_set_dormant(server.0, ship, false), radar, 6), [6, 6]);
-    fails(bw_set_condition(server.0, ship, code, 0, true), BW_ERROR_INVALID, "custom");
+    assert_eq!(read_after(bw_set_dormancy(server.0, ship, BW_DORMANCY_AWAKE), radar, 6), [6, 6]);
+    fails(bw_set_revealed_to(server.0, ship, radar, 0, true), BW_ERROR_NO_PLAYER, "no player 0");
+    fails(bw_set_custom_condition(server.0, ship, code, true), BW_ERROR_INVALID, "custom");
 }
 
 #[test]
