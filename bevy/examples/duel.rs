@@ -73,8 +73,8 @@ fn step(world: &World, hero: &mut Hero, stick: &Stick) -> Option<Shot> {
     stick.fire.then_some(Shot)
 }
 
-fn protocol() -> Protocol {
-    Protocol::new().predicted::<Hero, _>(step).actor::<Health>().rpc::<Aim>().rpc::<Ouch>()
+fn schema() -> NetSchema {
+    NetSchema::new().predicted::<Hero, _>(step).actor::<Health>().rpc::<Aim>().rpc::<Ouch>()
 }
 
 fn headless() -> App {
@@ -88,9 +88,9 @@ fn headless() -> App {
 // The server.
 
 fn server() -> Result<App> {
-    let host = ServerHost::bind(&protocol().setup()?, "127.0.0.1:0".parse()?, None)?;
+    let host = ServerHost::bind(&schema().setup()?, "127.0.0.1:0".parse()?, None)?;
     let mut app = headless();
-    app.add_plugins(ServerPlugin(protocol()))
+    app.add_plugins(ServerPlugin::new(schema()))
         .insert_non_send(NetServer::from(host))
         .add_systems(Update, (seat, shoot))
         .add_observer(aim);
@@ -127,7 +127,7 @@ fn shoot(
 // A client.
 
 fn client(server: &App, name: &'static str, keys: &KeyStore) -> Result<App> {
-    let mut setup = protocol().setup()?;
+    let mut setup = schema().setup()?;
     for (key, value) in [("PktLag", "100"), ("PktLoss", "5"), ("PktIncomingLoss", "5")] {
         setup.settings.emulation.set(key, value)?;
     }
@@ -140,12 +140,12 @@ fn client(server: &App, name: &'static str, keys: &KeyStore) -> Result<App> {
             println!("{name} {}", if join.resumed { "is back" } else { "has joined" });
         }
     };
-    let wince = move |ouch: On<Called<Ouch>>, is_me: Query<(), With<Controlled>>| {
+    let wince = move |ouch: On<Called<Ouch>>, is_me: Query<(), With<Possessed>>| {
         let who = |entity| if is_me.contains(entity) { "me" } else { "the other" };
         println!("{name} sees {} hit by {}", who(ouch.entity), ouch.by.get().map_or("nobody", who));
     };
     let mut app = headless();
-    app.add_plugins(ClientPlugin(protocol()))
+    app.add_plugins(ClientPlugin::new(schema()))
         .insert_non_send(client)
         .add_systems(Update, greet)
         .add_observer(wince);
@@ -160,8 +160,8 @@ fn play(frames: usize, apps: &mut [App]) {
 
 /// A client's own hero, or the other one: its entity, how it is drawn, and its health.
 fn hero(app: &mut App, is_own: bool) -> Result<(Entity, Hero, u8)> {
-    let mut heroes = app.world_mut().query::<(Entity, &Shown<Hero>, &Health, Has<Controlled>)>();
-    let found = heroes.iter(app.world()).find(|(.., is_controlled)| *is_controlled == is_own);
+    let mut heroes = app.world_mut().query::<(Entity, &Shown<Hero>, &Health, Has<Possessed>)>();
+    let found = heroes.iter(app.world()).find(|(.., is_possessed)| *is_possessed == is_own);
     let (entity, shown, health, _) = found.ok_or("the client has no such hero")?;
     Ok((entity, shown.0.clone(), health.0))
 }

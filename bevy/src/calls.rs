@@ -43,8 +43,31 @@ pub struct CallFailed {
     pub error: CallError,
 }
 
+mod sealed {
+    pub trait Sealed {}
+
+    impl Sealed for bevy_ecs::system::EntityCommands<'_> {}
+}
+
 /// Adds `call` to `commands.entity(..)`.
-pub trait CallExt {
+///
+/// ```
+/// # use bevy_ecs::prelude::*;
+/// # use bunchwire_bevy::*;
+/// #[derive(bunchwire::Rpc)]
+/// #[net(server, reliable)]
+/// struct Heal(u8);
+///
+/// fn on_the_client(hero: Single<Entity, With<Possessed>>, mut commands: Commands) {
+///     commands.entity(*hero).call(Heal(5));
+/// }
+///
+/// fn on_the_server(call: On<Called<Heal>>) {
+///     println!("{:?} heals {} by {}", call.player, call.entity, call.args.0);
+/// }
+/// # bevy_app::App::new().add_systems(bevy_app::Update, on_the_client).add_observer(on_the_server);
+/// ```
+pub trait CallExt: sealed::Sealed {
     /// Calls an RPC on the entity's component that lists it. Calls leave in their order, in this
     /// frame's [`NetSystems::Send`](crate::NetSystems::Send), even if the entity is despawned by then.
     /// One that cannot be sent writes a [`CallFailed`].
@@ -93,7 +116,7 @@ fn not_replicated() -> CallError {
 }
 
 impl Outgoing {
-    /// Hands `send` the actor, the index of the function and the words of the arguments.
+    /// Hands `send` the actor, the index of the RPC and the words of the arguments.
     pub fn send(
         self,
         schema: &Schema,

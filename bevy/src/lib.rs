@@ -1,6 +1,6 @@
 //! Bevy plugins for [Bunchwire](bunchwire): actors are entities, and their classes are components.
 //!
-//! List the components and RPCs in a [`Protocol`], and give it to a [`ServerPlugin`] or a
+//! List the components and RPCs in a [`NetSchema`], and give it to a [`ServerPlugin`] or a
 //! [`ClientPlugin`]. They are idle until the app has a [`NetServer`] or a [`NetClient`].
 //!
 //! ```no_run
@@ -35,11 +35,11 @@
 //! }
 //!
 //! # fn main() -> Result {
-//! let protocol = Protocol::new().actor::<Hero>().rpc::<Heal>();
-//! let host = ServerHost::listen(&protocol.setup()?, Some(KeyStore::open(None)?))?;
+//! let schema = NetSchema::new().actor::<Hero>().rpc::<Heal>();
+//! let host = ServerHost::listen(&schema.setup()?, Some(KeyStore::open(None)?))?;
 //! App::new()
 //!     .add_plugins((bevy_time::TimePlugin, ScheduleRunnerPlugin::default()))
-//!     .add_plugins(ServerPlugin(protocol))
+//!     .add_plugins(ServerPlugin::new(schema))
 //!     .insert_non_send(NetServer::from(host))
 //!     .add_systems(Update, seat)
 //!     .add_observer(heal)
@@ -50,22 +50,21 @@
 
 mod calls;
 mod client;
-mod clock;
+mod ends;
 mod map;
 mod play;
-mod protocol;
+mod schema;
 mod server;
 mod values;
 
 use bevy_ecs::prelude::*;
 pub use calls::{CallExt, CallFailed, Called};
 pub use client::{
-    ClientPlugin, Closed, Controlled, Despawning, Joined, NetClient, OtherClientEvent, Owned,
-    Remote,
+    ClientPlugin, Closed, Despawning, Joined, NetClient, OtherClientEvent, Owned, Possessed, Remote,
 };
 pub use map::NetEntity;
 pub use play::{Acted, LocalInput, NetPrediction, NetTimeline, Shown, Step};
-pub use protocol::{Protocol, ProtocolError, Replicated};
+pub use schema::{NetSchema, NetSchemaError, Replicated};
 pub use server::{
     NetServer, OtherServerEvent, OwnedBy, Owns, PlayerExpired, PlayerJoined, PlayerLeft,
     PossessedBy, Possesses, ServerPlugin,

@@ -14,6 +14,19 @@ use bunchwire::{ActorId, Net};
 ///
 /// Each end sees its own [`Entity`]. On a client it reads as none while the target is absent, and the
 /// component changes when that comes or goes.
+///
+/// ```
+/// # use bevy_ecs::prelude::*;
+/// # use bunchwire_bevy::NetEntity;
+/// #[derive(Component, bunchwire::Actor, Clone)]
+/// struct Turret {
+///     target: NetEntity,
+/// }
+///
+/// let intruder = World::new().spawn_empty().id();
+/// let turret = Turret { target: intruder.into() };
+/// assert_eq!(turret.target.get(), Some(intruder));
+/// ```
 #[derive(Clone, Copy, Debug, Default)]
 pub struct NetEntity {
     entity: Option<Entity>,

@@ -4,12 +4,12 @@ use std::ops::Deref;
 
 use bevy_app::prelude::*;
 use bevy_ecs::prelude::*;
-use bunchwire::Handle;
+use bevy_platform::collections::HashMap;
 use bunchwire::play::{
     Action, Authority, Blend, InputNumber, Interpolation, Pawn, Prediction, Timeline,
 };
 
-use crate::client::ClientReplaced;
+use crate::client::{ClientReplaced, Leaving};
 use crate::map::ActorMap;
 use crate::server::{Link, Phase, ServerReplaced};
 use crate::{NetClient, NetServer, NetSystems, PossessedBy, Remote, Replicated, values};
@@ -22,6 +22,23 @@ pub type Step<T, A> = fn(&World, &mut T, &<T as Pawn>::Input) -> Option<A>;
 
 /// On a client, the state to draw: predicted for the player's own pawn, and else interpolated. It is
 /// updated in [`NetSystems::Sync`], and an entity has none until the view has reached its spawn.
+///
+/// ```
+/// # use bevy_app::prelude::*;
+/// # use bevy_ecs::prelude::*;
+/// # use bunchwire_bevy::*;
+/// # #[derive(Component, bunchwire::Actor, Clone)]
+/// # struct Rocket { position: [f32; 2] }
+/// # #[derive(Component)]
+/// # struct Sprite { position: [f32; 2] }
+/// fn place(rockets: Query<(&Shown<Rocket>, &mut Sprite), Changed<Shown<Rocket>>>) {
+///     for (rocket, mut sprite) in rockets {
+///         sprite.position = rocket.position;
+///     }
+/// }
+///
+/// App::new().add_systems(PostUpdate, place.after(NetSystems::Sync));
+/// ```
 #[derive(Component, Clone, Debug, PartialEq)]
 pub struct Shown<T: Replicated>(pub T);
 
@@ -105,36 +122,33 @@ pub(crate) fn add_timeline(app: &mut App) {
         .add_systems(PostUpdate, advance.in_set(Drawing::Advance));
 }
 
-pub(crate) fn add_interpolation<T: Replicated + Blend + PartialEq>(app: &mut App) {
-    renew_on::<ClientReplaced, _>(app, || Tracks(Interpolation::<T>::new()));
-    app.add_systems(PostUpdate, interpolate::<T>.in_set(Drawing::Interpolate));
-}
-
-fn interpolate<T: Replicated + Blend + PartialEq>(
-    client: If<NonSend<NetClient>>,
-    timeline: Res<NetTimeline>,
-    mut tracks: ResMut<Tracks<T>>,
-    mut shown: Query<&mut Shown<T>, With<Remote>>,
-    mut commands: Commands,
-) {
-    tracks.0.update(&client, &timeline);
-    for (entity, value) in
-        tracks.0.iter().filter_map(|(actor, value)| to_show(&client, actor, value))
-    {
-        match shown.get_mut(entity) {
-            Ok(mut shown) => _ = shown.set_if_neq(value),
-            Err(_) => _ = commands.entity(entity).try_insert(value),
+pub(crate) fn add_interpolation<T: Replicated + Blend + PartialEq>(app: &mut App, class: usize) {
+    let interpolate = move |client: If<NonSend<NetClient>>,
+                            timeline: Res<NetTimeline>,
+                            mut tracks: ResMut<Tracks<T>>,
+                            mut shown: Query<&mut Shown<T>, With<Remote>>,
+                            mut leaving: Query<(Entity, &mut Leaving)>,
+                            mut commands: Commands| {
+        tracks.0.update(&client, &timeline);
+        let gone: HashMap<_, _> = leaving
+            .iter()
+            .flat_map(|(entity, leaving)| leaving.actors().map(move |actor| (actor, entity)))
+            .collect();
+        for (actor, mut value) in tracks.0.iter() {
+            let entity = client.entity(actor).or_else(|| gone.get(&actor.id()).copied());
+            let Some(entity) = entity else { continue };
+            if let Ok((_, mut leaving)) = leaving.get_mut(entity) {
+                leaving.is_drawn = true;
+            }
+            values::resolve(&mut value, &client.schema().classes()[class], &client.map);
+            match shown.get_mut(entity) {
+                Ok(mut shown) => _ = shown.set_if_neq(Shown(value)),
+                Err(_) => _ = commands.entity(entity).try_insert(Shown(value)),
+            }
         }
-    }
-}
-
-fn to_show<T: Replicated>(
-    client: &NetClient,
-    actor: Handle<T>,
-    mut value: T,
-) -> Option<(Entity, Shown<T>)> {
-    values::resolve(&mut value, client.class_of(actor)?, &client.map);
-    Some((client.entity(actor)?, Shown(value)))
+    };
+    renew_on::<ClientReplaced, _>(app, || Tracks(Interpolation::<T>::new()));
+    app.add_systems(PostUpdate, interpolate.in_set(Drawing::Interpolate));
 }
 
 fn announce<T, A: Send + Sync + 'static>(
@@ -163,7 +177,9 @@ where
                 .0
                 .update(&mut client, timeline, &input.0, |pawn, input| step(world, pawn, input));
             announce(world, &client.map, actions);
-            to_show(&client, prediction.pawn()?, prediction.shown()?.clone())
+            let (pawn, mut value) = (prediction.pawn()?, prediction.shown()?.clone());
+            values::resolve(&mut value, client.class_of(pawn)?, &client.map);
+            Some((client.entity(pawn)?, Shown(value)))
         });
         world.insert_non_send(client);
 

@@ -4,10 +4,10 @@ use bevy_ecs::prelude::*;
 use bunchwire::schema::Class;
 use bunchwire::{ActorId, Change, DespawnReason, PlayerState, Role};
 
-use super::NetClient;
+use super::{Leaving, NetClient};
 use crate::map::{ActorMap, Part, Removed};
-use crate::protocol::PLAYER_STATE;
-use crate::{Player, Protocol, Replicated, values};
+use crate::schema::PLAYER_STATE;
+use crate::{NetSchema, Player, Replicated, Shown, values};
 
 /// Marks an entity that a client has from its server.
 #[derive(Component, Clone, Copy, Debug, Default)]
@@ -19,18 +19,7 @@ pub struct Owned;
 
 /// Marks a [`Remote`] entity that is a local player's pawn.
 #[derive(Component, Clone, Copy, Debug, Default)]
-pub struct Controlled;
-
-/// Triggered on an entity that is no longer replicated, just before it is despawned. One that is torn
-/// off is not despawned, and is the game's from then on.
-#[derive(EntityEvent, Clone, Copy, Debug)]
-#[non_exhaustive]
-pub struct Despawning {
-    /// The entity.
-    pub entity: Entity,
-    /// Why.
-    pub reason: DespawnReason,
-}
+pub struct Possessed;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Hooks {
@@ -38,6 +27,8 @@ pub(crate) struct Hooks {
     /// Copies the properties in a mask.
     update: fn(&NetClient, Part, u64, EntityCommands),
     remove: fn(EntityCommands),
+    /// Makes [`Shown`] equal to the component. Only an interpolated class has it.
+    pub(super) catch_up: Option<fn(&mut EntityWorldMut)>,
 }
 
 impl Hooks {
@@ -60,24 +51,36 @@ impl Hooks {
                     }
                 });
             },
-            remove: |mut entity| _ = entity.try_remove::<(T, crate::Shown<T>)>(),
+            remove: |mut entity| _ = entity.try_remove::<(T, Shown<T>)>(),
+            catch_up: None,
         }
+    }
+
+    pub fn of_interpolated<T: Replicated>() -> Self {
+        let catch_up = |entity: &mut EntityWorldMut| {
+            if let Some(value) = entity.get::<T>().cloned() {
+                entity.insert(Shown(value));
+            }
+        };
+        Self { catch_up: Some(catch_up), ..Self::of::<T>() }
     }
 
     const PLAYER: Self = Self {
         insert: |client, part, entity| (Self::PLAYER.update)(client, part, u64::MAX, entity),
         update: |client, part, _, mut entity| {
-            if let Some(PlayerState { name, connected }) = value_of(client, part.actor).cloned() {
+            if let Some(PlayerState { name, connected, .. }) = value_of(client, part.actor).cloned()
+            {
                 entity.try_insert(Player { name, connected });
             }
         },
         remove: |_| {},
+        catch_up: None,
     };
 
     /// A controller has no entity.
-    fn of_class(protocol: &Protocol, class: usize) -> Option<Self> {
+    fn of_class(schema: &NetSchema, class: usize) -> Option<Self> {
         let player = (class == PLAYER_STATE).then_some(Self::PLAYER);
-        player.or_else(|| Some(protocol.class(class)?.client))
+        player.or_else(|| Some(schema.class(class)?.client))
     }
 }
 
@@ -99,18 +102,18 @@ fn later(
     });
 }
 
-fn find(client: &NetClient, actor: ActorId, protocol: &Protocol) -> Option<(Part, Hooks)> {
+fn find(client: &NetClient, actor: ActorId, schema: &NetSchema) -> Option<(Part, Hooks)> {
     let (actor, class) = client.locate(actor)?;
-    Some((Part { actor, class }, Hooks::of_class(protocol, class)?))
+    Some((Part { actor, class }, Hooks::of_class(schema, class)?))
 }
 
 pub(super) fn spawn(
     client: &mut NetClient,
     actor: ActorId,
-    protocol: &Protocol,
+    schema: &NetSchema,
     commands: &mut Commands,
 ) {
-    let Some((part, hooks)) = find(client, actor, protocol) else { return };
+    let Some((part, hooks)) = find(client, actor, schema) else { return };
     let parent = client.parent(actor);
     let entity = client.map.adopt(part, parent, commands);
     // The markers come first, so that an observer of the component sees them.
@@ -121,11 +124,11 @@ pub(super) fn spawn(
 pub(super) fn change(
     client: &NetClient,
     change: Change,
-    protocol: &Protocol,
+    schema: &NetSchema,
     commands: &mut Commands,
 ) {
     let Some(((part, hooks), entity)) =
-        find(client, change.actor, protocol).zip(client.entity(change.actor))
+        find(client, change.actor, schema).zip(client.entity(change.actor))
     else {
         return;
     };
@@ -144,7 +147,7 @@ fn mark(client: &NetClient, actor: ActorId, mut entity: EntityCommands) {
     if client.actor(entity.id()) == Some(actor) {
         set::<Remote>(&mut entity, true);
         set::<Owned>(&mut entity, client.owns(actor));
-        set::<Controlled>(&mut entity, client.role(actor) == Some(Role::Autonomous));
+        set::<Possessed>(&mut entity, client.role(actor) == Some(Role::Autonomous));
     }
 }
 
@@ -152,7 +155,7 @@ pub(super) fn despawn(
     client: &mut NetClient,
     actor: ActorId,
     reason: DespawnReason,
-    protocol: &Protocol,
+    schema: &NetSchema,
     commands: &mut Commands,
 ) {
     // A part that goes with its actor stays on the entity, for those who observe its end.
@@ -161,19 +164,12 @@ pub(super) fn despawn(
     });
     let is_torn_off = reason == DespawnReason::TearOff;
     match (!is_with_parent).then(|| client.map.remove(actor)).flatten() {
-        Some(Removed::Whole(entity, _)) => commands.queue(move |world: &mut World| {
-            if world.get_entity(entity).is_ok() {
-                world.trigger(Despawning { entity, reason });
-            }
-            match world.get_entity_mut(entity) {
-                Ok(mut entity) if is_torn_off => _ = entity.remove::<(Owned, Controlled)>(),
-                Ok(entity) => entity.despawn(),
-                Err(_) => {}
-            }
-        }),
+        Some(Removed::Whole(entity, parts)) => {
+            let leaving = Leaving::new(parts, reason, client.newest_tick());
+            commands.queue(move |world: &mut World| leaving.begin(world, entity));
+        }
         Some(Removed::Part(entity, class)) if !is_torn_off => {
-            Hooks::of_class(protocol, class)
-                .inspect(|hooks| (hooks.remove)(commands.entity(entity)));
+            Hooks::of_class(schema, class).inspect(|hooks| (hooks.remove)(commands.entity(entity)));
         }
         _ => {}
     }

@@ -1,6 +1,7 @@
 //! The client's plugin.
 
 mod copies;
+mod leaving;
 
 use std::net::SocketAddr;
 use std::ops::{Deref, DerefMut};
@@ -10,19 +11,44 @@ use bevy_ecs::prelude::*;
 use bunchwire::host::{ClientHost, HostError};
 use bunchwire::{ActorId, Client, ClientEvent, Ending, Url};
 pub(crate) use copies::Hooks;
-pub use copies::{Controlled, Despawning, Owned, Remote};
+pub use copies::{Owned, Possessed, Remote};
+pub use leaving::Despawning;
+pub(crate) use leaving::Leaving;
 
 use crate::calls::{CallFailed, Outbox};
-use crate::clock::{Inbox, Now};
+use crate::ends::{Inbox, Now, has_changed};
 use crate::map::ActorMap;
-use crate::{NetSystems, Protocol, play};
+use crate::{NetSchema, NetSystems, play};
 
 /// Keeps an entity for each actor that the server sends, while the app has a [`NetClient`]. It needs
 /// Bevy's `TimePlugin`.
-pub struct ClientPlugin(pub Protocol);
+pub struct ClientPlugin(NetSchema);
+
+impl ClientPlugin {
+    /// The plugin for a game's schema.
+    pub fn new(schema: NetSchema) -> Self {
+        Self(schema)
+    }
+}
 
 /// A client, as non-send data: `app.insert_non_send(NetClient::from(host))`. It dereferences to its
-/// [`Client`]. Removing it despawns its entities.
+/// [`Client`].
+///
+/// Make it from a client that has not joined yet. Removing or replacing it despawns its entities, and
+/// it cannot be put back in a later frame.
+///
+/// ```
+/// # use bevy_ecs::prelude::*;
+/// # use bunchwire::host::{ClientHost, KeyStore};
+/// # use bunchwire_bevy::*;
+/// fn join(world: &mut World) -> Result {
+///     let setup = world.resource::<NetSchema>().setup()?;
+///     let mut client = NetClient::from(ClientHost::new(&setup, Some(KeyStore::open(None)?))?);
+///     client.open(&"127.0.0.1:7777?PlayerName=Ann".parse()?)?;
+///     world.insert_non_send(client);
+///     Ok(())
+/// }
+/// ```
 pub struct NetClient {
     transport: Transport,
     pub(crate) map: ActorMap,
@@ -48,9 +74,14 @@ pub struct Joined {
 
 /// The connection, or the attempt at one, has ended. All that it replicated has been despawned.
 #[derive(Message, Clone, Debug)]
-pub struct Closed(pub Ending);
+#[non_exhaustive]
+pub struct Closed {
+    /// Why.
+    pub ending: Ending,
+}
 
-/// An event of the client that has no message or observer of its own, such as a new map.
+/// An event of the client that has no message or observer of its own, such as a new map. One that
+/// gains a message in a later version is still written here too.
 #[derive(Message, Clone, Debug)]
 pub struct OtherClientEvent(pub ClientEvent);
 
@@ -145,10 +176,11 @@ impl Plugin for ClientPlugin {
     fn build(&self, app: &mut App) {
         self.0.install(app);
         play::add_timeline(app);
+        let events = (follow_client, receive, leaving::end_unseen).chain();
         app.add_message::<Joined>()
             .add_message::<Closed>()
             .add_message::<OtherClientEvent>()
-            .add_systems(PreUpdate, (follow_client, receive).chain().in_set(NetSystems::Receive))
+            .add_systems(PreUpdate, events.in_set(NetSystems::Receive))
             .add_systems(PostUpdate, follow_client.before(NetSystems::Sync))
             .add_systems(PostUpdate, send.in_set(NetSystems::Send));
         self.0.on_client.iter().for_each(|add_systems| add_systems(app));
@@ -159,14 +191,12 @@ impl Plugin for ClientPlugin {
 fn follow_client(world: &mut World) {
     let client = world.get_non_send_mut::<NetClient>();
     let is_new = client.map(|mut client| std::mem::take(&mut client.is_new));
-    let had_one = world.resource::<Outbox>().of_client.is_some();
-    if is_new == Some(false) || (is_new.is_none() && !had_one) {
+    if !has_changed(is_new, world.resource::<Outbox>().of_client.is_some()) {
         return;
     }
-    let protocol = world.resource::<Protocol>();
-    world.get_non_send::<NetClient>().inspect(|client| protocol.assert_made(client.schema()));
-    let copies: Vec<_> = world.query_filtered::<Entity, With<Remote>>().iter(world).collect();
-    copies.into_iter().for_each(|copy| _ = world.try_despawn(copy));
+    let schema = world.resource::<NetSchema>();
+    world.get_non_send::<NetClient>().inspect(|client| schema.assert_made(client.schema()));
+    leaving::end_all(world);
     world.resource_mut::<Outbox>().of_client = is_new.map(|_| Vec::new());
     world.trigger(ClientReplaced);
 }
@@ -175,7 +205,7 @@ fn follow_client(world: &mut World) {
 /// reference finds a target that spawned after it.
 fn receive(
     client: If<NonSendMut<NetClient>>,
-    protocol: Res<Protocol>,
+    schema: Res<NetSchema>,
     now: Now,
     mut commands: Commands,
 ) {
@@ -189,16 +219,14 @@ fn receive(
     }
     while let Some(event) = client.next_event() {
         match event {
-            ClientEvent::Spawned(actor) => copies::spawn(client, actor, &protocol, &mut commands),
-            ClientEvent::Changed(change) => {
-                copies::change(client, change, &protocol, &mut commands)
-            }
-            ClientEvent::Despawned { actor, reason } => {
-                copies::despawn(client, actor, reason, &protocol, &mut commands);
+            ClientEvent::Spawned(actor) => copies::spawn(client, actor, &schema, &mut commands),
+            ClientEvent::Changed(change) => copies::change(client, change, &schema, &mut commands),
+            ClientEvent::Despawned { actor, reason, .. } => {
+                copies::despawn(client, actor, reason, &schema, &mut commands);
             }
             ClientEvent::Rpc(call) => {
                 if let Some((deliver, entity)) =
-                    protocol.deliverer(&call).zip(client.entity(call.actor()))
+                    schema.deliverer(&call).zip(client.entity(call.actor()))
                 {
                     commands.queue(move |world: &mut World| {
                         if let Some(map) =
@@ -214,7 +242,7 @@ fn receive(
                 let pawn = pawn.and_then(|pawn| client.entity(pawn));
                 commands.write_message(Joined { player, pawn, resumed });
             }
-            ClientEvent::Closed(ending) => _ = commands.write_message(Closed(ending)),
+            ClientEvent::Closed(ending) => _ = commands.write_message(Closed { ending }),
             ClientEvent::Warning(text) => log::warn!("{text}"),
             other => _ = commands.write_message(OtherClientEvent(other)),
         }

@@ -2,24 +2,14 @@
 
 use bevy_app::prelude::*;
 use bevy_ecs::entity::{Entities, EntityHashSet};
+use bevy_ecs::entity_disabling::Disabled;
 use bevy_ecs::prelude::*;
 use bunchwire::{ActorId, Handle};
 
-use super::{NetServer, Phase};
+use super::{NetServer, Phase, ServerSpawned};
 use crate::map::{Part, Removed};
-use crate::protocol::PLAYER_STATE;
-use crate::{Protocol, Remote, Replicated, values};
-
-/// Gives an entity an owner: a [`Player`](crate::Player), or another replicated entity. It belongs to
-/// the player at the top of the chain, who may call on it, and whose departure ends it.
-#[derive(Component, Clone, Copy, Debug, PartialEq, Eq)]
-#[relationship(relationship_target = Owns)]
-pub struct OwnedBy(pub Entity);
-
-/// The entities that are [`OwnedBy`] this one.
-#[derive(Component, Debug)]
-#[relationship_target(relationship = OwnedBy)]
-pub struct Owns(Vec<Entity>);
+use crate::schema::PLAYER_STATE;
+use crate::{NetSchema, Remote, Replicated, values};
 
 /// The actor that an entity's `T` is.
 #[derive(Component)]
@@ -51,8 +41,10 @@ impl Hooks {
             remove: |mut entity| _ = entity.try_remove::<(T, Link<T>)>(),
             unlink: |mut entity| _ = entity.try_remove::<Link<T>>(),
             unlink_all: |world| {
-                let linked: Vec<_> =
-                    world.query_filtered::<Entity, With<Link<T>>>().iter(world).collect();
+                let linked: Vec<_> = world
+                    .query_filtered::<Entity, (With<Link<T>>, Allow<Disabled>)>()
+                    .iter(world)
+                    .collect();
                 linked
                     .into_iter()
                     .for_each(|entity| _ = world.entity_mut(entity).remove::<Link<T>>());
@@ -61,7 +53,7 @@ impl Hooks {
     }
 }
 
-/// Classes spawn in the protocol's order, which decides which component of an entity is its actor.
+/// Classes spawn in the schema's order, which decides which component of an entity is its actor.
 #[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
 struct SpawnClass(usize);
 
@@ -98,13 +90,13 @@ fn link<T: Replicated>(world: &mut World, entity: Entity, actor: Handle<T>) {
     }
 }
 
-type Stale<T> = Or<(Changed<T>, Changed<Link<T>>)>;
+type Stale<T> = (Or<(Changed<T>, Changed<Link<T>>)>, Allow<Disabled>);
 
 /// Copies the components that have changed, and those that wait for an entity to become an actor.
 fn write<T: Replicated>(
     mut server: If<NonSendMut<NetServer>>,
     changed: Query<(Entity, &T, &Link<T>), Stale<T>>,
-    all: Query<(Entity, &T, &Link<T>)>,
+    all: Query<(Entity, &T, &Link<T>), Allow<Disabled>>,
     entities: &Entities,
     mut waiting: Local<EntityHashSet>,
 ) {
@@ -134,7 +126,7 @@ impl<T: Replicated> Link<T> {
 
 fn doom<T: Replicated>(
     removal: On<Remove, T>,
-    links: Query<&Link<T>>,
+    links: Query<&Link<T>, Allow<Disabled>>,
     mut doomed: ResMut<Doomed>,
     mut commands: Commands,
 ) {
@@ -147,7 +139,7 @@ fn doom<T: Replicated>(
 pub(super) fn destroy(
     mut server: If<NonSendMut<NetServer>>,
     mut doomed: ResMut<Doomed>,
-    protocol: Res<Protocol>,
+    schema: Res<NetSchema>,
     mut commands: Commands,
 ) {
     for actor in doomed.0.drain(..) {
@@ -162,7 +154,7 @@ pub(super) fn destroy(
         server.core().destroy(actor);
         // Components that are left on the entity start again, as a new actor.
         if let Some(Removed::Whole(entity, parts)) = server.map.remove(actor) {
-            for class in parts.iter().filter_map(|part| protocol.class(part.class)) {
+            for class in parts.iter().filter_map(|part| schema.class(part.class)) {
                 (class.server.unlink)(commands.entity(entity));
             }
         }
@@ -172,7 +164,7 @@ pub(super) fn destroy(
 /// Follows what the server has done by itself, or was told directly: levels, kicks and departures.
 pub(super) fn settle(
     mut server: If<NonSendMut<NetServer>>,
-    protocol: Res<Protocol>,
+    schema: Res<NetSchema>,
     mut commands: Commands,
 ) {
     if server.unsettled_until.is_none() {
@@ -182,14 +174,12 @@ pub(super) fn settle(
         match server.map.remove(actor) {
             // A player that is kept as a pawn alone outlives its state, with nothing replicated on it.
             Some(Removed::Whole(entity, parts)) if parts[0].class == PLAYER_STATE => {
-                let classes = parts.iter().filter_map(|part| protocol.class(part.class));
+                let classes = parts.iter().filter_map(|part| schema.class(part.class));
                 classes.for_each(|class| (class.server.remove)(commands.entity(entity)));
             }
             Some(Removed::Whole(entity, _)) => commands.entity(entity).try_despawn(),
             Some(Removed::Part(entity, class)) => {
-                protocol
-                    .class(class)
-                    .inspect(|class| (class.server.remove)(commands.entity(entity)));
+                schema.class(class).inspect(|class| (class.server.remove)(commands.entity(entity)));
             }
             None => {}
         }
@@ -201,38 +191,13 @@ pub(super) fn settle(
     let (core, map) = server.split();
     let adopted = Vec::from_iter(strangers.into_iter().filter_map(|actor| {
         let (actor, class) = core.locate(actor)?;
-        let (hooks, part) = (protocol.class(class)?, Part { actor, class });
+        let (hooks, part) = (schema.class(class)?, Part { actor, class });
         Some((hooks, part, map.adopt(part, core.parent(actor), &mut commands)))
     }));
     for (hooks, part, entity) in adopted {
-        (hooks.server.insert)(&server, part, commands.entity(entity));
-    }
-}
-
-/// Sets the owners that have changed, and those where either entity has only now become an actor.
-pub(super) fn sync_owners(
-    mut server: If<NonSendMut<NetServer>>,
-    changed: Query<Entity, Changed<OwnedBy>>,
-    mut disowned: RemovedComponents<OwnedBy>,
-    owners: Query<Option<&OwnedBy>, Without<super::PossessedBy>>,
-    belongings: Query<&Owns>,
-) {
-    let spawned = std::mem::take(&mut server.spawned);
-    let of_spawned = belongings.iter_many(&spawned).flat_map(|owns| owns.iter());
-    for entity in
-        changed.iter().chain(disowned.read()).chain(of_spawned).chain(spawned.iter().copied())
-    {
-        let (Some(actor), Ok(owned_by)) = (server.actor(entity), owners.get(entity)) else {
-            continue;
-        };
-        let owner = owned_by.and_then(|&OwnedBy(owner)| match server.player_id(owner) {
-            Some(player) => server.controller(player).map(Handle::id),
-            None => server.actor(owner),
-        });
-        if server.owner(actor) != owner
-            && let Err(error) = server.core().set_owner(actor, owner)
-        {
-            log::warn!("{entity} cannot have that owner: {error}");
+        if server.actor(entity) == Some(part.actor) {
+            commands.entity(entity).insert(ServerSpawned);
         }
+        (hooks.server.insert)(&server, part, commands.entity(entity));
     }
 }

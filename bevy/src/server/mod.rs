@@ -1,6 +1,7 @@
 //! The server's plugin.
 
 mod actors;
+mod owners;
 mod players;
 
 use std::collections::BTreeMap;
@@ -8,26 +9,51 @@ use std::net::SocketAddr;
 use std::ops::{Deref, DerefMut};
 
 pub(crate) use actors::{Hooks, Link, add_class};
-pub use actors::{OwnedBy, Owns};
 use bevy_app::prelude::*;
+use bevy_ecs::entity_disabling::Disabled;
 use bevy_ecs::prelude::*;
 use bunchwire::host::ServerHost;
 use bunchwire::{ActorId, PlayerId, Server, ServerEvent, Transmit};
+pub use owners::{OwnedBy, Owns};
 pub use players::{PlayerExpired, PlayerJoined, PlayerLeft, PossessedBy, Possesses};
 
 use crate::calls::{CallFailed, Outbox};
-use crate::clock::{Inbox, Now};
+use crate::ends::{Inbox, Now, has_changed};
 use crate::map::ActorMap;
-use crate::{NetSystems, Protocol};
+use crate::{NetSchema, NetSystems};
 
-/// Replicates the entities that have a [`Protocol`]'s components, while the app has a [`NetServer`].
+/// Replicates the entities that have a [`NetSchema`]'s components, while the app has a [`NetServer`].
 /// It needs Bevy's `TimePlugin`. Each frame of the app is a tick, up to `MaxNetTickRate`.
-pub struct ServerPlugin(pub Protocol);
+pub struct ServerPlugin(NetSchema);
+
+impl ServerPlugin {
+    /// The plugin for a game's schema.
+    pub fn new(schema: NetSchema) -> Self {
+        Self(schema)
+    }
+}
 
 /// A running server, as non-send data: `app.insert_non_send(NetServer::from(host))`.
 ///
 /// It dereferences to its [`Server`], for kicks, travel, relevancy and the rest. Actors that appear or
 /// end there gain or lose their entities. Change an actor's properties through its component only.
+///
+/// Removing or replacing it despawns its players and level actors, and leaves the entities that the
+/// game spawned for the next server. It cannot be put back in a later frame.
+///
+/// ```
+/// # use bevy_ecs::prelude::*;
+/// # use bunchwire_bevy::*;
+/// # #[derive(Component)]
+/// # struct Idle;
+/// fn kick(mut server: NonSendMut<NetServer>, idlers: Query<Entity, Added<Idle>>) -> Result {
+///     for idler in idlers {
+///         let player = server.player_id(idler).ok_or("not a player")?;
+///         server.kick(player, "idle for too long")?;
+///     }
+///     Ok(())
+/// }
+/// ```
 pub struct NetServer {
     transport: Transport,
     pub(crate) map: ActorMap,
@@ -47,6 +73,7 @@ enum Transport {
 }
 
 /// An event of the server that has no message or observer of its own, such as a console command.
+/// One that gains a message in a later version is still written here too.
 #[derive(Message, Clone, Debug)]
 pub struct OtherServerEvent(pub ServerEvent);
 
@@ -148,6 +175,11 @@ impl DerefMut for NetServer {
     }
 }
 
+/// Marks the entities that the server brought and the game did not: players and level actors, say.
+#[derive(Component)]
+#[component(clone_behavior = Ignore)]
+struct ServerSpawned;
+
 /// The parts of the server's share of [`NetSystems`].
 #[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Phase {
@@ -164,7 +196,7 @@ impl Plugin for ServerPlugin {
     fn build(&self, app: &mut App) {
         self.0.install(app);
         let events = (follow_server, actors::settle, players::settle, receive).chain();
-        let relations = (players::sync_pawns, actors::sync_owners).chain();
+        let relations = (players::sync_pawns, owners::sync_owners).chain();
         app.add_message::<PlayerJoined>()
             .add_message::<PlayerLeft>()
             .add_message::<PlayerExpired>()
@@ -186,18 +218,18 @@ impl Plugin for ServerPlugin {
     }
 }
 
-/// When a server is removed or replaced, its players go, and other entities are left for the next.
+/// When a server is removed or replaced, what it spawned goes, and the game's entities are left for the next.
 fn follow_server(world: &mut World) {
     let server = world.get_non_send_mut::<NetServer>();
     let is_new = server.map(|mut server| std::mem::take(&mut server.is_new));
-    let had_one = world.resource::<Outbox>().of_server.is_some();
-    if is_new == Some(false) || (is_new.is_none() && !had_one) {
+    if !has_changed(is_new, world.resource::<Outbox>().of_server.is_some()) {
         return;
     }
-    let protocol = world.resource::<Protocol>().clone();
-    world.get_non_send::<NetServer>().inspect(|server| protocol.assert_made(server.schema()));
-    protocol.classes().iter().for_each(|class| (class.server.unlink_all)(world));
-    players::despawn_all(world);
+    let schema = world.resource::<NetSchema>().clone();
+    world.get_non_send::<NetServer>().inspect(|server| schema.assert_made(server.schema()));
+    schema.classes().iter().for_each(|class| (class.server.unlink_all)(world));
+    let mut own = world.query_filtered::<Entity, (With<ServerSpawned>, Allow<Disabled>)>();
+    Vec::from_iter(own.iter(world)).into_iter().for_each(|entity| _ = world.try_despawn(entity));
     world.insert_resource(actors::Doomed::default());
     world.resource_mut::<Outbox>().of_server = is_new.map(|_| Vec::new());
     world.trigger(ServerReplaced);
@@ -205,7 +237,7 @@ fn follow_server(world: &mut World) {
 
 fn receive(
     server: If<NonSendMut<NetServer>>,
-    protocol: Res<Protocol>,
+    schema: Res<NetSchema>,
     now: Now,
     mut commands: Commands,
 ) {
@@ -220,9 +252,9 @@ fn receive(
     server.events.clear();
     while let Some(event) = server.core().poll_event() {
         match &event {
-            ServerEvent::Rpc { player, call } => {
+            ServerEvent::Rpc { player, call, .. } => {
                 if let Some((deliver, entity)) =
-                    protocol.deliverer(call).zip(server.entity(call.actor()))
+                    schema.deliverer(call).zip(server.entity(call.actor()))
                 {
                     let (player, call) = (server.players.get(player).copied(), call.clone());
                     commands.queue(move |world: &mut World| {

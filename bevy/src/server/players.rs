@@ -1,12 +1,13 @@
 //! Players as entities.
 
+use bevy_ecs::entity_disabling::Disabled;
 use bevy_ecs::prelude::*;
 use bunchwire::{Ending, PlayerId, ServerEvent};
 
-use super::NetServer;
+use super::{NetServer, ServerSpawned};
 use crate::Player;
 use crate::map::Part;
-use crate::protocol::PLAYER_STATE;
+use crate::schema::PLAYER_STATE;
 
 /// Makes an entity the pawn of a [`Player`], who then owns it, looks from it, and gets it back after
 /// a reconnect.
@@ -56,11 +57,6 @@ pub struct PlayerExpired {
     pub player: Entity,
 }
 
-/// Marks a server's own players, in an app that is also a client.
-#[derive(Component)]
-#[component(clone_behavior = Ignore)]
-pub(super) struct Seat;
-
 /// Says whether the event was about a player's coming or going.
 pub(super) fn on_event(
     server: &mut NetServer,
@@ -69,11 +65,11 @@ pub(super) fn on_event(
 ) -> bool {
     let (ServerEvent::Joined { player: id, name, .. }
     | ServerEvent::Left { player: id, name, .. }
-    | ServerEvent::Expired { player: id, name }) = event
+    | ServerEvent::Expired { player: id, name, .. }) = event
     else {
         return false;
     };
-    let player = *server.players.entry(*id).or_insert_with(|| commands.spawn(Seat).id());
+    let player = *server.players.entry(*id).or_insert_with(|| commands.spawn(ServerSpawned).id());
     let connected = matches!(event, ServerEvent::Joined { .. });
     commands.entity(player).try_insert(Player { name: name.clone(), connected });
     match event.clone() {
@@ -115,7 +111,7 @@ pub(super) fn settle(server: If<NonSendMut<NetServer>>, mut commands: Commands) 
 /// Has each player possess what its entity says, and kicks those whose entities are gone.
 pub(super) fn sync_pawns(
     server: If<NonSendMut<NetServer>>,
-    seats: Query<Option<&Possesses>, With<Seat>>,
+    seats: Query<Option<&Possesses>, Allow<Disabled>>,
 ) {
     let server = server.0.into_inner();
     for (id, entity) in server.players.clone() {
@@ -133,9 +129,4 @@ pub(super) fn sync_pawns(
             };
         }
     }
-}
-
-pub(super) fn despawn_all(world: &mut World) {
-    let players: Vec<_> = world.query_filtered::<Entity, With<Seat>>().iter(world).collect();
-    players.into_iter().for_each(|player| _ = world.try_despawn(player));
 }

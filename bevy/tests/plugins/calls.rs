@@ -76,16 +76,16 @@ fn a_call_that_cannot_go_is_reported() {
 }
 
 #[test]
-fn a_protocol_that_lacks_one_of_its_classes_rpcs_is_refused() {
-    let Err(error) = Protocol::new().actor::<Ship>().rpc::<Order>().setup() else {
+fn a_schema_that_lacks_one_of_its_classes_rpcs_is_refused() {
+    let Err(error) = NetSchema::new().actor::<Ship>().rpc::<Order>().setup() else {
         panic!("accepted")
     };
-    assert!(error.to_string().starts_with("Ship.Burst is not in the protocol"), "{error}");
+    assert!(error.to_string().starts_with("Ship.Burst is not in the schema"), "{error}");
 }
 
 #[test]
-#[should_panic(expected = "from the `setup()` of the plugin's Protocol")]
-fn a_server_of_another_protocol_is_refused() {
-    let other = ServerPlugin(Protocol::new().actor::<Cargo>().rpc::<Tally>());
+#[should_panic(expected = "from the `setup()` of the plugin's NetSchema")]
+fn a_server_of_another_schema_is_refused() {
+    let other = ServerPlugin::new(NetSchema::new().actor::<Cargo>().rpc::<Tally>());
     App::new().add_plugins((bevy_time::TimePlugin, other)).insert_non_send(new_server()).update();
 }

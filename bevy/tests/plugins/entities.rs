@@ -1,5 +1,6 @@
 //! Entities and components, from the server to its clients.
 
+use bevy_ecs::entity_disabling::Disabled;
 use bunchwire::DespawnReason;
 
 use crate::support::*;
@@ -167,9 +168,60 @@ fn a_new_server_takes_over_the_entities_and_a_removed_client_takes_its_own_along
 }
 
 #[test]
+fn a_removed_client_announces_each_end_and_leaves_what_was_torn_off() {
+    let mut game = Game::new();
+    let ((ann, _), wreck) = (game.join("Ann"), game.spawn(ship_at(1.0)));
+    game.spawn(Cargo(1));
+    let actor = game.server().actor(wreck).unwrap();
+    game.server().tear_off(actor).unwrap();
+    game.run(5);
+    note_ends(&mut game.0[ann]);
+    game.world(ann).remove_non_send::<NetClient>();
+    game.run(1);
+    let mut ends: Vec<(_, bool)> = take(&mut game.0[ann]);
+    ends.sort_by_key(|&(_, is_cargo)| is_cargo);
+    assert_eq!(ends, [(DespawnReason::Closed, false), (DespawnReason::Closed, true)]);
+    assert_eq!(all::<Ship>(&mut game.0[ann]).len(), 1);
+}
+
+#[test]
+fn a_replaced_server_takes_its_level_actors_along() {
+    let mut game = Game::new();
+    for _ in 0..2 {
+        game.world(SERVER).insert_non_send(new_server());
+        game.server().travel("Port", &[]).unwrap();
+        game.run(5);
+        assert_eq!(all::<Cargo>(&mut game.0[SERVER]).len(), 1);
+    }
+}
+
+#[test]
+#[should_panic(expected = "make a new one")]
+fn a_server_that_was_removed_cannot_be_put_back() {
+    let mut game = Game::new();
+    game.run(1);
+    let server = game.world(SERVER).remove_non_send::<NetServer>().unwrap();
+    game.run(1);
+    game.world(SERVER).insert_non_send(server);
+    game.run(1);
+}
+
+#[test]
+fn a_disabled_entity_still_changes_and_ends_and_a_disabled_player_stays() {
+    let mut game = Game::new();
+    let ((ann, player), ship) = (game.join("Ann"), game.spawn(ship_at(1.0)));
+    game.change(player, |mut it| _ = it.insert(Disabled));
+    game.change(ship, |mut it| _ = it.insert((Disabled, ship_at(2.0))));
+    assert_eq!(game.seen(ann, ship), Some(ship_at(2.0)));
+    game.change(ship, |it| it.despawn());
+    assert_eq!(all::<Ship>(&mut game.0[ann]), []);
+    assert!(take::<Closed>(&mut game.0[ann]).is_empty());
+}
+
+#[test]
 fn an_app_with_both_plugins_does_not_replicate_its_own_copies() {
     let mut game = Game::new();
-    game.0[SERVER].add_plugins(ClientPlugin(protocol()));
+    game.0[SERVER].add_plugins(ClientPlugin::new(schema()));
     game.connect(SERVER, "Host");
     let ((ann, _), ship) = (game.join("Ann"), game.spawn(ship_at(1.0)));
     game.run(10);

@@ -2,5 +2,6 @@
 
 mod calls;
 mod entities;
+mod interpolation;
 mod players;
 mod support;

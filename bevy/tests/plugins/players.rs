@@ -24,7 +24,7 @@ fn leave(game: &mut Game, app: usize, player: Entity, keep: Keep) {
 fn markers_follow_possession_and_chains_of_owners() {
     let (mut game, ann, player, first) = with_pawn();
     let marks = |game: &mut Game, entity| {
-        [game.seen::<Owned>(ann, entity).is_some(), game.seen::<Controlled>(ann, entity).is_some()]
+        [game.seen::<Owned>(ann, entity).is_some(), game.seen::<Possessed>(ann, entity).is_some()]
     };
     let holder = game.spawn(OwnedBy(first));
     let held = game.spawn((Cargo(0), OwnedBy(holder)));
@@ -90,7 +90,7 @@ fn a_pawn_that_is_kept_alone_goes_to_the_new_player() {
     leave(&mut game, ann, player, Keep::Pawn(Duration::from_secs(60)));
     let again = game.connect(ann, "Ann").player;
     assert_eq!(game.world(SERVER).get(pawn), Some(&PossessedBy(again)));
-    assert!(game.seen::<Controlled>(ann, pawn).is_some());
+    assert!(game.seen::<Possessed>(ann, pawn).is_some());
     assert_eq!(Vec::from_iter(all::<Player>(&mut game.0[SERVER]).iter().map(|it| it.0)), [again]);
     assert_ne!(again, player);
 }
@@ -100,7 +100,7 @@ fn despawning_a_player_kicks_it() {
     let (mut game, ann, player, pawn) = with_pawn();
     game.change(player, |it| it.despawn());
     assert!(
-        matches!(&take(&mut game.0[ann])[..], [Closed(ending)] if ending.reason == EndReason::Kicked)
+        matches!(&take(&mut game.0[ann])[..], [Closed { ending, .. }] if ending.reason == EndReason::Kicked)
     );
     assert!(
         game.world(SERVER).get_entity(pawn).is_err()

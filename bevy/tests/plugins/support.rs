@@ -1,4 +1,4 @@
-//! A small protocol, and apps that run it on a transport of their own.
+//! A small schema, and apps that run it on a transport of their own.
 
 use std::net::{Ipv4Addr, SocketAddr};
 use std::time::Duration;
@@ -6,6 +6,7 @@ use std::time::Duration;
 pub use bevy_app::prelude::*;
 pub use bevy_ecs::prelude::*;
 use bevy_time::{TimePlugin, TimeUpdateStrategy};
+use bunchwire::play::Blend;
 use bunchwire::{Actor, Client, Level, Net, Rpc, SecretKey, Server, Setup};
 pub use bunchwire_bevy::*;
 
@@ -39,14 +40,23 @@ pub struct Burst(pub u8);
 #[net(multicast, reliable)]
 pub struct Tally(pub u8);
 
-pub fn protocol() -> Protocol {
-    let classes = Protocol::new().actor::<Ship>().actor::<Cargo>();
+#[derive(Component, Actor, Clone, Debug, PartialEq)]
+pub struct Rocket(pub f32);
+
+impl Blend for Rocket {
+    fn blend(&self, to: &Self, share: f32) -> Self {
+        Self(self.0.blend(&to.0, share))
+    }
+}
+
+pub fn schema() -> NetSchema {
+    let classes = NetSchema::new().actor::<Ship>().actor::<Cargo>().interpolated::<Rocket>();
     let levels = classes.level(Level::new("Sea")).level(Level::new("Port").place("Pile", Cargo(9)));
     levels.rpc::<Order>().rpc::<Burst>().rpc::<Tally>()
 }
 
 fn setup() -> Setup {
-    let mut setup = protocol().setup().unwrap();
+    let mut setup = schema().setup().unwrap();
     setup.settings.relevant_timeout = Duration::ZERO;
     setup
 }
@@ -99,7 +109,7 @@ pub const SERVER: usize = 0;
 impl Game {
     pub fn new() -> Self {
         let mut app = new_app();
-        app.add_plugins(ServerPlugin(protocol())).insert_non_send(new_server());
+        app.add_plugins(ServerPlugin::new(schema())).insert_non_send(new_server());
         record::<PlayerJoined>(&mut app);
         record::<PlayerLeft>(&mut app);
         record::<PlayerExpired>(&mut app);
@@ -110,7 +120,7 @@ impl Game {
     /// The new client's app, and its player on the server.
     pub fn join(&mut self, name: &str) -> (usize, Entity) {
         let mut app = new_app();
-        app.add_plugins(ClientPlugin(protocol()));
+        app.add_plugins(ClientPlugin::new(schema()));
         record::<Joined>(&mut app);
         record::<Closed>(&mut app);
         record::<CallFailed>(&mut app);

@@ -20,16 +20,38 @@ pub trait Replicated: Component<Mutability = Mutable> + Actor + Clone {}
 
 impl<T: Component<Mutability = Mutable> + Actor + Clone> Replicated for T {}
 
-/// `PlayerController` and `PlayerState` come before a protocol's own classes.
+/// `PlayerController` and `PlayerState` come before a schema's own classes.
 pub(crate) const PLAYER_STATE: usize = 1;
 
 type AddSystems = Arc<dyn Fn(&mut App) + Send + Sync>;
 
 /// A game's replicated components, RPCs and levels. Server and client must build the same one, in
 /// the same order, so make it in one function.
+///
+/// The plugins insert it as a resource, for a system that makes a server or client later.
+///
+/// ```
+/// # use bevy_ecs::prelude::*;
+/// # use bunchwire::{Actor, Level, Rpc};
+/// # use bunchwire_bevy::*;
+/// #[derive(Component, Actor, Clone)]
+/// #[net(rpcs(Knock))]
+/// struct Door {
+///     is_open: bool,
+/// }
+///
+/// #[derive(Rpc)]
+/// #[net(multicast)]
+/// struct Knock;
+///
+/// let hall = Level::new("Hall").place("Front", Door { is_open: false });
+/// let mut setup = NetSchema::new().actor::<Door>().rpc::<Knock>().level(hall).setup()?;
+/// setup.settings.max_players = 8;
+/// # Ok::<(), NetSchemaError>(())
+/// ```
 #[derive(Resource, Clone)]
 #[must_use]
-pub struct Protocol {
+pub struct NetSchema {
     builder: SchemaBuilder,
     classes: Vec<ClassHooks>,
     /// `None` for an RPC that the plugins handle themselves.
@@ -45,25 +67,25 @@ pub(crate) struct ClassHooks {
     pub client: client::Hooks,
 }
 
-/// Why a [`Protocol`] makes no schema.
+/// Why a [`NetSchema`] is unsound.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
-pub enum ProtocolError {
-    /// A class or level is unsound.
+pub enum NetSchemaError {
+    /// The cause is a class or a level.
     #[error(transparent)]
     Schema(#[from] SchemaError),
-    /// A class lists an RPC that the protocol lacks, so that nothing would hear its calls.
-    #[error("{0} is not in the protocol: add it with `rpc`, or its pawn with `predicted`")]
+    /// A class lists an RPC that the schema lacks, so that nothing would hear its calls.
+    #[error("{0} is not in the schema: add it with `rpc`, or its pawn with `predicted`")]
     UnlistedRpc(String),
 }
 
-impl Default for Protocol {
+impl Default for NetSchema {
     fn default() -> Self {
         Self::new()
     }
 }
 
-impl Protocol {
+impl NetSchema {
     /// One with nothing in it.
     pub fn new() -> Self {
         Self {
@@ -79,24 +101,30 @@ impl Protocol {
     ///
     /// Of an entity's replicated components, the one that was added here first is the actor, and
     /// decides who sees the entity. The others are its sub-objects. So list those with a position first.
-    pub fn actor<T: Replicated>(mut self) -> Self {
-        let class = PLAYER_STATE + 1 + self.classes.len();
+    pub fn actor<T: Replicated>(self) -> Self {
+        self.add_class::<T>(client::Hooks::of::<T>())
+    }
+
+    fn next_class(&self) -> usize {
+        PLAYER_STATE + 1 + self.classes.len()
+    }
+
+    fn add_class<T: Replicated>(mut self, client: client::Hooks) -> Self {
+        let class = self.next_class();
         self.builder = self.builder.actor::<T>();
-        self.classes.push(ClassHooks {
-            server: server::Hooks::of::<T>(),
-            client: client::Hooks::of::<T>(),
-        });
+        self.classes.push(ClassHooks { server: server::Hooks::of::<T>(), client });
         self.on_server.push(Arc::new(move |app| server::add_class::<T>(app, class)));
         self
     }
 
-    /// The same, and clients also get a [`Shown<T>`](crate::Shown) that moves smoothly between updates.
+    /// As [`Self::actor`], and clients also get a [`Shown<T>`](crate::Shown) that moves smoothly between updates.
     pub fn interpolated<T: Replicated + Blend + PartialEq>(mut self) -> Self {
-        self.on_client.push(Arc::new(play::add_interpolation::<T>));
-        self.actor::<T>()
+        let class = self.next_class();
+        self.on_client.push(Arc::new(move |app| play::add_interpolation::<T>(app, class)));
+        self.add_class::<T>(client::Hooks::of_interpolated::<T>())
     }
 
-    /// The same, and a player moves its own pawn at once by [`LocalInput<T>`](crate::LocalInput).
+    /// As [`Self::interpolated`], and a player moves its own pawn at once by [`LocalInput<T>`](crate::LocalInput).
     /// Both ends run `step`, and write an [`Acted<A>`](crate::Acted) for each action that it returns.
     pub fn predicted<T, A>(mut self, step: Step<T, A>) -> Self
     where
@@ -115,20 +143,19 @@ impl Protocol {
         self
     }
 
-    /// Adds a level. Its placed actors become entities on both ends.
+    /// Adds a level. Its actors become entities on both ends.
     pub fn level(mut self, level: Level) -> Self {
         self.builder = self.builder.level(level);
         self
     }
 
-    /// What a server or client of this protocol is made from, with the default settings.
-    pub fn setup(&self) -> Result<Setup, ProtocolError> {
+    /// What a server or client of this schema is made from, with the default settings.
+    pub fn setup(&self) -> Result<Setup, NetSchemaError> {
         let schema = self.builder.clone().build()?;
         for class in schema.classes() {
             let is_listed = |id| self.rpcs.contains_key(&id);
-            if let Some(rpc) = class.rpcs.iter().find(|it| !it.type_id.is_some_and(is_listed))
-            {
-                return Err(ProtocolError::UnlistedRpc(format!("{}.{}", class.name, rpc.name)));
+            if let Some(rpc) = class.rpcs.iter().find(|it| !it.type_id.is_some_and(is_listed)) {
+                return Err(NetSchemaError::UnlistedRpc(format!("{}.{}", class.name, rpc.name)));
             }
         }
         Ok(Setup::new(schema))
@@ -137,7 +164,7 @@ impl Protocol {
     /// Panics unless an end was made from [`Self::setup`]: its classes would be taken for others.
     pub(crate) fn assert_made(&self, schema: &Schema) {
         let is_ours = self.setup().is_ok_and(|setup| setup.schema.hash() == schema.hash());
-        assert!(is_ours, "make the server or client from the `setup()` of the plugin's Protocol");
+        assert!(is_ours, "make the server or client from the `setup()` of the plugin's NetSchema");
     }
 
     /// `None` for the two classes that every schema has.
@@ -157,7 +184,7 @@ impl Protocol {
     pub(crate) fn install(&self, app: &mut App) {
         use crate::NetSystems::{Send, Sync};
         app.insert_resource(self.clone())
-            .init_resource::<crate::clock::Origin>()
+            .init_resource::<crate::ends::Origin>()
             .init_resource::<calls::Outbox>()
             .add_message::<calls::CallFailed>()
             .configure_sets(bevy_app::PostUpdate, (Sync, Send).chain());

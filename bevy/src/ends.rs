@@ -1,4 +1,4 @@
-//! The time that both ends run on.
+//! What the server's plugin and the client's have in common.
 
 use std::net::SocketAddr;
 use std::time::Duration;
@@ -33,3 +33,12 @@ impl Now<'_> {
 
 /// Datagrams of the game's own transport, which wait for the next frame's time.
 pub(crate) type Inbox = Vec<(SocketAddr, Vec<u8>)>;
+
+/// Whether the app has gained, lost or replaced an end. `is_new` is none if it has no such end now.
+pub(crate) fn has_changed(is_new: Option<bool>, had_one: bool) -> bool {
+    assert!(
+        had_one || is_new != Some(false),
+        "a NetServer or NetClient that was removed has lost its entities: make a new one"
+    );
+    is_new.unwrap_or(had_one)
+}
