@@ -5,7 +5,7 @@ use super::event::Event;
 use super::reply::{ActorRow, ChannelRow, ConnectionRow, Reply};
 use super::{Console, Format, Outcome, State, emulate};
 use crate::host::ClientHost;
-use crate::{ActorId, Change, Client, ClientEvent, Emulation, WorldError};
+use crate::{ActorId, Change, Client, ClientError, ClientEvent, Emulation, WorldError};
 
 impl Console {
     /// Reports an event. Call it before polling the next, while a despawned actor can still be read.
@@ -69,7 +69,7 @@ impl Console {
     }
 }
 
-fn execute(client: &mut ClientHost, command: Command) -> Outcome {
+pub(super) fn execute(client: &mut ClientHost, command: Command) -> Outcome {
     let name = client.players().first().map(|player| player.name.clone());
     match command {
         Command::Actors => return Ok(actors(client)),
@@ -93,6 +93,11 @@ fn execute(client: &mut ClientHost, command: Command) -> Outcome {
         Command::NetOff { player: None } => {
             client.set_emulation(Emulation::default());
             return Ok(Reply::emulation(client.emulation()));
+        }
+        Command::Rpc { actor, .. } | Command::Destroy { actor, .. }
+            if name.is_none() && !client.contains(actor) =>
+        {
+            return Err(ClientError::NotJoined.into());
         }
         Command::Rpc { actor, name, args } => client.call_named(actor, &name, &args)?,
         Command::Destroy { actor, force: true } => client.force_destroy(actor)?,

@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 use super::command::{Owner, Player};
 use super::text::Table;
 use super::*;
+use crate::host::ClientHost;
 use crate::limits::{CONSOLE_BACKLOG_BYTES, CONSOLE_LINE_BYTES};
 use crate::testkit::Testbed;
 use crate::{Level, Schema, Setup};
@@ -171,6 +172,16 @@ fn servertravel_changes_the_map_or_names_the_nearest() {
     assert!(server::execute(&mut bed.server, command("ServerTravel cave")).is_ok());
     bed.settle();
     assert_eq!(bed[ann].map(), Some("Cave"));
+}
+
+#[test]
+fn a_client_that_is_not_connected_says_so() {
+    let mut client =
+        ClientHost::new(&Setup::new(Schema::builder().build().unwrap()), None).unwrap();
+    for line in ["rpc 10 Poke 1", "destroy 10 force", "ServerCmd players"] {
+        let Err(error) = client::execute(&mut client, command(line)) else { panic!("{line}") };
+        assert_eq!(error.to_string(), "not connected; use open first");
+    }
 }
 
 proptest! {
