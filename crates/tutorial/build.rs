@@ -4,7 +4,8 @@
 use std::path::Path;
 use std::{env, fs};
 
-const PAGE: &str = "../../docs/tutorial.md";
+/// The manifest names the page as the readme, so that a package has it too.
+const PAGE: &str = env!("CARGO_PKG_README");
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     println!("cargo::rerun-if-changed={PAGE}");
