@@ -93,6 +93,7 @@ fn an_unsound_class_is_refused_by_name() {
     for (class, start) in [
         (Class::new("PlayerState"), "PlayerState: two classes"),
         (thing(|it| it.properties = vec![Property::new("a", Kind::Bool); 2]), "Thing.a: two"),
+        (thing(|it| (it.name, it.priority) = ("A\n\x1b".into(), 0.0)), r"A\n\u{1b}: the priority"),
         (holding([twins]), "Thing.p0.x: two fields"),
         (holding(vec![Kind::Bool; limits::PROPERTIES + 1]), "Thing: has 65 properties"),
         (thing(|it| it.position = Some(0)), "Thing.p0: a position must be"),

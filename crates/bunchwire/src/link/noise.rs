@@ -62,6 +62,7 @@ impl fmt::Debug for PublicKey {
 /// Text that is not a [`PublicKey`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("a key is 64 hex digits")]
+#[non_exhaustive]
 pub struct ParseKeyError;
 
 impl FromStr for PublicKey {

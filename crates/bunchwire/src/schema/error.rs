@@ -2,6 +2,8 @@
 
 use std::fmt::{self, Display};
 
+use crate::wording::escape;
+
 /// Why a value does not fit its kind, and which part of it.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub struct ValueError {
@@ -47,6 +49,6 @@ pub struct SchemaError {
 
 impl SchemaError {
     pub(super) fn new(place: impl Display, problem: impl Display) -> Self {
-        Self { place: place.to_string(), problem: problem.to_string() }
+        Self { place: escape(&place.to_string()), problem: escape(&problem.to_string()) }
     }
 }
