@@ -7,7 +7,7 @@ use serde_json::{Map, Value};
 
 use crate::{ActorId, Dormancy, Url};
 
-/// One line of a console, as [`parse`](super::parse) reads it.
+/// One line of a console, as `parse` reads it.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "the variants' documentation covers their fields")]

@@ -10,7 +10,7 @@ use crate::limits::{CONSOLE_BACKLOG_BYTES, CONSOLE_LINE_BYTES, CONSOLE_LINES};
 
 /// Reads lines on a thread, until the input ends or fails.
 ///
-/// Of a line that is too long, it keeps just enough for [`parse`](super::parse) to refuse.
+/// Of a line that is too long, it keeps just enough for `parse` to refuse.
 pub fn read_lines(input: impl Read + Send + 'static) -> Receiver<Vec<u8>> {
     let (sender, lines) = mpsc::sync_channel(CONSOLE_LINES);
     thread::spawn(move || {
