@@ -6,11 +6,11 @@ use std::rc::Rc;
 
 use arbitrary::Arbitrary;
 use bunchwire::Envelope;
-use bunchwire::testkit::{Direction, Fate, Testbed};
 use bunchwire::internals::wire::{
-    BitReader, BitWriter, Bunch, BunchHeader, ChannelName, CloseReason, Datagram, Fragment, WireLayout,
-    Packet,
+    BitReader, BitWriter, Bunch, BunchHeader, ChannelName, CloseReason, Datagram, Fragment, Packet,
+    WireLayout,
 };
+use bunchwire::testkit::{Direction, Fate, Testbed};
 
 use crate::Match;
 
