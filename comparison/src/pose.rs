@@ -29,7 +29,7 @@ impl Pose for Plain {
 
 /// Centimetres and 1/1024 turns, packed as tightly as the largest world allows.
 #[derive(Clone, Copy, Serialize, Deserialize)]
-pub struct Stepped(#[serde(with = "bevy_replicon::postcard::fixint::le")] pub u64);
+pub struct Quantised(#[serde(with = "bevy_replicon::postcard::fixint::le")] pub u64);
 
 /// The bits, the step and the count of steps below zero, of x, y, z and yaw.
 const FIELDS: [(u32, f32, i64); 4] =

@@ -57,6 +57,6 @@ impl Unit for QuantisedUnit {
     }
 
     fn state(&self) -> (Quantised, u16) {
-        (Stepped(self.pose.get() as u64), *self.health)
+        (Quantised(self.pose.get() as u64), *self.health)
     }
 }
