@@ -36,13 +36,12 @@ pub fn serve(args: &Args) -> anyhow::Result<()> {
 }
 
 fn emulation(weather: Weather) -> Emulation {
-    let mut faults = Emulation::default();
-    if weather == Weather::Storm {
-        let jitter = Duration::from_millis(50);
-        (faults.loss_percent, faults.incoming_loss_percent) = (LOSS, LOSS);
-        (faults.duplication_percent, faults.incoming_duplication_percent) = (1.0, 1.0);
-        (faults.jitter, faults.incoming_jitter) = (jitter, jitter);
+    if weather == Weather::Calm {
+        return Emulation::default();
     }
+    let (mut faults, jitter) = (Emulation::lossy(LOSS), Duration::from_millis(50));
+    (faults.duplication_percent, faults.incoming_duplication_percent) = (1.0, 1.0);
+    (faults.jitter, faults.incoming_jitter) = (jitter, jitter);
     faults
 }
 
