@@ -4,6 +4,7 @@
 pub use crate::channel::{Replay, Replayed};
 #[cfg(feature = "host")]
 pub use crate::host::{
+    capture::create_private,
     probe::{Probe, ProbeFailure, ProbeReport, ProbeStep},
     socket::{Socket, SocketStats},
 };

@@ -87,10 +87,7 @@ impl Capture {
         let interface = InterfaceDescriptionBlock::new(DataLink::RAW, 0);
         blocks.write_pcapng_block(interface).map_err(io::Error::other)?;
 
-        let mut options = File::options();
-        #[cfg(unix)]
-        std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-        let file = options.write(true).create(true).truncate(true).open(path)?;
+        let file = create_private(path)?;
         let mut capture = Self { path: path.into(), file, blocks, time_origin: None };
         capture.write_out()?;
         Ok(capture)
@@ -127,6 +124,14 @@ impl Recorder for Capture {
         let outcome = self.write_out();
         outcome.map_err(|cause| format!("the capture {} ends here: {cause}", self.path.display()))
     }
+}
+
+/// Creates a file for the user alone, since what a capture holds includes tickets.
+pub fn create_private(path: &Path) -> io::Result<File> {
+    let mut options = File::options();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    options.write(true).create(true).truncate(true).open(path)
 }
 
 /// The datagram behind IP and UDP headers, unless it is too long to have come over UDP.

@@ -32,7 +32,7 @@
 
 #[cfg(feature = "agones")]
 mod agones;
-mod capture;
+pub(crate) mod capture;
 mod client;
 mod clock;
 pub mod console;

@@ -9,6 +9,7 @@ use std::net::IpAddr;
 use std::path::{Path, PathBuf};
 
 use anyhow::{anyhow, ensure};
+use bunchwire::internals::create_private;
 use bunchwire::internals::wire::{Side, WireLayout};
 use bunchwire_inspect::{Event, Filter, Options, Page, Watcher, inspect};
 use clap::value_parser;
@@ -169,14 +170,6 @@ pub fn run(args: &Args, json: bool) -> anyhow::Result<()> {
         args.html.iter().for_each(|path| output::print(format!("\nWrote {}", path.display())));
     }
     Ok(())
-}
-
-/// The page holds what the capture does, tickets included.
-fn create_private(path: &Path) -> io::Result<File> {
-    let mut options = File::options();
-    #[cfg(unix)]
-    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-    options.write(true).create(true).truncate(true).open(path)
 }
 
 fn open(path: &Path) -> io::Result<(Box<dyn Read>, ProgressBar)> {
