@@ -16,7 +16,7 @@ const MOMENT: f64 = 0.001;
 const ANY: RangeInclusive<u32> = 0..=u32::MAX;
 const POSITIVE: RangeInclusive<u32> = 1..=u32::MAX;
 const TICK_RATES: RangeInclusive<u32> = 1..=10_000;
-const SEATS: RangeInclusive<u32> = 1..=(CONNECTIONS * LOCAL_PLAYERS) as u32;
+const SEATS: RangeInclusive<u32> = 0..=(CONNECTIONS * LOCAL_PLAYERS) as u32;
 const BUFFER_SIZES: RangeInclusive<u32> = 4 * PACKET_BYTES as u32..=1 << 30;
 
 pub(super) static KEYS: &[Key] = &[

@@ -49,7 +49,7 @@ pub struct Settings {
     pub channel_definitions: Vec<ChannelDefinition>,
     /// `Port`: where a server listens, and what a URL without a port means.
     pub port: u16,
-    /// `MaxPlayers`: seats, which kept players hold too.
+    /// `MaxPlayers`: seats, which kept players hold too. 0 means no limit.
     pub max_players: u32,
     /// `ReconnectWindow`: how long a departed player's actors are kept.
     pub reconnect_window: Duration,

@@ -1,6 +1,8 @@
 //! Connections and players: joins and resumes are as expected, and every ending has a cause.
 
-use bunchwire::{Client, ClientEvent, EndReason, Ending, PlayerId, Server, ServerEvent, Viewpoint};
+use bunchwire::{
+    ActorId, Client, ClientEvent, EndReason, Ending, PlayerId, Server, ServerEvent, Viewpoint,
+};
 
 use super::copies::Stage;
 use super::{Checker, Session};
@@ -84,25 +86,33 @@ impl Checker {
         let old = self.model.players.iter().position(is_kept);
         ensure!(old.is_some() == resumed, "{name} joined with resumed = {resumed}");
         let model = &mut self.model;
-        if let Some(player) =
-            old.map(|at| &mut model.players[at]).filter(|it| it.presence == Presence::Away)
-        {
-            ensure!(player.id == id, "{name} resumed as another player");
-            player.presence = presence;
-            return Ok(());
-        }
-        let old = old.map(|at| model.players.remove(at));
         let actors = server.controller(id).zip(server.player_state(id));
         let (controller, state) = actors.ok_or("a player joined without its actors")?;
-        let controller = model.spawn(controller.id(), Class::Controller, Vec::new());
-        let state = model.spawn(state.id(), Class::State, Vec::new());
+        let mut key_of = |id: ActorId, class| {
+            model.key(id.guid()).unwrap_or_else(|| model.spawn(id, class, Vec::new()))
+        };
+        let (controller, state) =
+            (key_of(controller.id(), Class::Controller), key_of(state.id(), Class::State));
         model[state].owner = Some(controller);
+        if let Some(player) = old.map(|at| &mut model.players[at]) {
+            ensure!(
+                (player.id, player.controller) == (id, controller),
+                "{name} resumed as another player"
+            );
+            let is_new = player.state != state;
+            ensure!(
+                is_new == (player.presence == Presence::PawnOnly),
+                "{name} has the wrong state"
+            );
+            (player.presence, player.state) = (presence, state);
+            return Ok(());
+        }
         model.players.push(Player {
             id,
             is_child: name.parse::<SessionId>().is_err(),
             account,
             presence,
-            keeps_only_pawn: old.is_some(),
+            keeps_only_pawn: false,
             controller,
             state,
             pawn: None,
@@ -110,8 +120,6 @@ impl Checker {
             place: Some([0; 3]),
             groups: Vec::new(),
         });
-        let pawn = old.and_then(|old| old.pawn);
-        model.possess(id, pawn.filter(|&it| model[it].exists && model.owning_player(it).is_none()));
         Ok(())
     }
 

@@ -1,15 +1,15 @@
 //! Players: who is on which connection, what is kept of those who are away, and where each looks from.
 
-use bunchwire::{PlayerId, Viewpoint};
+use bunchwire::{ActorId, PlayerId, Viewpoint};
 
 use super::{Key, Model, SessionId};
-use crate::values::Place;
+use crate::values::{Class, Place};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Presence {
     Seated(SessionId),
     Away,
-    /// Away, and its controller is gone.
+    /// Away, and it has a new controller and no player state.
     PawnOnly,
     /// Kicked, so it cannot return, and the server has yet to announce it.
     Dismissed,
@@ -60,7 +60,7 @@ impl Model {
         if let Some(old) = self.pawn(&self.players[at]).filter(|&old| Some(old) != pawn) {
             self.set_owner(old, None);
         }
-        for rival in self.players.iter_mut().filter(|it| self.entities[it.controller].exists) {
+        for rival in &mut self.players {
             rival.pawn.take_if(|own| Some(*own) == pawn);
         }
         self.players[at].pawn = pawn;
@@ -73,22 +73,17 @@ impl Model {
             let (id, controller) = (player.id, player.controller);
             match player.presence {
                 Presence::Leaving => {
-                    let is_lone = |&pawn: &Key| {
-                        !self[controller].exists
-                            && self[pawn].exists
-                            && self.owning_player(pawn).is_none()
-                    };
-                    self.destroy_with_possessions(
-                        player.pawn.filter(is_lone).unwrap_or(controller),
-                    );
+                    self.destroy_with_possessions(controller);
                     self.players.remove(at);
                     continue;
                 }
                 Presence::Away if player.keeps_only_pawn => {
                     let pawn = self.pawn(player);
-                    self.possess(id, None);
+                    let next = self.spawn(self.next_id(), Class::Controller, Vec::new());
+                    let player = &mut self.players[at];
+                    (player.presence, player.controller) = (Presence::PawnOnly, next);
+                    self.possess(id, pawn);
                     self.destroy_with_possessions(controller);
-                    (self.players[at].presence, self.players[at].pawn) = (Presence::PawnOnly, pawn);
                 }
                 _ => {}
             }
@@ -96,12 +91,15 @@ impl Model {
         }
     }
 
+    /// Spawned actors have the even NetGUIDs, in order.
+    fn next_id(&self) -> ActorId {
+        let newest = self.entities.iter().rfind(|it| !it.is_placed).map_or(0, |it| it.id.guid());
+        ActorId::from_guid(newest + 2).expect("it is above zero")
+    }
+
     pub(super) fn follow_viewpoints(&mut self) {
         for at in 0..self.players.len() {
             let player = &self.players[at];
-            if !self[player.controller].exists {
-                continue;
-            }
             let pawn = self.pawn(player);
             let place_of = |key: Key| {
                 let is_blurred = self.carriers(key).any(|entity| entity.is_blurred(self.frame));

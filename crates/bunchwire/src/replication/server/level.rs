@@ -78,6 +78,7 @@ impl World {
             self.level.actors.push(slot);
         }
         self.viewers.iter_mut().for_each(|viewer| viewer.is_loading = true);
+        self.renew_needs_of_pawns();
         Ok(())
     }
 

@@ -146,19 +146,6 @@ impl World {
         }
     }
 
-    pub(crate) fn destroy_with_possessions(&mut self, actor: ActorId) {
-        for slot in self
-            .store
-            .present(actor)
-            .map(|slot| self.with_possessions(slot))
-            .unwrap_or_default()
-            .into_iter()
-            .rev()
-        {
-            self.end(slot, CloseReason::Destroyed);
-        }
-    }
-
     /// Ends an actor that exists, and undoes every link to and from it.
     pub(super) fn end(&mut self, slot: Slot, reason: CloseReason) {
         if self.store[slot].extras.is_some() {
@@ -170,7 +157,7 @@ impl World {
     fn unlink(&mut self, slot: Slot, reason: CloseReason) {
         let id = self.store[slot].id;
         if let Some(player) = self.store[slot].extras().controller_of {
-            self.dismissed.push(player);
+            self.dismissed.insert(player);
             for &owned in self.with_possessions(slot)[1..].iter().rev() {
                 self.end(owned, reason);
             }

@@ -7,6 +7,8 @@ use super::{World, WorldError};
 use crate::replication::PlayerId;
 use crate::schema::{ActorId, Handle, PlayerController, PlayerState};
 
+const BUILT_IN: &str = "every schema has the player classes";
+
 /// Where a player looks from.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[non_exhaustive]
@@ -36,35 +38,48 @@ pub(in crate::replication) struct View {
     pub groups: Vec<u32>,
     controller: Handle<PlayerController>,
     pawn: Option<ActorId>,
+    /// The game has been told that it lacks a pawn, and it has not had one, joined or travelled since.
+    is_need_known: bool,
 }
 
 impl World {
-    /// Makes a player with a controller and a player state.
-    pub(crate) fn add_player(&mut self, name: &str) -> PlayerId {
-        const BUILT_IN: &str = "every schema has the player classes";
-        let controller =
-            self.spawn(PlayerController { pawn: None, player_state: None }).expect(BUILT_IN);
-        let state = self.spawn(PlayerState { name: name.into(), connected: true }).expect(BUILT_IN);
-        self[controller].player_state = Some(state);
+    /// Makes a player with a controller.
+    pub(crate) fn add_player(&mut self) -> PlayerId {
         self.last_player = self.last_player.checked_add(1).unwrap_or(1);
         let serial = NonZeroU32::new(self.last_player).expect("counted from 1");
         let player = PlayerId { serial, slot: self.views.vacant_key() as u32 };
-        let (position, viewpoint) = ([0.0; 3], Viewpoint::Pawn);
+        let controller = self.spawn_controller(player);
         self.views.insert(View {
             player,
             seat: None,
-            position,
-            viewpoint,
+            position: [0.0; 3],
+            viewpoint: Viewpoint::Pawn,
             groups: Vec::new(),
             controller,
             pawn: None,
+            is_need_known: false,
         });
+        player
+    }
+
+    fn spawn_controller(&mut self, player: PlayerId) -> Handle<PlayerController> {
+        let controller = self.spawn(PlayerController::default()).expect(BUILT_IN);
         let slot = self.slot(controller.id()).expect("just spawned");
         let extras = self.store[slot].extras_mut();
         (extras.controller_of, extras.possessor) = (Some(player), Some(player));
         self.inherit_player(slot);
-        self.set_owner(state, Some(controller.id())).expect("both were just spawned");
-        player
+        controller
+    }
+
+    /// Destroys a player's controller with all that it owns, except that the pawn goes to a new one.
+    pub(crate) fn replace_controller(&mut self, player: PlayerId) {
+        let (pawn, controller) = (self.pawn(player), self.spawn_controller(player));
+        let old = std::mem::replace(&mut self.views[player.slot as usize].controller, controller);
+        if let Some(pawn) = pawn {
+            self.possess(player, pawn).expect("it is as deep below one controller as another");
+        }
+        self.destroy(old);
+        self.dismissed.remove(&player);
     }
 
     /// Forgets a player that has no connection, and destroys its controller with all that it owns.
@@ -72,12 +87,24 @@ impl World {
         if let Ok(view) = self.view(player) {
             self.destroy(view.controller);
             self.views.remove(player.slot as usize);
-            self.dismissed.retain(|&other| other != player);
+            self.dismissed.remove(&player);
         }
     }
 
-    /// Gives a player a view through `viewer`, which has fewer than the most local players.
-    pub(crate) fn seat(&mut self, player: PlayerId, viewer: u16) {
+    /// Gives a player a player state with this name, and a view through `viewer`, which has fewer
+    /// than the most local players.
+    pub(crate) fn seat(&mut self, player: PlayerId, viewer: u16, name: &str) {
+        let view = &mut self.views[player.slot as usize];
+        view.is_need_known = false;
+        let controller = view.controller;
+        let state = self.player_state(player).unwrap_or_else(|| {
+            let state = self.spawn(PlayerState::default()).expect(BUILT_IN);
+            self.set_owner(state, Some(controller.id())).expect("a controller tops its chain");
+            self[controller].player_state = Some(state);
+            state
+        });
+        name.clone_into(&mut self[state].name);
+
         let seats = &mut self.viewers[viewer].players;
         let at = seats.iter().position(Option::is_none).expect("the session counts local players");
         seats[at] = Some(player);
@@ -167,6 +194,7 @@ impl World {
 
     fn record_pawn(&mut self, player: PlayerId, pawn: Option<ActorId>) {
         let view = &mut self.views[player.slot as usize];
+        view.is_need_known &= pawn.is_none();
         let (controller, old) = (view.controller, std::mem::replace(&mut view.pawn, pawn));
         if let Some(slot) =
             old.filter(|&old| Some(old) != pawn).and_then(|old| self.store.present(old))
@@ -176,6 +204,32 @@ impl World {
         if let Some(controller) = self.get_mut(controller) {
             controller.pawn = pawn;
         }
+    }
+
+    /// The players of whose lack of a pawn the game should be told now.
+    pub(crate) fn players_in_need_of_pawns(&self) -> impl Iterator<Item = PlayerId> {
+        self.views.iter().filter(|(_, view)| self.needs_pawn(view)).map(|(_, view)| view.player)
+    }
+
+    /// Whether a player is still one of those. The game is then taken to know.
+    pub(crate) fn take_need_of_pawn(&mut self, player: PlayerId) -> bool {
+        let needs_pawn = self.view(player).is_ok_and(|view| self.needs_pawn(view));
+        if needs_pawn {
+            self.views[player.slot as usize].is_need_known = true;
+        }
+        needs_pawn
+    }
+
+    fn needs_pawn(&self, view: &View) -> bool {
+        !view.is_need_known
+            && view.seat.is_some_and(|seat| !self.viewers[seat.viewer].is_loading)
+            && self.pawn(view.player).is_none()
+            && self.contains(view.controller)
+    }
+
+    /// A game that left a player without a pawn on the last map decides anew.
+    pub(super) fn renew_needs_of_pawns(&mut self) {
+        self.views.iter_mut().for_each(|(_, view)| view.is_need_known = false);
     }
 
     /// Moves the place that a player's relevancy is measured from, as for a spectator.

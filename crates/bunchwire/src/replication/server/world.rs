@@ -1,5 +1,6 @@
 //! The world that a game's server holds, and its basic operations: spawn, read, write, destroy.
 
+use std::collections::BTreeSet;
 use std::num::NonZeroU64;
 use std::ops::{Index, IndexMut};
 use std::time::Duration;
@@ -95,7 +96,7 @@ pub struct World {
     pub(super) encoder: Encoder,
     pub(super) workers: Workers,
     /// Players whose controllers the game has destroyed.
-    pub(crate) dismissed: Vec<PlayerId>,
+    pub(crate) dismissed: BTreeSet<PlayerId>,
     pub(crate) warnings: Vec<String>,
     /// Steps of channels by viewer, while someone is watching.
     pub(crate) traces: Option<Vec<(u16, ChannelTrace)>>,
@@ -129,7 +130,7 @@ impl World {
             scratch: Scratch::default(),
             encoder: Encoder::default(),
             workers: Workers::new(settings.flush_threads),
-            dismissed: Vec::new(),
+            dismissed: BTreeSet::new(),
             warnings: Vec::new(),
             traces: None,
             calls_dropped: 0,

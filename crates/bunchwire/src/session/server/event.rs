@@ -12,8 +12,8 @@ use crate::session::{ChannelEvent, ChannelId, ConnectionId, Ending};
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub enum ServerEvent {
-    /// A player has a connection, a controller and a player state. Unless it has `resumed` its old
-    /// actors, spawn a pawn now and [`possess`](crate::World::possess) it.
+    /// A player has a connection, a controller and a player state. If it has no pawn,
+    /// [`NeedsPawn`](Self::NeedsPawn) follows.
     #[non_exhaustive]
     Joined {
         /// The player.
@@ -24,6 +24,23 @@ pub enum ServerEvent {
         controller: Handle<PlayerController>,
         /// Whether the player has come back to the actors that were kept.
         resumed: bool,
+    },
+    /// A player is connected, has the map and lacks a pawn: spawn one and
+    /// [`possess`](crate::World::possess) it, now or after a wait of the game's choosing.
+    ///
+    /// It comes once after each join, travel and loss of a pawn, unless the game has given one by then.
+    #[non_exhaustive]
+    NeedsPawn {
+        /// The player.
+        player: PlayerId,
+    },
+    /// A player's client has loaded the map that the server [travelled](crate::Server::travel) to.
+    #[non_exhaustive]
+    MapLoaded {
+        /// The player.
+        player: PlayerId,
+        /// The map's name.
+        map: String,
     },
     /// A player has lost its connection. If it is not `kept`, its actors go at the next flush, so
     /// save them now. [`set_keep`](crate::Server::set_keep) can still change that.

@@ -7,6 +7,7 @@ use rand::RngExt;
 use super::Server;
 use super::closing::Admission;
 use super::peer::{Stage, key_of};
+use super::seats::{self, Vacancy};
 use crate::config::Envelope;
 use crate::limits;
 use crate::link::PublicKey;
@@ -227,7 +228,7 @@ impl Server {
         }
         if login.is_child {
             self.join(key, login);
-        } else if self.has_seat_for(key, &login) {
+        } else if self.seat_for(key, &login).is_some() {
             let peer = &mut self.peers[key];
             (peer.stage, peer.loaded_map) =
                 (Stage::Welcomed(Box::new(login)), self.world.first_level_guid());
@@ -242,31 +243,22 @@ impl Server {
     }
 
     /// Refuses the login if there is none. It is asked again at Join, since a welcome reserves nothing.
-    pub(super) fn has_seat_for(&mut self, key: usize, login: &Login) -> bool {
-        if let Some(shutdown) = self.gate.admission.shutdown() {
-            self.close(key, shutdown.ending.clone());
-            return false;
-        }
-        let is_returning = self.returning_player(login).is_some();
-        if let Some(text) = login.refusal_if_new.clone().filter(|_| !is_returning) {
-            self.refuse(key, &login.name, text);
-            return false;
-        }
-        if matches!(self.gate.admission, Admission::Draining { .. }) && !is_returning {
-            self.refuse(key, &login.name, "the match is ending, and takes no new players".into());
-            return false;
-        }
-        let seats = self.settings.max_players as usize;
-        let has_seat = is_returning
-            || self.players.values().filter(|player| player.holds_seat()).count() < seats;
-        if !has_seat {
-            self.refuse(
-                key,
-                &login.name,
-                format!("server full: all {seats} seats are taken (MaxPlayers)"),
-            );
-        }
-        has_seat
+    pub(super) fn seat_for(&mut self, key: usize, login: &Login) -> Option<Vacancy> {
+        let seats = self.settings.max_players;
+        let seat = match (&self.gate.admission, &login.refusal_if_new) {
+            (Admission::Shut(shutdown), _) => {
+                self.close(key, shutdown.ending.clone());
+                return None;
+            }
+            _ if self.returning_player(login).is_some() => Ok(Vacancy::Free),
+            (_, Some(text)) => Err(text.clone()),
+            (Admission::Draining { .. }, _) => {
+                Err("the match is ending, and takes no new players".into())
+            }
+            (Admission::Open, None) => seats::vacancy(&self.players, seats)
+                .ok_or_else(|| format!("server full: all {seats} seats are taken (MaxPlayers)")),
+        };
+        seat.map_err(|text| self.refuse(key, &login.name, text)).ok()
     }
 
     /// Turns away a connection, or only the child player that it asked for.

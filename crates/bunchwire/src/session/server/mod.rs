@@ -7,9 +7,11 @@ mod event;
 mod login;
 mod messages;
 mod peer;
+mod player;
 mod players;
 mod queries;
 mod requests;
+mod seats;
 #[cfg(feature = "internals")]
 mod untyped;
 
@@ -24,12 +26,13 @@ use slab::Slab;
 
 pub use event::{CleanUpStep, ServerEvent};
 pub use login::{Answer, Login, LoginId};
-pub use players::{Keep, PlayerInfo};
+pub use player::Keep;
+pub use players::PlayerInfo;
 pub use queries::TableSizes;
 
 use self::login::Gate;
 use self::peer::{Peer, Stage};
-use self::players::Player;
+use self::player::Player;
 use super::control::{self, Notice};
 use super::local::Mailbox;
 use super::pace::Pace;
@@ -90,6 +93,8 @@ pub struct Server {
     peers: Slab<Peer>,
     players: BTreeMap<PlayerId, Player>,
     events: VecDeque<ServerEvent>,
+    /// Nobody has looked for players without a pawn since the last flush, join or load.
+    may_lack_pawns: bool,
     unreachable: Vec<SocketAddr>,
     now: Duration,
     pace: Pace,
@@ -127,6 +132,7 @@ impl Server {
             peers: Slab::new(),
             players: BTreeMap::new(),
             events: VecDeque::new(),
+            may_lack_pawns: false,
             unreachable: Vec::new(),
             now: Duration::ZERO,
             pace: Pace::new(settings.max_net_tick_rate),
@@ -156,16 +162,24 @@ impl Server {
     /// player's actors are destroyed only after the game has had the event.
     pub fn poll_event(&mut self) -> Option<ServerEvent> {
         loop {
+            // Last of all, since the game may answer any other event with a pawn.
+            if self.events.is_empty() && std::mem::take(&mut self.may_lack_pawns) {
+                let players = self.world.players_in_need_of_pawns();
+                self.events.extend(players.map(|player| ServerEvent::NeedsPawn { player }));
+            }
             let mut event = self.events.pop_front()?;
-            if let ServerEvent::Rpc { player, call } = &mut event
-                && !self.world.admit_call(*player, call)
-            {
-                continue;
+            let still_holds = match &mut event {
+                ServerEvent::Rpc { player, call } => self.world.admit_call(*player, call),
+                ServerEvent::NeedsPawn { player } => self.world.take_need_of_pawn(*player),
+                ServerEvent::Left { player, .. } | ServerEvent::Expired { player, .. } => {
+                    self.players.get_mut(player).into_iter().for_each(Player::on_announced);
+                    true
+                }
+                _ => true,
+            };
+            if still_holds {
+                return Some(event);
             }
-            if let ServerEvent::Left { player, .. } | ServerEvent::Expired { player, .. } = event {
-                self.on_announced(player);
-            }
-            return Some(event);
         }
     }
 
@@ -194,6 +208,7 @@ impl Server {
             }
         }
         self.world.end_flush();
+        self.may_lack_pawns = true;
         self.events.extend(self.world.warnings.drain(..).map(ServerEvent::Warning));
         self.collect_traces();
     }

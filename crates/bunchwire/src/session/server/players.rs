@@ -5,32 +5,13 @@ use std::time::Duration;
 
 use super::login::Login;
 use super::peer::Stage;
+use super::player::{Disposal, Keep, Player};
+use super::seats::Vacancy;
 use super::{Server, ServerEvent};
 use crate::replication::{PlayerId, WorldError};
 use crate::schema::{ActorId, Handle, PlayerController};
 use crate::session::control::{self, Notice};
 use crate::session::{ConnectionId, EndReason, Ending, Url};
-
-/// What stays of a player who loses its connection, and for how long.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Keep {
-    /// Its controller, player state, pawn and all that they own. The default, for `ReconnectWindow`.
-    Everything(Duration),
-    /// Only its pawn, with what that owns. It returns to the pawn with a new controller and a new [`PlayerId`].
-    Pawn(Duration),
-    /// Nothing.
-    Nothing,
-}
-
-impl Keep {
-    fn window(self) -> Duration {
-        match self {
-            Self::Everything(window) | Self::Pawn(window) => window,
-            Self::Nothing => Duration::ZERO,
-        }
-    }
-}
 
 /// A snapshot of one player.
 #[derive(Clone, Debug)]
@@ -46,61 +27,12 @@ pub struct PlayerInfo {
     pub url: Url,
     /// `None` while it is away.
     pub connection: Option<ConnectionId>,
-    /// `None` if only its pawn is kept.
+    /// It is away because it disconnected. It can return, unless a newcomer needs its seat first.
+    pub has_quit: bool,
+    /// Its controller, unless the game has just destroyed that.
     pub controller: Option<Handle<PlayerController>>,
     /// The pawn that it possesses.
     pub pawn: Option<ActorId>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Presence {
-    Connected(usize),
-    Away {
-        since: Duration,
-    },
-    /// Away, with only this left of its actors.
-    PawnOnly {
-        since: Duration,
-        pawn: Option<ActorId>,
-    },
-    Expired {
-        pawn: Option<ActorId>,
-    },
-}
-
-pub(super) struct Player {
-    pub login: Login,
-    pub keep: Keep,
-    presence: Presence,
-    /// Its `Left` and `Expired` events that the game has yet to poll. Its actors outlive them.
-    unannounced: usize,
-}
-
-impl Player {
-    pub fn peer(&self) -> Option<usize> {
-        if let Presence::Connected(key) = self.presence { Some(key) } else { None }
-    }
-
-    /// Whether it is connected or can come back.
-    pub fn holds_seat(&self) -> bool {
-        match self.presence {
-            Presence::Connected(_) => true,
-            Presence::Away { .. } | Presence::PawnOnly { .. } => self.is_kept(),
-            Presence::Expired { .. } => false,
-        }
-    }
-
-    fn is_kept(&self) -> bool {
-        self.login.unique_id.is_some() && !self.keep.window().is_zero()
-    }
-
-    fn lone_pawn(&self) -> Option<ActorId> {
-        if let Presence::PawnOnly { pawn, .. } | Presence::Expired { pawn } = self.presence {
-            pawn
-        } else {
-            None
-        }
-    }
 }
 
 impl Server {
@@ -121,11 +53,9 @@ impl Server {
             unique_id: player.login.unique_id.clone(),
             url: player.login.url.clone(),
             connection: self.peer_of(id).map(|peer| peer.id),
-            controller: self.world.controller(id),
-            pawn: self
-                .world
-                .pawn(id)
-                .or(player.lone_pawn().filter(|&pawn| self.world.contains(pawn))),
+            has_quit: player.has_quit(),
+            controller: self.world.controller(id).filter(|&it| self.world.contains(it)),
+            pawn: self.world.pawn(id),
         })
     }
 
@@ -145,7 +75,7 @@ impl Server {
                 && self
                     .world
                     .controller(id)
-                    .is_none_or(|controller| self.world.contains(controller))
+                    .is_some_and(|controller| self.world.contains(controller))
         };
         self.players
             .iter()
@@ -164,8 +94,10 @@ impl Server {
             }
             self.clean_up(old);
         }
-        if !self.has_seat_for(key, &login) {
-            return;
+        match self.seat_for(key, &login) {
+            None => return,
+            Some(Vacancy::Reclaimed(player)) => self.expire_now(player),
+            Some(Vacancy::Free) => {}
         }
         let returning = self.returning_player(&login);
         match returning.and_then(|player| Some((player, self.players[&player].peer()?))) {
@@ -209,27 +141,17 @@ impl Server {
     }
 
     fn seat(&mut self, key: usize, login: Login, returning: Option<PlayerId>) -> PlayerId {
-        let old = returning.and_then(|id| self.players.remove(&id));
-        let kept_whole = returning.filter(|&id| self.world.controller(id).is_some());
-        let id = kept_whole.unwrap_or_else(|| self.world.add_player(&login.name));
-        if let Some(pawn) = old
-            .as_ref()
-            .and_then(Player::lone_pawn)
-            .filter(|&pawn| self.world.owning_player(pawn).is_none())
-        {
-            // The game may have destroyed it meanwhile, and then the player comes back without one.
-            self.world.possess(id, pawn).ok();
-        }
-        if let Some(state) = self.world.player_state(id) {
-            self.world[state].name.clone_from(&login.name);
-        }
-        let keep =
-            old.as_ref().map_or(Keep::Everything(self.settings.reconnect_window), |old| old.keep);
-        let unannounced = old.filter(|_| kept_whole.is_some()).map_or(0, |old| old.unannounced);
-        self.players
-            .insert(id, Player { login, keep, presence: Presence::Connected(key), unannounced });
+        let id = returning.unwrap_or_else(|| self.world.add_player());
         self.peers[key].players.push(id);
-        self.world.seat(id, key as u16);
+        self.world.seat(id, key as u16, &login.name);
+        match self.players.get_mut(&id) {
+            Some(player) => player.on_resumed(login, key),
+            None => {
+                let keep = Keep::Everything(self.settings.reconnect_window);
+                self.players.insert(id, Player::new(login, keep, key));
+            }
+        }
+        self.may_lack_pawns = true;
         id
     }
 
@@ -241,9 +163,8 @@ impl Server {
         else {
             return;
         };
-        player.presence = Presence::Away { since: self.now };
-        player.unannounced += 1;
-        let (name, kept) = (player.login.name.clone(), player.is_kept());
+        player.on_left(self.now, ending);
+        let (name, kept) = (player.login.name.clone(), player.holds_seat());
         self.events.push_back(ServerEvent::Left {
             player: id,
             name,
@@ -253,19 +174,10 @@ impl Server {
         });
     }
 
-    pub(super) fn on_announced(&mut self, player: PlayerId) {
-        if let Some(player) = self.players.get_mut(&player) {
-            player.unannounced = player.unannounced.saturating_sub(1);
-        }
-    }
-
     pub(super) fn expire_kept_players(&mut self) {
+        let is_shut = self.gate.admission.shutdown().is_some();
         for (&id, player) in &mut self.players {
-            if let Presence::Away { since } | Presence::PawnOnly { since, .. } = player.presence
-                && player.is_kept()
-                && (self.now >= since.saturating_add(player.keep.window())
-                    || self.gate.admission.shutdown().is_some())
-            {
+            if player.is_overdue(self.now) || (is_shut && player.absence().is_some()) {
                 expire(id, player, &mut self.events);
             }
         }
@@ -284,30 +196,17 @@ impl Server {
             self.kick(player, "the player's controller was destroyed").ok();
         }
         self.players.retain(|&id, player| {
-            if player.unannounced > 0 || player.peer().is_some() {
-                return true;
+            match player.take_disposal() {
+                Some(Disposal::DestroyAll) => self.world.remove_player(id),
+                Some(Disposal::DestroyAllButPawn) => self.world.replace_controller(id),
+                None => {}
             }
-            if !player.holds_seat() {
-                if let Some(pawn) =
-                    player.lone_pawn().filter(|&pawn| self.world.owning_player(pawn).is_none())
-                {
-                    self.world.destroy_with_possessions(pawn);
-                }
-                self.world.remove_player(id);
-                return false;
-            }
-            if let (Presence::Away { since }, Keep::Pawn(_)) = (player.presence, player.keep) {
-                player.presence = Presence::PawnOnly { since, pawn: self.world.pawn(id) };
-                self.world.unpossess(id).ok();
-                self.world.remove_player(id);
-            }
-            true
+            self.world.controller(id).is_some()
         });
     }
 }
 
 fn expire(id: PlayerId, player: &mut Player, events: &mut VecDeque<ServerEvent>) {
-    player.presence = Presence::Expired { pawn: player.lone_pawn() };
-    player.unannounced += 1;
+    player.on_expired();
     events.push_back(ServerEvent::Expired { player: id, name: player.login.name.clone() });
 }
