@@ -1,9 +1,12 @@
-//! Any text as a URL. One that parses must survive printing, as it does on its way to the login.
+//! Any text as a URL, and as a name in one. Both must survive printing, as on their way to the login.
 #![no_main]
 
 use bunchwire::Url;
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
+    if let Ok(url) = Url::default().with_option("PlayerName", text) {
+        assert_eq!(url.to_string().parse(), Ok(url));
+    }
     let Ok(url) = text.parse::<Url>() else { return };
     assert_eq!(url.to_string().parse(), Ok(url.clone()));
     _ = (

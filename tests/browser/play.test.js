@@ -184,10 +184,10 @@ test("a second tab takes the pawn, and the first says so", async (t) => {
 });
 
 test("the page asks for a name, and names and kicks stay text", async (t) => {
-  const markup = "<img src=x onerror=alert(1)> Zoë & co";
+  const markup = "<img src=x onerror=alert(1)> Zoë#1 & co? 100%";
   const [server, page] = await begin(t, "--plain", "--set", "WireLayout=5.1");
-  await visit(page, server, "who?");
-  await shown(page, "#trouble", "remove every `?`");
+  await visit(page, server, "x".repeat(65));
+  await shown(page, "#trouble", "at most 64 characters");
   await visit(page, server, "");
   await page.fill("#name", markup);
   await page.press("#name", "Enter");

@@ -42,7 +42,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     });
 
     let anns = find_match(&key, &bed, "account-7", "Ann")?;
-    let bobs = find_match(&key, &bed, "account-13", "Bob")?;
+    let bobs = find_match(&key, &bed, "account-13", "Bob#1234")?;
     for (story, computer, url, seconds) in [
         ("Bob has a ticket, but the backend objects", "Bob", &bobs, 1),
         ("Eve has none", "Eve", &"127.0.0.1?PlayerName=Ann".parse()?, 1),

@@ -10,13 +10,18 @@ const PROTOCOLS: [&str; 2] = ["unreal", "bunchwire"];
 
 /// Where to connect, and the options that the server's login hook sees.
 ///
-/// This is not a web URL: every option starts with `?`, and nothing is percent-decoded.
+/// This is not a web URL: every option starts with `?`, and is read as it is written. Only one that
+/// starts with `?=` is percent-decoded, which is how a value with `?` or `#` is printed.
 ///
 /// ```
 /// # use bunchwire::*;
 /// let mut url: Url = "play.example:7777?PlayerName=Ann".parse()?;
 /// url.set_option("Team", "Red")?;
 /// assert_eq!((url.player_name(), url.option("team")), (Some("Ann"), Some("Red")));
+///
+/// // Text that a player typed goes in as an option, and never through `format!`.
+/// let url = Url::default().with_option("PlayerName", "Ann#1234")?;
+/// assert_eq!(url.to_string(), "?=PlayerName=Ann%231234");
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -53,8 +58,8 @@ pub enum UrlError {
     /// An option's name.
     #[error("{0:?} cannot name an option: write a word without `?`, `#`, `=` or a leading `-`")]
     OptionName(String),
-    /// The name of an option whose value would end early.
-    #[error("the value of {0:?} cannot go in a URL: remove every `?` and `#` from it")]
+    /// The name of an option that starts with `?=`, and whose value cannot be decoded.
+    #[error("the value of {0:?} is not percent-encoded UTF-8: after `?=`, write `%` as %25")]
     OptionValue(String),
 }
 
@@ -89,19 +94,19 @@ impl Url {
         self.options.iter().map(|(name, value)| (name.as_str(), value.as_str()))
     }
 
-    /// Adds or replaces an option. On an error the URL is unchanged.
+    /// Adds or replaces an option, whose value is any text without control characters. On an error
+    /// the URL is unchanged.
     pub fn set_option(&mut self, name: &str, value: &str) -> Result<(), UrlError> {
-        if name.is_empty() || name.starts_with('-') || name.contains(['?', '#', '=']) {
-            return Err(UrlError::OptionName(name.into()));
-        }
-        if value.contains(['?', '#']) {
-            return Err(UrlError::OptionValue(name.into()));
-        }
-        let mut changed = self.clone();
-        changed.replace_option(name, value);
-        check_text(&changed.to_string())?;
-        *self = changed;
+        *self = self.clone().with_option(name, value)?;
         Ok(())
+    }
+
+    /// This URL with an option added or replaced, as by [`set_option`](Self::set_option).
+    pub fn with_option(mut self, name: &str, value: &str) -> Result<Self, UrlError> {
+        check_name(name)?;
+        self.replace_option(name, value);
+        check_text(&self.to_string())?;
+        Ok(self)
     }
 
     /// Removes an option, if it is there.
@@ -131,12 +136,8 @@ impl Url {
         }
     }
 
-    fn replace_option(&mut self, name: &str, value: &str) {
-        self.remove_option(name);
-        self.options.push((name.into(), value.into()));
-    }
-
-    fn parse_address(&mut self, address: &str) -> Result<(), UrlError> {
+    /// A URL of nothing but `host[:port]`.
+    pub(super) fn at(address: &str) -> Result<Self, UrlError> {
         if let Ok(ip) = address.parse() {
             return Err(UrlError::BareIpv6(ip));
         }
@@ -150,12 +151,22 @@ impl Url {
             None if !host.is_empty() && host.chars().all(in_name) => host,
             _ => return Err(UrlError::Host(address.into())),
         };
-        self.host = Some(host.into());
-        self.port = port.map(parse_port).transpose()?;
-        Ok(())
+        let port = port.map(parse_port).transpose()?;
+        Ok(Self { host: Some(host.into()), port, ..Self::default() })
+    }
+
+    fn replace_option(&mut self, name: &str, value: &str) {
+        self.remove_option(name);
+        self.options.push((name.into(), value.into()));
     }
 
     fn parse_option(&mut self, option: &str) -> Result<(), UrlError> {
+        if let Some((name, value)) = option.strip_prefix('=').and_then(|it| it.split_once('=')) {
+            let value = unescape(value).ok_or_else(|| UrlError::OptionValue(name.into()))?;
+            check_name(name).and(check_text(&value))?;
+            self.replace_option(name, &value);
+            return Ok(());
+        }
         let (name, value) = option.split_once('=').unwrap_or((option, ""));
         match name.strip_prefix('-') {
             Some(name) => self.remove_option(name),
@@ -181,11 +192,8 @@ impl FromStr for Url {
         let mut url = Url {
             map: (!map.is_empty()).then(|| format!("/{map}")),
             portal: (!portal.is_empty()).then(|| portal.into()),
-            ..Url::default()
+            ..if address.is_empty() { Url::default() } else { Url::at(address)? }
         };
-        if !address.is_empty() {
-            url.parse_address(address)?;
-        }
         for option in options.split('?').filter(|option| !option.is_empty()) {
             url.parse_option(option)?;
         }
@@ -206,6 +214,9 @@ impl fmt::Display for Url {
         for option in self.options() {
             match option {
                 (name, "") => write!(f, "?{name}")?,
+                (name, value) if value.contains(['?', '#']) => {
+                    write!(f, "?={name}={}", escape(value))?
+                }
                 (name, value) => write!(f, "?{name}={value}")?,
             }
         }
@@ -219,6 +230,28 @@ fn check_text(text: &str) -> Result<(), UrlError> {
         return Err(UrlError::TooLong);
     }
     text.chars().find(|c| c.is_control()).map_or(Ok(()), |c| Err(UrlError::ControlCharacter(c)))
+}
+
+fn check_name(name: &str) -> Result<(), UrlError> {
+    if name.is_empty() || name.starts_with('-') || name.contains(['?', '#', '=']) {
+        return Err(UrlError::OptionName(name.into()));
+    }
+    Ok(())
+}
+
+/// Encodes no more than it must, so that what was parsed never prints longer than it was.
+fn escape(value: &str) -> String {
+    value.replace('%', "%25").replace('?', "%3F").replace('#', "%23")
+}
+
+fn unescape(value: &str) -> Option<String> {
+    let mut parts = value.split('%');
+    let mut bytes = Vec::from(parts.next()?);
+    for part in parts {
+        let (digits, rest) = part.split_at_checked(2)?;
+        bytes.extend(hex::decode(digits).ok()?.into_iter().chain(rest.bytes()));
+    }
+    String::from_utf8(bytes).ok()
 }
 
 fn without_protocol(place: &str) -> Result<&str, UrlError> {
@@ -315,9 +348,30 @@ mod tests {
     }
 
     #[test]
-    fn a_value_cannot_smuggle_in_another_option() {
+    fn only_an_option_that_asks_for_it_is_percent_decoded() {
+        let url = url("h?=a=Ann%231234%3f+%C3%A9?b=Ann%231234?c=100%?d=Who?#1234");
+        let options: Vec<_> = url.options().collect();
+        assert_eq!(
+            options,
+            [("a", "Ann#1234?+é"), ("b", "Ann%231234"), ("c", "100%"), ("d", "Who")]
+        );
+        assert_eq!(url.to_string(), "h?=a=Ann%231234%3F+é?b=Ann%231234?c=100%?d=Who#1234");
+    }
+
+    #[test]
+    fn what_is_decoded_is_checked_too() {
+        let error = |text: &str| text.parse::<Url>().unwrap_err();
+        for text in ["?=a=100%", "?=a=%zz", "?=a=%ff", "?=a=%2é"] {
+            assert_eq!(error(text), UrlError::OptionValue("a".into()));
+        }
+        assert_eq!(error("?=a=%0A"), UrlError::ControlCharacter('\n'));
+        assert_eq!(error("?=-a=1"), UrlError::OptionName("-a".into()));
+    }
+
+    #[test]
+    fn an_option_that_does_not_fit_changes_nothing() {
         let mut changed = url("h?a=1");
-        for value in ["x?Admin", "x#y", "x\n", &"x".repeat(STRING_UNITS)] {
+        for value in ["x\n", "x?\n", &"x".repeat(STRING_UNITS), &"#".repeat(STRING_UNITS / 3)] {
             assert!(changed.set_option("a", value).is_err());
         }
         assert!(changed.set_option("-a", "").is_err());
@@ -326,8 +380,15 @@ mod tests {
 
     proptest! {
         #[test]
+        fn any_value_comes_back_and_smuggles_nothing_in(value in r"([?#=%23F -]|\PC){0,12}") {
+            let url = url(&url("h").with_option("a", &value)?.to_string());
+            prop_assert_eq!(Vec::from_iter(url.options()), [("a", &*value)]);
+            prop_assert_eq!(url.portal(), None);
+        }
+
+        #[test]
         fn what_parses_prints_back_to_itself(
-            text in r"(unreal://)?(h|\[::1\])?(:7)?[/?]?[/?#=:aAé -]{0,12}"
+            text in r"(unreal://)?(h|\[::1\])?(:7)?[/?]?([/?#=:aAé %-]|\?=a=|%23|%25){0,12}"
         ) {
             if let Ok(parsed) = text.parse::<Url>() {
                 let local = parsed.without_address();

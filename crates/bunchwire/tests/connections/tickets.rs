@@ -1,5 +1,9 @@
 //! A matchmaker's signed join tickets.
 
+use jwt_compact::alg::{Hs256, Hs256Key};
+use jwt_compact::{AlgorithmExt, Claims, Header};
+use serde_json::{Value, json};
+
 use crate::support::*;
 
 fn matchmaker() -> TicketKey {
@@ -118,4 +122,99 @@ fn a_further_local_player_needs_a_ticket_of_its_own() {
         bed.settle();
         assert_eq!(bed[ann].players().len(), players);
     }
+}
+
+#[test]
+fn any_name_is_carried_with_or_without_a_ticket() {
+    for name in ["Ann#1234", "Who?", "100%", "%23?", "a=b", " a  b ", "=?Admin#", "李?🦀 &+"] {
+        let mut open = bed();
+        let options = Url::default().with_option("PlayerName", name).unwrap().to_string();
+        try_join(&mut open, "Ann", &options).unwrap();
+        let mut guarded = guarded();
+        let mut ticket = ticket(&guarded, "17");
+        ticket.name = name.into();
+        let text = matchmaker().issue(&ticket).unwrap().to_string();
+        present(&mut guarded, "Ann", &text.parse().unwrap()).unwrap();
+        for bed in [open, guarded] {
+            let player = only(bed.server.players());
+            assert_eq!((&*player.name, player.url.player_name()), (name, Some(name)));
+            assert_eq!((player.url.option("Admin"), player.url.portal()), (None, None));
+        }
+    }
+}
+
+const NOW: u64 = 1_800_000_000;
+
+/// Verifies what another library has signed: good claims, changed by those of `changes`.
+fn verify_foreign(header: Value, changes: Value) -> Result<Ticket, String> {
+    let mut claims = json!({
+        "ver": 1, "sub": "17", "name": "Ann", "addr": "10.0.0.1:7777", "key": "ab".repeat(32),
+        "exp": NOW + 60,
+    });
+    let all = claims.as_object_mut().unwrap();
+    all.extend(changes.as_object().unwrap().clone());
+    all.retain(|_, value| !value.is_null());
+    let token = Hs256.token(&Header::new(header), &Claims::new(claims), &Hs256Key::new([7; 32]));
+    let now = std::time::Duration::from_secs(NOW);
+    matchmaker().verify(&token.unwrap(), PublicKey([0xab; 32]), now).map_err(|it| it.to_string())
+}
+
+#[test]
+fn what_other_matchmakers_commonly_write_is_good() {
+    for changes in [
+        json!({ "addr": "eu-1.play.example:7777" }),
+        json!({ "addr": "play.example" }),
+        json!({ "nbf": NOW + 1 }),
+        json!({ "nbf": NOW + 60, "exp": NOW + 90 }),
+        json!({ "exp": NOW as f64 + 1.5, "iat": NOW, "iss": "lobby", "jti": 5 }),
+        json!({ "exp": 253_402_300_799u64 }),
+        json!({ "aud": "bunchwire" }),
+        json!({ "aud": ["chat", "AB".repeat(32)] }),
+    ] {
+        let outcome = verify_foreign(json!({ "kid": "1", "unknown": 1 }), changes.clone());
+        assert_eq!(outcome.map(|it| it.unique_id).as_deref(), Ok("17"), "{changes}");
+    }
+}
+
+#[test]
+fn a_refusal_names_the_claim() {
+    for (claim, value) in [
+        ("ver", json!("1")),
+        ("sub", json!(17)),
+        ("sub", Value::Null),
+        ("name", json!(["Ann"])),
+        ("addr", json!("https://play.example/")),
+        ("addr", json!(7777)),
+        ("key", json!("abab")),
+        ("exp", Value::Null),
+        ("exp", json!("2027-01-15T08:01:00Z")),
+        ("nbf", json!("now")),
+        ("nbf", json!(NOW * 1000)),
+        ("aud", json!(5)),
+    ] {
+        let refusal = verify_foreign(json!({}), json!({ claim: value })).unwrap_err();
+        assert!(refusal.contains(&format!("`{claim}`")), "{value}: {refusal}");
+    }
+}
+
+#[test]
+fn an_expiry_in_smaller_units_than_seconds_is_refused() {
+    for per_second in [1000, 1_000_000, 1_000_000_000] {
+        let refusal = verify_foreign(json!({}), json!({ "exp": NOW * per_second })).unwrap_err();
+        assert!(refusal.contains("`exp`") && refusal.contains("seconds"), "{refusal}");
+    }
+}
+
+#[test]
+fn a_ticket_for_another_audience_is_refused() {
+    for audience in [json!("chat"), json!(["chat", "cd".repeat(32)]), json!([])] {
+        let refusal = verify_foreign(json!({}), json!({ "aud": audience })).unwrap_err();
+        assert!(refusal.contains("`aud`"), "{refusal}");
+    }
+}
+
+#[test]
+fn a_ticket_that_demands_an_extension_is_refused() {
+    let refusal = verify_foreign(json!({ "crit": ["once"], "once": true }), json!({})).unwrap_err();
+    assert!(refusal.contains("`crit`"), "{refusal}");
 }

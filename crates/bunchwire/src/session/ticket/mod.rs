@@ -2,19 +2,23 @@
 //!
 //! A ticket is a JWT signed with HS256, so a matchmaker in any language can issue one.
 
+mod claims;
+
 use std::fmt;
 use std::net::SocketAddr;
 use std::time::Duration;
 
-use chrono::{DateTime, Utc};
-use jwt_compact::alg::{Hs256, Hs256Key};
-use jwt_compact::{AlgorithmExt, Claims, Header, UntrustedToken, ValidationError};
-use serde::{Deserialize, Serialize};
+use base64ct::{Base64UrlUnpadded, Encoding};
+use jwt_compact::alg::{Hs256, Hs256Key, Hs256Signature};
+use jwt_compact::{Algorithm, AlgorithmExt, AlgorithmSignature, Header, UntrustedToken};
+use serde_json::{Map, Value};
 
+use self::claims::Claims;
 use super::url::{Url, UrlError};
 use crate::link::PublicKey;
 
-const CLAIMS_VERSION: u32 = 1;
+/// How far the matchmaker's clock may be ahead of the server's, for a ticket with `nbf`.
+const LEEWAY: Duration = Duration::from_secs(60);
 
 /// RFC 7518 asks for a secret as long as the hash.
 const SECRET_BYTES: usize = 32;
@@ -27,8 +31,11 @@ pub struct Ticket {
     pub unique_id: String,
     /// The player's name.
     pub name: String,
-    /// Where the server listens.
+    /// Where the server listens. Beside a `server_host`, only the port counts. What a verified
+    /// ticket does not say of it is zero.
     pub server_addr: SocketAddr,
+    /// The host name by which players reach the server, if not by its IP address.
+    pub server_host: Option<String>,
     /// The server's public key. No server with another key takes the ticket.
     pub server_key: PublicKey,
     /// The Unix time from which the ticket is refused. It is rounded down to a second.
@@ -44,7 +51,15 @@ impl Ticket {
         server_key: PublicKey,
         expires: Duration,
     ) -> Self {
-        Self { unique_id: unique_id.into(), name: name.into(), server_addr, server_key, expires }
+        let (unique_id, name) = (unique_id.into(), name.into());
+        Self { unique_id, name, server_addr, server_host: None, server_key, expires }
+    }
+
+    fn address(&self) -> String {
+        match &self.server_host {
+            Some(host) => format!("{host}:{}", self.server_addr.port()),
+            None => self.server_addr.to_string(),
+        }
     }
 }
 
@@ -55,7 +70,7 @@ pub enum TicketError {
     /// Its time has passed.
     #[error("your join ticket has expired: find a match again")]
     Expired,
-    /// Its `nbf` claim lies in the future.
+    /// Its `nbf` claim lies more than a minute in the future.
     #[error("your join ticket is not valid yet: try again in a moment")]
     Early,
     /// It names another server's key.
@@ -67,29 +82,23 @@ pub enum TicketError {
     /// Its claims have a version that this build does not know.
     #[error("your join ticket has version {0}, which this server cannot read: find a match again")]
     Version(u32),
-    /// It is not a JWT, or lacks a claim.
+    /// The matchmaker left out a claim, or gave it an unfit value.
+    #[error("the matchmaker made your join ticket wrongly: its claim `{name}` must be {expected}")]
+    Claim {
+        /// The claim.
+        name: &'static str,
+        /// What it must be, in words.
+        expected: &'static str,
+    },
+    /// Its header has `crit`, which demands extensions of JWT. None is known here.
+    #[error("the matchmaker made your join ticket wrongly: its header must not have `crit`")]
+    Extension,
+    /// It is not a JWT.
     #[error("your join ticket is damaged: find a match again")]
     Malformed,
     /// The secret given to [`TicketKey::new`] has only this many bytes.
     #[error("the ticket secret has {0} bytes: use at least {SECRET_BYTES} random ones")]
     ShortSecret(usize),
-}
-
-/// The claims besides the standard `exp`.
-#[derive(Serialize, Deserialize)]
-struct JoinClaims {
-    ver: u32,
-    sub: String,
-    name: String,
-    addr: SocketAddr,
-    #[serde(with = "hex")]
-    key: [u8; 32],
-}
-
-/// Read first, because another version may have other claims.
-#[derive(Deserialize)]
-struct Versioned {
-    ver: u32,
 }
 
 /// The secret that a matchmaker shares with its servers. Never give it to a client.
@@ -127,20 +136,10 @@ impl TicketKey {
     ///
     /// Whoever holds it can join as that player until it expires.
     pub fn issue(&self, ticket: &Ticket) -> Result<Url, UrlError> {
-        let mut claims = Claims::new(JoinClaims {
-            ver: CLAIMS_VERSION,
-            sub: ticket.unique_id.clone(),
-            name: ticket.name.clone(),
-            addr: ticket.server_addr,
-            key: ticket.server_key.0,
-        });
-        claims.expiration = Some(date_of(ticket.expires));
-
-        let mut url: Url = ticket.server_addr.to_string().parse()?;
-        url.set_option("PlayerName", &ticket.name)?;
-        url.set_option("ServerKey", &ticket.server_key.to_string())?;
-        url.set_option("Ticket", &self.sign(&claims))?;
-        Ok(url)
+        Url::at(&ticket.address())?
+            .with_option("PlayerName", &ticket.name)?
+            .with_option("ServerKey", &ticket.server_key.to_string())?
+            .with_option("Ticket", &self.sign(Claims::of(ticket)))
     }
 
     /// Checks a URL's `Ticket` option, on the server with that public key, at the Unix time `now`.
@@ -160,41 +159,43 @@ impl TicketKey {
         server_key: PublicKey,
         now: Option<Duration>,
     ) -> Result<Ticket, TicketError> {
-        let token = UntrustedToken::new(token).map_err(|_| TicketError::Malformed)?;
-        let Versioned { ver } = self.claims(&token)?.custom;
-        if ver != CLAIMS_VERSION {
-            return Err(TicketError::Version(ver));
+        let claims = self.open(token)?;
+        let (ticket, not_before) = (claims.ticket_for(server_key)?, claims.not_before()?);
+        match now {
+            Some(now) if now >= ticket.expires => Err(TicketError::Expired),
+            Some(now) if now < not_before.saturating_sub(LEEWAY) => Err(TicketError::Early),
+            _ => Ok(ticket),
         }
-        let claims = self.claims::<JoinClaims>(&token)?;
-        let expiration = claims.expiration.ok_or(TicketError::Malformed)?;
-        let JoinClaims { sub, name, addr, key, .. } = claims.custom;
-        if key != server_key.0 {
-            return Err(TicketError::OtherServer);
-        }
-        if now.is_some_and(|now| date_of(now) >= expiration) {
-            return Err(TicketError::Expired);
-        }
-        if claims.not_before.zip(now).is_some_and(|(start, now)| date_of(now) < start) {
-            return Err(TicketError::Early);
-        }
-        let expires = Duration::from_secs(expiration.timestamp().unsigned_abs());
-        Ok(Ticket::new(sub, name, addr, server_key, expires))
     }
 
-    fn sign(&self, claims: &Claims<impl Serialize>) -> String {
-        let header = Header::empty().with_token_type("JWT");
-        Hs256.token(&header, claims, &self.0).expect("strings and numbers always make JSON")
+    fn sign(&self, claims: Value) -> String {
+        let (header, claims) =
+            (Header::empty().with_token_type("JWT"), jwt_compact::Claims::new(claims));
+        Hs256.token(&header, &claims, &self.0).expect("strings and numbers always make JSON")
     }
 
-    fn claims<T>(&self, token: &UntrustedToken<'_>) -> Result<Claims<T>, TicketError>
-    where
-        T: serde::de::DeserializeOwned,
-    {
-        match Hs256.validator(&self.0).validate(token) {
-            Ok(token) => Ok(token.into_parts().1),
-            Err(ValidationError::MalformedClaims(_)) => Err(TicketError::Malformed),
-            Err(_) => Err(TicketError::BadSignature),
+    /// The claims of a token that this secret has signed. The library's own validator would read
+    /// the times among them, and not say which is at fault.
+    fn open(&self, text: &str) -> Result<Claims, TicketError> {
+        let token = UntrustedToken::<Map<String, Value>>::try_from(text).ok();
+        let (token, (signed, _)) =
+            token.zip(text.rsplit_once('.')).ok_or(TicketError::Malformed)?;
+        let signature = token.signature_bytes();
+        // `try_from_slice` panics on any other length.
+        let is_signed = token.algorithm() == Hs256.name()
+            && Hs256Signature::LENGTH.is_some_and(|length| length.get() == signature.len())
+            && Hs256Signature::try_from_slice(signature)
+                .is_ok_and(|it| Hs256.verify_signature(&it, &self.0, signed.as_bytes()));
+        if !is_signed {
+            return Err(TicketError::BadSignature);
         }
+        if token.header().other_fields.contains_key("crit") {
+            return Err(TicketError::Extension);
+        }
+        let json =
+            signed.split_once('.').and_then(|(_, it)| Base64UrlUnpadded::decode_vec(it).ok());
+        let claims = json.and_then(|json| serde_json::from_slice(&json).ok());
+        claims.map(Claims).ok_or(TicketError::Malformed)
     }
 }
 
@@ -202,11 +203,6 @@ impl fmt::Debug for TicketKey {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str("TicketKey(..)")
     }
-}
-
-fn date_of(unix_time: Duration) -> DateTime<Utc> {
-    let seconds = i64::try_from(unix_time.as_secs()).ok();
-    seconds.and_then(|it| DateTime::from_timestamp(it, 0)).unwrap_or(DateTime::<Utc>::MAX_UTC)
 }
 
 #[cfg(test)]
@@ -227,6 +223,7 @@ mod tests {
             unique_id: "account:42".into(),
             name: "Zoë".into(),
             server_addr: "[::1]:7777".parse().unwrap(),
+            server_host: None,
             server_key: SERVER,
             expires: NOW + Duration::from_secs(60),
         }
@@ -274,7 +271,8 @@ mod tests {
         let [mine, theirs] = [&mine, &theirs].map(|token| token.split('.').collect::<Vec<_>>());
         let spliced = [mine[0], theirs[1], mine[2]].join(".");
         let algorithm_none = ["eyJhbGciOiJub25lIn0", mine[1], ""].join(".");
-        for forged in [spliced, algorithm_none] {
+        let unsigned = [mine[0], mine[1], ""].join(".");
+        for forged in [spliced, algorithm_none, unsigned] {
             assert_eq!(key().verify(&forged, SERVER, NOW), Err(TicketError::BadSignature));
         }
         let stranger = TicketKey::new(&[b't'; 32]).unwrap();
@@ -284,20 +282,26 @@ mod tests {
 
     #[test]
     fn signed_claims_are_checked_too() {
-        let verify = |claims| key().verify(&key().sign(&Claims::new(claims)), SERVER, NOW);
+        let verify = |claims| key().verify(&key().sign(claims), SERVER, NOW);
         assert_eq!(verify(json!({"ver": 2})), Err(TicketError::Version(2)));
-        let mut claims =
-            json!({"ver": 1, "sub": "a", "name": "a", "addr": "[::1]:1", "key": "07".repeat(32)});
-        assert_eq!(verify(claims.clone()), Err(TicketError::Malformed), "it must expire");
-        claims["exp"] = json!(NOW.as_secs() + 9);
-        claims["nbf"] = json!(NOW.as_secs() + 1);
+        let mut claims = Claims::of(&Ticket { expires: NOW * 2, ..ticket() });
+        claims["nbf"] = json!((NOW + LEEWAY).as_secs() + 1);
         assert_eq!(verify(claims), Err(TicketError::Early));
     }
 
     #[test]
-    fn short_secrets_and_unfit_names_are_refused() {
+    fn a_server_may_be_reached_by_name() {
+        let server_addr = "0.0.0.0:7000".parse().unwrap();
+        let at = |host: &str| Ticket { server_addr, server_host: Some(host.into()), ..ticket() };
+        let ticket = at("eu.play.example");
+        let url = key().issue(&ticket).unwrap();
+        assert_eq!((url.host(), url.port()), (Some("eu.play.example"), Some(7000)));
+        assert_eq!(key().verify(&token(&ticket), SERVER, NOW), Ok(ticket));
+        assert_eq!(key().issue(&at("h?Admin")), Err(UrlError::Host("h?Admin:7000".into())));
+    }
+
+    #[test]
+    fn short_secrets_are_refused() {
         assert_eq!(TicketKey::new(&[0; 31]).unwrap_err(), TicketError::ShortSecret(31));
-        let error = key().issue(&Ticket { name: "a?Admin".into(), ..ticket() });
-        assert_eq!(error, Err(UrlError::OptionValue("PlayerName".into())));
     }
 }
