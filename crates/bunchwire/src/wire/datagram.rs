@@ -8,9 +8,9 @@ use super::{BitReader, BitWriter, Malformed, Result, WireLayout, width_of};
 pub struct Framing {
     /// The Unreal release.
     pub layout: WireLayout,
-    /// Length of the number that some games put before every datagram, up to 32.
+    /// Length of what some games put before every datagram: Unreal's magic number, or bytes of their own.
     pub magic_bits: u32,
-    /// That number, as written. Any is accepted.
+    /// The number that is written there. Any is accepted.
     pub magic: u32,
 }
 
@@ -35,6 +35,7 @@ impl Prefix {
     /// Starts a datagram in `out`. A set bit after the body ends it.
     pub fn write(self, framing: Framing, out: &mut BitWriter) {
         out.write(framing.magic.into(), framing.magic_bits.min(32));
+        (32..framing.magic_bits).for_each(|_| out.write_bit(false));
         if framing.layout != WireLayout::Legacy {
             out.write(self.travel_count.into(), 2);
             out.write(self.client_id.into(), 3);

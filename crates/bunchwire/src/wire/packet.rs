@@ -1,6 +1,6 @@
 //! A packet: `history words - 1 u4 · ack u14 · seq u14 · history · timing · bunches · stop bit`.
 
-use super::{BitReader, BitWriter, Bunch, Malformed, Result, WireLayout};
+use super::{BitReader, BitWriter, Bunch, Malformed, Result, Side, WireLayout};
 
 /// Which of the peer's last 256 packets arrived. Bit `k` is about packet `ack - k`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -27,8 +27,19 @@ impl History {
 pub struct Timing {
     /// Milliseconds, in ten bits.
     pub clock: u16,
-    /// The sender's frame time in milliseconds.
-    pub frame_time: Option<u8>,
+    /// What it says of the sender's frame time.
+    pub frame_time: FrameTime,
+}
+
+/// The last part of a timing block: a flag, and perhaps a byte.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FrameTime {
+    /// The flag is clear.
+    Absent,
+    /// The flag is set, and nothing follows. Unreal's client sends this.
+    Flagged,
+    /// The flag is set, and milliseconds follow. Unreal's server sends this.
+    Millis(u8),
 }
 
 /// A packet's number and acknowledgements.
@@ -62,11 +73,14 @@ impl PacketHeader {
         out.write_bit(self.timing.is_some());
         if let Some(timing) = self.timing {
             out.write(timing.clock.into(), 10);
-            out.write_bit(timing.frame_time.is_some());
-            out.write_bytes(timing.frame_time.as_slice());
+            out.write_bit(timing.frame_time != FrameTime::Absent);
+            if let FrameTime::Millis(millis) = timing.frame_time {
+                out.write(millis.into(), 8);
+            }
         }
     }
 
+    /// Reads up to the frame-time flag.
     fn read(bits: &mut BitReader<'_>) -> Result<Self> {
         let history_words = bits.read(4)? as usize + 1;
         let ack = bits.read(Self::NUMBER_BITS)? as u16;
@@ -80,7 +94,7 @@ impl PacketHeader {
         let mut timing = None;
         if bits.read_bit()? {
             let clock = bits.read(10)? as u16;
-            let frame_time = if bits.read_bit()? { Some(bits.read(8)? as u8) } else { None };
+            let frame_time = if bits.read_bit()? { FrameTime::Flagged } else { FrameTime::Absent };
             timing = Some(Timing { clock, frame_time });
         }
         Ok(Self { seq, ack, history_words, history, timing })
@@ -96,10 +110,33 @@ pub struct Packet<'a> {
 }
 
 impl<'a> Packet<'a> {
-    /// Decodes the header of a datagram's body.
-    pub fn read(mut body: BitReader<'a>) -> Result<Self> {
+    /// Decodes the header of a datagram's body, from either end.
+    pub fn read(body: BitReader<'a>) -> Result<Self> {
+        Self::read_from(Side::Client, body)
+    }
+
+    /// Decodes the header of a body whose sender is known.
+    ///
+    /// Implementations differ on whether a client's frame-time flag has a byte behind it. So the
+    /// reading with which the bunches end at the stop bit is taken, and `sender` settles a tie.
+    pub fn read_from(sender: Side, mut body: BitReader<'a>) -> Result<Self> {
         body.strip_stop_bit()?;
-        Ok(Self { header: PacketHeader::read(&mut body)?, body })
+        let bare = Self { header: PacketHeader::read(&mut body)?, body };
+        let Some(timed) = bare.with_frame_time() else { return Ok(bare) };
+        let (usual, other) = if sender == Side::Server { (timed, bare) } else { (bare, timed) };
+        Ok(if usual.is_sound() || !other.is_sound() { usual } else { other })
+    }
+
+    /// The same bits, with a byte taken for a set frame-time flag.
+    fn with_frame_time(mut self) -> Option<Self> {
+        let timing =
+            self.header.timing.as_mut().filter(|it| it.frame_time == FrameTime::Flagged)?;
+        timing.frame_time = FrameTime::Millis(self.body.read(8).ok()? as u8);
+        Some(self)
+    }
+
+    fn is_sound(&self) -> bool {
+        WireLayout::ALL.iter().any(|&layout| self.bunches(layout).all(|bunch| bunch.is_ok()))
     }
 
     /// Whether this is only an acknowledgement or keep-alive.

@@ -37,7 +37,7 @@ fn a_hello_that_an_unreal_server_accepted_decodes_and_encodes_back() {
         hex::decode("003461e401000000c0ff4d0094f75f000d0004c0247f90050000000000000c").unwrap();
     let packet =
         Packet::read(Datagram::read(WireLayout::V5_7.into(), &bytes).unwrap().body).unwrap();
-    let timing = Some(Timing { clock: 1023, frame_time: None });
+    let timing = Some(Timing { clock: 1023, frame_time: FrameTime::Absent });
     assert_eq!(
         packet.header,
         PacketHeader { seq: 484, ack: 6221, history_words: 1, history: History::default(), timing }
@@ -223,9 +223,9 @@ proptest! {
     #[test]
     fn packets_read_back_in_every_layout(
         layout in 0..3usize,
-        magic_bits in 0..=32u32,
+        magic_bits in 0..=200u32,
         (seq, ack, words) in (0..16384u16, 0..16384u16, vec(any::<u32>(), 1..=8)),
-        timing in proptest::option::of((0..1024u16, any::<Option<u8>>())),
+        timing in proptest::option::of((0..1024u16, prop_oneof![Just(FrameTime::Absent), Just(FrameTime::Flagged), any::<u8>().prop_map(FrameTime::Millis)])),
         bunches in vec((bunch_header(), "[a-z]{1,8}|Actor|Voice", vec(any::<u8>(), 0..20), 0..160usize), 0..5),
     ) {
         let (layout, mut history) = (LAYOUTS[layout], History::default());
@@ -243,7 +243,9 @@ proptest! {
             bunches.iter().for_each(|bunch| bunch.write(layout, out));
             out.write(0b11, 2);
         });
-        let packet = Packet::read(Datagram::read(framing, out.bytes())?.body)?;
+        let is_timed = matches!(timing, Some(Timing { frame_time: FrameTime::Millis(_), .. }));
+        let sender = if is_timed { Side::Server } else { Side::Client };
+        let packet = Packet::read_from(sender, Datagram::read(framing, out.bytes())?.body)?;
         prop_assert_eq!(packet.header, header);
         let plain = |bunch: Bunch<'_>| (bunch.header, bunch.name, bunch.payload.len(), bunch.payload.to_vec());
         prop_assert_eq!(Vec::from_iter(packet.bunches(layout).flatten().map(plain)), Vec::from_iter(bunches.into_iter().map(plain)));

@@ -20,5 +20,6 @@ mod sealed;
 #[cfg(feature = "tickets")]
 mod tickets;
 mod timeouts;
+mod timing;
 mod types;
 mod wrap;
