@@ -4,7 +4,6 @@ use bunchwire::internals::wire::{
     Bunch, Datagram, Framing, Handshake, HandshakeStep, Malformed, Packet, PacketHeader, Result,
     Side, WireLayout,
 };
-use bunchwire::limits::PACKET_BYTES;
 
 use crate::LayoutSource;
 
@@ -43,7 +42,10 @@ impl Given {
                 Some((WireLayout::Legacy, LayoutSource::Packets)),
             ],
         };
-        self.magic_bits.map_or(0..=32, |bits| bits..=bits).flat_map(move |magic_bits| {
+        // Unreal's magic has up to 32 bits, and a game's own header whole bytes.
+        let guesses = (0..=32).chain((40..=128).step_by(8));
+        let guesses = guesses.take_while(move |_| self.magic_bits.is_none());
+        self.magic_bits.into_iter().chain(guesses).flat_map(move |magic_bits| {
             layouts.into_iter().flatten().map(move |(layout, source)| Format {
                 framing: Framing { layout, magic_bits, magic: 0 },
                 source,
@@ -114,7 +116,7 @@ impl Format {
         if datagram.prefix.handshake {
             return read_handshake(self.framing, bytes, Some(sender)).map(Framed::Handshake);
         }
-        let packet = Packet::read(datagram.body)?;
+        let packet = Packet::read_from(sender, datagram.body)?;
         let read_as = |layout| packet.bunches(layout).collect::<Result<Vec<_>>>();
         let bunches = match (read_as(self.framing.layout), self.source) {
             (Err(error), LayoutSource::Assumed) => {
@@ -130,14 +132,6 @@ impl Format {
             self.source = LayoutSource::Packets;
         }
         Ok(Framed::Packet(packet, bunches))
-    }
-
-    /// The size of the packets, if `bytes` is several that the system was to split. A capture on
-    /// the sender's machine sees them before it does.
-    pub fn segment_size(mut self, bytes: &[u8]) -> Option<usize> {
-        let mut is_packet =
-            |bytes| matches!(self.read(bytes, Side::Client), Ok(Framed::Packet(..)));
-        (1..bytes.len().min(PACKET_BYTES + 1)).find(|&size| bytes.chunks(size).all(&mut is_packet))
     }
 }
 

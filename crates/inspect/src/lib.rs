@@ -24,6 +24,7 @@ mod connection;
 mod event;
 mod framing;
 mod ledger;
+mod offload;
 mod options;
 mod page;
 mod payload;

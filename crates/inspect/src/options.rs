@@ -13,7 +13,7 @@ use crate::{Connection, Life};
 pub struct Options {
     /// The layout of all connections.
     pub layout: Option<WireLayout>,
-    /// The length of the magic before each datagram, up to 32.
+    /// The length of the magic, and of anything else of the game's own, before each datagram.
     pub magic_bits: Option<u32>,
     /// The schema of the Bunchwire game, in place of the one in the capture.
     pub schema: Option<Schema>,

@@ -14,7 +14,7 @@ use crate::connection::{Connections, Datagram, Route};
 use crate::framing::{Format, Framed, Given};
 use crate::ledger::Ledger;
 use crate::payload::Reader;
-use crate::{Options, Subject};
+use crate::{Options, Subject, offload};
 
 /// Datagrams of strangers are judged when there are this many, and again at `PATIENCE`.
 const FIRST_LOOK: usize = 4;
@@ -123,14 +123,22 @@ impl<'a> Switchboard<'a> {
         if udp.is_cut {
             return datagram.give_up(SNAPPED, "", ledger);
         }
+        let authored = self.author.zip(frame.remarks.is_outgoing);
+        let sender = authored.map(|((end, _), is_out)| if is_out { end } else { end.peer() });
+        let is_known = self.routes.contains_key(&pair_of(&datagram));
+        let Some(size) = offload::sealed_size(udp.payload, is_known) else {
+            return self.pass_on(datagram, sender, ledger);
+        };
+        ledger.report.datagrams += udp.payload.len().div_ceil(size) as u64 - 1;
+        for segment in udp.payload.chunks(size) {
+            self.pass_on(Datagram { bytes: segment.into(), ..datagram }, sender, ledger);
+        }
+    }
+
+    fn pass_on(&mut self, datagram: Datagram<'_>, sender: Option<Side>, ledger: &mut Ledger<'_>) {
         match self.routes.get_mut(&pair_of(&datagram)) {
             Some(route) => self.connections.receive(route, &datagram, ledger),
-            None => {
-                let authored = self.author.zip(frame.remarks.is_outgoing);
-                let sender =
-                    authored.map(|((end, _), is_out)| if is_out { end } else { end.peer() });
-                self.meet_stranger(datagram, sender, ledger);
-            }
+            None => self.meet_stranger(datagram, sender, ledger),
         }
     }
 

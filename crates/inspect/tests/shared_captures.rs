@@ -36,6 +36,13 @@ fn an_epic_titles_handshakes_decode_behind_their_magic_and_its_encrypted_packets
     }
 }
 
+#[test]
+fn a_clients_packets_with_the_frame_time_flag_decode() {
+    let reading = Reading::of(&file("frame-time-flag.pcap"));
+    assert_eq!(reading.counts(), [4, 0, 0, 1, 0, 0]);
+    assert_eq!(reading.all("control").next().unwrap()["name"], "Hello");
+}
+
 /// A recording of dpull/utcp: each line is an event of one side.
 struct Recording(Vec<Value>);
 

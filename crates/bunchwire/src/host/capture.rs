@@ -126,11 +126,25 @@ impl Recorder for Capture {
     }
 }
 
-/// Creates a file for the user alone, since what a capture holds includes tickets.
+/// Creates or replaces a file for the user alone, since what a capture holds includes tickets.
 pub fn create_private(path: &Path) -> io::Result<File> {
     let mut options = File::options();
     #[cfg(unix)]
-    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    {
+        use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
+
+        const PRIVATE: u32 = 0o600;
+        // The mode of `open` applies only to a new file. A pipe or a device is not ours to change.
+        if path.metadata().is_ok_and(|it| it.is_file() && it.permissions().mode() & 0o077 != 0) {
+            std::fs::set_permissions(path, PermissionsExt::from_mode(PRIVATE)).map_err(
+                |cause| {
+                    let text = format!("it cannot be made private, so remove it first: {cause}");
+                    io::Error::new(cause.kind(), text)
+                },
+            )?;
+        }
+        options.mode(PRIVATE);
+    }
     options.write(true).create(true).truncate(true).open(path)
 }
 

@@ -12,7 +12,6 @@ use anyhow::{anyhow, ensure};
 use bunchwire::internals::create_private;
 use bunchwire::internals::wire::{Side, WireLayout};
 use bunchwire_inspect::{Event, Filter, Options, Page, Watcher, inspect};
-use clap::value_parser;
 use indicatif::{ProgressBar, ProgressStyle};
 
 use self::events::Listing;
@@ -46,8 +45,8 @@ struct Reading {
     /// 5.7, 5.1 or legacy [default: worked out for each connection]
     #[arg(long, value_name = "LAYOUT")]
     wire_layout: Option<WireLayout>,
-    /// Bits of the game's magic before each datagram [default: worked out]
-    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(..=32))]
+    /// Bits of the game's own before each datagram, such as its magic [default: worked out]
+    #[arg(long, value_name = "N")]
     magic_bits: Option<u32>,
     /// A Bunchwire game's schema, for a capture that --capture did not write
     #[arg(long, value_name = "FILE", value_hint = clap::ValueHint::FilePath)]

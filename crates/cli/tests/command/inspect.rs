@@ -133,6 +133,16 @@ fn the_page_is_private_and_is_written_although_the_events_reader_has_left() {
     assert_eq!(std::os::unix::fs::MetadataExt::mode(&std::fs::metadata(page).unwrap()) & 0o77, 0);
 }
 
+#[test]
+fn the_magic_may_be_longer_than_unreals() {
+    let machine = Machine::new();
+    let file = path_in(&machine, "demo.pcapng");
+    stdout_of(&mut bunchwire(&["demo", "--capture", &file]));
+    // The demo has none, so skipping eight bytes spoils every packet.
+    let (_, report) = inspect(&file, &["--magic-bits", "64"]);
+    assert!(report["undecoded"].as_u64() > Some(0) && report["spawns"] == 0, "{report}");
+}
+
 fn probe(addr: &str, args: &[&str]) -> Value {
     let output =
         bunchwire(&["probe", addr, "--json", "--timeout", "40"]).args(args).output().unwrap();

@@ -1,6 +1,7 @@
 //! The two file formats, read as a stream of frames.
 
 mod description;
+mod pcapng;
 mod udp;
 
 use std::io::{self, ErrorKind, Read};
@@ -9,14 +10,8 @@ use std::time::Duration;
 
 use pcap_file::DataLink;
 use pcap_file::pcap::{PcapReadError, PcapReader, PcapTsResolution};
-use pcap_file::pcapng::blocks::INTERFACE_DESCRIPTION_BLOCK;
-use pcap_file::pcapng::{Block, PcapNgReadError, PcapNgReader, PcapNgState};
 
 pub(crate) use self::description::{Description, Remarks};
-
-const PCAPNG_MAGIC: [u8; 4] = [0x0a, 0x0d, 0x0d, 0x0a];
-/// The reader keeps the description of every interface.
-const INTERFACE_BYTES: usize = 1 << 20;
 
 const CUT_SHORT: &str =
     "it ends in the middle of a record, so it was cut short or is still growing";
@@ -61,7 +56,7 @@ pub(crate) fn read(
     take: impl FnMut(Item<'_>) -> ControlFlow<&'static str>,
 ) -> Result<Trouble, Error> {
     let mut start = Vec::new();
-    input.by_ref().take(PCAPNG_MAGIC.len() as u64).read_to_end(&mut start)?;
+    input.by_ref().take(pcapng::MAGIC.len() as u64).read_to_end(&mut start)?;
     let input = start.as_slice().chain(input);
     match start[..] {
         [] => Err(Error::NotACapture("it is empty")),
@@ -73,7 +68,7 @@ pub(crate) fn read(
         [0xff, 0xfe, ..] => Err(Error::NotACapture(
             "it is UTF-16 text, which PowerShell's > makes of a capture; write it with -w FILE",
         )),
-        _ if start == PCAPNG_MAGIC => read_pcapng(input, take),
+        _ if start == pcapng::MAGIC => pcapng::read(input, take),
         _ => read_pcap(input, take),
     }
 }
@@ -85,6 +80,8 @@ fn read_pcap(
     let io_error = |error| if let PcapReadError::Io(error) = error { Some(error) } else { None };
     let mut reader = PcapReader::new(input).map_err(|error| refusal(io_error(error)))?;
     let header = reader.header();
+    // The upper half may give the length of a checksum behind each frame, which IP's length leaves out.
+    let link = DataLink::from(u32::from(header.datalink) & 0xffff);
     // The checked reader refuses what real tools write, such as a frame over the snap length.
     while let Some(record) = reader.next_raw_packet() {
         let record = match record {
@@ -96,8 +93,7 @@ fn read_pcap(
             PcapTsResolution::NanoSecond => Duration::from_nanos(record.ts_frac.into()),
         };
         let time = Some(Duration::from_secs(record.ts_sec.into()) + fraction);
-        let frame =
-            Frame { time, link: header.datalink, bytes: &record.data, remarks: Remarks::default() };
+        let frame = Frame { time, link, bytes: &record.data, remarks: Remarks::default() };
         if let ControlFlow::Break(cause) = take(Item::Frame(frame)) {
             return Ok(Some(cause));
         }
@@ -105,57 +101,13 @@ fn read_pcap(
     Ok(None)
 }
 
-fn read_pcapng(
-    input: impl Read,
-    mut take: impl FnMut(Item<'_>) -> ControlFlow<&'static str>,
-) -> Result<Trouble, Error> {
-    let io_error = |error| if let PcapNgReadError::Io(error) = error { Some(error) } else { None };
-    let mut reader = PcapNgReader::new(input).map_err(|error| refusal(io_error(error)))?;
-    let mut flow = take(Item::Section(Description::read(reader.section())?));
-    let mut interface_bytes = 0;
-    while flow.is_continue()
-        && let Some(record) = reader.next_raw_block()
-    {
-        let (record, state) = match record {
-            Ok(record) => record,
-            Err(error) => return trouble(io_error(error)),
-        };
-        if record.type_ == INTERFACE_DESCRIPTION_BLOCK {
-            interface_bytes += record.initial_len as usize;
-            if interface_bytes > INTERFACE_BYTES {
-                return Ok(Some("it describes too many interfaces"));
-            }
-        }
-        flow = match &record.try_into_block(state) {
-            Ok(Block::SectionHeader(section)) => take(Item::Section(Description::read(section)?)),
-            Ok(block) => frame_in(block, state).map_or(flow, |frame| take(Item::Frame(frame))),
-            Err(_) => take(Item::Damaged),
-        };
-    }
-    Ok(flow.break_value())
-}
-
-fn frame_in<'a>(block: &'a Block<'_>, state: &PcapNgState) -> Option<Frame<'a>> {
-    let (interface, time, bytes, remarks) = match block {
-        Block::EnhancedPacket(packet) => {
-            let remarks = Remarks::read(&packet.options);
-            (packet.interface_id, Some(packet.timestamp), &packet.data, remarks)
-        }
-        Block::Packet(packet) => {
-            (packet.interface_id.into(), Some(packet.timestamp), &packet.data, Remarks::default())
-        }
-        Block::SimplePacket(packet) => (0, None, &packet.data, Remarks::default()),
-        _ => return None,
-    };
-    Some(Frame { time, link: state.interfaces().get(interface as usize)?.linktype, bytes, remarks })
-}
-
 /// What to say when the file's header cannot be read.
 fn refusal(error: Option<io::Error>) -> Error {
     match error {
         Some(error) if error.kind() != ErrorKind::UnexpectedEof => error.into(),
         _ => Error::NotACapture(
-            "it has no pcap or pcapng header; make one with --capture, tcpdump -w or Wireshark",
+            "it has no pcap or pcapng header; make one with --capture, tcpdump -w or Wireshark, \
+             or convert another format with editcap",
         ),
     }
 }

@@ -2,12 +2,13 @@
 
 use std::net::{IpAddr, SocketAddr};
 
-use etherparse::{EtherType, LaxNetSlice, LaxSlicedPacket, TransportSlice, UdpHeader};
+use etherparse::{EtherType, IpNumber, LaxNetSlice, LaxSlicedPacket, TransportSlice, UdpHeader};
 use pcap_file::DataLink;
 
 use super::Frame;
 
 const NOT_UDP: &str = "not UDP";
+const BAD_HEADERS: &str = "its headers are damaged, or cut by the capture's snap length";
 
 pub(crate) struct Udp<'a> {
     pub from: SocketAddr,
@@ -24,6 +25,8 @@ impl<'a> Frame<'a> {
         if packet.ip_payload().is_some_and(|payload| payload.fragmented) {
             return Err("a fragment of an IP packet, which is not put together");
         }
+        let is_other = packet.ip_payload().is_some_and(|it| it.ip_number != IpNumber::UDP);
+        let cause = if is_other || packet.stop_err.is_none() { NOT_UDP } else { BAD_HEADERS };
         let (from, to): (IpAddr, IpAddr) = match &packet.net {
             Some(LaxNetSlice::Ipv4(ip)) => {
                 (ip.header().source_addr().into(), ip.header().destination_addr().into())
@@ -31,9 +34,9 @@ impl<'a> Frame<'a> {
             Some(LaxNetSlice::Ipv6(ip)) => {
                 (ip.header().source_addr().into(), ip.header().destination_addr().into())
             }
-            _ => return Err(NOT_UDP),
+            _ => return Err(cause),
         };
-        let Some(TransportSlice::Udp(udp)) = packet.transport else { return Err(NOT_UDP) };
+        let Some(TransportSlice::Udp(udp)) = packet.transport else { return Err(cause) };
         Ok(Udp {
             from: SocketAddr::new(from, udp.source_port()),
             to: SocketAddr::new(to, udp.destination_port()),
@@ -55,10 +58,12 @@ impl<'a> Frame<'a> {
             // The address family's number differs between systems, and IP has its own version.
             DataLink::NULL | DataLink::LOOP => ip_after(4),
             DataLink::RAW | DataLink::IPV4 | DataLink::IPV6 => ip_after(0),
+            // Systems' own numbers for raw IP, which older tools wrote into files.
+            link if matches!(u32::from(link), 12 | 14) => ip_after(0),
             _ => {
                 return Err("its link type is none of Ethernet, Linux cooked, loopback and raw IP");
             }
         };
-        packet.ok_or(NOT_UDP)
+        packet.ok_or(BAD_HEADERS)
     }
 }

@@ -13,7 +13,7 @@ use super::packets::Tracker;
 use crate::framing::{Format, Framed};
 use crate::ledger::{Ledger, Place};
 use crate::payload::Reader;
-use crate::{Connection, Detail, EventKind, LayoutSource, Subject};
+use crate::{Connection, Detail, EventKind, LayoutSource, Subject, offload};
 
 /// How many of the newest connections are searched for one that has moved.
 const RECENT: usize = 4096;
@@ -131,8 +131,10 @@ impl Connections {
                 {
                     return;
                 }
-                if route.current.is_some_and(|it| self.trackers[it].has_packets())
-                    && let Some(size) = route.format.segment_size(bytes)
+                // A handshake with no packet behind it suggests encryption, and a search in vain.
+                let has_packets = |it: usize| self.trackers[it].has_packets();
+                if route.current.map_or(route.dialing.is_none(), has_packets)
+                    && let Some(size) = offload::packet_size(bytes, route.format, from)
                 {
                     ledger.report.datagrams += bytes.len().div_ceil(size) as u64 - 1;
                     for segment in bytes.chunks(size) {

@@ -108,11 +108,11 @@ fn describe(control: &ControlMessage) -> Detail {
             Detail::new("Upgrade").with("network_version", *network_version)
         }
         M::Login { url, id, platform, .. } => Detail::new("Login")
-            .with("url", &**url)
+            .with("url", without_secrets(url))
             .with("id", id_text(id))
             .with("platform", &**platform),
         M::JoinSplit { url, id } => {
-            Detail::new("JoinSplit").with("url", &**url).with("id", id_text(id))
+            Detail::new("JoinSplit").with("url", without_secrets(url)).with("id", id_text(id))
         }
         M::Netspeed(rate) => Detail::new("Netspeed").with("rate", *rate),
         M::PcSwap(number) => Detail::new("PCSwap").with("number", *number),
@@ -130,6 +130,24 @@ fn describe(control: &ControlMessage) -> Detail {
     };
     detail.values.retain(|_, value| value != "");
     detail
+}
+
+/// Reports and pages get passed around, so they must not let their reader log in. This works on
+/// the text, since a URL that does not parse has its secrets too.
+fn without_secrets(url: &str) -> String {
+    let hide = |part: &str| {
+        let (name, value) = part.trim_start_matches('=').split_once('=')?;
+        let value = value.trim_end_matches(['?', '#']);
+        let secret = match &*name.to_ascii_lowercase() {
+            // A ticket's claims are of use to a reader, and of none without its signature.
+            "ticket" => value.rsplit('.').next()?,
+            "password" => value,
+            _ => return None,
+        };
+        let (shown, end) = part.rsplit_once(secret).filter(|_| !secret.is_empty())?;
+        Some(format!("{shown}(hidden){end}"))
+    };
+    url.split_inclusive(['?', '#']).map(|part| hide(part).unwrap_or_else(|| part.into())).collect()
 }
 
 /// A notice is a JSON object with one member, which has the fields or is a text.

@@ -159,10 +159,106 @@ fn what_is_no_capture_is_refused_with_its_cause() {
         (b"\x1f\x8b\x08\x00 and so on", "compressed"),
         (b"\xff\xfe\x24\x25\x1c\x25", "UTF-16"),
         (b"12:00:01 IP localhost.7777 > localhost.50000: UDP, length 31", "tcpdump -w"),
-        (b"\x0a\x0d\x0d\x0a\x1c", "no pcap or pcapng header"),
+        (b"\x0a\x0d\x0d\x0a\x1c", "pcapng header is cut short"),
     ];
     for (bytes, cause) in cases {
         let error = inspect(bytes, &Options::default(), &mut ()).unwrap_err().to_string();
         assert!(error.contains(cause), "{error}");
+    }
+}
+
+/// A little-endian pcapng block, written by hand because the library refuses what these tests need.
+fn block(kind: u32, fields: &[&[u8]], options: &[(u16, &[u8])]) -> Vec<u8> {
+    let mut body = fields.concat();
+    for (code, value) in options {
+        body.resize(body.len().next_multiple_of(4), 0);
+        body.extend([&code.to_le_bytes(), &(value.len() as u16).to_le_bytes(), *value].concat());
+    }
+    body.resize(body.len().next_multiple_of(4), 0);
+    let length = (body.len() as u32 + 12).to_le_bytes();
+    [&kind.to_le_bytes()[..], &length, &body, &length].concat()
+}
+
+fn section(options: &[(u16, &[u8])]) -> Vec<u8> {
+    block(0x0a0d_0d0a, &[&[0x4d, 0x3c, 0x2b, 0x1a, 1, 0, 0, 0], &[0xff; 8]], options)
+}
+
+fn raw_interface(options: &[(u16, &[u8])]) -> Vec<u8> {
+    block(1, &[&[101, 0, 0, 0, 0, 0, 0, 0]], options)
+}
+
+/// The login in blocks of this `kind`, on an interface whose clock has `rate` ticks a second.
+fn packets(kind: u32, interface: u32, rate: u128, options: &[(u16, &[u8])]) -> Vec<u8> {
+    let packet = |datagram: Datagram| {
+        let ticks = (datagram.time.as_nanos() * rate).div_ceil(1_000_000_000);
+        let data = datagram.ip_packet();
+        let length = data.len() as u32;
+        let fields = [interface, (ticks >> 32) as u32, ticks as u32, length, length];
+        block(kind, &[fields.map(u32::to_le_bytes).as_flattened(), &data], options)
+    };
+    login().into_iter().flat_map(packet).collect()
+}
+
+#[track_caller]
+fn assert_is_the_login(capture: &[u8]) -> Reading {
+    let reading = Reading::of(capture);
+    assert_eq!(json!([reading.report.frames, reading.report.problems]), json!([9, []]));
+    assert_eq!(reading.events, Reading::of(&pcap(&login())).events);
+    reading
+}
+
+#[test]
+fn text_that_is_not_utf8_and_options_of_a_wrong_size_hide_no_datagram() {
+    let options: &[(u16, &[u8])] =
+        &[(1, b"caf\xe9"), (2, b"R\xe9seau"), (3, b"\xb1\xbe"), (4, b"\xff")];
+    let names = block(4, &[&[1, 0, 8, 0, 10, 0, 0, 1], b"h\xf4t\0", &[0; 4]], &[]);
+    // The enhanced block, and the obsolete one before it.
+    for kind in [6, 2] {
+        let packets = packets(kind, 0, 1_000_000, options);
+        assert_is_the_login(
+            &[section(options), raw_interface(options), names.clone(), packets].concat(),
+        );
+    }
+}
+
+#[test]
+fn time_is_read_at_any_resolution_and_offset() {
+    let offset = 1_700_000_000i64.to_le_bytes();
+    for (resolution, rate) in [
+        (3, 1000),
+        (10, 10u128.pow(10)),
+        (12, 10u128.pow(12)),
+        (0x80 | 32, 1 << 32),
+        (0x80 | 63, 1 << 63),
+    ] {
+        let interface = raw_interface(&[(9, &[resolution]), (14, &offset)]);
+        let capture = [section(&[]), interface, packets(6, 0, rate, &[])].concat();
+        assert_eq!(assert_is_the_login(&capture).report.started, 1.7e9);
+    }
+}
+
+#[test]
+fn a_damaged_interface_and_a_huge_block_of_another_kind_are_passed_over() {
+    let (damaged, secrets) = (block(1, &[], &[]), block(10, &[&vec![0; 9 << 20]], &[]));
+    let packets = packets(6, 1, 1_000_000, &[]);
+    assert_is_the_login(&[section(&[]), damaged, raw_interface(&[]), secrets, packets].concat());
+}
+
+#[test]
+fn a_link_type_may_carry_a_checksums_length_or_be_a_systems_own_number_for_raw_ip() {
+    for (number, link) in
+        [(0x2400_0001, DataLink::ETHERNET), (12, DataLink::RAW), (14, DataLink::RAW)]
+    {
+        assert_is_the_login(&pcap_of(&frames(link, &login()), number.into(), Endianness::Little));
+    }
+}
+
+#[test]
+fn a_frame_that_ends_within_its_headers_is_not_said_to_be_another_protocol() {
+    for length in [10, 30, 42] {
+        let mut frames = frames(DataLink::ETHERNET, &login());
+        frames[8].1.truncate(length);
+        let report = Reading::of(&pcap_of(&frames, DataLink::ETHERNET, Endianness::Big)).report;
+        assert!(report.problems[0].cause.contains("snap length"), "{:?}", report.problems);
     }
 }

@@ -10,7 +10,7 @@ use bunchwire::testkit::{Conditions, Direction, Fate, Testbed};
 use bunchwire::{ClientEvent, Envelope, Schema, ServerEvent, Setup};
 use serde_json::{Map, Value, json};
 
-use crate::game::{Game, Poke, ROUGH, datagrams_of, schema};
+use crate::game::{Game, Poke, ROUGH, Ship, datagrams_of, schema};
 use crate::support::{Datagram, Reading, pcap};
 
 fn played(envelope: Envelope, conditions: Conditions, seed: u64) -> Game {
@@ -193,8 +193,8 @@ fn a_capture_that_starts_in_mid_connection_gives_the_actors_that_spawn_in_it() {
     }
 }
 
-#[test]
-fn a_sealed_connection_seen_from_the_network_shows_its_handshake_and_says_what_to_do() {
+/// What the network carries of a sealed login, and of a large actor's spawn.
+fn sealed_traffic() -> Vec<Datagram> {
     let mut bed = Testbed::new(Setup::new(schema()), 0).unwrap();
     let (seen, client) = (Rc::new(RefCell::new(Vec::new())), "10.0.0.2:50000".parse().unwrap());
     let sink = seen.clone();
@@ -210,10 +210,47 @@ fn a_sealed_connection_seen_from_the_network_shows_its_handshake_and_says_what_t
         Fate::Pass
     });
     bed.join("Ann");
-    let report = Reading::of(&pcap(&seen.borrow())).report;
+    bed.server.spawn(Ship { name: "x".repeat(5000), ..Ship::default() }).unwrap();
+    bed.run(Duration::from_secs(1));
+    seen.take()
+}
+
+#[test]
+fn a_sealed_connection_seen_from_the_network_shows_its_handshake_and_says_what_to_do() {
+    let report = Reading::of(&pcap(&sealed_traffic())).report;
     assert!(report.connections[0].sealed && report.handshakes >= 5 && report.undecoded > 4);
     assert_eq!((report.problems.len(), report.problems[0].count), (1, report.undecoded));
     assert!(report.problems[0].cause.contains("--capture"));
+}
+
+#[test]
+fn each_sealed_datagram_counts_in_a_run_that_the_system_had_yet_to_split() {
+    let apart = sealed_traffic();
+    // Offload joins datagrams of one size, and a last one that may be shorter.
+    let mut runs: Vec<(Datagram, usize)> = Vec::new();
+    for datagram in &apart {
+        match runs.last_mut() {
+            Some((run, size))
+                if run.from == datagram.from
+                    && datagram.bytes.len() <= *size
+                    && run.bytes.len().is_multiple_of(*size) =>
+            {
+                run.bytes.extend(&datagram.bytes)
+            }
+            _ => runs.push((datagram.clone(), datagram.bytes.len())),
+        }
+    }
+    let runs = Vec::from_iter(runs.into_iter().map(|(run, _)| run));
+    assert!(runs.iter().any(|run| run.bytes.len() > 2000));
+    // With the handshake, and without it.
+    for skipped in [0, 4] {
+        let [apart, runs] = [&apart, &runs].map(|it| Reading::of(&pcap(&it[skipped..])));
+        let traffic = |it: &Reading| json!(it.report.connections)[0]["to_client"].clone();
+        assert_eq!((runs.counts(), traffic(&runs)), (apart.counts(), traffic(&apart)));
+    }
+
+    let pattern = Datagram { bytes: [1, 0].repeat(200), ..apart[0].clone() };
+    assert_eq!(Reading::of(&pcap(&[pattern])).report.datagrams, 1);
 }
 
 #[test]
@@ -310,4 +347,15 @@ fn a_capture_that_can_no_longer_be_written_ends_with_one_warning() {
     let is_warning =
         |it: &ServerEvent| matches!(it, ServerEvent::Warning(text) if text.contains("capture"));
     assert_eq!(game.bed.server_events().into_iter().filter(is_warning).count(), 1);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_capture_over_a_file_that_others_could_read_is_private() {
+    use std::os::unix::fs::PermissionsExt;
+
+    let old = tempfile::NamedTempFile::new().unwrap();
+    old.as_file().set_permissions(PermissionsExt::from_mode(0o644)).unwrap();
+    Testbed::new(Setup::new(schema()), 0).unwrap().server.capture(old.path()).unwrap();
+    assert_eq!(old.path().metadata().unwrap().permissions().mode() & 0o777, 0o600);
 }

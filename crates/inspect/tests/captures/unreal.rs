@@ -327,3 +327,44 @@ fn packets_that_the_system_had_yet_to_split_are_read_one_by_one() {
     script.raw(Server, run.into_iter().flat_map(|it| it.bytes).collect());
     assert_eq!((script.read().report.frames, script.read().counts()), (10, apart));
 }
+
+#[test]
+fn a_run_counts_as_its_packets_when_it_is_the_first_thing_captured() {
+    let mut script = Script::new(WireLayout::V5_7);
+    for length in [900, 900, 300] {
+        script.send(Server, &[unreliable(3, block(None, length))]);
+    }
+    let run = script.datagrams.split_off(0);
+    script.raw(Server, run.into_iter().flat_map(|it| it.bytes).collect());
+    (0..4).for_each(|_| script.send(Client, &[]));
+    assert_eq!(script.read().counts()[..4], [7, 0, 0, 3]);
+}
+
+#[test]
+fn a_games_own_bytes_before_each_datagram_are_skipped() {
+    let mut script = Script::logged_in(WireLayout::V5_7, "Ann");
+    spawn_controller(&mut script);
+    let expected = script.read().counts();
+    for (length, given) in [(8, None), (16, None), (8, Some(64)), (100, Some(800))] {
+        let mut datagrams = script.datagrams.clone();
+        for (number, datagram) in datagrams.iter_mut().enumerate() {
+            datagram.bytes.splice(..0, (0..length).map(|at| (37 * number + 101 * at) as u8));
+        }
+        for skipped in [0, 4] {
+            let reading = Reading::with(&pcap(&datagrams[skipped..]), |it| it.magic_bits = given);
+            assert_eq!(reading.counts()[2..], expected[2..], "{length} {skipped}");
+            assert_eq!(reading.report.connections[0].magic_bits as usize, 8 * length);
+        }
+    }
+}
+
+#[test]
+fn a_tickets_signature_and_a_password_are_not_shown() {
+    let name = "Ann?ticket=head.claims.SECRET?=Password=SECRET%3F?Team=2#Gate";
+    let reading = Script::logged_in(WireLayout::V5_7, name).read();
+    assert!(!json!([reading.events, reading.report]).to_string().contains("SECRET"));
+    assert_eq!(
+        reading.all("control").find(|it| it["name"] == "Login").unwrap()["values"]["url"],
+        "?Name=Ann?ticket=head.claims.(hidden)?=Password=(hidden)?Team=2#Gate"
+    );
+}
