@@ -10,6 +10,7 @@ pub use crate::host::{
 };
 pub use crate::link::SealedDatagram;
 pub use crate::replication::observer::{Observation, ObservedActor, Observer, StateBunch};
+pub use crate::schema::clamps::watch_clamps;
 pub use crate::schema::error::ValueError;
 
 /// What the text of a `CloseReason` message says.

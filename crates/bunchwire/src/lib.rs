@@ -23,7 +23,7 @@
 //!
 //! let mut bed = Testbed::new(Setup::new(Schema::builder().actor::<Hero>().build()?), 0)?;
 //! bed.on_server_event(|server, event| match event {
-//!     ServerEvent::Joined { player, resumed: false, .. } => {
+//!     ServerEvent::NeedsPawn { player, .. } => {
 //!         let hero = server.spawn(Hero { position: [0.0; 3], health: 50 }).unwrap();
 //!         server.possess(*player, hero).unwrap();
 //!     }

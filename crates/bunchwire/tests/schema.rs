@@ -130,7 +130,7 @@ fn the_hash_covers_the_wire_and_not_the_tuning() {
         Schema::builder().class(class).build().unwrap().hash()
     };
     // If this moves, builds from before the change can no longer join those from after it.
-    let original = 0xa82a_bfe1;
+    let original = 0x3451_56b7;
     assert_eq!(hash(|_| ()), original);
     assert_eq!(
         hash(|class| (class.priority, class.relevancy) = (9.0, Relevancy::Always)),

@@ -48,7 +48,7 @@ const BY_HAND: &str = r#"{
     "name": "Door", "position": "position",
     "properties": [
       {"name": "position", "type": "array", "len": 3,
-       "of": {"type": "f32", "step": 0.01, "range": [-10000, 10000]}},
+       "of": {"type": "f32", "step": 0.01}},
       {"name": "health", "type": "i32", "range": [0, 100]},
       {"name": "sign", "type": "text", "max_len": 8, "condition": "owner_only"},
       {"name": "twin", "type": "reference", "class": "Door"},
@@ -127,7 +127,7 @@ fn a_mistake_is_named_with_its_place() {
         (r#""max_len": 8"#, r#""bits": 8"#, "Door.sign: the type text takes no `bits`"),
         (r#""len": 3"#, r#""len": 2.5"#, "expected a whole number"),
         (r#""len": 3,"#, "", "Door.position: the type array needs `len`"),
-        (r#""step": 0.01,"#, "", "Door.position: the type f32 needs a `step`"),
+        (r#""step": 0.01"#, r#""range": [0, 1]"#, "Door.position: the type f32 needs a `step`"),
         ("[0, 100]", "[0, 0.5]", "Door.health: the type i32 needs a `range` of whole numbers"),
         ("[0, 100]", "[100, 0]", "Door.health: the range 100..=0 is empty"),
         (r#""name": "twin","#, "", "Door: a property has no `name`"),
@@ -140,7 +140,7 @@ fn a_mistake_is_named_with_its_place() {
             "level Hall, actor Hatch: its class is not",
         ),
         (r#""sign": "Café""#, r#""sing": """#, "actor Gate: Door has no property sing"),
-        ("[1.5, -2, 0]", "[1.5, 1e9, 0]", "actor Gate: position[1]: expected a number from -10000"),
+        ("[1.5, -2, 0]", "[1.5, 1e11, 0]", "actor Gate: position[1]: expected a number from -1099"),
     ] {
         assert!(BY_HAND.contains(right), "{right}");
         let error = Schema::from_json(BY_HAND.replacen(right, wrong, 1)).unwrap_err().to_string();

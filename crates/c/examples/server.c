@@ -141,7 +141,9 @@ static void on_event(const struct game *game, const bw_event *event) {
     switch (event->kind) {
     case BW_EVENT_JOINED:
         printf("player %u %s\n", (unsigned)event->player, event->resumed ? "resumed" : "joined");
-        if (event->pawn == 0) give_ship(game, event->player);
+        break;
+    case BW_EVENT_NEEDS_PAWN:
+        give_ship(game, event->player);
         break;
     case BW_EVENT_LEFT:
         printf("player %u left\n", (unsigned)event->player);

@@ -19,7 +19,7 @@ pub enum bw_event_kind {
     /// Both: something that the game's author should know, in `text`.
     BW_EVENT_WARNING = 0,
     /// Both: `name` is in the game, with the controller `actor`, and has `resumed` or not. A server
-    /// gets `player`, and should now give it a `pawn` if it has none.
+    /// gets `player`. Its `pawn` is 0 if it has none.
     BW_EVENT_JOINED = 1,
     /// Both: `rpc`, called `name`, was called on `actor` of `actor_class`. A server gets the calling
     /// `player`. `bw_get_arg` has the arguments.
@@ -50,6 +50,11 @@ pub enum bw_event_kind {
     BW_EVENT_CLOSED = 12,
     /// Client: it has lost its connection and will try again, as `bAutoReconnect` asks.
     BW_EVENT_RECONNECTING = 13,
+    /// Server: `player` is connected, has the map and lacks a pawn: give it one, now or later. It
+    /// comes once after each join, travel and loss of a pawn.
+    BW_EVENT_NEEDS_PAWN = 14,
+    /// Server: the client of `player` has loaded the map `name`, after a travel.
+    BW_EVENT_MAP_LOADED = 15,
 }
 
 /// Why a connection ended, or why an actor despawned. More may be added.
@@ -176,6 +181,12 @@ impl Endpoint {
             }
             ServerEvent::Expired { player, name, .. } => {
                 (player, self.event(BW_EVENT_EXPIRED, &name, ""))
+            }
+            ServerEvent::NeedsPawn { player, .. } => {
+                (player, self.event(BW_EVENT_NEEDS_PAWN, "", ""))
+            }
+            ServerEvent::MapLoaded { player, map, .. } => {
+                (player, self.event(BW_EVENT_MAP_LOADED, &map, ""))
             }
             ServerEvent::Rpc { player, call, .. } => (player, self.rpc(call)),
             ServerEvent::ServerCmd { player, line, .. } => {

@@ -1,12 +1,13 @@
 //! Remote procedure calls, as both ends encode and receive them.
 
 use std::any::TypeId;
+use std::borrow::Cow;
 use std::fmt;
 
 use super::entry::push_optional_guid;
 use super::message::Tag;
 use crate::limits;
-use crate::schema::{ActorId, Rpc, RpcInfo, Schema, Target};
+use crate::schema::{ActorId, Epoch, Rpc, RpcInfo, Schema, Target, watch_clamps};
 use crate::wire::{BitReader, BitWriter, Malformed, Packer, Result};
 
 /// Why a call was not sent.
@@ -90,7 +91,14 @@ impl Call {
     /// The arguments, if this is a call of `R`.
     pub fn get<R: Rpc>(&self) -> Option<R> {
         let info = self.rpc();
-        (info.type_id == Some(TypeId::of::<R>())).then(|| R::read_args(&info.args, &self.args))
+        (info.type_id == Some(TypeId::of::<R>())).then(|| {
+            let mut args = Cow::from(&self.args);
+            if info.args.has_references() {
+                let mut stamp = |guid: &mut u64| *guid = self.actor.epoch().word(*guid);
+                info.args.visit_references(args.to_mut(), &mut stamp);
+            }
+            R::read_args(&info.args, &args)
+        })
     }
 
     /// The arguments as JSON.
@@ -134,6 +142,8 @@ pub(crate) struct Request<'a> {
     pub index: usize,
     pub info: &'a RpcInfo,
     pub args: Vec<u64>,
+    /// An argument did not fit its range.
+    pub is_clamped: bool,
 }
 
 impl<'a> Request<'a> {
@@ -146,8 +156,8 @@ impl<'a> Request<'a> {
         let info =
             info.ok_or_else(|| CallError::Invalid("the handle is of another class".into()))?;
         let mut args = Vec::new();
-        rpc.write_args(&info.args, &mut args);
-        Ok(Self { index, info, args })
+        let ((), is_clamped) = watch_clamps(|| rpc.write_args(&info.args, &mut args));
+        Ok(Self { index, info, args, is_clamped })
     }
 
     pub fn named(
@@ -164,12 +174,13 @@ impl<'a> Request<'a> {
         let args = rpcs[index]
             .args_from_json(args)
             .map_err(|error| CallError::Invalid(error.to_string()))?;
-        Ok(Self { index, info: &rpcs[index], args })
+        Ok(Self { index, info: &rpcs[index], args, is_clamped: false })
     }
 
     /// Encodes the message, if the call may go from this end.
     pub(super) fn encode(
-        &self,
+        &mut self,
+        epoch: Epoch,
         from_client: bool,
         sub_object: Option<ActorId>,
     ) -> std::result::Result<BitWriter, CallError> {
@@ -177,6 +188,7 @@ impl<'a> Request<'a> {
             let caller = if from_client { "the server" } else { "the owning client" };
             return Err(CallError::WrongDirection { name: self.info.name.clone(), caller });
         }
+        epoch.strip(&self.info.args, &mut self.args);
         let bits = self
             .info
             .args

@@ -3,6 +3,7 @@
 //! The server's side knows connections and players only by opaque ids.
 
 mod call;
+mod clamped;
 mod client;
 mod entry;
 mod layout;
@@ -37,6 +38,11 @@ impl PlayerId {
     /// A number that no other player of this server has had.
     pub fn number(self) -> u32 {
         self.serial.get()
+    }
+
+    /// The least id that could have this number, for searching an ordered map.
+    pub(crate) fn first_numbered(number: u32) -> Option<Self> {
+        Some(Self { serial: NonZeroU32::new(number)?, slot: 0 })
     }
 }
 

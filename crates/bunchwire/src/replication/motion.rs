@@ -1,5 +1,8 @@
 //! Moving values, sent as only as many low bits as reach the new value from any that the client may
 //! hold (W-LSB, RFC 3095): `width · that many bits of each lane`.
+//!
+//! An unbounded value that is sent whole goes the same way, from zero. A width of 0 introduces that
+//! form in an update, where it is the shorter one.
 
 use crate::limits;
 use crate::schema::MotionLanes;
@@ -57,6 +60,12 @@ pub(super) fn next_place(history: &[Step], count: u64, rings: usize) -> u64 {
     history[count as usize % limits::MOTION_HISTORY * rings].0
 }
 
+/// The low bits of each lane that reach `value` from `origin`.
+fn width_from(origin: u64, value: &[u64]) -> u32 {
+    let magnitude = |&lane: &u64| if lane < origin { origin - lane - 1 } else { lane - origin };
+    width_of(value.iter().map(magnitude).fold(0, u64::max)) + 1
+}
+
 impl Motion {
     pub fn new(lanes: MotionLanes, ring: usize, rings: usize) -> Self {
         Self { lanes, ring, rings, width_bits: width_of(lanes.bits.into()) }
@@ -112,11 +121,32 @@ impl Motion {
     /// Writes `value` whole, or with a `width`, only its low bits.
     #[inline(always)]
     pub fn write(&self, value: &[u64], width: Option<u32>, out: &mut Packer<'_>) {
-        if let Some(width) = width {
-            out.push(width.into(), self.width_bits);
-        }
-        let width = width.unwrap_or(self.lanes.bits);
+        let width = match (width, self.lanes.origin) {
+            (Some(width), origin) if width < self.lanes.bits || origin.is_none() => {
+                out.push(width.into(), self.width_bits);
+                width
+            }
+            (_, None) => self.lanes.bits,
+            (width, Some(origin)) => self.write_width_from(origin, value, width.is_some(), out),
+        };
         value.iter().for_each(|lane| out.push(lane & ((1 << width) - 1), width));
+    }
+
+    fn write_width_from(
+        &self,
+        origin: u64,
+        value: &[u64],
+        is_update: bool,
+        out: &mut Packer<'_>,
+    ) -> u32 {
+        let mut width = width_from(origin, value);
+        if is_update && (self.lanes.bits - width) * value.len() as u32 > self.width_bits {
+            out.push(0, self.width_bits);
+        } else if is_update {
+            width = self.lanes.bits;
+        }
+        out.push(width.into(), self.width_bits);
+        width
     }
 
     /// Reads a value for a client that holds `held`, into as many words of `value`.
@@ -158,10 +188,15 @@ impl Motion {
         held: &[u64],
         bits: &mut BitReader<'_>,
     ) -> Result<[u64; N]> {
-        let width = if is_whole {
-            self.lanes.bits
-        } else {
-            bits.window(|at| at.take(self.width_bits))? as u32
+        let mut read_width = || bits.window(|at| at.take(self.width_bits) as u32);
+        let mut near: [u64; N] = std::array::from_fn(|lane| held[lane]);
+        let width = match (if is_whole { 0 } else { read_width()? }, self.lanes.origin) {
+            (0, Some(origin)) => {
+                near = [origin; N];
+                read_width()?
+            }
+            (_, None) if is_whole => self.lanes.bits,
+            (width, _) => width,
         };
         if width > self.lanes.bits || (width == 0 && self.lanes.bits > 0) {
             return Err(Malformed("a value has an impossible number of low bits"));
@@ -173,8 +208,8 @@ impl Motion {
             lanes.iter_mut().try_for_each(|lane| bits.read(width).map(|low| *lane = low))?;
         }
         let (spare, mask) = (64 - width.max(1), (1 << self.lanes.bits) - 1);
-        for (lane, near) in lanes.iter_mut().zip(&held[..N]) {
-            let difference = (lane.wrapping_sub(*near) << spare) as i64 >> spare;
+        for (lane, near) in lanes.iter_mut().zip(near) {
+            let difference = (lane.wrapping_sub(near) << spare) as i64 >> spare;
             *lane = near.wrapping_add_signed(difference) & mask;
         }
         match lanes.iter().all(|&lane| lane <= self.lanes.max) {
@@ -202,7 +237,7 @@ mod tests {
             steps in vec(any::<[i32; 4]>(), 1..50),
             age in 1..50usize,
         ) {
-            let motion = Motion::new(MotionLanes { count, bits, max: low_mask(bits) }, 1, 2);
+            let motion = Motion::new(MotionLanes { count, bits, max: low_mask(bits), origin: None }, 1, 2);
             let (mut history, mut remembered, mut values) = (motion.new_history(), 0, vec![vec![0; count]]);
             for (frame, step) in (1..).zip(&steps) {
                 let old: &Vec<u64> = values.last().unwrap();
@@ -223,6 +258,23 @@ mod tests {
             if age == 1 && stride > 8 {
                 prop_assert!(width <= 33 - stride, "one small step takes few bits");
             }
+        }
+
+        #[test]
+        fn an_unbounded_value_decodes_from_anything_in_the_bits_that_its_size_needs(
+            (steps, size) in (vec(any::<i64>(), 1..=4), 1..=41u32),
+            held in any::<[u64; 4]>(),
+            is_whole in any::<bool>(),
+        ) {
+            let (count, origin) = (steps.len(), 1u64 << 40);
+            let motion = Motion::new(MotionLanes { count, bits: 41, max: low_mask(41), origin: Some(origin) }, 0, 1);
+            let sent: Vec<_> = steps.iter().map(|steps| origin.wrapping_add_signed(steps >> (64 - size))).collect();
+            let (mut out, mut value) = (BitWriter::new(), [0; 4]);
+            motion.write(&sent, (!is_whole).then_some(41), &mut Packer::new(&mut out));
+            let mut reader = out.reader();
+            motion.read(is_whole, &held.map(|lane| lane & low_mask(41)), &mut reader, &mut value)?;
+            prop_assert_eq!((&value[..count], reader.len()), (&sent[..], 0));
+            prop_assert!(out.len() <= (12 + count * size as usize).min(6 + count * 41));
         }
     }
 }

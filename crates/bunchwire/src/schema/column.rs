@@ -15,6 +15,11 @@ pub(crate) trait Column: Any + Send + Sync {
     /// Sets one property from its words.
     fn read_property(&mut self, cell: usize, index: usize, kind: &Kind, words: &[u64]);
 
+    /// Sets a position as it is, if the column holds more than words. `raw` is its unquantised kind.
+    fn set_unquantised(&mut self, _cell: usize, _index: usize, _raw: &Kind, _: [f64; 3]) -> bool {
+        false
+    }
+
     /// Adds an actor, given the words of each property, and returns its cell.
     fn insert_words<'a>(
         &mut self,
@@ -43,6 +48,11 @@ impl<T: Actor> Column for Slab<T> {
 
     fn read_property(&mut self, cell: usize, index: usize, kind: &Kind, words: &[u64]) {
         self[cell].read_property(index, kind, words);
+    }
+
+    fn set_unquantised(&mut self, cell: usize, index: usize, raw: &Kind, point: [f64; 3]) -> bool {
+        self[cell].read_property(index, raw, &point.map(f64::to_bits));
+        true
     }
 
     fn insert_words<'a>(

@@ -6,10 +6,15 @@ use std::hash::{Hash, Hasher};
 use std::marker::PhantomData;
 use std::num::NonZeroU64;
 
+use super::Epoch;
+
 /// An actor of any class, by its NetGUID: the same number on every end, and never used again.
+///
+/// It also knows which run of a server it is from, and names nothing on another.
 #[derive(Clone, Copy)]
 pub struct ActorId {
     guid: NonZeroU64,
+    epoch: Epoch,
     /// Where the actor probably is in its world's table. It saves a lookup, and is no part of
     /// the identity.
     slot: u32,
@@ -17,14 +22,30 @@ pub struct ActorId {
 
 impl ActorId {
     #[inline]
-    pub(crate) fn new(guid: NonZeroU64, slot: u32) -> Self {
-        Self { guid, slot }
+    pub(crate) fn new(guid: NonZeroU64, epoch: Epoch, slot: u32) -> Self {
+        Self { guid, epoch, slot }
     }
 
-    /// The actor with this NetGUID. None has 0.
+    /// The actor with this NetGUID, on whichever server it is used with. None has 0.
     #[inline]
     pub fn from_guid(guid: u64) -> Option<Self> {
-        Some(Self::new(NonZeroU64::new(guid)?, u32::MAX))
+        Some(Self::new(NonZeroU64::new(guid)?, Epoch::ANY, u32::MAX))
+    }
+
+    #[inline]
+    pub(crate) fn epoch(self) -> Epoch {
+        self.epoch
+    }
+
+    #[inline]
+    pub(crate) fn in_epoch(self, epoch: Epoch) -> Self {
+        Self { epoch, ..self }
+    }
+
+    /// The word of a reference to it.
+    #[inline]
+    pub(crate) fn word(self) -> u64 {
+        self.epoch.word(self.guid())
     }
 
     /// Its NetGUID.
@@ -80,6 +101,11 @@ impl<T> Handle<T> {
     fn guid(self) -> u64 {
         self.id.guid()
     }
+
+    #[inline]
+    fn epoch(self) -> Epoch {
+        self.id.epoch()
+    }
 }
 
 impl<T> Clone for Handle<T> {
@@ -115,13 +141,13 @@ impl<T> PartialEq<Handle<T>> for ActorId {
     }
 }
 
-/// Compares, hashes and displays by the NetGUID alone.
+/// Hashes and displays by the NetGUID alone. The epoch only tells apart the actors of two servers.
 macro_rules! identified_by_guid {
     ($name:ident $(<$class:ident>)?) => {
         impl$(<$class>)? PartialEq for $name$(<$class>)? {
             #[inline]
             fn eq(&self, other: &Self) -> bool {
-                self.guid() == other.guid()
+                self.guid() == other.guid() && self.epoch().fits(other.epoch())
             }
         }
 
@@ -137,7 +163,10 @@ macro_rules! identified_by_guid {
         impl$(<$class>)? Ord for $name$(<$class>)? {
             #[inline]
             fn cmp(&self, other: &Self) -> Ordering {
-                self.guid().cmp(&other.guid())
+                match self.guid().cmp(&other.guid()) {
+                    Ordering::Equal if self != other => self.epoch().cmp(&other.epoch()),
+                    ordering => ordering,
+                }
             }
         }
 

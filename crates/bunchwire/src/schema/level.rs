@@ -4,11 +4,12 @@ use std::any::TypeId;
 use std::fmt;
 use std::sync::Arc;
 
+use rustc_hash::FxHashMap;
 use serde::Serialize;
 use serde_json::{Map, Value};
 
 use super::validate::repeated;
-use super::{Actor, ActorId, Class, Kind, SchemaError, ValueError};
+use super::{Actor, ActorId, Class, Kind, SchemaError, ValueError, watch_clamps};
 use crate::limits;
 
 /// A map, and the actors placed in it. Both ends know these by name, so only changes are sent.
@@ -33,6 +34,7 @@ pub struct Level {
     /// Turned into `placed` only when a schema is built, and the classes are known to be sound.
     pending: Vec<Pending>,
     placed: Vec<Placed>,
+    by_name: FxHashMap<String, usize>,
 }
 
 /// An actor that a level starts with.
@@ -43,6 +45,9 @@ pub(crate) struct Placed {
     /// The words of each property.
     pub properties: Vec<Vec<u64>>,
     pub dormant: bool,
+    /// The properties that did not fit their ranges, as bits.
+    #[serde(skip)]
+    pub clamped: u64,
 }
 
 type WriteProperty = dyn Fn(usize, &Kind, &mut Vec<u64>) + Send + Sync;
@@ -65,7 +70,7 @@ enum Values {
 impl Level {
     /// An empty level.
     pub fn new(name: impl Into<String>) -> Self {
-        Self { name: name.into(), pending: Vec::new(), placed: Vec::new() }
+        Self { name: name.into(), pending: Vec::new(), placed: Vec::new(), by_name: <_>::default() }
     }
 
     /// Adds an actor, under a name that is unique in this level.
@@ -111,8 +116,7 @@ impl Level {
 
     /// The actor called `name`, given that level actors have every other NetGUID from `first_guid`.
     pub(crate) fn id_of(&self, name: &str, first_guid: u64) -> Option<ActorId> {
-        let at = self.placed.iter().position(|placed| placed.name == name)?;
-        ActorId::from_guid(first_guid.checked_add(2 * at as u64)?)
+        ActorId::from_guid(first_guid.checked_add(2 * *self.by_name.get(name)? as u64)?)
     }
 
     /// This level with its actors turned into words, given the index of each type's class.
@@ -136,27 +140,33 @@ impl Level {
             let class = class.ok_or_else(|| {
                 refuse(name, &format!("its class is not in the schema: add {class_name}"))
             })?;
-            let properties = actor.words(&classes[class]).map_err(|why| refuse(name, &why))?;
-            Ok(Placed { name: name.clone(), class, properties, dormant: actor.dormant })
+            let (properties, clamped) =
+                actor.words(&classes[class]).map_err(|why| refuse(name, &why))?;
+            Ok(Placed { name: name.clone(), class, properties, dormant: actor.dormant, clamped })
         });
-        Ok(Self { placed: placed.collect::<Result<_, _>>()?, ..self.clone() })
+        let by_name = self.pending.iter().map(|actor| actor.name.clone()).zip(0..).collect();
+        Ok(Self { placed: placed.collect::<Result<_, _>>()?, by_name, ..self.clone() })
     }
 }
 
 impl Pending {
-    fn words(&self, class: &Class) -> Result<Vec<Vec<u64>>, String> {
+    /// The words of each property, and which of them were clamped.
+    fn words(&self, class: &Class) -> Result<(Vec<Vec<u64>>, u64), String> {
         if let Values::Json(values) = &self.values
             && let Some(name) =
                 values.keys().find(|name| class.properties.iter().all(|it| it.name != **name))
         {
             return Err(format!("{} has no property {name}", class.name));
         }
-        let (mut properties, mut content_bits) = (Vec::new(), 0);
+        let (mut properties, mut content_bits, mut clamped) = (Vec::new(), 0, 0);
         for (index, property) in class.properties.iter().enumerate() {
             let (name, kind, mut words) = (&property.name, &property.kind, Vec::new());
             let refuse = |error: ValueError| error.in_field(name).to_string();
             match &self.values {
-                Values::Typed(_, write_property) => write_property(index, kind, &mut words),
+                Values::Typed(_, write_property) => {
+                    let ((), is_clamped) = watch_clamps(|| write_property(index, kind, &mut words));
+                    clamped |= u64::from(is_clamped) << index;
+                }
                 Values::Json(values) => match values.get(name) {
                     Some(json) => kind.from_json(json, &mut words).map_err(refuse)?,
                     None => kind.push_default(&mut words),
@@ -172,7 +182,7 @@ impl Pending {
             }
             properties.push(words);
         }
-        Ok(properties)
+        Ok((properties, clamped))
     }
 }
 

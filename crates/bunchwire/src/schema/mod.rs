@@ -31,8 +31,10 @@
 
 mod actor;
 mod builtin;
+pub(crate) mod clamps;
 mod class;
 mod column;
+mod epoch;
 pub(crate) mod error;
 #[cfg(feature = "files")]
 mod file;
@@ -48,8 +50,10 @@ mod validate;
 pub use actor::{Actor, Has, Prop, Rpc};
 pub use builtin::{PlayerController, PlayerState};
 pub use bunchwire_derive::{Actor, Net, Rpc};
+pub(crate) use clamps::watch_clamps;
 pub use class::{Class, Condition, Property, Relevancy, RpcInfo, Target};
 pub(crate) use column::Column;
+pub(crate) use epoch::Epoch;
 pub use error::SchemaError;
 pub(crate) use error::ValueError;
 pub use handle::{ActorId, Handle};

@@ -34,6 +34,40 @@ fn contents_over_the_limit_are_reported_and_the_actor_arrives_without_them() {
 }
 
 #[test]
+fn contents_that_move_between_properties_in_one_tick_converge() {
+    for is_to_the_label in [true, false] {
+        let (mut bed, ann) = solo(bed_with(|settings| settings.max_client_rate = 0));
+        let (mut label, mut secret) = (String::new(), "x".repeat(600_000));
+        if !is_to_the_label {
+            std::mem::swap(&mut label, &mut secret);
+        }
+        let actor = place(&mut bed, Crate { label, secret, ..Crate::default() });
+        give(&mut bed, actor, ann);
+        let Crate { label, secret, .. } = &mut bed.server[actor];
+        std::mem::swap(label, secret);
+        bed.settle();
+        assert!(bed[ann][actor] == bed.server[actor]);
+        assert_eq!(warnings(&mut bed), [""; 0]);
+    }
+}
+
+#[test]
+fn each_value_that_is_withheld_warns_once_and_arrives_when_there_is_room() {
+    let (mut bed, ann) = solo(bed_with(|settings| settings.max_client_rate = 0));
+    let actor = place(&mut bed, Crate { secret: "x".repeat(600_000), ..Crate::default() });
+    bed.server[actor].label = "y".repeat(600_000);
+    for item in 0..10 {
+        bed.server[actor].items.push(item);
+        bed.step();
+    }
+    let warnings = warnings(&mut bed);
+    assert!(matches!(&warnings[..], [only] if only.starts_with("label of Crate")), "{warnings:?}");
+    bed.server[actor].secret.clear();
+    bed.settle();
+    assert!(bed[ann][actor] == bed.server[actor]);
+}
+
+#[test]
 fn calls_over_the_rate_are_dropped_if_unreliable_and_close_the_caller_if_reliable() {
     let (mut bed, ann, bob) = duo(bed_with(|settings| settings.max_rpcs_per_second = 50));
     let gadget = bed.server.spawn(Gadget::default()).unwrap();
@@ -133,12 +167,47 @@ fn a_chain_over_the_depth_is_refused_from_whichever_end_it_is_built() {
 }
 
 #[test]
+fn a_sub_object_is_seen_up_to_the_depth_and_refused_beyond_it() {
+    let (mut bed, ann) = solo(bed());
+    let chain = [(); NESTING + 1].map(|()| bed.server.spawn(Crate::default()).unwrap());
+    chain.windows(2).for_each(|pair| bed.server.attach(pair[1], Some(pair[0].id())).unwrap());
+    let [deepest, too_deep] =
+        [NESTING - 1, NESTING].map(|at| bed.server.spawn_sub_object(chain[at], Gadget::default()));
+    assert_eq!(too_deep, Err(WorldError::Circular(chain[NESTING].id())));
+    bed.settle();
+    assert!(bed[ann].iter::<Gadget>().map(|(part, _)| part).eq(deepest));
+    assert_eq!(bed.server.iter::<Gadget>().count(), 1);
+}
+
+#[test]
+fn the_lowest_update_frequency_is_not_taken_for_the_highest() {
+    let (mut bed, ann) = solo(bed());
+    let actor = place(&mut bed, Crate::default());
+    bed.server.set_update_frequency(actor, Some(1e-30)).unwrap();
+    bed.server[actor].health = 1;
+    bed.run(seconds(10.0));
+    assert_eq!(bed[ann][actor].health, 0);
+}
+
+#[test]
+fn a_viewpoint_on_an_actor_that_is_gone_is_refused() {
+    let (mut bed, ann) = solo(bed());
+    let (actor, player) = (place(&mut bed, Crate::default()).id(), bed.player(ann));
+    bed.server.destroy(actor);
+    let refusal = bed.server.set_viewpoint(player, Viewpoint::Actor(actor));
+    assert_eq!(refusal, Err(WorldError::NoSuchActor(actor)));
+}
+
+#[test]
 fn tuning_that_makes_no_sense_is_refused() {
     let (mut bed, ann) = solo(bed());
     let (actor, player) = (place(&mut bed, Crate::default()), bed.player(ann));
     let nowhere = place(&mut bed, Gadget::default());
     let refusals = [
         bed.server.set_priority(actor, 0.0),
+        bed.server.set_update_frequency(actor, Some(0.0)),
+        bed.server.set_update_frequency(actor, Some(-1.0)),
+        bed.server.set_update_frequency(actor, Some(f32::NAN)),
         bed.server.set_relevancy(actor, Relevancy::Within(f32::NAN)),
         bed.server.set_viewpoint(player, Viewpoint::At([f32::INFINITY; 3])),
         bed.server.set_relevancy(nowhere, Relevancy::Within(10.0)),

@@ -280,3 +280,14 @@ fn properties_set_by_name_change_together_or_not_at_all() {
     let copy = bed[ann].handle::<Crate>(actor).unwrap();
     assert_eq!(bed[ann][copy], Crate { health: 3, label: "x".into(), ..Crate::default() });
 }
+
+#[test]
+fn a_change_includes_no_property_of_another_class() {
+    let (mut bed, ann) = solo(bed());
+    let actor = place(&mut bed, Crate::default());
+    bed.server[actor].health = 1;
+    bed.settle();
+    let Some(ClientEvent::Changed(change)) = bed.events(ann).pop() else { panic!() };
+    assert_eq!(Crate::HEALTH.index(), Pawn::HEALTH.index());
+    assert_eq!([change.includes(Crate::HEALTH), change.includes(Pawn::HEALTH)], [true, false]);
+}

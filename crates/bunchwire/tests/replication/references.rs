@@ -96,3 +96,36 @@ fn a_reference_lapses_and_heals_each_time_that_its_target_goes_and_returns() {
     bed.settle();
     assert_eq!(bed[ann][actor].target, None);
 }
+
+/// What the server finds in a call of Ann's that names `target`.
+fn named(bed: &mut Testbed, ann: Peer, target: Handle<Crate>) -> Option<Handle<Crate>> {
+    let gadget = bed.server.spawn(Gadget::default()).unwrap();
+    give(bed, gadget, ann);
+    bed.settle();
+    bed[ann].call(gadget, Pick(Some(target))).unwrap();
+    bed.settle();
+    server_calls::<Pick>(&bed.server_events()).pop().unwrap().1.0
+}
+
+#[test]
+fn a_client_can_name_only_the_actors_that_it_has() {
+    let (mut bed, ann) = solo(yard());
+    let [near, dormant, far] = [0.0, 0.0, FAR].map(|x| place(&mut bed, crate_at(x)));
+    bed.server.set_dormancy(dormant, Dormancy::All).unwrap();
+    let hidden = bed.server.spawn(Crate::default()).unwrap();
+    set_hidden_from(&mut bed, hidden, ann, true);
+    let placed = bed.server.placed("Hatch").unwrap();
+    let found = [near, dormant, placed, far, hidden].map(|it| named(&mut bed, ann, it));
+    assert_eq!(found, [Some(near), Some(dormant), Some(placed), None, None]);
+}
+
+#[test]
+fn a_client_can_name_an_actor_for_a_while_after_losing_it() {
+    let (mut bed, ann) = solo(bed());
+    let actor = place(&mut bed, Crate::default());
+    set_hidden_from(&mut bed, actor, ann, true);
+    bed.run(seconds(4.0));
+    assert_eq!(named(&mut bed, ann, actor), Some(actor));
+    bed.run(seconds(1.0));
+    assert_eq!(named(&mut bed, ann, actor), None);
+}

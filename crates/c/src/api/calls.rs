@@ -3,6 +3,8 @@
 use std::ffi::c_void;
 use std::mem::MaybeUninit;
 
+use bunchwire::internals::watch_clamps;
+
 use super::on_endpoint;
 use super::pointers::items;
 use super::values::{push, take};
@@ -42,16 +44,18 @@ pub unsafe extern "C" fn bw_call(
             let problem = format!("its count of arguments is {}, not {count}", fields.len());
             return Err(BW_ERROR_TYPE.because(problem).at(&rpc));
         }
-        for (index, (field, arg)) in
-            fields.iter().zip(unsafe { items(args, count, "args") }?).enumerate()
-        {
-            Layout::for_writing(&field.kind, arg.r#type)
-                .and_then(|layout| unsafe { push(&layout, arg.data, arg.count, &mut words) })
-                .map_err(|error| error.at(format_args!("{rpc}, args[{index}]")))?;
-        }
+        let mut args = fields.iter().zip(unsafe { items(args, count, "args") }?).enumerate();
+        let (outcome, is_clamped) = watch_clamps(|| {
+            args.try_for_each(|(index, (field, arg))| {
+                Layout::for_writing(&field.kind, arg.r#type)
+                    .and_then(|layout| unsafe { push(&layout, arg.data, arg.count, &mut words) })
+                    .map_err(|error| error.at(format_args!("{rpc}, args[{index}]")))
+            })
+        });
+        outcome?;
         Ok(match end {
-            End::Server(server) => server.call_words(actor, rpc.index, words),
-            End::Client(client) => client.call_words(actor, rpc.index, words),
+            End::Server(server) => server.call_words(actor, rpc.index, (words, is_clamped)),
+            End::Client(client) => client.call_words(actor, rpc.index, (words, is_clamped)),
         }?)
     })
 }

@@ -4,6 +4,8 @@ use std::ffi::c_void;
 use std::mem::MaybeUninit;
 
 use bunchwire::ActorId;
+use bunchwire::internals::watch_clamps;
+use bunchwire::schema::Kind;
 
 use super::on_endpoint;
 use super::pointers::{Buffer, Strided, elements, items};
@@ -76,7 +78,7 @@ pub unsafe extern "C" fn bw_get(
 }
 
 /// Server: sets a property from `count` elements, laid out as for `bw_get`. Numbers are clamped to the
-/// property's range, except in JSON. Only what differs once quantised is sent.
+/// property's range, with one warning, except in JSON. Only what differs once quantised is sent.
 ///
 /// Keeps no pointer. Locks the endpoint.
 #[unsafe(no_mangle)]
@@ -88,15 +90,13 @@ pub unsafe extern "C" fn bw_set(
     data: *const c_void,
     count: usize,
 ) -> bw_status {
-    on_endpoint(server, |Endpoint { side, schema, words, .. }| {
+    on_endpoint(server, |Endpoint { side, schema, .. }| {
         let (server, property) = (side.server()?, ids::property(schema, property)?);
         let actor = property.on(actor, server.locate(ids::actor_id(actor)?))?;
-        words.clear();
-        Layout::for_writing(&property.description.kind, r#type)
-            .and_then(|layout| unsafe { push(&layout, data, count, words) })
-            .map_err(|error| error.at(&property))?;
-        server.set_words(actor, property.index, words);
-        Ok(())
+        let write = |kind: &Kind, words: &mut Vec<u64>| unsafe {
+            push(&Layout::for_writing(kind, r#type)?, data, count, words)
+        };
+        server.set_words_with(actor, property.index, write).map_err(|error| error.at(&property))
     })
 }
 
@@ -156,9 +156,10 @@ pub unsafe extern "C" fn bw_set_many(
         let values = Strided::new(data, actor_count, count * layout.element_size(), stride)?;
         let actors = unsafe { items(actors, actor_count, "actors") }?;
         words.clear();
-        layout
-            .push_all((0..actor_count).map(|index| unsafe { values.read(index) }), floats, words)
-            .map_err(|error| error.at(&property))?;
+        let value = |index| unsafe { values.read(index) };
+        let (outcome, is_any_clamped) =
+            watch_clamps(|| layout.push_all((0..actor_count).map(value), floats, words));
+        outcome.map_err(|error| error.at(&property))?;
         let (width, hints) =
             (words.len() / actor_count.max(1), hints.of(property.class, actor_count));
         for_all(actors, |index, actor| {
@@ -166,6 +167,11 @@ pub unsafe extern "C" fn bw_set_many(
                 hints[index].filter(|hint| hint.guid() == actor).or(ActorId::from_guid(actor));
             let actor = property.on(actor, hint.and_then(|hint| server.locate(hint)))?;
             hints[index] = Some(actor);
+            if is_any_clamped {
+                return server.set_words_with(actor, property.index, |kind, words| {
+                    Layout::for_writing(kind, r#type)?.push(value(index), words)
+                });
+            }
             server.set_words(actor, property.index, &words[index * width..][..width]);
             Ok(())
         })

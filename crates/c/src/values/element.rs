@@ -83,9 +83,7 @@ impl Element {
                 fields.iter().try_for_each(|it| self.push(&it.kind, bytes, out))?
             }
             Kind::Bool => out.push((next::<u8>(bytes) != 0).into()),
-            Kind::Int { min, max } => {
-                out.push((self.next_int(bytes).clamp(*min, *max) - min) as u64)
-            }
+            Kind::Int { .. } => out.push(kind.int_word(self.next_int(bytes))),
             Kind::Enum(variants) => match (self.next_int(bytes), variants.len() as i128) {
                 (index, count) if (0..count).contains(&index) => out.push(index as u64),
                 (index, count) => {

@@ -79,9 +79,9 @@ impl Replica {
         if self.copies.len() >= limits::CLIENT_ACTORS {
             return Err(Fault::Overflow("the server sent more actors than a client holds"));
         }
-        let id = ActorId::new(guid, self.copies.vacant_key() as u32);
+        let id = ActorId::new(guid, self.epoch, self.copies.vacant_key() as u32);
         let key = self.copies.insert(ActorCopy {
-            parent,
+            parent: parent.map(|parent| parent.in_epoch(self.epoch)),
             ..ActorCopy::new(id, class, &self.schema.classes()[class], &self.layouts[class])
         });
         self.by_guid.insert(guid.get(), key);
@@ -105,7 +105,9 @@ impl Replica {
         let (copy, layout) = (&self.copies[key], &self.layouts[class]);
         let cell = self.columns[class]
             .insert_words(&self.schema.classes()[class], &|index| copy.shown(layout, index));
-        let copy = &mut self.copies[key];
+        let (copy, keys) = (&mut self.copies[key], &mut self.keys_by_cell[class]);
+        keys.resize(keys.len().max(cell + 1), key);
+        keys[cell] = key;
         (copy.stage, copy.unreported, copy.reported) = (Stage::Shown(cell), None, 0);
         self.events.push_back(ReplicaEvent::Spawned(id));
         self.mark_referrers(id);

@@ -1,5 +1,9 @@
 //! Taking received values into the private copy and on to the game, and reporting what changed.
 
+use std::any::{Any, TypeId};
+
+use slab::Slab;
+
 use super::copy::{ActorCopy, Unreported, filtered_mask};
 use super::{Replica, ReplicaEvent};
 use crate::replication::entry::{Relations, holds, read_fields, read_relations, store};
@@ -29,12 +33,14 @@ pub struct Change {
     pub relations: bool,
     /// The server's tick that its fixed-size properties are now from.
     pub tick: u64,
+    /// The type of the actor's column, which tells its class.
+    column: TypeId,
 }
 
 impl Change {
-    /// Whether a property is among those that changed. Check the actor's class first.
-    pub fn includes<T>(&self, property: Prop<T>) -> bool {
-        self.properties >> property.index() & 1 == 1
+    /// Whether a property is among those that changed. One of another class never is.
+    pub fn includes<T: 'static>(&self, property: Prop<T>) -> bool {
+        self.column == TypeId::of::<Slab<T>>() && self.properties >> property.index() & 1 == 1
     }
 }
 
@@ -73,12 +79,14 @@ impl Replica {
                         self.key(change.actor).filter(|&key| self.copies[key].cell().is_some());
                     let copy = key
                         .map(|key| &mut self.copies[key])
-                        .or_else(|| self.ghosts.get_mut(&change.actor.guid()));
+                        .or_else(|| self.ghosts.get_mut(&change.actor.guid()))
+                        .filter(|copy| copy.id == change.actor);
                     let Some((unreported, copy)) =
                         copy.and_then(|copy| Some((copy.unreported.take()?, copy)))
                     else {
                         continue;
                     };
+                    change.column = (self.columns[copy.class].as_ref() as &dyn Any).type_id();
                     (copy.reported, change.tick) = (unreported.properties, copy.tick);
                     (change.properties, change.relations) =
                         (unreported.properties, unreported.relations);
@@ -93,7 +101,8 @@ impl Replica {
     /// Whether the game has an actor and everything that it refers to.
     pub(crate) fn is_complete(&self, actor: ActorId) -> bool {
         self.present(actor).is_some_and(|copy| {
-            copy.filtered.iter().all(|filtered| filtered.received == filtered.shown)
+            let mut words = copy.filtered.iter().flat_map(|it| it.received.iter().zip(&it.shown));
+            words.all(|(&received, &shown)| received == 0 || shown != 0)
         })
     }
 
@@ -199,7 +208,7 @@ impl Replica {
         let rank = ClassLayout::rank(filtered_mask(&self.layouts[class]), index);
         let mut words = self.copies[key].filtered[rank].received.clone();
         kind.visit_references(&mut words, &mut |guid| {
-            *guid = if self.resolves(*guid) { *guid } else { 0 }
+            *guid = if self.resolves(*guid) { self.epoch.word(*guid) } else { 0 }
         });
         let copy = &mut self.copies[key];
         if copy.filtered[rank].shown == words {
@@ -280,6 +289,7 @@ fn note(
             properties: 0,
             relations: false,
             tick: 0,
+            column: TypeId::of::<()>(),
         }));
         Unreported::default()
     });

@@ -13,9 +13,10 @@ use super::copy::{ActorCopy, Stage};
 use super::receive::Binding;
 use crate::channel::{Channels, Delivery};
 use crate::replication::call::Request;
+use crate::replication::clamped::{Clamped, Member};
 use crate::replication::layout::ClassLayout;
 use crate::replication::{CallError, Role};
-use crate::schema::{Actor, ActorId, Class, Column, Handle, RpcInfo, Schema};
+use crate::schema::{Actor, ActorId, Class, Column, Epoch, Handle, RpcInfo, Schema};
 
 /// A client's copy of the part of the world that it may see. A [`Client`](crate::Client) dereferences to it.
 ///
@@ -41,7 +42,11 @@ pub struct Replica {
     pub(super) schema: Schema,
     pub(super) layouts: Vec<ClassLayout>,
     pub(super) columns: Vec<Box<dyn Column>>,
+    /// By class and cell, the copy that the value was made from. It may be gone.
+    pub(super) keys_by_cell: Vec<Vec<usize>>,
     pub(super) copies: Slab<ActorCopy>,
+    /// That of the server that it is, or last was, connected to.
+    pub(crate) epoch: Epoch,
     pub(super) by_guid: FxHashMap<u64, usize>,
     /// Despawned actors whose events may still be queued.
     pub(super) ghosts: FxHashMap<u64, ActorCopy>,
@@ -65,6 +70,7 @@ pub struct Replica {
     pub(super) words: Vec<u64>,
     /// The properties with references in the entry that is being read.
     pub(super) deferred: Vec<(usize, Vec<u64>)>,
+    clamped: Clamped,
     pub(crate) events: VecDeque<ReplicaEvent>,
     pub(crate) is_traced: bool,
 }
@@ -75,7 +81,9 @@ impl Replica {
         Self {
             layouts: ClassLayout::of_all(&schema),
             columns: (0..classes).map(|class| schema.new_column(class)).collect(),
+            keys_by_cell: vec![Vec::new(); classes],
             copies: Slab::new(),
+            epoch: Epoch::ANY,
             by_guid: FxHashMap::default(),
             ghosts: FxHashMap::default(),
             bindings: Vec::new(),
@@ -89,6 +97,7 @@ impl Replica {
             newest_tick: 0,
             words: Vec::new(),
             deferred: Vec::new(),
+            clamped: Clamped::default(),
             events: VecDeque::new(),
             is_traced: false,
             schema,
@@ -116,7 +125,7 @@ impl Replica {
     pub(super) fn key(&self, id: ActorId) -> Option<usize> {
         match self.copies.get(id.slot_hint()) {
             Some(copy) if copy.id == id => Some(id.slot_hint()),
-            _ => self.by_guid.get(&id.guid()).copied(),
+            _ => self.by_guid.get(&id.guid()).copied().filter(|&key| self.copies[key].id == id),
         }
     }
 
@@ -129,7 +138,7 @@ impl Replica {
     /// The same, or that of an actor that has just despawned.
     #[inline]
     pub(super) fn readable(&self, id: ActorId) -> Option<&ActorCopy> {
-        self.present(id).or_else(|| self.ghosts.get(&id.guid()))
+        self.present(id).or_else(|| self.ghosts.get(&id.guid()).filter(|ghost| ghost.id == id))
     }
 
     pub(crate) fn placed_id(&self, map: &str, name: &str) -> Option<ActorId> {
@@ -169,7 +178,14 @@ impl Replica {
 
     /// Every `T`.
     pub fn iter<T: Actor>(&self) -> impl Iterator<Item = (Handle<T>, &T)> {
-        self.actors().map(Handle::new).filter_map(|handle| Some((handle, self.get(handle)?)))
+        self.schema.class_of::<T>().into_iter().flat_map(move |class| {
+            let values = (self.columns[class].as_ref() as &dyn Any).downcast_ref::<Slab<T>>();
+            values.into_iter().flatten().filter_map(move |(cell, value)| {
+                let copy = self.copies.get(self.keys_by_cell[class][cell])?;
+                ((copy.class, copy.cell()) == (class, Some(cell)))
+                    .then_some((Handle::new(copy.id), value))
+            })
+        })
     }
 
     /// The description of an actor's class.
@@ -181,14 +197,12 @@ impl Replica {
     pub fn properties(&self, actor: impl Into<ActorId>) -> Option<Map<String, Value>> {
         let copy = self.readable(actor.into())?;
         let properties = self.schema.classes()[copy.class].properties.iter().enumerate();
-        let shown = |index| copy.shown(&self.layouts[copy.class], index);
-        Some(
-            properties
-                .map(|(index, property)| {
-                    (property.name.clone(), property.kind.to_json(&mut shown(index)))
-                })
-                .collect(),
-        )
+        let properties = properties.map(|(index, property)| {
+            let mut words = copy.shown(&self.layouts[copy.class], index).to_vec();
+            Epoch::ANY.strip(&property.kind, &mut words);
+            (property.name.clone(), property.kind.to_json(&mut words.as_slice()))
+        });
+        Some(properties.collect())
     }
 
     /// This end's role for an actor.
@@ -212,10 +226,11 @@ impl Replica {
 
     /// An actor's sub-objects.
     pub fn sub_objects(&self, actor: impl Into<ActorId>) -> Vec<ActorId> {
-        self.keys_of_sub_objects(actor.into())
-            .into_iter()
-            .map(|key| self.copies[key].id)
-            .filter(|&id| self.contains(id))
+        let actor = actor.into();
+        let copies = self.keys_of_sub_objects(actor).into_iter().map(|key| &self.copies[key]);
+        copies
+            .filter(|it| it.cell().is_some() && it.parent == Some(actor))
+            .map(|it| it.id)
             .collect()
     }
 
@@ -228,23 +243,26 @@ impl Replica {
 
     /// The actor that this one's position is relative to. The client may lack it for a moment.
     pub fn attached_to(&self, actor: impl Into<ActorId>) -> Option<ActorId> {
-        self.readable(actor.into())?.relations.attached_to
+        let copy = self.readable(actor.into())?;
+        Some(copy.relations.attached_to?.in_epoch(copy.id.epoch()))
     }
 
     /// Where an actor is in the world, unless it has no position or what it is attached to is absent.
     pub fn position(&self, actor: impl Into<ActorId>) -> Option<[f32; 3]> {
-        let (mut copy, mut sum) = (self.readable(actor.into())?, None);
+        let (mut copy, mut sum) = (self.readable(actor.into())?, None::<[f64; 3]>);
         for _ in 0..=crate::limits::NESTING {
             let class = &self.schema.classes()[copy.class];
             if let Some(index) = class.position {
                 let local = class.properties[index]
                     .kind
-                    .position(copy.shown(&self.layouts[copy.class], index));
+                    .point(copy.shown(&self.layouts[copy.class], index));
                 sum = Some(std::array::from_fn(|axis| {
-                    local[axis] + sum.map_or(0.0, |sum: [f32; 3]| sum[axis])
+                    local[axis] + sum.map_or(0.0, |sum| sum[axis])
                 }));
             }
-            let Some(above) = copy.relations.attached_to else { return sum };
+            let Some(above) = copy.relations.attached_to else {
+                return sum.map(|sum| sum.map(|axis| axis as f32));
+            };
             copy = self.readable(above)?;
         }
         None
@@ -252,7 +270,7 @@ impl Replica {
 
     /// Sends the call that `request` makes from the RPCs of the actor's class.
     pub(crate) fn send_call(
-        &self,
+        &mut self,
         actor: ActorId,
         channels: Option<&mut Channels>,
         request: impl for<'a> FnOnce(&'a [RpcInfo]) -> Result<Request<'a>, CallError>,
@@ -264,8 +282,8 @@ impl Replica {
             }
             _ => return Err(CallError::NoSuchActor(actor)),
         };
-        let request = request(&self.schema.classes()[copy.class].rpcs)?;
-        let message = request.encode(true, copy.parent.map(|_| actor))?;
+        let mut request = request(&self.schema.classes()[copy.class].rpcs)?;
+        let message = request.encode(self.epoch, true, copy.parent.map(|_| actor))?;
         if !copy.relations.owned {
             return Err(CallError::NotOwner(actor));
         }
@@ -279,6 +297,11 @@ impl Replica {
             return Err(CallError::Full);
         }
         channels.send(index, Delivery::reliable_if(request.info.reliable), message.reader());
+        if request.is_clamped {
+            let rpc = Member::Rpc(request.index);
+            let warning = self.clamped.warning(&self.schema, (copy.class, actor), rpc);
+            self.events.extend(warning.map(ReplicaEvent::Warning));
+        }
         Ok(())
     }
 

@@ -2,7 +2,7 @@
 
 use super::Replica;
 use crate::replication::Call;
-use crate::schema::ActorId;
+use crate::schema::{ActorId, Epoch};
 
 #[doc(hidden)]
 impl Replica {
@@ -16,7 +16,12 @@ impl Replica {
     #[inline]
     pub fn words(&self, actor: ActorId, property: usize, out: &mut Vec<u64>) {
         if let Some(copy) = self.readable(actor) {
-            out.extend_from_slice(copy.shown(&self.layouts[copy.class], property));
+            let (layout, start) = (&self.layouts[copy.class], out.len());
+            out.extend_from_slice(copy.shown(layout, property));
+            if layout.with_references >> property & 1 == 1 {
+                let kind = &self.schema.classes()[copy.class].properties[property].kind;
+                Epoch::ANY.strip(kind, &mut out[start..]);
+            }
         }
     }
 }

@@ -90,7 +90,10 @@ impl Graph {
             Vec::new()
         });
         let first = ActorId::from_guid(1).expect("1 is not 0");
-        for group in old_groups.into_iter().chain(groups) {
+        let only_in = |these: &[u32], others: &[u32]| -> Vec<u32> {
+            these.iter().copied().filter(|group| others.binary_search(group).is_err()).collect()
+        };
+        for group in [only_in(&old_groups, &groups), only_in(&groups, &old_groups)].concat() {
             let members =
                 self.groups.range((group, first)..).take_while(|(other, _)| *other == group);
             members.for_each(|&(_, actor)| scene.refresh(player, actor));
@@ -112,10 +115,9 @@ impl ReplicationDriver for Graph {
                 grid.on_moved(scene, actor);
             }
         }
-        for &actor in &changes.actors {
-            self.remove(actor);
-            self.insert(scene, actor);
-        }
+        changes.actors.iter().for_each(|&actor| self.remove(actor));
+        self.grids.values_mut().for_each(Grid::sweep_rims);
+        changes.actors.iter().for_each(|&actor| self.insert(scene, actor));
         changes.views.iter().for_each(|&player| self.update_view(scene, player));
         self.grids.values_mut().for_each(|grid| grid.update_views(scene));
         for &actor in changes.actors.iter().chain(&self.tested) {

@@ -24,7 +24,7 @@ enum Zone {
 }
 
 /// An actor as its cell holds it.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 struct Anchored {
     anchor: Point,
     radius: f32,
@@ -82,6 +82,8 @@ struct GridView {
     position: Point,
     /// The rim's actors that have never moved, and then the restless ones.
     rims: [Vec<OnRim>; 2],
+    /// Whether each has actors that have since left their anchors.
+    is_stale: [bool; 2],
 }
 
 impl GridView {
@@ -95,11 +97,9 @@ impl GridView {
             .push(OnRim { actor, was_in_range: actor.reaches(position, self.position) });
     }
 
+    /// It takes effect with [`Grid::sweep_rims`], which serves any number of actors in one pass.
     fn remove_from_rim(&mut self, actor: &Anchored) {
-        let rim = &mut self.rims[usize::from(actor.is_restless)];
-        if let Some(at) = rim.iter().position(|other| other.actor.slot == actor.slot) {
-            rim.swap_remove(at);
-        }
+        self.is_stale[usize::from(actor.is_restless)] = true;
     }
 }
 
@@ -191,7 +191,8 @@ impl Grid {
 
     pub fn add_view(&mut self, scene: &Scene<'_>, player: PlayerId) {
         let position = scene.viewpoint(player).unwrap_or_default();
-        self.views.push(GridView { player, anchor: None, position, rims: Default::default() });
+        let (rims, is_stale) = Default::default();
+        self.views.push(GridView { player, anchor: None, position, rims, is_stale });
     }
 
     pub fn remove_view(&mut self, player: PlayerId) {
@@ -257,6 +258,20 @@ impl Grid {
                 view.add_to_rim(new, position);
             }
             scene.refresh(view.player, id);
+        }
+    }
+
+    /// Call it after removing and moving actors, and before inserting any.
+    pub fn sweep_rims(&mut self) {
+        let is_current = |OnRim { actor, .. }: &OnRim| {
+            self.cells.members[actor.slot as usize].is_some_and(|member| member.anchored == *actor)
+        };
+        for view in &mut self.views {
+            for (rim, is_stale) in view.rims.iter_mut().zip(&mut view.is_stale) {
+                if std::mem::take(is_stale) {
+                    rim.retain(is_current);
+                }
+            }
         }
     }
 

@@ -21,7 +21,7 @@ use crate::schema::ActorId;
 /// Keeps the players' views up to date. Register one with a [`Registry`](crate::Registry), and choose
 /// it with `ReplicationDriverClassName`.
 ///
-/// Hiding, `RelevantTimeout` and dormancy apply after the driver, whatever it says.
+/// Hiding and dormancy apply after the driver, whatever it says.
 ///
 /// ```
 /// # use bunchwire::*;

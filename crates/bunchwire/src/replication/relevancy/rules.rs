@@ -84,7 +84,8 @@ pub(crate) fn distance_squared(a: [f32; 3], b: [f32; 3]) -> f32 {
 
 impl World {
     /// Installs the game's own test, such as line of sight. It can only take actors out of a view, and is
-    /// asked in every flush about the [tested](Self::set_tested) actors that their rule lets in.
+    /// asked in every flush about the [tested](Self::set_tested) actors that their rule lets in, or that
+    /// linger. One that fails goes at once.
     pub fn set_relevancy_test(
         &mut self,
         test: impl Fn(&World, PlayerId, ActorId) -> bool + Send + 'static,
@@ -126,7 +127,7 @@ impl World {
         }
         let reason = match (record.relevancy, record.leader()) {
             (Relevancy::OwnerOnly, _) => Reason::NotOwner,
-            (Relevancy::Group(group), _) if !view.groups.contains(&group) => {
+            (Relevancy::Group(group), _) if view.groups.binary_search(&group).is_err() => {
                 Reason::NotInGroup(group)
             }
             (_, Some(_)) => match self.leader_of(slot).filter(|_| depth > 0) {
@@ -145,17 +146,33 @@ impl World {
             }
             (_, None) => Reason::NoLeader,
         };
-        // The game cannot be asked about an actor that it has destroyed, so the last answer stands.
-        let passes = |test: &RelevancyTest| match record.is_present() {
-            true => test(self, view.player, record.id),
-            false => view.seat.is_some_and(|seat| record.is_seen_from(seat.viewer, seat.bit)),
-        };
-        match &self.test {
-            Some(test) if reason.is_relevant() && record.extras().tested && !passes(test) => {
-                Reason::FailedTest
-            }
-            _ => reason,
+        if reason.is_relevant() && !self.passes_test(view, slot) {
+            Reason::FailedTest
+        } else {
+            reason
         }
+    }
+
+    #[inline(always)]
+    fn passes_test(&self, view: &View, slot: Slot) -> bool {
+        let record = &self.store[slot];
+        match &self.test {
+            Some(test) if record.extras().tested && record.is_present() => {
+                test(self, view.player, record.id)
+            }
+            // The game cannot be asked about an actor that it has destroyed, so the last answer stands.
+            Some(_) if record.extras().tested => {
+                view.seat.is_some_and(|seat| record.is_seen_from(seat.viewer, seat.bit))
+            }
+            _ => true,
+        }
+    }
+
+    /// Whether an actor is not relevant, and would be if it were nearer.
+    pub(in crate::replication) fn is_only_too_far(&self, view: &View, slot: Slot) -> bool {
+        let mut chain = std::iter::successors(Some(slot), |&slot| self.leader_of(slot));
+        matches!(self.judge(view, slot), Reason::TooFar { .. })
+            && chain.all(|slot| self.passes_test(view, slot))
     }
 
     /// An actor that has ended leads only what ends with it. One that is torn off leads what is attached to it.

@@ -5,7 +5,7 @@ use crate::replication::server::{Seat, Slot};
 use crate::replication::{PlayerId, World};
 use crate::schema::{ActorId, Relevancy};
 
-/// The world during a flush, with positions as they will be sent.
+/// The world during a flush, with the positions that it has committed.
 pub struct Scene<'a> {
     world: &'a mut World,
 }
@@ -91,7 +91,8 @@ impl<'a> Scene<'a> {
     }
 
     /// Puts an actor in or out of a player's view, with the actors that follow it. Repeating this
-    /// changes nothing, and a player's own actors stay in.
+    /// changes nothing, and a player's own actors stay in. One that goes out lingers only if distance
+    /// alone is against it by the rules too.
     pub fn set(&mut self, player: PlayerId, actor: ActorId, relevant: bool) {
         if let (Some(slot), Ok(view)) = (self.slot(actor), self.world.view(player)) {
             let is_owned = self.world.store[slot].player == Some(player);
@@ -109,9 +110,13 @@ impl<'a> Scene<'a> {
     }
 
     fn set_followers(&mut self, player: PlayerId, slot: Slot, relevant: bool) {
-        for at in 0..self.world.store[slot].extras().dependents.len() {
-            let dependent = self.world.store[slot].extras().dependents[at];
-            if self.slot(dependent).is_some_and(|other| self.world.leader_of(other) == Some(slot)) {
+        let mut last = 0;
+        while let Some((guid, follower)) =
+            self.world.store[slot].extras().dependents.follower_after(last)
+        {
+            let dependent = self.world.store[follower].id;
+            last = guid;
+            if self.world.leader_of(follower) == Some(slot) {
                 let reason = self.judge(player, dependent);
                 let is_barred = matches!(
                     reason,

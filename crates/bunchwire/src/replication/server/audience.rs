@@ -6,7 +6,7 @@ use super::world::Result;
 use super::{World, WorldError};
 use crate::limits;
 use crate::replication::PlayerId;
-use crate::schema::{Actor, ActorId, Condition, Handle, Prop, Relevancy};
+use crate::schema::{Actor, ActorId, Condition, Handle, Prop};
 
 /// Whether an actor sleeps. A sleeping actor has no channel and costs nothing, and clients keep it.
 ///
@@ -39,10 +39,9 @@ impl World {
                 "a controller cannot be hidden from its own player".into(),
             ));
         }
-        let mut players = std::mem::take(&mut self.store[slot].extras_mut().hidden_from);
-        players.retain(|&other| other != from && self.view(other).is_ok());
-        players.extend(hidden.then_some(from));
-        self.store[slot].extras_mut().hidden_from = players;
+        let players = &mut self.store[slot].extras_mut().hidden_from;
+        _ = if hidden { players.insert(from) } else { players.remove(&from) };
+        self.forget_absent_players(slot);
         self.stir_with_followers(slot);
         Ok(())
     }
@@ -77,23 +76,32 @@ impl World {
         let (slot, bit) =
             self.conditional(actor.id(), property.index(), Condition::PerPlayer, "per_player")?;
         self.view(to)?;
-        let mut masks = std::mem::take(&mut self.store[slot].extras_mut().revealed);
-        let old = masks.iter().find(|(player, _)| *player == to).map_or(0, |(_, mask)| *mask);
-        masks.retain(|&(other, _)| other != to && self.view(other).is_ok());
-        masks.push((to, if revealed { old | bit } else { old & !bit }));
         let extras = self.store[slot].extras_mut();
-        extras.revealed = masks;
-        extras.resighted.extend((revealed && old & bit == 0).then_some(Some(to)));
+        let mask = extras.revealed.entry(to).or_default();
+        extras.resighted.extend((revealed && *mask & bit == 0).then_some(Some(to)));
+        *mask = if revealed { *mask | bit } else { *mask & !bit };
+        self.forget_absent_players(slot);
         self.stir(slot);
         Ok(())
+    }
+
+    /// Keeps an actor's settings for players from outgrowing the players that there are.
+    fn forget_absent_players(&mut self, slot: Slot) {
+        let (views, extras) = (&self.views, self.store[slot].extras_mut());
+        let exists = |player: &PlayerId| {
+            views.get(player.slot as usize).is_some_and(|view| view.player == *player)
+        };
+        if extras.hidden_from.len().max(extras.revealed.len()) > 2 * views.len() {
+            extras.hidden_from.retain(exists);
+            extras.revealed.retain(|player, _| exists(player));
+        }
     }
 
     /// Has a connection's dormant copies catch up with what was revealed to a player who has just come.
     pub(super) fn resend_revealed(&mut self, player: PlayerId, viewer: u16) {
         for slot in self.viewers[viewer].subscriptions() {
-            let mut revealed = self.store[slot].extras().revealed.iter();
-            if revealed.any(|&(to, mask)| to == player && mask != 0) {
-                self.store[slot].extras_mut().resighted.push(Some(player));
+            if self.store[slot].extras().revealed.get(&player).is_some_and(|&mask| mask != 0) {
+                self.store[slot].extras_mut().resighted.insert(Some(player));
                 self.stir(slot);
             }
         }
@@ -116,10 +124,17 @@ impl World {
     }
 
     /// Puts an actor to sleep or wakes it. Changes made before the next flush are still sent.
-    pub fn set_dormancy(&mut self, actor: impl Into<ActorId>, dormancy: Dormancy) -> Result<()> {
+    pub fn set_dormancy(
+        &mut self,
+        actor: impl Into<ActorId>,
+        mut dormancy: Dormancy,
+    ) -> Result<()> {
         let slot = self.slot(actor.into())?;
         if self.store[slot].extras().parent.is_some() {
             return Err(WorldError::Invalid("a sub-object sleeps when its actor does".into()));
+        }
+        if let Dormancy::For(players) = &mut dormancy {
+            players.sort_unstable();
         }
         let extras = self.store[slot].extras_mut();
         extras.has_slept |= dormancy != Dormancy::Awake;
@@ -140,14 +155,6 @@ impl World {
     #[inline]
     pub(super) fn is_owned_by(&self, slot: Slot, viewer: u16) -> bool {
         self.store[slot].player.is_some_and(|player| self.viewer_of(player) == Some(viewer))
-    }
-
-    /// Whether it, or what it follows, is for its owner only. It is then a secret from all others,
-    /// who get no grace.
-    pub(super) fn is_private(&self, slot: Slot) -> bool {
-        std::iter::successors(Some(slot), |&slot| self.leader_of(slot))
-            .take(limits::NESTING + 1)
-            .any(|slot| self.store[slot].relevancy == Relevancy::OwnerOnly)
     }
 
     #[inline]
@@ -171,7 +178,7 @@ impl World {
             Dormancy::Awake => false,
             Dormancy::All => true,
             Dormancy::For(players) => {
-                self.viewers[viewer].players().all(|player| players.contains(&player))
+                self.viewers[viewer].players().all(|player| players.binary_search(&player).is_ok())
             }
         };
         sleeps && !self.is_owned_by(slot, viewer)
@@ -201,12 +208,8 @@ impl World {
                 Condition::SimulatedOnly
             });
             visible |= layout.mask(Condition::Custom) & !extras.switched_off;
-            let is_here = |player| self.viewer_of(player) == Some(viewer);
-            visible |= extras
-                .revealed
-                .iter()
-                .filter(|(player, _)| is_here(*player))
-                .fold(0, |all, (_, mask)| all | mask);
+            let revealed = self.viewers[viewer].players().filter_map(|it| extras.revealed.get(&it));
+            visible |= revealed.fold(0, |all, mask| all | mask);
         }
         Sight { visible, owned, autonomous }
     }

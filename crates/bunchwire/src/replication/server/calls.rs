@@ -6,14 +6,15 @@ use serde_json::Value;
 
 use super::World;
 use super::reconcile::Goal;
-use super::record::{Life, Link, Subscriber};
+use super::record::{Kept, Life, Link, Subscriber};
 use super::store::Slot;
 use crate::channel::{ChannelState, Channels, Delivery, Fault, Message};
 use crate::replication::call::Request;
+use crate::replication::clamped::Member;
 use crate::replication::entry::read_optional_guid;
 use crate::replication::message::Tag;
 use crate::replication::{Call, CallError, PlayerId};
-use crate::schema::{ActorId, Handle, Has, Rpc, Target};
+use crate::schema::{ActorId, Handle, Has, Rpc, RpcInfo, Target};
 use crate::wire::{BitWriter, CloseReason};
 
 /// A call that the game has made since the last flush.
@@ -50,11 +51,7 @@ impl World {
     ///
     /// A call wakes a dormant actor for as long as it takes. A multicast goes to those who see the actor then.
     pub fn call<T: Has<R>, R: Rpc>(&mut self, actor: Handle<T>, rpc: R) -> Result<(), CallError> {
-        let slot = self.store.present(actor.id()).ok_or(CallError::NoSuchActor(actor.id()))?;
-        let outbound =
-            self.prepare(slot, &Request::typed(&self.store.class(slot).rpcs, T::INDEX, &rpc)?)?;
-        self.calls.push(outbound);
-        Ok(())
+        self.make_call(actor.id(), |rpcs| Request::typed(rpcs, T::INDEX, &rpc))
     }
 
     /// The same by name, with arguments as JSON.
@@ -64,17 +61,19 @@ impl World {
         name: &str,
         args: &[Value],
     ) -> Result<(), CallError> {
-        let actor = actor.into();
-        let slot = self.store.present(actor).ok_or(CallError::NoSuchActor(actor))?;
-        let outbound =
-            self.prepare(slot, &Request::named(&self.store.class(slot).rpcs, name, args)?)?;
-        self.calls.push(outbound);
-        Ok(())
+        self.make_call(actor.into(), |rpcs| Request::named(rpcs, name, args))
     }
 
-    pub(super) fn prepare(&self, slot: Slot, request: &Request<'_>) -> Result<Outbound, CallError> {
-        let record = &self.store[slot];
-        let message = Arc::new(request.encode(false, record.extras().parent.map(|_| record.id))?);
+    /// Queues the call that `request` makes from the RPCs of the actor's class.
+    pub(super) fn make_call(
+        &mut self,
+        actor: ActorId,
+        request: impl for<'a> FnOnce(&'a [RpcInfo]) -> Result<Request<'a>, CallError>,
+    ) -> Result<(), CallError> {
+        let slot = self.store.present(actor).ok_or(CallError::NoSuchActor(actor))?;
+        let (record, mut request) = (&self.store[slot], request(&self.store.class(slot).rpcs)?);
+        let sub_object = record.extras().parent.map(|_| record.id);
+        let message = Arc::new(request.encode(self.store.epoch, false, sub_object)?);
         if record.life != Life::Replicated {
             return Err(CallError::NoChannel(record.id));
         }
@@ -85,10 +84,12 @@ impl World {
             Target::Multicast => None,
             _ => Some(record.player.filter(can_hear).ok_or(CallError::NoOwner(record.id))?),
         };
-        Ok(Outbound {
-            to,
-            call: Waiting { target: record.id, reliable: request.info.reliable, message },
-        })
+        let call = Waiting { target: record.id, reliable: request.info.reliable, message };
+        self.calls.push(Outbound { to, call });
+        if request.is_clamped {
+            self.warn_of_clamp(slot, Member::Rpc(request.index));
+        }
+        Ok(())
     }
 
     pub(super) fn hand_out_calls(&mut self) {
@@ -233,7 +234,7 @@ impl World {
             self.calls_dropped += 1;
             return Ok(None);
         };
-        let call = Call::read(&self.store.schema, record.id, record.class.into(), bits)?;
+        let mut call = Call::read(&self.store.schema, record.id, record.class.into(), bits)?;
         let info = call.rpc();
         if info.target != Target::Server {
             return Err(Fault::Protocol("a client called an RPC that only the server may call"));
@@ -241,7 +242,21 @@ impl World {
         if info.validate.is_some_and(|is_valid| !is_valid(&info.args, &call.args)) {
             return Err(Fault::Protocol("a call failed its validation"));
         }
+        call.resolve(|guid| ActorId::from_guid(guid).is_some_and(|id| self.may_name(viewer, id)));
         Ok(Some((player, call)))
+    }
+
+    /// Whether a client has an actor, or lately had it. NetGUIDs are easy to guess.
+    fn may_name(&self, viewer: u16, actor: ActorId) -> bool {
+        let Some(record) = self.store.present(actor).map(|slot| &self.store[slot]) else {
+            return false;
+        };
+        let has_copy = match record.find(viewer).map(|at| record.subscribers[at]) {
+            Ok(Subscriber { link: Link::None | Link::Queued, kept, .. }) => kept != Kept::Nothing,
+            Ok(_) => true,
+            Err(_) => record.is_level_actor(),
+        };
+        has_copy || self.viewers[viewer].recent.contains(actor, self.now)
     }
 
     /// Whether a call that has waited among the events may still run. Its references to nothing are cleared.

@@ -1,22 +1,22 @@
 //! Committing: quantising an actor once, and finding what changed.
 
+use std::ops::Range;
 use std::sync::Arc;
 use std::time::Duration;
 
 use super::World;
 use super::announce::Changed;
-use super::contents::{Content, Contents};
+use super::contents::Contents;
 use super::store::{Row, Slot};
 use crate::bitset::ones;
 use crate::replication::entry::{Source, holds, store};
-use crate::replication::layout::ClassLayout;
-use crate::schema::ActorId;
+use crate::schema::{ActorId, watch_clamps};
 use crate::wire::BitWriter;
 use crate::{cache, limits};
 
 /// The words of the actor that is being committed.
 pub(super) struct Scratch {
-    words: Vec<u64>,
+    pub words: Vec<u64>,
     ends: [usize; limits::PROPERTIES],
     entry: BitWriter,
 }
@@ -29,8 +29,13 @@ impl Default for Scratch {
 
 impl Scratch {
     #[inline]
+    fn span(&self, index: usize) -> Range<usize> {
+        index.checked_sub(1).map_or(0, |before| self.ends[before])..self.ends[index]
+    }
+
+    #[inline]
     fn value(&self, index: usize) -> &[u64] {
-        &self.words[index.checked_sub(1).map_or(0, |before| self.ends[before])..self.ends[index]]
+        &self.words[self.span(index)]
     }
 }
 
@@ -82,7 +87,8 @@ impl World {
             }
         } else if record.is_torn_off() {
             // Nothing is sent, but views and followers still go where it goes.
-            self.store[slot].position = self.local_position(slot).unwrap_or_default();
+            let point = self.local_point(slot).unwrap_or_default();
+            self.store[slot].position = point.map(|axis| axis as f32);
         }
         true
     }
@@ -101,13 +107,14 @@ impl World {
             (&mut self.store.tables[usize::from(record.class)], &mut self.scratch);
         scratch.words.clear();
         let all = table.layout.fixed | table.layout.variable;
-        table.column.write_properties(
-            record.cell as usize,
-            class,
-            all,
-            &mut scratch.words,
-            &mut scratch.ends,
-        );
+        let ((), is_clamped) = watch_clamps(|| {
+            let Scratch { words, ends, .. } = scratch;
+            table.column.write_properties(record.cell as usize, class, all, words, ends);
+        });
+        for index in ones(table.layout.with_references) {
+            let span = scratch.span(index);
+            self.store.epoch.strip(&class.properties[index].kind, &mut scratch.words[span]);
+        }
 
         let (layout, Row { words: row, changed_at, remembered }) = table.row_mut(record.cell);
         let (mut changed, mut last_change) = (0, 0);
@@ -141,19 +148,28 @@ impl World {
                 latest.set(baselines, &scratch.entry);
             }
         }
-        if let Some(index) = class
+        let (has_contents, is_off_range) = (layout.variable != 0, record.is_off_range);
+        let position = class
             .position
             .filter(|index| changed >> index & 1 == 1 || record.listed.stirred || frame == 0)
-        {
-            record.position = class.properties[index].kind.position(scratch.value(index));
-            if !record.listed.stirred {
-                self.changes.moved.push(record.id);
-            }
-        }
-        if layout.variable != 0 {
+            .map(|index| class.properties[index].kind.position(scratch.value(index)));
+        if has_contents {
             changed |= self.commit_contents(slot, frame);
         }
+        if is_clamped || is_off_range {
+            self.on_clamped(slot);
+        } else if let Some(position) = position {
+            self.move_to(slot, position);
+        }
         changed
+    }
+
+    #[inline]
+    pub(super) fn move_to(&mut self, slot: Slot, position: [f32; 3]) {
+        let record = &mut self.store[slot];
+        if std::mem::replace(&mut record.position, position) != position && !record.listed.stirred {
+            self.changes.moved.push(record.id);
+        }
     }
 
     #[inline(never)]
@@ -164,38 +180,21 @@ impl World {
             self.store.tables[usize::from(record.class)].row_mut(record.cell);
         let contents =
             record.contents.get_or_insert_with(|| Arc::new(Contents::empty(class, layout)));
-        let mut changed = 0;
-        for index in ones(layout.variable) {
-            let (rank, value) =
-                (ClassLayout::rank(layout.variable, index), self.scratch.value(index));
-            if contents.0[rank].words == value {
-                continue;
-            }
-            let room = limits::CONTENT_BYTES * 8 + contents.0[rank].bits - contents.bits();
-            let refusal = match class.properties[index].kind.check(value) {
-                Ok(bits) if bits <= room => {
-                    Arc::make_mut(contents).0[rank] = Content::new(value.to_vec(), bits, frame);
-                    changed_at[index] = frame;
-                    changed |= 1 << index;
-                    continue;
-                }
-                Ok(_) => format!(
-                    "the actor's text, bytes, lists and maps would pass {} bytes",
-                    limits::CONTENT_BYTES
-                ),
-                Err(error) => error.to_string(),
-            };
-            let extras = record.extras.get_or_insert_default();
-            if !std::mem::replace(&mut extras.is_over_limit, true) {
-                let property = &class.properties[index].name;
-                self.warnings.push(format!(
-                    "{property} of {} {} is not sent: {refusal}",
-                    class.name, record.id
-                ));
+        let (changed, refusals) =
+            Contents::update(contents, class, layout, frame, |index| self.scratch.value(index));
+        ones(changed).for_each(|index| changed_at[index] = frame);
+
+        let (known, mut over_limit) = (record.extras().over_limit, 0);
+        for (index, refusal) in refusals {
+            over_limit |= 1 << index;
+            if known >> index & 1 == 0 {
+                let (property, class, actor) =
+                    (&class.properties[index].name, &class.name, record.id);
+                self.warnings.push(format!("{property} of {class} {actor} is not sent: {refusal}"));
             }
         }
-        if let Some(extras) = record.extras.as_mut().filter(|_| changed != 0) {
-            extras.is_over_limit = false;
+        if over_limit != known {
+            record.extras_mut().over_limit = over_limit;
         }
         changed
     }

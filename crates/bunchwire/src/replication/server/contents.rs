@@ -3,14 +3,15 @@
 use std::sync::{Arc, OnceLock};
 
 use crate::bitset::ones;
+use crate::limits;
 use crate::replication::layout::ClassLayout;
 use crate::schema::{Class, Kind};
 use crate::wire::BitWriter;
 
 /// One version of one property. It is encoded at most once whole and once as a patch.
-pub(super) struct Content {
-    pub words: Vec<u64>,
-    pub bits: usize,
+struct Content {
+    words: Vec<u64>,
+    bits: usize,
     frame: u64,
     whole: OnceLock<BitWriter>,
     /// From the version of this frame: the first that a channel asked about, and nearly always the one that all have.
@@ -18,7 +19,7 @@ pub(super) struct Content {
 }
 
 impl Content {
-    pub fn new(words: Vec<u64>, bits: usize, frame: u64) -> Arc<Self> {
+    fn new(words: Vec<u64>, bits: usize, frame: u64) -> Arc<Self> {
         Arc::new(Self { words, bits, frame, whole: OnceLock::new(), patch: OnceLock::new() })
     }
 
@@ -48,7 +49,7 @@ fn encoded(write: impl FnOnce(&mut BitWriter)) -> BitWriter {
 
 /// A version of each variable-size property, in the class's order.
 #[derive(Clone)]
-pub(super) struct Contents(pub Vec<Arc<Content>>);
+pub(super) struct Contents(Vec<Arc<Content>>);
 
 /// What a client has of an actor's contents, once all that was sent has arrived.
 #[derive(Default)]
@@ -71,6 +72,39 @@ impl Contents {
 
     pub fn bits(&self) -> usize {
         self.0.iter().map(|content| content.bits).sum()
+    }
+
+    /// Takes the new values that fit. Returns those as bits, and why each other one does not.
+    pub fn update<'a>(
+        this: &mut Arc<Self>,
+        class: &Class,
+        layout: &ClassLayout,
+        frame: u64,
+        value: impl Fn(usize) -> &'a [u64],
+    ) -> (u64, Vec<(usize, String)>) {
+        let (mut news, mut refusals, mut changed) = (Vec::new(), Vec::new(), 0);
+        for (rank, index) in ones(layout.variable).enumerate() {
+            if this.0[rank].words != value(index) {
+                match class.properties[index].kind.check(value(index)) {
+                    Ok(bits) => news.push((rank, index, bits)),
+                    Err(error) => refusals.push((index, error.to_string())),
+                }
+            }
+        }
+        // What shrinks makes room for what grows.
+        news.sort_by_key(|&(rank, _, bits)| bits as isize - this.0[rank].bits as isize);
+        for (rank, index, bits) in news {
+            let most = limits::CONTENT_BYTES;
+            if this.bits() - this.0[rank].bits + bits <= most * 8 {
+                Arc::make_mut(this).0[rank] = Content::new(value(index).to_vec(), bits, frame);
+                changed |= 1 << index;
+            } else {
+                let why =
+                    format!("the actor's text, bytes, lists and maps would pass {most} bytes");
+                refusals.push((index, why));
+            }
+        }
+        (changed, refusals)
     }
 
     /// Writes what `held` lacks of the properties in `visible`, and says whether that was anything.

@@ -2,7 +2,7 @@
 
 use super::World;
 use super::contents::Held;
-use super::record::Link;
+use super::record::{Kept, Link};
 use super::viewer::Viewer;
 use crate::bitset::Run;
 use crate::channel::{Channels, DropReason};
@@ -107,9 +107,13 @@ impl World {
             *held = Held::default();
         }
         state.streams.release(index);
+        let actor = Some(self.store[slot].id).filter(|_| self.store[slot].is_present());
         let Some(subscriber) = self.store[slot].subscriber(viewer) else {
             return self.on_detached_channel_gone(slot);
         };
+        if let (Some(actor), Kept::Nothing) = (actor, subscriber.kept) {
+            state.recent.insert(actor, self.now);
+        }
         // Only now may the actor have another channel, so a new open cannot overtake the close.
         subscriber.link = Link::None;
         state.touch(slot, subscriber);

@@ -1,20 +1,22 @@
 //! One flush of the world, and the subscriptions that come and go with it.
 
-use std::num::NonZeroU32;
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use super::World;
-use super::players::Seat;
 use super::record::{Kept, Link, Subscriber};
 use super::state::send_state;
 use super::store::Slot;
-use super::viewer::{Grace, Viewer};
+use super::viewer::Viewer;
 use crate::channel::{Channels, Connection, Fault, Kind, Port};
 use crate::replication::relevancy::Scene;
 use crate::schema::{ActorId, Condition};
 
 impl World {
     pub(crate) fn add_viewer(&mut self, viewer: u16, connection: &Connection, loaded_map: u64) {
+        if self.viewers.get(viewer).is_some() {
+            self.forget_departed();
+        }
         let state_channel = connection
             .channels
             .kinds()
@@ -26,34 +28,51 @@ impl World {
             .insert(viewer, Viewer { state_channel, exported, is_loading, ..Viewer::default() });
     }
 
-    /// Forgets a connection whose players are unseated. Returns how many channels it had open, how
-    /// many had calls queued, and how many dormant copies it had: they go in that order.
+    /// Lets go of a connection whose players are unseated. While tracing, it returns its holdings.
     pub(crate) fn remove_viewer(&mut self, viewer: u16) -> [usize; 3] {
-        let Some(gone) = self.viewers.remove(viewer) else { return [0; 3] };
-        let (mut open, mut dormant) = (0, 0);
-        for slot in gone.streams.slots() {
-            if self.store[slot].find(viewer).is_err() {
-                self.on_detached_channel_gone(slot);
-                open += 1;
-            }
-        }
-        for slot in gone.subscriptions() {
-            if let Ok(at) = self.store[slot].find(viewer) {
-                match self.store[slot].subscribers.remove(at) {
-                    Subscriber {
-                        link: Link::Live(_) | Link::Drowsy(_) | Link::Closing(_), ..
-                    } => open += 1,
-                    Subscriber { kept, .. } => dormant += usize::from(kept != Kept::Nothing),
+        self.departed.extend(self.viewers.get(viewer).map(|_| viewer));
+        if self.traces.is_some() { self.holdings(viewer) } else { [0; 3] }
+    }
+
+    /// How many channels a connection has open, how many have calls queued, and how many dormant copies it has.
+    fn holdings(&self, viewer: u16) -> [usize; 3] {
+        let Some(state) = self.viewers.get(viewer) else { return [0; 3] };
+        let is_dormant = |&slot: &Slot| {
+            self.store[slot].find(viewer).is_ok_and(|at| {
+                let Subscriber { link, kept, .. } = self.store[slot].subscribers[at];
+                matches!(link, Link::None | Link::Queued) && kept != Kept::Nothing
+            })
+        };
+        let dormant: BTreeSet<_> = state.subscriptions().into_iter().filter(is_dormant).collect();
+        [state.streams.slots().count(), state.waiting.len(), dormant.len()]
+    }
+
+    /// Takes all who have left out of an actor's subscribers in one pass, however many they are.
+    fn forget_departed(&mut self) {
+        let departed = std::mem::take(&mut self.departed).into_iter();
+        let gone: Vec<_> =
+            departed.filter_map(|key| Some((key, self.viewers.remove(key)?))).collect();
+        for (viewer, state) in &gone {
+            for slot in state.streams.slots() {
+                if self.store[slot].find(*viewer).is_err() {
+                    self.on_detached_channel_gone(slot);
                 }
-                self.store.release_if_done(slot);
             }
         }
-        [open, gone.waiting.len(), dormant]
+        for (viewer, state) in gone {
+            for slot in state.subscriptions() {
+                if self.store[slot].find(viewer).is_ok() {
+                    self.store[slot].subscribers.retain(|it| self.viewers.get(it.viewer).is_some());
+                    self.store.release_if_done(slot);
+                }
+            }
+        }
     }
 
     /// The part of a flush that all connections share.
     pub(crate) fn begin_flush(&mut self, now: Duration) {
         let last_flush = std::mem::replace(&mut self.now, now);
+        self.forget_departed();
         self.commit_dirty(last_flush);
         self.announce_changes();
         self.follow_viewpoints();
@@ -160,9 +179,6 @@ impl World {
 
     fn on_stirred(&mut self, slot: Slot) {
         self.store[slot].listed.stirred = false;
-        if self.is_private(slot) {
-            self.store[slot].subscribers.iter_mut().for_each(|subscriber| subscriber.grace = None);
-        }
         let Some(extras) = &mut self.store[slot].extras else {
             return self.touch_subscribers(slot);
         };
@@ -171,9 +187,9 @@ impl World {
         extras.committed_attachment = extras.attached_to;
         let resighted = std::mem::take(&mut extras.resighted);
         for subscriber in &mut self.store[slot].subscribers {
-            let is_here =
-                |player| self.viewers[subscriber.viewer].players().any(|other| other == player);
-            let is_resighted = resighted.iter().any(|player| player.is_none_or(is_here));
+            let audiences = self.viewers[subscriber.viewer].players().map(Some).chain([None]);
+            let is_resighted =
+                !resighted.is_empty() && { audiences }.any(|it| resighted.contains(&it));
             subscriber.kept = match subscriber.kept {
                 Kept::Current | Kept::Stale if is_reattached || is_resighted => Kept::Due,
                 Kept::Stale if is_flushed => Kept::Due,
@@ -200,6 +216,7 @@ impl World {
         for slot in self.viewers[viewer].subscriptions() {
             if let Some(subscriber) = self.store[slot].subscriber(viewer) {
                 subscriber.seen_by &= !vacated;
+                subscriber.grace = subscriber.grace.filter(|_| !subscriber.lingers_for(vacated));
                 self.viewers[viewer].touch(slot, subscriber);
             }
         }
@@ -233,70 +250,6 @@ impl World {
         }
     }
 
-    /// Records whether an actor is relevant to one seat, and says whether that is news.
-    #[inline(always)]
-    pub(in crate::replication) fn set_seen(
-        &mut self,
-        slot: Slot,
-        seat: Seat,
-        is_seen: bool,
-    ) -> bool {
-        match self.store[slot].find(seat.viewer) {
-            Err(_) if !is_seen => false,
-            // Opening looks at the subscription again, so a newcomer need not be reconciled first.
-            Err(at) if !self.store[slot].is_level_actor() => {
-                let newcomer = Subscriber { seen_by: seat.bit, ..Subscriber::new(seat.viewer) };
-                self.store[slot].insert_subscriber(at, newcomer);
-                self.queue_open(slot, at, super::reconcile::Goal::Awake);
-                true
-            }
-            _ => self.update_seen(slot, seat, is_seen),
-        }
-    }
-
-    fn update_seen(&mut self, slot: Slot, seat: Seat, is_seen: bool) -> bool {
-        let at = self.subscribe(slot, seat.viewer);
-        if (self.store[slot].subscribers[at].seen_by & seat.bit != 0) == is_seen {
-            return false;
-        }
-        let may_linger = !is_seen && !self.relevant_timeout.is_zero() && !self.is_private(slot);
-        let (record, viewer) = (&mut self.store[slot], &mut self.viewers[seat.viewer]);
-        let subscriber = &mut record.subscribers[at];
-        subscriber.seen_by ^= seat.bit;
-        subscriber.grace = None;
-        if is_seen && subscriber.kept == Kept::Stale {
-            subscriber.kept = Kept::Due;
-        }
-        if subscriber.seen_by == 0
-            && may_linger
-            && matches!(subscriber.link, Link::Live(_) | Link::Drowsy(_))
-        {
-            viewer.last_grace = viewer.last_grace.wrapping_add(1);
-            let number = NonZeroU32::new(viewer.last_grace).unwrap_or(NonZeroU32::MIN);
-            subscriber.grace = Some(number);
-            viewer.graces.push_back(Grace {
-                ends: self.now + self.relevant_timeout,
-                actor: record.id,
-                number,
-            });
-        }
-        viewer.touch(slot, subscriber);
-        true
-    }
-
-    fn end_graces(&mut self, viewer: u16) {
-        while let Some(grace) =
-            self.viewers[viewer].graces.pop_front_if(|grace| grace.ends <= self.now)
-        {
-            if let Some(slot) = self.store.find(grace.actor)
-                && let Some(subscriber) = self.store[slot].subscriber(viewer)
-                && subscriber.grace.take_if(|number| *number == grace.number).is_some()
-            {
-                self.viewers[viewer].touch(slot, subscriber);
-            }
-        }
-    }
-
     /// The actor of a channel, until that is pooled.
     pub(crate) fn actor_on(&self, viewer: u16, index: u16) -> Option<ActorId> {
         self.viewers.get(viewer)?.streams.slot(index).map(|slot| self.store[slot].id)
@@ -320,6 +273,7 @@ impl World {
         self.dirty.is_empty()
             && self.leaving.is_empty()
             && self.calls.is_empty()
+            && self.departed.is_empty()
             && self.changes.views.is_empty()
     }
 

@@ -5,7 +5,7 @@ use serde_json::{Map, Value};
 use super::world::Result;
 use super::{World, WorldError};
 use crate::limits;
-use crate::schema::{ActorId, Class};
+use crate::schema::{ActorId, Class, Epoch, Kind};
 use crate::wording::unknown;
 
 impl World {
@@ -34,16 +34,20 @@ impl World {
     /// An actor's properties as JSON, quantised as clients get them. A reference to nothing is `null`.
     pub fn properties(&self, actor: impl Into<ActorId>) -> Option<Map<String, Value>> {
         let slot = self.store.present(actor.into())?;
-        let exists = |guid| ActorId::from_guid(guid).is_some_and(|id| self.contains(id));
         let properties =
             self.store.class(slot).properties.iter().enumerate().map(|(index, property)| {
                 let mut words = self.store.current(slot, index);
-                property.kind.visit_references(&mut words, &mut |guid| {
-                    *guid = if exists(*guid) { *guid } else { 0 }
-                });
+                self.resolve_references(&property.kind, &mut words);
                 (property.name.clone(), property.kind.to_json(&mut words.as_slice()))
             });
         Some(properties.collect())
+    }
+
+    /// Turns the references in the words of a game's value into NetGUIDs, or none if their actors are gone.
+    pub(super) fn resolve_references(&self, kind: &Kind, words: &mut [u64]) {
+        kind.visit_references(words, &mut |word| {
+            *word = Epoch::read(*word).filter(|&id| self.contains(id)).map_or(0, ActorId::guid);
+        });
     }
 
     /// Sets properties from JSON: all of them, or none if one is wrong.
@@ -82,6 +86,7 @@ impl World {
             let mut missing = None;
             kind.visit_references(&mut words, &mut |guid| {
                 missing = missing.or(ActorId::from_guid(*guid).filter(|&id| !self.contains(id)));
+                *guid = self.store.epoch.word(*guid);
             });
             missing.map_or(Ok((index, words)), |id| Err(WorldError::NoSuchActor(id)))
         };

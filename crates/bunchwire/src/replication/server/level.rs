@@ -6,6 +6,8 @@ use super::record::Life;
 use super::store::Slot;
 use super::world::Result;
 use super::{Dormancy, World, WorldError};
+use crate::bitset::ones;
+use crate::replication::clamped::Member;
 use crate::replication::message::class_guid;
 use crate::schema::{Actor, ActorId, Handle, Schema};
 use crate::wire::CloseReason;
@@ -45,7 +47,7 @@ impl World {
     /// The same for any class.
     pub fn placed_id(&self, name: &str) -> Option<ActorId> {
         let actor = self.schema().level(self.map())?.id_of(name, self.first_level_guid())?;
-        self.contains(actor).then_some(actor)
+        self.store.present(actor).map(|slot| self.store[slot].id)
     }
 
     pub(crate) fn first_level_guid(&self) -> u64 {
@@ -71,6 +73,7 @@ impl World {
                 .insert_words(class, &|index| &placed.properties[index]);
             let slot = self.store.insert(guid, placed.class, cell);
             self.commit_as_placed(slot);
+            ones(placed.clamped).for_each(|it| self.warn_of_clamp(slot, Member::Property(it)));
             if placed.dormant {
                 self.store[slot].extras_mut().dormancy = Dormancy::All;
             }

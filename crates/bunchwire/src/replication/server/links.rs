@@ -1,25 +1,35 @@
 //! The graph that relations make: keeping it free of circles, walking it, and undoing it at an end.
 
-use super::record::{Extras, Life, Record};
+use super::dependents::Tie;
+use super::record::{Life, Record};
 use super::store::Slot;
 use super::world::Result;
 use super::{World, WorldError};
 use crate::limits;
-use crate::schema::{ActorId, Relevancy};
+use crate::schema::ActorId;
 use crate::wire::CloseReason;
 
 impl World {
-    pub(super) fn relink(
-        &mut self,
-        slot: Slot,
-        target: Option<ActorId>,
-        link: fn(&mut Extras) -> &mut Option<ActorId>,
-    ) -> Result<()> {
-        let target = self.check_link(slot, target)?;
-        let old = std::mem::replace(link(self.store[slot].extras_mut()), target);
-        self.move_dependent(self.store[slot].id, old, target);
+    /// Changes what an actor depends on, and keeps those actors' dependents true.
+    pub(super) fn relink(&mut self, slot: Slot, change: impl FnOnce(&mut Record)) {
+        self.untie(slot);
+        change(&mut self.store[slot]);
+        let id = self.store[slot].id;
+        for (tie, above) in self.store[slot].ties() {
+            if let Some(above) = self.store.find(above) {
+                self.store[above].extras_mut().dependents.insert(tie, id, slot);
+            }
+        }
         self.stir_with_followers(slot);
-        Ok(())
+    }
+
+    fn untie(&mut self, slot: Slot) {
+        let id = self.store[slot].id;
+        for (tie, above) in self.store[slot].ties() {
+            if let Some(above) = self.store.find(above) {
+                self.store[above].extras_mut().dependents.remove(tie, id);
+            }
+        }
     }
 
     /// Checks that `target` exists and does not lead back to `slot`, and returns its id with a good hint.
@@ -30,72 +40,25 @@ impl World {
     ) -> Result<Option<ActorId>> {
         let Some(target) = target else { return Ok(None) };
         let target = self.slot(target)?;
-        let mut layer = vec![target];
-        for _ in self.height(slot)..limits::NESTING {
-            if layer.contains(&slot) {
-                break;
-            }
-            layer = layer
-                .iter()
-                .flat_map(|&above| self.links(above))
-                .filter_map(|id| self.store.present(id))
-                .collect();
-            layer.sort_unstable();
-            layer.dedup();
-            if layer.is_empty() {
-                return Ok(Some(self.store[target].id));
-            }
-        }
-        Err(WorldError::Circular(self.store[slot].id))
-    }
-
-    /// The links in the longest chain of actors that depend on this one.
-    fn height(&self, slot: Slot) -> usize {
-        let below = |layer: &Vec<Slot>| {
-            let mut below: Vec<_> = layer.iter().flat_map(|&slot| self.dependents(slot)).collect();
-            below.sort_unstable();
-            below.dedup();
-            (!below.is_empty()).then_some(below)
-        };
-        std::iter::successors(Some(vec![slot]), below).count() - 1
-    }
-
-    /// The actors that this one depends on.
-    fn links(&self, slot: Slot) -> impl Iterator<Item = ActorId> + use<> {
-        let (record, extras) = (&self.store[slot], self.store[slot].extras());
-        [extras.owner, extras.parent, extras.attached_to, leader_in(record.relevancy)]
-            .into_iter()
-            .flatten()
-    }
-
-    pub(super) fn move_dependent(
-        &mut self,
-        dependent: ActorId,
-        from: Option<ActorId>,
-        to: Option<ActorId>,
-    ) {
-        if let Some(from) = from.and_then(|from| self.store.find(from)) {
-            let dependents = &mut self.store[from].extras_mut().dependents;
-            if let Some(at) = dependents.iter().rposition(|&other| other == dependent) {
-                dependents.remove(at);
-            }
-        }
-        if let Some(to) = to.and_then(|to| self.store.find(to)) {
-            self.store[to].extras_mut().dependents.push(dependent);
+        let is_circle = self.layers_above(target).any(|layer| layer.contains(&slot));
+        match !is_circle && self.has_room_below(target, self.layers_below(slot).count()) {
+            true => Ok(Some(self.store[target].id)),
+            false => Err(WorldError::Circular(self.store[slot].id)),
         }
     }
 
-    /// The dependents of an actor that exist, each once.
-    pub(super) fn dependents(&self, slot: Slot) -> Vec<Slot> {
-        let mut slots: Vec<_> = self.store[slot]
-            .extras()
-            .dependents
-            .iter()
-            .filter_map(|&id| self.store.present(id))
-            .collect();
-        slots.sort_unstable_by_key(|&slot| self.store[slot].id);
-        slots.dedup();
-        slots
+    /// Whether a chain of so many actors may hang from this one.
+    pub(super) fn has_room_below(&self, slot: Slot, chain: usize) -> bool {
+        self.layers_above(slot).count() - 1 + chain <= limits::NESTING
+    }
+
+    /// The actor, then those that it depends on, and so on.
+    fn layers_above(&self, slot: Slot) -> impl Iterator<Item = Vec<Slot>> {
+        layers(slot, |slot| self.store[slot].ties().filter_map(|(_, id)| self.store.present(id)))
+    }
+
+    fn layers_below(&self, slot: Slot) -> impl Iterator<Item = Vec<Slot>> {
+        layers(slot, |slot| self.store[slot].extras().dependents.all())
     }
 
     /// A sub-object's actor, whose channel, dormancy and role it shares; or else the actor itself.
@@ -105,31 +68,34 @@ impl World {
         parent.and_then(|parent| self.store.find(parent)).unwrap_or(slot)
     }
 
+    pub(super) fn dependents(&self, slot: Slot, tie: Tie) -> Vec<Slot> {
+        self.store[slot].extras().dependents.by(tie).collect()
+    }
+
     /// An actor's sub-objects, and then the actor.
     pub(super) fn with_sub_objects(&self, slot: Slot) -> Vec<Slot> {
-        let mut slots = self.dependents(slot);
-        slots.retain(|&other| self.store[other].extras().parent == Some(self.store[slot].id));
+        let mut slots = self.dependents(slot, Tie::Parent);
         slots.push(slot);
         slots
     }
 
     /// An actor and all that it owns, directly or not, with their sub-objects.
     pub(super) fn with_possessions(&self, slot: Slot) -> Vec<Slot> {
-        self.descendants(slot, |record| record.extras().parent.or(record.extras().owner))
+        self.descendants(slot, &[Tie::Parent, Tie::Owner])
     }
 
-    fn descendants(&self, slot: Slot, above: fn(&Record) -> Option<ActorId>) -> Vec<Slot> {
+    fn descendants(&self, slot: Slot, ties: &[Tie]) -> Vec<Slot> {
         let (mut found, mut next) = (vec![slot], 0);
         while let Some(&slot) = found.get(next) {
-            let is_below = |&other: &Slot| above(&self.store[other]) == Some(self.store[slot].id);
-            found.extend(self.dependents(slot).into_iter().filter(is_below));
+            let dependents = &self.store[slot].extras().dependents;
+            found.extend(ties.iter().flat_map(|&tie| dependents.by(tie)));
             next += 1;
         }
         found
     }
 
     pub(super) fn stir_with_followers(&mut self, slot: Slot) {
-        for slot in self.descendants(slot, Record::leader) {
+        for slot in self.descendants(slot, &[Tie::Leader]) {
             self.stir(slot);
         }
     }
@@ -155,36 +121,34 @@ impl World {
     }
 
     fn unlink(&mut self, slot: Slot, reason: CloseReason) {
-        let id = self.store[slot].id;
         if let Some(player) = self.store[slot].extras().controller_of {
             self.dismissed.insert(player);
             for &owned in self.with_possessions(slot)[1..].iter().rev() {
                 self.end(owned, reason);
             }
         }
-        for dependent in self.dependents(slot) {
-            let (other, extras) = (self.store[dependent].id, self.store[dependent].extras());
-            let (is_owned, is_attached) =
-                (extras.owner == Some(id), extras.attached_to == Some(id));
-            if extras.parent == Some(id) {
-                self.end(dependent, reason);
-                continue;
-            }
-            // Unlinking names no target, so it cannot fail.
-            if is_owned {
-                self.set_owner(other, None).ok();
-            }
-            if is_attached {
-                self.attach(other, None).ok();
-            }
-            self.stir_with_followers(dependent);
+        self.dependents(slot, Tie::Parent).into_iter().for_each(|part| self.end(part, reason));
+        // Unlinking names no target, so it cannot fail.
+        for owned in self.dependents(slot, Tie::Owner) {
+            self.set_owner(self.store[owned].id, None).ok();
         }
-        for above in self.links(slot) {
-            self.move_dependent(id, Some(above), None);
+        for carried in self.dependents(slot, Tie::Carrier) {
+            self.attach(self.store[carried].id, None).ok();
         }
+        self.dependents(slot, Tie::Named).into_iter().for_each(|it| self.stir_with_followers(it));
+        self.untie(slot);
     }
 }
 
-pub(super) fn leader_in(relevancy: Relevancy) -> Option<ActorId> {
-    if let Relevancy::With(leader) = relevancy { Some(leader) } else { None }
+/// Breadth first from `slot`. An actor is in as many layers as there are lengths of ways to it.
+fn layers<I: Iterator<Item = Slot>>(
+    slot: Slot,
+    neighbours: impl Fn(Slot) -> I,
+) -> impl Iterator<Item = Vec<Slot>> {
+    std::iter::successors(Some(vec![slot]), move |layer| {
+        let mut next: Vec<_> = layer.iter().flat_map(|&slot| neighbours(slot)).collect();
+        next.sort_unstable();
+        next.dedup();
+        (!next.is_empty()).then_some(next)
+    })
 }

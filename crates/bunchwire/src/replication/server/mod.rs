@@ -1,7 +1,7 @@
 //! The server's side. A flush runs in this order:
 //!
 //! 1. `commit` and `announce`: quantise the actors that were touched, and mark what changed on their channels.
-//! 2. `frame`: ask the replication driver what enters and leaves each view, and hand out calls.
+//! 2. `frame` and `sightings`: ask the replication driver what enters and leaves each view, and hand out calls.
 //! 3. `reconcile` and `opening`: for each connection, open and close channels until they match.
 //! 4. `state`: fill its packets with the pending updates.
 
@@ -10,6 +10,7 @@ mod audience;
 mod calls;
 mod commit;
 mod contents;
+mod dependents;
 mod encoder;
 mod ending;
 mod feedback;
@@ -20,9 +21,12 @@ mod links;
 mod opening;
 mod patches;
 mod players;
+mod ranges;
+mod recent;
 mod reconcile;
 mod record;
 mod relations;
+mod sightings;
 mod state;
 mod store;
 mod streams;

@@ -35,6 +35,7 @@ pub(in crate::replication) struct View {
     pub seat: Option<Seat>,
     pub position: [f32; 3],
     pub viewpoint: Viewpoint,
+    /// Sorted.
     pub groups: Vec<u32>,
     controller: Handle<PlayerController>,
     pawn: Option<ActorId>,
@@ -99,7 +100,7 @@ impl World {
         let controller = view.controller;
         let state = self.player_state(player).unwrap_or_else(|| {
             let state = self.spawn(PlayerState::default()).expect(BUILT_IN);
-            self.set_owner(state, Some(controller.id())).expect("a controller tops its chain");
+            self.give(self.slot(state.id()).expect("just spawned"), Some(controller.id()));
             self[controller].player_state = Some(state);
             state
         });
@@ -237,6 +238,9 @@ impl World {
         if matches!(viewpoint, Viewpoint::At(place) if !place.iter().all(|axis| axis.is_finite())) {
             return Err(WorldError::Invalid("a viewpoint's coordinates are finite".into()));
         }
+        if let Viewpoint::Actor(target) = viewpoint {
+            self.slot(target)?;
+        }
         let old = std::mem::replace(&mut self.view_mut(player)?.viewpoint, viewpoint);
         self.stir_target(old);
         self.stir_target(viewpoint);
@@ -251,6 +255,8 @@ impl World {
     ) -> Result<()> {
         let view = self.view_mut(player)?;
         view.groups = groups.into_iter().collect();
+        view.groups.sort_unstable();
+        view.groups.dedup();
         if view.seat.is_some() {
             self.changes.views.push(player);
         }

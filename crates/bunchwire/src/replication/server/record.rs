@@ -1,10 +1,12 @@
 //! What the server keeps about one actor, and about each connection's interest in it.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::time::Duration;
 
 use super::Dormancy;
 use super::contents::Contents;
+use super::dependents::{Dependents, Tie};
 use crate::replication::PlayerId;
 use crate::replication::message::is_named;
 use crate::replication::motion::Step;
@@ -39,8 +41,10 @@ pub(in crate::replication) struct Record {
     pub(super) class: u16,
     /// Its place in its class's table.
     pub(super) cell: u32,
-    /// The committed position, relative to the actor that it is attached to.
+    /// Where it was at the last commit, relative to the actor that it is attached to.
     pub position: [f32; 3],
+    /// That is beyond its property's range, so its words do not show when it moves.
+    pub(super) is_off_range: bool,
     pub(super) priority: f32,
     /// The player at the top of its chain of owners.
     pub player: Option<PlayerId>,
@@ -61,8 +65,7 @@ pub(in crate::replication) struct Extras {
     /// The actor that this is a sub-object of.
     pub parent: Option<ActorId>,
     pub attached_to: Option<ActorId>,
-    /// Actors that name this one as owner, parent, attachment or leader: once for each such link.
-    pub dependents: Vec<ActorId>,
+    pub dependents: Dependents,
     /// The game's relevancy test applies.
     pub tested: bool,
     pub(super) controller_of: Option<PlayerId>,
@@ -73,18 +76,20 @@ pub(in crate::replication) struct Extras {
     /// The frame in which its last change of attachment is sent.
     pub(super) reattached_at: u64,
     /// Who may see a further property since the last flush; `None` stands for everybody.
-    pub(super) resighted: Vec<Option<PlayerId>>,
-    pub(super) hidden_from: Vec<PlayerId>,
+    pub(super) resighted: BTreeSet<Option<PlayerId>>,
+    pub(super) hidden_from: BTreeSet<PlayerId>,
     /// The per-player properties that each player may see.
-    pub(super) revealed: Vec<(PlayerId, u64)>,
+    pub(super) revealed: BTreeMap<PlayerId, u64>,
     /// The custom conditions that are off.
     pub(super) switched_off: u64,
     pub(super) dormancy: Dormancy,
     pub(super) has_slept: bool,
     /// The frame in which its last dormancy flush takes effect.
     pub(super) flushed_at: u64,
-    /// The game has been warned that a value is too large to send.
-    pub(super) is_over_limit: bool,
+    /// The properties that are too large to send, of which the game has been warned.
+    pub(super) over_limit: u64,
+    /// The position that was set as words, if it lost something in them.
+    pub(super) unclamped_position: Option<[f64; 3]>,
     pub(super) update_interval: Duration,
 }
 
@@ -93,20 +98,21 @@ impl Extras {
         owner: None,
         parent: None,
         attached_to: None,
-        dependents: Vec::new(),
+        dependents: Dependents::NONE,
         tested: false,
         controller_of: None,
         possessor: None,
         committed_attachment: None,
         reattached_at: 0,
-        resighted: Vec::new(),
-        hidden_from: Vec::new(),
-        revealed: Vec::new(),
+        resighted: BTreeSet::new(),
+        hidden_from: BTreeSet::new(),
+        revealed: BTreeMap::new(),
         switched_off: 0,
         dormancy: Dormancy::Awake,
         has_slept: false,
         flushed_at: 0,
-        is_over_limit: false,
+        over_limit: 0,
+        unclamped_position: None,
         update_interval: Duration::ZERO,
     };
 }
@@ -162,9 +168,25 @@ impl Record {
         })
     }
 
-    /// Whether it is relevant to the player with this bit on `viewer`.
+    /// The actors that it depends on.
+    pub(super) fn ties(&self) -> impl Iterator<Item = (Tie, ActorId)> + use<> {
+        let extras = self.extras();
+        let named = if let Relevancy::With(leader) = self.relevancy { Some(leader) } else { None };
+        let ties = [
+            (Tie::Owner, extras.owner),
+            (Tie::Parent, extras.parent),
+            (Tie::Carrier, extras.attached_to),
+            (Tie::Named, named),
+            (Tie::Leader, self.leader()),
+        ];
+        ties.into_iter().filter_map(|(tie, above)| Some((tie, above?)))
+    }
+
+    /// Whether it is relevant to, or lingers for, the player with this bit on `viewer`.
     pub fn is_seen_from(&self, viewer: u16, bit: u8) -> bool {
-        self.find(viewer).is_ok_and(|at| self.subscribers[at].seen_by & bit != 0)
+        self.find(viewer).is_ok_and(|at| {
+            self.subscribers[at].seen_by & bit != 0 || self.subscribers[at].lingers_for(bit)
+        })
     }
 
     /// The place of `viewer`'s subscription, or where it would go.
@@ -221,13 +243,20 @@ pub(super) struct Subscriber {
     pub is_as_placed: bool,
     /// While the actor lingers after leaving the view, the number of the timer that ends that.
     pub grace: Option<std::num::NonZeroU32>,
+    /// The bit of the player who was last to see it, and has that grace.
+    pub grace_bit: u8,
 }
 
 impl Subscriber {
     #[inline]
     pub fn new(viewer: u16) -> Self {
         let (link, kept) = (Link::None, Kept::Nothing);
-        Self { viewer, link, kept, seen_by: 0, touched: false, is_as_placed: false, grace: None }
+        let (touched, is_as_placed) = (false, false);
+        Self { viewer, link, kept, seen_by: 0, touched, is_as_placed, grace: None, grace_bit: 0 }
+    }
+
+    pub fn lingers_for(&self, bits: u8) -> bool {
+        self.grace.is_some() && self.grace_bit & bits != 0
     }
 
     pub fn is_in_view(&self) -> bool {

@@ -1,9 +1,11 @@
 //! How actors depend on each other: owners, sub-objects, attachments and shared relevancy.
 
-use super::links::leader_in;
+use super::dependents::Tie;
+use std::convert::Infallible;
+
 use super::record::{Extras, Life};
 use super::store::Slot;
-use super::world::Result;
+use super::world::{Result, positive};
 use super::{World, WorldError};
 use crate::replication::PlayerId;
 use crate::schema::{Actor, ActorId, Handle, Relevancy};
@@ -18,9 +20,13 @@ impl World {
                 "sub-objects and controllers cannot change owner".into(),
             ));
         }
-        self.relink(slot, owner, |extras| &mut extras.owner)?;
-        self.inherit_player(slot);
+        self.give(slot, self.check_link(slot, owner)?);
         Ok(())
+    }
+
+    pub(super) fn give(&mut self, slot: Slot, owner: Option<ActorId>) {
+        self.relink(slot, |record| record.extras_mut().owner = owner);
+        self.inherit_player(slot);
     }
 
     /// The actor that owns this one.
@@ -50,14 +56,17 @@ impl World {
         parent: ActorId,
         spawn: impl FnOnce(&mut Self) -> Result<ActorId>,
     ) -> Result<ActorId> {
-        let parent = &self.store[self.slot(parent)?];
+        let above = self.slot(parent)?;
+        let parent = &self.store[above];
+        if !self.has_room_below(above, 1) {
+            return Err(WorldError::Circular(parent.id));
+        }
         if parent.extras().parent.is_some() || parent.life != Life::Replicated {
             return Err(WorldError::Invalid("only a replicated actor can have sub-objects".into()));
         }
         let (parent, part) = (parent.id, spawn(self)?);
         let slot = self.slot(part)?;
-        self.store[slot].extras_mut().parent = Some(parent);
-        self.move_dependent(part, None, Some(parent));
+        self.relink(slot, |record| record.extras_mut().parent = Some(parent));
         self.inherit_player(slot);
         Ok(part)
     }
@@ -69,12 +78,9 @@ impl World {
 
     /// An actor's sub-objects.
     pub fn sub_objects(&self, actor: impl Into<ActorId>) -> Vec<ActorId> {
-        let slots = self
-            .store
-            .present(actor.into())
-            .map(|slot| self.with_sub_objects(slot))
-            .unwrap_or_default();
-        slots.iter().rev().skip(1).rev().map(|&slot| self.store[slot].id).collect()
+        let parts =
+            self.extras_of(actor.into()).into_iter().flat_map(|it| it.dependents.by(Tie::Parent));
+        parts.map(|slot| self.store[slot].id).collect()
     }
 
     /// Attaches an actor to another, or detaches it. While it is attached, its position is relative
@@ -83,17 +89,17 @@ impl World {
     /// The position is converted so that the actor stays where it is, and reaches clients together
     /// with the attachment. Set it afterwards to choose an offset. Rotation is left to the engine.
     pub fn attach(&mut self, actor: impl Into<ActorId>, to: Option<ActorId>) -> Result<()> {
-        let actor = actor.into();
-        let (slot, place) = (self.slot(actor)?, self.position(actor));
-        self.relink(slot, to, |extras| &mut extras.attached_to)?;
+        let slot = self.slot(actor.into())?;
+        let (to, place) = (self.check_link(slot, to)?, self.point(slot));
+        self.relink(slot, |record| record.extras_mut().attached_to = to);
         self.store[slot].extras_mut().reattached_at = self.frame;
         if let (Some(place), Some(property)) = (place, self.store.class(slot).position) {
-            let (origin, mut words) =
-                (to.and_then(|to| self.position(to)).unwrap_or_default(), Vec::new());
+            let origin = to.and_then(|to| self.point(self.store.find(to)?)).unwrap_or_default();
             let offset = std::array::from_fn(|axis| place[axis] - origin[axis]);
-            self.store.class(slot).properties[property].kind.push_position(offset, &mut words);
-            self.store.assign(slot, property, &words);
-            self.mark_dirty(slot);
+            let Ok(()) = self.write_property::<Infallible>(slot, property, |kind, out| {
+                kind.push_point(offset, out);
+                Ok(())
+            });
         }
         Ok(())
     }
@@ -103,15 +109,14 @@ impl World {
         self.extras_of(actor.into())?.attached_to
     }
 
-    /// Where an actor is in the world: its quantised position plus those of what it is attached to.
+    /// Where an actor is in the world: its position plus those of what it is attached to. Each is
+    /// rounded to its step, and never clamped.
     pub fn position(&self, actor: impl Into<ActorId>) -> Option<[f32; 3]> {
-        let chain = self.attachment_chain(self.store.present(actor.into())?);
-        chain.filter_map(|slot| self.local_position(slot)).reduce(add)
+        Some(self.point(self.store.present(actor.into())?)?.map(|axis| axis as f32))
     }
 
-    pub(super) fn local_position(&self, slot: Slot) -> Option<[f32; 3]> {
-        let (class, property) = (self.store.class(slot), self.store.class(slot).position?);
-        Some(class.properties[property].kind.position(&self.store.current(slot, property)))
+    fn point(&self, slot: Slot) -> Option<[f64; 3]> {
+        self.attachment_chain(slot).filter_map(|slot| self.local_point(slot)).reduce(add)
     }
 
     /// Where an actor is by committed positions, which costs no quantising.
@@ -128,22 +133,20 @@ impl World {
     /// Replaces the rule that an actor has from its class.
     pub fn set_relevancy(&mut self, actor: impl Into<ActorId>, relevancy: Relevancy) -> Result<()> {
         let slot = self.slot(actor.into())?;
-        if matches!(relevancy, Relevancy::Within(radius) if !(radius.is_finite() && radius > 0.0)) {
-            return Err(WorldError::Invalid("a cull distance is above zero and finite".into()));
+        match relevancy {
+            Relevancy::Within(_) if self.store.class(slot).position.is_none() => {
+                return Err(WorldError::Invalid(
+                    "a cull distance needs a class with a #[net(position)] property".into(),
+                ));
+            }
+            Relevancy::Within(radius) => _ = positive("a cull distance", radius)?,
+            Relevancy::With(leader) => {
+                self.check_link(slot, Some(leader))?;
+                self.store[slot].extras_mut();
+            }
+            _ => {}
         }
-        if matches!(relevancy, Relevancy::Within(_)) && self.store.class(slot).position.is_none() {
-            return Err(WorldError::Invalid(
-                "a cull distance needs a class with a #[net(position)] property".into(),
-            ));
-        }
-        self.check_link(slot, leader_in(relevancy))?;
-        let record = &mut self.store[slot];
-        let (id, old) = (record.id, std::mem::replace(&mut record.relevancy, relevancy));
-        if leader_in(relevancy).is_some() {
-            record.extras_mut();
-        }
-        self.move_dependent(id, leader_in(old), leader_in(relevancy));
-        self.stir_with_followers(slot);
+        self.relink(slot, |record| record.relevancy = relevancy);
         Ok(())
     }
 
@@ -152,6 +155,6 @@ impl World {
     }
 }
 
-fn add(a: [f32; 3], b: [f32; 3]) -> [f32; 3] {
+fn add<T: Copy + std::ops::Add<Output = T>>(a: [T; 3], b: [T; 3]) -> [T; 3] {
     std::array::from_fn(|axis| a[axis] + b[axis])
 }

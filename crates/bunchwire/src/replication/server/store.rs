@@ -14,7 +14,7 @@ use crate::cache;
 use crate::replication::entry::Source;
 use crate::replication::layout::ClassLayout;
 use crate::replication::motion;
-use crate::schema::{Actor, ActorId, Column, Schema};
+use crate::schema::{Actor, ActorId, Column, Epoch, Kind, Schema};
 
 /// An actor's place in the store. Unlike its NetGUID, it is used again.
 pub(in crate::replication) type Slot = u32;
@@ -25,6 +25,8 @@ pub(super) struct Table {
     pub column: Box<dyn Column>,
     /// For each cell, the three parts of a [`Row`].
     rows: Vec<u64>,
+    /// By cell.
+    pub slots: Vec<Slot>,
 }
 
 /// What is committed of one actor's fixed-size properties.
@@ -64,6 +66,7 @@ impl Table {
 
 pub(in crate::replication) struct Store {
     pub(super) schema: Schema,
+    pub(super) epoch: Epoch,
     pub(super) tables: Vec<Table>,
     pub(super) records: Vec<Record>,
     /// By slot too. Filling a packet needs nothing else of most actors.
@@ -74,12 +77,17 @@ pub(in crate::replication) struct Store {
 }
 
 impl Store {
-    pub(super) fn new(schema: Schema) -> Self {
-        let table =
-            |(class, layout)| Table { layout, column: schema.new_column(class), rows: Vec::new() };
+    pub(super) fn new(schema: Schema, epoch: Epoch) -> Self {
+        let table = |(class, layout)| Table {
+            layout,
+            column: schema.new_column(class),
+            rows: Vec::new(),
+            slots: Vec::new(),
+        };
         let tables = ClassLayout::of_all(&schema).into_iter().enumerate().map(table).collect();
         Self {
             schema,
+            epoch,
             tables,
             records: Vec::new(),
             latest: Vec::new(),
@@ -100,7 +108,7 @@ impl Store {
             Some(record) if record.id == id && record.life != Life::Vacant => {
                 Some(id.slot_hint() as Slot)
             }
-            _ => self.by_guid.get(&id.guid()).copied(),
+            _ => self.by_guid.get(&id.guid()).copied().filter(|_| self.epoch.fits(id.epoch())),
         }
     }
 
@@ -121,13 +129,16 @@ impl Store {
         let row = cell * table.stride()..(cell + 1) * table.stride();
         table.rows.resize(table.rows.len().max(row.end), 0);
         table.rows[row].fill(0);
+        table.slots.resize(table.slots.len().max(cell + 1), slot);
+        table.slots[cell] = slot;
         let mut record = Record {
-            id: ActorId::new(guid, slot),
+            id: ActorId::new(guid, self.epoch, slot),
             life: Life::Replicated,
             listed: Listed::default(),
             class: class as u16,
             cell: cell as u32,
             position: [0.0; 3],
+            is_off_range: false,
             priority: description.priority,
             player: None,
             relevancy: description.relevancy,
@@ -215,8 +226,12 @@ impl Store {
 
     /// A property's words as the game's value has them now.
     pub(super) fn current(&self, slot: Slot, property: usize) -> Vec<u64> {
+        self.current_as(slot, property, &self.class(slot).properties[property].kind)
+    }
+
+    /// The same in another kind that suits the property's Rust type.
+    pub(super) fn current_as(&self, slot: Slot, property: usize, kind: &Kind) -> Vec<u64> {
         let (record, mut words) = (&self[slot], Vec::new());
-        let kind = &self.class(slot).properties[property].kind;
         self.tables[usize::from(record.class)].column.write_property(
             record.cell as usize,
             property,
@@ -228,8 +243,12 @@ impl Store {
 
     /// Changes a property of the game's value.
     pub(super) fn assign(&mut self, slot: Slot, property: usize, words: &[u64]) {
-        let record = &self.records[slot as usize];
-        let kind = &self.schema.classes()[usize::from(record.class)].properties[property].kind;
+        let record = &mut self.records[slot as usize];
+        let class = &self.schema.classes()[usize::from(record.class)];
+        if record.is_off_range && class.position == Some(property) {
+            record.extras_mut().unclamped_position = None;
+        }
+        let kind = &class.properties[property].kind;
         self.tables[usize::from(record.class)].column.read_property(
             record.cell as usize,
             property,
@@ -237,11 +256,26 @@ impl Store {
             words,
         );
     }
+
+    /// Gives back to a position what [`Self::assign`] has just lost of it.
+    pub(super) fn assign_unclamped(&mut self, slot: Slot, point: [f64; 3]) {
+        let record = &mut self.records[slot as usize];
+        let class = &self.schema.classes()[usize::from(record.class)];
+        let Some(index) = class.position else { return };
+        let (column, raw) = (
+            &mut self.tables[usize::from(record.class)].column,
+            class.properties[index].kind.unquantised(),
+        );
+        if !column.set_unquantised(record.cell as usize, index, &raw, point) {
+            record.extras_mut().unclamped_position = Some(point);
+        }
+        record.is_off_range = true;
+    }
 }
 
-/// The time between updates. A frequency that is not positive means no limit.
+/// The time between updates, at a frequency above zero.
 pub(super) fn interval(frequency: f32) -> Duration {
-    Duration::try_from_secs_f32(frequency.recip()).unwrap_or_default()
+    Duration::try_from_secs_f32(frequency.recip()).unwrap_or(Duration::MAX)
 }
 
 impl Index<Slot> for Store {

@@ -6,7 +6,7 @@ use super::World;
 use super::world::Result;
 use crate::replication::call::Request;
 use crate::replication::{CallError, PlayerId};
-use crate::schema::{ActorId, Handle, PlayerState, Prop};
+use crate::schema::{ActorId, Handle, Kind, PlayerState, Prop};
 
 #[doc(hidden)]
 impl World {
@@ -24,13 +24,10 @@ impl World {
         let kind = &self.store.class(slot).properties[property].kind;
         let column = &self.store.tables[usize::from(record.class)].column;
         column.write_property(record.cell as usize, property, kind, out);
-        kind.visit_references(&mut out[start..], &mut |guid| {
-            *guid =
-                ActorId::from_guid(*guid).filter(|&id| self.contains(id)).map_or(0, ActorId::guid);
-        });
+        self.resolve_references(kind, &mut out[start..]);
     }
 
-    /// Sets a property.
+    /// Sets a property to words that nothing was clamped for.
     #[inline]
     pub fn set_words(&mut self, actor: ActorId, property: usize, words: &[u64]) {
         if let Some(slot) = self.store.present(actor) {
@@ -39,18 +36,24 @@ impl World {
         }
     }
 
-    /// As [`World::call`].
+    /// Sets a property to what `write` makes of a value for a kind, and warns if that clamps it.
+    pub fn set_words_with<E>(
+        &mut self,
+        actor: ActorId,
+        property: usize,
+        write: impl Fn(&Kind, &mut Vec<u64>) -> std::result::Result<(), E>,
+    ) -> std::result::Result<(), E> {
+        self.store.present(actor).map_or(Ok(()), |slot| self.write_property(slot, property, write))
+    }
+
+    /// As [`World::call`], given the words of the arguments and whether any was clamped.
     pub fn call_words(
         &mut self,
         actor: ActorId,
         index: usize,
-        args: Vec<u64>,
+        (args, is_clamped): (Vec<u64>, bool),
     ) -> std::result::Result<(), CallError> {
-        let slot = self.store.present(actor).ok_or(CallError::NoSuchActor(actor))?;
-        let info = &self.store.class(slot).rpcs[index];
-        let outbound = self.prepare(slot, &Request { index, info, args })?;
-        self.calls.push(outbound);
-        Ok(())
+        self.make_call(actor, |rpcs| Ok(Request { index, info: &rpcs[index], args, is_clamped }))
     }
 
     /// [`World::set_revealed_to`] for one player, or else [`World::set_custom_condition`].

@@ -1,7 +1,6 @@
 //! What replication keeps for one connection. All of it is indexed by channel, never by actor.
 
 use std::collections::{BTreeMap, VecDeque};
-use std::num::NonZeroU32;
 use std::ops::{Index, IndexMut};
 use std::time::Duration;
 
@@ -10,13 +9,14 @@ use rustc_hash::FxHashSet;
 use super::calls::Waiting;
 use super::contents::Held;
 use super::opening::OpenQueue;
+use super::recent::Recent;
 use super::record::Subscriber;
+use super::sightings::Graces;
 use super::store::Slot;
 use super::streams::Streams;
 use crate::bitset::{BitSet, Run};
 use crate::limits;
 use crate::replication::PlayerId;
-use crate::schema::ActorId;
 
 /// A packet's state bunch, whose channels are in the next `count` of the viewer's `sent_runs`.
 pub(super) struct SentState {
@@ -24,12 +24,6 @@ pub(super) struct SentState {
     pub frame: u64,
     pub count: usize,
     pub delivered: bool,
-}
-
-pub(super) struct Grace {
-    pub ends: Duration,
-    pub actor: ActorId,
-    pub number: NonZeroU32,
 }
 
 #[derive(Default)]
@@ -68,9 +62,8 @@ pub(super) struct Viewer {
     pub to_open: OpenQueue,
     /// Subscriptions without a channel or a place in a queue: mostly dormant copies.
     pub parked: FxHashSet<Slot>,
-    /// In order of their ends.
-    pub graces: VecDeque<Grace>,
-    pub last_grace: u32,
+    pub graces: Graces,
+    pub recent: Recent,
     /// Calls by the actor whose channel carries them. Only those that wait for it outlast a flush.
     pub waiting: BTreeMap<Slot, VecDeque<Waiting>>,
     pub waiting_bytes: usize,
@@ -98,7 +91,7 @@ impl Viewer {
         (lists | self.waiting.len() | self.to_open.len()) != 0
             || !(self.pending_contents.is_empty() && self.drowsy.is_empty())
             || !(self.opening.is_empty() || self.pending.is_empty())
-            || self.graces.front().is_some_and(|grace| grace.ends <= now)
+            || self.graces.is_due(now)
     }
 
     /// Forgets all that a closing channel was going to send.

@@ -19,9 +19,10 @@ use super::viewer::Viewers;
 use super::workers::Workers;
 use crate::config::Settings;
 use crate::limits;
+use crate::replication::clamped::Clamped;
 use crate::replication::relevancy::{Changes, RelevancyTest, ReplicationDriver};
 use crate::replication::{ChannelTrace, PlayerId};
-use crate::schema::{Actor, ActorId, Class, Handle, Schema};
+use crate::schema::{Actor, ActorId, Class, Epoch, Handle, Schema};
 use crate::wire::CloseReason;
 
 /// Why the world refused an operation. Nothing has changed.
@@ -77,6 +78,8 @@ pub struct World {
     pub(in crate::replication) views: Slab<View>,
     pub(in crate::replication) test: Option<RelevancyTest>,
     pub(super) viewers: Viewers,
+    /// Viewers whose connections have ended since the last flush.
+    pub(super) departed: Vec<u16>,
     /// Lent out while it runs.
     pub(super) driver: Option<Box<dyn ReplicationDriver>>,
     pub(super) changes: Changes,
@@ -98,6 +101,7 @@ pub struct World {
     /// Players whose controllers the game has destroyed.
     pub(crate) dismissed: BTreeSet<PlayerId>,
     pub(crate) warnings: Vec<String>,
+    pub(super) clamped: Clamped,
     /// Steps of channels by viewer, while someone is watching.
     pub(crate) traces: Option<Vec<(u16, ChannelTrace)>>,
     pub(crate) calls_dropped: u64,
@@ -106,15 +110,17 @@ pub struct World {
 impl World {
     pub(crate) fn new(
         schema: Schema,
+        epoch: Epoch,
         driver: Box<dyn ReplicationDriver>,
         settings: &Settings,
     ) -> Self {
         Self {
             level: Level::first(&schema),
-            store: Store::new(schema),
+            store: Store::new(schema, epoch),
             views: Slab::new(),
             test: None,
             viewers: Viewers::default(),
+            departed: Vec::new(),
             driver: Some(driver),
             changes: Changes::default(),
             frame: 1,
@@ -132,6 +138,7 @@ impl World {
             workers: Workers::new(settings.flush_threads),
             dismissed: BTreeSet::new(),
             warnings: Vec::new(),
+            clamped: Clamped::default(),
             traces: None,
             calls_dropped: 0,
         }
@@ -140,6 +147,10 @@ impl World {
     /// The classes and levels.
     pub fn schema(&self) -> &Schema {
         &self.store.schema
+    }
+
+    pub(crate) fn epoch(&self) -> Epoch {
+        self.store.epoch
     }
 
     /// The number of the next flush, counted from 1. Clients see it on all that the flush sends.
@@ -247,9 +258,15 @@ impl World {
         self.store.iter().filter(|record| record.is_present()).map(|record| record.id)
     }
 
-    /// Every `T`. This looks at all actors, so keep handles to those that you visit every tick.
+    /// Every `T`.
     pub fn iter<T: Actor>(&self) -> impl Iterator<Item = (Handle<T>, &T)> {
-        self.actors().map(Handle::new).filter_map(|handle| Some((handle, self.get(handle)?)))
+        let table = self.store.schema.class_of::<T>().map(|class| &self.store.tables[class]);
+        table.into_iter().flat_map(move |table| {
+            table.values().into_iter().flatten().filter_map(move |(cell, value)| {
+                let record = &self.store[table.slots[cell]];
+                record.is_present().then_some((Handle::new(record.id), value))
+            })
+        })
     }
 
     /// The description of an actor's class.
@@ -260,12 +277,7 @@ impl World {
     /// Sets an actor's share of a connection that cannot carry everything. Most classes have 1.
     pub fn set_priority(&mut self, actor: impl Into<ActorId>, priority: f32) -> Result<()> {
         let slot = self.slot(actor.into())?;
-        if !(priority.is_finite() && priority > 0.0) {
-            return Err(WorldError::Invalid(format!(
-                "a priority is above zero, and {priority} is not"
-            )));
-        }
-        self.store[slot].priority = priority;
+        self.store[slot].priority = positive("a priority", priority)?;
         Ok(())
     }
 
@@ -276,6 +288,7 @@ impl World {
         frequency: Option<f32>,
     ) -> Result<()> {
         let slot = self.slot(actor.into())?;
+        let frequency = frequency.map(|it| positive("an update frequency", it)).transpose()?;
         self.store[slot].extras_mut().update_interval = frequency.map_or(Duration::ZERO, interval);
         Ok(())
     }
@@ -299,6 +312,15 @@ impl World {
             self.stirred.push(slot);
             self.mark_dirty(slot);
         }
+    }
+}
+
+pub(super) fn positive(what: &str, number: f32) -> Result<f32> {
+    match number.is_finite() && number > 0.0 {
+        true => Ok(number),
+        false => Err(WorldError::Invalid(format!(
+            "{what} is above zero and finite, and {number} is not"
+        ))),
     }
 }
 

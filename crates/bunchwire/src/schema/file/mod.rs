@@ -9,7 +9,7 @@ use serde_json::{Map, Value};
 
 use self::types::{Count, Described};
 use super::{
-    ActorId, Class, Kind, Level, Property, Relevancy, RpcInfo, Schema, SchemaError, Target,
+    ActorId, Class, Epoch, Kind, Level, Property, Relevancy, RpcInfo, Schema, SchemaError, Target,
 };
 
 /// The version of the format that is written, and the newest that is read.
@@ -185,7 +185,7 @@ impl From<RelevancyEntry> for Relevancy {
             RelevancyEntry::OwnerOnly => Self::OwnerOnly,
             RelevancyEntry::WithOwner => Self::WithOwner,
             RelevancyEntry::Group(Count(group)) => Self::Group(group),
-            RelevancyEntry::With(guid) => Self::With(ActorId::new(guid, u32::MAX)),
+            RelevancyEntry::With(guid) => Self::With(ActorId::new(guid, Epoch::ANY, u32::MAX)),
         }
     }
 }

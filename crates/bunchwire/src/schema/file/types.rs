@@ -146,7 +146,7 @@ impl Described {
             Kind::F64 => plain(Type::F64),
             Kind::Stepped(steps) => {
                 let [min, max] = steps.ends().map(shortest_number);
-                let range = min.zip(max).map(Into::into);
+                let range = min.zip(max).filter(|_| steps.is_bounded()).map(Into::into);
                 Self { step: Some(steps.step()), range, ..plain(Type::F32) }
             }
             Kind::Angle { bits } => Self { bits: Some(Count(*bits)), ..plain(Type::Angle) },
@@ -226,9 +226,7 @@ impl Described {
                     let [min, max] = ends.map(|end| end.as_f64().unwrap_or(f64::NAN));
                     Kind::Stepped(Steps::new(step, min..=max))
                 }
-                (Some(_), None) => {
-                    return Err(r#type.refuse(place, "needs a `range` for its `step`"));
-                }
+                (Some(step), None) => Kind::Stepped(Steps::unbounded(step)),
                 (None, Some(_)) => {
                     return Err(r#type.refuse(place, "needs a `step` for its `range`"));
                 }

@@ -51,7 +51,7 @@ pub enum Kind {
         /// Bits for each of the three. From 4 to 20.
         bits: u32,
     },
-    /// Another actor. One word: its NetGUID, or 0 for none.
+    /// Another actor. One word: its id, or 0 for none.
     Reference {
         /// The class that it should have, or `None` for any.
         class: Option<String>,
@@ -115,6 +115,8 @@ pub(crate) struct MotionLanes {
     pub count: usize,
     pub bits: u32,
     pub max: u64,
+    /// The word of zero, if the lanes are unbounded and so seldom need all their bits.
+    pub origin: Option<u64>,
 }
 
 impl Kind {
@@ -199,7 +201,9 @@ impl Kind {
         };
         let (max, bits) = (lane.greatest_word()?, lane.word_bits());
         let moves = matches!(lane, Self::Stepped(_) | Self::Angle { .. });
-        (moves && bits <= 32).then_some(MotionLanes { count, bits, max })
+        let is_unbounded = matches!(lane, Self::Stepped(steps) if !steps.is_bounded());
+        let origin = is_unbounded.then(|| lane.float_word(0.0));
+        (moves && (bits <= 32 || is_unbounded)).then_some(MotionLanes { count, bits, max, origin })
     }
 
     /// Whether a reference occurs anywhere inside.

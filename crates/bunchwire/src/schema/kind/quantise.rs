@@ -6,6 +6,7 @@ use std::ops::RangeInclusive;
 use serde::{Serialize, Serializer};
 
 use super::Kind;
+use crate::schema::clamps;
 use crate::wire::low_mask;
 
 /// The bits that an angle may have.
@@ -25,6 +26,7 @@ pub struct Steps {
     /// The ends of the range, as whole numbers of steps.
     first: f64,
     last: f64,
+    is_bounded: bool,
 }
 
 impl Steps {
@@ -34,7 +36,19 @@ impl Steps {
         // 0.3 / 0.1 falls just short of 3, and must not lose the range its last step.
         let in_steps = |end: f64| to_digits(as_written(end) / step, 14);
         let (first, last) = (in_steps(*range.start()).ceil(), in_steps(*range.end()).floor());
-        Self { step, per_unit: step.recip(), first, last }
+        Self { step, per_unit: step.recip(), first, last, is_bounded: true }
+    }
+
+    /// The multiples of `step` as far as any range can reach: 2⁴⁰ steps from zero. A property of up
+    /// to four of these takes only the bits that its value needs.
+    pub fn unbounded(step: f64) -> Self {
+        let (first, last) = (-FURTHEST_STEP, FURTHEST_STEP - 1.0);
+        Self { first, last, is_bounded: false, ..Self::new(step, 0.0..=0.0) }
+    }
+
+    /// Whether it was given a range.
+    pub fn is_bounded(&self) -> bool {
+        self.is_bounded
     }
 
     /// The distance between neighbouring values.
@@ -75,11 +89,19 @@ impl Steps {
 
     #[inline]
     pub(in crate::schema) fn word(&self, value: f64) -> u64 {
-        let steps = if value.is_nan() { 0.0 } else { value * self.per_unit };
-        // Plain comparisons are one instruction each; `clamp`, `min` and `max` are several.
-        let steps = if steps > self.first { steps } else { self.first };
-        let steps = if steps < self.last { steps } else { self.last };
-        nearest(steps - self.first)
+        let steps = value * self.per_unit;
+        let is_within = steps >= self.first && steps <= self.last;
+        nearest(if is_within { steps } else { self.clamp(steps) } - self.first)
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn clamp(&self, steps: f64) -> f64 {
+        // A range may reach beyond its outermost multiple, by less than a step.
+        if !(steps > self.first - 1.0 && steps < self.last + 1.0) {
+            clamps::note();
+        }
+        if steps.is_nan() { 0.0 } else { steps }.max(self.first).min(self.last)
     }
 
     #[inline]
@@ -96,7 +118,12 @@ impl Steps {
 /// Integers only: the schema's hash is taken from this, and how floats print is not fixed.
 impl Serialize for Steps {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        (self.step.to_bits(), self.first as i64, self.last as i64).serialize(serializer)
+        match self.is_bounded {
+            true => {
+                (self.step.to_bits(), self.first as i64, self.last as i64).serialize(serializer)
+            }
+            false => self.step.to_bits().serialize(serializer),
+        }
     }
 }
 
@@ -127,7 +154,11 @@ fn power_of_two(exponent: i32) -> f64 {
 #[inline]
 fn angle_word(radians: f64, bits: u32) -> u64 {
     let steps = radians * (power_of_two(bits as i32) * TAU.recip());
-    if steps.is_finite() { nearest(steps) & low_mask(bits) } else { 0 }
+    if !steps.is_finite() {
+        clamps::note();
+        return 0;
+    }
+    nearest(steps) & low_mask(bits)
 }
 
 #[inline]
@@ -148,6 +179,16 @@ pub(super) fn f64_word(value: f64) -> u64 {
 }
 
 impl Kind {
+    /// The word nearest to `value`, for a kind of integer.
+    #[doc(hidden)]
+    pub fn int_word(&self, value: i128) -> u64 {
+        let Self::Int { min, max } = *self else { self.mismatch("an integer") };
+        if !(min..=max).contains(&value) {
+            clamps::note();
+        }
+        (value.clamp(min, max) - min) as u64
+    }
+
     /// The word nearest to `value`, for any kind of float. Steps and angles take NaN as zero.
     #[inline(always)]
     pub(in crate::schema) fn float_word(&self, value: f64) -> u64 {

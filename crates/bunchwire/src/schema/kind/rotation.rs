@@ -8,6 +8,7 @@ use std::f64::consts::SQRT_2;
 use std::ops::RangeInclusive;
 
 use super::quantise::nearest;
+use crate::schema::clamps;
 use crate::wire::low_mask;
 
 /// The bits that each component may have. Three of them and an index fit one word.
@@ -52,6 +53,10 @@ fn unpack(word: u64, bits: u32) -> [i64; 3] {
 pub fn word(quaternion: [f32; 4], bits: u32) -> u64 {
     let parts = quaternion.map(f64::from);
     let length = parts.iter().map(|part| part * part).sum::<f64>().sqrt();
+    // All zeros is what `Default` gives, and stands for no rotation.
+    if !length.is_finite() {
+        clamps::note();
+    }
     let (parts, length) =
         if length.is_normal() { (parts, length) } else { (IDENTITY.map(f64::from), 1.0) };
     let largest = (1..4)

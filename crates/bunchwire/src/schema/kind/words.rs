@@ -170,10 +170,21 @@ impl Kind {
         [along(0), along(1), if len == 3 { along(2) } else { 0.0 }]
     }
 
-    /// Appends the position nearest to `point`.
-    #[inline]
-    pub(crate) fn push_position(&self, point: [f32; 3], out: &mut Vec<u64>) {
+    /// The same with all its digits, which an `f32` lacks far from the origin.
+    pub(crate) fn point(&self, words: &[u64]) -> [f64; 3] {
         let Some((coordinate, len)) = self.coordinates() else { self.mismatch("a position") };
-        out.extend(point[..len].iter().map(|&value| coordinate.float_word(value.into())));
+        std::array::from_fn(|axis| if axis < len { coordinate.f64_value(words[axis]) } else { 0.0 })
+    }
+
+    /// Appends the position nearest to `point`.
+    pub(crate) fn push_point(&self, point: [f64; 3], out: &mut Vec<u64>) {
+        let Some((coordinate, len)) = self.coordinates() else { self.mismatch("a position") };
+        out.extend(point[..len].iter().map(|&value| coordinate.float_word(value)));
+    }
+
+    /// A position with as many coordinates, which holds any value as it is.
+    pub(crate) fn unquantised(&self) -> Self {
+        let Some((_, len)) = self.coordinates() else { self.mismatch("a position") };
+        Self::Array(Box::new(Self::F64), len)
     }
 }

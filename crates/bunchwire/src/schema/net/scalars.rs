@@ -5,10 +5,9 @@ use super::{Hints, Net, Shape};
 use crate::schema::kind::quantise::USUAL_ANGLE_BITS;
 use crate::schema::kind::rotation;
 use crate::schema::kind::words::next;
-use crate::schema::{Actor, ActorId, Handle, Kind, Steps};
+use crate::schema::{Actor, ActorId, Epoch, Handle, Kind, Steps, clamps};
 
 const POSITION_STEP: f64 = 0.01;
-const POSITION_RANGE: (f64, f64) = (-10_000.0, 10_000.0);
 
 #[diagnostic::do_not_recommend]
 impl Net for bool {
@@ -48,6 +47,9 @@ macro_rules! integers {
             fn write(&self, kind: &Kind, out: &mut Vec<u64>) {
                 let Kind::Int { min, max } = *kind else { kind.mismatch("an integer") };
                 let clamped = (*self).max(min as Self).min(max as Self);
+                if clamped != *self {
+                    clamps::note();
+                }
                 out.push((i128::from(clamped) - min) as u64);
             }
 
@@ -76,10 +78,11 @@ integers!(i8, i16, i32, i64, u16, u32, u64, u8 {
 fn float_kind(hints: &Hints, raw: Kind) -> Kind {
     let step = hints.step.or(hints.position.then_some(POSITION_STEP));
     let range = hints.range.map(|(low, high)| (low.real, high.real));
-    match (step, range.or(hints.position.then_some(POSITION_RANGE))) {
+    match (step, range) {
         _ if hints.angle => Kind::Angle { bits: hints.bits.unwrap_or(USUAL_ANGLE_BITS) },
         (Some(step), Some((min, max))) => Kind::Stepped(Steps::new(step, min..=max)),
-        _ => raw,
+        (Some(step), None) => Kind::Stepped(Steps::unbounded(step)),
+        (None, _) => raw,
     }
 }
 
@@ -141,12 +144,12 @@ impl Net for Option<ActorId> {
 
     #[inline]
     fn write(&self, _: &Kind, out: &mut Vec<u64>) {
-        out.push(self.map_or(0, ActorId::guid));
+        out.push(self.map_or(0, ActorId::word));
     }
 
     #[inline]
     fn read(_: &Kind, words: &mut &[u64]) -> Self {
-        ActorId::from_guid(next(words))
+        Epoch::read(next(words))
     }
 }
 

@@ -171,9 +171,8 @@ impl Client {
             Notice::Joined { name, controller, resumed }
                 if session.arrivals.len() + session.players.len() < limits::LOCAL_PLAYERS =>
             {
-                let controller = Handle::new(
-                    ActorId::from_guid(controller).ok_or(Fault::Protocol("a null NetGUID"))?,
-                );
+                let id = ActorId::from_guid(controller).ok_or(Fault::Protocol("a null NetGUID"))?;
+                let controller = Handle::new(id.in_epoch(self.replica.epoch));
                 session.arrivals.push(Arrival {
                     player: LocalPlayer { name, controller },
                     resumed,

@@ -11,10 +11,10 @@ impl Client {
         &mut self,
         actor: ActorId,
         index: usize,
-        args: Vec<u64>,
+        (args, is_clamped): (Vec<u64>, bool),
     ) -> Result<(), CallError> {
         self.replica.send_call(actor, self.link.channels(), |rpcs| {
-            Ok(Request { index, info: &rpcs[index], args })
+            Ok(Request { index, info: &rpcs[index], args, is_clamped })
         })
     }
 }

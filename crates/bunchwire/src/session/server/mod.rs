@@ -42,7 +42,7 @@ use crate::channel::{Inbox, Kind, Kinds, NoFiller, Port};
 use crate::config::{Envelope, Settings};
 use crate::link::{Emulator, Listener, PublicKey, Random, SecretKey, Transmit};
 use crate::replication::{PlayerId, World, WorldError};
-use crate::schema::ActorId;
+use crate::schema::{ActorId, Epoch};
 
 /// A game's server. It does no I/O: hand it datagrams and the time, and send what it gives back.
 ///
@@ -108,7 +108,8 @@ impl Server {
     pub fn new(setup: &Setup, key: SecretKey, seed: [u8; 32]) -> Result<Self, SetupError> {
         let (parts, settings, mut random) =
             (setup.parts()?, setup.settings.clone(), Random::from_seed(seed));
-        let mut world = World::new(setup.schema.clone(), (parts.new_driver)(), &settings);
+        let epoch = Epoch::from_random(random.random());
+        let mut world = World::new(setup.schema.clone(), epoch, (parts.new_driver)(), &settings);
         if let Some(level) = setup.schema.levels().first() {
             world.load_map(level.name(), &[]).expect("the schema has this level");
         }

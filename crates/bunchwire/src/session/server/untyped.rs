@@ -7,6 +7,7 @@ use crate::replication::PlayerId;
 impl Server {
     /// The player with this [`PlayerId::number`].
     pub fn player_numbered(&self, number: u32) -> Option<PlayerId> {
-        self.players.keys().copied().find(|player| player.number() == number)
+        let (&player, _) = self.players.range(PlayerId::first_numbered(number)?..).next()?;
+        (player.number() == number).then_some(player)
     }
 }

@@ -120,12 +120,13 @@ fn references_that_are_set_are_visited_wherever_they_lie() {
 }
 
 #[test]
-fn only_short_runs_of_narrow_floats_are_motion() {
+fn only_short_runs_of_narrow_or_unbounded_floats_are_motion() {
     let hints = Hints { position: true, ..Hints::NONE };
+    let (max, origin) = (low_mask(41), Some(1 << 40));
     let lanes = <[f32; 3]>::kind(&hints).motion_lanes();
-    assert_eq!(lanes, Some(MotionLanes { count: 3, bits: 21, max: 2_000_000 }));
+    assert_eq!(lanes, Some(MotionLanes { count: 3, bits: 41, max, origin }));
     let lanes = Kind::Angle { bits: 10 }.motion_lanes();
-    assert_eq!(lanes, Some(MotionLanes { count: 1, bits: 10, max: 1023 }));
+    assert_eq!(lanes, Some(MotionLanes { count: 1, bits: 10, max: 1023, origin: None }));
     let wide = Kind::Stepped(Steps::new(1e-6, -1e4..=1e4));
     for kind in [<[f32; 5]>::kind(&hints), wide, Kind::F32, kind_of::<u8>()] {
         assert_eq!(kind.motion_lanes(), None, "{kind:?}");
