@@ -6,6 +6,7 @@
 //! acknowledge. A tick's cost is the server's thread CPU time for all that it does: the game's
 //! writes, reading acknowledgements, relevancy, encoding and sealing.
 
+pub mod growth;
 mod report;
 mod rig;
 mod run;

@@ -1,8 +1,9 @@
-//! `bunchwire bench`: measures one workload.
+//! `bunchwire bench`: measures one workload, or how every operation grows.
 
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
+use bunchwire_bench::growth::{self, Costs};
 use bunchwire_bench::{Options, Progress, Report, WORKLOADS, Workload};
 use clap::builder::PossibleValuesParser;
 use clap::value_parser;
@@ -10,10 +11,12 @@ use indicatif::{ProgressBar, ProgressStyle};
 
 use crate::output::print;
 
+const GROWTH: &str = "growth";
+
 #[derive(clap::Args)]
 pub struct Args {
-    /// The workload
-    #[arg(value_parser = PossibleValuesParser::new(WORKLOADS.map(|workload| workload.name)))]
+    /// The workload. `growth` times every operation at two sizes, and takes no options
+    #[arg(value_parser = PossibleValuesParser::new(WORKLOADS.iter().map(|it| it.name).chain([GROWTH])))]
     workload: String,
     /// Add this round trip to the link
     #[arg(long, value_name = "MS", default_value_t = 0, value_parser = value_parser!(u64).range(..=2000))]
@@ -52,10 +55,9 @@ fn percent(text: &str) -> Result<f64, &'static str> {
 }
 
 pub fn run(args: &Args, json: bool) -> Result<()> {
-    let named = WORKLOADS
-        .into_iter()
-        .find(|workload| workload.name == args.workload)
-        .expect("clap checks the name");
+    let Some(named) = WORKLOADS.into_iter().find(|workload| workload.name == args.workload) else {
+        return measure_growth(json);
+    };
     let or = |given: Option<u32>, default| given.map_or(default, |given| given as usize);
     let actors = or(args.actors, named.actors);
     let workload = Workload {
@@ -90,6 +92,29 @@ pub fn run(args: &Args, json: bool) -> Result<()> {
         describe(workload, args, &report);
     }
     ensure!(report.converged, "a client did not end equal to the server");
+    Ok(())
+}
+
+fn measure_growth(json: bool) -> Result<()> {
+    let side = |Costs { usual, larger, excess }| {
+        let excess = excess.map_or_else(String::new, |excess| format!("{excess:.1}"));
+        format!("{usual:9.2}{larger:9.1}{excess:>7}")
+    };
+    if !json {
+        let times = format!("{:>9}{:>9}{:>7}", "ms", format!("at {}x", growth::FACTOR), "excess");
+        print(format!("{:42}{:>25}{:>25}", "", "server", "clients"));
+        print(format!("{:36}{:>6}{times}{times}", "operation", "size"));
+    }
+    for operation in growth::operations() {
+        let it = operation.measure(operation.size);
+        if json {
+            print(serde_json::to_string(&it)?);
+        } else {
+            let (server, clients) = (side(it.server), side(it.clients));
+            let mark = if it.is_steep() { "  STEEP" } else { "" };
+            print(format!("{:36}{:6}{server}{clients}{mark}", it.operation, it.size));
+        }
+    }
     Ok(())
 }
 
