@@ -22,6 +22,7 @@ const WAYS_OF_LEAVING: [WayOfLeaving; 7] = [
     }),
     (EndReason::Unreachable, |bed, peer| {
         let addr = bed.addr(peer);
+        bed.set_paused(peer, true);
         bed.server.port_unreachable(addr);
     }),
     (EndReason::Replaced, |bed, peer| {

@@ -19,6 +19,7 @@
 mod identity;
 mod socket;
 
+use std::collections::HashMap;
 use std::net::{IpAddr, Ipv4Addr, SocketAddr};
 use std::ops::{Deref, DerefMut};
 use std::time::Duration;
@@ -28,10 +29,16 @@ use web_sys::wasm_bindgen::{JsCast, JsValue};
 use web_sys::{Performance, js_sys};
 
 use self::socket::Socket;
-use crate::{Client, ClientError, ClientEvent, Envelope, SecretKey, Setup, SetupError, Url};
+use crate::session::Clearance;
+use crate::{
+    Client, ClientError, ClientEvent, EndReason, Envelope, SecretKey, Setup, SetupError, Url,
+};
 
 /// What the client calls its one server, whose real address a page cannot learn.
 const SERVER: SocketAddr = SocketAddr::new(IpAddr::V4(Ipv4Addr::UNSPECIFIED), 0);
+
+/// The least time between two attempts to open a socket.
+const REOPEN_INTERVAL: Duration = Duration::from_millis(100);
 
 /// Why a page cannot start its client. Each message names the cause and the fix.
 #[derive(Debug, thiserror::Error)]
@@ -59,11 +66,15 @@ pub enum BrowserError {
 
 /// A [`Client`], which it dereferences to, with a WebSocket to one server.
 ///
-/// If the socket closes, the connection ends as `unreachable`, and reconnecting opens another.
+/// If the socket closes, the connection moves to a new one. If the server does not answer there within
+/// about a second, it ends as `unreachable`.
 pub struct BrowserHost {
     client: Client,
     address: String,
     socket: Option<Socket>,
+    next_opening: Duration,
+    /// Each name's key, which lasts this long even where the browser keeps nothing.
+    keys: HashMap<String, SecretKey>,
     clock: Performance,
     warning: Option<String>,
 }
@@ -76,14 +87,36 @@ impl BrowserHost {
     pub fn open(setup: &Setup, address: &str, url: &Url) -> Result<Self, BrowserError> {
         let window = web_sys::window().ok_or(BrowserError::NoWindow)?;
         let clock = window.performance().ok_or(BrowserError::NoWindow)?;
-        let (secret, warning) = match setup.settings.envelope {
-            Envelope::Sealed => identity::of(url.player_name().unwrap_or("Player"), &window)?,
+        let client = Client::new(setup, SecretKey::from_bytes(random_bytes()), random_bytes())?;
+        let mut host = Self {
+            client: client.hosted(),
+            address: address.into(),
+            socket: None,
+            next_opening: Duration::ZERO,
+            keys: HashMap::new(),
+            clock,
+            warning: None,
+        };
+        host.key_for(url)?;
+        host.client.open_at(SERVER, url)?;
+        host.socket =
+            Some(Socket::open(address).map_err(|error| BrowserError::Socket(text(&error)))?);
+        Ok(host)
+    }
+
+    fn key_for(&mut self, url: &Url) -> Result<SecretKey, BrowserError> {
+        let name = url.player_name().unwrap_or("Player");
+        if let Some(key) = self.keys.get(name) {
+            return Ok(key.clone());
+        }
+        let (secret, warning) = match self.client.settings().envelope {
+            Envelope::Sealed => {
+                identity::of(name, &web_sys::window().ok_or(BrowserError::NoWindow)?)?
+            }
             Envelope::Plain => (random_bytes(), None),
         };
-        let mut client = Client::new(setup, SecretKey::from_bytes(secret), random_bytes())?;
-        client.open_at(SERVER, url)?;
-        let socket = Socket::open(address).map_err(|error| BrowserError::Socket(text(&error)))?;
-        Ok(Self { client, address: address.into(), socket: Some(socket), clock, warning })
+        self.warning = warning;
+        Ok(self.keys.entry(name.into()).or_insert(SecretKey::from_bytes(secret)).clone())
     }
 
     /// The time since the page began to load.
@@ -100,6 +133,10 @@ impl BrowserHost {
             self.client.port_unreachable(SERVER);
         }
         self.client.dispatch(now);
+        if let Some(url) = self.client.uncleared().map(|(url, _)| url.clone()) {
+            let key = self.key_for(&url).map_err(|error| (EndReason::Refused, error.to_string()));
+            self.client.clear(key.map(|key| Clearance { addrs: vec![SERVER], key, pin: None }));
+        }
     }
 
     /// The client's next event, or a warning that its identity is not kept.
@@ -111,7 +148,8 @@ impl BrowserHost {
     pub fn end_frame(&mut self, now: Duration) {
         self.client.flush(now);
         for transmit in self.client.transmits() {
-            if self.socket.is_none() {
+            if self.socket.is_none() && now >= self.next_opening {
+                self.next_opening = now + REOPEN_INTERVAL;
                 self.socket = Socket::open(&self.address).ok();
             }
             self.socket.iter().for_each(|socket| socket.send(transmit.bytes));

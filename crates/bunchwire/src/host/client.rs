@@ -1,15 +1,21 @@
 //! A client on UDP sockets, with its keys.
 
-use std::collections::HashMap;
-use std::io::{self, ErrorKind};
-use std::net::{SocketAddr, ToSocketAddrs};
+use std::io;
+use std::net::SocketAddr;
 use std::ops::{Deref, DerefMut};
 use std::time::Duration;
 
+use super::keyring::Keyring;
+use super::lookup::{Lookup, canonical};
 use super::{Clock, HostError, KeyStore, Socket, Ticker, system_seed};
-use crate::{Client, ClientEvent, Envelope, SecretKey, Setup, Url};
+use crate::session::Clearance;
+use crate::{Client, ClientEvent, EndReason, Envelope, SecretKey, Setup, Url};
 
 /// A [`Client`], which it dereferences to, with sockets, a clock and the players' keys.
+///
+/// However the client is told to open or reconnect, it comes with the key kept for the URL's player name.
+/// The server's key is pinned on first use, and required from then on. A `?ServerKey=` in the URL is
+/// required instead, and is not pinned.
 ///
 /// Either call [`tick`](Self::tick) in a loop, or call [`begin_frame`](Self::begin_frame) and
 /// [`end_frame`](Self::end_frame) from a loop that has its own clock.
@@ -32,10 +38,8 @@ use crate::{Client, ClientEvent, Envelope, SecretKey, Setup, Url};
 pub struct ClientHost {
     client: Client,
     sockets: Sockets,
-    keys: Option<KeyStore>,
-    /// The players' keys when there is no store.
-    passing_keys: HashMap<String, SecretKey>,
-    last_url: Option<Url>,
+    keyring: Keyring,
+    lookup: Lookup,
     /// The `host:port` to pin a key for, once the handshake shows it.
     unpinned: Option<String>,
     warning: Option<String>,
@@ -78,12 +82,12 @@ impl ClientHost {
     /// A client that has yet to open a URL. Without `keys`, its players' identities last as long as
     /// it does and it pins nothing. A plain client never touches them.
     pub fn new(setup: &Setup, keys: Option<KeyStore>) -> Result<Self, HostError> {
+        let client = Client::new(setup, SecretKey::from_bytes(system_seed()), system_seed())?;
         Ok(Self {
-            client: Client::new(setup, SecretKey::from_bytes(system_seed()), system_seed())?,
+            client: client.hosted(),
             sockets: Sockets::default(),
-            keys: keys.filter(|_| setup.settings.envelope == Envelope::Sealed),
-            passing_keys: HashMap::new(),
-            last_url: None,
+            keyring: Keyring::new(keys.filter(|_| setup.settings.envelope == Envelope::Sealed)),
+            lookup: Lookup::default(),
             unpinned: None,
             warning: None,
             clock: Clock::new(),
@@ -92,60 +96,23 @@ impl ClientHost {
         })
     }
 
-    /// Travels to a server, with the key kept for the URL's player name. It blocks to look up a host name.
+    /// Travels to a server, as [`Client::open`] does, but fails at once if a key or a socket cannot be had.
     ///
-    /// The server's key is pinned on first use, and required from then on. A `?ServerKey=` in the
-    /// URL is required instead, and is not pinned.
+    /// A name is looked up in the background, and each of its addresses is tried. If it has none, the
+    /// attempt ends as [`Unreachable`](EndReason::Unreachable).
     pub fn open(&mut self, url: &Url) -> Result<(), HostError> {
-        let Some(host) = url.host() else { return Ok(self.client.open(url)?) };
-        let port = url.port().unwrap_or(self.client.settings().port);
-        let mut addr = url.socket_addr(port).map_or_else(|| resolve(host, port), Ok)?;
-        addr.set_ip(addr.ip().to_canonical());
-        self.client.port().tap.local = self.sockets.reaching(addr)?.local_addr();
-        let key = self.player_key(url.player_name().unwrap_or("Player"))?;
-        self.client.set_key(key);
-        self.open_pinned(addr, url, format!("{host}:{port}"))?;
-        self.last_url = Some(url.clone());
-        Ok(())
-    }
-
-    fn player_key(&mut self, name: &str) -> Result<SecretKey, HostError> {
-        let fresh = || SecretKey::from_bytes(system_seed());
-        Ok(match &self.keys {
-            Some(keys) => keys.player_secret(name)?,
-            None => self.passing_keys.entry(name.into()).or_insert_with(fresh).clone(),
-        })
-    }
-
-    fn open_pinned(
-        &mut self,
-        addr: SocketAddr,
-        url: &Url,
-        server: String,
-    ) -> Result<(), HostError> {
-        let keys = self.keys.as_ref().filter(|_| url.option("ServerKey").is_none());
-        let pin = keys.map(|keys| keys.pinned(&server)).transpose()?.flatten();
-        let Some((keys, pin)) = keys.zip(pin) else {
-            self.client.open_at(addr, url)?;
-            self.unpinned = keys.map(|_| server);
-            return Ok(());
-        };
-        let mut url = url.clone();
-        url.set_option("ServerKey", &pin.to_string())?;
-        self.client.open_at(addr, &url)?;
-        let file = keys.pin_path(&server);
-        let advice = format!("if you trust the new key, delete {} and try again", file.display());
-        self.client.set_key_advice(advice);
-        self.unpinned = None;
-        Ok(())
+        if let Some(host) = url.host() {
+            let port = url.port().unwrap_or(self.client.settings().port);
+            url.socket_addr(port).map(|addr| self.sockets.reaching(canonical(addr))).transpose()?;
+            self.keyring.pin_of(url, format!("{host}:{port}"))?;
+            self.keyring.player_key(url)?;
+        }
+        Ok(self.client.open(url)?)
     }
 
     /// Opens the last URL again, with the pin as it now is on disk.
     pub fn reconnect(&mut self) -> Result<(), HostError> {
-        match self.last_url.clone().filter(|_| self.keys.is_some()) {
-            Some(url) => self.open(&url),
-            None => Ok(self.client.reconnect()?),
-        }
+        Ok(self.client.reconnect()?)
     }
 
     /// Disconnects, and has [`tick`](Self::tick) return false once the goodbye is done.
@@ -183,15 +150,51 @@ impl ClientHost {
         }
         self.client.dispatch(now);
         self.pin_on_first_use();
+        self.clear_destination();
+    }
+
+    fn clear_destination(&mut self) {
+        let Some((url, given)) = self.client.uncleared() else { return self.lookup.abandon() };
+        let (url, port) = (url.clone(), self.client.settings().port);
+        let addrs = match given {
+            Some(addr) => Some(Ok(vec![canonical(addr)])),
+            None => self.lookup.poll(&url, port),
+        };
+        let Some(addrs) = addrs else { return };
+        let clearance = addrs.and_then(|addrs| self.clearance(&url, addrs)).map_err(|error| {
+            let is_key = matches!(error, HostError::Key(_));
+            (if is_key { EndReason::Refused } else { EndReason::Unreachable }, error.to_string())
+        });
+        self.client.clear(clearance);
+    }
+
+    fn clearance(&mut self, url: &Url, mut addrs: Vec<SocketAddr>) -> Result<Clearance, HostError> {
+        // A system may lack one of the families.
+        while addrs.len() > 1 && self.sockets.reaching(addrs[0]).is_err() {
+            addrs.remove(0);
+        }
+        let tap = &mut self.client.port().tap;
+        tap.local = self.sockets.reaching(addrs[0])?.local_addr();
+        let other =
+            addrs.iter().find(|it| it.is_ipv4() != addrs[0].is_ipv4() && tap.recorder.is_some());
+        tap.other_local = other.and_then(|&it| Some(self.sockets.reaching(it).ok()?.local_addr()));
+        let host = url.host().map_or_else(|| addrs[0].ip().to_string(), String::from);
+        let pin = self
+            .keyring
+            .pin_of(url, format!("{host}:{}", url.port().unwrap_or(addrs[0].port())))?;
+        let key = self.keyring.player_key(url)?;
+        self.unpinned = pin.as_ref().filter(|pin| pin.key.is_none()).map(|pin| pin.server.clone());
+        Ok(Clearance { addrs, key, pin: pin.map(|pin| (pin.key, pin.advice)) })
     }
 
     /// A `Connected` event may be of a server that was just left. After a dispatch, the connection cannot be.
     fn pin_on_first_use(&mut self) {
-        let (Some(keys), Some(server)) = (&self.keys, &self.unpinned) else { return };
-        if let Some(key) = self.client.connection().and_then(|connection| connection.peer_key) {
-            let failure = keys.pin(server, key).err();
+        if self.unpinned.is_some()
+            && let Some(key) = self.client.connection().and_then(|connection| connection.peer_key)
+            && let Some(server) = self.unpinned.take()
+        {
+            let failure = self.keyring.pin(server, key).err();
             self.warning = failure.map(|error| format!("the server's key is not pinned: {error}"));
-            self.unpinned = None;
         }
     }
 
@@ -207,14 +210,6 @@ impl ClientHost {
             }
         }
     }
-}
-
-/// Prefers IPv4, which a server on either kind of wildcard address serves.
-fn resolve(host: &str, port: u16) -> Result<SocketAddr, HostError> {
-    (host, port)
-        .to_socket_addrs()
-        .and_then(|found| found.min_by_key(SocketAddr::is_ipv6).ok_or(ErrorKind::NotFound.into()))
-        .map_err(|cause| HostError::Resolve { host: host.into(), cause })
 }
 
 impl Deref for ClientHost {

@@ -37,7 +37,9 @@ mod client;
 mod clock;
 pub mod console;
 mod error;
+mod keyring;
 mod keys;
+mod lookup;
 #[cfg(feature = "internals")]
 pub(crate) mod probe;
 mod server;

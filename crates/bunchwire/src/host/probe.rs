@@ -12,8 +12,8 @@ use super::system_seed;
 use crate::channel::{
     CONTROL, Connection, Delivery, Event, Fault, Inbox, Kind, Kinds, NoFiller, Port,
 };
-use crate::link::{DialError, Dialer, Path, Random};
-use crate::wire::{BitReader, BitWriter, ControlMessage, Framing, OnlineId, Side};
+use crate::link::{DialError, Dialer, Mismatch, Path, Random};
+use crate::wire::{BitWriter, ControlMessage, Framing, OnlineId, Side};
 use crate::{SecretKey, Settings, Url, limits};
 
 /// The longest wait for a datagram, after which resends are looked at.
@@ -220,7 +220,14 @@ impl Run<'_> {
                     self.reach(ProbeStep::Handshake);
                     return Ok(path);
                 }
-                Some(Err(error)) => return Err(refusal(error).into()),
+                Some(Err(error)) => {
+                    let failure = refusal(error);
+                    // A cookie that only led to the refusal of its version was no step.
+                    if !matches!(failure, ProbeFailure::Refused(_)) {
+                        self.report.steps.clear();
+                    }
+                    return Err(failure.into());
+                }
                 None if dialer.has_cookie() => self.reach(ProbeStep::Cookie),
                 None => {}
             }
@@ -303,7 +310,7 @@ impl Run<'_> {
 
     fn say_goodbye(&mut self, connection: &mut Connection) -> Result<(), Stop> {
         self.deadline = self.now() + GOODBYE;
-        connection.close(self.now(), Duration::ZERO, BitReader::default());
+        connection.close(self.now(), false, |_| BitWriter::new());
         let mut inbox = Inbox::default();
         while !connection.is_done() {
             self.turn(connection, &mut inbox)?;
@@ -322,10 +329,16 @@ fn send(connection: &mut Connection, delivery: Delivery, message: &ControlMessag
 
 fn refusal(error: DialError) -> ProbeFailure {
     match error {
-        DialError::NetworkVersion { server } => ProbeFailure::NetworkVersion(server),
-        DialError::HandshakeVersion { server } => ProbeFailure::HandshakeVersion(server),
-        DialError::ServerIsPlain => ProbeFailure::Refused("the server is plain".into()),
-        DialError::EnvelopeVersion { .. } | DialError::ServerKey { .. } => {
+        DialError::Mismatch(Mismatch::Network { server, .. }) => {
+            ProbeFailure::NetworkVersion(server)
+        }
+        DialError::Mismatch(Mismatch::Handshake { server, .. }) => {
+            ProbeFailure::HandshakeVersion(server)
+        }
+        DialError::Mismatch(Mismatch::Envelope { server: 0, .. }) => {
+            ProbeFailure::Refused("the server is plain".into())
+        }
+        DialError::Mismatch(Mismatch::Envelope { .. }) | DialError::ServerKey { .. } => {
             ProbeFailure::Refused("the server has another version of the sealed envelope".into())
         }
     }

@@ -43,8 +43,11 @@ pub const COOKIE_LIFETIME: Duration = Duration::from_secs(40);
 /// Used cookies remembered, so that a replayed handshake starts nothing.
 pub const SPENT_COOKIES: usize = 8192;
 
-/// How long a closing connection keeps sending reliable data before it says goodbye.
-pub const CLOSE_FLUSH: Duration = Duration::from_secs(1);
+/// How long a closing connection waits for more of its reliable data to arrive before it says goodbye.
+pub const CLOSE_FLUSH: Duration = Duration::from_secs(3);
+
+/// How long it waits in all, so that a peer cannot hold it by taking a little at a time.
+pub const CLOSE_FLUSH_TOTAL: Duration = Duration::from_secs(30);
 
 /// How long a goodbye is repeated to a peer that does not answer.
 pub const CLOSE_LINGER: Duration = Duration::from_millis(1500);

@@ -9,10 +9,12 @@ use crate::wire::{Cookie, History, PacketHeader, Side, expand};
 /// Full numbers start here, so that "one before the first" and 14-bit expansion never go below zero.
 const ORIGIN: u64 = 1 << 20;
 
-/// What became of a packet that carried bunches.
+/// What became of a packet.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Verdict {
     pub packet: u64,
+    pub bytes: usize,
+    pub has_bunches: bool,
     pub delivered: bool,
     /// From sending to this verdict, if the packet was the newest that the peer had.
     pub round_trip: Option<Duration>,
@@ -33,6 +35,7 @@ struct Sent {
     at: Duration,
     /// The newest of the peer's packets that this one reported on.
     reported: u64,
+    bytes: u16,
     has_bunches: bool,
 }
 
@@ -75,6 +78,15 @@ impl Acks {
         self.in_flight.len()
     }
 
+    pub fn has_verdict(&self, packet: u64) -> bool {
+        packet <= self.judged
+    }
+
+    /// How long the oldest packet without a verdict has waited for it.
+    pub fn longest_wait(&self, now: Duration) -> Duration {
+        self.in_flight.front().map_or(Duration::ZERO, |oldest| now.saturating_sub(oldest.at))
+    }
+
     pub fn window_is_full(&self) -> bool {
         self.in_flight.len() >= limits::PACKET_WINDOW - 1
     }
@@ -96,8 +108,9 @@ impl Acks {
         }
     }
 
-    pub fn on_sent(&mut self, now: Duration, has_bunches: bool) {
-        self.in_flight.push_back(Sent { at: now, reported: self.received, has_bunches });
+    pub fn on_sent(&mut self, now: Duration, bytes: usize, has_bunches: bool) {
+        let (reported, bytes) = (self.received, bytes as u16);
+        self.in_flight.push_back(Sent { at: now, reported, bytes, has_bunches });
         self.loaded_in_flight += usize::from(has_bunches);
     }
 
@@ -142,12 +155,15 @@ impl Acks {
             if delivered {
                 self.report_seen = sent.reported;
             }
-            if sent.has_bunches {
-                self.loaded_in_flight -= 1;
-                let round_trip =
-                    (delivered && self.judged == acked).then(|| now.saturating_sub(sent.at));
-                judge(Verdict { packet: self.judged, delivered, round_trip });
-            }
+            self.loaded_in_flight -= usize::from(sent.has_bunches);
+            judge(Verdict {
+                packet: self.judged,
+                bytes: sent.bytes.into(),
+                has_bunches: sent.has_bunches,
+                delivered,
+                round_trip: (delivered && self.judged == acked)
+                    .then(|| now.saturating_sub(sent.at)),
+            });
         }
         skipped
     }

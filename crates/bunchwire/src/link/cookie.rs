@@ -56,13 +56,19 @@ fn is_fresh(now: Duration, voucher: &Voucher) -> bool {
 }
 
 fn signed_part(timestamp: f64, addr: SocketAddr) -> [u8; 26] {
+    let mut bytes = [0; 26];
+    bytes[..8].copy_from_slice(&timestamp.to_le_bytes());
+    bytes[8..].copy_from_slice(&address_bytes(addr));
+    bytes
+}
+
+pub(super) fn address_bytes(addr: SocketAddr) -> [u8; 18] {
     let ip = match addr.ip() {
         IpAddr::V4(ip) => ip.to_ipv6_mapped(),
         IpAddr::V6(ip) => ip,
     };
-    let mut bytes = [0; 26];
-    bytes[..8].copy_from_slice(&timestamp.to_le_bytes());
-    bytes[8..24].copy_from_slice(&ip.octets());
-    bytes[24..].copy_from_slice(&addr.port().to_le_bytes());
+    let mut bytes = [0; 18];
+    bytes[..16].copy_from_slice(&ip.octets());
+    bytes[16..].copy_from_slice(&addr.port().to_le_bytes());
     bytes
 }

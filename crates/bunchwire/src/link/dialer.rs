@@ -6,8 +6,9 @@ use std::time::Duration;
 use rand::RngExt;
 
 use super::noise::Noise;
-use super::seal::{self, Sealed};
-use super::{Outbox, Path, PublicKey, Random, SecretKey};
+use super::reset::Token;
+use super::seal::{self, Proposal, Sealed};
+use super::{Mismatch, Outbox, Path, PublicKey, Random, SecretKey};
 use crate::wire::{Datagram, Framing, Handshake, HandshakeStep, Prefix, Side, Voucher};
 
 pub(super) const RESEND_INTERVAL: Duration = Duration::from_millis(100);
@@ -17,10 +18,7 @@ pub(super) const FIRST_PATIENCE: Duration = Duration::from_secs(1);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum DialError {
-    NetworkVersion { server: u32 },
-    HandshakeVersion { server: u8 },
-    ServerIsPlain,
-    EnvelopeVersion { server: u8 },
+    Mismatch(Mismatch),
     ServerKey { expected: PublicKey, actual: PublicKey },
 }
 
@@ -68,7 +66,10 @@ impl Dialer {
         }
     }
 
-    #[cfg(feature = "host")]
+    pub fn server(&self) -> SocketAddr {
+        self.server
+    }
+
     pub fn has_cookie(&self) -> bool {
         !matches!(self.step, Step::AskingForCookie)
     }
@@ -89,8 +90,7 @@ impl Dialer {
             Step::Offering { offer, .. } => return outbox.push(self.server, offer),
         };
         let padding = (0..self.random.random_range(9..=16)).map(|_| self.random.random()).collect();
-        let message = Handshake::new(self.framing.layout, step, self.network_version);
-        let message = Handshake { count: self.sends, voucher, padding, ..message };
+        let message = Handshake { count: self.sends, voucher, padding, ..self.message(step) };
         self.sends = self.sends.wrapping_add(1);
         outbox.push(self.server, &message.to_datagram(self.framing, self.prefix));
     }
@@ -111,8 +111,11 @@ impl Dialer {
                 (self.next_send, self.start_over_at) = (now, now + self.patience);
                 None
             }
-            (Step::AskingForCookie, HandshakeStep::VersionUpgrade) => {
-                self.mismatch(&message).map(Err)
+            (_, HandshakeStep::VersionUpgrade) => {
+                // If the server speaks what we do, our request was damaged on the way.
+                let ours = self.message(message.step);
+                let mismatch = Mismatch::between(&message, ours.version, ours.network_version)?;
+                Some(Err(DialError::Mismatch(mismatch)))
             }
             (Step::ReturningCookie(voucher), HandshakeStep::Ack)
                 if voucher.cookie == message.voucher.cookie =>
@@ -123,20 +126,17 @@ impl Dialer {
         }
     }
 
-    /// What the server objects to. If it speaks what we do, our request was damaged on the way.
-    fn mismatch(&self, server: &Handshake) -> Option<DialError> {
-        let ours = Handshake::new(self.framing.layout, server.step, self.network_version);
-        if server.network_version != ours.network_version {
-            return Some(DialError::NetworkVersion { server: server.network_version });
-        }
-        (!(server.lowest_version..=server.version).contains(&ours.version))
-            .then_some(DialError::HandshakeVersion { server: server.version })
+    fn message(&self, step: HandshakeStep) -> Handshake {
+        Handshake::new(self.framing.layout, step, self.network_version)
     }
 
     fn answer_challenge(&mut self, voucher: Voucher) -> Option<Step> {
         let Some((key, _)) = &self.keys else { return Some(Step::ReturningCookie(voucher)) };
         let mut noise = Noise::new(Side::Client, key, &voucher.cookie, &mut self.random);
-        let offer = Sealed::offer(&voucher, &noise.write(&[])?);
+        let Handshake { version, network_version, .. } = self.message(HandshakeStep::Response);
+        let proposal =
+            Proposal { handshake_version: version, network_version, noise: &noise.write(&[])? };
+        let offer = Sealed::offer(&voucher, &proposal);
         Some(Step::Offering { voucher, noise, offer })
     }
 
@@ -145,14 +145,13 @@ impl Dialer {
         match message {
             Sealed::Refusal { version: seal::VERSION, .. } => None,
             Sealed::Refusal { version, cookie } if cookie == voucher.cookie => {
-                Some(Err(if version == 0 {
-                    DialError::ServerIsPlain
-                } else {
-                    DialError::EnvelopeVersion { server: version }
-                }))
+                let mismatch = Mismatch::Envelope { server: version, client: seal::VERSION };
+                Some(Err(DialError::Mismatch(mismatch)))
             }
             Sealed::Answer { noise: answer } => {
-                let id = u32::from_le_bytes(noise.read(answer)?.try_into().ok()?);
+                let payload = noise.read(answer)?;
+                let (id, reset) = payload.split_first_chunk()?;
+                let (id, reset) = (u32::from_le_bytes(*id), Token(reset.try_into().ok()?));
                 let actual = noise.peer()?;
                 if let Some(expected) = self.keys.as_ref()?.1.filter(|&expected| expected != actual)
                 {
@@ -161,7 +160,7 @@ impl Dialer {
                 let mut path =
                     Path::plain(self.server, voucher.cookie, self.framing, Prefix::default());
                 path.finish = Some(Sealed::finish(id, &noise.write(&[])?));
-                Some(Ok(path.sealed(noise.seal(id)?)))
+                Some(Ok(path.sealed(noise.seal(id)?, reset)))
             }
             _ => None,
         }

@@ -11,12 +11,14 @@ use rand::RngExt;
 use rustc_hash::FxHashMap;
 
 use super::cookie::Cookies;
+use super::mismatch::Refusals;
 use super::noise::Noise;
 use super::quota::Exchanges;
-use super::seal::{self, Sealed};
-use super::{Outbox, Path, Random, SecretKey};
+use super::reset::{Token, Tokens};
+use super::seal::{self, Proposal, Sealed};
+use super::{Mismatch, Outbox, Path, Random, SecretKey, host_of};
 use crate::limits;
-use crate::wire::{Datagram, Framing, Handshake, HandshakeStep, Prefix, Side, Voucher, WireLayout};
+use crate::wire::{Datagram, Framing, Handshake, HandshakeStep, Prefix, Side, Voucher};
 
 /// Enough for a handshake's last message to be damaged on the way a few times.
 const FINISH_TRIES: u8 = 4;
@@ -27,6 +29,8 @@ pub(crate) enum Arrival {
     Answered,
     Dropped,
     For(usize),
+    /// A client that has proved its address is turned away. Each attempt gives this once.
+    Refused(Mismatch),
     /// A handshake is complete. Its address may have belonged to a connection that still looks alive.
     Connected {
         path: Path,
@@ -53,6 +57,7 @@ struct Negotiation {
     started: Duration,
     noise: Noise,
     answer: Vec<u8>,
+    reset: Token,
     /// Last messages that it may still send. Even one that fails can cost a key agreement.
     tries: u8,
 }
@@ -61,8 +66,9 @@ pub(crate) struct Listener {
     framing: Framing,
     network_version: u32,
     /// `None` on a plain server.
-    key: Option<SecretKey>,
+    keys: Option<(SecretKey, Tokens)>,
     cookies: Cookies,
+    refusals: Refusals,
     exchanges: Exchanges,
     negotiations: VecDeque<Negotiation>,
     by_addr: BTreeMap<SocketAddr, PlainRoute>,
@@ -80,8 +86,9 @@ impl Listener {
         Self {
             framing,
             network_version,
-            key,
+            keys: key.map(|key| (key.clone(), Tokens::new(&key))),
             cookies: Cookies::new(random.random()),
+            refusals: Refusals::default(),
             exchanges: Exchanges::default(),
             negotiations: VecDeque::new(),
             by_addr: BTreeMap::new(),
@@ -118,6 +125,7 @@ impl Listener {
 
     pub fn expire(&mut self, now: Duration) {
         self.exchanges.expire(now);
+        self.refusals.expire(now);
         while self
             .negotiations
             .pop_front_if(|oldest| now >= oldest.started + limits::COOKIE_LIFETIME)
@@ -125,15 +133,17 @@ impl Listener {
         {}
     }
 
+    /// `local` is where the server listens, as far as it knows.
     pub fn receive(
         &mut self,
         now: Duration,
+        local: SocketAddr,
         from: SocketAddr,
         bytes: &[u8],
         outbox: &mut Outbox,
     ) -> Arrival {
         let arrival = if Sealed::is_marked(bytes) {
-            self.receive_sealed(now, from, bytes, outbox)
+            self.receive_sealed(now, local, from, bytes, outbox)
         } else {
             self.receive_plain(now, from, bytes, outbox)
         };
@@ -153,12 +163,12 @@ impl Listener {
             self.answer(now, from, prefix, request)?
         } else if let Some(route) = self.by_addr.get(&from) {
             return route.connection.map(Arrival::For);
-        } else if self.key.is_none() {
-            (self.message(HandshakeStep::RestartRequest), Arrival::Dropped)
+        } else if self.keys.is_none() {
+            let request = self.message(HandshakeStep::RestartRequest);
+            (request.to_datagram(self.framing, prefix), Arrival::Dropped)
         } else {
             return None;
         };
-        let reply = reply.to_datagram(self.framing, prefix);
         if reply.len() <= bytes.len() {
             outbox.push(from, &reply);
         }
@@ -169,47 +179,81 @@ impl Listener {
         Handshake::new(self.framing.layout, step, self.network_version)
     }
 
+    fn mismatch(&self, version: u8, network_version: u32) -> Option<Mismatch> {
+        Mismatch::between(&self.message(HandshakeStep::VersionUpgrade), version, network_version)
+    }
+
+    fn upgrade(&self, prefix: Prefix, count: u8) -> Vec<u8> {
+        Handshake { count, ..self.message(HandshakeStep::VersionUpgrade) }
+            .to_datagram(self.framing, prefix)
+    }
+
+    /// A client of another version gets a cookie too, so that the game hears only of real ones.
     fn answer(
         &mut self,
         now: Duration,
         from: SocketAddr,
         prefix: Prefix,
         request: Handshake,
-    ) -> Option<(Handshake, Arrival)> {
-        let ours = self.message(HandshakeStep::VersionUpgrade);
-        let is_compatible = (ours.lowest_version..=ours.version).contains(&request.version)
-            && request.network_version == ours.network_version;
-        if !is_compatible && self.framing.layout != WireLayout::Legacy {
-            let is_initial = request.step == HandshakeStep::Initial;
-            return is_initial
-                .then_some((Handshake { count: request.count, ..ours }, Arrival::Answered));
+    ) -> Option<(Vec<u8>, Arrival)> {
+        if request.step == HandshakeStep::Initial && request.count == 0 {
+            self.refusals.end(from);
         }
+        let mismatch = self.mismatch(request.version, request.network_version);
         let ack =
             |cookie| (HandshakeStep::Ack, Voucher { secret_index: true, timestamp: -1.0, cookie });
-        let ((step, voucher), arrival) = match request.step {
-            HandshakeStep::Initial => {
+        let ((step, voucher), arrival) = match (request.step, mismatch) {
+            (HandshakeStep::Initial, Some(_)) if self.refusals.goes_on(now, from) => {
+                return Some((self.upgrade(prefix, request.count), Arrival::Answered));
+            }
+            (HandshakeStep::Initial, _) => {
                 ((HandshakeStep::Challenge, self.cookies.issue(now, from)), Arrival::Answered)
             }
             _ if !self.cookies.is_valid(now, from, &request.voucher) => return None,
-            HandshakeStep::Response => (
+            (HandshakeStep::Response, Some(mismatch)) => {
+                let arrival = self.refuse(now, from, &request.voucher, mismatch)?;
+                return Some((self.upgrade(prefix, request.count), arrival));
+            }
+            (HandshakeStep::Response, None) => (
                 ack(request.voucher.cookie),
                 self.connect_plain(now, from, prefix, request.voucher)?,
             ),
-            HandshakeStep::RestartResponse(cookie) => {
-                (ack(cookie), self.move_plain(from, Voucher { cookie, ..request.voucher })?)
+            (HandshakeStep::RestartResponse(cookie), _) => {
+                let known = self.by_addr.iter().find(|(_, route)| route.voucher.cookie == cookie);
+                let Some((&old_addr, _)) = known else {
+                    return Some((Sealed::reset(0, Token::of_plain(&cookie)), Arrival::Answered));
+                };
+                (
+                    ack(cookie),
+                    self.move_plain(old_addr, from, Voucher { cookie, ..request.voucher })?,
+                )
             }
             _ => return None,
         };
-        Some((
-            Handshake {
-                restart: false,
-                lowest_version: ours.lowest_version,
-                step,
-                voucher,
-                ..request
-            },
-            arrival,
-        ))
+        let lowest_version = self.message(step).lowest_version;
+        let reply = Handshake { restart: false, lowest_version, step, voucher, ..request };
+        Some((reply.to_datagram(self.framing, prefix), arrival))
+    }
+
+    /// Turns away a proven address. Reports share the rate of key exchanges, and a client beyond it waits.
+    fn refuse(
+        &mut self,
+        now: Duration,
+        from: SocketAddr,
+        voucher: &Voucher,
+        mismatch: Mismatch,
+    ) -> Option<Arrival> {
+        if self.refusals.goes_on(now, from) {
+            return Some(Arrival::Answered);
+        }
+        if !self.exchanges.take(now, from.ip()) {
+            return None;
+        }
+        if !self.cookies.spend(now, voucher) {
+            return Some(Arrival::Answered);
+        }
+        self.refusals.begin(now, from);
+        Some(Arrival::Refused(mismatch))
     }
 
     /// A sealed server goes along with this too, so that it can tell the client why it is refused.
@@ -238,9 +282,13 @@ impl Listener {
         })
     }
 
-    fn move_plain(&mut self, to: SocketAddr, voucher: Voucher) -> Option<Arrival> {
-        let (&old_addr, route) =
-            self.by_addr.iter().find(|(_, route)| route.voucher.cookie == voucher.cookie)?;
+    fn move_plain(
+        &mut self,
+        old_addr: SocketAddr,
+        to: SocketAddr,
+        voucher: Voucher,
+    ) -> Option<Arrival> {
+        let route = self.by_addr.get(&old_addr)?;
         let connection =
             route.connection.filter(|_| route.voucher.timestamp <= voucher.timestamp)?;
         let holder = self.by_addr.get(&to).filter(|_| to != old_addr);
@@ -257,22 +305,41 @@ impl Listener {
     fn receive_sealed(
         &mut self,
         now: Duration,
+        local: SocketAddr,
         from: SocketAddr,
         bytes: &[u8],
         outbox: &mut Outbox,
     ) -> Option<Arrival> {
         match Sealed::read(bytes)? {
-            Sealed::Data { id } => self.by_id.get(&id).copied().map(Arrival::For),
-            Sealed::Offer { version, voucher, noise }
+            Sealed::Data { id } => {
+                let connection = self.by_id.get(&id).copied();
+                // Data can overtake the last message of its handshake.
+                if connection.is_none()
+                    && let Some((_, tokens)) = &self.keys
+                    && Sealed::is_plausible_data(bytes)
+                    && self.negotiations.iter().all(|negotiation| negotiation.id != id)
+                {
+                    outbox.push(from, &Sealed::reset(id, tokens.of(local, id)));
+                }
+                connection.map(Arrival::For)
+            }
+            Sealed::Offer { version, voucher, rest }
                 if self.cookies.is_valid(now, from, &voucher) =>
             {
-                let ours = if self.key.is_some() { seal::VERSION } else { 0 };
-                if version == ours {
-                    outbox.push(from, self.negotiate(now, from, voucher, noise)?);
+                let ours = if self.keys.is_some() { seal::VERSION } else { 0 };
+                let (mismatch, reply) = if version == ours {
+                    let Proposal { handshake_version, network_version, noise } =
+                        Proposal::read(rest)?;
+                    let Some(mismatch) = self.mismatch(handshake_version, network_version) else {
+                        outbox.push(from, self.negotiate(now, local, from, voucher, noise)?);
+                        return Some(Arrival::Answered);
+                    };
+                    (mismatch, self.upgrade(Prefix::default(), 0))
                 } else {
-                    outbox.push(from, &Sealed::refusal(ours, &voucher.cookie));
-                }
-                Some(Arrival::Answered)
+                    let mismatch = Mismatch::Envelope { server: ours, client: version };
+                    (mismatch, Sealed::refusal(ours, &voucher.cookie))
+                };
+                self.refuse(now, from, &voucher, mismatch).inspect(|_| outbox.push(from, &reply))
             }
             Sealed::Finish { id, .. } if self.by_id.contains_key(&id) => Some(Arrival::Answered),
             Sealed::Finish { id, noise } => {
@@ -284,7 +351,7 @@ impl Listener {
                 let path =
                     Path::plain(done.addr, done.voucher.cookie, self.framing, Prefix::default());
                 Some(Arrival::Connected {
-                    path: path.sealed(done.noise.seal(id)?),
+                    path: path.sealed(done.noise.seal(id)?, done.reset),
                     displaced: None,
                 })
             }
@@ -296,6 +363,7 @@ impl Listener {
     fn negotiate(
         &mut self,
         now: Duration,
+        local: SocketAddr,
         addr: SocketAddr,
         voucher: Voucher,
         offer: &[u8],
@@ -309,8 +377,8 @@ impl Listener {
         if !(self.exchanges.take(now, addr.ip()) && self.cookies.spend(now, &voucher)) {
             return None;
         }
-        let mut noise =
-            Noise::new(Side::Server, self.key.as_ref()?, &voucher.cookie, &mut self.random);
+        let (key, tokens) = self.keys.as_ref()?;
+        let mut noise = Noise::new(Side::Server, key, &voucher.cookie, &mut self.random);
         noise.read(offer)?;
         let is_free = |id: &u32| {
             *id != 0
@@ -318,10 +386,13 @@ impl Listener {
                 && self.negotiations.iter().all(|n| n.id != *id)
         };
         let id = std::iter::repeat_with(|| self.random.random()).find(is_free)?;
-        let answer = Sealed::answer(&noise.write(&id.to_le_bytes())?);
+        let reset = tokens.of(local, id);
+        let answer =
+            Sealed::answer(&noise.write(&[&id.to_le_bytes(), reset.0.as_slice()].concat())?);
         if self.negotiations.len() >= limits::PENDING_CONNECTIONS {
             // A host that floods pushes out its own handshakes first.
-            let own = self.negotiations.iter().position(|other| other.addr.ip() == addr.ip());
+            let host = host_of(addr.ip());
+            let own = self.negotiations.iter().position(|other| host_of(other.addr.ip()) == host);
             self.negotiations.remove(own.unwrap_or(0));
         }
         self.negotiations.push_back(Negotiation {
@@ -331,6 +402,7 @@ impl Listener {
             started: now,
             noise,
             answer,
+            reset,
             tries: FINISH_TRIES,
         });
         self.negotiations.back().map(|newest| newest.answer.as_slice())

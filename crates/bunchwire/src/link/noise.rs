@@ -6,6 +6,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use rand::{Rng, RngExt, SeedableRng};
+use ring::hmac;
 use snow::params::{CipherChoice, DHChoice, HashChoice};
 use snow::resolvers::{CryptoResolver, DefaultResolver, RingResolver};
 use snow::types::{Cipher, Dh, Hash};
@@ -34,6 +35,12 @@ impl SecretKey {
             DefaultResolver.resolve_dh(&DHChoice::Curve25519).expect("the curve is compiled in");
         curve.set(&self.0);
         PublicKey(curve.pubkey().try_into().expect("a Curve25519 key has 32 bytes"))
+    }
+
+    /// A key for another `purpose`, which tells nothing of this one.
+    pub(super) fn derive(&self, purpose: &[u8]) -> hmac::Key {
+        let derived = hmac::sign(&hmac::Key::new(hmac::HMAC_SHA256, purpose), &self.0);
+        hmac::Key::new(hmac::HMAC_SHA256, derived.as_ref())
     }
 }
 

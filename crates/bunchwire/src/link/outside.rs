@@ -19,6 +19,8 @@ pub enum SealedDatagram {
     PathFrame(u32),
     /// A packet of the connection with this id.
     Packet(u32),
+    /// The server does not know the connection with this id: 0 if it is plain.
+    Reset(u32),
 }
 
 impl SealedDatagram {
@@ -29,6 +31,7 @@ impl SealedDatagram {
             Sealed::Answer { .. } => Self::Answer,
             Sealed::Finish { id, .. } => Self::Finish(id),
             Sealed::Refusal { version, .. } => Self::Refusal(version),
+            Sealed::Reset { id, .. } => Self::Reset(id),
             Sealed::Data { id } => {
                 let counter = u64::from_le_bytes(*datagram[size_of_val(&id)..].first_chunk()?);
                 if counter & PATH_FRAME == 0 { Self::Packet(id) } else { Self::PathFrame(id) }

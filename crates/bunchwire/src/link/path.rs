@@ -3,8 +3,9 @@
 use std::net::SocketAddr;
 use std::time::Duration;
 
-use super::seal::{Content, Seal, Sealed};
-use super::{Outbox, PublicKey};
+use super::reset::Token;
+use super::seal::{self, Content, Seal, Sealed};
+use super::{Omen, Outbox, PublicKey};
 use crate::limits;
 use crate::wire::{Cookie, Framing, Malformed, Prefix, Result};
 
@@ -28,17 +29,20 @@ pub(crate) struct Path {
     pub(super) seal: Option<Box<Seal>>,
     /// The client's last Noise message, repeated until the server shows that it has it.
     pub(super) finish: Option<Vec<u8>>,
+    /// What a server that has forgotten the connection will tell the client.
+    pub(super) reset: Token,
     candidate: Option<Candidate>,
 }
 
 impl Path {
     pub fn plain(addr: SocketAddr, cookie: Cookie, framing: Framing, prefix: Prefix) -> Self {
         let prefix = Prefix { handshake: false, ..prefix };
-        Self { addr, cookie, framing, prefix, seal: None, finish: None, candidate: None }
+        let reset = Token::of_plain(&cookie);
+        Self { addr, cookie, framing, prefix, seal: None, finish: None, reset, candidate: None }
     }
 
-    pub(super) fn sealed(self, seal: Seal) -> Self {
-        Self { seal: Some(Box::new(seal)), ..self }
+    pub(super) fn sealed(self, seal: Seal, reset: Token) -> Self {
+        Self { seal: Some(Box::new(seal)), reset, ..self }
     }
 
     /// The key that the peer proved it holds. A plain path proves none.
@@ -46,11 +50,9 @@ impl Path {
         self.seal.as_ref().map(|seal| seal.peer)
     }
 
-    /// Whether the peer seems to have a new address, which is being checked.
-    pub fn is_moving(&self, now: Duration) -> bool {
-        self.candidate
-            .as_ref()
-            .is_some_and(|candidate| now < candidate.challenged + Duration::from_secs(1))
+    /// The bytes that the envelope adds to a packet.
+    pub fn overhead(&self) -> usize {
+        self.seal.as_ref().map_or(0, |_| seal::OVERHEAD_BYTES)
     }
 
     /// Sends one of Unreal's datagrams in this path's envelope, and returns the bytes that it took.
@@ -68,9 +70,19 @@ impl Path {
 
     /// Whether a datagram could be for this path, as far as can be told without its keys.
     pub fn may_carry(&self, datagram: &[u8]) -> bool {
-        self.seal
-            .as_ref()
-            .is_none_or(|seal| Sealed::read(datagram) == Some(Sealed::Data { id: seal.id }))
+        self.seal.as_ref().is_none_or(|seal| {
+            matches!(Sealed::read(datagram), Some(Sealed::Data { id } | Sealed::Reset { id, .. }) if id == seal.id)
+        })
+    }
+
+    /// What a datagram that this path may carry means, if it is a reset.
+    #[inline]
+    pub fn read_reset(&self, datagram: &[u8]) -> Option<Omen> {
+        let Sealed::Reset { token, .. } = Sealed::read(datagram)? else { return None };
+        if token == self.reset {
+            return Some(Omen::Reset);
+        }
+        self.seal.as_ref().map(|_| Omen::StrangeReset)
     }
 
     /// Takes off the envelope. A datagram that is only about the path gives `None`.

@@ -8,12 +8,15 @@
 use rand::RngExt;
 use ring::aead::{AES_256_GCM, Aad, LessSafeKey, Nonce, UnboundKey};
 
+use super::reset::Token;
 use super::{PublicKey, Random};
 use crate::wire::{Cookie, Voucher};
 
-pub(super) const VERSION: u8 = 1;
+pub(super) const VERSION: u8 = 2;
 
 const HEADER_BYTES: usize = 12;
+/// What a seal adds: its header, the tag and the final zero.
+pub(super) const OVERHEAD_BYTES: usize = HEADER_BYTES + 16 + 1;
 /// Set in the counter of a datagram that is about the path and holds no packet.
 pub(super) const PATH_FRAME: u64 = 1 << 63;
 /// Older counters are refused, well before their 14-bit packet numbers could pass as new.
@@ -25,13 +28,13 @@ pub(super) enum Sealed<'a> {
     Data {
         id: u32,
     },
-    /// The client returns its cookie with the first Noise message.
+    /// The client returns its cookie. In our version, the rest is a [`Proposal`].
     Offer {
         version: u8,
         voucher: Voucher,
-        noise: &'a [u8],
+        rest: &'a [u8],
     },
-    /// The second Noise message, whose payload is the connection id.
+    /// The second Noise message, whose payload is the connection id and its reset token.
     Answer {
         noise: &'a [u8],
     },
@@ -45,6 +48,30 @@ pub(super) enum Sealed<'a> {
         version: u8,
         cookie: Cookie,
     },
+    /// The server does not know this connection, whose id is 0 if it is plain.
+    Reset {
+        id: u32,
+        token: Token,
+    },
+}
+
+/// The client's versions, which the server has not kept from its first request, and the first Noise message.
+pub(super) struct Proposal<'a> {
+    pub handshake_version: u8,
+    pub network_version: u32,
+    pub noise: &'a [u8],
+}
+
+impl<'a> Proposal<'a> {
+    pub fn read(bytes: &'a [u8]) -> Option<Self> {
+        let (&handshake_version, rest) = bytes.split_first()?;
+        let (network_version, noise) = rest.split_first_chunk()?;
+        Some(Self {
+            handshake_version,
+            network_version: u32::from_le_bytes(*network_version),
+            noise,
+        })
+    }
 }
 
 impl<'a> Sealed<'a> {
@@ -62,26 +89,43 @@ impl<'a> Sealed<'a> {
         Some(match (step, version) {
             (1, _) => {
                 let (timestamp, body) = body.split_first_chunk()?;
-                let (cookie, noise) = body.split_first_chunk()?;
+                let (cookie, rest) = body.split_first_chunk()?;
                 let voucher = Voucher {
                     secret_index: false,
                     timestamp: f64::from_le_bytes(*timestamp),
                     cookie: Cookie(*cookie),
                 };
-                Self::Offer { version, voucher, noise }
+                Self::Offer { version, voucher, rest }
             }
-            (2, VERSION) => Self::Answer { noise: body },
-            (3, VERSION) => {
+            // Captures hold earlier versions. In a live handshake, Noise's prologue rejects them.
+            (2, 1..=VERSION) => Self::Answer { noise: body },
+            (3, 1..=VERSION) => {
                 let (id, noise) = body.split_first_chunk()?;
                 Self::Finish { id: u32::from_le_bytes(*id), noise }
             }
             (4, _) => Self::Refusal { version, cookie: Cookie(body.try_into().ok()?) },
+            (5, VERSION) => {
+                let (id, token) = body.split_first_chunk()?;
+                Self::Reset { id: u32::from_le_bytes(*id), token: Token(token.try_into().ok()?) }
+            }
             _ => return None,
         })
     }
 
-    pub fn offer(voucher: &Voucher, noise: &[u8]) -> Vec<u8> {
-        setup(VERSION, 1, &[&voucher.timestamp.to_le_bytes(), &voucher.cookie.0, noise])
+    /// Whether a datagram that reads as data can be a connection's. Answering another protocol's could loop.
+    pub fn is_plausible_data(datagram: &[u8]) -> bool {
+        const SHORTEST_CONTENT: usize = 9;
+        let counter =
+            datagram.get(4..).and_then(<[u8]>::first_chunk).copied().map(u64::from_le_bytes);
+        datagram.len() >= OVERHEAD_BYTES + SHORTEST_CONTENT
+            && counter.is_some_and(|counter| counter & !PATH_FRAME < 1 << 40)
+    }
+
+    pub fn offer(voucher: &Voucher, proposal: &Proposal<'_>) -> Vec<u8> {
+        let (timestamp, cookie) = (voucher.timestamp.to_le_bytes(), voucher.cookie.0);
+        let (handshake, network) =
+            ([proposal.handshake_version], proposal.network_version.to_le_bytes());
+        setup(VERSION, 1, &[&timestamp, &cookie, &handshake, &network, proposal.noise])
     }
 
     pub fn answer(noise: &[u8]) -> Vec<u8> {
@@ -94,6 +138,11 @@ impl<'a> Sealed<'a> {
 
     pub fn refusal(version: u8, cookie: &Cookie) -> Vec<u8> {
         setup(version, 4, &[&cookie.0])
+    }
+
+    /// It is shorter than anything that it answers, and nothing answers it.
+    pub fn reset(id: u32, token: Token) -> Vec<u8> {
+        setup(VERSION, 5, &[&id.to_le_bytes(), &token.0])
     }
 }
 

@@ -39,12 +39,15 @@ pub(crate) struct Tap {
     pub recorder: Option<Box<dyn Recorder>>,
     /// This end's address, as far as the host has told it.
     pub local: SocketAddr,
+    /// Its address in the other family, for a client that dials both.
+    pub other_local: Option<SocketAddr>,
     arrival: Option<Arrival>,
 }
 
 impl Default for Tap {
     fn default() -> Self {
-        Self { recorder: None, local: (Ipv4Addr::UNSPECIFIED, 0).into(), arrival: None }
+        let local = (Ipv4Addr::UNSPECIFIED, 0).into();
+        Self { recorder: None, local, other_local: None, arrival: None }
     }
 }
 
@@ -95,8 +98,10 @@ impl Tap {
             Some(Sealed::Data { id }) if bytes.len() < on_wire.len() => Some((id, on_wire.len())),
             _ => None,
         };
+        let local =
+            self.other_local.filter(|it| it.is_ipv4() == peer.is_ipv4()).unwrap_or(self.local);
         if let Some(recorder) = &mut self.recorder {
-            recorder.record(Tapped { time, is_outgoing, local: self.local, peer, bytes, seal });
+            recorder.record(Tapped { time, is_outgoing, local, peer, bytes, seal });
         }
     }
 }

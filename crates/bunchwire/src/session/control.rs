@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{EndReason, Ending, Url};
 use crate::channel::{CONTROL, Connection, Delivery, Fault};
+use crate::link::Mismatch;
 use crate::wire::{BitReader, BitWriter, ControlMessage, OnlineId, WireLayout};
 
 /// The `GameSpecific` kind of our notices. A change to them that old peers cannot read takes a new one.
@@ -76,9 +77,9 @@ pub(super) fn read(layout: WireLayout, mut bits: BitReader<'_>) -> Result<Vec<Re
     Ok(all)
 }
 
-fn encode(connection: &Connection, message: &ControlMessage) -> BitWriter {
+fn encode(layout: WireLayout, message: &ControlMessage) -> BitWriter {
     let mut bits = BitWriter::new();
-    message.write(connection.path.framing.layout, &mut bits);
+    message.write(layout, &mut bits);
     bits
 }
 
@@ -88,23 +89,21 @@ pub(super) fn send(connection: &mut Connection, message: impl Into<ControlMessag
 
 pub(super) fn send_as(connection: &mut Connection, delivery: Delivery, message: &ControlMessage) {
     if connection.channels.usable(CONTROL).is_some() {
-        let bits = encode(connection, message);
+        let bits = encode(connection.path.framing.layout, message);
         connection.channels.send(CONTROL, delivery, bits.reader());
     }
 }
 
 /// Closes the connection with a goodbye that tells the peer why.
 pub(super) fn say_goodbye(now: Duration, connection: &mut Connection, ending: &Ending) {
-    match ending.reason {
-        EndReason::Unreachable => connection.abort(),
-        EndReason::Refused => close_with(
-            now,
-            connection,
-            ending,
-            &ControlMessage::Failure(ending.short_detail().into()),
-        ),
-        _ => close_with(now, connection, ending, &ControlMessage::CloseReason(ending.encode())),
+    if ending.reason == EndReason::Refused {
+        let failure = ControlMessage::Failure(ending.short_detail().into());
+        return close_with(now, connection, ending, &failure);
     }
+    let (layout, ending) = (connection.path.framing.layout, ending.clone());
+    connection.close(now, ending.reason.is_orderly(), move |undelivered| {
+        encode(layout, &ControlMessage::CloseReason(ending.clone().without(undelivered).encode()))
+    });
 }
 
 pub(super) fn close_with(
@@ -113,8 +112,8 @@ pub(super) fn close_with(
     ending: &Ending,
     goodbye: &ControlMessage,
 ) {
-    let bits = encode(connection, goodbye);
-    connection.close(now, ending.reason.patience(), bits.reader());
+    let bits = encode(connection.path.framing.layout, goodbye);
+    connection.close(now, ending.reason.is_orderly(), move |_| bits.clone());
 }
 
 /// The request for a child player.
@@ -124,9 +123,5 @@ pub(super) fn join_split(url: &Url) -> ControlMessage {
 
 /// The text of a refusal because of the network version.
 pub(super) fn version_mismatch(server: u32, client: u32) -> Ending {
-    let detail = format!(
-        "network version mismatch: the server has {server} and the client {client}; \
-         use the same schema, or the same NetworkVersion, on both"
-    );
-    Ending::new(EndReason::Refused, detail)
+    Mismatch::Network { server, client }.into()
 }

@@ -1,10 +1,10 @@
 //! How a connection ends.
 
 use std::fmt;
-use std::time::Duration;
 
 use crate::channel::Fault;
 use crate::limits;
+use crate::link::Mismatch;
 
 /// Why a connection ended. Both ends report the same reason, if the goodbye gets through.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -12,7 +12,7 @@ use crate::limits;
 pub enum EndReason {
     /// The client left.
     Disconnect,
-    /// One end heard nothing for too long.
+    /// One end heard nothing for too long, the server forgot the connection, or the path drops large datagrams.
     Timeout,
     /// The server removed the player.
     Kicked,
@@ -48,13 +48,9 @@ impl EndReason {
         Self::NAMES[self as usize].1
     }
 
-    /// How long reliable data may hold up the goodbye: only an orderly end waits for it.
-    pub(super) fn patience(self) -> Duration {
-        if matches!(self, Self::Disconnect | Self::Kicked | Self::Shutdown) {
-            limits::CLOSE_FLUSH
-        } else {
-            Duration::ZERO
-        }
+    /// Whether reliable data may hold up the goodbye.
+    pub(super) fn is_orderly(self) -> bool {
+        matches!(self, Self::Disconnect | Self::Kicked | Self::Shutdown)
     }
 }
 
@@ -66,11 +62,14 @@ pub struct Ending {
     pub reason: EndReason,
     /// A kick's or refusal's exact text, or else a sentence about the cause. It may come from the peer.
     pub detail: String,
+    /// Bytes of reliable data, sent before a disconnect, kick or shutdown, that the closing end gave up
+    /// on. They were not acknowledged, so some of its last calls may not have run.
+    pub undelivered_bytes: usize,
 }
 
 impl Ending {
     pub(super) fn new(reason: EndReason, detail: impl Into<String>) -> Self {
-        Self { reason, detail: detail.into() }
+        Self { reason, detail: detail.into(), undelivered_bytes: 0 }
     }
 
     /// The detail, cut to what one packet carries.
@@ -78,20 +77,61 @@ impl Ending {
         &self.detail[..self.detail.floor_char_boundary(limits::CLOSE_TEXT_BYTES)]
     }
 
-    /// `reason:detail`, as it goes on the wire.
+    /// The same, for a close that gave up on `bytes`. A disconnect has no text of the game's, so its detail says so.
+    pub(super) fn without(mut self, bytes: usize) -> Self {
+        self.undelivered_bytes = self.undelivered_bytes.max(bytes);
+        if self.reason == EndReason::Disconnect && bytes > 0 {
+            self.detail = undelivered(bytes);
+        }
+        self
+    }
+
+    /// `reason:detail`, or `reason-undelivered bytes:detail`, as it goes on the wire.
     pub(super) fn encode(&self) -> String {
-        format!("{}:{}", self.reason.name(), self.short_detail())
+        let (reason, detail) = (self.reason.name(), self.short_detail());
+        match self.undelivered_bytes {
+            0 => format!("{reason}:{detail}"),
+            bytes => format!("{reason}-{bytes}:{detail}"),
+        }
     }
 
     /// A reason that we do not know, such as Unreal's own, is a disconnect with that as its detail.
     pub(crate) fn decode(text: &str) -> Self {
-        let known = text.split_once(':').and_then(|(name, detail)| {
-            EndReason::NAMES
-                .iter()
-                .find(|(_, known)| *known == name)
-                .map(|&(reason, _)| Self::new(reason, detail))
+        let known = text.split_once(':').and_then(|(head, detail)| {
+            let (name, bytes) = head.split_once('-').unwrap_or((head, "0"));
+            let &(reason, _) = EndReason::NAMES.iter().find(|(_, known)| *known == name)?;
+            Some(Self { undelivered_bytes: bytes.parse().ok()?, ..Self::new(reason, detail) })
         });
         known.unwrap_or_else(|| Self::new(EndReason::Disconnect, text))
+    }
+}
+
+pub(super) fn undelivered(bytes: usize) -> String {
+    format!("{bytes} bytes of reliable data may not have arrived")
+}
+
+impl From<Mismatch> for Ending {
+    fn from(mismatch: Mismatch) -> Self {
+        let detail = match mismatch {
+            Mismatch::Network { server, client } => format!(
+                "network version mismatch: the server has {server} and the client {client}; \
+                 use the same schema, or the same NetworkVersion, on both"
+            ),
+            Mismatch::Handshake { server, client } => format!(
+                "handshake version mismatch: the server has {server} and the client {client}; \
+                 use the same WireLayout on both ends"
+            ),
+            Mismatch::Envelope { server: 0, .. } => {
+                "the server is plain and the client is sealed; \
+                use --plain (Envelope=Plain) on both ends or on neither"
+                    .into()
+            }
+            Mismatch::Envelope { server, client } => format!(
+                "sealed envelope version mismatch: the server has {server} and the client {client}; \
+                 use the same release on both ends"
+            ),
+        };
+        Self::new(EndReason::Refused, detail)
     }
 }
 
@@ -107,10 +147,12 @@ impl From<Fault> for Ending {
 impl fmt::Display for Ending {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(self.reason.name())?;
-        if self.detail.is_empty() {
-            Ok(())
-        } else {
-            write!(f, ": {}", crate::wording::escape(&self.detail))
+        if !self.detail.is_empty() {
+            write!(f, ": {}", crate::wording::escape(&self.detail))?;
         }
+        if self.undelivered_bytes > 0 && self.reason != EndReason::Disconnect {
+            write!(f, " ({})", undelivered(self.undelivered_bytes))?;
+        }
+        Ok(())
     }
 }

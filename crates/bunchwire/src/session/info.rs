@@ -98,7 +98,7 @@ impl ChannelInfo {
     }
 }
 
-/// What a server or client has dropped since it started.
+/// What a server or client has dropped or turned away since it started.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize)]
 #[non_exhaustive]
 pub struct Counters {
@@ -108,4 +108,6 @@ pub struct Counters {
     pub bunches_dropped: u64,
     /// Calls that were overtaken by a close or a change of owner, forged, or unreliable and over a limit.
     pub calls_dropped: u64,
+    /// Attempts to join that a server refused for their network version, handshake or envelope.
+    pub versions_refused: u64,
 }

@@ -20,6 +20,8 @@ mod ticket;
 mod url;
 mod watchdog;
 
+#[cfg(any(feature = "host", feature = "browser"))]
+pub(crate) use client::Clearance;
 pub use client::{Client, ClientError, ClientEvent, ClientState, LocalPlayer};
 pub use ending::{EndReason, Ending};
 pub use info::{ChannelInfo, ConnectionId, ConnectionInfo, Counters, LoginState};

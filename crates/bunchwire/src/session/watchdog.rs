@@ -1,10 +1,14 @@
-//! Decides when a connection has timed out.
+//! Decides when a connection has timed out, or is of no more use.
 
+use std::fmt::Display;
 use std::time::Duration;
 
 use super::{ConnectionInfo, ConnectionType, EndReason, Ending, OnTimeout};
 use crate::channel::Connection;
 use crate::config::Settings;
+use crate::limits;
+use crate::link::Omen;
+use crate::wire::Side;
 
 pub(super) struct Watchdog {
     pub connection_type: Box<dyn ConnectionType>,
@@ -31,8 +35,8 @@ impl Watchdog {
         has_joined: bool,
         info: impl FnOnce() -> ConnectionInfo,
     ) -> Option<Ending> {
-        if connection.is_out_of_numbers() {
-            return Some(Ending::new(EndReason::Timeout, "too many packets are unacknowledged"));
+        if let Some(ending) = failure(now, connection) {
+            return Some(ending);
         }
         let (waited, limit) = match has_joined {
             true => (connection.silence(now), settings.connection_timeout),
@@ -56,4 +60,40 @@ impl Watchdog {
             }
         }
     }
+}
+
+/// What no amount of waiting would mend.
+fn failure(now: Duration, connection: &Connection) -> Option<Ending> {
+    let addr = connection.path.addr;
+    let detail = match (connection.confirmed_omen(now), connection.dropped_size()) {
+        (Some(Omen::Unreachable), _) if connection.side() == Side::Client => {
+            return Some(no_server(addr));
+        }
+        (Some(Omen::Unreachable), _) => {
+            return Some(Ending::new(
+                EndReason::Unreachable,
+                "nothing listens at the client's port",
+            ));
+        }
+        (Some(Omen::Reset), _) => {
+            "the server has forgotten the connection: it gave up on it, or was restarted".into()
+        }
+        (Some(Omen::StrangeReset), _) => {
+            format!("the server is silent, and another server answers at {addr}")
+        }
+        (None, Some(bytes)) => format!(
+            "the path drops large datagrams: small ones arrive, and none of {bytes} bytes; \
+             it must carry {}, so check the MTU of any VPN or tunnel",
+            limits::PACKET_BYTES + connection.path.overhead()
+        ),
+        (None, None) if connection.is_out_of_numbers() => {
+            "too many packets are unacknowledged".into()
+        }
+        (None, None) => return None,
+    };
+    Some(Ending::new(EndReason::Timeout, detail))
+}
+
+pub(super) fn no_server(at: impl Display) -> Ending {
+    Ending::new(EndReason::Unreachable, format!("no server is listening at {at}"))
 }

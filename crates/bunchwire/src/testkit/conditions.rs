@@ -24,6 +24,8 @@ pub struct Conditions {
     pub jitter: Duration,
     /// Bytes a second that the link carries. What exceeds it queues for up to a second, and is then lost.
     pub bandwidth: Option<u32>,
+    /// Bytes of the largest datagram that the link carries. Larger ones are lost.
+    pub largest_datagram: Option<usize>,
 }
 
 impl Conditions {
@@ -34,6 +36,7 @@ impl Conditions {
         lag: Duration::ZERO,
         jitter: Duration::ZERO,
         bandwidth: None,
+        largest_datagram: None,
     };
 
     /// Nothing gets through.
@@ -62,5 +65,10 @@ impl Conditions {
     /// The same with this [`bandwidth`](Self::bandwidth).
     pub const fn with_bandwidth(self, bandwidth: u32) -> Self {
         Self { bandwidth: Some(bandwidth), ..self }
+    }
+
+    /// The same with this [`largest_datagram`](Self::largest_datagram).
+    pub const fn with_largest_datagram(self, bytes: usize) -> Self {
+        Self { largest_datagram: Some(bytes), ..self }
     }
 }

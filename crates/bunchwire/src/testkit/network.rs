@@ -198,6 +198,9 @@ impl Network {
             Fate::Hold => return lane.held.push(copy()),
             Fate::Drop => return,
         };
+        if conditions.largest_datagram.is_some_and(|largest| transmit.bytes.len() > largest) {
+            return;
+        }
         if let Some(bandwidth) = conditions.bandwidth {
             if lane.busy_until > now + Duration::from_secs(1) {
                 return;

@@ -1,6 +1,7 @@
 //! What a filter sees of a datagram.
 
 use super::{Direction, Peer};
+use crate::channel::is_padding;
 use crate::wire::{self, CloseReason, Datagram, WireLayout};
 
 /// A datagram that is about to enter the network.
@@ -37,7 +38,7 @@ pub struct Bunch {
 }
 
 impl<'a> Packet<'a> {
-    /// Its bunches. Handshakes, acknowledgements and keep-alives have none.
+    /// Its bunches. Handshakes, acknowledgements, keep-alives and probes have none.
     pub fn bunches(&self) -> Vec<Bunch> {
         let describe = |wire::Bunch { header, payload, .. }| Bunch {
             channel: header.channel as u16,
@@ -61,6 +62,7 @@ impl<'a> Packet<'a> {
             .ok()
             .filter(|datagram| !datagram.prefix.handshake);
         let packet = datagram.and_then(|datagram| wire::Packet::read(datagram.body).ok());
-        packet.into_iter().flat_map(|packet| packet.bunches(self.layout)).flatten().collect()
+        let bunches = packet.into_iter().flat_map(|packet| packet.bunches(self.layout)).flatten();
+        bunches.filter(|bunch| !is_padding(bunch)).collect()
     }
 }

@@ -48,6 +48,7 @@ pub struct Testbed {
     /// Whether events are kept for [`Self::server_events`] and [`Self::events`]. Long runs turn it off.
     pub keeps_events: bool,
     setup: Setup,
+    server_key: SecretKey,
     machines: BTreeMap<Peer, Machine>,
     by_addr: BTreeMap<SocketAddr, Peer>,
     keys: BTreeMap<String, SecretKey>,
@@ -68,13 +69,15 @@ impl Testbed {
     /// A server with no clients, on a clean network.
     pub fn new(setup: Setup, seed: u64) -> Result<Self, SetupError> {
         let mut random = Xoshiro256PlusPlus::seed_from_u64(seed);
+        let server_key = SecretKey::from_bytes(random.random());
         Ok(Self {
-            server: Server::new(&setup, SecretKey::from_bytes(random.random()), random.random())?,
+            server: Server::new(&setup, server_key.clone(), random.random())?,
             network: Network::new(setup.settings.wire_layout, random.random()),
             tick: Duration::from_secs(1) / setup.settings.net_server_max_tick_rate,
             is_server_paused: false,
             keeps_events: true,
             setup,
+            server_key,
             machines: BTreeMap::new(),
             by_addr: BTreeMap::new(),
             keys: BTreeMap::new(),
@@ -174,6 +177,19 @@ impl Testbed {
             self.by_addr.remove(&machine.addr);
             self.network.forget(peer);
         }
+    }
+
+    /// Replaces the server with a new one that has the same key, as after a crash. No client is told.
+    /// The testbed's handlers stay, and what was set on the old server, such as a login hook, does not.
+    pub fn restart_server(&mut self) {
+        self.server = Server::new(&self.setup, self.server_key.clone(), self.random.random())
+            .expect("the first server was made from the same setup");
+    }
+
+    /// The same with a new key, as for a server that keeps none.
+    pub fn restart_server_with_new_key(&mut self) {
+        self.server_key = SecretKey::from_bytes(self.random.random());
+        self.restart_server();
     }
 
     /// Stops or resumes a client's frames. Its datagrams wait meanwhile.

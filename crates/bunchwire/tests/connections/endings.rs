@@ -362,7 +362,7 @@ fn port_unreachable_cleans_up_only_that_connection() {
     bed.step();
     bed.server.port_unreachable(addr);
     bed.server.port_unreachable("127.0.0.1:9".parse().unwrap());
-    bed.step();
+    bed.run(seconds(1.0));
     let events = bed.server_events();
     assert_eq!(
         (only(departures(&events)).reason, pokes(&events)),
@@ -388,25 +388,26 @@ fn allow_player_port_unreach_spares_only_connections_that_have_joined() {
     let loading = dial(&mut bed, "Bob", "");
     bed[loading].set_manual_loading(true);
     bed.run_until(|bed| bed[loading].state() == ClientState::Loading);
+    bed.network.set_all(Conditions::OUTAGE);
     bed.server.port_unreachable(bed.addr(ann));
     bed.server.port_unreachable(bed.addr(loading));
     bed[ann].port_unreachable(Testbed::SERVER_ADDR);
-    bed.step();
+    bed.run(seconds(5.0));
     assert_eq!(only(departures(&bed.server_events())).reason, EndReason::Unreachable);
     assert_eq!(only(bed.server.connections()).addr, bed.addr(ann));
     assert_eq!(bed[ann].state(), ClientState::Joined);
 }
 
 #[test]
-fn a_client_learns_at_once_that_no_server_listens() {
+fn a_client_learns_that_no_server_listens_at_once_or_if_connected_within_a_second() {
     let mut bed = bed();
     let ann = join(&mut bed, "Ann");
     bed.is_server_paused = true;
     let bob = dial(&mut bed, "Bob", "");
     bed.step();
-    for peer in [ann, bob] {
+    for (peer, time) in [(ann, seconds(1.0)), (bob, bed.tick)] {
         bed[peer].port_unreachable(Testbed::SERVER_ADDR);
-        bed.step();
+        bed.run(time);
         assert_says(&only(closings(&bed.events(peer))), EndReason::Unreachable, "127.0.0.1:7777");
         assert!(bed[peer].is_settled());
     }

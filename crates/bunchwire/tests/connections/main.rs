@@ -9,7 +9,12 @@ mod churn;
 mod draining;
 mod emulation;
 mod endings;
+mod flushing;
+mod forgotten;
+#[cfg(feature = "host")]
+mod hosts;
 mod login;
+mod narrow;
 mod own_channels;
 mod rates;
 mod rebinding;

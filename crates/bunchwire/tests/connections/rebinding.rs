@@ -140,3 +140,43 @@ fn a_late_move_of_an_old_plain_connection_does_not_displace_its_successor() {
     assert_eq!(departures(&bed.server_events()), []);
     assert_eq!(bed.server.connection(bed.player(bob)).unwrap().addr, addr);
 }
+
+#[test]
+fn a_quiet_client_moves_although_its_old_port_is_unreachable() {
+    for (wire, phase) in WIRES.into_iter().flat_map(|wire| (0..8).map(move |n| (wire, n))) {
+        let mut bed = bed_on(wire);
+        let ann = join(&mut bed, "Ann");
+        let lossy = Conditions::CLEAN.with_loss(if wire.0 == Envelope::Sealed { 0.3 } else { 0.0 });
+        bed.network.set_all(lossy.with_lag(seconds(0.03)));
+        bed.steps(30 + phase);
+        let old = bed.addr(ann);
+        bed.rebind(ann);
+        bed.run_until(|bed| {
+            bed.server.port_unreachable(old);
+            bed.server.connections().all(|it| it.addr != old)
+        });
+        assert_never_disconnected(&mut bed, ann);
+    }
+}
+
+#[test]
+fn forged_reports_of_an_unreachable_port_end_nothing_while_the_peer_answers() {
+    for (envelope, keep_alive) in ENVELOPES.into_iter().flat_map(|it| [(it, 0.2), (it, 5.0)]) {
+        let mut bed =
+            bed_with(|s| (s.envelope, s.keep_alive_time) = (envelope, seconds(keep_alive)));
+        let ann = join(&mut bed, "Ann");
+        bed.network.set_all(Conditions::CLEAN.with_loss(0.3));
+        for _ in 0..2000 {
+            bed.server.port_unreachable(bed.addr(ann));
+            bed[ann].port_unreachable(Testbed::SERVER_ADDR);
+            bed.step();
+        }
+        bed.network.heal();
+        bed.run(seconds(1.0));
+        // They are forgotten, and do not turn a later outage into an ending.
+        bed.network.set_all(Conditions::OUTAGE);
+        bed.run(seconds(30.0));
+        bed.network.heal();
+        assert_never_disconnected(&mut bed, ann);
+    }
+}

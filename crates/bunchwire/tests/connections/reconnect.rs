@@ -101,7 +101,10 @@ fn a_refusal_ends_the_attempts() {
     let mut bed = persistent(300.0);
     let ann = join(&mut bed, "Ann");
     bed.server.set_login_hook(|_| Answer::Refuse("banned".into()));
+    bed.network.set_all(Conditions::OUTAGE);
     bed[ann].port_unreachable(Testbed::SERVER_ADDR);
+    bed.run_until(|bed| bed[ann].state() == ClientState::Waiting);
+    bed.network.heal();
     bed.run(seconds(20.0));
     let events = bed.events(ann);
     let reasons: Vec<_> = closings(&events).iter().map(|ending| ending.reason).collect();
@@ -147,7 +150,7 @@ fn further_local_players_come_back_too_unless_they_had_left() {
 fn reconnecting_refuses_a_server_that_has_another_key_now() {
     let mut bed = persistent(300.0);
     let ann = join(&mut bed, "Ann");
-    bed.server = Server::new(&setup(|_| {}), SecretKey::from_bytes([9; 32]), [9; 32]).unwrap();
+    bed.restart_server_with_new_key();
     bed.run_until(|bed| bed[ann].state() == ClientState::Idle);
     assert_says(&closings(&bed.events(ann))[1], EndReason::Refused, "key has changed");
 }

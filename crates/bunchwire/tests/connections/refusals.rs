@@ -45,14 +45,18 @@ fn of_two_who_race_for_the_last_seat_one_is_refused() {
 }
 
 #[test]
-fn another_schema_is_refused_at_the_handshake_before_anything_is_stored() {
+fn another_schema_is_refused_at_the_handshake_and_the_game_is_told() {
     for wire in WIRES.into_iter().filter(|wire| wire.1 != WireLayout::Legacy) {
         let setup = setup(|settings| (settings.envelope, settings.wire_layout) = wire);
         let (mut bed, other) = (bed_from(setup.clone()), with_other_schema(setup.clone()));
         let ending = refusal(&mut bed, &other, 0);
         let (ours, theirs) = (setup.network_version(), other.network_version());
         assert_says(&ending, EndReason::Refused, &format!("has {ours} and the client {theirs}"));
-        assert!(bed.server_events().is_empty() && bed.server.table_sizes().routes == 0);
+        assert_eq!(departures(&bed.server_events()), [ending]);
+        assert_eq!(
+            (bed.server.counters().versions_refused, bed.server.table_sizes().routes),
+            (1, 0)
+        );
     }
 }
 
@@ -75,6 +79,7 @@ fn the_legacy_layout_refuses_another_schema_at_hello() {
         let ending = refusal(&mut bed, &with_other_schema(setup), 2);
         assert_says(&ending, EndReason::Refused, "version mismatch");
         assert_eq!(departures(&bed.server_events()), [ending]);
+        assert_eq!(bed.server.counters().versions_refused, 1);
     }
 }
 
@@ -91,6 +96,7 @@ fn an_equal_network_version_does_not_hide_different_schemas() {
 fn a_newer_layout_is_told_which_handshake_the_server_speaks() {
     let mut bed = bed_with(|settings| settings.wire_layout = WireLayout::V5_1);
     assert_says(&refusal(&mut bed, &setup(|_| {}), 0), EndReason::Refused, "WireLayout");
+    assert_says(&only(departures(&bed.server_events())), EndReason::Refused, "WireLayout");
 }
 
 #[test]
@@ -106,5 +112,39 @@ fn a_plain_client_at_a_sealed_server_is_told_so() {
 fn a_sealed_client_at_a_plain_server_is_told_so_and_does_not_fall_back() {
     let mut bed = bed_with(|settings| settings.envelope = Envelope::Plain);
     assert_says(&refusal(&mut bed, &setup(|_| {}), 0), EndReason::Refused, "the server is plain");
+    assert_says(&only(departures(&bed.server_events())), EndReason::Refused, "the server is plain");
+}
+
+#[test]
+fn each_attempt_of_another_version_is_reported_once_however_many_refusals_are_lost() {
+    for envelope in ENVELOPES {
+        let setup = setup(|settings| settings.envelope = envelope);
+        let mut bed = bed_from(setup.clone());
+        let bob = bed.add_client_with("Bob", &with_other_schema(setup)).unwrap();
+        for attempt in 1..=2 {
+            // Challenges get through, and the shorter refusals do not.
+            bed.network.choose(40, Fate::Drop, |packet| packet.bytes.len() < 20);
+            bed.open(bob, "");
+            let ending = outcome(&mut bed, bob).unwrap_err();
+            assert_eq!(departures(&bed.server_events()), [ending]);
+            assert_eq!(bed.server.counters().versions_refused, attempt);
+        }
+    }
+}
+
+#[test]
+fn another_version_from_addresses_that_prove_nothing_is_not_reported() {
+    let mut bed = bed();
+    let bob = bed.add_client_with("Bob", &with_other_schema(setup(|_| {}))).unwrap();
+    let seen = tap(&mut bed);
+    bed.open(bob, "");
+    outcome(&mut bed, bob).unwrap_err();
+    bed.server_events();
+    let (now, seen) = (bed.now(), seen.take());
+    for (port, datagram) in (1..2000).zip(seen.iter().cycle()) {
+        bed.server.receive(now, ([127, 9, 9, 9], port).into(), &datagram.bytes);
+    }
+    bed.step();
     assert!(bed.server_events().is_empty());
+    assert_eq!(bed.server.counters().versions_refused, 1);
 }

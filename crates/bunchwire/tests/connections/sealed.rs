@@ -60,8 +60,8 @@ fn to_server(seen: &[Seen]) -> impl Iterator<Item = &[u8]> {
 #[test]
 fn datagrams_have_the_documented_layout() {
     let (_, seen) = recorded_play(&mut bed());
-    for (Seen { bytes, .. }, (step, len)) in seen[2..5].iter().zip([(1, 67), (2, 107), (3, 75)]) {
-        assert_eq!((&bytes[..6], bytes.len()), ([0, 0, 0, 0, 1, step].as_slice(), len));
+    for (Seen { bytes, .. }, (step, len)) in seen[2..5].iter().zip([(1, 72), (2, 123), (3, 75)]) {
+        assert_eq!((&bytes[..6], bytes.len()), ([0, 0, 0, 0, 2, step].as_slice(), len));
     }
     let (finish, first_data) = (&seen[4].bytes, &seen[5].bytes);
     assert_eq!(first_data[..12], [&finish[6..10], &1u64.to_le_bytes()].concat());
@@ -74,11 +74,11 @@ fn a_refusal_explains_another_version_of_the_envelope_if_it_has_the_clients_cook
     let (seen, ann) = (tap(&mut bed), dial(&mut bed, "Ann", ""));
     bed.steps(2);
     let cookie = seen.take()[2].bytes[14..34].to_vec();
-    let refusal = [&[0, 0, 0, 0, 2, 4], cookie.as_slice(), &[0]].concat();
+    let refusal = [&[0, 0, 0, 0, 1, 4], cookie.as_slice(), &[0]].concat();
     deliver(&mut bed, ann, Direction::ToClient, &flip(&refusal, 6));
     assert_eq!(bed[ann].state(), ClientState::Connecting);
     deliver(&mut bed, ann, Direction::ToClient, &refusal);
-    assert_says(&outcome(&mut bed, ann).unwrap_err(), EndReason::Refused, "version 2");
+    assert_says(&outcome(&mut bed, ann).unwrap_err(), EndReason::Refused, "has 1 and the client 2");
 }
 
 #[test]
@@ -326,5 +326,30 @@ fn a_handshakes_last_message_cannot_be_tried_without_end() {
         (0..failures).for_each(|_| deliver(&mut bed, ann, Direction::ToServer, &flip(&finish, 70)));
         bed.step();
         assert_eq!(bed.server.connections().count(), usize::from(connects));
+    }
+}
+
+#[test]
+fn a_client_of_version_1_is_refused_and_the_game_is_told_both_versions() {
+    let mut bed = bed();
+    let (seen, ann) = (tap(&mut bed), dial(&mut bed, "Ann", ""));
+    bed.steps(2);
+    let (ours, now, addr) = (seen.take().remove(2).bytes, bed.now(), bed.addr(ann));
+    let offer = [&[0, 0, 0, 0, 1, 1], &ours[6..34], &[9; 32], &[0]].concat();
+    for _ in 0..3 {
+        bed.server.receive(now, addr, &offer);
+        let refusal = only(bed.server.transmits().map(|it| it.bytes.to_vec()));
+        assert_eq!(refusal, [&[0, 0, 0, 0, 2, 4], &ours[14..34], &[0]].concat());
+    }
+    let events = Vec::from_iter(std::iter::from_fn(|| bed.server.poll_event()));
+    assert_says(&only(departures(&events)), EndReason::Refused, "has 2 and the client 1");
+}
+
+#[test]
+fn an_onlooker_reads_the_handshake_of_either_version() {
+    use bunchwire::internals::SealedDatagram::{self, Answer, Finish};
+    for version in [1, 2] {
+        let read = |step| SealedDatagram::read(&[0, 0, 0, 0, version, step, 7, 0, 0, 0, 9, 0]);
+        assert_eq!([read(2), read(3)], [Some(Answer), Some(Finish(7))]);
     }
 }

@@ -163,7 +163,7 @@ fn endpoint_info(Endpoint { side, endpoint_text, .. }: &mut Endpoint) -> bw_endp
         End::Client(client) => {
             info.state = match client.state() {
                 ClientState::Idle if client.is_settled() => BW_STATE_CLOSED,
-                ClientState::Idle => BW_STATE_CLOSING,
+                ClientState::Idle | ClientState::Closing => BW_STATE_CLOSING,
                 ClientState::Joined => BW_STATE_RUNNING,
                 _ => BW_STATE_CONNECTING,
             };

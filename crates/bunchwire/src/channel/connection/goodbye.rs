@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::{Connection, PACKET_BITS, Port};
 use crate::channel::CONTROL;
 use crate::limits;
-use crate::wire::{BitReader, BitWriter, CloseReason};
+use crate::wire::{BitWriter, BunchHeader, ChannelName, CloseReason};
 
 const GOODBYE_INTERVAL: Duration = Duration::from_millis(50);
 /// The most packets in one round of a goodbye. All rounds together stay clear of ambiguous numbers.
@@ -13,13 +13,35 @@ const GOODBYE_PACKETS: usize = 5;
 
 pub(super) enum Phase {
     Open,
-    /// Closed by us. Reliable data still goes out, so that the goodbye does not overtake it.
-    Flushing {
-        deadline: Duration,
-        goodbye: BitWriter,
-    },
+    Flushing(Flushing),
     Parting(Parting),
     Done,
+}
+
+/// Closed by us. Reliable data still goes out, so that the goodbye does not overtake it.
+pub(super) struct Flushing {
+    /// `None` if the close waits for nothing.
+    wait: Option<Wait>,
+    /// Makes the goodbye, from the bytes that were given up on.
+    goodbye: Box<dyn Fn(usize) -> BitWriter + Send>,
+}
+
+struct Wait {
+    started: Duration,
+    last_progress: Duration,
+}
+
+impl Flushing {
+    pub fn on_progress(&mut self, now: Duration) {
+        self.wait.iter_mut().for_each(|wait| wait.last_progress = now);
+    }
+
+    fn is_overdue(&self, now: Duration) -> bool {
+        self.wait.as_ref().is_none_or(|wait| {
+            now >= wait.last_progress + limits::CLOSE_FLUSH
+                || now >= wait.started + limits::CLOSE_FLUSH_TOTAL
+        })
+    }
 }
 
 /// The goodbye, and the control messages that it has to follow, go out again and again in rounds.
@@ -29,6 +51,8 @@ pub(super) struct Parting {
     /// The packets in a round, unless there is too much for one.
     round: Option<usize>,
     delivered_in_a_row: usize,
+    /// The goodbye, if it goes alone and out of order: what is before it may be too large for the path.
+    alone: Option<BitWriter>,
 }
 
 impl Parting {
@@ -40,10 +64,19 @@ impl Parting {
 }
 
 impl Connection {
-    /// Closes the control channel with `goodbye`, after giving reliable data `patience` to arrive.
-    pub fn close(&mut self, now: Duration, patience: Duration, goodbye: BitReader<'_>) {
-        if let Phase::Open = self.phase {
-            self.phase = Phase::Flushing { deadline: now + patience, goodbye: goodbye.into() };
+    /// Closes the control channel with a goodbye. If the close `waits`, that is once reliable data has
+    /// arrived or has stopped arriving, and `goodbye` gets the bytes that are left.
+    pub fn close(
+        &mut self,
+        now: Duration,
+        waits: bool,
+        goodbye: impl Fn(usize) -> BitWriter + Send + 'static,
+    ) {
+        if self.confirmed_omen(now).is_some() {
+            self.abort();
+        } else if let Phase::Open = self.phase {
+            let wait = waits.then_some(Wait { started: now, last_progress: now });
+            self.phase = Phase::Flushing(Flushing { wait, goodbye: Box::new(goodbye) });
         }
     }
 
@@ -58,7 +91,27 @@ impl Connection {
 
     /// Ends the connection without another packet.
     pub fn abort(&mut self) {
+        self.stop_flushing();
         self.phase = Phase::Done;
+    }
+
+    /// The bytes that the close gave up on. `None` while it still waits for a game's data.
+    pub fn undelivered_bytes(&self) -> Option<usize> {
+        let waits = matches!(self.phase, Phase::Flushing(Flushing { wait: Some(_), .. }));
+        (!waits || self.unacknowledged().next().is_none()).then_some(self.abandoned)
+    }
+
+    /// The bits of each reliable bunch that has yet to arrive, other than the session's own.
+    fn unacknowledged(&self) -> impl Iterator<Item = usize> {
+        let labels = self.channels.queue.labels();
+        let theirs = labels.filter(|label| label.index != CONTROL && label.is_reliable());
+        theirs.map(|label| label.bits.into())
+    }
+
+    fn stop_flushing(&mut self) {
+        if let Phase::Flushing(Flushing { wait: Some(_), .. }) = self.phase {
+            self.abandoned = self.unacknowledged().sum::<usize>().div_ceil(8);
+        }
     }
 
     pub fn is_done(&self) -> bool {
@@ -67,31 +120,47 @@ impl Connection {
 
     pub(super) fn advance_close(&mut self, now: Duration) {
         match &self.phase {
-            Phase::Flushing { .. } if self.channels.usable(CONTROL).is_none() => {
-                self.phase = Phase::Done
+            Phase::Open | Phase::Done => {}
+            _ if self.confirmed_omen(now).is_some() => self.abort(),
+            Phase::Flushing(_) if self.channels.usable(CONTROL).is_none() => self.abort(),
+            Phase::Flushing(flushing) if self.channels.is_drained() || flushing.is_overdue(now) => {
+                self.start_parting(now)
             }
-            Phase::Flushing { deadline, goodbye }
-                if self.channels.queue.is_empty() || now >= *deadline =>
-            {
-                self.channels.abandon_all_but_control();
-                self.channels.close(CONTROL, CloseReason::Destroyed, goodbye.reader());
-                let (deadline, first_packet) = (now + limits::CLOSE_LINGER, self.acks.next());
-                self.phase = Phase::Parting(Parting {
-                    deadline,
-                    first_packet,
-                    round: None,
-                    delivered_in_a_row: 0,
-                });
-            }
-            Phase::Parting(parting) if now >= parting.deadline => self.phase = Phase::Done,
-            _ => {}
+            Phase::Parting(parting) if now >= parting.deadline => self.abort(),
+            Phase::Flushing(_) | Phase::Parting(_) => {}
         }
+    }
+
+    fn start_parting(&mut self, now: Duration) {
+        self.stop_flushing();
+        let Phase::Flushing(flushing) = &self.phase else { return };
+        let goodbye = (flushing.goodbye)(self.abandoned);
+        self.channels.abandon_all_but_control();
+        self.channels.close(CONTROL, CloseReason::Destroyed, goodbye.reader());
+        let alone = self.dropped_size().map(|_| goodbye);
+        self.phase = Phase::Parting(Parting {
+            deadline: now + limits::CLOSE_LINGER,
+            first_packet: self.acks.next(),
+            round: alone.as_ref().map(|_| 1),
+            delivered_in_a_row: 0,
+            alone,
+        });
     }
 
     /// Resends without waiting for a verdict, which a peer that we cannot hear would never give.
     pub(super) fn repeat_goodbye(&mut self, now: Duration, port: &mut Port) {
         let Phase::Parting(parting) = &self.phase else { return };
         if parting.first_packet != self.acks.next() && now < self.last_sent + GOODBYE_INTERVAL {
+            return;
+        }
+        if let Some(goodbye) = &parting.alone {
+            self.begin_packet(now, port);
+            let header =
+                BunchHeader { close: Some(CloseReason::Destroyed), ..BunchHeader::default() };
+            let layout = self.path.framing.layout;
+            header.write(layout, &ChannelName::CONTROL, goodbye.len(), &mut port.packet);
+            port.packet.append(goodbye.reader());
+            self.send_packet(now, port, true);
             return;
         }
         self.channels.queue.resend_all();

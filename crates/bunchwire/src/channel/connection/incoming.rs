@@ -3,6 +3,7 @@
 use std::net::SocketAddr;
 use std::time::Duration;
 
+use super::probes::is_padding;
 use super::{Connection, Phase, Port};
 use crate::channel::{CONTROL, Fault, Inbox};
 use crate::link::{Standing, Verdict};
@@ -19,6 +20,10 @@ impl Connection {
         inbox: &mut Inbox,
     ) -> Result<bool, Fault> {
         self.traffic.bytes_received += bytes.len() as u64;
+        if let Some(omen) = self.path.read_reset(bytes) {
+            self.on_omen(now, omen);
+            return Ok(true);
+        }
         let datagram = match self.path.open(now, from, bytes, &mut port.unsealed, &mut port.outbox)
         {
             Ok(None) => return Ok(true),
@@ -92,28 +97,38 @@ impl Connection {
             self.traffic.packets_malformed += 1;
             return Ok(());
         }
-        let skipped =
-            self.acks.accept(now, &packet.header, |Verdict { packet, delivered, round_trip }| {
-                self.round_trip.on_verdict(now, delivered, round_trip);
-                self.traffic.packets_lost += u64::from(!delivered);
-                match &mut self.phase {
-                    Phase::Parting(parting) if packet >= parting.first_packet => {
-                        if parting.on_verdict(delivered) {
-                            self.phase = Phase::Done;
-                        }
+        let skipped = self.acks.accept(now, &packet.header, |verdict| {
+            let Verdict { packet, bytes, has_bunches, delivered, round_trip } = verdict;
+            self.size_check.on_verdict(now, bytes, delivered);
+            if !has_bunches {
+                return;
+            }
+            self.round_trip.on_verdict(now, delivered, round_trip);
+            self.traffic.packets_lost += u64::from(!delivered);
+            match &mut self.phase {
+                Phase::Parting(parting) if packet >= parting.first_packet => {
+                    if parting.on_verdict(delivered) {
+                        self.phase = Phase::Done;
                     }
-                    _ => self.channels.on_verdict(packet, delivered, inbox),
+                    return;
                 }
-            });
+                Phase::Flushing(flushing) if delivered => flushing.on_progress(now),
+                _ => {}
+            }
+            self.channels.on_verdict(packet, delivered, inbox);
+        });
+        self.doubt.take_if(|doubt| self.acks.has_verdict(doubt.packet));
         self.last_received = now;
         self.traffic.packets_received += 1;
         // A gap is reported at once too, since the peer is waiting to resend.
         self.owes_ack |= !packet.is_empty() || skipped > 0;
         for bunch in packet.bunches(self.path.framing.layout) {
             let bunch = bunch?;
-            if matches!(self.phase, Phase::Open | Phase::Flushing { .. })
-                || bunch.header.channel == u32::from(CONTROL)
-            {
+            let is_wanted = match bunch.header.channel == u32::from(CONTROL) {
+                true => !is_padding(&bunch),
+                false => matches!(self.phase, Phase::Open | Phase::Flushing(_)),
+            };
+            if is_wanted {
                 self.channels.receive(self.acks.received(), &bunch, inbox)?;
             }
         }

@@ -3,21 +3,25 @@
 mod goodbye;
 mod incoming;
 mod outgoing;
+mod probes;
 
 use std::sync::Arc;
 use std::time::Duration;
 
 pub(crate) use outgoing::{Filler, NoFiller};
+#[cfg(feature = "testkit")]
+pub(crate) use probes::is_padding;
 
 use self::goodbye::Phase;
 use super::{Channels, Kinds, Traffic};
 use crate::config::Settings;
 use crate::limits;
-use crate::link::{Acks, Budget, Outbox, Path, Reorder, RoundTrip, Tap};
+use crate::link::{Acks, Budget, Doubt, Outbox, Path, Reorder, RoundTrip, SizeCheck, Tap};
 use crate::wire::{BitWriter, Side};
 
-/// A packet's bits before its two stop bits.
-const PACKET_BITS: usize = limits::PACKET_BYTES * 8 - 2;
+const STOP_BITS: usize = 2;
+/// A packet's bits before those.
+const PACKET_BITS: usize = limits::PACKET_BYTES * 8 - STOP_BITS;
 
 /// The buffers that all of a driver's connections share.
 #[derive(Default)]
@@ -36,12 +40,17 @@ pub(crate) struct Connection {
     acks: Acks,
     reorder: Reorder,
     round_trip: RoundTrip,
+    doubt: Option<Doubt>,
+    size_check: SizeCheck,
+    last_ping: Duration,
     last_received: Duration,
     last_sent: Duration,
     owes_ack: bool,
     keep_alive: Duration,
     /// The keep-alive interval while the window is full, slow enough for 14-bit numbers to last.
     stalled_keep_alive: Duration,
+    /// The bytes of reliable data that an orderly close gave up on.
+    abandoned: usize,
     traffic: Traffic,
 }
 
@@ -61,14 +70,22 @@ impl Connection {
             acks: Acks::new(&path.cookie, side),
             reorder: Reorder::default(),
             round_trip: RoundTrip::default(),
+            doubt: None,
+            size_check: SizeCheck::default(),
+            last_ping: now,
             last_received: now,
             last_sent: now,
             owes_ack: false,
             keep_alive: settings.keep_alive_time,
             stalled_keep_alive: settings.keep_alive_time.max(timeout / 4096),
+            abandoned: 0,
             traffic: Traffic::default(),
             path,
         }
+    }
+
+    pub fn side(&self) -> Side {
+        self.channels.side
     }
 
     pub fn traffic(&self) -> Traffic {

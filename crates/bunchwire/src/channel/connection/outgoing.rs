@@ -2,13 +2,16 @@
 
 use std::time::Duration;
 
+use super::probes::PING_INTERVAL;
 use super::{Connection, PACKET_BITS, Phase, Port};
 use crate::limits;
 use crate::wire::{BitWriter, Side};
 
-/// After this much silence a plain client's packets grow by a word. If its address has changed, the
+/// After this much silence a client may have a new address. Its packets grow by a word, since a plain
 /// server's restart request must be no longer than the packet that it answers.
-const SUSPICIOUS_SILENCE: Duration = Duration::from_millis(500);
+const SUSPICIOUS_SILENCE: Duration = Duration::from_millis(400);
+/// For this long it then sends more often, since a server that finds the old address dead waits only briefly.
+const HURRY: Duration = Duration::from_secs(1);
 
 /// Writes bunches straight into packets, and keeps its own record of them.
 pub(crate) trait Filler {
@@ -44,7 +47,7 @@ impl Connection {
     pub fn flush(&mut self, now: Duration, port: &mut Port, filler: &mut impl Filler) {
         self.advance_close(now);
         match self.phase {
-            Phase::Open | Phase::Flushing { .. } => {}
+            Phase::Open | Phase::Flushing(_) => {}
             Phase::Parting(_) => return self.repeat_goodbye(now, port),
             Phase::Done => return,
         }
@@ -68,6 +71,7 @@ impl Connection {
             self.budget.spend(bytes);
         }
         self.channels.drop_unsent_unreliable();
+        self.send_probes(now, port, self.acks.next() != sent_before);
         if self.acks.next() == sent_before && self.wants_empty_packet(now) {
             self.begin_packet(now, port);
             self.send_packet(now, port, false);
@@ -81,6 +85,7 @@ impl Connection {
         matches!(self.phase, Phase::Open)
             && self.channels.queue.is_empty()
             && !self.wants_empty_packet(now)
+            && !self.wants_probe(now)
     }
 
     #[inline]
@@ -91,13 +96,21 @@ impl Connection {
         }
         // If the last packet was lost, only a later one can show the peer the gap.
         let is_overdue = self.acks.awaits_verdict() && quiet >= self.round_trip.probe_after();
-        self.owes_ack || is_overdue || quiet >= self.keep_alive
+        self.owes_ack
+            || is_overdue
+            || quiet >= self.keep_alive
+            || (self.side() == Side::Client && quiet >= PING_INTERVAL && self.may_have_moved(now))
+    }
+
+    fn may_have_moved(&self, now: Duration) -> bool {
+        let suspicious = SUSPICIOUS_SILENCE.max(self.keep_alive.saturating_mul(2));
+        self.silence(now).checked_sub(suspicious).is_some_and(|since| since < HURRY)
     }
 
     /// Writes a packet's prefix and header.
     pub(super) fn begin_packet(&self, now: Duration, port: &mut Port) {
         let mut header = self.acks.header();
-        if self.channels.side == Side::Client && self.silence(now) >= SUSPICIOUS_SILENCE {
+        if self.side() == Side::Client && self.silence(now) >= SUSPICIOUS_SILENCE {
             header.history_words = header.history_words.max(2);
         }
         port.packet.clear();
@@ -113,7 +126,7 @@ impl Connection {
     ) -> usize {
         port.packet.write(0b11, 2);
         let bytes = self.path.send(port.packet.bytes(), &mut port.outbox);
-        self.acks.on_sent(now, has_bunches);
+        self.acks.on_sent(now, port.packet.len().div_ceil(8), has_bunches);
         (self.last_sent, self.owes_ack) = (now, false);
         self.traffic.packets_sent += 1;
         self.traffic.bytes_sent += bytes as u64;
@@ -122,6 +135,6 @@ impl Connection {
 
     /// Uses up a packet number for a packet that was recorded and not written here.
     pub fn count_as_sent(&mut self) {
-        self.acks.on_sent(self.last_sent, true);
+        self.acks.on_sent(self.last_sent, 0, true);
     }
 }

@@ -110,6 +110,7 @@ fn add_traffic(registry: &mut Registry, server: &Server, pulse: &Pulse) {
         ("dropped_datagrams", "Malformed, forged or stray datagrams", counters.datagrams_dropped),
         ("dropped_bunches", "Bunches that a channel did not allow", counters.bunches_dropped),
         ("dropped_calls", "Calls that were overtaken or over a limit", counters.calls_dropped),
+        ("refused_versions", "Attempts to join with another version", counters.versions_refused),
     ] {
         registry.register(name, help, ConstCounter::new(count));
     }

@@ -3,14 +3,15 @@
 use std::net::SocketAddr;
 use std::time::Duration;
 
+use super::destination::Destination;
 use super::session::{Session, Stage};
 use super::{Client, ClientEvent, Link};
 use crate::channel::{CONTROL, Connection, DropReason, Event, Fault, Inbox, Kind, Message, Port};
 use crate::limits;
-use crate::link::{DialError, Path, Restart};
+use crate::link::{DialError, Omen, Path, Restart};
 use crate::replication::{ChannelStep, ReplicaEvent};
 use crate::session::own_channels::OwnChannels;
-use crate::session::watchdog::Watchdog;
+use crate::session::watchdog::{Watchdog, no_server};
 use crate::session::{ConnectionId, ConnectionInfo, EndReason, Ending, control};
 use crate::wire::{ControlMessage, Side};
 
@@ -26,7 +27,8 @@ impl Client {
         }
     }
 
-    /// Reports that a datagram to `addr` came back as "port unreachable". The next dispatch judges it.
+    /// Reports that a datagram to `addr` came back as "port unreachable". An attempt to connect gives up
+    /// on that address at the next dispatch. A connection ends in about a second, unless the server answers.
     pub fn port_unreachable(&mut self, addr: SocketAddr) {
         if !self.unreachable.contains(&addr) {
             self.unreachable.push(addr);
@@ -44,7 +46,10 @@ impl Client {
         for at in 0..self.partings.len() {
             self.read_parting(at, |connection, _, inbox| connection.skip_overdue(now, inbox));
         }
-        self.partings.retain(|connection| !self.unreachable.contains(&connection.path.addr));
+        self.partings
+            .iter_mut()
+            .filter(|connection| self.unreachable.contains(&connection.path.addr))
+            .for_each(|connection| connection.on_omen(now, Omen::Unreachable));
         if let Some(ending) = self.judge() {
             self.end(ending);
         }
@@ -69,8 +74,8 @@ impl Client {
         match &mut self.link {
             // The destination is already the next server's, and must not get this one's key.
             Link::Dialing { .. } if self.travel.is_some() => return,
-            Link::Dialing { dialer, addr, .. } if *addr == from => {
-                return match dialer.receive(now, datagram) {
+            Link::Dialing { race: Some(race), .. } if race.addrs().any(|addr| addr == from) => {
+                return match race.receive(now, from, datagram) {
                     Some(Ok(path)) => self.on_connected(path),
                     Some(Err(error)) => self.end(self.refusal(error)),
                     None => {}
@@ -94,32 +99,16 @@ impl Client {
     }
 
     fn refusal(&self, error: DialError) -> Ending {
-        let detail = match error {
-            DialError::NetworkVersion { server } => {
-                return control::version_mismatch(server, self.network_version);
-            }
-            DialError::HandshakeVersion { server } => format!(
-                "the server speaks handshake version {server}; use the same WireLayout on both ends"
-            ),
-            DialError::ServerIsPlain => "the server is plain and the client is sealed; \
-                use --plain (Envelope=Plain) on both ends or on neither"
-                .into(),
-            DialError::EnvelopeVersion { server } => format!(
-                "the server speaks version {server} of the sealed envelope; \
-                 use the same release on both ends"
-            ),
-            DialError::ServerKey { expected, actual } => {
-                let advice = self
-                    .destination
-                    .as_ref()
-                    .and_then(|destination| destination.key_advice.as_deref());
-                let advice = advice.unwrap_or("get the right ?ServerKey= from whoever runs it");
-                format!(
-                    "the server's key has changed or it is an impostor: \
-                     expected {expected}, got {actual}; {advice}"
-                )
-            }
+        let (expected, actual) = match error {
+            DialError::Mismatch(mismatch) => return mismatch.into(),
+            DialError::ServerKey { expected, actual } => (expected, actual),
         };
+        let advice = self.destination.as_ref().and_then(|it| it.key_advice.as_deref());
+        let advice = advice.unwrap_or("get the right ?ServerKey= from whoever runs it");
+        let detail = format!(
+            "the server's key has changed or it is an impostor: \
+             expected {expected}, got {actual}; {advice}"
+        );
         Ending::new(EndReason::Refused, detail)
     }
 
@@ -152,7 +141,7 @@ impl Client {
             id,
             connection,
             stage: Stage::AwaitingChallenge,
-            url: destination.options.clone(),
+            url: destination.options(),
             map: None,
             arrivals: Vec::new(),
             players: Vec::new(),
@@ -257,32 +246,35 @@ impl Client {
     }
 
     fn judge(&mut self) -> Option<Ending> {
-        let unreachable =
-            |addr| Ending::new(EndReason::Unreachable, format!("no server is listening at {addr}"));
         match &mut self.link {
-            Link::None => None,
-            Link::Dialing { addr, .. } if self.unreachable.contains(addr) => {
-                Some(unreachable(*addr))
-            }
-            Link::Dialing { addr, started, .. } => {
+            // After an `open`, the destination is no longer what is being dialed.
+            Link::Dialing { .. } if self.travel.is_some() => None,
+            Link::None | Link::Leaving(_) => None,
+            Link::Dialing { race, started } => {
+                let server =
+                    || self.destination.as_ref().map(Destination::describe).unwrap_or_default();
+                if let Some(race) = race {
+                    self.unreachable.iter().for_each(|&addr| race.strike_out(addr));
+                    if race.addrs().next().is_none() {
+                        return Some(no_server(server()));
+                    }
+                }
                 let limit = self.settings.initial_connect_timeout;
                 let limit = if self.retry.is_some() { limit.min(RETRY_DIAL_TIME) } else { limit };
                 let is_overdue =
                     self.now >= started.saturating_add(limit) && !self.settings.no_timeouts;
                 is_overdue.then(|| {
-                    Ending::new(
-                        EndReason::Timeout,
-                        format!("{addr} did not answer in {:.1} s", limit.as_secs_f64()),
-                    )
+                    let detail =
+                        format!("{} did not answer in {:.1} s", server(), limit.as_secs_f64());
+                    Ending::new(EndReason::Timeout, detail)
                 })
             }
             Link::Up(session) => {
-                let (addr, has_joined) =
-                    (session.connection.path.addr, session.stage == Stage::Joined);
-                if self.unreachable.contains(&addr)
+                let has_joined = session.stage == Stage::Joined;
+                if self.unreachable.contains(&session.connection.path.addr)
                     && !(has_joined && self.settings.allow_player_port_unreach)
                 {
-                    return Some(unreachable(addr));
+                    session.connection.on_omen(self.now, Omen::Unreachable);
                 }
                 let info = || {
                     ConnectionInfo::new(

@@ -1,7 +1,10 @@
 //! The client: one connection at a time, and the frame that drives it.
 
+mod destination;
 mod dispatch;
 mod event;
+#[cfg(any(feature = "host", feature = "browser"))]
+mod hosted;
 mod queries;
 mod requests;
 mod session;
@@ -18,17 +21,20 @@ use std::time::Duration;
 use rand::{RngExt, SeedableRng};
 
 pub use event::ClientEvent;
+#[cfg(any(feature = "host", feature = "browser"))]
+pub(crate) use hosted::Clearance;
 pub use queries::ClientState;
 pub use session::LocalPlayer;
 
+use self::destination::Destination;
 use self::session::{Session, Stage};
-use self::travel::{Destination, Retry, Travel};
+use self::travel::{Leaving, Retry, Travel};
 use super::pace::Pace;
 use super::setup::Factory;
 use super::{ConnectionType, Counters, Setup, SetupError};
 use crate::channel::{Channels, Connection, Inbox, Kinds, NoFiller, Port};
 use crate::config::{Emulation, Settings};
-use crate::link::{Dialer, Emulator, Random, SecretKey, Transmit};
+use crate::link::{Emulator, Race, Random, SecretKey, Transmit};
 use crate::replication::{Replica, ReplicaEvent};
 
 /// Why a client cannot do what it was asked.
@@ -54,8 +60,13 @@ pub enum ClientError {
 
 enum Link {
     None,
-    Dialing { dialer: Box<Dialer>, addr: SocketAddr, started: Duration },
+    /// There is no race until the host has cleared the destination.
+    Dialing {
+        race: Option<Race>,
+        started: Duration,
+    },
     Up(Box<Session>),
+    Leaving(Box<Leaving>),
 }
 
 /// A game's client. It does no I/O: hand it datagrams and the time, and send what it gives back.
@@ -98,6 +109,11 @@ pub struct Client {
     kinds: Arc<Kinds>,
     new_connection_type: Factory<dyn ConnectionType>,
     key: SecretKey,
+    /// The game has set the key, so a host's is not used.
+    #[cfg_attr(not(any(feature = "host", feature = "browser")), expect(dead_code))]
+    is_key_chosen: bool,
+    /// A host has to clear each destination before it is dialed.
+    is_hosted: bool,
     link: Link,
     /// Connections that have ended and are still saying goodbye.
     partings: Vec<Connection>,
@@ -132,6 +148,8 @@ impl Client {
             kinds: parts.kinds,
             new_connection_type: parts.new_connection_type,
             key,
+            is_key_chosen: false,
+            is_hosted: false,
             link: Link::None,
             partings: Vec::new(),
             travel: None,
@@ -162,9 +180,9 @@ impl Client {
         self.now
     }
 
-    /// Changes the identity for later calls of `open`.
+    /// Changes the identity for later calls of `open`, in place of any that a host keeps.
     pub fn set_key(&mut self, key: SecretKey) {
-        self.key = key;
+        (self.key, self.is_key_chosen) = (key, true);
     }
 
     /// The next event. Poll until there is none after each dispatch.
@@ -197,10 +215,12 @@ impl Client {
         self.partings
             .iter_mut()
             .for_each(|connection| connection.flush(now, &mut self.port, &mut NoFiller));
-        self.partings.retain(|connection| !connection.is_done());
+        if !matches!(self.link, Link::Leaving(_)) {
+            self.partings.retain(|connection| !connection.is_done());
+        }
         match &mut self.link {
-            Link::None => {}
-            Link::Dialing { dialer, .. } => dialer.flush(now, &mut self.port.outbox),
+            Link::None | Link::Leaving(_) | Link::Dialing { race: None, .. } => {}
+            Link::Dialing { race: Some(race), .. } => race.flush(now, &mut self.port.outbox),
             Link::Up(session) => session.connection.flush(now, &mut self.port, &mut NoFiller),
         }
     }

@@ -20,15 +20,20 @@ pub enum ClientState {
     Loading,
     /// It is in the game.
     Joined,
+    /// It has left the game, and its last reliable calls are still on their way.
+    Closing,
 }
 
 impl Client {
     /// Where the client stands.
     pub fn state(&self) -> ClientState {
         match &self.link {
-            Link::None if matches!(self.travel, Some(Travel::Open)) => ClientState::Connecting,
+            Link::None | Link::Leaving(_) if matches!(self.travel, Some(Travel::Open)) => {
+                ClientState::Connecting
+            }
             Link::None if self.retry.is_some() => ClientState::Waiting,
             Link::None => ClientState::Idle,
+            Link::Leaving(_) => ClientState::Closing,
             Link::Up(session) if session.is_loading() => ClientState::Loading,
             Link::Up(session) if !session.players.is_empty() => ClientState::Joined,
             Link::Dialing { .. } | Link::Up(_) => ClientState::Connecting,
@@ -88,7 +93,7 @@ impl Client {
     pub fn is_settled(&self) -> bool {
         let is_quiet = match &self.link {
             Link::None => self.retry.is_none() && !self.emulator.is_holding(),
-            Link::Dialing { .. } => false,
+            Link::Dialing { .. } | Link::Leaving(_) => false,
             Link::Up(session) => session.connection.is_settled() && session.arrivals.is_empty(),
         };
         is_quiet && self.travel.is_none() && self.partings.is_empty()

@@ -3,12 +3,12 @@
 use std::net::SocketAddr;
 use std::time::Duration;
 
-use rand::{RngExt, SeedableRng};
+use rand::RngExt;
 
+use super::destination::Destination;
 use super::{Client, ClientError, ClientEvent, Link};
-use crate::config::Envelope;
-use crate::link::{Dialer, PublicKey, Random, SecretKey};
-use crate::session::{EndReason, Ending, LoginState, Url, control};
+use crate::channel::Connection;
+use crate::session::{ConnectionInfo, ConnectionType, EndReason, Ending, LoginState, Url, control};
 
 const FIRST_RETRY_DELAY: Duration = Duration::from_millis(250);
 const LONGEST_RETRY_DELAY: Duration = Duration::from_secs(8);
@@ -21,17 +21,13 @@ pub(super) enum Travel {
     Closed,
 }
 
-pub(super) struct Destination {
-    addr: SocketAddr,
-    /// The URL as Login carries it.
-    pub options: String,
-    key: SecretKey,
-    /// Given, or else the one that it had last time.
-    pub server_key: Option<PublicKey>,
-    /// What to tell the player if the server has another.
-    pub key_advice: Option<String>,
-    /// The child players that have been asked for and have not left. Reconnecting asks again.
-    pub children: Vec<Url>,
+/// A connection that has let go of its actors. Its ending waits to say whether all its data has arrived.
+/// It is the last of the partings.
+pub(super) struct Leaving {
+    ending: Ending,
+    info: ConnectionInfo,
+    connection_type: Box<dyn ConnectionType>,
+    had_joined: bool,
 }
 
 /// The client is getting back a connection that it lost.
@@ -44,10 +40,12 @@ pub(super) struct Retry {
 impl Client {
     /// Travels to a server at the next dispatch, leaving the current one first. `?closed` only leaves.
     ///
-    /// The host must be an IP address or `localhost`; see [`Self::open_at`] for names. With
-    /// `?ServerKey=`, a server that has another key is refused before it learns who the player is.
+    /// The URL needs an IP address or `localhost`, unless a [`ClientHost`](crate::host) looks up names; see
+    /// also [`Self::open_at`]. With `?ServerKey=`, a server that has another key is refused before it
+    /// learns who the player is.
     pub fn open(&mut self, url: &Url) -> Result<(), ClientError> {
         match (url.socket_addr(self.settings.port), url.host()) {
+            (_, Some(_)) if self.is_hosted => self.travel_to(None, url),
             (Some(addr), _) => self.open_at(addr, url),
             (None, None) if url.option("closed").is_some() => {
                 self.disconnect();
@@ -64,33 +62,14 @@ impl Client {
 
     /// Like [`Self::open`], with an address that the caller has resolved.
     pub fn open_at(&mut self, addr: SocketAddr, url: &Url) -> Result<(), ClientError> {
-        let server_key = url.option("ServerKey").map(str::parse).transpose();
-        let server_key =
-            server_key.map_err(|error| ClientError::BadUrl(format!("ServerKey: {error}")))?;
-        if server_key.is_some() && self.settings.envelope == Envelope::Plain {
-            return Err(ClientError::BadUrl("a plain connection cannot check ServerKey".into()));
-        }
-        let mut options = url.without_address();
-        options.remove_option("ServerKey");
-        let key = self.key.clone();
-        self.destination = Some(Destination {
-            addr,
-            options: options.to_string(),
-            key,
-            server_key,
-            key_advice: None,
-            children: Vec::new(),
-        });
-        self.travel = Some(Travel::Open);
-        Ok(())
+        self.travel_to(Some(addr), url)
     }
 
-    /// Says where the key of the server just opened was pinned, for the message if it has changed.
-    #[cfg(feature = "host")]
-    pub(crate) fn set_key_advice(&mut self, advice: String) {
-        if let Some(destination) = &mut self.destination {
-            destination.key_advice = Some(advice);
-        }
+    fn travel_to(&mut self, addr: Option<SocketAddr>, url: &Url) -> Result<(), ClientError> {
+        self.destination =
+            Some(Destination::new(addr, url, self.key.clone(), self.settings.envelope)?);
+        self.travel = Some(Travel::Open);
+        Ok(())
     }
 
     /// Opens the last URL again, and asks again for the child players.
@@ -100,15 +79,15 @@ impl Client {
         Ok(())
     }
 
-    /// Leaves the server at the next dispatch. Reliable calls made before still arrive. Keep running
-    /// frames until [`Self::is_settled`], so that the goodbye survives loss.
+    /// Leaves the server at the next dispatch. If reliable calls are on their way, `Closed` waits until
+    /// they have arrived or have stopped arriving. Keep running frames until [`Self::is_settled`], so
+    /// that the goodbye survives loss.
     pub fn disconnect(&mut self) {
         self.travel = Some(Travel::Closed);
     }
 
     pub(super) fn carry_out_travel(&mut self) {
-        let travel = self.travel.take();
-        if travel.is_some() {
+        if self.travel.is_some() {
             let ending = Ending::new(EndReason::Disconnect, "");
             // Reconnecting always ends in `Joined` or `Closed`, even between two attempts.
             if self.retry.take().is_some() && matches!(self.link, Link::None) {
@@ -117,47 +96,57 @@ impl Client {
                 self.end(ending);
             }
         }
-        let is_retry_due = matches!(self.link, Link::None)
-            && self.retry.as_ref().is_some_and(|retry| self.now >= retry.next);
-        if let Some(destination) = self
-            .destination
-            .as_ref()
-            .filter(|_| is_retry_due || matches!(travel, Some(Travel::Open)))
-        {
-            let keys = (self.settings.envelope == Envelope::Sealed)
-                .then(|| (destination.key.clone(), destination.server_key));
-            let (addr, random) = (destination.addr, Random::from_seed(self.random.random()));
-            let dialer = Box::new(Dialer::new(
-                addr,
-                self.settings.wire_layout.into(),
-                self.network_version,
-                keys,
-                random,
-            ));
-            self.link = Link::Dialing { dialer, addr, started: self.now };
+        self.finish_leaving();
+        // A new connection to the same server would replace one whose calls are still on their way.
+        if !matches!(self.link, Link::None) {
+            return;
+        }
+        let opens = matches!(self.travel.take(), Some(Travel::Open));
+        let is_retry_due = self.retry.as_ref().is_some_and(|retry| self.now >= retry.next);
+        if let Some(destination) = self.destination.as_ref().filter(|_| opens || is_retry_due) {
+            let race = (!(opens && self.is_hosted))
+                .then(|| destination.dial(&self.settings, self.network_version, &mut self.random));
+            self.link = Link::Dialing { race, started: self.now };
         }
     }
 
     /// Lets go of the actors, closes the connection, and tells the game once.
     pub(super) fn end(&mut self, ending: Ending) {
-        let had_joined = match std::mem::replace(&mut self.link, Link::None) {
-            Link::None => return,
-            Link::Dialing { .. } => false,
+        match std::mem::replace(&mut self.link, Link::None) {
+            link @ (Link::None | Link::Leaving(_)) => self.link = link,
+            Link::Dialing { .. } => self.report(ending, false),
             Link::Up(mut session) => {
                 self.replica.clear();
                 control::say_goodbye(self.now, &mut session.connection, &ending);
-                let info = crate::session::ConnectionInfo {
-                    state: LoginState::CleanedUp,
-                    ..session.info()
-                };
-                session.watchdog.connection_type.cleaned_up(&info, &ending);
+                self.link = Link::Leaving(Box::new(Leaving {
+                    ending,
+                    info: ConnectionInfo { state: LoginState::CleanedUp, ..session.info() },
+                    connection_type: session.watchdog.connection_type,
+                    had_joined: !session.players.is_empty(),
+                }));
                 if self.partings.len() == PARTINGS {
                     self.partings.remove(0);
                 }
                 self.partings.push(session.connection);
-                !session.players.is_empty()
+                self.finish_leaving();
             }
-        };
+        }
+    }
+
+    fn finish_leaving(&mut self) {
+        if matches!(self.link, Link::Leaving(_))
+            && let Some(bytes) = self.partings.last().and_then(Connection::undelivered_bytes)
+            && let Link::Leaving(leaving) = std::mem::replace(&mut self.link, Link::None)
+        {
+            let Leaving { ending, info, mut connection_type, had_joined } = *leaving;
+            let ending = ending.without(bytes);
+            connection_type.cleaned_up(&info, &ending);
+            self.report(ending, had_joined);
+        }
+    }
+
+    /// Tells the game of an ending, and plans the next attempt if there is to be one.
+    fn report(&mut self, ending: Ending, had_joined: bool) {
         let is_network = matches!(ending.reason, EndReason::Timeout | EndReason::Unreachable);
         let is_attempt = self.retry.is_some();
         if had_joined && self.settings.auto_reconnect && self.travel.is_none() {

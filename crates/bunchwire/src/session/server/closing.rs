@@ -7,6 +7,7 @@ use super::{CleanUpStep, Keep, Server, ServerEvent};
 use crate::limits;
 use crate::replication::{PlayerId, WorldError};
 use crate::session::control::{self, Notice};
+use crate::session::ending::undelivered;
 use crate::session::{ConnectionId, EndReason, Ending};
 
 /// Who may still come in. It only ever moves down this list.
@@ -34,7 +35,8 @@ pub(super) struct Shutdown {
 impl Server {
     /// Removes a player with all its actors, and tells its client `detail`.
     ///
-    /// Kicking the player who made a connection ends that connection. A kept player expires at once.
+    /// Kicking the player who made a connection ends that connection, once the reliable calls made before
+    /// have arrived or have stopped arriving. A kept player expires at once.
     pub fn kick(&mut self, player: PlayerId, detail: &str) -> Result<(), WorldError> {
         if detail.len() > limits::CLOSE_TEXT_BYTES {
             return Err(WorldError::Invalid(format!(
@@ -121,6 +123,10 @@ impl Server {
         let peer = &mut self.peers[key];
         if peer.is_open() {
             let ending = peer.closes_with.take().unwrap_or(ending);
+            // Hello is refused only for its version or envelope.
+            let is_mismatch =
+                peer.stage == Stage::AwaitingHello && ending.reason == EndReason::Refused;
+            self.counters.versions_refused += u64::from(is_mismatch);
             control::say_goodbye(self.now, &mut peer.connection, &ending);
             peer.stage = Stage::Closed(ending);
         }
@@ -143,8 +149,18 @@ impl Server {
     pub(super) fn sweep(&mut self, key: usize) {
         self.clean_up(key);
         if self.peers[key].stage == Stage::CleanedUp && self.peers[key].connection.is_done() {
-            let path = self.peers.remove(key).connection.path;
-            self.listener.forget(&path);
+            let connection = self.peers.remove(key).connection;
+            let path = &connection.path;
+            // The game had the connection's ending at once, before this was known.
+            if let Some(bytes @ 1..) = connection.undelivered_bytes() {
+                let text = format!(
+                    "the connection to {} is closed, and {}",
+                    path.addr,
+                    undelivered(bytes)
+                );
+                self.events.push_back(ServerEvent::Warning(text));
+            }
+            self.listener.forget(path);
             if !self.emulator.for_peer.is_empty()
                 && self.peers.iter().all(|(_, peer)| peer.connection.path.addr != path.addr)
             {

@@ -3,11 +3,11 @@
 use std::net::SocketAddr;
 use std::time::Duration;
 
-use super::Server;
 use super::peer::{Peer, Stage};
+use super::{Server, ServerEvent};
 use crate::channel::{CONTROL, Connection, Event, Fault, Inbox, Message, Port};
 use crate::limits;
-use crate::link::{Arrival, Path};
+use crate::link::{Arrival, Omen, Path, host_of};
 use crate::session::{ConnectionInfo, EndReason, Ending};
 use crate::wire::Side;
 
@@ -20,7 +20,8 @@ impl Server {
         }
     }
 
-    /// Reports that a datagram to `addr` came back as "port unreachable". The next dispatch judges it.
+    /// Reports that a datagram to `addr` came back as "port unreachable". Its connection ends in about a
+    /// second, unless the client answers, from there or from a new address.
     pub fn port_unreachable(&mut self, addr: SocketAddr) {
         if self.unreachable.len() < limits::CONNECTIONS {
             self.unreachable.push(addr);
@@ -54,10 +55,15 @@ impl Server {
 
     fn route(&mut self, from: SocketAddr, datagram: &[u8]) {
         self.port.tap.on_arrival(self.now, from, datagram);
-        let now = self.now;
-        match self.listener.receive(now, from, datagram, &mut self.port.outbox) {
+        let (now, local) = (self.now, self.port.tap.local);
+        match self.listener.receive(now, local, from, datagram, &mut self.port.outbox) {
             Arrival::Answered => {}
             Arrival::Dropped => self.counters.datagrams_dropped += 1,
+            Arrival::Refused(mismatch) => {
+                self.counters.versions_refused += 1;
+                self.events
+                    .push_back(ServerEvent::NotJoined { addr: from, ending: mismatch.into() });
+            }
             Arrival::For(key) => {
                 let (old_addr, mut is_sound) = (self.peers[key].connection.path.addr, true);
                 self.read(key, |connection, port, inbox| {
@@ -127,8 +133,9 @@ impl Server {
     /// Makes room by ending the oldest connection without a player. A host that floods loses its own first.
     fn evict_pending(&mut self, newcomer: SocketAddr) {
         let pending = self.peers.iter().filter(|(_, peer)| peer.players.is_empty());
+        let host = host_of(newcomer.ip());
         let oldest = pending.min_by_key(|(_, peer)| {
-            (peer.is_open(), peer.connection.path.addr.ip() != newcomer.ip(), peer.id)
+            (peer.is_open(), host_of(peer.connection.path.addr.ip()) != host, peer.id)
         });
         if let Some((key, _)) = oldest {
             self.close(
@@ -189,16 +196,13 @@ impl Server {
 
     fn judge(&mut self, key: usize) {
         let peer = &mut self.peers[key];
-        let (has_joined, path) = (peer.has_joined(), &peer.connection.path);
-        let is_unreachable =
-            self.unreachable.binary_search(&path.addr).is_ok() && !path.is_moving(self.now);
-        if is_unreachable && !(has_joined && self.settings.allow_player_port_unreach) {
-            peer.connection.abort();
-            self.close(
-                key,
-                Ending::new(EndReason::Unreachable, "nothing listens at the client's port"),
-            );
-        } else if let Some(shutdown) = self.gate.admission.shutdown()
+        let has_joined = peer.has_joined();
+        if self.unreachable.binary_search(&peer.connection.path.addr).is_ok()
+            && !(has_joined && self.settings.allow_player_port_unreach)
+        {
+            peer.connection.on_omen(self.now, Omen::Unreachable);
+        }
+        if let Some(shutdown) = self.gate.admission.shutdown()
             && peer.stage == Stage::AwaitingHello
             && peer.watchdog.age(self.now) >= limits::CLOSE_LINGER
         {

@@ -1,0 +1,77 @@
+//! Where a client goes, and with which keys.
+
+use std::net::SocketAddr;
+
+use rand::{RngExt, SeedableRng};
+
+use super::ClientError;
+use crate::config::{Envelope, Settings};
+use crate::link::{Dialer, PublicKey, Race, Random, SecretKey};
+use crate::session::Url;
+
+pub(super) struct Destination {
+    /// As the game opened it.
+    pub url: Url,
+    /// The address that the game gave with it.
+    #[cfg_attr(not(any(feature = "host", feature = "browser")), expect(dead_code))]
+    pub given_addr: Option<SocketAddr>,
+    pub addrs: Vec<SocketAddr>,
+    pub key: SecretKey,
+    /// Given or pinned, or else the one that it had last time.
+    pub server_key: Option<PublicKey>,
+    /// What to tell the player if the server has another.
+    pub key_advice: Option<String>,
+    /// The child players that have been asked for and have not left. Reconnecting asks again.
+    pub children: Vec<Url>,
+}
+
+impl Destination {
+    pub fn new(
+        addr: Option<SocketAddr>,
+        url: &Url,
+        key: SecretKey,
+        envelope: Envelope,
+    ) -> Result<Self, ClientError> {
+        let server_key = url.option("ServerKey").map(str::parse).transpose();
+        let server_key =
+            server_key.map_err(|error| ClientError::BadUrl(format!("ServerKey: {error}")))?;
+        if server_key.is_some() && envelope == Envelope::Plain {
+            return Err(ClientError::BadUrl("a plain connection cannot check ServerKey".into()));
+        }
+        Ok(Self {
+            url: url.clone(),
+            given_addr: addr,
+            addrs: Vec::from_iter(addr),
+            key,
+            server_key,
+            key_advice: None,
+            children: Vec::new(),
+        })
+    }
+
+    /// The URL as Login carries it.
+    pub fn options(&self) -> String {
+        let mut options = self.url.without_address();
+        options.remove_option("ServerKey");
+        options.to_string()
+    }
+
+    /// Its addresses as text, or its name while there are none.
+    pub fn describe(&self) -> String {
+        match self.url.host().filter(|_| self.addrs.is_empty()) {
+            Some(host) => host.into(),
+            None => Vec::from_iter(self.addrs.iter().map(SocketAddr::to_string)).join(" or "),
+        }
+    }
+
+    pub fn dial(&self, settings: &Settings, network_version: u32, random: &mut Random) -> Race {
+        let keys =
+            (settings.envelope == Envelope::Sealed).then(|| (self.key.clone(), self.server_key));
+        let dialer = |&addr| {
+            let (framing, random) =
+                (settings.wire_layout.into(), Random::from_seed(random.random()));
+            Dialer::new(addr, framing, network_version, keys.clone(), random)
+        };
+        Race::new(self.addrs.iter().map(dialer).collect())
+    }
+}
