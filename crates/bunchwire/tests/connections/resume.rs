@@ -166,10 +166,10 @@ fn a_new_client_at_an_address_that_looks_alive_gets_its_own_connection() {
 fn a_kept_player_holds_its_seat_until_it_expires() {
     let mut bed = bed_with(|settings| settings.max_players = 1);
     let ann = join(&mut bed, "Ann");
-    leave(&mut bed, ann);
+    time_out(&mut bed, ann);
     assert_says(&try_join(&mut bed, "Bob", "").unwrap_err(), EndReason::Refused, "server full");
     let ann = bed.join("Ann");
-    leave(&mut bed, ann);
+    time_out(&mut bed, ann);
     bed.run(seconds(301.0));
     bed.join("Bob");
 }
@@ -256,7 +256,7 @@ fn a_pawn_kept_alone_is_returned_to_with_a_new_controller() {
     let back = bed.join("Ann");
     bed.settle();
     assert_eq!((resumptions(&bed.events(back)), bed[back].pawn()), (vec![true], Some(pawn)));
-    assert!(bed.player(back) != player && bed[back].owns(cargo));
+    assert!(bed.player(back) == player && bed[back].owns(cargo));
     assert_eq!(life_of(&bed.events(bob), pawn), []);
 
     leave(&mut bed, back);
