@@ -11,7 +11,7 @@ spec:
           containerPort: 7777
       lists:
         players:
-          capacity: 16
+          capacity: 16 # The same as MaxPlayers.
       template:
         spec:
           # Longer than DrainTimeout, so that the goodbyes go out.

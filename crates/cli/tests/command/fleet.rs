@@ -1,121 +1,37 @@
 //! Draining, and life under Agones, against a stand-in for its sidecar.
 
-use std::io::{BufRead, BufReader, Read, Write};
-use std::net::{TcpListener, TcpStream};
-use std::sync::{Arc, Mutex};
-use std::thread;
-
 use bunchwire::host::ServerHost;
 use bunchwire::{Schema, Setup};
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::process::*;
+use crate::sidecar::Release::{From1_44, From1_55};
+use crate::sidecar::{FORBIDDEN, Sidecar};
 
-#[derive(Default)]
-struct State {
-    /// Method and path, and body, of each request that was answered.
-    requests: Vec<(String, Value)>,
-    watchers: Vec<TcpStream>,
-    /// Requests that start with this get an error.
-    refused: Option<&'static str>,
-    refusals: usize,
-}
-
-#[derive(Clone)]
-struct Sidecar {
-    port: u16,
-    state: Arc<Mutex<State>>,
-}
-
-impl Sidecar {
-    fn start(refused: Option<&'static str>) -> Self {
-        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-        let state = Arc::new(Mutex::new(State { refused, ..State::default() }));
-        let sidecar = Self { port: listener.local_addr().unwrap().port(), state };
-        let own = sidecar.clone();
-        thread::spawn(move || listener.incoming().for_each(|it| _ = own.answer(it.unwrap())));
-        sidecar
-    }
-
-    fn answer(&self, mut stream: TcpStream) -> Option<()> {
-        let mut reader = BufReader::new(&stream);
-        let head: Vec<_> =
-            reader.by_ref().lines().map_while(Result::ok).take_while(|it| !it.is_empty()).collect();
-        let request = head.first()?.strip_suffix(" HTTP/1.1")?.to_owned();
-        let length = head.iter().find_map(|it| it.strip_prefix("content-length: ")?.parse().ok());
-        let mut body = vec![0; length.unwrap_or(0)];
-        reader.read_exact(&mut body).ok()?;
-
-        let mut state = self.state.lock().unwrap();
-        if state.refused.is_some_and(|refused| request.starts_with(refused)) {
-            state.refusals += 1;
-            return write!(stream, "HTTP/1.1 503 Away\r\nconnection: close\r\n\r\n").ok();
-        }
-        write!(stream, "HTTP/1.1 200 OK\r\nconnection: close\r\n\r\n").ok()?;
-        if request == "GET /watch/gameserver" {
-            writeln!(stream, "{}", json!({ "result": { "status": { "state": "Scheduled" } } }))
-                .ok()?;
-            state.watchers.push(stream);
-        } else {
-            write!(stream, "{{}}").ok()?;
-            state.requests.push((request, serde_json::from_slice(&body).unwrap()));
-        }
-        Some(())
-    }
-
-    fn count(&self, request: &str) -> usize {
-        self.state.lock().unwrap().requests.iter().filter(|(it, _)| it == request).count()
-    }
-
-    fn refuse(&self, refused: Option<&'static str>) {
-        self.state.lock().unwrap().refused = refused;
-    }
-
-    fn wait_for_list(&self, values: Value) {
-        let wanted =
-            ("PATCH /v1beta1/lists/players".into(), json!({ "capacity": "16", "values": values }));
-        eventually(&format!("the list is {values}"), || {
-            let state = self.state.lock().unwrap();
-            state.requests.iter().rfind(|(request, _)| request.starts_with("PATCH"))
-                == Some(&wanted)
-        });
-    }
-
-    fn take_watcher(&self) -> TcpStream {
-        eventually("the server watches", || !self.state.lock().unwrap().watchers.is_empty());
-        self.state.lock().unwrap().watchers.remove(0)
-    }
-
-    fn server(&self, machine: &Machine, args: &[&str]) -> (Process, String) {
-        let mut command = machine.command(&["server", "--json", "--listen", "127.0.0.1:0"]);
-        command.args(args).env("AGONES_SDK_HTTP_PORT", self.port.to_string());
-        let mut server = Process::start(&mut command);
-        let addr = server.event("listening", json!({}))["addr"].as_str().unwrap().into();
-        (server, addr)
-    }
+#[track_caller]
+fn assert_warns(server: &mut Process, words: &[&str]) {
+    let warning = server.event("warning", json!({}));
+    let message = warning["message"].as_str().unwrap();
+    assert!(words.iter().all(|it| message.contains(it)), "{message}");
 }
 
 #[cfg(unix)]
 #[test]
 fn a_match_goes_from_ready_through_allocation_and_a_drain_to_shutdown() {
     let (sidecar, [home, ann, namesake, bob]) =
-        (Sidecar::start(None), [(); 4].map(|()| Machine::new()));
+        (Sidecar::start(From1_55, Some(16)), [(); 4].map(|()| Machine::new()));
     let (mut server, addr) = sidecar.server(&home, &[]);
-    eventually("it is ready", || sidecar.count("POST /ready") == 1);
+    sidecar.wait_until_ready();
 
     // A broken stream is opened again.
-    drop(sidecar.take_watcher());
-    let meta = json!({ "name": "match-7", "labels": { "mode": "duel" }, "annotations": {} });
-    let allocated =
-        json!({ "result": { "object_meta": meta, "status": { "state": "Allocated" } } });
-    writeln!(sidecar.take_watcher(), "{allocated}").unwrap();
-    server.event("allocated", meta);
+    sidecar.state().restart();
+    server.event("allocated", sidecar.allocate("12:00", "duel", &[]));
 
     let (first, joined) = ann.join(&addr, "Ann", &[]);
     let _second = namesake.join(&addr, "Ann", &[]);
-    sidecar.wait_for_list(json!(["Ann", "Ann#2"]));
+    sidecar.wait_for_list(16, &["Ann", "Ann#2"]);
     server.ok("kick #2");
-    sidecar.wait_for_list(json!(["Ann"]));
+    sidecar.wait_for_list(16, &["Ann"]);
 
     drop(first);
     server.child.signal(nix::sys::signal::Signal::SIGTERM);
@@ -126,33 +42,159 @@ fn a_match_goes_from_ready_through_allocation_and_a_drain_to_shutdown() {
     assert_eq!(sidecar.count("POST /shutdown"), 0);
 
     server.ok("kick Ann");
+    assert!(server.unread.iter().all(|it| it["event"] != "warning"), "{:?}", server.unread);
     server.child.assert_exits_cleanly();
     assert_eq!((sidecar.count("POST /ready"), sidecar.count("POST /shutdown")), (1, 1));
 }
 
 #[test]
 fn a_sidecar_that_is_late_or_away_is_retried_and_stops_no_match() {
-    let (sidecar, [home, ann]) = (Sidecar::start(Some("")), [(); 2].map(|()| Machine::new()));
+    let (sidecar, [home, ann]) =
+        (Sidecar::start(From1_44, Some(16)), [(); 2].map(|()| Machine::new()));
+    sidecar.state().refused = Some("");
     let (mut server, addr) = sidecar.server(&home, &[]);
     let (mut client, _) = ann.join(&addr, "Ann", &[]);
-    let warning = server.event("warning", json!({}));
-    assert!(warning["message"].as_str().unwrap().contains("does not answer"), "{warning}");
+    assert_warns(&mut server, &["sidecar", "come back later"]);
 
-    sidecar.refuse(Some("PATCH"));
-    let warning = server.event("warning", json!({}));
-    assert!(warning["message"].as_str().unwrap().contains("lists.players"), "{warning}");
-    assert_eq!(sidecar.count("POST /ready"), 1);
-    sidecar.refuse(None);
-    sidecar.wait_for_list(json!(["Ann"]));
+    sidecar.state().refused = Some("POST /v1beta1/lists");
+    assert_warns(&mut server, &["list of players", "come back later"]);
+    sidecar.wait_until_ready();
+    sidecar.state().refused = None;
+    sidecar.wait_for_list(16, &["Ann"]);
 
-    sidecar.refuse(Some("POST /shutdown"));
-    let refusals = sidecar.state.lock().unwrap().refusals;
+    sidecar.state().refused = Some("POST /shutdown");
+    let refusals = sidecar.state().refusals;
     server.ok("drain 0");
     client.event("closed", json!({ "reason": "shutdown" }));
-    eventually("it says so", || sidecar.state.lock().unwrap().refusals > refusals);
-    sidecar.refuse(None);
+    eventually("it says so", || sidecar.state().refusals > refusals);
+    sidecar.state().refused = None;
     server.child.assert_exits_cleanly();
     assert_eq!(sidecar.count("POST /shutdown"), 1);
+}
+
+#[test]
+fn a_fleet_without_the_list_gets_ready_and_is_told_what_to_declare() {
+    for release in [From1_44, From1_55] {
+        let (sidecar, [home, ann]) =
+            (Sidecar::start(release, None), [(); 2].map(|()| Machine::new()));
+        let (mut server, addr) = sidecar.server(&home, &["--set", "MaxPlayers=8"]);
+        let _ann = ann.join(&addr, "Ann", &[]);
+        sidecar.wait_until_ready();
+        assert_warns(&mut server, &["list not found", "lists.players"]);
+        assert_eq!(sidecar.state().restarts, 0);
+    }
+}
+
+#[test]
+fn what_a_restart_of_the_sidecar_loses_is_said_again() {
+    let (sidecar, [home, ann]) =
+        (Sidecar::start(From1_55, Some(16)), [(); 2].map(|()| Machine::new()));
+    let lose = |request| {
+        eventually(request, || sidecar.count(request) > 0);
+        sidecar.wait_for_rounds(2);
+        sidecar.state().restart();
+    };
+    sidecar.state().is_stalled = true;
+    let (mut server, addr) = sidecar.server(&home, &[]);
+    lose("POST /ready");
+    sidecar.wait_until_ready();
+
+    sidecar.state().is_stalled = true;
+    let _ann = ann.join(&addr, "Ann", &[]);
+    lose(":addValue");
+    sidecar.wait_for_list(16, &["Ann"]);
+
+    sidecar.state().is_stalled = true;
+    server.ok("kick Ann");
+    lose(":removeValue");
+    sidecar.wait_for_list(16, &[]);
+}
+
+#[test]
+fn an_allocation_that_the_watch_has_missed_is_not_undone() {
+    let (sidecar, home) = (Sidecar::start(From1_55, Some(16)), Machine::new());
+    sidecar.state().is_stalled = true;
+    let (mut server, _) = sidecar.server(&home, &[]);
+    eventually("it asks and watches", || sidecar.count("/ready") * sidecar.count("/watch") > 0);
+    sidecar.state().refused = Some("GET /watch");
+    sidecar.state().restart();
+    let meta = sidecar.allocate("12:00", "duel", &[]);
+    sidecar.wait_for_rounds(7);
+    assert_eq!(sidecar.state().stored.state, "Allocated");
+    sidecar.state().refused = None;
+    server.event("allocated", meta);
+}
+
+#[test]
+fn each_allocation_is_one_event() {
+    let (sidecar, home) = (Sidecar::start(From1_55, Some(16)), Machine::new());
+    let (mut server, _) = sidecar.server(&home, &[]);
+    sidecar.wait_until_ready();
+    for (time, mode) in [("12:00", "duel"), ("12:10", "duel"), ("12:20", "race")] {
+        let meta = sidecar.allocate(time, mode, &[]);
+        let event = server.event("allocated", json!({}));
+        assert!(has(&event, &meta), "{event}");
+
+        // Neither of these is an allocation.
+        sidecar.state().store(|stored| stored.meta["labels"]["seen"] = time.into());
+        let watches = sidecar.count("/watch");
+        sidecar.state().restart();
+        eventually("it watches again", || sidecar.count("/watch") > watches);
+    }
+}
+
+#[test]
+fn a_seat_that_an_allocation_reserves_is_listed_until_its_player_has_come_and_gone() {
+    let (sidecar, [home, players]) =
+        (Sidecar::start(From1_44, Some(16)), [(); 2].map(|()| Machine::new()));
+    let (mut server, addr) = sidecar.server(&home, &[]);
+    sidecar.wait_until_ready();
+    sidecar.wait_for_rounds(2);
+    sidecar.allocate("12:00", "duel", &["Ann", "Bob"]);
+    sidecar.state().store(|stored| stored.list.as_mut().unwrap().capacity = 3);
+    let _joined = ["Ann", "Cat"].map(|name| players.join(&addr, name, &[]));
+    sidecar.wait_for_list(3, &["Ann", "Bob", "Cat"]);
+    server.ok("kick Ann");
+    sidecar.wait_for_list(3, &["Bob", "Cat"]);
+
+    sidecar.wait_for_rounds(2);
+    sidecar.allocate("12:10", "duel", &["Ann"]);
+    sidecar.wait_for_rounds(3);
+    sidecar.wait_for_list(3, &["Ann", "Bob", "Cat"]);
+}
+
+#[test]
+fn a_player_who_crashed_is_listed_and_one_who_quit_is_not() {
+    let (sidecar, [home, players]) =
+        (Sidecar::start(From1_44, Some(16)), [(); 2].map(|()| Machine::new()));
+    let (_server, addr) = sidecar.server(&home, &[]);
+    let [(ann, _), (mut bob, _)] = ["Ann", "Bob"].map(|name| players.join(&addr, name, &[]));
+    sidecar.wait_for_list(16, &["Ann", "Bob"]);
+    drop(ann);
+    bob.ok("disconnect");
+    sidecar.wait_for_list(16, &["Ann"]);
+}
+
+#[test]
+fn the_capacity_is_max_players_as_far_as_agones_goes() {
+    for (seats, capacity) in [(4, 4), (5000, 1000), (0, 1000)] {
+        let (sidecar, home) = (Sidecar::start(From1_44, Some(16)), Machine::new());
+        let _server = sidecar.server(&home, &["--set", &format!("MaxPlayers={seats}")]);
+        sidecar.wait_for_list(capacity, &[]);
+    }
+}
+
+#[test]
+fn a_capacity_that_cannot_be_set_is_explained_and_the_list_is_still_kept() {
+    let (sidecar, [home, players]) =
+        (Sidecar::start(From1_55, Some(1)), [(); 2].map(|()| Machine::new()));
+    let (mut server, addr) = sidecar.server(&home, &["--set", "MaxPlayers=8"]);
+    assert_warns(&mut server, &[FORBIDDEN, "lists.players.capacity to 8"]);
+    let _joined = ["Ann", "Bob"].map(|name| players.join(&addr, name, &[]));
+    sidecar.wait_for_list(1, &["Ann"]);
+    server.ok("kick Ann");
+    sidecar.wait_for_list(1, &["Bob"]);
+    assert_eq!((sidecar.count("PATCH"), sidecar.count(":addValue")), (1, 2));
 }
 
 #[test]
@@ -160,7 +202,7 @@ fn health_is_reported_only_while_ticks_advance() {
     let setup = Setup::new(Schema::builder().build().unwrap());
     let [(stalled, mut stalling), (steady, mut running)] = [(); 2].map(|()| {
         let mut host = ServerHost::bind(&setup, "127.0.0.1:0".parse().unwrap(), None).unwrap();
-        let sidecar = Sidecar::start(None);
+        let sidecar = Sidecar::start(From1_55, Some(16));
         host.connect_to_agones(sidecar.port).unwrap();
         (sidecar, host)
     });

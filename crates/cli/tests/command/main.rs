@@ -8,5 +8,6 @@ mod http;
 mod inspect;
 mod process;
 mod schema;
+mod sidecar;
 mod soak;
 mod tools;

@@ -1,5 +1,6 @@
 //! Running in a fleet under Agones. The tick only leaves notes, and threads talk to the sidecar.
 
+mod list;
 mod reporter;
 mod sidecar;
 mod watcher;
@@ -7,11 +8,12 @@ mod watcher;
 use std::collections::BTreeSet;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::mpsc::{self, Receiver, SyncSender};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
 use self::sidecar::Sidecar;
+use self::watcher::Status;
 use super::HostError;
 use crate::{PlayerInfo, Server, ServerEvent};
 
@@ -22,13 +24,17 @@ const INTERVAL: Duration = Duration::from_millis(500);
 /// Events that may wait for a tick. There are only a few in a match.
 const EVENTS: usize = 16;
 
-/// What the tick tells the threads.
+/// What the tick and the watcher tell the reporter.
 #[derive(Default)]
 struct Notes {
     ticks: AtomicU64,
     players: Mutex<BTreeSet<String>>,
-    /// The sidecar has shown a state past `Ready`, which asking for that again would undo.
-    is_allocated: AtomicBool,
+    /// What the cluster has stored. None while the watch is broken.
+    status: Mutex<Option<Status>>,
+}
+
+fn lock<T>(note: &Mutex<T>) -> MutexGuard<'_, T> {
+    note.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// The match is over. A host that is dropped before that says nothing, and its health lapses.
@@ -51,7 +57,7 @@ impl Agones {
         port.map(Some).ok_or_else(|| HostError::AgonesPort(text.into()))
     }
 
-    pub fn start(port: u16, seats: u32) -> Result<Self, HostError> {
+    pub fn start(port: u16, max_players: u32) -> Result<Self, HostError> {
         let is_terminated = Arc::new(AtomicBool::new(false));
         signal_hook::flag::register(signal_hook::consts::SIGTERM, is_terminated.clone())?;
         let (notes, sidecar) = (Arc::new(Notes::default()), Sidecar::at(port));
@@ -61,7 +67,7 @@ impl Agones {
         let watch = (sidecar.clone(), Arc::downgrade(&notes), sender.clone());
         let thread = |name: &str| thread::Builder::new().name(format!("agones-{name}"));
         thread("watch").spawn(move || watcher::run(&watch.0, &watch.1, &watch.2))?;
-        let reporter = reporter::Reporter::new(sidecar, notes.clone(), sender, seats);
+        let reporter = reporter::Reporter::new(sidecar, notes.clone(), sender, max_players);
         let reporter = Some((farewell, thread("report").spawn(move || reporter.run(&ending))?));
         Ok(Self { notes, events, reporter, is_terminated, next_roll_call: Duration::ZERO })
     }
@@ -74,8 +80,9 @@ impl Agones {
         }
         if server.now() >= self.next_roll_call {
             self.next_roll_call = server.now() + INTERVAL / 2;
-            let players = roll_call(server.players());
-            *self.notes.players.lock().unwrap_or_else(PoisonError::into_inner) = players;
+            // Whoever has quit gives way to a newcomer, so that seat is as good as free.
+            let players = roll_call(server.players().filter(|player| !player.has_quit));
+            *lock(&self.notes.players) = players;
         }
         self.notes.ticks.fetch_add(1, Ordering::Relaxed);
     }
@@ -89,7 +96,7 @@ impl Agones {
     }
 }
 
-/// Who holds the seats, each by the id that a matchmaker knows, or else by name. Agones refuses
+/// The players, each by the id that a matchmaker knows, or else by name. Agones refuses
 /// duplicates, so a later namesake gets its number too.
 fn roll_call(players: impl Iterator<Item = PlayerInfo>) -> BTreeSet<String> {
     let mut listed = BTreeSet::new();

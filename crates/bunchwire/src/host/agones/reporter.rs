@@ -1,56 +1,54 @@
 //! Telling the sidecar of readiness, health, players and the end. Whatever fails is tried again.
 
-use std::collections::BTreeSet;
+use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::sync::mpsc::{Receiver, RecvTimeoutError, SyncSender};
-use std::sync::{Arc, PoisonError};
 use std::thread;
 use std::time::{Duration, Instant};
 
 use serde_json::json;
 
-use super::sidecar::Sidecar;
-use super::{Farewell, INTERVAL, Notes};
+use super::list::{ListError, PlayerList};
+use super::sidecar::{Error, Sidecar};
+use super::watcher::Status;
+use super::{Farewell, INTERVAL, Notes, lock};
 use crate::ServerEvent;
 
 /// How long the end of the process waits for a sidecar that is away.
 const FAREWELL_PATIENCE: Duration = Duration::from_secs(5);
+/// How long a request to be ready has to show in the watch, before it counts as lost.
+const READY_PATIENCE: Duration = Duration::from_secs(2);
 /// Rounds that fail before the game is warned. A sidecar often starts a little late.
 const QUIET_FAILURES: u32 = 4;
-/// The greatest capacity that Agones allows a list.
-const LIST_CAPACITY: u32 = 1000;
 
 pub(super) struct Reporter {
     sidecar: Sidecar,
     notes: Arc<Notes>,
     events: SyncSender<ServerEvent>,
-    capacity: u32,
-    is_ready: bool,
+    list: PlayerList,
+    readiness: Readiness,
     /// The count of ticks in the last round.
     ticks: u64,
-    /// What the sidecar's list holds, if that is known.
-    listed: Option<BTreeSet<String>>,
-    health: Failures,
-    list: Failures,
+    health_failures: Failures,
+    list_failures: Failures,
 }
 
-/// A run of rounds in which one report did not arrive. The game is warned once of each run.
-struct Failures {
-    rounds: u32,
-    what: &'static str,
-    advice: &'static str,
+enum Readiness {
+    Unsaid,
+    /// The sidecar has it only in memory.
+    Queued(Instant),
+    Stored,
 }
+
+/// A run of rounds in which one report did not arrive.
+#[derive(Default)]
+struct Failures(u32);
 
 impl Failures {
-    fn new(what: &'static str, advice: &'static str) -> Self {
-        Self { rounds: 0, what, advice }
-    }
-
-    fn note(&mut self, outcome: &Result<(), ureq::Error>, events: &SyncSender<ServerEvent>) {
-        self.rounds = if outcome.is_ok() { 0 } else { self.rounds.saturating_add(1) };
-        if let (Err(error), Self { rounds: QUIET_FAILURES, what, advice }) = (outcome, self) {
-            _ = events.try_send(ServerEvent::Warning(format!("{what} ({error}); {advice}")));
-        }
+    /// Gives the error back once in each run, when the game should be warned.
+    fn note<E>(&mut self, outcome: Result<(), E>) -> Option<E> {
+        self.0 = if outcome.is_ok() { 0 } else { self.0.saturating_add(1) };
+        outcome.err().filter(|_| self.0 == QUIET_FAILURES)
     }
 }
 
@@ -59,22 +57,17 @@ impl Reporter {
         sidecar: Sidecar,
         notes: Arc<Notes>,
         events: SyncSender<ServerEvent>,
-        seats: u32,
+        max_players: u32,
     ) -> Self {
-        let capacity = seats.min(LIST_CAPACITY);
         Self {
             sidecar,
             notes,
             events,
-            capacity,
-            is_ready: false,
+            list: PlayerList::new(max_players),
+            readiness: Readiness::Unsaid,
             ticks: 0,
-            listed: None,
-            health: Failures::new("the Agones sidecar does not answer", "the match goes on"),
-            list: Failures::new(
-                "Agones refuses the list of players",
-                "declare lists.players in the Fleet",
-            ),
+            health_failures: Failures::default(),
+            list_failures: Failures::default(),
         }
     }
 
@@ -93,40 +86,59 @@ impl Reporter {
         if std::mem::replace(&mut self.ticks, ticks) == ticks {
             return;
         }
-        let health = self.sidecar.post("/health").and_then(|()| self.report_ready());
-        self.health.note(&health, &self.events);
-        if health.is_ok() {
-            let list = self.report_players();
-            self.list.note(&list, &self.events);
-        } else {
-            // A sidecar that has restarted may have lost the last list.
-            self.listed = None;
+        let outcome = self.say("/health").and_then(|()| {
+            // First, so that the capacity is right by the time that anyone can allocate.
+            self.report_players();
+            self.report_ready()
+        });
+        if let Some(error) = self.health_failures.note(outcome) {
+            self.warn(format!("cannot report to the Agones sidecar ({error}); the match goes on"));
         }
     }
 
-    fn report_ready(&mut self) -> Result<(), ureq::Error> {
-        if !self.is_ready && !self.notes.is_allocated.load(Ordering::Relaxed) {
-            self.sidecar.post("/ready")?;
+    /// Asking again would undo an allocation, so it takes a live watch that shows none.
+    fn report_ready(&mut self) -> Result<(), Error> {
+        let is_starting = lock(&self.notes.status).as_ref().map(Status::is_starting);
+        if is_starting == Some(false) {
+            self.readiness = Readiness::Stored;
         }
-        self.is_ready = true;
+        let is_due = match self.readiness {
+            Readiness::Unsaid => true,
+            Readiness::Queued(at) => is_starting == Some(true) && at.elapsed() >= READY_PATIENCE,
+            Readiness::Stored => false,
+        };
+        if is_due {
+            self.say("/ready")?;
+            self.readiness = Readiness::Queued(Instant::now());
+        }
         Ok(())
     }
 
-    fn report_players(&mut self) -> Result<(), ureq::Error> {
-        let players = self.notes.players.lock().unwrap_or_else(PoisonError::into_inner).clone();
-        if self.listed.as_ref() != Some(&players) {
-            let values: Vec<_> = players.iter().take(self.capacity as usize).collect();
-            let list = json!({ "capacity": self.capacity.to_string(), "values": values });
-            self.sidecar.patch("/v1beta1/lists/players", &list)?;
-            self.listed = Some(players);
+    fn report_players(&mut self) {
+        let players = lock(&self.notes.players).clone();
+        let status = lock(&self.notes.status).clone();
+        let stored = status.as_ref().map(Status::players);
+        let error = match self.list.update(&self.sidecar, &players, stored) {
+            Err(lasting @ ListError::Capacity { .. }) => Some(lasting),
+            outcome => self.list_failures.note(outcome),
+        };
+        if let Some(error) = error {
+            self.warn(error.to_string());
         }
-        Ok(())
     }
 
     fn say_farewell(&self) {
         let started = Instant::now();
-        while self.sidecar.post("/shutdown").is_err() && started.elapsed() < FAREWELL_PATIENCE {
+        while self.say("/shutdown").is_err() && started.elapsed() < FAREWELL_PATIENCE {
             thread::sleep(INTERVAL);
         }
+    }
+
+    fn say(&self, path: &str) -> Result<(), Error> {
+        self.sidecar.post(path, &json!({}))
+    }
+
+    fn warn(&self, message: String) {
+        _ = self.events.try_send(ServerEvent::Warning(message));
     }
 }
