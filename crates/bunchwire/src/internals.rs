@@ -18,6 +18,16 @@ pub fn decode_ending(text: &str) -> crate::Ending {
     crate::Ending::decode(text)
 }
 
+/// Whether a server's capture is being written. One that fails has ended.
+pub fn server_is_capturing(server: &mut crate::Server) -> bool {
+    server.port().tap.recorder.is_some()
+}
+
+/// The same for a client's.
+pub fn client_is_capturing(client: &mut crate::Client) -> bool {
+    client.port().tap.recorder.is_some()
+}
+
 /// The console's parser and its ways with a terminal.
 #[cfg(feature = "host")]
 pub mod console {

@@ -2,6 +2,7 @@
 
 use bunchwire::Url;
 use bunchwire::host::ClientHost;
+use bunchwire::internals::client_is_capturing;
 
 use crate::interrupt::Interrupt;
 use crate::options::{Capture, Endpoint, Game, Loaded};
@@ -28,10 +29,10 @@ pub fn run(args: &Args, json: bool) -> anyhow::Result<()> {
     }
 
     let mut terminal = Terminal::open(json, "client> ", Interrupt::catch(Interrupt::BOTH)?)?;
-    let Terminal { console, interrupt, .. } = &mut terminal;
+    let Terminal { console, interrupt, log, .. } = &mut terminal;
     warnings.into_iter().for_each(|warning| console.warn(warning));
     while client.tick() {
-        if interrupt.is_raised() {
+        if interrupt.is_raised() || log.failure().is_some() {
             console.quit_client(&mut client);
         }
         while let Some(event) = client.poll_event() {
@@ -39,6 +40,6 @@ pub fn run(args: &Args, json: bool) -> anyhow::Result<()> {
         }
         console.run_on_client(&mut client);
     }
-    terminal.close();
-    Ok(())
+    terminal.close()?;
+    args.capture.verdict(client_is_capturing(&mut client))
 }

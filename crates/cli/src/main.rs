@@ -10,6 +10,7 @@ mod convergence;
 mod demo;
 mod inspect;
 mod interrupt;
+mod log;
 mod options;
 mod output;
 mod probe;
@@ -68,7 +69,15 @@ enum Command {
 
 fn main() -> ExitCode {
     let args = options::with_unreal_switches(std::env::args_os().collect());
-    let Cli { command, json } = Cli::parse_from(args);
+    let Cli { command, json } = match Cli::try_parse_from(args) {
+        Ok(cli) => cli,
+        Err(mistake) if mistake.use_stderr() => mistake.exit(),
+        // Clap's own exit would hide a failure to write the help.
+        Err(help) => {
+            output::is_heard(help.print());
+            return ExitCode::SUCCESS;
+        }
+    };
     let outcome = match command {
         Command::Demo(capture) => demo::run(&capture, json),
         Command::Server(args) => server::run(&args, json),

@@ -79,6 +79,18 @@ pub struct Capture {
     pub file: Option<PathBuf>,
 }
 
+impl Capture {
+    /// Fails if a capture was asked for, and has not lasted.
+    pub fn verdict(&self, is_capturing: bool) -> anyhow::Result<()> {
+        match &self.file {
+            Some(file) if !is_capturing => {
+                anyhow::bail!("the capture {} is incomplete", file.display())
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
 /// Which game a client plays.
 #[derive(clap::Args)]
 pub struct Game {

@@ -20,14 +20,17 @@ pub fn print(line: impl Display) {
 /// Whether anyone still reads standard output, after a write to it. A reader may leave, as `head`
 /// does. Any other failure, such as a full disk, ends the process.
 pub fn is_heard(written: io::Result<()>) -> bool {
-    match written {
-        Ok(()) => true,
-        Err(cause) if cause.kind() == ErrorKind::BrokenPipe => false,
-        Err(cause) => {
-            error(&format!("cannot write to standard output: {cause}"));
-            std::process::exit(1)
-        }
+    if let Some(failure) = written.as_ref().err().and_then(failure) {
+        error(&failure);
+        std::process::exit(1)
     }
+    written.is_ok()
+}
+
+/// What to say of an error of standard output, unless its reader has only left.
+pub fn failure(cause: &io::Error) -> Option<String> {
+    let has_left = matches!(cause.kind(), ErrorKind::BrokenPipe | ErrorKind::ConnectionReset);
+    (!has_left).then(|| format!("cannot write to standard output: {cause}"))
 }
 
 pub fn warn(message: &str) {

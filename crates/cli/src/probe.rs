@@ -5,6 +5,7 @@ use std::num::ParseIntError;
 use std::time::Duration;
 
 use anyhow::{Context, anyhow, bail, ensure};
+use bunchwire::host::HostError;
 use bunchwire::internals::console::escape;
 use bunchwire::internals::wire::{Framing, WireLayout};
 use bunchwire::internals::{Probe, ProbeFailure, ProbeReport};
@@ -82,18 +83,16 @@ pub fn run(args: &Args, json: bool) -> anyhow::Result<()> {
     }
 }
 
-/// Prefers IPv4, as a client does.
+/// Prefers IPv4, which a server on either kind of wildcard address serves.
 fn resolve(url: &Url) -> anyhow::Result<SocketAddr> {
     let host = url.host().context("name a server, as in 127.0.0.1:7777")?;
     let port = url.port().unwrap_or(Settings::default().port);
     if let Some(addr) = url.socket_addr(port) {
         return Ok(addr);
     }
-    let found =
-        (host, port).to_socket_addrs().ok().and_then(|all| all.min_by_key(SocketAddr::is_ipv6));
-    found.with_context(|| {
-        format!("cannot find the host {host:?}: check its spelling, or give its IP address")
-    })
+    let found = (host, port).to_socket_addrs();
+    let found = found.map_err(|cause| HostError::Resolve { host: host.into(), cause })?;
+    found.min_by_key(SocketAddr::is_ipv6).with_context(|| format!("{host:?} has no address"))
 }
 
 fn explain(failure: &ProbeFailure, report: &ProbeReport, args: &Args, addr: SocketAddr) -> String {

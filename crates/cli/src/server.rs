@@ -3,10 +3,12 @@
 use std::net::{Ipv4Addr, SocketAddr};
 
 use bunchwire::host::{Clock, ServerHost, Site};
+use bunchwire::internals::server_is_capturing;
 use bunchwire_sample::Game;
 
 use crate::interrupt::Interrupt;
 use crate::options::{Capture, Endpoint, Loaded};
+use crate::output;
 use crate::terminal::Terminal;
 
 #[derive(clap::Args)]
@@ -41,11 +43,15 @@ struct Http {
     /// Let pages from this origin join too, as in https://game.example
     #[arg(long = "allow-origin", value_name = "ORIGIN", requires = "addr")]
     origins: Vec<String>,
+    /// Believe the X-Forwarded-For header of a proxy at this address, or in a network as in 10.0.0.0/8
+    #[arg(long = "trust-proxy", value_name = "IP", requires = "addr")]
+    proxies: Vec<String>,
 }
 
 impl Http {
     fn site(&self) -> Option<Site> {
         let site = self.token.iter().fold(Site::at(self.addr?), Site::token);
+        let site = self.proxies.iter().map(String::as_str).fold(site, Site::trust_proxy);
         Some(self.origins.iter().map(String::as_str).fold(site, Site::allow_origin))
     }
 }
@@ -53,7 +59,7 @@ impl Http {
 fn http_addr(text: &str) -> Result<SocketAddr, &'static str> {
     let port = text.trim_start_matches(':').parse();
     let addr = port.map(|port| (Ipv4Addr::LOCALHOST, port).into()).or_else(|_| listen_addr(text));
-    addr.map_err(|_| "write a port, as in 8080, or an IP address and a port, as in 0.0.0.0:8080")
+    addr.map_err(|_| "write a port, as in 7780, or an IP address and a port, as in 0.0.0.0:7780")
 }
 
 fn listen_addr(text: &str) -> Result<SocketAddr, &'static str> {
@@ -80,12 +86,20 @@ pub fn run(args: &Args, json: bool) -> anyhow::Result<()> {
 
     let signals = if server.is_under_agones() { Interrupt::CTRL_C } else { Interrupt::BOTH };
     let mut terminal = Terminal::open(json, "server> ", Interrupt::catch(signals)?)?;
-    let Terminal { console, interrupt, .. } = &mut terminal;
+    let Terminal { console, interrupt, log, .. } = &mut terminal;
     console.announce(&server);
     warnings.into_iter().for_each(|warning| console.warn(warning));
+    let mut has_log = true;
     while server.tick() {
         if interrupt.is_raised() {
             console.quit_server(&mut server);
+        }
+        if let Some(failure) = log.failure().filter(|_| has_log) {
+            // A lost log is no reason to cut a match short.
+            output::warn(&format!("{failure}; the server quits when its players have gone"));
+            let timeout = server.settings().drain_timeout;
+            server.drain(timeout);
+            has_log = false;
         }
         while let Some(event) = server.poll_event() {
             if let Err(error) = game.on_event(&mut server, &event) {
@@ -96,6 +110,6 @@ pub fn run(args: &Args, json: bool) -> anyhow::Result<()> {
         game.tick(&mut server)?;
         console.run_on_server(&mut server);
     }
-    terminal.close();
-    Ok(())
+    terminal.close()?;
+    args.capture.verdict(server_is_capturing(&mut server))
 }

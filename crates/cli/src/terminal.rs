@@ -7,11 +7,12 @@ use std::time::{Duration, Instant};
 
 use anstream::ColorChoice;
 use bunchwire::host::console::{Console, Format};
-use bunchwire::internals::console::{Command, parse};
+use bunchwire::internals::console::{Command, parse, read_lines};
 use rustyline::error::ReadlineError;
 use rustyline::{DefaultEditor, ExternalPrinter};
 
 use crate::interrupt::Interrupt;
+use crate::log::Log;
 
 /// How long an interrupted process waits for its last output to be read.
 const PATIENCE: Duration = Duration::from_secs(2);
@@ -22,6 +23,7 @@ const LEAVE_PROMPT: &[u8] = if cfg!(unix) { b"\r\x1b[K\x1b[?2004l" } else { b"\n
 pub struct Terminal {
     pub console: Console,
     pub interrupt: Interrupt,
+    pub log: Log,
     /// Declared after the console, so that the last output comes before the mode is restored.
     _mode: Option<SavedMode>,
 }
@@ -36,21 +38,34 @@ impl Terminal {
         };
         let is_typed = !json && io::stdin().is_terminal() && io::stdout().is_terminal();
         let mode = is_typed.then(SavedMode::save);
+        let log = Log::default();
         Ok(match is_typed.then(|| edited(prompt, format, interrupt.clone())).flatten() {
-            Some(console) => Self { console, interrupt, _mode: mode },
-            None => Self { console: Console::stdio(format), interrupt, _mode: None },
+            Some(console) => Self { console, interrupt, log, _mode: mode },
+            None => Self { console: unedited(format, &log), interrupt, log, _mode: None },
         })
     }
 
     /// Waits for the output to be read, but not for long once the process is asked to end.
-    pub fn close(self) {
+    /// It fails if some of the output could not be written.
+    pub fn close(self) -> anyhow::Result<()> {
         let started = Instant::now();
         while !self.console.is_written() {
             if self.interrupt.is_raised() && started.elapsed() > PATIENCE {
-                return std::mem::forget(self.console);
+                std::mem::forget(self.console);
+                break;
             }
             thread::sleep(POLL);
         }
+        self.log.failure().map_or(Ok(()), |failure| Err(anyhow::anyhow!("{failure}")))
+    }
+}
+
+fn unedited(format: Format, log: &Log) -> Console {
+    // A terminal fails only by hanging up, which is a reader that leaves.
+    if io::stdout().is_terminal() {
+        Console::stdio(format)
+    } else {
+        Console::new(read_lines(io::stdin()), log.clone(), format)
     }
 }
 

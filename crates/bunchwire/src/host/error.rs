@@ -4,6 +4,7 @@ use std::io;
 use std::path::PathBuf;
 
 use super::KeyError;
+use super::advice::about_file;
 use crate::{ClientError, SetupError, UrlError};
 
 /// Why a host cannot do what it was asked. Each message names the cause and the fix.
@@ -26,7 +27,7 @@ pub enum HostError {
     #[error(transparent)]
     Client(#[from] ClientError),
     /// A capture's file cannot be written.
-    #[error("cannot write the capture {}: {cause}: name a file in a folder that you may write to", path.display())]
+    #[error("cannot write the capture {}: {}", path.display(), about_file(.cause))]
     Capture {
         /// The file.
         path: PathBuf,
@@ -39,11 +40,16 @@ pub enum HostError {
     /// No browser would send this origin.
     #[error("{0:?} is not an origin: write a scheme and a host, as in https://game.example")]
     Origin(String),
+    /// A trusted proxy is neither an address nor a network.
+    #[error("{0:?} names no proxy: write an IP address, or a network as in 10.0.0.0/8")]
+    Proxy(String),
     /// The environment's port of the Agones sidecar is no port.
     #[error("AGONES_SDK_HTTP_PORT is {0:?}: set it to the sidecar's port, or unset it")]
     AgonesPort(String),
     /// A host name has no address.
-    #[error("cannot find the host {host:?}: {cause}: check its spelling, or give its IP address")]
+    #[error(
+        "cannot find the host {host:?}: {cause}: give a name that this machine can look up, or an IP address"
+    )]
     Resolve {
         /// The name.
         host: String,

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use ring::digest::{SHA256, digest};
 use tempfile::NamedTempFile;
 
+use super::advice::about_file;
 use crate::wording::escape;
 use crate::{PublicKey, SecretKey};
 
@@ -38,7 +39,7 @@ pub enum KeyError {
     #[error("this user has no data folder to keep keys in: name a state directory")]
     NoDataFolder,
     /// The system refused.
-    #[error("cannot use {}: {cause}: check its permissions and the limit on open files, or name another state directory", shown(.path))]
+    #[error("cannot use {}: {}", shown(.path), about_file(.cause))]
     Io {
         /// The key's file.
         path: PathBuf,

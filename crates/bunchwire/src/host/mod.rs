@@ -19,7 +19,7 @@
 //! let mut console = Console::stdio(Format::Text);
 //! while server.tick() {
 //!     while let Some(event) = server.poll_event() {
-//!         if let ServerEvent::Joined { player, resumed: false, .. } = event {
+//!         if let ServerEvent::NeedsPawn { player, .. } = event {
 //!             let hero = server.spawn(Hero::default())?;
 //!             server.possess(player, hero)?;
 //!         }
@@ -30,6 +30,7 @@
 //! # Ok(()) }
 //! ```
 
+mod advice;
 #[cfg(feature = "agones")]
 mod agones;
 pub(crate) mod capture;

@@ -82,7 +82,7 @@ impl ServerHost {
     /// ```no_run
     /// # use bunchwire::host::{HostError, ServerHost, Site};
     /// # fn run(mut server: ServerHost) -> Result<(), HostError> {
-    /// let dashboard = server.serve(Site::local(8080))?;
+    /// let dashboard = server.serve(Site::local(7780))?;
     /// println!("{}", dashboard.url());
     /// # Ok(()) }
     /// ```

@@ -4,6 +4,7 @@ mod narrator;
 mod stage;
 
 use anyhow::{Context, ensure};
+use bunchwire::internals::server_is_capturing;
 use bunchwire::{ChannelStep, ClientState, Emulation};
 use bunchwire_sample::Crate;
 use serde_json::json;
@@ -36,6 +37,7 @@ pub fn run(capture: &Capture, json: bool) -> anyhow::Result<()> {
         output::print(json!({ "converged": converged, "mismatches": mismatches, "story": story }));
     }
     ensure!(converged, "the clients differ from the server:\n{}", mismatches.join("\n"));
+    capture.verdict(server_is_capturing(&mut stage.server))?;
     stage.narrator.outro();
     Ok(())
 }

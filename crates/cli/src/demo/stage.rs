@@ -12,6 +12,7 @@ use bunchwire_sample::Game;
 
 use super::narrator::{Narrator, SERVER};
 use crate::bot::Bot;
+use crate::output;
 
 /// Percent of datagrams dropped in each direction.
 pub const LOSS: f64 = 10.0;
@@ -145,6 +146,7 @@ impl Stage {
                     let fate = if kept { "keeps" } else { "destroys" };
                     self.tell(SERVER, &format!("loses {name} ({ending}), and {fate} his actors"));
                 }
+                ServerEvent::Warning(message) => output::warn(&message),
                 _ => {}
             }
         }

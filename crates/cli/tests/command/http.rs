@@ -32,12 +32,15 @@ fn a_bare_port_serves_the_dashboard_and_the_game_on_loopback() {
 }
 
 #[test]
-fn a_wrong_address_token_or_origin_stops_the_server_with_the_fix() {
+fn a_wrong_address_token_origin_or_proxy_stops_the_server_with_the_fix() {
     for (args, fix) in [
         (["--http", "eighty"].as_slice(), "write a port"),
         (&["--http", "0", "--http-token", "secret"], "16 to 256"),
         (&["--http", "0", "--allow-origin", "game.example"], "https://game.example"),
         (&["--http", "0", "--allow-origin", "https://a.example/play"], "not an origin"),
+        (&["--http", "0", "--allow-origin", "https://a.example:http"], "not an origin"),
+        (&["--http", "0", "--allow-origin", "wss://a.example"], "not an origin"),
+        (&["--http", "0", "--trust-proxy", "proxy.example"], "10.0.0.0/8"),
     ] {
         let complaint = complaint(Machine::new().command(&SERVER).args(args));
         assert!(complaint.contains(fix), "{complaint}");

@@ -6,6 +6,7 @@ mod console;
 mod fleet;
 mod http;
 mod inspect;
+mod output;
 mod process;
 mod schema;
 mod sidecar;

@@ -1,5 +1,6 @@
 //! A game's own server with a site, as browsers and monitoring reach it over loopback.
 
+mod access;
 mod dashboard;
 mod monitoring;
 mod rig;

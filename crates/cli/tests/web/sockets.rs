@@ -3,7 +3,9 @@ use std::net::{SocketAddr, TcpStream};
 use std::time::Duration;
 
 use bunchwire::host::{Site, system_seed};
-use bunchwire::internals::guards::{HTTP_PATIENCE, WEBSOCKET_MESSAGE_BYTES, WEBSOCKET_QUEUE};
+use bunchwire::internals::guards::{
+    HTTP_CONNECTIONS_PER_HOST, HTTP_PATIENCE, WEBSOCKET_MESSAGE_BYTES, WEBSOCKET_QUEUE,
+};
 use bunchwire::{Client, EndReason, SecretKey, ServerEvent};
 use tungstenite::{ClientRequestBuilder, Error, HandshakeError, Message, WebSocket};
 
@@ -12,9 +14,9 @@ use crate::rig::{Hero, Rig, setup};
 type Socket = WebSocket<TcpStream>;
 
 /// A socket that never blocks, or the status of the refusal.
-fn connect(addr: SocketAddr, origin: Option<&str>) -> Result<Socket, u16> {
+fn connect(addr: SocketAddr, header: Option<(&str, &str)>) -> Result<Socket, u16> {
     let request = ClientRequestBuilder::new(format!("ws://{addr}/socket").parse().unwrap());
-    let request = origin.iter().fold(request, |it, &origin| it.with_header("Origin", origin));
+    let request = header.iter().fold(request, |it, &(name, value)| it.with_header(name, value));
     match tungstenite::client(request, TcpStream::connect(addr).unwrap()) {
         Ok((socket, _)) => socket.get_ref().set_nonblocking(true).map(|()| Ok(socket)).unwrap(),
         Err(HandshakeError::Failure(Error::Http(response))) => Err(response.status().as_u16()),
@@ -36,10 +38,14 @@ struct Page {
 
 impl Page {
     fn join(rig: &mut Rig, key: u8) -> Self {
+        Self::join_over(connect(rig.addr, None).unwrap(), rig, key)
+    }
+
+    fn join_over(socket: Socket, rig: &mut Rig, key: u8) -> Self {
         let key = SecretKey::from_bytes([key; 32]);
         let mut client = Client::new(&setup(), key, system_seed()).unwrap();
         client.open_at(rig.addr, &"?PlayerName=Web".parse().unwrap()).unwrap();
-        let mut page = Self { client, socket: connect(rig.addr, None).unwrap() };
+        let mut page = Self { client, socket };
         rig.tick_until("the page joins", |rig| page.frame(rig).pawn().is_some());
         page
     }
@@ -84,7 +90,7 @@ fn a_page_plays_sealed_beside_udp_and_resumes_after_its_socket_closes() {
 #[test]
 fn only_the_sites_own_pages_and_allowed_origins_may_connect() {
     let rig = Rig::with(&setup(), Site::local(0).allow_origin("https://game.example/"));
-    let refusal = |origin: &str| connect(rig.addr, Some(origin)).err();
+    let refusal = |origin: &str| connect(rig.addr, Some(("Origin", origin))).err();
     assert_eq!([&format!("http://{}", rig.addr), "https://game.example"].map(refusal), [None; 2]);
     let strangers =
         ["http://game.example", "https://game.example.org", "http://127.0.0.1:1", "null"];
@@ -137,4 +143,40 @@ fn a_login_hook_sees_the_ordinary_address_of_a_page() {
     });
     let page = Page::join(&mut rig, 1);
     assert_eq!(addrs.try_recv().ok(), page.socket.get_ref().local_addr().ok());
+}
+
+fn forwarded(rig: &Rig, hops: &str) -> Result<Socket, u16> {
+    connect(rig.addr, Some(("X-Forwarded-For", hops)))
+}
+
+#[test]
+fn the_game_sees_the_forwarded_address_only_if_the_proxy_is_trusted() {
+    for (site, seen) in [
+        (Site::local(0).trust_proxy("127.0.0.0/8"), "192.0.2.1"),
+        (Site::local(0).trust_proxy("192.0.2.1"), "127.0.0.1"),
+        (Site::local(0), "127.0.0.1"),
+    ] {
+        let (mut rig, (sender, addrs)) = (Rig::with(&setup(), site), std::sync::mpsc::channel());
+        rig.server.set_login_hook(move |login| {
+            sender.send(login.addr).unwrap();
+            bunchwire::Answer::Admit
+        });
+        let _page = Page::join_over(forwarded(&rig, "192.0.2.9, 192.0.2.1").unwrap(), &mut rig, 1);
+        assert_eq!(addrs.try_recv().unwrap().ip().to_string(), seen);
+        // The limits on key exchanges and on seats go by this one.
+        let connection = rig.server.connections().next().unwrap();
+        assert_eq!(connection.addr.ip().to_canonical().to_string(), seen);
+    }
+}
+
+#[test]
+fn behind_a_trusted_proxy_each_forwarded_host_has_its_own_limit() {
+    let mut rig = Rig::with(&setup(), Site::local(0).trust_proxy("127.0.0.1"));
+    let neighbour = |rig: &Rig, n| forwarded(rig, &format!("2001:db8::{n}"));
+    let mut crowd =
+        Vec::from_iter((0..HTTP_CONNECTIONS_PER_HOST).map(|n| neighbour(&rig, n).unwrap()));
+    assert_eq!(neighbour(&rig, 999).err(), Some(429));
+    assert!(forwarded(&rig, "2001:db8:1::1").is_ok() && connect(rig.addr, None).is_ok());
+    crowd.pop();
+    rig.tick_until("its place is free", |rig| neighbour(rig, 999).is_ok());
 }

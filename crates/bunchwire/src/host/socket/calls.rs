@@ -30,8 +30,9 @@ impl Calls {
     /// How many datagrams one [`send`](Self::send) may carry.
     pub fn max_segments(&self) -> usize {
         match self {
-            Self::Native(state) => state.max_gso_segments(),
-            Self::Portable => 1,
+            // Some of Windows' drivers fail at segmentation, and there quinn-udp never gives it up.
+            Self::Native(state) if !cfg!(windows) => state.max_gso_segments(),
+            _ => 1,
         }
     }
 

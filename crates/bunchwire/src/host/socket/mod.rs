@@ -15,6 +15,7 @@ use quinn_udp::Transmit;
 use smallvec::SmallVec;
 use socket2::{Domain, Protocol, Type};
 
+use super::advice::about_socket;
 use calls::Calls;
 use sources::Sources;
 
@@ -68,7 +69,7 @@ impl Socket {
     /// A server's socket. `[::]` serves IPv4 too, and port 0 takes a free port.
     pub fn bind(addr: SocketAddr) -> io::Result<Self> {
         let socket = unbound(addr).and_then(|socket| Self::serve(socket, addr));
-        socket.map_err(|error| explain(&error, format!("cannot listen on {addr}")))
+        socket.map_err(|error| about_socket(&error, &format!("cannot listen on {addr}"), addr))
     }
 
     /// A client's socket, on any port. If the peer is on this machine, no other can reach it.
@@ -81,7 +82,9 @@ impl Socket {
         };
         let addr = SocketAddr::new(ip, 0);
         let socket = unbound(addr).and_then(|socket| Self::open(socket, addr));
-        socket.map_err(|error| explain(&error, format!("cannot open a socket to reach {peer}")))
+        socket.map_err(|error| {
+            about_socket(&error, &format!("cannot open a socket to reach {peer}"), addr)
+        })
     }
 
     fn serve(socket: socket2::Socket, addr: SocketAddr) -> io::Result<Self> {
@@ -284,14 +287,4 @@ fn canonical(mut addr: SocketAddr) -> SocketAddr {
         v6.set_flowinfo(0);
     }
     addr
-}
-
-pub(super) fn explain(error: &io::Error, what: String) -> io::Error {
-    let fix = match error.kind() {
-        ErrorKind::AddrInUse => "stop the program that has the port, or choose another port",
-        ErrorKind::AddrNotAvailable => "use one of this machine's addresses, or 0.0.0.0 for all",
-        ErrorKind::PermissionDenied => "choose a port above 1023, or allow this program to use it",
-        _ => "check the limit on open files, and that the system has this kind of address",
-    };
-    io::Error::new(error.kind(), format!("{what}: {error}: {fix}"))
 }

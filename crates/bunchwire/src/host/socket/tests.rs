@@ -94,6 +94,12 @@ fn what_cannot_be_sent_is_counted_and_harms_nothing_else() {
     assert_eq!(server.unreachable().count(), 0);
 }
 
+#[cfg(windows)]
+#[test]
+fn windows_is_not_asked_to_segment() {
+    assert_eq!(bind("127.0.0.1:0").max_segments, 1);
+}
+
 #[test]
 fn a_port_in_use_is_explained() {
     let first = bind("127.0.0.1:0");

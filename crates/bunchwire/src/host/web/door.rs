@@ -1,80 +1,66 @@
 //! Accepting HTTP connections: only so many, and each only for so long.
 
-use std::collections::HashMap;
-use std::net::{IpAddr, SocketAddr};
+use std::convert::Infallible;
+use std::future::ready;
 use std::pin::pin;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
+use std::time::Duration;
 
 use axum::Router;
+use axum::response::IntoResponse;
 use axum::serve::Listener;
+use hyper::Request;
+use hyper::body::Incoming;
 use hyper::server::conn::http1;
 use hyper::service::{Service, service_fn};
 use hyper_util::rt::TokioIo;
 use hyper_util::service::TowerToHyperService;
 use tokio::net::{TcpListener, TcpStream};
+use tokio::sync::Semaphore;
 use tokio::time::timeout;
 
-use crate::limits::{HTTP_CONNECTIONS, HTTP_CONNECTIONS_PER_HOST, HTTP_PATIENCE};
-use crate::link::host_of;
+use super::census::{Census, Refusal, Visitor};
+use crate::limits::HTTP_PATIENCE;
 
 /// Room for a request's line and headers, with a URL as long as a login takes.
 const HEAD_BYTES: usize = 32 * 1024;
+/// Connections past a limit that are being told so, and how long each may take. More are just closed.
+const REFUSALS: usize = 64;
+const REFUSAL_PATIENCE: Duration = Duration::from_secs(1);
 
-/// Open connections, in all and by host.
-#[derive(Default)]
-struct Census {
-    total: usize,
-    by_host: HashMap<IpAddr, usize>,
-}
-
-/// One open connection, which each of its requests carries. It counts until it is dropped.
-pub(super) struct Visitor {
-    pub addr: SocketAddr,
-    census: Arc<Mutex<Census>>,
-}
-
-impl Visitor {
-    fn admit(census: &Arc<Mutex<Census>>, addr: SocketAddr) -> Option<Self> {
-        let (mut counts, host) = (census.lock().ok()?, host_of(addr.ip()));
-        let is_greedy = counts.by_host.get(&host) >= Some(&HTTP_CONNECTIONS_PER_HOST)
-            && !addr.ip().to_canonical().is_loopback();
-        if is_greedy || counts.total >= HTTP_CONNECTIONS {
-            return None;
-        }
-        counts.total += 1;
-        *counts.by_host.entry(host).or_default() += 1;
-        Some(Self { addr, census: census.clone() })
-    }
-}
-
-impl Drop for Visitor {
-    fn drop(&mut self) {
-        let (Ok(mut counts), host) = (self.census.lock(), host_of(self.addr.ip())) else { return };
-        counts.total -= 1;
-        if let Some(others @ 1..) = counts.by_host.remove(&host).map(|count| count - 1) {
-            counts.by_host.insert(host, others);
-        }
-    }
-}
-
-pub(super) async fn serve(mut listener: TcpListener, router: Router) {
-    let census = Arc::default();
+pub(super) async fn serve(mut listener: TcpListener, census: Arc<Census>, router: Router) {
+    let refusals = Arc::new(Semaphore::new(REFUSALS));
     loop {
         // Axum's accept waits out errors, such as running out of files.
         let (stream, addr) = Listener::accept(&mut listener).await;
-        if let Some(visitor) = Visitor::admit(&census, addr) {
-            tokio::spawn(converse(stream, Arc::new(visitor), router.clone()));
+        match census.admit(addr) {
+            Ok(peer) => _ = tokio::spawn(converse(stream, peer, census.clone(), router.clone())),
+            Err(refusal) => {
+                let Ok(turn) = refusals.clone().try_acquire_owned() else { continue };
+                tokio::spawn(async move {
+                    refuse(stream, refusal).await;
+                    drop(turn);
+                });
+            }
         }
     }
 }
 
 /// Ends when the connection does, or becomes a WebSocket.
-async fn converse(stream: TcpStream, visitor: Arc<Visitor>, router: Router) {
+async fn converse(stream: TcpStream, peer: Visitor, census: Arc<Census>, router: Router) {
     _ = stream.set_nodelay(true);
     let router = TowerToHyperService::new(router);
-    let service = service_fn(move |mut request| {
-        request.extensions_mut().insert(visitor.clone());
-        router.call(request)
+    let service = service_fn(move |mut request: Request<Incoming>| {
+        let call = census.sender(&peer, request.headers()).map(|sender| {
+            request.extensions_mut().insert(sender.clone());
+            (router.call(request), sender)
+        });
+        async {
+            match call {
+                Ok((response, _counted)) => response.await,
+                Err(refusal) => Ok(refusal.into_response()),
+            }
+        }
     });
     let mut http = http1::Builder::new();
     let connection = http.max_buf_size(HEAD_BYTES).serve_connection(TokioIo::new(stream), service);
@@ -86,29 +72,34 @@ async fn converse(stream: TcpStream, visitor: Arc<Visitor>, router: Router) {
     }
 }
 
+/// Reads the request first, since closing on unread bytes resets the connection and loses the answer.
+async fn refuse(stream: TcpStream, refusal: Refusal) {
+    let service = service_fn(|_| ready(Ok::<_, Infallible>(refusal.into_response())));
+    let mut http = http1::Builder::new();
+    let http = http.keep_alive(false).max_buf_size(HEAD_BYTES);
+    _ = timeout(REFUSAL_PATIENCE, http.serve_connection(TokioIo::new(stream), service)).await;
+}
+
 #[cfg(test)]
 mod tests {
+    use std::io::{Read, Write};
+
     use super::*;
+    use crate::host::web::proxies::Proxies;
 
-    fn admit_all(census: &Arc<Mutex<Census>>, addr: &str) -> Vec<Visitor> {
-        std::iter::from_fn(|| Visitor::admit(census, addr.parse().unwrap())).collect()
-    }
-
-    #[test]
-    fn one_host_cannot_take_every_connection_and_gets_back_what_it_closes() {
-        let census = Arc::default();
-        let mut greedy = admit_all(&census, "[2001:db8::1]:1");
-        assert_eq!(greedy.len(), HTTP_CONNECTIONS_PER_HOST);
-        assert_eq!(admit_all(&census, "[2001:db8::2]:1").len(), 0);
-        assert_eq!(admit_all(&census, "192.0.2.1:1").len(), HTTP_CONNECTIONS_PER_HOST);
-        greedy.pop();
-        assert_eq!(admit_all(&census, "[2001:db8::2]:1").len(), 1);
-        drop(greedy);
-        assert!(census.lock().unwrap().by_host.is_empty());
-    }
-
-    #[test]
-    fn a_proxy_on_loopback_has_only_the_overall_limit() {
-        assert_eq!(admit_all(&Arc::default(), "127.0.0.1:1").len(), HTTP_CONNECTIONS);
+    #[tokio::test]
+    async fn a_connection_past_the_limit_is_told_why() {
+        let census = Census::new(Proxies::default());
+        let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+        let addr = listener.local_addr().unwrap();
+        let _crowd = Vec::from_iter(std::iter::from_fn(|| census.admit(addr).ok()));
+        tokio::spawn(serve(listener, census, Router::new()));
+        let ask = move || {
+            let (mut stream, mut answer) = (std::net::TcpStream::connect(addr)?, String::new());
+            stream.write_all(b"GET / HTTP/1.1\r\n\r\n")?;
+            stream.read_to_string(&mut answer).map(|_| answer)
+        };
+        let answer = tokio::task::spawn_blocking(ask).await.unwrap().unwrap();
+        assert!(answer.contains("503") && answer.ends_with("too many connections\n"), "{answer}");
     }
 }

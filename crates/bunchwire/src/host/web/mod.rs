@@ -2,17 +2,19 @@
 //!
 //! A thread of its own speaks HTTP. The tick only empties and fills bounded queues.
 
+mod census;
 mod desk;
 mod door;
 mod map;
 mod metrics;
+mod origin;
+mod proxies;
 mod pulse;
 mod routes;
 mod site;
 mod sockets;
 mod status;
 
-use std::io;
 use std::net::TcpListener;
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
@@ -21,10 +23,13 @@ use tokio::sync::oneshot;
 
 pub use site::{Dashboard, Site};
 
+use self::census::Census;
 use self::desk::Desk;
+use self::origin::Origins;
+use self::proxies::Proxies;
 use self::pulse::{Phase, Pulse};
 use self::sockets::Sockets;
-use super::socket::explain;
+use super::advice::about_socket;
 use super::{HostError, Socket};
 use crate::Server;
 
@@ -40,9 +45,11 @@ pub(super) struct Web {
 
 impl Web {
     pub fn start(site: Site) -> Result<Self, HostError> {
-        site.check()?;
+        site.check_token()?;
         let addr = site.addr;
-        let refused = |error: io::Error| explain(&error, format!("cannot serve HTTP on {addr}"));
+        let origins = Origins::new(addr.ip(), &site.origins)?;
+        let census = Census::new(Proxies::new(&site.proxies)?);
+        let refused = |error| about_socket(&error, &format!("cannot serve HTTP on {addr}"), addr);
         let listener = TcpListener::bind(addr).map_err(refused)?;
         listener.set_nonblocking(true)?;
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
@@ -53,10 +60,10 @@ impl Web {
         let dashboard = Dashboard { addr: listener.local_addr()?, token: site.token.clone() };
 
         let ((desk, asker), (sockets, lobby), pulse) = (Desk::new(), Sockets::new(), Pulse::new());
-        let router = routes::router(site, asker, lobby, pulse.heartbeat());
+        let router = routes::router(site, origins, asker, lobby, pulse.heartbeat());
         let (stop, stopped) = oneshot::channel();
         let thread = thread::Builder::new().name("bunchwire-web".into()).spawn(move || {
-            runtime.spawn(door::serve(listener, router));
+            runtime.spawn(door::serve(listener, census, router));
             _ = runtime.block_on(stopped);
         })?;
         Ok(Self { dashboard, desk, sockets, pulse, thread: Some((stop, thread)) })

@@ -14,8 +14,9 @@ use axum::{Extension, Json, Router};
 use serde::Deserialize;
 use subtle::ConstantTimeEq;
 
+use super::census::Visitor;
 use super::desk::{Asker, Stalled};
-use super::door::Visitor;
+use super::origin::Origins;
 use super::pulse::Heartbeat;
 use super::site::{File, Site};
 use super::sockets::Lobby;
@@ -41,7 +42,7 @@ const PAGE_FILES: &[(&str, &str, &str)] = &page_files! {
 
 struct Context {
     token: String,
-    origins: Vec<String>,
+    origins: Origins,
     files: HashMap<String, File>,
     asker: Asker,
     lobby: Lobby,
@@ -51,12 +52,18 @@ struct Context {
 
 type Shared = State<Arc<Context>>;
 
-pub(super) fn router(site: Site, asker: Asker, lobby: Lobby, heartbeat: Heartbeat) -> Router {
+pub(super) fn router(
+    site: Site,
+    origins: Origins,
+    asker: Asker,
+    lobby: Lobby,
+    heartbeat: Heartbeat,
+) -> Router {
     let own_files = PAGE_FILES.iter().map(|&(path, content_type, text)| {
         (path.into(), File { content_type, bytes: text.into() })
     });
     let files = site.files.into_iter().chain(own_files).collect();
-    let (token, origins, metrics) = (site.token, site.origins, metrics::Cache::default());
+    let (token, metrics) = (site.token, metrics::Cache::default());
     let context = Arc::new(Context { token, origins, files, asker, lobby, heartbeat, metrics });
     Router::new()
         .route("/", get(Html(include_str!("page/index.html"))))
@@ -68,6 +75,7 @@ pub(super) fn router(site: Site, asker: Asker, lobby: Lobby, heartbeat: Heartbea
         .route("/healthz", get(health))
         .route("/socket", get(socket))
         .fallback(get(file))
+        .layer(middleware::from_fn_with_state(context.clone(), require_known_name))
         .layer(middleware::map_response(add_precautions))
         .with_state(context)
 }
@@ -81,6 +89,18 @@ async fn add_precautions(mut response: Response) -> Response {
         response.headers_mut().insert(name, HeaderValue::from_static(value));
     }
     response
+}
+
+async fn require_known_name(State(context): Shared, request: Request, next: Next) -> Response {
+    let is_known =
+        |host: &HeaderValue| host.to_str().is_ok_and(|it| context.origins.answers_to(it));
+    if request.headers().get(header::HOST).is_none_or(is_known) {
+        next.run(request).await
+    } else {
+        let why =
+            "the server does not go by this name: use localhost, or have it allow this origin\n";
+        (StatusCode::FORBIDDEN, why).into_response()
+    }
 }
 
 /// The token is never a cookie, so no other site can have a browser send it.
@@ -141,15 +161,12 @@ async fn health(State(context): Shared) -> Result<&'static str, Stalled> {
 /// Any page may open a WebSocket to any address, loopback included, so the origin is checked here.
 async fn socket(
     State(context): Shared,
-    Extension(visitor): Extension<Arc<Visitor>>,
+    Extension(visitor): Extension<Visitor>,
     headers: HeaderMap,
     upgrade: WebSocketUpgrade,
 ) -> Response {
-    let is_welcome = |origin: &str| {
-        let own = origin.split_once("://").zip(text(&headers, header::HOST));
-        own.is_some_and(|((_, from), host)| from.eq_ignore_ascii_case(host))
-            || context.origins.iter().any(|allowed| allowed.eq_ignore_ascii_case(origin))
-    };
+    let host = text(&headers, header::HOST).unwrap_or_default();
+    let is_welcome = |origin: &str| context.origins.welcomes(origin, host);
     if headers.get(header::ORIGIN).is_none_or(|origin| origin.to_str().is_ok_and(is_welcome)) {
         context.lobby.welcome(upgrade, visitor)
     } else {

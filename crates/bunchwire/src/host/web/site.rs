@@ -19,7 +19,7 @@ const TOKEN_CHARS: std::ops::RangeInclusive<usize> = 16..=256;
 ///
 /// ```
 /// # use bunchwire::host::Site;
-/// let site = Site::local(8080).allow_origin("https://game.example");
+/// let site = Site::local(7780).allow_origin("https://game.example");
 /// let site = site.file("/motd", "text/plain", "Welcome");
 /// ```
 #[must_use]
@@ -27,6 +27,7 @@ pub struct Site {
     pub(super) addr: SocketAddr,
     pub(super) token: String,
     pub(super) origins: Vec<String>,
+    pub(super) proxies: Vec<String>,
     pub(super) files: Vec<(String, File)>,
 }
 
@@ -45,7 +46,7 @@ impl Site {
     /// A site at any address. It has no TLS, so a public one belongs behind a proxy that does.
     pub fn at(addr: SocketAddr) -> Self {
         let token = hex::encode(&system_seed()[..16]);
-        Self { addr, token, origins: Vec::new(), files: Vec::new() }
+        Self { addr, token, origins: Vec::new(), proxies: Vec::new(), files: Vec::new() }
     }
 
     /// Sets the dashboard's token, which otherwise is random: 16 to 256 letters, digits or `-._~`.
@@ -53,9 +54,17 @@ impl Site {
         Self { token: token.into(), ..self }
     }
 
-    /// Lets pages from another origin, such as `https://game.example`, use the WebSocket.
+    /// Lets pages from another origin, such as `https://game.example`, use the WebSocket. A site on
+    /// loopback then answers to that host name too, as it must behind a proxy.
     pub fn allow_origin(mut self, origin: &str) -> Self {
-        self.origins.push(origin.trim_end_matches('/').into());
+        self.origins.push(origin.into());
+        self
+    }
+
+    /// Believes the `X-Forwarded-For` header of a proxy at this IP address, or of any in a network such
+    /// as `10.0.0.0/8`. Limits for each host, and the login hook, then go by the address that it forwards.
+    pub fn trust_proxy(mut self, proxy: &str) -> Self {
+        self.proxies.push(proxy.into());
         self
     }
 
@@ -72,15 +81,10 @@ impl Site {
         self
     }
 
-    pub(super) fn check(&self) -> Result<(), HostError> {
+    pub(super) fn check_token(&self) -> Result<(), HostError> {
         // These characters mean the same in a URL, a header and a shell.
         let is_plain = self.token.chars().all(|c| c.is_ascii_alphanumeric() || "-._~".contains(c));
-        if !(is_plain && TOKEN_CHARS.contains(&self.token.len())) {
-            return Err(HostError::Token);
-        }
-        let is_wrong =
-            |it: &&String| it.split_once("://").is_none_or(|(_, host)| host.contains(['/', '*']));
-        self.origins.iter().find(is_wrong).map_or(Ok(()), |it| Err(HostError::Origin(it.clone())))
+        (is_plain && TOKEN_CHARS.contains(&self.token.len())).then_some(()).ok_or(HostError::Token)
     }
 }
 

@@ -14,7 +14,7 @@ use futures_util::{SinkExt, StreamExt};
 use tokio::sync::mpsc::error::TryRecvError;
 use tokio::sync::{Semaphore, mpsc};
 
-use super::door::Visitor;
+use super::census::Visitor;
 use super::pulse::Flow;
 use crate::Server;
 use crate::limits::{HTTP_PATIENCE, WEBSOCKET_MESSAGE_BYTES, WEBSOCKET_QUEUE, WEBSOCKETS};
@@ -114,7 +114,7 @@ pub(super) struct Lobby {
 }
 
 impl Lobby {
-    pub fn welcome(&self, upgrade: WebSocketUpgrade, visitor: Arc<Visitor>) -> Response {
+    pub fn welcome(&self, upgrade: WebSocketUpgrade, visitor: Visitor) -> Response {
         let (to_server, inbound) = mpsc::channel(WEBSOCKET_QUEUE);
         let (outbound, from_server) = mpsc::channel(WEBSOCKET_QUEUE);
         let arrival = (visitor.addr, Peer { inbound, outbound });
