@@ -68,7 +68,7 @@ impl Checker {
                     (change.actor, News::Changed(change))
                 }
                 ClientEvent::Despawned { actor, reason, .. } => {
-                    let is_closing = matches!(events.last(), Some(ClientEvent::Closed(_)));
+                    let is_closing = client.connection().is_none();
                     session.on_despawned(model, model.known(actor)?, reason, is_closing, log)?;
                     (actor, News::Unknown)
                 }

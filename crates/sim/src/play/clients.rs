@@ -121,6 +121,7 @@ impl Match<'_> {
 
     pub(super) fn disconnect(&mut self, at: usize) -> bool {
         self.checker.sessions[self.machines[at].session].expect_end(EndReason::Disconnect);
+        self.machines[at].next_session = None;
         self.client(at).disconnect();
         self.client(at).state() != ClientState::Idle
     }

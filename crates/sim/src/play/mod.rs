@@ -132,7 +132,9 @@ impl<'a> Match<'a> {
             let checked =
                 self.checker.on_client_frame(id, &self.bed[machine.peer], &events, self.log);
             checked.map_err(|problem| format!("{problem} (connection {id})"))?;
-            machine.session = machine.next_session.take().unwrap_or(id);
+            // The next connection waits while this one's last calls are on their way.
+            let is_over = self.checker.sessions[id].is_over;
+            machine.session = machine.next_session.take_if(|_| is_over).unwrap_or(id);
         }
         self.gathered.borrow_mut().unreadable.take().map_or(Ok(()), Err)
     }
