@@ -1,7 +1,7 @@
 //! What Bunchwire's own tools, engine adapters and tests need, and a game does not. Nothing here, and
 //! nothing else that the documentation hides, is promised to stay. Those crates pin this one's version.
 
-pub use crate::channel::{Replay, Replayed};
+pub use crate::channel::{Replay, Replayed, is_padding};
 #[cfg(feature = "host")]
 pub use crate::host::{
     capture::create_private,

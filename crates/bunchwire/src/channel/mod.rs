@@ -13,8 +13,8 @@ mod replay;
 mod table;
 mod traffic;
 
-#[cfg(feature = "testkit")]
-pub(crate) use connection::is_padding;
+#[cfg(any(feature = "testkit", feature = "internals"))]
+pub use connection::is_padding;
 pub(crate) use connection::{Connection, Filler, NoFiller, Port};
 pub use inbox::DropReason;
 pub(crate) use inbox::{Event, Inbox, Message};

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use bunchwire::EndReason;
+use bunchwire::internals::is_padding;
 use bunchwire::internals::wire::{
     Bunch, Cookie, Handshake, HandshakeStep, Packet, PacketHeader, Side, WireLayout,
 };
@@ -129,6 +130,10 @@ impl Tracker {
         }
         let mut cargo = Vec::new();
         for bunch in bunches {
+            if is_padding(bunch) {
+                ledger.report.bits.control += bunch.payload.len() as u64;
+                continue;
+            }
             let index = bunch.header.channel;
             self.visit(index, place, (number, arrival), &mut cargo, ledger, |channel, context| {
                 channel.receive(bunch, context);

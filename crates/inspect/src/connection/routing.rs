@@ -175,6 +175,10 @@ impl Connections {
             SealedDatagram::PathFrame(id) => {
                 (*self.by_seal.get(&id)?, Detail::new("Address check"))
             }
+            SealedDatagram::Reset(0) => (route.current?, Detail::new("Reset")),
+            SealedDatagram::Reset(id) => {
+                (self.by_seal.get(&id).copied().or(route.current)?, Detail::new("Reset"))
+            }
             SealedDatagram::Packet(_) if datagram.is_from_an_end => {
                 ledger.report.bits.unread += 8 * datagram.bytes.len() as u64;
                 ledger.problem(Subject::Datagram, UNOPENED, "");
@@ -188,7 +192,7 @@ impl Connections {
             _ => return None,
         };
         let place = arrive(connection, route, datagram, ledger);
-        ledger.connection(place).sealed = true;
+        ledger.connection(place).sealed |= sealed != SealedDatagram::Reset(0);
         self.trackers[connection].on_step(place, &detail, datagram.bytes.len(), ledger);
         Some(())
     }

@@ -359,3 +359,26 @@ fn a_capture_over_a_file_that_others_could_read_is_private() {
     Testbed::new(Setup::new(schema()), 0).unwrap().server.capture(old.path()).unwrap();
     assert_eq!(old.path().metadata().unwrap().permissions().mode() & 0o777, 0o600);
 }
+
+#[test]
+fn resets_and_tests_of_the_path_are_understood() {
+    for envelope in [Envelope::Sealed, Envelope::Plain] {
+        let mut game = Game::new(envelope, Conditions::CLEAN, 0);
+        let ship = game.spawn();
+        game.bed.network.set_all(Conditions::CLEAN.with_largest_datagram(548));
+        game.bed.server[ship].name = "x".repeat(2000);
+        game.bed.run(Duration::from_secs(6));
+        let report = Reading::of(&game.capture("server")).report;
+        assert!(report.problems.is_empty(), "{:?}", report.problems);
+        assert!(report.connections[0].ending.as_ref().unwrap().detail.contains("large datagrams"));
+
+        let mut game = Game::new(envelope, Conditions::CLEAN, 0);
+        game.settle();
+        game.bed.restart_server();
+        game.bed.run(Duration::from_secs(2));
+        let reading = Reading::of(&game.capture("client"));
+        assert!(reading.report.problems.is_empty(), "{:?}", reading.report.problems);
+        assert_eq!(reading.report.connections[0].sealed, envelope == Envelope::Sealed);
+        assert!(reading.events.iter().any(|event| event.to_string().contains("Reset")));
+    }
+}

@@ -9,8 +9,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 pub(crate) use outgoing::{Filler, NoFiller};
-#[cfg(feature = "testkit")]
-pub(crate) use probes::is_padding;
+#[cfg(any(feature = "testkit", feature = "internals"))]
+pub use probes::is_padding;
 
 use self::goodbye::Phase;
 use super::{Channels, Kinds, Traffic};

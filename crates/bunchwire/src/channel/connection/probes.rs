@@ -17,7 +17,7 @@ const OUTAGE: Duration = Duration::from_secs(1);
 /// Whether a bunch only makes its packet larger, and has the peer acknowledge it at once. Such a one
 /// is unreliable, on the control channel, and all zeros.
 #[inline]
-pub(crate) fn is_padding(bunch: &Bunch<'_>) -> bool {
+pub fn is_padding(bunch: &Bunch<'_>) -> bool {
     bunch.header == BunchHeader::default() && bunch.payload.to_vec().iter().all(|&byte| byte == 0)
 }
 
