@@ -97,9 +97,9 @@ fn server() -> Result<App> {
     Ok(app)
 }
 
-fn seat(mut joins: MessageReader<PlayerJoined>, mut commands: Commands) {
-    for join in joins.read().filter(|join| !join.resumed) {
-        commands.spawn((Hero::default(), Health(100), PossessedBy(join.player)));
+fn seat(mut needs: MessageReader<NeedsPawn>, mut commands: Commands) {
+    for need in needs.read() {
+        commands.spawn((Hero::default(), Health(100), PossessedBy(need.player)));
     }
 }
 
@@ -133,7 +133,7 @@ fn client(server: &App, name: &'static str, keys: &KeyStore) -> Result<App> {
     }
     let addr = server.world().non_send::<NetServer>().host().ok_or("not on UDP")?.local_addr();
     let mut client = NetClient::from(ClientHost::new(&setup, Some(keys.clone()))?);
-    client.open(&format!("{addr}?PlayerName={name}").parse()?)?;
+    client.open(&addr.to_string().parse::<bunchwire::Url>()?.with_option("PlayerName", name)?)?;
 
     let greet = move |mut joins: MessageReader<Joined>| {
         for join in joins.read() {

@@ -116,19 +116,20 @@ fn not_replicated() -> CallError {
 }
 
 impl Outgoing {
-    /// Hands `send` the actor, the index of the RPC and the words of the arguments.
+    /// Hands `send` the actor, the index of the RPC, and the words of the arguments with whether any was clamped.
     pub fn send(
         self,
         schema: &Schema,
         map: &ActorMap,
-        send: impl FnOnce(ActorId, usize, Vec<u64>) -> Result<(), CallError>,
+        send: impl FnOnce(ActorId, usize, (Vec<u64>, bool)) -> Result<(), CallError>,
     ) -> Option<CallFailed> {
         let found = map.parts(self.entity).iter().find_map(|part| {
             let rpcs = &schema.classes()[part.class].rpcs;
             let index = rpcs.iter().position(|it| it.type_id == Some(self.type_id))?;
             let mut words = Vec::new();
-            map.crossing(|| (self.write_args)(&rpcs[index].args, &mut words));
-            Some((part.actor, index, words))
+            let write = || map.crossing(|| (self.write_args)(&rpcs[index].args, &mut words));
+            let (_, is_clamped) = bunchwire::internals::watch_clamps(write);
+            Some((part.actor, index, (words, is_clamped)))
         });
         let outcome =
             found.ok_or_else(not_replicated).and_then(|(a, index, words)| send(a, index, words));

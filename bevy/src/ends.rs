@@ -8,7 +8,7 @@ use bevy_ecs::system::SystemParam;
 use bevy_time::{Real, Time};
 use bunchwire::host::Clock;
 
-/// The Unix time at which the app started. Join tickets expire by Unix time.
+/// The Unix time at which the app started, by which captures date their datagrams.
 #[derive(Resource)]
 pub(crate) struct Origin(Duration);
 

@@ -23,9 +23,9 @@
 //! #[net(server, reliable)]
 //! struct Heal;
 //!
-//! fn seat(mut joins: MessageReader<PlayerJoined>, mut commands: Commands) {
-//!     for join in joins.read().filter(|join| !join.resumed) {
-//!         commands.spawn((Hero::default(), PossessedBy(join.player)));
+//! fn seat(mut needs: MessageReader<NeedsPawn>, mut commands: Commands) {
+//!     for need in needs.read() {
+//!         commands.spawn((Hero::default(), PossessedBy(need.player)));
 //!     }
 //! }
 //!
@@ -66,7 +66,7 @@ pub use map::NetEntity;
 pub use play::{Acted, LocalInput, NetPrediction, NetTimeline, Shown, Step};
 pub use schema::{NetSchema, NetSchemaError, Replicated};
 pub use server::{
-    NetServer, OtherServerEvent, OwnedBy, Owns, PlayerExpired, PlayerJoined, PlayerLeft,
+    NeedsPawn, NetServer, OtherServerEvent, OwnedBy, Owns, PlayerExpired, PlayerJoined, PlayerLeft,
     PossessedBy, Possesses, ServerPlugin,
 };
 

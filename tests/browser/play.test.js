@@ -152,7 +152,7 @@ test("a browser that keeps nothing still plays, and says so", async (t) => {
   await shown(page, "#feed", /keeps no identity.*the disk is full/);
 });
 
-test("a page whose socket breaks comes back by itself", async (t) => {
+test("a page whose socket breaks plays on over a new one", async (t) => {
   const [server, page] = await begin(t);
   await page.addInitScript(() => {
     const send = WebSocket.prototype.send;
@@ -163,9 +163,9 @@ test("a page whose socket breaks comes back by itself", async (t) => {
   });
   const { pawn } = await join(page, server, "Ann");
   await page.evaluate(() => window.socket.close());
-  assert.equal((await server.event("left")).reason, "unreachable");
-  assert.equal((await server.joined("Ann")).pawn, pawn);
-  await shown(page, "#feed", "back in your pawn");
+  await page.waitForFunction(() => window.socket.readyState === WebSocket.OPEN);
+  await page.keyboard.down("KeyA");
+  await until("Ann to walk", async () => (await propsOf(server, pawn)).position[0] < -12);
 });
 
 test("a page that is never drawn, as in a hidden tab, still plays", async (t) => {

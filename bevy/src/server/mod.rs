@@ -7,6 +7,7 @@ mod players;
 use std::collections::BTreeMap;
 use std::net::SocketAddr;
 use std::ops::{Deref, DerefMut};
+use std::time::SystemTime;
 
 pub(crate) use actors::{Hooks, Link, add_class};
 use bevy_app::prelude::*;
@@ -15,7 +16,7 @@ use bevy_ecs::prelude::*;
 use bunchwire::host::ServerHost;
 use bunchwire::{ActorId, PlayerId, Server, ServerEvent, Transmit};
 pub use owners::{OwnedBy, Owns};
-pub use players::{PlayerExpired, PlayerJoined, PlayerLeft, PossessedBy, Possesses};
+pub use players::{NeedsPawn, PlayerExpired, PlayerJoined, PlayerLeft, PossessedBy, Possesses};
 
 use crate::calls::{CallFailed, Outbox};
 use crate::ends::{Inbox, Now, has_changed};
@@ -198,6 +199,7 @@ impl Plugin for ServerPlugin {
         let events = (follow_server, actors::settle, players::settle, receive).chain();
         let relations = (players::sync_pawns, owners::sync_owners).chain();
         app.add_message::<PlayerJoined>()
+            .add_message::<NeedsPawn>()
             .add_message::<PlayerLeft>()
             .add_message::<PlayerExpired>()
             .add_message::<OtherServerEvent>()
@@ -245,6 +247,7 @@ fn receive(
     match &mut server.transport {
         Transport::Udp(host) => host.begin_frame(now),
         Transport::Own(server, inbox) => {
+            server.set_wall_clock(now, SystemTime::now());
             inbox.drain(..).for_each(|(from, datagram)| server.receive(now, from, &datagram));
             server.dispatch(now);
         }

@@ -33,8 +33,17 @@ impl Possesses {
 pub struct PlayerJoined {
     /// Its entity, which has a [`Player`].
     pub player: Entity,
-    /// Whether it has come back to its old entities. If not, spawn a pawn that is [`PossessedBy`] it.
+    /// Whether it has come back to its old entities.
     pub resumed: bool,
+}
+
+/// A player is connected, has the map and lacks a pawn: spawn one that is [`PossessedBy`] it, now or
+/// later. It comes once after each join, travel and loss of a pawn.
+#[derive(Message, Clone, Debug)]
+#[non_exhaustive]
+pub struct NeedsPawn {
+    /// Its entity.
+    pub player: Entity,
 }
 
 /// A player has lost its connection.
@@ -63,6 +72,13 @@ pub(super) fn on_event(
     event: &ServerEvent,
     commands: &mut Commands,
 ) -> bool {
+    if let ServerEvent::NeedsPawn { player, .. } = event {
+        server
+            .players
+            .get(player)
+            .inspect(|&&player| _ = commands.write_message(NeedsPawn { player }));
+        return true;
+    }
     let (ServerEvent::Joined { player: id, name, .. }
     | ServerEvent::Left { player: id, name, .. }
     | ServerEvent::Expired { player: id, name, .. }) = event
@@ -74,7 +90,7 @@ pub(super) fn on_event(
     commands.entity(player).try_insert(Player { name: name.clone(), connected });
     match event.clone() {
         ServerEvent::Joined { resumed, .. } => {
-            seat(server, *id, player, commands);
+            seat(server, *id, player);
             commands.write_message(PlayerJoined { player, resumed })
         }
         ServerEvent::Left { ending, kept, .. } => {
@@ -86,13 +102,9 @@ pub(super) fn on_event(
     true
 }
 
-fn seat(server: &mut NetServer, id: PlayerId, player: Entity, commands: &mut Commands) {
+fn seat(server: &mut NetServer, id: PlayerId, player: Entity) {
     if let Some(state) = server.player_state(id).filter(|&state| server.entity(state).is_none()) {
         server.map.insert(player, Part { actor: state.id(), class: PLAYER_STATE });
-    }
-    // One who was kept as a pawn alone is a new player with an old pawn.
-    if let Some(pawn) = server.pawn(id).and_then(|pawn| server.entity(pawn)) {
-        commands.entity(pawn).try_insert(PossessedBy(player));
     }
 }
 
@@ -121,8 +133,8 @@ pub(super) fn sync_pawns(
             continue;
         };
         let pawn = possesses.and_then(|possesses| server.actor(possesses.0));
-        if server.controller(id).is_some() && server.pawn(id) != pawn {
-            // It fails only for an actor that has just ended, whose entity is about to go.
+        if server.pawn(id) != pawn {
+            // It fails only for an actor or player that has just ended, whose entity is about to go.
             _ = match pawn {
                 Some(pawn) => server.core().possess(id, pawn),
                 None => server.core().unpossess(id),

@@ -85,14 +85,26 @@ fn a_player_who_expires_takes_its_entities_along() {
 }
 
 #[test]
-fn a_pawn_that_is_kept_alone_goes_to_the_new_player() {
+fn a_player_that_is_kept_as_a_pawn_alone_returns_to_its_entity() {
     let (mut game, ann, player, pawn) = with_pawn();
     leave(&mut game, ann, player, Keep::Pawn(Duration::from_secs(60)));
-    let again = game.connect(ann, "Ann").player;
-    assert_eq!(game.world(SERVER).get(pawn), Some(&PossessedBy(again)));
+    assert_eq!(game.connect(ann, "Ann").player, player);
+    assert_eq!(game.world(SERVER).get(pawn), Some(&PossessedBy(player)));
     assert!(game.seen::<Possessed>(ann, pawn).is_some());
-    assert_eq!(Vec::from_iter(all::<Player>(&mut game.0[SERVER]).iter().map(|it| it.0)), [again]);
-    assert_ne!(again, player);
+    assert_eq!(Vec::from_iter(all::<Player>(&mut game.0[SERVER]).iter().map(|it| it.0)), [player]);
+}
+
+#[test]
+fn a_player_whose_pawn_goes_while_it_is_away_needs_one_when_it_returns() {
+    let (mut game, ann, player, pawn) = with_pawn();
+    take::<NeedsPawn>(&mut game.0[SERVER]);
+    leave(&mut game, ann, player, Keep::Everything(Duration::from_secs(60)));
+    game.change(pawn, |it| it.despawn());
+    assert!(take::<NeedsPawn>(&mut game.0[SERVER]).is_empty());
+    assert!(game.connect(ann, "Ann").resumed);
+    assert!(
+        matches!(take(&mut game.0[SERVER])[..], [NeedsPawn { player: it, .. }] if it == player)
+    );
 }
 
 #[test]

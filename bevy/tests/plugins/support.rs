@@ -111,6 +111,7 @@ impl Game {
         let mut app = new_app();
         app.add_plugins(ServerPlugin::new(schema())).insert_non_send(new_server());
         record::<PlayerJoined>(&mut app);
+        record::<NeedsPawn>(&mut app);
         record::<PlayerLeft>(&mut app);
         record::<PlayerExpired>(&mut app);
         record::<CallFailed>(&mut app);

@@ -68,7 +68,8 @@ struct Wave;
 fn serve(server: &mut Server) -> Result<(), Box<dyn Error>> {
     while let Some(event) = server.poll_event() {
         match event {
-            ServerEvent::Joined { player, name, resumed: false, .. } => {
+            ServerEvent::NeedsPawn { player, .. } => {
+                let name = server.player(player).map(|player| player.name).unwrap_or_default();
                 let avatar = server.spawn(Avatar { name, waves: 0 })?;
                 server.possess(player, avatar)?;
             }

@@ -102,7 +102,7 @@ enum bw_event_kind
     // Both: something that the game's author should know, in `text`.
     BW_EVENT_WARNING = 0,
     // Both: `name` is in the game, with the controller `actor`, and has `resumed` or not. A server
-    // gets `player`, and should now give it a `pawn` if it has none.
+    // gets `player`. Its `pawn` is 0 if it has none.
     BW_EVENT_JOINED = 1,
     // Both: `rpc`, called `name`, was called on `actor` of `actor_class`. A server gets the calling
     // `player`. `bw_get_arg` has the arguments.
@@ -133,6 +133,14 @@ enum bw_event_kind
     BW_EVENT_CLOSED = 12,
     // Client: it has lost its connection and will try again, as `bAutoReconnect` asks.
     BW_EVENT_RECONNECTING = 13,
+    // Server: `player` is connected, has the map and lacks a pawn: give it one, now or later. It
+    // comes once after each join, travel and loss of a pawn.
+    BW_EVENT_NEEDS_PAWN = 14,
+    // Server: the client of `player` has loaded the map `name`, after a travel.
+    BW_EVENT_MAP_LOADED = 15,
+    // Client: `count` of its reliable calls on `actor` have not run, because the actor was destroyed,
+    // left the view or changed its owner first.
+    BW_EVENT_CALLS_LOST = 16,
 };
 #ifndef __cplusplus
 #if __STDC_VERSION__ >= 202311L
@@ -392,6 +400,8 @@ typedef struct bw_event {
     const char *name;
     // A text for people, which may come from the other end.
     const char *text;
+    // How many calls were lost.
+    uint64_t count;
 } bw_event;
 
 // A datagram to send. This struct never grows.
@@ -642,8 +652,9 @@ bw_status bw_client_create(const struct bw_schema *schema,
 bw_status bw_endpoint_destroy(struct bw_endpoint *endpoint);
 
 // Client: travels to a URL such as "example.com:7777?PlayerName=Ann" in the next frame, leaving any
-// other server first. It blocks to look up a name. With the caller's transport the host must be an
-// IP address, which need only tell this server from others.
+// other server first. A name is looked up in the background. With the caller's transport the host
+// must be an IP address, which need only tell this server from others. After "?=", an option's
+// value is percent-encoded, as in "?=PlayerName=Ann%231234".
 //
 // Keeps no pointer. Locks the endpoint.
 bw_status bw_open(struct bw_endpoint *client, const char *url);
@@ -793,7 +804,7 @@ bw_status bw_get(struct bw_endpoint *endpoint,
                  size_t *count);
 
 // Server: sets a property from `count` elements, laid out as for `bw_get`. Numbers are clamped to the
-// property's range, except in JSON. Only what differs once quantised is sent.
+// property's range, with one warning, except in JSON. Only what differs once quantised is sent.
 //
 // Keeps no pointer. Locks the endpoint.
 bw_status bw_set(struct bw_endpoint *server,

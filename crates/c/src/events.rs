@@ -55,6 +55,9 @@ pub enum bw_event_kind {
     BW_EVENT_NEEDS_PAWN = 14,
     /// Server: the client of `player` has loaded the map `name`, after a travel.
     BW_EVENT_MAP_LOADED = 15,
+    /// Client: `count` of its reliable calls on `actor` have not run, because the actor was destroyed,
+    /// left the view or changed its owner first.
+    BW_EVENT_CALLS_LOST = 16,
 }
 
 /// Why a connection ended, or why an actor despawned. More may be added.
@@ -126,6 +129,8 @@ pub struct bw_event {
     pub name: *const c_char,
     /// A text for people, which may come from the other end.
     pub text: *const c_char,
+    /// How many calls were lost.
+    pub count: u64,
 }
 
 const BLANK: bw_event = bw_event {
@@ -139,6 +144,7 @@ const BLANK: bw_event = bw_event {
     rpc: 0,
     changed: 0,
     tick: 0,
+    count: 0,
     name: ptr::null(),
     text: ptr::null(),
     resumed: false,
@@ -215,6 +221,9 @@ impl Endpoint {
                 bw_event { reason: reason.into(), ..self.about(BW_EVENT_DESPAWNED, actor.guid()) }
             }
             ClientEvent::Rpc(call) => self.rpc(*call),
+            ClientEvent::CallsLost { actor, count, .. } => {
+                bw_event { count: count.into(), ..self.about(BW_EVENT_CALLS_LOST, actor.guid()) }
+            }
             ClientEvent::Joined { name, controller, pawn, resumed, .. } => {
                 let (actor, pawn) = (controller.id().guid(), guid(pawn));
                 bw_event { actor, pawn, resumed, ..self.event(BW_EVENT_JOINED, &name, "") }

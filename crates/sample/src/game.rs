@@ -89,15 +89,16 @@ impl Game {
         self.authority.on_event(server, event);
         let pawn_of = |server: &Server, player| server.handle(server.pawn(player)?);
         match *event {
-            ServerEvent::Joined { player, controller, ref name, .. }
-                if server.contains(controller) =>
-            {
-                if server.pawn(player).is_none() {
+            ServerEvent::Joined { player, .. } | ServerEvent::NeedsPawn { player, .. } => {
+                let Some(info) = server.player(player).filter(|it| it.controller.is_some()) else {
+                    return Ok(());
+                };
+                if info.pawn.is_none() {
                     let pawn = self.spawn_character(server)?;
                     server.possess(player, pawn)?;
                 }
                 if let Some(pawn) = pawn_of(server, player) {
-                    self.board.enter(server, pawn, name, false);
+                    self.board.enter(server, pawn, &info.name, false);
                 }
             }
             ServerEvent::Left { player, .. } => {

@@ -143,6 +143,14 @@ impl Queue {
         lines.chain(self.backlog.values()).flat_map(Bunches::labels)
     }
 
+    /// The same, with only the first of each channel's backlog.
+    pub fn leading_labels(&self) -> impl Iterator<Item = &Label> {
+        let lines = [&self.in_flight, &self.lost, &self.ready].into_iter();
+        lines
+            .flat_map(Bunches::labels)
+            .chain(self.backlog.values().flat_map(|it| it.labels().next()))
+    }
+
     /// Forgets the bunches that `is_unwanted` picks, wherever they are.
     pub fn discard(&mut self, is_unwanted: impl Fn(&Label) -> bool) {
         let lines = [&mut self.in_flight, &mut self.lost, &mut self.ready].into_iter();

@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use rustc_hash::FxHashMap;
+
 use super::bunches::{BOOKKEEPING_BYTES, Label};
 use super::life::{Channel, Life, Origins, Progress, Purpose};
 use super::queue::Queue;
@@ -179,13 +181,17 @@ impl Channels {
         Mark { index, sequence: self.table[usize::from(index)].last_sent }
     }
 
-    /// Whether all of those are acknowledged. While the channel is busy, this searches the queue.
-    pub fn has_delivered(&self, mark: Mark) -> bool {
-        let Channel { last_sent, unacknowledged, .. } = self.table[usize::from(mark.index)];
-        let age = |sequence: u16| last_sent.wrapping_sub(sequence);
-        let labels = self.queue.labels();
-        let mut own = labels.filter(|label| label.index == mark.index && label.is_reliable());
-        unacknowledged == 0 || own.all(|label| age(label.sequence) < age(mark.sequence))
+    /// A test of whether all of those are acknowledged. Making it takes one pass over the window.
+    pub fn delivery_test(&self) -> impl Fn(Mark) -> bool {
+        let age = |index: u16, sequence: u16| {
+            self.table[usize::from(index)].last_sent.wrapping_sub(sequence)
+        };
+        let mut oldest = FxHashMap::default();
+        for label in self.queue.leading_labels().filter(|label| label.is_reliable()) {
+            let oldest = oldest.entry(label.index).or_insert(0);
+            *oldest = age(label.index, label.sequence).max(*oldest);
+        }
+        move |mark| oldest.get(&mark.index).is_none_or(|&it| it < age(mark.index, mark.sequence))
     }
 
     /// Brings the entries of channels that are about to be used into the cache.

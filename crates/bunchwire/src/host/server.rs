@@ -129,6 +129,7 @@ impl ServerHost {
 
     /// The first half of a frame: reads all that is waiting, and only then dispatches.
     pub fn begin_frame(&mut self, now: Duration) {
+        self.server.set_wall_clock(now, std::time::SystemTime::now());
         self.read_and_dispatch(now);
         #[cfg(feature = "agones")]
         if let Some(agones) = &mut self.agones {

@@ -79,10 +79,10 @@ pub const CONSOLE_LINES: usize = 256;
 /// Console output that nobody has read. Beyond it commands wait, and events are counted and left out.
 pub const CONSOLE_BACKLOG_BYTES: usize = 32 * 1024 * 1024;
 
-/// Open connections to a server's HTTP port, WebSockets included. Further ones are closed at once.
+/// Open connections to a server's HTTP port, WebSockets included. Further ones get 503.
 pub const HTTP_CONNECTIONS: usize = 2048;
 
-/// Those from one IPv4 address or IPv6 /64. Loopback is exempt, since a proxy comes from there.
+/// Those from one IPv4 address or IPv6 /64, except loopback and trusted proxies. Further ones get 429.
 pub const HTTP_CONNECTIONS_PER_HOST: usize = 256;
 
 /// How long an HTTP connection takes new requests, or a WebSocket stays without a game connection.

@@ -5,6 +5,8 @@
 
 pub(crate) mod guards;
 
+use std::time::Duration;
+
 pub(crate) use guards::*;
 
 /// Bytes in one packet, before sealing. Unreal's size; it passes every path that carries IPv6.
@@ -33,6 +35,9 @@ pub const PROPERTIES: usize = 64;
 
 /// Depth of nested values, of exported outers, and of chains of owners or attachments.
 pub const NESTING: usize = 16;
+
+/// How long after an actor has left a client's view the client may still name it in a call.
+pub const RECENT_ACTORS: Duration = Duration::from_secs(5);
 
 /// Bytes of the text of a kick or refusal, so that a goodbye fits one packet.
 pub const CLOSE_TEXT_BYTES: usize = 400;

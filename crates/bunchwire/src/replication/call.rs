@@ -71,6 +71,8 @@ pub enum CallError {
 #[derive(Clone)]
 pub struct Call {
     pub(super) actor: ActorId,
+    /// The actor whose channel carried it.
+    pub(super) root: ActorId,
     schema: Schema,
     pub(super) class: usize,
     pub(super) index: usize,
@@ -106,9 +108,10 @@ impl Call {
         self.rpc().args_to_json(&self.args)
     }
 
-    /// Decodes the RPC and arguments of a call on an actor of `class`.
+    /// Decodes the RPC and arguments of a call on `actor`, of `class`, from the channel of `root`.
     pub(super) fn read(
         schema: &Schema,
+        root: ActorId,
         actor: ActorId,
         class: usize,
         mut bits: BitReader<'_>,
@@ -119,7 +122,7 @@ impl Call {
         let mut args = Vec::new();
         description.args.decode(&mut bits, &mut args)?;
         bits.finish()?;
-        Ok(Self { actor, schema: schema.clone(), class, index, args })
+        Ok(Self { actor, root, schema: schema.clone(), class, index, args })
     }
 
     /// Clears the references among the arguments that `is_present` does not know.

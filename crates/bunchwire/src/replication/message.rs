@@ -5,10 +5,10 @@
 //! update:    tick u8 · entry
 //! contents:  for each variable-size property: sent u1 · [patch u1 · value or patch]
 //! call:      sub-object u1 · [NetGUID] · RPC gamma · arguments
+//! close:     [tag of a call · reliable calls heard, packed] · [a tear-off's update]
 //! ```
 //!
-//! A close is empty, except that a tear-off's holds an update, and that one which also opens the
-//! channel holds only a NetGUID: that of a dormant copy to remove.
+//! A close that also opens the channel holds only a NetGUID: that of a dormant copy to remove.
 
 use super::entry::{push_optional_guid, read_guid, read_optional_guid};
 use crate::schema::ActorId;
@@ -91,6 +91,28 @@ impl Identity {
 #[inline]
 pub(super) fn begin_update(tick: u64, out: &mut BitWriter) {
     Tag::Update.pack(out).push(tick & low_mask(TICK_BITS), TICK_BITS);
+}
+
+/// The start of a close, which is empty unless the channel has `heard` reliable calls.
+#[inline]
+pub(super) fn begin_close(heard: u32) -> BitWriter {
+    let mut out = BitWriter::new();
+    if heard > 0 {
+        Tag::Call.pack(&mut out).push_packed(heard.into());
+    }
+    out
+}
+
+/// Reads what [`begin_close`] wrote.
+#[inline]
+pub(super) fn read_heard(bits: &mut BitReader<'_>) -> Result<u32> {
+    let mut rest = *bits;
+    if rest.is_empty() || Tag::read(&mut rest)? != Tag::Call {
+        return Ok(0);
+    }
+    let heard = rest.read_packed()?;
+    *bits = rest;
+    Ok(heard as u32)
 }
 
 /// Reads the tick of a message that arrives in the tick `newest`. One that has waited for 256 ticks

@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::Call;
 use super::entry::{read_fields, read_guid, read_optional_guid, read_relations, store};
 use super::layout::{ClassLayout, Field};
-use super::message::{Identity, Tag, class_guid, read_tick};
+use super::message::{Identity, Tag, class_guid, read_heard, read_tick};
 use crate::bitset::ones;
 use crate::schema::{ActorId, Class, Schema};
 use crate::wire::{BitReader, Malformed, Result};
@@ -165,6 +165,11 @@ impl Observer {
         bits.finish().map(|()| observation)
     }
 
+    /// Reads the start of a close: how many reliable calls its channel has heard. A message may follow.
+    pub fn read_calls_heard(bits: &mut BitReader<'_>) -> Result<u32> {
+        read_heard(bits)
+    }
+
     /// Reads the payload of a bunch that both opens and closes a channel.
     pub fn read_removal(mut bits: BitReader<'_>) -> Result<Observation> {
         let actor = read_guid(&mut bits)?;
@@ -253,7 +258,7 @@ impl Observer {
         };
         match self.schema.as_ref().zip(class.and_then(|guid| self.described(guid))) {
             Some((schema, (class, ..))) => {
-                Call::read(schema, target, class, bits).map(Observation::Call)
+                Call::read(schema, actor.id(), target, class, bits).map(Observation::Call)
             }
             None => Ok(Observation::Opaque),
         }

@@ -4,16 +4,14 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::{EndReason, Ending, Url};
+use super::{EndReason, Ending};
 use crate::channel::{CONTROL, Connection, Delivery, Fault};
 use crate::link::Mismatch;
-use crate::wire::{BitReader, BitWriter, ControlMessage, OnlineId, WireLayout};
+use crate::schema::Epoch;
+use crate::wire::{BitReader, BitWriter, ControlMessage, WireLayout};
 
 /// The `GameSpecific` kind of our notices. A change to them that old peers cannot read takes a new one.
 const NOTICE_KIND: u8 = 1;
-
-/// The name of a player whose URL gives none.
-pub(super) const UNNAMED: &str = "Player";
 
 /// What Unreal's control messages have no place for. Each travels as JSON in a `GameSpecific`.
 #[derive(Debug, Serialize, Deserialize)]
@@ -22,6 +20,7 @@ pub(super) enum Notice {
     /// The server is on this map: sent after Welcome, and at each travel.
     Map {
         name: String,
+        epoch: Epoch,
         first_guid: u64,
         state_channel: u16,
         schema: u32,
@@ -38,12 +37,19 @@ pub(super) enum Notice {
     /// A child player is refused, or has left.
     Left {
         name: String,
+        /// Which of the connection's `JoinSplit`s asked for it, counted from 1.
+        request: u64,
         controller: Option<u64>,
         ending: String,
     },
     /// A child player wants to leave.
     Leave {
         controller: u64,
+    },
+    /// The server has heard reliable calls on this actor's channel, and has not run them.
+    CallsRefused {
+        actor: u64,
+        count: u32,
     },
     Command(String),
     Warning(String),
@@ -114,11 +120,6 @@ pub(super) fn close_with(
 ) {
     let bits = encode(connection.path.framing.layout, goodbye);
     connection.close(now, ending.reason.is_orderly(), move |_| bits.clone());
-}
-
-/// The request for a child player.
-pub(super) fn join_split(url: &Url) -> ControlMessage {
-    ControlMessage::JoinSplit { url: url.without_address().to_string(), id: OnlineId::NONE }
 }
 
 /// The text of a refusal because of the network version.

@@ -17,7 +17,7 @@ pub struct ConnectionId(pub(crate) u64);
 pub enum LoginState {
     /// From the handshake until the login is accepted.
     LoggingIn,
-    /// The client is loading the map.
+    /// The client is loading the map: at login, or after a travel.
     Welcomed,
     /// It has a player.
     Joined,

@@ -30,6 +30,8 @@ pub enum ChannelEvent {
     Opened(String),
     /// It sent this.
     Received(Vec<u8>),
+    /// It closed it before this many reliable messages of ours had arrived. `Closed` follows.
+    Lost(u32),
     /// It closed it.
     Closed,
 }
@@ -61,26 +63,32 @@ pub enum ChannelError {
     Full,
 }
 
+/// Its close says how many reliable messages were heard, unless there were none. The counts wrap.
+struct OwnChannel {
+    id: ChannelId,
+    sent: u32,
+    heard: u32,
+}
+
 pub(super) struct OwnChannels {
     side: Side,
     connection: ConnectionId,
-    open: BTreeMap<u16, ChannelId>,
+    open: BTreeMap<u16, OwnChannel>,
     /// Channels that exist from the start, and that the peer has used.
-    heard: BTreeSet<u16>,
+    used: BTreeSet<u16>,
     last_serial: u64,
 }
 
 impl OwnChannels {
     pub fn new(side: Side, connection: ConnectionId) -> Self {
-        Self { side, connection, open: BTreeMap::new(), heard: BTreeSet::new(), last_serial: 0 }
+        Self { side, connection, open: BTreeMap::new(), used: BTreeSet::new(), last_serial: 0 }
     }
 
-    fn id_of(&mut self, index: u16) -> ChannelId {
-        self.last_serial += 1;
-        *self.open.entry(index).or_insert(ChannelId {
-            connection: self.connection,
-            index,
-            serial: self.last_serial,
+    fn at(&mut self, index: u16) -> &mut OwnChannel {
+        self.open.entry(index).or_insert_with(|| {
+            self.last_serial += 1;
+            let id = ChannelId { connection: self.connection, index, serial: self.last_serial };
+            OwnChannel { id, sent: 0, heard: 0 }
         })
     }
 
@@ -109,18 +117,18 @@ impl OwnChannels {
             .static_index
             .filter(|&index| channels.usable(index) == Some(kind))
         {
-            return Ok(self.id_of(index));
+            return Ok(self.at(index).id);
         }
         if !channels.kinds().may_open(self.side, kind) {
             return Err(not_allowed());
         }
         let index = channels.open(kind).ok_or(ChannelError::NoFreeIndex)?;
         channels.send(index, Delivery::Opening, BitReader::default());
-        Ok(self.id_of(index))
+        Ok(self.at(index).id)
     }
 
     pub fn send(
-        &self,
+        &mut self,
         channels: &mut Channels,
         id: ChannelId,
         bytes: &[u8],
@@ -134,6 +142,8 @@ impl OwnChannels {
             return Err(ChannelError::Full);
         }
         channels.send(id.index, Delivery::reliable_if(reliable), BitReader::new(bytes));
+        let channel = self.at(id.index);
+        channel.sent = channel.sent.wrapping_add(reliable.into());
         Ok(())
     }
 
@@ -142,15 +152,17 @@ impl OwnChannels {
         if !channels.is_ours(id.index) {
             return Err(ChannelError::NotOpener);
         }
-        channels.close(id.index, CloseReason::Destroyed, BitReader::default());
-        self.open.remove(&id.index);
+        let heard = self.open.remove(&id.index).map(|it| it.heard).filter(|&heard| heard > 0);
+        let heard = heard.map(u32::to_le_bytes);
+        let payload = heard.as_ref().map_or(BitReader::default(), |bytes| BitReader::new(bytes));
+        channels.close(id.index, CloseReason::Destroyed, payload);
         Ok(())
     }
 
     fn check(&self, channels: &Channels, id: ChannelId) -> Result<Kind, ChannelError> {
         channels
             .usable(id.index)
-            .filter(|_| self.open.get(&id.index) == Some(&id))
+            .filter(|_| self.open.get(&id.index).is_some_and(|open| open.id == id))
             .ok_or(ChannelError::Closed)
     }
 
@@ -165,19 +177,25 @@ impl OwnChannels {
         }
         // On a channel that exists from the start, the peer's first message stands for the open.
         let is_new = match channels.kinds().permanent_index(message.kind) {
-            Some(index) => self.heard.insert(index),
+            Some(index) => self.used.insert(index),
             None => !self.open.contains_key(&message.index),
         };
-        let (id, header) = (self.id_of(message.index), message.header);
+        let (channel, header, mut bits) = (self.at(message.index), message.header, message.payload);
+        let id = channel.id;
         if is_new {
             emit(id, ChannelEvent::Opened(channels.kinds().definition(message.kind).name.clone()));
         }
-        if !message.payload.is_empty() || !(header.open || header.close.is_some()) {
-            emit(id, ChannelEvent::Received(message.payload.to_vec()));
-        }
         if header.close.is_some() {
+            let heard = if bits.is_empty() { 0 } else { bits.read(u32::BITS)? as u32 };
+            bits.finish()?;
+            if let lost @ 1.. = channel.sent.wrapping_sub(heard) {
+                emit(id, ChannelEvent::Lost(lost));
+            }
             self.open.remove(&id.index);
             emit(id, ChannelEvent::Closed);
+        } else if !(header.open && bits.is_empty()) {
+            channel.heard = channel.heard.wrapping_add(header.is_reliable().into());
+            emit(id, ChannelEvent::Received(bits.to_vec()));
         }
         Ok(())
     }

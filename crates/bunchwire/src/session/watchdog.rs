@@ -10,8 +10,19 @@ use crate::limits;
 use crate::link::Omen;
 use crate::wire::Side;
 
+/// What a connection's peer owes it.
+#[derive(Clone, Copy)]
+pub(super) enum Awaited {
+    Join,
+    /// Word that it has loaded the map of a travel.
+    Map,
+    /// Any packet.
+    Anything,
+}
+
 pub(super) struct Watchdog {
     pub connection_type: Box<dyn ConnectionType>,
+    /// When the connection, or its last travel, began.
     started: Duration,
     /// The connection type has asked to wait until then.
     patient_until: Duration,
@@ -26,21 +37,30 @@ impl Watchdog {
         now.saturating_sub(self.started)
     }
 
-    /// Joining has a deadline, so that a peer cannot stay half connected by talking. After it, only silence counts.
+    pub fn on_travel(&mut self, now: Duration) {
+        self.started = now;
+    }
+
+    /// Joining and loading have a deadline, so that a peer cannot stay half connected by talking. After
+    /// them, only silence counts.
     pub fn judge(
         &mut self,
         now: Duration,
         settings: &Settings,
         connection: &Connection,
-        has_joined: bool,
+        awaited: Awaited,
         info: impl FnOnce() -> ConnectionInfo,
     ) -> Option<Ending> {
         if let Some(ending) = failure(now, connection) {
             return Some(ending);
         }
-        let (waited, limit) = match has_joined {
-            true => (connection.silence(now), settings.connection_timeout),
-            false => (self.age(now), settings.initial_connect_timeout),
+        let (silence, deadline) = (connection.silence(now), settings.initial_connect_timeout);
+        // A server that keeps travelling must not keep a dead peer.
+        let age = self.age(now).max(silence);
+        let (waited, limit, what) = match awaited {
+            Awaited::Join => (age, deadline, "joining took more than"),
+            Awaited::Map => (age, deadline, "loading the map took more than"),
+            Awaited::Anything => (silence, settings.connection_timeout, "nothing was received for"),
         };
         if waited < limit || settings.no_timeouts || now < self.patient_until {
             return None;
@@ -51,12 +71,8 @@ impl Watchdog {
                 None
             }
             OnTimeout::Close => {
-                let what =
-                    if has_joined { "nothing was received for" } else { "joining took more than" };
-                Some(Ending::new(
-                    EndReason::Timeout,
-                    format!("{what} {:.1} s", waited.as_secs_f64()),
-                ))
+                let detail = format!("{what} {:.1} s", waited.as_secs_f64());
+                Some(Ending::new(EndReason::Timeout, detail))
             }
         }
     }

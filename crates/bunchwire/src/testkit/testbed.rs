@@ -153,7 +153,8 @@ impl Testbed {
     #[track_caller]
     pub fn join(&mut self, name: &str) -> Peer {
         let peer = self.add_client(name);
-        self.open(peer, &format!("?PlayerName={name}"));
+        let url = Url::default().with_option("PlayerName", name).expect("the name fits a URL");
+        self.open(peer, &url.to_string());
         self.run_until(|bed| matches!(bed[peer].state(), ClientState::Joined | ClientState::Idle));
         assert_eq!(
             self[peer].state(),

@@ -59,7 +59,7 @@ pub fn setup(configure: impl FnOnce(&mut Settings)) -> Setup {
     setup
 }
 
-/// Gives each new player a pawn at the origin.
+/// Gives each new player a pawn at the origin, and no second one.
 pub fn give_pawns(server: &mut Server, event: &ServerEvent) {
     if let &ServerEvent::Joined { player, resumed: false, .. } = event {
         let pawn = server.spawn(Pawn { health: 100, ..Pawn::default() }).unwrap();

@@ -1,5 +1,6 @@
 //! Draining: the end of a match that lets its players finish.
 
+use bunchwire::testkit::{Peer, Testbed};
 use bunchwire::{ClientEvent, EndReason, ServerEvent};
 
 use crate::common::*;
@@ -9,13 +10,18 @@ fn ending_of(events: Vec<ClientEvent>) -> Option<EndReason> {
     events.into_iter().find_map(reason)
 }
 
+fn crash(bed: &mut Testbed, peer: Peer) {
+    let player = bed.player(peer);
+    bed.kill(peer);
+    bed.run_until(|bed| bed.server.connection(player).is_none());
+}
+
 #[test]
 fn a_drain_refuses_newcomers_lets_the_kept_return_and_ends_with_the_last_seat() {
     let mut bed = bed_with(|settings| settings.reconnect_window = seconds(20.0));
     let ann = join(&mut bed, "Ann");
     let pawn = bed[ann].pawn();
-    bed[ann].disconnect();
-    bed.steps(30);
+    crash(&mut bed, ann);
     bed.server.drain(seconds(600.0));
 
     let bob = bed.add_client("Bob");
@@ -25,10 +31,23 @@ fn a_drain_refuses_newcomers_lets_the_kept_return_and_ends_with_the_last_seat() 
     let ann = join(&mut bed, "Ann");
     assert_eq!(bed[ann].pawn(), pawn);
 
-    bed[ann].disconnect();
+    crash(&mut bed, ann);
     bed.run(seconds(19.0));
     assert!(!bed.server.is_shut_down());
     bed.run(seconds(3.0));
+    assert!(bed.server.is_shut_down());
+}
+
+#[test]
+fn a_drain_waits_for_no_one_who_quit() {
+    let mut bed = bed();
+    let [ann, bob] = ["Ann", "Bob"].map(|name| join(&mut bed, name));
+    bed[ann].disconnect();
+    bed.server.drain(seconds(600.0));
+    bed.run(seconds(2.0));
+    assert!(!bed.server.is_shut_down());
+    bed[bob].disconnect();
+    bed.run(seconds(2.0));
     assert!(bed.server.is_shut_down());
 }
 

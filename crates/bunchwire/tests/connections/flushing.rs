@@ -115,3 +115,23 @@ fn a_peer_that_takes_a_little_at_a_time_holds_up_a_shutdown_only_so_long() {
     let warning = bed.server_events().pop();
     assert!(matches!(warning, Some(ServerEvent::Warning(text)) if text.contains(&lost)));
 }
+
+#[test]
+fn a_kick_waits_for_calls_that_have_no_channel_yet_or_counts_them() {
+    for is_reachable in [true, false] {
+        let mut bed = bed();
+        let ann = join(&mut bed, "Ann");
+        let (chest, player) = (owned_crate(&mut bed, ann), bed.player(ann));
+        bed.settle();
+        let way_back = if is_reachable { delayed(0.2) } else { Conditions::OUTAGE };
+        bed.network.set_one_way(ann, Direction::ToServer, way_back);
+        // A sub-object's calls wait until its spawn is acknowledged.
+        let lid = bed.server.spawn_sub_object(chest, Crate::default()).unwrap();
+        bed.server.call(lid, Download(vec![7; 5000])).unwrap();
+        bed.server.kick(player, "bye").unwrap();
+        bed.run_until(|bed| bed[ann].state() == ClientState::Idle);
+        let events = bed.events(ann);
+        assert_eq!(client_calls::<Download>(&events).len(), usize::from(is_reachable));
+        assert_eq!(only(closings(&events)).undelivered_bytes > 5000, !is_reachable);
+    }
+}

@@ -130,3 +130,22 @@ fn data_that_overtakes_the_handshakes_last_message_gets_no_reset() {
     bed.network.choose(10, Fate::Drop, |packet| packet.bytes.starts_with(&[0, 0, 0, 0, 2, 3]));
     try_join(&mut bed, "Ann", "").unwrap();
 }
+
+#[test]
+fn a_handle_names_its_actor_after_a_reconnect_and_nothing_after_a_restart() {
+    let mut bed = bed();
+    let ann = join(&mut bed, "Ann");
+    let pawn = pawn_of(&bed, ann);
+    bed[ann].reconnect().unwrap();
+    bed.settle();
+    assert!(bed[ann].contains(pawn));
+
+    bed.restart_server();
+    bed[ann].reconnect().unwrap();
+    bed.settle();
+    let successor = pawn_of(&bed, ann);
+    assert_eq!(successor.id().guid(), pawn.id().guid());
+    assert!(bed[ann].get(pawn).is_none() && !bed.server.contains(pawn));
+    assert_eq!(bed[ann].call(pawn, Poke(1)), Err(CallError::NoSuchActor(pawn.id())));
+    assert!(bed.server.contains(successor));
+}

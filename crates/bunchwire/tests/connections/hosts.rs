@@ -136,3 +136,16 @@ fn servers_that_share_a_key_at_different_ports_make_different_resets() {
     });
     assert_ne!(first, second);
 }
+
+#[test]
+fn a_host_judges_tickets_by_the_wall_clock_whatever_its_frames_count() {
+    let (mut rig, matchmaker) = (Rig::new(), TicketKey::new(&[7; 32]).unwrap());
+    rig.server.require_tickets(matchmaker.clone());
+    let (now, hour) = (std::time::UNIX_EPOCH.elapsed().unwrap(), seconds(3600.0));
+    for (expires, is_good) in [(now - hour, false), (now + hour, true)] {
+        let (addr, key) = (rig.server.local_addr(), rig.server.public_key());
+        let url = matchmaker.issue(&Ticket::new("17", "Ann", addr, key, expires)).unwrap();
+        rig.client.open(&url).unwrap();
+        assert_eq!(rig.outcome().is_ok(), is_good);
+    }
+}

@@ -142,7 +142,7 @@ fn an_index_passes_between_actors_and_own_channels_and_nothing_crosses() {
         assert_eq!(pokes(&[only(bed.server_events())]), [round]);
         bed.server.destroy(chest);
         bed.settle();
-        assert_eq!(on_client(&mut bed, ann).1, [Closed]);
+        assert_eq!(on_client(&mut bed, ann).1, [ChannelEvent::Lost(1), Closed]);
     }
 }
 
@@ -200,4 +200,21 @@ fn a_client_that_lacks_a_kind_plays_until_the_server_opens_it() {
     let ending = only(closings(&bed.events(ann)));
     assert_says(&ending, EndReason::Protocol, "ChannelDefinitions lacks");
     assert_eq!(departures(&bed.server_events()), [ending]);
+}
+
+#[test]
+fn messages_that_a_close_overtakes_are_counted_for_their_sender() {
+    let (mut bed, ann, player) = joined(KINDS);
+    let chat = bed.server.open_channel(player, "Chat").unwrap();
+    bed.settle();
+    let theirs = only(on_client(&mut bed, ann).0);
+    bed[ann].send_on(theirs, b"in time", true).unwrap();
+    bed.settle();
+    for reliable in [true, false, true] {
+        bed[ann].send_on(theirs, b"too late", reliable).unwrap();
+    }
+    bed.server.close_channel(chat).unwrap();
+    bed.settle();
+    assert_eq!(on_server(&mut bed).1, [Received(b"in time".into())]);
+    assert_eq!(on_client(&mut bed, ann).1, [ChannelEvent::Lost(2), Closed]);
 }

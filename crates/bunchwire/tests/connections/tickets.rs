@@ -1,5 +1,7 @@
 //! A matchmaker's signed join tickets.
 
+use std::time::UNIX_EPOCH;
+
 use jwt_compact::alg::{Hs256, Hs256Key};
 use jwt_compact::{AlgorithmExt, Claims, Header};
 use serde_json::{Value, json};
@@ -217,4 +219,42 @@ fn a_ticket_for_another_audience_is_refused() {
 fn a_ticket_that_demands_an_extension_is_refused() {
     let refusal = verify_foreign(json!({ "crit": ["once"], "once": true }), json!({})).unwrap_err();
     assert!(refusal.contains("`crit`"), "{refusal}");
+}
+
+#[test]
+fn a_kicked_child_is_not_asked_for_again_whatever_its_ticket_calls_it() {
+    let mut bed = guarded();
+    let url = matchmaker().issue(&ticket(&bed, "17")).unwrap();
+    let ann = present(&mut bed, "Ann", &url).unwrap();
+    // Each URL has the name that the other's ticket gives.
+    for (id, name, typed) in [("18", "Kid", "Tot"), ("19", "Tot", "Kid")] {
+        let mut ticket = ticket(&bed, id);
+        ticket.name = name.into();
+        let url = matchmaker().issue(&ticket).unwrap().with_option("PlayerName", typed).unwrap();
+        bed[ann].add_child(&url).unwrap();
+    }
+    bed.settle();
+    let kid = bed.server.players().find(|player| player.name == "Kid").unwrap();
+    bed.server.kick(kid.id, "bedtime").unwrap();
+    bed.settle();
+    bed[ann].reconnect().unwrap();
+    bed.settle();
+    assert_eq!(Vec::from_iter(bed[ann].players().iter().map(|it| &it.name)), ["Ann", "Tot"]);
+}
+
+#[test]
+fn tickets_go_by_the_wall_clock_as_it_now_is() {
+    let mut bed = guarded();
+    let (noon, now) = (seconds(1_800_000_000.0), bed.now());
+    let mut until_later = ticket(&bed, "17");
+    until_later.expires = noon + seconds(30.0);
+    let url = matchmaker().issue(&until_later).unwrap();
+
+    bed.server.set_wall_clock(now, UNIX_EPOCH + noon + seconds(3600.0));
+    assert_says(&present(&mut bed, "Ann", &url).unwrap_err(), EndReason::Refused, "expired");
+    bed.server.set_wall_clock(now, UNIX_EPOCH + noon);
+    present(&mut bed, "Ann", &url).unwrap();
+    // It runs on with `now`, if nobody sets it again.
+    bed.run(seconds(120.0));
+    assert_says(&present(&mut bed, "Bob", &url).unwrap_err(), EndReason::Refused, "expired");
 }

@@ -5,5 +5,6 @@ mod common;
 mod support;
 
 mod keeping;
+mod loading;
 mod pawns;
 mod seats;

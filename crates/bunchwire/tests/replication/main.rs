@@ -16,6 +16,7 @@ mod leaving_views;
 mod levels;
 mod limits;
 mod loading;
+mod lost_calls;
 mod properties;
 mod ranges;
 mod references;

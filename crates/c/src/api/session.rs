@@ -58,8 +58,9 @@ pub struct bw_endpoint_info {
 extensible!(bw_endpoint_info: server_key);
 
 /// Client: travels to a URL such as "example.com:7777?PlayerName=Ann" in the next frame, leaving any
-/// other server first. It blocks to look up a name. With the caller's transport the host must be an
-/// IP address, which need only tell this server from others.
+/// other server first. A name is looked up in the background. With the caller's transport the host
+/// must be an IP address, which need only tell this server from others. After "?=", an option's
+/// value is percent-encoded, as in "?=PlayerName=Ann%231234".
 ///
 /// Keeps no pointer. Locks the endpoint.
 #[unsafe(no_mangle)]

@@ -68,7 +68,20 @@ impl Native {
     }
 
     pub fn read(&mut self, message: &Message<'_>, paths: &Paths, ledger: &mut Ledger<'_>) {
-        let (place, bits, why_opaque) = (message.place, message.payload, self.why_opaque());
+        let (place, mut bits, why_opaque) = (message.place, message.payload, self.why_opaque());
+        if message.header.close.is_some()
+            && !message.header.open
+            && let Ok(heard @ 1..) = Observer::read_calls_heard(&mut bits)
+        {
+            let spent = message.payload.len() - bits.len();
+            ledger.spend(place, Part::Framing, spent);
+            ledger.tell(place, EventKind::Message, spent, &|| {
+                Detail::new("reliable calls heard").with("count", heard)
+            });
+            if bits.is_empty() {
+                return;
+            }
+        }
         let vacant = Occupant { life: message.life, actor: None, born: 0 };
         let old = self.channels.remove(&message.header.channel);
         let before = old.as_ref().map_or(0, Occupant::footprint);

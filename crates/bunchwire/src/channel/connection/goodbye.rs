@@ -23,7 +23,7 @@ pub(super) struct Flushing {
     /// `None` if the close waits for nothing.
     wait: Option<Wait>,
     /// Makes the goodbye, from the bytes that were given up on.
-    goodbye: Box<dyn Fn(usize) -> BitWriter + Send>,
+    goodbye: Box<dyn Fn(usize) -> BitWriter + Send + Sync>,
 }
 
 struct Wait {
@@ -70,7 +70,7 @@ impl Connection {
         &mut self,
         now: Duration,
         waits: bool,
-        goodbye: impl Fn(usize) -> BitWriter + Send + 'static,
+        goodbye: impl Fn(usize) -> BitWriter + Send + Sync + 'static,
     ) {
         if self.confirmed_omen(now).is_some() {
             self.abort();
@@ -95,6 +95,11 @@ impl Connection {
         self.phase = Phase::Done;
     }
 
+    /// Counts reliable data that was never given to a channel among what did not arrive.
+    pub fn abandon(&mut self, bytes: usize) {
+        self.abandoned += bytes;
+    }
+
     /// The bytes that the close gave up on. `None` while it still waits for a game's data.
     pub fn undelivered_bytes(&self) -> Option<usize> {
         let waits = matches!(self.phase, Phase::Flushing(Flushing { wait: Some(_), .. }));
@@ -110,7 +115,7 @@ impl Connection {
 
     fn stop_flushing(&mut self) {
         if let Phase::Flushing(Flushing { wait: Some(_), .. }) = self.phase {
-            self.abandoned = self.unacknowledged().sum::<usize>().div_ceil(8);
+            self.abandoned += self.unacknowledged().sum::<usize>().div_ceil(8);
         }
     }
 

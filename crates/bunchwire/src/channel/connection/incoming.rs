@@ -79,7 +79,7 @@ impl Connection {
         if datagram.prefix.handshake {
             return Err(Malformed("a handshake inside a connection"));
         }
-        let packet = Packet::read(datagram.body)?;
+        let packet = Packet::read_from(self.channels.side.peer(), datagram.body)?;
         // Anyone can damage a plain datagram, so bad framing drops it whole and blames nobody.
         if self.path.peer_key().is_none() {
             packet.bunches(self.path.framing.layout).try_for_each(|bunch| bunch.map(drop))?;

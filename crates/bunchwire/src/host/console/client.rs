@@ -31,6 +31,9 @@ impl Console {
                 Event::Despawned { id: actor.guid(), reason: reason.name() }
             }
             ClientEvent::Rpc(call) => Event::from(&**call),
+            ClientEvent::CallsLost { actor, count } => Event::Warning {
+                message: format!("{count} of this client's calls on actor {actor} did not run"),
+            },
             ClientEvent::Warning(message) => Event::Warning { message: message.clone() },
             _ => return,
         };

@@ -27,6 +27,10 @@ pub(super) enum Event {
         controller: u64,
         pawn: Option<u64>,
     },
+    Loaded {
+        player: String,
+        map: String,
+    },
     Left {
         player: String,
         controller: u64,
@@ -139,6 +143,7 @@ impl Event {
                 let pawn = pawn.map_or("no pawn".into(), |pawn| format!("pawn {pawn}"));
                 format!("{player} {verb}: controller {controller}, {pawn}")
             }
+            Self::Loaded { player, map } => format!("{player} has loaded {map}"),
             Self::Left { player, cause, kept, .. } => {
                 format!("{player} left ({cause}){}", if *kept { ", and is kept" } else { "" })
             }

@@ -26,7 +26,7 @@ use self::event::Event;
 use self::parse::parse;
 use self::reply::Reply;
 use self::streams::{Printer, read_lines};
-use crate::{ActorId, Emulation, Settings};
+use crate::{ActorId, Emulation, PlayerId, Settings};
 
 /// How long one tick runs commands, so that a long script does not stall the game.
 const TURN: Duration = Duration::from_millis(10);
@@ -76,6 +76,8 @@ pub struct Console {
     dropped: u64,
     /// When each actor last moved or had an unreliable call.
     streams: HashMap<ActorId, Instant>,
+    /// Joins that wait to be reported with the pawn that the game gives later in the frame.
+    arrivals: Vec<(PlayerId, Event)>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -99,7 +101,15 @@ impl Console {
         format: Format,
     ) -> Self {
         let (printer, streams) = (Printer::new(output), HashMap::new());
-        Self { input, printer, format, state: State::Reading, dropped: 0, streams }
+        Self {
+            input,
+            printer,
+            format,
+            state: State::Reading,
+            dropped: 0,
+            streams,
+            arrivals: Vec::new(),
+        }
     }
 
     /// Reports a `warning` event.

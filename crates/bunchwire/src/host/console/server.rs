@@ -26,15 +26,19 @@ impl Console {
         self.report(&Event::Listening { addr: server.local_addr(), key, site });
     }
 
-    /// Reports an event, or runs a player's `ServerCmd`. Let the game handle the event first, so
-    /// that `joined` can name the pawn.
+    /// Reports an event, or runs a player's `ServerCmd`. Let the game handle the event first.
     pub fn on_server_event(&mut self, server: &mut Server, event: &ServerEvent) {
         let event = match event {
-            ServerEvent::Joined { player, name, controller, resumed } => Event::Joined {
-                player: name.clone(),
-                resumed: *resumed,
-                controller: controller.id().guid(),
-                pawn: server.pawn(*player).map(ActorId::guid),
+            &ServerEvent::Joined { player, ref name, controller, resumed } => {
+                let (name, controller) = (name.clone(), controller.id().guid());
+                let event = Event::Joined { player: name, resumed, controller, pawn: None };
+                self.arrivals.push((player, event));
+                return self.report_arrivals(server, false);
+            }
+            ServerEvent::NeedsPawn { .. } => return self.report_arrivals(server, false),
+            ServerEvent::MapLoaded { player, map } => Event::Loaded {
+                player: server.player(*player).map(|player| player.name).unwrap_or_default(),
+                map: map.clone(),
             },
             ServerEvent::Left { name, controller, ending, kept, .. } => Event::Left {
                 player: name.clone(),
@@ -65,7 +69,19 @@ impl Console {
             }
             _ => return,
         };
+        self.report_arrivals(server, matches!(event, Event::Left { .. }));
         self.report(&event);
+    }
+
+    /// Reports the joins of players who have pawns, and `at_once` those of the others too.
+    fn report_arrivals(&mut self, server: &Server, at_once: bool) {
+        let is_due = |(player, _): &mut (_, _)| at_once || server.pawn(*player).is_some();
+        for (player, mut event) in Vec::from_iter(self.arrivals.extract_if(.., is_due)) {
+            if let Event::Joined { pawn, .. } = &mut event {
+                *pawn = server.pawn(player).map(ActorId::guid);
+            }
+            self.report(&event);
+        }
     }
 
     fn run_remote(&mut self, server: &mut Server, line: &str) -> Outcome {
@@ -86,6 +102,7 @@ impl Console {
 
     /// Runs the commands that are due, and writes the frame's output. The end of input stops nothing.
     pub fn run_on_server(&mut self, server: &mut Server) {
+        self.report_arrivals(server, true);
         self.take_turn(|command| execute(server, command));
     }
 }

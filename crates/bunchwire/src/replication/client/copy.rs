@@ -53,6 +53,8 @@ pub(super) struct ActorCopy {
     pub reported: u64,
     /// Calls that wait for this copy, or for one of its sub-objects, to be shown.
     pub calls: VecDeque<Call>,
+    /// The reliable calls that the game has made on its channel. The count wraps.
+    pub calls_sent: u32,
     /// Its channel has closed, and it is kept to finish those calls.
     pub ending: Option<DespawnReason>,
 }
@@ -92,6 +94,7 @@ impl ActorCopy {
             unreported: None,
             reported: 0,
             calls: VecDeque::new(),
+            calls_sent: 0,
             ending: None,
         }
     }

@@ -53,6 +53,7 @@ pub(crate) enum ReplicaEvent {
     Changed(Change),
     Despawned(ActorId, DespawnReason),
     Rpc(Box<Call>),
+    CallsLost(ActorId, u32),
     Warning(String),
     Trace(Box<ChannelTrace>),
     /// The place of the next of the session's own events.

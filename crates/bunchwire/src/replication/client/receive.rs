@@ -6,7 +6,7 @@ use super::{DespawnReason, Replica, ReplicaEvent};
 use crate::bitset::ones;
 use crate::channel::{DropReason, Fault, Message};
 use crate::replication::entry::{read_guid, read_optional_guid};
-use crate::replication::message::{Identity, Tag, is_named, read_tick};
+use crate::replication::message::{Identity, Tag, is_named, read_heard, read_tick};
 use crate::replication::{Call, ChannelStep, ChannelTrace};
 use crate::schema::ActorId;
 use crate::wire::{self, BitReader, BunchHeader, CloseReason, Export};
@@ -195,7 +195,7 @@ impl Replica {
         };
         // The sub-object has left the view, and its own close has overtaken the call.
         let Some(target) = target.map(|key| &self.copies[key]) else { return Ok(()) };
-        let call = Call::read(&self.schema, target.id, target.class, bits)?;
+        let call = Call::read(&self.schema, root, target.id, target.class, bits)?;
         self.queued_call_bytes += cost_of(&call);
         self.copies[key].calls.push_back(call);
         self.run_calls(key);
@@ -212,6 +212,10 @@ impl Replica {
         reason: CloseReason,
         mut bits: BitReader<'_>,
     ) -> Result<(), Fault> {
+        let sent = std::mem::take(&mut self.copies[key].calls_sent);
+        if let lost @ 1.. = sent.wrapping_sub(read_heard(&mut bits)?) {
+            self.on_calls_lost(self.copies[key].id, lost);
+        }
         if !bits.is_empty() && Tag::read(&mut bits)? == Tag::Update {
             self.read_timed_entry(key, &mut bits)?;
         }

@@ -65,6 +65,7 @@ pub struct Replica {
     /// The parent's NetGUID and the copy of every sub-object.
     pub(super) sub_objects: BTreeSet<(u64, usize)>,
     pub(super) queued_call_bytes: usize,
+    pub(crate) calls_lost: u64,
     pub(super) newest_tick: u64,
     /// For decoding one value.
     pub(super) words: Vec<u64>,
@@ -94,6 +95,7 @@ impl Replica {
             to_heal: BTreeSet::new(),
             sub_objects: BTreeSet::new(),
             queued_call_bytes: 0,
+            calls_lost: 0,
             newest_tick: 0,
             words: Vec::new(),
             deferred: Vec::new(),
@@ -287,11 +289,9 @@ impl Replica {
         if !copy.relations.owned {
             return Err(CallError::NotOwner(actor));
         }
-        let root = copy.parent.map_or(Some(copy), |parent| self.present(parent));
-        let route = root
-            .and_then(|root| root.channel)
-            .zip(channels)
-            .filter(|(index, channels)| channels.usable(*index).is_some());
+        let root = self.key(copy.parent.unwrap_or(actor)).ok_or(CallError::NoChannel(actor))?;
+        let route = self.copies[root].channel.zip(channels);
+        let route = route.filter(|(index, channels)| channels.usable(*index).is_some());
         let (index, channels) = route.ok_or(CallError::NoChannel(actor))?;
         if !channels.has_capacity_for(message.len()) {
             return Err(CallError::Full);
@@ -302,7 +302,14 @@ impl Replica {
             let warning = self.clamped.warning(&self.schema, (copy.class, actor), rpc);
             self.events.extend(warning.map(ReplicaEvent::Warning));
         }
+        let sent = &mut self.copies[root].calls_sent;
+        *sent = sent.wrapping_add(request.info.reliable.into());
         Ok(())
+    }
+
+    pub(crate) fn on_calls_lost(&mut self, actor: ActorId, count: u32) {
+        self.calls_lost += u64::from(count);
+        self.events.push_back(ReplicaEvent::CallsLost(actor.in_epoch(self.epoch), count));
     }
 
     /// Private copies, and entries of the tables about them.

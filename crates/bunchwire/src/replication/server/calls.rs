@@ -111,21 +111,39 @@ impl World {
         self.calls = calls;
     }
 
+    /// The size of the reliable calls that wait for a channel to this client.
+    pub(crate) fn waiting_call_bytes(&self, viewer: u16) -> usize {
+        let calls = self.viewers[viewer].waiting.values().flatten();
+        calls.map(|call| call.message.len().div_ceil(8)).sum()
+    }
+
     /// Whether an actor's end has to wait for calls that were made before it.
     #[inline]
-    pub(super) fn is_held_for_calls(
-        &self,
-        slot: Slot,
-        subscriber: &Subscriber,
-        channels: &Channels,
-    ) -> bool {
-        let viewer = &self.viewers[subscriber.viewer];
-        // A sub-object's calls go on its actor's channel, so its own close could overtake them.
-        let is_in_flight =
-            || viewer.last_calls.get(&slot).is_some_and(|&mark| !channels.has_delivered(mark));
-        self.store[slot].life != Life::Replicated
-            && (viewer.waiting.contains_key(&self.root_of(slot)) || is_in_flight())
+    pub(super) fn is_held_for_calls(&self, slot: Slot, subscriber: &Subscriber) -> bool {
+        let (viewer, record) = (&self.viewers[subscriber.viewer], &self.store[slot]);
+        record.life != Life::Replicated
+            && (viewer.waiting.contains_key(&self.root_of(slot))
+                || viewer.calls_in_flight.contains(record.id))
             && self.may_hear(slot, subscriber)
+    }
+
+    pub(super) fn retire_calls(&mut self, viewer: u16, channels: &Channels) {
+        if !self.viewers[viewer].calls_in_flight.is_empty() {
+            let done = self.viewers[viewer].calls_in_flight.retire(channels);
+            self.touch_ended(viewer, done);
+        }
+    }
+
+    /// Has those of these sub-objects that have ended looked at again.
+    pub(super) fn touch_ended(&mut self, viewer: u16, sub_objects: Vec<ActorId>) {
+        for sub_object in sub_objects {
+            if let Some(slot) = self.store.find(sub_object)
+                && self.store[slot].life != Life::Replicated
+                && let Some(subscriber) = self.store[slot].subscriber(viewer)
+            {
+                self.viewers[viewer].touch(slot, subscriber);
+            }
+        }
     }
 
     fn may_hear(&self, slot: Slot, subscriber: &Subscriber) -> bool {
@@ -133,6 +151,7 @@ impl World {
             && self.store[slot].life == Life::Ended(CloseReason::LevelUnloaded);
         subscriber.is_in_view()
             && !is_unloaded
+            && !self.is_hidden(slot, subscriber.viewer)
             && self.goal(slot, subscriber) != Goal::Gone(CloseReason::Relevancy)
     }
 
@@ -177,7 +196,7 @@ impl World {
         self.encoder.bits_by_class[usize::from(self.store[slot].class)] +=
             call.message.len() as u64;
         if slot != root && call.reliable {
-            self.viewers[viewer].last_calls.insert(slot, channels.mark(index));
+            self.viewers[viewer].calls_in_flight.on_sent(call.target, index, channels);
         }
         Attempt::Sent
     }
@@ -219,10 +238,13 @@ impl World {
             ));
         }
         let root = self.actor_on(viewer, message.index);
+        let root = root.ok_or(Fault::Protocol("a call on a channel without an actor"))?;
+        if message.header.is_reliable() {
+            self.viewers[viewer].tally.on_heard(message.index);
+        }
         let target = match read_optional_guid(&mut bits)? {
-            Some(sub_object) => Some(sub_object)
-                .filter(|&sub_object| root.is_some() && self.parent(sub_object) == root),
-            None => root,
+            Some(sub_object) => Some(sub_object).filter(|&it| self.parent(it) == Some(root)),
+            None => Some(root),
         };
         let slot = target.and_then(|target| self.store.present(target));
         let slot = slot.filter(|&slot| {
@@ -231,10 +253,10 @@ impl World {
         let Some((record, player)) =
             slot.and_then(|slot| Some((&self.store[slot], self.store[slot].player?)))
         else {
-            self.calls_dropped += 1;
+            self.refuse_call(Some(viewer).filter(|_| message.header.is_reliable()), root);
             return Ok(None);
         };
-        let mut call = Call::read(&self.store.schema, record.id, record.class.into(), bits)?;
+        let mut call = Call::read(&self.store.schema, root, record.id, record.class.into(), bits)?;
         let info = call.rpc();
         if info.target != Target::Server {
             return Err(Fault::Protocol("a client called an RPC that only the server may call"));
@@ -263,7 +285,22 @@ impl World {
     pub(crate) fn admit_call(&mut self, player: PlayerId, call: &mut Call) -> bool {
         call.resolve(|guid| ActorId::from_guid(guid).is_some_and(|id| self.contains(id)));
         let is_admitted = self.owning_player(call.actor) == Some(player);
-        self.calls_dropped += u64::from(!is_admitted);
+        if !is_admitted {
+            self.refuse_call(self.viewer_of(player).filter(|_| call.rpc().reliable), call.root);
+        }
         is_admitted
+    }
+
+    fn refuse_call(&mut self, viewer_to_tell: Option<u16>, root: ActorId) {
+        self.calls_dropped += 1;
+        if let Some(viewer) = viewer_to_tell {
+            self.viewers[viewer].tally.on_refused(root);
+        }
+    }
+
+    /// An actor on which this client's reliable calls have been refused, and how many.
+    #[inline]
+    pub(crate) fn pop_refused_calls(&mut self, viewer: u16) -> Option<(ActorId, u32)> {
+        self.viewers[viewer].tally.pop_refused()
     }
 }

@@ -6,7 +6,8 @@ use super::record::{Life, Link};
 use super::store::Slot;
 use crate::channel::Channels;
 use crate::replication::ChannelStep;
-use crate::wire::{BitReader, CloseReason};
+use crate::replication::message::begin_close;
+use crate::wire::CloseReason;
 
 impl World {
     /// Turns the subscriptions that only need a close into a count on the record. The others stay.
@@ -34,7 +35,8 @@ impl World {
         let mut detached = std::mem::take(&mut self.viewers[viewer].detached);
         channels.warm(detached.iter().copied());
         for index in detached.drain(..) {
-            channels.close(index, CloseReason::Destroyed, BitReader::default());
+            let close = begin_close(self.viewers[viewer].tally.on_closing(index));
+            channels.close(index, CloseReason::Destroyed, close.reader());
             self.viewers[viewer].silence(index);
             self.trace(viewer, index, ChannelStep::Closing(CloseReason::Destroyed));
         }

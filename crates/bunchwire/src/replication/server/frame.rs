@@ -118,6 +118,7 @@ impl World {
         self.pool_freed(viewer, channels);
         self.close_detached(viewer, channels);
         self.end_graces(viewer);
+        self.retire_calls(viewer, channels);
         self.reconcile_touched(viewer, channels);
         self.send_calls(viewer, channels);
         self.open_queued(viewer, channels, allowance);

@@ -109,9 +109,8 @@ impl World {
         }
     }
 
-    /// The client has loaded the map whose level actors start at `first_guid`.
-    pub(crate) fn on_map_loaded(&mut self, viewer: u16, first_guid: u64) {
-        self.viewers[viewer].is_loading &= first_guid != self.level.first_guid;
+    pub(crate) fn on_map_loaded(&mut self, viewer: u16) {
+        self.viewers[viewer].is_loading = false;
     }
 
     /// A client makes all level actors itself, so it must be told of those that it should not have.

@@ -15,6 +15,7 @@ mod encoder;
 mod ending;
 mod feedback;
 mod frame;
+mod in_flight;
 mod json;
 mod level;
 mod links;
@@ -32,6 +33,7 @@ mod store;
 mod streams;
 #[cfg(feature = "web")]
 pub(crate) mod survey;
+mod tally;
 #[cfg(feature = "internals")]
 mod untyped;
 mod viewer;

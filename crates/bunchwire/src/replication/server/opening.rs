@@ -100,7 +100,7 @@ impl World {
             }
             let goal = self.goal(slot, &subscriber);
             let must_wait = (record.is_level_actor() && self.viewers[viewer].is_loading)
-                || self.is_held_for_calls(slot, &subscriber, channels)
+                || self.is_held_for_calls(slot, &subscriber)
                 || self.awaits_torn_off_parent(slot, viewer)
                 || record
                     .contents

@@ -4,9 +4,8 @@ use std::time::Duration;
 
 use rustc_hash::FxHashMap;
 
+use crate::limits::RECENT_ACTORS;
 use crate::schema::ActorId;
-
-const RECENT_ACTORS: Duration = Duration::from_secs(5);
 
 #[derive(Default)]
 pub(super) struct Recent {

@@ -5,9 +5,10 @@ use super::World;
 use super::record::{Kept, Life, Link, Subscriber};
 use super::store::Slot;
 use crate::channel::Channels;
+use crate::replication::message::begin_close;
 use crate::replication::relevancy::Reason;
 use crate::replication::{ChannelStep, ChannelTrace};
-use crate::wire::{BitReader, CloseReason};
+use crate::wire::CloseReason;
 
 /// What a connection should have of an actor.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -74,12 +75,18 @@ impl World {
             // What changes from now on is owed, even if the actor sleeps again before its channel opens.
             self.store[slot].subscribers[at].kept = Kept::Due;
         }
-        if self.is_held_for_calls(slot, &subscriber, channels) {
+        if self.is_held_for_calls(slot, &subscriber) {
             // Only the end waits. What it may see must be current before the calls go.
             if let Link::Live(index) | Link::Drowsy(index) = subscriber.link {
                 self.refresh_sight(viewer, index);
             }
-            return self.viewers[viewer].touch(slot, &mut self.store[slot].subscribers[at]);
+            // Calls in flight say when they have arrived, and those that wait for a channel do not.
+            if self.viewers[viewer].waiting.contains_key(&self.root_of(slot)) {
+                self.viewers[viewer].touch(slot, &mut self.store[slot].subscribers[at]);
+            } else if subscriber.link == Link::None {
+                self.viewers[viewer].parked.insert(slot);
+            }
+            return;
         }
         match (subscriber.link, goal) {
             (Link::Closing(_), _) => {}
@@ -132,7 +139,6 @@ impl World {
             if !viewer.parked.is_empty() {
                 viewer.parked.remove(&slot);
             }
-            viewer.last_calls.remove(&slot);
             record.subscribers.remove(at);
             self.store.release_if_done(slot);
         }
@@ -196,16 +202,16 @@ impl World {
         channels: &mut Channels,
     ) {
         let viewer = self.store[slot].subscribers[at].viewer;
+        let mut close = begin_close(self.viewers[viewer].tally.on_closing(index));
         if reason == CloseReason::TearOff {
             self.refresh_sight(viewer, index);
             self.send_contents(viewer, index, channels);
             let sight = self.viewers[viewer].streams.sight(index);
             let entry = self.encoder.whole_entry(&self.store, self.frame, slot, sight);
             self.encoder.write_update(self.frame, entry);
-            channels.close(index, reason, self.encoder.message.reader());
-        } else {
-            channels.close(index, reason, BitReader::default());
+            close.append(self.encoder.message.reader());
         }
+        channels.close(index, reason, close.reader());
         let is_current = reason == CloseReason::Dormancy
             && self.viewers[viewer].is_settled(index)
             && self.viewers[viewer].streams.sight(index) == self.sight(slot, viewer)
@@ -229,6 +235,9 @@ impl World {
         subscriber.link = Link::Closing(index);
         let key = subscriber.viewer;
         self.viewers[key].silence(index);
+        if reason == CloseReason::Relevancy {
+            self.touch_ended(key, self.viewers[key].calls_in_flight.carried_by(index).collect());
+        }
         self.trace(key, index, ChannelStep::Closing(reason));
     }
 

@@ -8,12 +8,14 @@ use rustc_hash::FxHashSet;
 
 use super::calls::Waiting;
 use super::contents::Held;
+use super::in_flight::CallsInFlight;
 use super::opening::OpenQueue;
 use super::recent::Recent;
 use super::record::Subscriber;
 use super::sightings::Graces;
 use super::store::Slot;
 use super::streams::Streams;
+use super::tally::CallTally;
 use crate::bitset::{BitSet, Run};
 use crate::limits;
 use crate::replication::PlayerId;
@@ -67,8 +69,8 @@ pub(super) struct Viewer {
     /// Calls by the actor whose channel carries them. Only those that wait for it outlast a flush.
     pub waiting: BTreeMap<Slot, VecDeque<Waiting>>,
     pub waiting_bytes: usize,
-    /// By sub-object, where its last reliable call is on its actor's channel.
-    pub last_calls: BTreeMap<Slot, crate::channel::Mark>,
+    pub calls_in_flight: CallsInFlight,
+    pub tally: CallTally,
 }
 
 impl Viewer {
@@ -92,6 +94,7 @@ impl Viewer {
             || !(self.pending_contents.is_empty() && self.drowsy.is_empty())
             || !(self.opening.is_empty() || self.pending.is_empty())
             || self.graces.is_due(now)
+            || !self.calls_in_flight.is_empty()
     }
 
     /// Forgets all that a closing channel was going to send.

@@ -22,7 +22,13 @@ pub(super) struct Destination {
     /// What to tell the player if the server has another.
     pub key_advice: Option<String>,
     /// The child players that have been asked for and have not left. Reconnecting asks again.
-    pub children: Vec<Url>,
+    pub children: Vec<Child>,
+}
+
+pub(super) struct Child {
+    pub url: Url,
+    /// The number of its request on this connection. The server may give it another name than the URL's.
+    pub request: u64,
 }
 
 impl Destination {

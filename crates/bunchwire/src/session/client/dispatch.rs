@@ -11,7 +11,7 @@ use crate::limits;
 use crate::link::{DialError, Omen, Path, Restart};
 use crate::replication::{ChannelStep, ReplicaEvent};
 use crate::session::own_channels::OwnChannels;
-use crate::session::watchdog::{Watchdog, no_server};
+use crate::session::watchdog::{Awaited, Watchdog, no_server};
 use crate::session::{ConnectionId, ConnectionInfo, EndReason, Ending, control};
 use crate::wire::{ControlMessage, Side};
 
@@ -145,6 +145,7 @@ impl Client {
             map: None,
             arrivals: Vec::new(),
             players: Vec::new(),
+            child_requests: 0,
             restart: Restart::Idle,
             watchdog: Watchdog::new(*started, (self.new_connection_type)()),
             own_channels: OwnChannels::new(Side::Client, id),
@@ -276,21 +277,10 @@ impl Client {
                 {
                     session.connection.on_omen(self.now, Omen::Unreachable);
                 }
-                let info = || {
-                    ConnectionInfo::new(
-                        session.id,
-                        &session.connection,
-                        session.stage.login_state(),
-                        &[],
-                    )
-                };
-                session.watchdog.judge(
-                    self.now,
-                    &self.settings,
-                    &session.connection,
-                    has_joined,
-                    info,
-                )
+                let awaited = if has_joined { Awaited::Anything } else { Awaited::Join };
+                let state = session.login_state();
+                let info = || ConnectionInfo::new(session.id, &session.connection, state, &[]);
+                session.watchdog.judge(self.now, &self.settings, &session.connection, awaited, info)
             }
         }
     }

@@ -64,6 +64,15 @@ pub enum ClientEvent {
     },
     /// The server has called an RPC.
     Rpc(Box<Call>),
+    /// Reliable calls of this client's have not run, and never will: the actor was destroyed, left the
+    /// view or changed its owner while they were on their way.
+    #[non_exhaustive]
+    CallsLost {
+        /// The actor that they were made on, or on whose sub-objects. It may have despawned.
+        actor: ActorId,
+        /// How many.
+        count: u32,
+    },
     /// The server has used a channel of one of the game's own kinds.
     #[non_exhaustive]
     Channel {

@@ -110,7 +110,6 @@ pub struct Client {
     new_connection_type: Factory<dyn ConnectionType>,
     key: SecretKey,
     /// The game has set the key, so a host's is not used.
-    #[cfg_attr(not(any(feature = "host", feature = "browser")), expect(dead_code))]
     is_key_chosen: bool,
     /// A host has to clear each destination before it is dialed.
     is_hosted: bool,
@@ -195,6 +194,7 @@ impl Client {
                 Some(ClientEvent::Despawned { actor, reason })
             }
             ReplicaEvent::Rpc(call) => Some(ClientEvent::Rpc(call)),
+            ReplicaEvent::CallsLost(actor, count) => Some(ClientEvent::CallsLost { actor, count }),
             ReplicaEvent::Warning(text) => Some(ClientEvent::Warning(text)),
             ReplicaEvent::Trace(trace) => Some(ClientEvent::Trace(*trace)),
             ReplicaEvent::Session => self.events.pop_front(),

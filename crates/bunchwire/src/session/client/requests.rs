@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use super::destination::Child;
 use super::{Client, ClientError};
 use crate::limits;
 use crate::replication::{CallError, Request};
@@ -41,9 +42,9 @@ impl Client {
 
     /// Asks for a child player on this connection, with the name and options in `url`.
     pub fn add_child(&mut self, url: &Url) -> Result<(), ClientError> {
-        self.send_control(control::join_split(url))?;
+        let request = self.link.joined().ok_or(ClientError::NotJoined)?.ask_for_child(url);
         if let (Some(destination), None) = (&mut self.destination, &self.travel) {
-            destination.children.push(url.clone());
+            destination.children.push(Child { url: url.clone(), request });
         }
         Ok(())
     }

@@ -57,6 +57,8 @@ pub(super) struct Session {
     pub map: Option<Map>,
     pub arrivals: Vec<Arrival>,
     pub players: Vec<LocalPlayer>,
+    /// How many child players it has asked for.
+    pub child_requests: u64,
     pub restart: Restart,
     pub watchdog: Watchdog,
     pub own_channels: OwnChannels,
@@ -64,21 +66,27 @@ pub(super) struct Session {
 
 impl Session {
     pub fn info(&self) -> ConnectionInfo {
-        ConnectionInfo::new(self.id, &self.connection, self.stage.login_state(), &[])
+        ConnectionInfo::new(self.id, &self.connection, self.login_state(), &[])
+    }
+
+    pub fn login_state(&self) -> LoginState {
+        match self.stage {
+            Stage::AwaitingChallenge | Stage::AwaitingWelcome => LoginState::LoggingIn,
+            Stage::Joined if !self.is_loading() => LoginState::Joined,
+            Stage::Welcomed | Stage::AwaitingPlayer | Stage::Joined => LoginState::Welcomed,
+        }
+    }
+
+    /// Returns the number of the request.
+    pub fn ask_for_child(&mut self, url: &Url) -> u64 {
+        let url = url.without_address().to_string();
+        control::send(&mut self.connection, ControlMessage::JoinSplit { url, id: OnlineId::NONE });
+        self.child_requests += 1;
+        self.child_requests
     }
 
     pub fn is_loading(&self) -> bool {
         self.map.as_ref().is_some_and(|map| !map.is_loaded)
-    }
-}
-
-impl Stage {
-    pub fn login_state(self) -> LoginState {
-        match self {
-            Self::AwaitingChallenge | Self::AwaitingWelcome => LoginState::LoggingIn,
-            Self::Welcomed | Self::AwaitingPlayer => LoginState::Welcomed,
-            Self::Joined => LoginState::Joined,
-        }
     }
 }
 
@@ -155,11 +163,12 @@ impl Client {
                 let detail = "the server's schema differs from the client's, although NetworkVersion is the same";
                 return Err(Ending::new(EndReason::Refused, detail));
             }
-            Notice::Map { name, first_guid, state_channel, .. }
+            Notice::Map { name, epoch, first_guid, state_channel, .. }
                 if usize::from(state_channel) < limits::CHANNELS =>
             {
                 if session.map.is_none() {
                     session.connection.channels.place_state_channel(state_channel)?;
+                    self.replica.epoch = epoch;
                 }
                 session.map = Some(Map { name: name.clone(), first_guid, is_loaded: false });
                 self.replica.unload_level(first_guid);
@@ -180,23 +189,24 @@ impl Client {
                 });
                 if std::mem::replace(&mut session.stage, Stage::Joined) != Stage::Joined {
                     session.own_channels.open_initial(&mut session.connection.channels);
-                    for url in self.destination.iter().flat_map(|it| &it.children) {
-                        control::send(&mut session.connection, control::join_split(url));
+                    for child in self.destination.iter_mut().flat_map(|it| &mut it.children) {
+                        child.request = session.ask_for_child(&child.url);
                     }
                 }
             }
-            Notice::Left { name, controller, ending } => {
+            Notice::Left { name, request, controller, ending } => {
                 let stays =
                     |player: &LocalPlayer| Some(player.controller.id().guid()) != controller;
                 session.arrivals.retain(|arrival| stays(&arrival.player));
                 session.players.retain(stays);
-                let is_named = |url: &Url| url.player_name().unwrap_or(control::UNNAMED) == name;
-                if let Some(destination) = &mut self.destination
-                    && let Some(at) = destination.children.iter().rposition(is_named)
-                {
-                    destination.children.remove(at);
+                if let Some(destination) = &mut self.destination {
+                    destination.children.retain(|child| child.request != request);
                 }
                 self.emit(ClientEvent::ChildLeft { name, ending: Ending::decode(&ending) });
+            }
+            Notice::CallsRefused { actor, count } => {
+                let actor = ActorId::from_guid(actor).ok_or(Fault::Protocol("a null NetGUID"))?;
+                self.replica.on_calls_lost(actor, count);
             }
             _ => return Err(Fault::Protocol("a notice that makes no sense").into()),
         }

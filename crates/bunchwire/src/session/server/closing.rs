@@ -2,13 +2,14 @@
 
 use std::time::Duration;
 
-use super::peer::Stage;
+use super::peer::{Peer, Stage};
+use super::player::Player;
 use super::{CleanUpStep, Keep, Server, ServerEvent};
 use crate::limits;
 use crate::replication::{PlayerId, WorldError};
 use crate::session::control::{self, Notice};
 use crate::session::ending::undelivered;
-use crate::session::{ConnectionId, EndReason, Ending};
+use crate::session::{ConnectionId, EndReason, Ending, LoginState};
 
 /// Who may still come in. It only ever moves down this list.
 pub(super) enum Admission {
@@ -80,7 +81,7 @@ impl Server {
     }
 
     /// Refuses new players and lets kept ones return. The server then [shuts down](Self::shut_down)
-    /// once nobody holds a seat, or after `timeout`. A further call can only make that sooner.
+    /// once every player has quit or expired, or after `timeout`. A further call can only make that sooner.
     pub fn drain(&mut self, timeout: Duration) {
         let deadline = self.now.saturating_add(timeout);
         match self.gate.admission {
@@ -94,8 +95,9 @@ impl Server {
     }
 
     pub(super) fn finish_draining(&mut self) {
+        let is_awaited = |player: &Player| player.holds_seat() && !player.has_quit();
         if let Admission::Draining { deadline } = self.gate.admission
-            && (self.now >= deadline || !self.players.values().any(|player| player.holds_seat()))
+            && (self.now >= deadline || !self.players.values().any(is_awaited))
         {
             self.shut_down("the match is over");
         }
@@ -113,8 +115,19 @@ impl Server {
     /// Closes a connection once the next flush has queued the calls that the game made before.
     fn close_after_flush(&mut self, key: usize, ending: Ending) {
         match &mut self.peers[key] {
-            peer if peer.has_joined() => _ = peer.closes_with.get_or_insert(ending),
+            peer if peer.closes_with.is_some() => {}
+            peer if peer.has_joined() => {
+                (peer.closes_with, peer.closes_by) = (Some(ending), self.now + limits::CLOSE_FLUSH)
+            }
             _ => self.close(key, ending),
+        }
+    }
+
+    pub(super) fn close_if_due(&mut self, key: usize) {
+        if let Some(Peer { closes_with: Some(ending), closes_by, .. }) = self.peers.get(key)
+            && (self.now >= *closes_by || self.world.waiting_call_bytes(key as u16) == 0)
+        {
+            self.close(key, ending.clone());
         }
     }
 
@@ -122,6 +135,9 @@ impl Server {
     pub(super) fn close(&mut self, key: usize, ending: Ending) {
         let peer = &mut self.peers[key];
         if peer.is_open() {
+            if peer.closes_with.as_ref().is_some_and(|planned| planned.reason.is_orderly()) {
+                peer.connection.abandon(self.world.waiting_call_bytes(key as u16));
+            }
             let ending = peer.closes_with.take().unwrap_or(ending);
             // Hello is refused only for its version or envelope.
             let is_mismatch =
@@ -134,13 +150,12 @@ impl Server {
 
     pub(super) fn remove_child(&mut self, key: usize, child: PlayerId, ending: &Ending) {
         let controller = self.world.controller(child).map(|controller| controller.id().guid());
-        let (peer, name) = (&mut self.peers[key], self.players[&child].login.name.clone());
+        let (peer, login) = (&mut self.peers[key], &self.players[&child].login);
         peer.players.retain(|&player| player != child);
         if peer.is_open() {
-            control::send(
-                &mut peer.connection,
-                Notice::Left { name, controller, ending: ending.encode() },
-            );
+            let (name, request) = (login.name.clone(), login.id.request);
+            let notice = Notice::Left { name, request, controller, ending: ending.encode() };
+            control::send(&mut peer.connection, notice);
         }
         self.unseat(child, ending);
     }
@@ -180,7 +195,7 @@ impl Server {
 
         let peer = &mut self.peers[key];
         (peer.stage, peer.players, peer.in_review) = (Stage::CleanedUp, Vec::new(), Vec::new());
-        info.state = peer.stage.login_state();
+        info.state = LoginState::CleanedUp;
         peer.watchdog.connection_type.cleaned_up(&info, &ending);
         if self.world.traces.is_some() {
             use CleanUpStep::{Channels, Children, Done, DormantActors, QueuedChannels};

@@ -8,7 +8,7 @@ use super::{Server, ServerEvent};
 use crate::channel::{CONTROL, Connection, Event, Fault, Inbox, Message, Port};
 use crate::limits;
 use crate::link::{Arrival, Omen, Path, host_of};
-use crate::session::{ConnectionInfo, EndReason, Ending};
+use crate::session::{EndReason, Ending};
 use crate::wire::Side;
 
 impl Server {
@@ -207,20 +207,10 @@ impl Server {
             && peer.watchdog.age(self.now) >= limits::CLOSE_LINGER
         {
             self.close(key, shutdown.ending.clone());
-        } else if peer.is_open() {
-            let info = || {
-                ConnectionInfo::new(
-                    peer.id,
-                    &peer.connection,
-                    peer.stage.login_state(),
-                    &peer.players,
-                )
-            };
-            if let Some(ending) =
-                peer.watchdog.judge(self.now, &self.settings, &peer.connection, has_joined, info)
-            {
-                self.close(key, ending);
-            }
+        } else if peer.is_open()
+            && let Some(ending) = peer.judge(self.now, &self.settings)
+        {
+            self.close(key, ending);
         }
     }
 }

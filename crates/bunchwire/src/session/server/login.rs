@@ -1,6 +1,7 @@
 //! From Hello to Welcome: who a player is, and whether it may come in.
 
 use std::net::SocketAddr;
+use std::time::{Duration, SystemTime};
 
 use rand::RngExt;
 
@@ -15,11 +16,15 @@ use crate::session::control::{self, Notice};
 use crate::session::{ConnectionId, EndReason, Ending, Url};
 use crate::wire::ControlMessage;
 
+/// The name of a player whose URL gives none.
+const UNNAMED: &str = "Player";
+
 /// Names a login that the hook will answer later.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct LoginId {
     connection: ConnectionId,
-    serial: u64,
+    /// Its number on its connection: 0 for Login, and then one for each JoinSplit.
+    pub(super) request: u64,
 }
 
 /// A player that asks to come in.
@@ -80,7 +85,9 @@ pub(super) struct Gate {
     #[cfg(feature = "tickets")]
     tickets: Option<crate::session::TicketKey>,
     pub admission: Admission,
-    last_login: u64,
+    /// A `now`, and the Unix time that it was.
+    #[cfg_attr(not(feature = "tickets"), expect(dead_code))]
+    wall_clock: (Duration, Duration),
 }
 
 impl Gate {
@@ -92,7 +99,7 @@ impl Gate {
             #[cfg(feature = "tickets")]
             tickets: None,
             admission: Admission::Open,
-            last_login: 0,
+            wall_clock: (Duration::ZERO, Duration::ZERO),
         }
     }
 }
@@ -109,6 +116,13 @@ impl Server {
     #[cfg(feature = "tickets")]
     pub fn require_tickets(&mut self, key: crate::session::TicketKey) {
         self.gate.tickets = Some(key);
+    }
+
+    /// Says what the wall clock read at `now`, for judging tickets. Call it in each frame, as a
+    /// [`ServerHost`](crate::host) does. Until it is called, `now` is taken for Unix time.
+    pub fn set_wall_clock(&mut self, now: Duration, time: SystemTime) {
+        self.gate.wall_clock =
+            (now, time.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default());
     }
 
     /// Gives the answer that the hook put off, and says whether the player was still waiting for it.
@@ -138,7 +152,7 @@ impl Server {
         {
             let text = "the server takes only sealed connections, and the client is plain; \
                 connect without --plain (Envelope=Plain)";
-            self.refuse(key, "", text.into());
+            self.close(key, Ending::new(EndReason::Refused, text));
         } else {
             peer.stage = Stage::AwaitingLogin;
             control::send(
@@ -150,22 +164,25 @@ impl Server {
 
     /// A Login, or on a connection that has joined, a JoinSplit.
     pub(super) fn on_login(&mut self, key: usize, url: &str) {
+        let peer = &mut self.peers[key];
+        let id = LoginId { connection: peer.id, request: peer.logins };
+        peer.logins += 1;
         let url = match if url.is_empty() { "?Name=Player" } else { url }.parse::<Url>() {
             Ok(url) => url,
-            Err(error) => return self.refuse(key, "", error.to_string()),
+            Err(error) => return self.refuse(id, "", error.to_string()),
         };
-        let name = url.player_name().unwrap_or(control::UNNAMED).to_owned();
-        match self.identify(key, url, name.clone()) {
+        let name = url.player_name().unwrap_or(UNNAMED).to_owned();
+        match self.identify(id, url, name.clone()) {
             Ok(login) => {
                 let answer = self.gate.hook.as_mut().map_or(Answer::Admit, |hook| hook(&login));
                 self.apply_answer(key, login, answer);
             }
-            Err(text) => self.refuse(key, &name, text),
+            Err(text) => self.refuse(id, &name, text),
         }
     }
 
-    fn identify(&mut self, key: usize, url: Url, name: String) -> Result<Login, String> {
-        let peer = &self.peers[key];
+    fn identify(&self, id: LoginId, url: Url, name: String) -> Result<Login, String> {
+        let peer = &self.peers[key_of(id.connection)];
         let (path, is_child) = (&peer.connection.path, peer.has_joined());
         if peer.players.len() + peer.in_review.len() >= limits::LOCAL_PLAYERS {
             return Err(format!("a connection has at most {} players", limits::LOCAL_PLAYERS));
@@ -173,8 +190,6 @@ impl Server {
         let unique_id = path
             .peer_key()
             .map(|key| if is_child { format!("key:{key}/{name}") } else { format!("key:{key}") });
-        self.gate.last_login += 1;
-        let id = LoginId { connection: peer.id, serial: self.gate.last_login };
         let login = Login {
             id,
             url,
@@ -209,7 +224,8 @@ impl Server {
         let has_used_it = |player: &super::Player| {
             player.login.key == login.key && player.login.url.option("Ticket") == Some(&token)
         };
-        let refusal_if_new = match verify(Some(self.now)) {
+        let (then, unix_time) = self.gate.wall_clock;
+        let refusal_if_new = match verify(Some(unix_time + self.now.saturating_sub(then))) {
             Err(text) if login.key.is_none() || !self.players.values().any(has_used_it) => {
                 return Err(text);
             }
@@ -222,7 +238,7 @@ impl Server {
     fn apply_answer(&mut self, key: usize, mut login: Login, answer: Answer) {
         match answer {
             Answer::Later => return self.peers[key].in_review.push(login),
-            Answer::Refuse(text) => return self.refuse(key, &login.name, text),
+            Answer::Refuse(text) => return self.refuse(login.id, &login.name, text),
             Answer::AdmitAs(id) => login.unique_id = Some(format!("game:{id}")),
             Answer::Admit => {}
         }
@@ -258,18 +274,18 @@ impl Server {
             (Admission::Open, None) => seats::vacancy(&self.players, seats)
                 .ok_or_else(|| format!("server full: all {seats} seats are taken (MaxPlayers)")),
         };
-        seat.map_err(|text| self.refuse(key, &login.name, text)).ok()
+        seat.map_err(|text| self.refuse(login.id, &login.name, text)).ok()
     }
 
     /// Turns away a connection, or only the child player that it asked for.
-    pub(super) fn refuse(&mut self, key: usize, name: &str, text: String) {
+    pub(super) fn refuse(&mut self, login: LoginId, name: &str, text: String) {
+        let key = key_of(login.connection);
         let (peer, ending) = (&mut self.peers[key], Ending::new(EndReason::Refused, text));
         if peer.has_joined() {
             let name = name.chars().take(limits::NAME_CHARS).collect();
-            control::send(
-                &mut peer.connection,
-                Notice::Left { name, controller: None, ending: ending.encode() },
-            );
+            let (request, ending) = (login.request, ending.encode());
+            let notice = Notice::Left { name, request, controller: None, ending };
+            control::send(&mut peer.connection, notice);
         } else {
             self.close(key, ending);
         }

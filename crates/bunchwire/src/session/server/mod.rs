@@ -49,7 +49,7 @@ use crate::schema::{ActorId, Epoch};
 /// It dereferences to its [`World`], which has the actors. [`host::ServerHost`](crate::host) runs one on
 /// a UDP socket, and a [`Testbed`](crate::testkit::Testbed) runs one in memory.
 ///
-/// `now` never goes back. Its origin is free, except that tickets need it to be the Unix epoch.
+/// `now` never goes back, and its origin is free. Tickets need [the wall clock](Self::set_wall_clock) too.
 ///
 /// ```
 /// # use bunchwire::*;
@@ -201,9 +201,7 @@ impl Server {
         self.world.begin_flush(now);
         self.replicate();
         for key in 0..self.peers.capacity() {
-            if let Some(ending) = self.peers.get_mut(key).and_then(|peer| peer.closes_with.take()) {
-                self.close(key, ending);
-            }
+            self.close_if_due(key);
             if let Some(peer) = self.peers.get_mut(key).filter(|peer| !peer.has_joined()) {
                 peer.connection.flush(now, &mut self.port, &mut NoFiller);
             }
@@ -217,6 +215,10 @@ impl Server {
     fn replicate(&mut self) {
         let mut for_threads = Vec::new();
         for (key, peer) in self.peers.iter_mut().filter(|(_, peer)| peer.has_joined()) {
+            while let Some((actor, count)) = self.world.pop_refused_calls(key as u16) {
+                let notice = Notice::CallsRefused { actor: actor.guid(), count };
+                control::send(&mut peer.connection, notice);
+            }
             if let Err(fault) = self.world.update_channels(key as u16, &mut peer.connection) {
                 peer.closes_with.get_or_insert(fault.into());
             } else if self.world.has_threads() {
@@ -268,19 +270,38 @@ impl Server {
         self.world.load_map(map, keep)?;
         for key in self.keys_where(|peer| matches!(peer.stage, Stage::Welcomed(_) | Stage::Joined))
         {
+            self.peers[key].watchdog.on_travel(self.now);
             self.announce_map(key);
         }
         Ok(())
     }
 
     fn announce_map(&mut self, key: usize) {
+        let first_guid = self.world.first_level_guid();
+        self.peers[key].announced_map = first_guid;
         let notice = Notice::Map {
             name: self.world.map().into(),
-            first_guid: self.world.first_level_guid(),
+            epoch: self.world.epoch(),
+            first_guid,
             state_channel: self.kinds.permanent_index(Kind::STATE).unwrap_or_default(),
             schema: self.world.schema().hash(),
         };
         control::send(&mut self.peers[key].connection, notice);
+    }
+
+    fn on_map_loaded(&mut self, key: usize, first_guid: u64) {
+        let peer = &mut self.peers[key];
+        // The server may have travelled again since.
+        if !peer.is_loading() || first_guid != peer.announced_map {
+            return;
+        }
+        peer.loaded_map = first_guid;
+        if peer.has_joined() {
+            self.world.on_map_loaded(key as u16);
+            let loaded = |&player| ServerEvent::MapLoaded { player, map: self.world.map().into() };
+            self.events.extend(peer.players.iter().map(loaded));
+            self.may_lack_pawns = true;
+        }
     }
 
     fn peer_of(&self, player: PlayerId) -> Option<&Peer> {

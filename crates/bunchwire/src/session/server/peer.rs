@@ -4,10 +4,11 @@ use std::time::Duration;
 
 use super::login::Login;
 use crate::channel::Connection;
+use crate::config::Settings;
 use crate::link::Quota;
 use crate::replication::PlayerId;
 use crate::session::own_channels::OwnChannels;
-use crate::session::watchdog::Watchdog;
+use crate::session::watchdog::{Awaited, Watchdog};
 use crate::session::{ConnectionId, ConnectionInfo, ConnectionType, Ending, LoginState};
 use crate::wire::Side;
 
@@ -30,14 +31,20 @@ pub(super) struct Peer {
     pub id: ConnectionId,
     pub connection: Connection,
     pub stage: Stage,
-    /// The game has ended it, and the next flush closes it after the calls made before.
+    /// The game has ended it, and a flush closes it once the calls made before have their channels.
     pub closes_with: Option<Ending>,
+    /// When that flush stops waiting.
+    pub closes_by: Duration,
     /// The one who connected, and then the child players.
     pub players: Vec<PlayerId>,
     /// Logins that the game's hook has yet to answer.
     pub in_review: Vec<Login>,
     /// The first level actor's NetGUID in the map that the client has.
     pub loaded_map: u64,
+    /// The same of the map that it was last told of.
+    pub announced_map: u64,
+    /// How many players it has asked for.
+    pub logins: u64,
     pub watchdog: Watchdog,
     pub own_channels: OwnChannels,
     pub calls: Quota,
@@ -62,9 +69,12 @@ impl Peer {
             connection,
             stage: Stage::AwaitingHello,
             closes_with: None,
+            closes_by: Duration::ZERO,
             players: Vec::new(),
             in_review: Vec::new(),
             loaded_map: 0,
+            announced_map: 0,
+            logins: 0,
             watchdog: Watchdog::new(now, connection_type),
             own_channels: OwnChannels::new(Side::Server, id),
             calls: Quota::default(),
@@ -73,7 +83,34 @@ impl Peer {
     }
 
     pub fn info(&self) -> ConnectionInfo {
-        ConnectionInfo::new(self.id, &self.connection, self.stage.login_state(), &self.players)
+        ConnectionInfo::new(self.id, &self.connection, self.login_state(), &self.players)
+    }
+
+    fn login_state(&self) -> LoginState {
+        match self.stage {
+            Stage::AwaitingHello | Stage::AwaitingLogin | Stage::InReview => LoginState::LoggingIn,
+            Stage::Joined if !self.is_loading() => LoginState::Joined,
+            Stage::Welcomed(_) | Stage::Joined => LoginState::Welcomed,
+            Stage::Closed(_) => LoginState::Closed,
+            Stage::CleanedUp => LoginState::CleanedUp,
+        }
+    }
+
+    /// Whether it has yet to load the map of a travel.
+    pub fn is_loading(&self) -> bool {
+        self.loaded_map != self.announced_map
+    }
+
+    /// The ending that it is due, if it has kept the server waiting for too long.
+    pub fn judge(&mut self, now: Duration, settings: &Settings) -> Option<Ending> {
+        let awaited = match (self.has_joined(), self.is_loading()) {
+            (false, _) => Awaited::Join,
+            (true, true) => Awaited::Map,
+            (true, false) => Awaited::Anything,
+        };
+        let state = self.login_state();
+        let info = || ConnectionInfo::new(self.id, &self.connection, state, &self.players);
+        self.watchdog.judge(now, settings, &self.connection, awaited, info)
     }
 
     /// Whether what it sends still reaches the game. A kick ends that at once.
@@ -89,17 +126,5 @@ impl Peer {
     #[inline]
     pub fn is_open(&self) -> bool {
         !matches!(self.stage, Stage::Closed(_) | Stage::CleanedUp)
-    }
-}
-
-impl Stage {
-    pub fn login_state(&self) -> LoginState {
-        match self {
-            Self::AwaitingHello | Self::AwaitingLogin | Self::InReview => LoginState::LoggingIn,
-            Self::Welcomed(_) => LoginState::Welcomed,
-            Self::Joined => LoginState::Joined,
-            Self::Closed(_) => LoginState::Closed,
-            Self::CleanedUp => LoginState::CleanedUp,
-        }
     }
 }

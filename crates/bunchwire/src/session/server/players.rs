@@ -89,7 +89,7 @@ impl Server {
         let old_peer =
             self.returning_player(&login).and_then(|player| self.players[&player].peer());
         if let Some(old) = old_peer.filter(|&old| old != key) {
-            if let Some(ending) = self.peers[old].closes_with.take() {
+            if let Some(ending) = self.peers[old].closes_with.clone() {
                 self.close(old, ending);
             }
             self.clean_up(old);
@@ -102,11 +102,8 @@ impl Server {
         let returning = self.returning_player(&login);
         match returning.and_then(|player| Some((player, self.players[&player].peer()?))) {
             Some((_, old)) if old == key => {
-                return self.refuse(
-                    key,
-                    &login.name,
-                    "that player is already on this connection".into(),
-                );
+                let text = "that player is already on this connection";
+                return self.refuse(login.id, &login.name, text.into());
             }
             Some((player, old)) => self.replace(old, player),
             None => {}

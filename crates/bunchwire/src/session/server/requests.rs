@@ -68,12 +68,10 @@ impl Server {
                 let login = login.as_ref().clone();
                 self.join(key, login);
             }
-            (Stage::Welcomed(_), Received::Notice(Notice::Loaded { first_guid })) => {
-                peer.loaded_map = first_guid
-            }
-            (Stage::Joined, Received::Notice(Notice::Loaded { first_guid })) => {
-                self.world.on_map_loaded(key as u16, first_guid)
-            }
+            (
+                Stage::Welcomed(_) | Stage::Joined,
+                Received::Notice(Notice::Loaded { first_guid }),
+            ) => self.on_map_loaded(key, first_guid),
             (Stage::Joined, Received::Message(JoinSplit { url, .. })) => self.on_login(key, &url),
             (Stage::Joined, Received::Notice(Notice::Leave { controller })) => {
                 let is_named = |player: &&_| {
