@@ -4,11 +4,13 @@ use std::collections::BTreeMap;
 
 use bunchwire::{Actor, ActorId, Level, Net, Rpc, Schema};
 
+pub const LONGEST_LABEL: usize = 32;
+
 /// Has every kind of property, and every condition.
 #[derive(Actor, Clone, Default)]
 #[net(cull_distance = 100.0, priority = 2.0, rpcs(Ask, Hint, Tell, Whisper, Shout, Murmur))]
 pub struct Unit {
-    #[net(position, step = 0.25, range = -20000.0..=20000.0)]
+    #[net(position, step = 0.25)]
     pub position: [f32; 3],
     pub stamp: u32,
     #[net(angle, bits = 10)]
@@ -35,6 +37,7 @@ pub struct Unit {
     pub lamp: u32,
     #[net(per_player)]
     pub loot: u32,
+    #[net(max_len = LONGEST_LABEL)]
     pub label: String,
     pub items: Vec<u32>,
     pub scores: BTreeMap<u8, u32>,
@@ -54,7 +57,7 @@ pub struct Unit {
 #[derive(Actor, Clone, Default)]
 #[net(cull_distance = 60.0, rpcs(Ask, Hint, Tell, Whisper, Shout, Murmur))]
 pub struct Rock {
-    #[net(position, step = 0.25, range = -20000.0..=20000.0)]
+    #[net(position, step = 0.25, range = -4e6..=4e6)]
     pub position: [f32; 3],
     pub stamp: u32,
     #[net(angle, bits = 10)]

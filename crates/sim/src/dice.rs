@@ -9,11 +9,13 @@ use rand::{RngExt, SeedableRng};
 pub struct Dice {
     random: Xoshiro256PlusPlus,
     last_fresh: u32,
+    /// What random places lie around, in quarters.
+    pub centre: i32,
 }
 
 impl Dice {
     pub fn new(seed: u64) -> Self {
-        Self { random: Xoshiro256PlusPlus::seed_from_u64(seed), last_fresh: 0 }
+        Self { random: Xoshiro256PlusPlus::seed_from_u64(seed), last_fresh: 0, centre: 0 }
     }
 
     /// A number above zero that this match has not used, so that a value tells where it came from.

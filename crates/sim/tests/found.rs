@@ -274,3 +274,18 @@ fn half_of_a_clients_unreliable_call_does_not_hold_back_a_large_value() {
     bed.settle();
     assert_eq!(bed[ann][pawn].blob, [2; 6000]);
 }
+
+#[test]
+fn what_is_hidden_as_a_travel_ends_it_is_not_kept_up_to_date_for_its_calls() {
+    let (mut bed, ann, player) = start();
+    let thing = spawn_at(&mut bed, 0.0);
+    let part = bed.server.spawn_sub_object(thing, Part::default()).unwrap();
+    // The call waits for the sub-object's spawn to be acknowledged.
+    bed.network.set_one_way(ann, Direction::ToServer, Conditions::OUTAGE);
+    bed.server.call(part, Shout(1)).unwrap();
+    bed.steps(2);
+    bed.server.set_hidden_from(part, player, true).unwrap();
+    bed.server.travel("Town", &[]).unwrap();
+    bed.settle();
+    assert_eq!(shouts(&mut bed, ann), []);
+}

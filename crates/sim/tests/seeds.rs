@@ -1,4 +1,4 @@
-//! A few dozen fixed seeds. `bunchwire sim` plays any number.
+//! Some fixed seeds. `bunchwire sim` plays any number.
 
 use std::cell::RefCell;
 use std::rc::Rc;
@@ -17,6 +17,19 @@ const SITUATIONS: &[&str] = &[
     "driver: plain",
     "rate: tiny",
     "rate: unlimited",
+    "identity: key",
+    "identity: ticket",
+    "identity: hook",
+    "world: far",
+    "login answered later",
+    "refused: full",
+    "refused: by the hook",
+    "refused: expired ticket",
+    "returned with an expired ticket",
+    "seat reclaimed",
+    "reconnects by itself",
+    "map loaded after a travel",
+    "told of lost calls",
     "joined",
     "resumed",
     "expired",
@@ -50,7 +63,7 @@ const SITUATIONS: &[&str] = &[
 #[test]
 fn fixed_seeds_keep_every_promise_through_every_action_and_fault() {
     let mut tally = Tally::default();
-    for outcome in (0..60).map(run) {
+    for outcome in (0..200).map(run) {
         assert_eq!(outcome.failure, None);
         tally += &outcome.tally;
     }

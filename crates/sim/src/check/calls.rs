@@ -1,5 +1,6 @@
 //! Calls: each arrives at most once, intact, on its own actor, and only where it may. Reliable ones
-//! arrive in order, and none goes missing while its channel lives.
+//! arrive in order, and none goes missing while its channel lives. A client is told of each of its
+//! own that does.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -36,9 +37,18 @@ pub struct Mailbox {
     last_reliable: BTreeMap<Key, usize>,
     /// The calls that have to arrive.
     owed: Vec<usize>,
+    /// For each actor, a client's reliable calls that have neither run nor been reported lost.
+    unaccounted: BTreeMap<Key, u32>,
 }
 
 impl Mailbox {
+    pub(super) fn account_for(&mut self, model: &Model, root: Key, count: u32) -> Checked {
+        let left = self.unaccounted.entry(root).or_default();
+        ensure!(count <= *left, "more calls on {} ran or were lost than were made", model[root]);
+        *left -= count;
+        Ok(())
+    }
+
     fn receive(&mut self, model: &Model, calls: &[Sent], serial: usize) -> Checked {
         let (entity, root) = (&model[calls[serial].target], model.root(calls[serial].target));
         ensure!(self.arrived.insert(serial), "call {serial} on {entity} arrived twice");
@@ -75,6 +85,7 @@ impl Checker {
         self.calls.push(Sent { target, route, is_reliable, frame: model.frame, letter });
         for (id, session) in self.sessions.iter_mut().enumerate().filter(|_| is_reliable) {
             if route == Route::FromClient(id) {
+                *session.to_server.unaccounted.entry(model.root(target)).or_default() += 1;
                 if [target, model.root(target)]
                     .iter()
                     .all(|&key| session.has_live_channel(model, key))
@@ -141,8 +152,11 @@ impl Checker {
         log: &mut Log,
     ) -> Checked {
         let model = &self.model;
-        let serial =
-            self.identify(call, |it| model.key(it.guid()).is_none_or(|it| !model[it].exists))?;
+        let caller = model.player(player).and_then(Player::session).map(|it| &self.sessions[it]);
+        let may_name = |key| {
+            model[key].exists && caller.is_some_and(|it| it.may_name(model, key, self.last_flush))
+        };
+        let serial = self.identify(call, |it| !model.key(it.guid()).is_some_and(may_name))?;
         let sent = &self.calls[serial];
         let entity = &model[sent.target];
         let owner = model.owning_player(sent.target).filter(|owner| owner.id == player);
@@ -158,7 +172,9 @@ impl Checker {
         } else {
             "arrived: unreliable call to server"
         });
-        self.sessions[session].to_server.receive(model, &self.calls, serial)
+        let mailbox = &mut self.sessions[session].to_server;
+        mailbox.account_for(model, model.root(sent.target), sent.is_reliable.into())?;
+        mailbox.receive(model, &self.calls, serial)
     }
 }
 
@@ -201,6 +217,9 @@ impl Session {
     }
 
     pub(super) fn check_debts(&self, model: &Model, calls: &[Sent]) -> Checked {
+        for (&root, &count) in &self.to_server.unaccounted {
+            ensure!(count == 0, "{count} reliable calls on {} were lost in silence", model[root]);
+        }
         match self.to_client.owed.iter().chain(&self.to_server.owed).next() {
             Some(&serial) => Err(format!(
                 "reliable call {serial} on {} never arrived",

@@ -13,6 +13,7 @@ impl Checker {
         let (model, session) = (&self.model, &mut self.sessions[id]);
         let players = seated(model, id);
         ensure!(client.players().len() == players.len(), "the two ends differ about who plays");
+        ensure!(!session.is_loading, "the server never said that a client has the map");
         session.make_room(model);
         session.check_cast(model, client)?;
         session.check_debts(model, &self.calls)?;
@@ -43,7 +44,7 @@ impl Checker {
                     log.count(if is_dormant { "converged: dormant" } else { "converged: awake" });
                 }
                 Verdict::Maybe => {}
-                Verdict::OutOfSight if is_dormant => {}
+                Verdict::Veiled | Verdict::TooFar if is_dormant => {}
                 _ => ensure!(
                     !is_there || entity.is_placed,
                     "{entity} is not relevant, and still on a client"

@@ -87,7 +87,7 @@ impl Exposure {
         self.view = match self.view {
             _ if verdict >= Verdict::Maybe => View::In,
             View::Out => View::Out,
-            _ if grace.is_zero() || model.is_private(key) => View::Out,
+            _ if grace.is_zero() || verdict != Verdict::TooFar => View::Out,
             View::In => View::Grace(now + grace),
             View::Grace(ends) if now < ends => View::Grace(ends),
             View::Grace(_) => View::Out,

@@ -5,34 +5,59 @@ mod channels;
 mod convergence;
 mod copies;
 mod exposure;
+mod roster;
 mod sessions;
+mod visits;
+mod warnings;
 
 use std::time::Duration;
 
 use bunchwire::EndReason;
 
 pub use calls::Route;
+pub use visits::{Visit, VisitId};
 
 use self::calls::{Mailbox, Sent};
-use self::channels::Channel;
+use self::channels::{Channel, Holding};
 use self::copies::Copy;
 use self::exposure::Exposure;
-use crate::model::{Model, Player, SessionId};
+use self::warnings::Warnings;
+use crate::model::{Frame, Model, Player, SessionId};
 
+/// The settings that decide what is right.
+#[derive(Clone, Copy)]
+pub struct Rules {
+    pub relevant_timeout: Duration,
+    /// Zero too where players have no unique ids.
+    pub reconnect_window: Duration,
+    /// Zero for no limit.
+    pub seats: usize,
+    /// `MaxBufferedBytes` is so low that a connection may rightly end with `overflow`.
+    pub may_overflow: bool,
+}
+
+/// Watches one run of the server.
 pub struct Checker {
     pub model: Model,
+    pub visits: Vec<Visit>,
     pub sessions: Vec<Session>,
     /// By serial number.
     calls: Vec<Sent>,
-    relevant_timeout: Duration,
-    may_overflow: bool,
+    rules: Rules,
+    warnings: Warnings,
+    last_flush: Duration,
+    /// The last frame in which a newcomer would have found no seat.
+    last_full: Option<Frame>,
+    /// A player has expired for a newcomer, who joins next.
+    is_seat_reclaimed: bool,
 }
 
 /// What is known of one connection, at both its ends.
 #[derive(Default)]
 pub struct Session {
-    /// Whose computer it is from, and so which key it has.
-    pub person: usize,
+    pub visit: VisitId,
+    /// The server has travelled, and has not said since that the client has the map.
+    is_loading: bool,
     /// Its client has had `Closed`, or has crashed.
     pub is_over: bool,
     /// The reasons for ending that an action or fault has explained.
@@ -42,24 +67,50 @@ pub struct Session {
     /// By actor: what the client's game has been told.
     copies: Vec<Copy>,
     channels: Vec<Channel>,
+    /// By actor: what the server knows the client to have.
+    holdings: Vec<Holding>,
     to_client: Mailbox,
     to_server: Mailbox,
 }
 
 impl Checker {
-    pub fn new(relevant_timeout: Duration, may_overflow: bool) -> Self {
+    pub fn new(rules: Rules) -> Self {
         Self {
             model: Model::default(),
+            visits: Vec::new(),
             sessions: Vec::new(),
             calls: Vec::new(),
-            relevant_timeout,
-            may_overflow,
+            rules,
+            warnings: Warnings::default(),
+            last_flush: Duration::ZERO,
+            last_full: None,
+            is_seat_reclaimed: false,
+        }
+    }
+
+    /// The checker for the server's next run, which clients that are under way may yet join.
+    pub fn successor(&mut self) -> Self {
+        self.sessions.iter_mut().for_each(|session| session.excuse(EndReason::Timeout));
+        let blank = |&Session { visit, is_over, ref excuses, .. }: &Session| Session {
+            visit,
+            is_over,
+            excuses: excuses.clone(),
+            ..Session::default()
+        };
+        let mut visits = self.visits.clone();
+        visits.iter_mut().for_each(|visit| visit.has_joined = false);
+        Self {
+            visits,
+            sessions: self.sessions.iter().map(blank).collect(),
+            ..Self::new(self.rules)
         }
     }
 
     /// Notes what the flush at `now` may send to each connection.
     pub fn on_flush(&mut self, now: Duration) {
         self.model.begin_flush();
+        self.warnings.on_flush(&self.model);
+        self.last_flush = now;
         let model = &self.model;
         for (id, session) in self.sessions.iter_mut().enumerate() {
             let players = seated(model, id);
@@ -68,7 +119,13 @@ impl Checker {
             }
             session.make_room(model);
             for &key in &model.current {
-                session.exposures[key].update(model, key, &players, now, self.relevant_timeout);
+                session.exposures[key].update(
+                    model,
+                    key,
+                    &players,
+                    now,
+                    self.rules.relevant_timeout,
+                );
             }
             session.revise_debts(model, &self.calls, &players);
         }
@@ -80,6 +137,7 @@ impl Session {
     fn make_room(&mut self, model: &Model) {
         self.exposures.resize_with(model.entities.len(), Exposure::default);
         self.copies.resize_with(model.entities.len(), Copy::default);
+        self.holdings.resize_with(model.entities.len(), Holding::default);
     }
 }
 

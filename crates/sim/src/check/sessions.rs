@@ -1,139 +1,122 @@
-//! Connections and players: joins and resumes are as expected, and every ending has a cause.
+//! Connections: every ending has a cause.
 
-use bunchwire::{
-    ActorId, Client, ClientEvent, EndReason, Ending, PlayerId, Server, ServerEvent, Viewpoint,
-};
+use std::time::Duration;
+
+use bunchwire::{Client, ClientEvent, EndReason, Ending, Server, ServerEvent};
 
 use super::copies::Stage;
-use super::{Checker, Session};
+use super::{Checker, Session, Visit, VisitId};
 use crate::Checked;
-use crate::model::{Player, Presence, SessionId};
+use crate::model::{Player, SessionId};
 use crate::tally::Log;
-use crate::values::Class;
 
 impl Checker {
-    /// Starts a session. Its first player's name is its number.
-    pub fn open(&mut self, person: usize) -> SessionId {
-        let is_back = self.sessions.iter().any(|session| session.person == person);
-        let excuses = self.may_overflow.then_some(EndReason::Overflow).into_iter().collect();
-        self.sessions.push(Session { person, excuses, ..Session::default() });
+    /// Starts a visit, and its first session.
+    pub fn open(&mut self, visit: Visit) -> SessionId {
+        self.visits.push(visit);
+        self.start_session(self.visits.len() - 1)
+    }
+
+    /// Goes on with a session's visit in a further one.
+    pub fn reconnect(&mut self, old: SessionId) -> SessionId {
+        self.visit_of(old).on_reconnecting();
+        self.start_session(self.sessions[old].visit)
+    }
+
+    /// The client of a session that is over will try again by itself.
+    pub fn retry(&mut self, old: SessionId) -> SessionId {
+        self.sessions[old].is_over = true;
+        let session = self.reconnect(old);
+        // It dials only briefly, and gives up when its window ends.
+        self.sessions[session].excuse(EndReason::Timeout);
+        session
+    }
+
+    fn start_session(&mut self, visit: VisitId) -> SessionId {
+        let is_theirs = |it: &Session| self.visits[it.visit].person == self.visits[visit].person;
+        let is_back = self.sessions.iter().any(is_theirs);
+        let excuses = self.rules.may_overflow.then_some(EndReason::Overflow).into_iter().collect();
+        self.sessions.push(Session { visit, excuses, ..Session::default() });
         // Under delay, either of two logins may be the later one.
-        for session in self.sessions.iter_mut().filter(|it| is_back && it.person == person) {
+        for session in self.sessions.iter_mut().filter(|it| is_back && is_theirs(it)) {
             session.excuse(EndReason::Replaced);
         }
         self.sessions.len() - 1
     }
 
-    pub fn on_server_event(
+    /// Checks the events of one frame of the server, each with the time at which it was polled.
+    pub fn on_server_frame(
         &mut self,
         server: &Server,
+        events: &[(Duration, ServerEvent)],
+        log: &mut Log,
+    ) -> Checked {
+        self.look_at_seats();
+        for (now, event) in events {
+            log.say(format_args!("server: {event:?}"));
+            self.on_server_event(server, *now, event, log)?;
+            self.look_at_seats();
+        }
+        self.warnings.check()?;
+        self.check_roster(server)?;
+        self.check_channels()
+    }
+
+    fn on_server_event(
+        &mut self,
+        server: &Server,
+        now: Duration,
         event: &ServerEvent,
         log: &mut Log,
     ) -> Checked {
-        match event {
-            ServerEvent::Joined { player, name, resumed, .. } => {
-                log.count(if *resumed { "resumed" } else { "joined" });
-                self.on_joined(server, *player, name, *resumed)
+        match *event {
+            ServerEvent::Joined { player, ref name, resumed, .. } => {
+                log.count(if resumed { "resumed" } else { "joined" });
+                self.on_joined(server, player, name, resumed)
             }
-            ServerEvent::Left { player, ending, kept, .. } => {
-                let record = self.model.player(*player).ok_or("an unknown player left")?;
+            ServerEvent::Left { player, ref ending, kept, .. } => {
+                let record = self.model.player(player).ok_or("an unknown player left")?;
                 let is_own_wish = record.is_child && ending.reason == EndReason::Disconnect;
                 if let Some(session) = record.session().filter(|_| !is_own_wish) {
                     self.sessions[session].on_ended("server", ending, log)?;
                 }
-                self.unseat(*player, if *kept { Presence::Away } else { Presence::Leaving });
-                Ok(())
+                self.on_left(player, ending, kept, now)
             }
             ServerEvent::Expired { player, .. } => {
                 log.count("expired");
-                let record = self.model.player_mut(*player).ok_or("an unknown player expired")?;
-                ensure!(record.session().is_none(), "{player:?} expired while connected");
-                record.presence = Presence::Leaving;
+                self.on_expired(player, now, log)
+            }
+            ServerEvent::NeedsPawn { player, .. } => self.on_needs_pawn(player),
+            ServerEvent::MapLoaded { player, .. } => {
+                log.count("map loaded after a travel");
+                let session = self.model.player(player).and_then(Player::session);
+                session.into_iter().for_each(|session| self.sessions[session].is_loading = false);
                 Ok(())
             }
-            ServerEvent::NotJoined { ending, .. } => {
-                // A client whose handshake is slow starts another, and leaves the first behind.
-                let is_explained =
-                    matches!(ending.reason, EndReason::Replaced | EndReason::Timeout)
-                        || self.sessions.iter().any(|it| it.excuses.contains(&ending.reason));
+            ServerEvent::NotJoined { ref ending, .. } => {
+                let was_full = self.last_full.is_some_and(|frame| frame + 1 >= self.model.frame);
+                let is_explained = match ending.reason {
+                    // A client whose handshake is slow starts another, and leaves the first behind.
+                    EndReason::Replaced | EndReason::Timeout => true,
+                    EndReason::Refused => {
+                        self.visits.iter().any(|it| refusal(ending, it, was_full, now).is_some())
+                    }
+                    reason => self.sessions.iter().any(|it| it.excuses.contains(&reason)),
+                };
                 ensure!(is_explained, "the server ended a login for no cause: {ending}");
                 Ok(())
             }
-            ServerEvent::Rpc { player, call, .. } => self.on_server_call(*player, call, log),
-            &ServerEvent::Trace { player, trace, .. } => self.on_trace(player, trace, log),
-            // A kick gave up on a client that it could not reach.
-            ServerEvent::Warning(text) if text.contains("may not have arrived") => Ok(()),
-            ServerEvent::Warning(text) => Err(format!("the server warned: {text}")),
+            ServerEvent::Rpc { player, ref call, .. } => self.on_server_call(player, call, log),
+            ServerEvent::Trace { player, trace, .. } => self.on_trace(player, trace, log),
+            ServerEvent::Warning(ref text) if text.ends_with("may not have arrived") => {
+                let has_kicked =
+                    self.sessions.iter().any(|it| it.excuses.contains(&EndReason::Kicked));
+                ensure!(has_kicked, "the server warned: {text}");
+                Ok(())
+            }
+            ServerEvent::Warning(ref text) => self.warnings.on_warning(text),
             _ => Ok(()),
         }
-    }
-
-    pub fn unseat(&mut self, id: PlayerId, presence: Presence) {
-        let Some(player) = self.model.player_mut(id) else { return };
-        if let Presence::Seated(session) = std::mem::replace(&mut player.presence, presence) {
-            self.sessions[session].forgive_all();
-        }
-    }
-
-    /// A first player is named for its session, and a child `person-number`.
-    fn on_joined(&mut self, server: &Server, id: PlayerId, name: &str, resumed: bool) -> Checked {
-        let (session, account) = match name.parse::<SessionId>() {
-            Ok(session) => (Some(session), self.sessions[session].person.to_string()),
-            Err(_) => (self.host_of(server, id, name), name.to_owned()),
-        };
-        let presence = session.map_or(Presence::Away, Presence::Seated);
-        let is_kept = |it: &Player| {
-            it.account == account && matches!(it.presence, Presence::Away | Presence::PawnOnly)
-        };
-        let old = self.model.players.iter().position(is_kept);
-        ensure!(old.is_some() == resumed, "{name} joined with resumed = {resumed}");
-        let model = &mut self.model;
-        let actors = server.controller(id).zip(server.player_state(id));
-        let (controller, state) = actors.ok_or("a player joined without its actors")?;
-        let mut key_of = |id: ActorId, class| {
-            model.key(id.guid()).unwrap_or_else(|| model.spawn(id, class, Vec::new()))
-        };
-        let (controller, state) =
-            (key_of(controller.id(), Class::Controller), key_of(state.id(), Class::State));
-        model[state].owner = Some(controller);
-        if let Some(player) = old.map(|at| &mut model.players[at]) {
-            ensure!(
-                (player.id, player.controller) == (id, controller),
-                "{name} resumed as another player"
-            );
-            let is_new = player.state != state;
-            ensure!(
-                is_new == (player.presence == Presence::PawnOnly),
-                "{name} has the wrong state"
-            );
-            (player.presence, player.state) = (presence, state);
-            return Ok(());
-        }
-        model.players.push(Player {
-            id,
-            is_child: name.parse::<SessionId>().is_err(),
-            account,
-            presence,
-            keeps_only_pawn: false,
-            controller,
-            state,
-            pawn: None,
-            viewpoint: Viewpoint::Pawn,
-            place: Some([0; 3]),
-            groups: Vec::new(),
-        });
-        Ok(())
-    }
-
-    /// The session that a child has joined.
-    fn host_of(&self, server: &Server, child: PlayerId, name: &str) -> Option<SessionId> {
-        let host = server.connection(child).and_then(|it| self.model.player(*it.players.first()?));
-        host.and_then(Player::session).or_else(|| {
-            // It has left again already.
-            let person: usize = name.split('-').next()?.parse().ok()?;
-            let mut seated = self.model.players.iter().rev().filter_map(Player::session);
-            seated.find(|&session| self.sessions[session].person == person)
-        })
     }
 
     pub(super) fn on_other_client_event(
@@ -144,14 +127,23 @@ impl Checker {
         log: &mut Log,
     ) -> Checked {
         let session = &mut self.sessions[id];
+        let visit = &mut self.visits[session.visit];
         match event {
             ClientEvent::Rpc(call) => return self.on_client_call(id, client, call, log),
             ClientEvent::Joined { controller, .. } => {
                 let is_there = session.has(&self.model, controller.id().guid() as u32);
                 ensure!(is_there, "a client joined without its controller");
             }
+            &ClientEvent::CallsLost { actor, count, .. } => {
+                log.count("told of lost calls");
+                session.to_server.account_for(&self.model, self.model.known(actor)?, count)?;
+            }
+            ClientEvent::ChildLeft { name, .. } => visit.on_child_left(name),
             ClientEvent::Closed(ending) => {
-                session.on_ended("client", ending, log)?;
+                match refusal(ending, visit, self.last_full.is_some(), client.now()) {
+                    Some(refusal) => log.count(refusal),
+                    None => session.on_ended("client", ending, log)?,
+                }
                 session.is_over = true;
                 let is_bare = session.copies.iter().all(|copy| copy.stage != Stage::Spawned);
                 ensure!(is_bare, "a client closed before all its actors had despawned");
@@ -165,6 +157,17 @@ impl Checker {
         }
         Ok(())
     }
+}
+
+/// What a refusal is counted as, if its text is true of the visit.
+fn refusal(ending: &Ending, visit: &Visit, was_full: bool, now: Duration) -> Option<&'static str> {
+    let causes = [
+        ("refused: full", "server full", was_full),
+        ("refused: by the hook", "banned", visit.is_banned),
+        ("refused: expired ticket", "has expired", visit.has_expired(now)),
+    ];
+    let is_cause = |&(_, text, holds): &(_, _, bool)| holds && ending.detail.contains::<&str>(text);
+    causes.into_iter().find(is_cause).filter(|_| ending.reason == EndReason::Refused).map(|it| it.0)
 }
 
 impl Session {

@@ -49,6 +49,8 @@ pub struct Entity {
     pub flushed: Option<Frame>,
     /// How many frames its update frequency may hold a change back.
     pub lag: Frame,
+    /// The properties that the game has put past a limit, as bits. `values` has what clients get.
+    pub past_limits: u64,
     moved: Frame,
 }
 
@@ -120,6 +122,7 @@ impl Model {
             dormancy: Dormancy::Awake,
             flushed: None,
             lag: 0,
+            past_limits: 0,
             moved: 0,
         });
         self.by_guid.insert(id.guid(), key);
@@ -131,6 +134,7 @@ impl Model {
     /// Changes a value. Call [`Self::record`] once all that belong together are set.
     pub fn set(&mut self, key: Key, index: usize, value: Value) {
         self[key].values[index] = value;
+        self[key].past_limits &= !(1 << index);
         if matches!(value, Value::Place(_)) {
             self[key].moved = self.frame;
         }

@@ -1,5 +1,7 @@
 //! Players: who is on which connection, what is kept of those who are away, and where each looks from.
 
+use std::time::Duration;
+
 use bunchwire::{ActorId, PlayerId, Viewpoint};
 
 use super::{Key, Model, SessionId};
@@ -24,6 +26,13 @@ pub struct Player {
     pub presence: Presence,
     pub is_child: bool,
     pub keeps_only_pawn: bool,
+    pub is_kicked: bool,
+    /// How long it is kept.
+    pub window: Duration,
+    /// When it last left, and whether that was its own wish.
+    pub left: (Duration, bool),
+    /// The game has heard that it lacks a pawn, and it has not had one, joined or travelled since.
+    pub is_need_known: bool,
     pub controller: Key,
     pub state: Key,
     pub pawn: Option<Key>,
@@ -36,6 +45,14 @@ pub struct Player {
 impl Player {
     pub fn session(&self) -> Option<SessionId> {
         if let Presence::Seated(session) = self.presence { Some(session) } else { None }
+    }
+
+    pub fn is_kept(&self) -> bool {
+        matches!(self.presence, Presence::Away | Presence::PawnOnly)
+    }
+
+    pub fn is_overdue(&self, now: Duration) -> bool {
+        self.is_kept() && now >= self.left.0 + self.window
     }
 }
 
@@ -64,6 +81,18 @@ impl Model {
             rival.pawn.take_if(|own| Some(*own) == pawn);
         }
         self.players[at].pawn = pawn;
+        self.players[at].is_need_known &= pawn.is_none();
+    }
+
+    pub fn seats_taken(&self) -> usize {
+        self.players.iter().filter(|it| it.is_kept() || it.session().is_some()).count()
+    }
+
+    /// Whose seat a newcomer gets if none is free. All machines are on one host.
+    pub fn yielding_player(&self) -> Option<PlayerId> {
+        let kept = || self.players.iter().filter(|player| player.is_kept());
+        let yielding = kept().filter(|player| player.left.1 || kept().count() > 4);
+        yielding.min_by_key(|it| (!it.left.1, it.left.0, it.id)).map(|player| player.id)
     }
 
     pub(super) fn settle_departures(&mut self) {

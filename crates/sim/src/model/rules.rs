@@ -9,8 +9,10 @@ use crate::values::Audience;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Verdict {
     No,
-    /// Only distance or the game's test is against it, so a dormant copy may stay.
-    OutOfSight,
+    /// The game's test is against it. A dormant copy may stay.
+    Veiled,
+    /// Only distance is against it, so it has a grace too.
+    TooFar,
     /// It depends on a move that an update frequency may be holding back.
     Maybe,
     Yes,
@@ -69,21 +71,16 @@ impl Model {
                     let place = entity.local_place();
                     let squared: i64 = (0..3).map(|it| i64::from(place[it] - eye[it]).pow(2)).sum();
                     let is_near = squared <= ((radius * 4.0) as i64).pow(2);
-                    if is_near { Verdict::Yes } else { Verdict::OutOfSight }
+                    if is_near { Verdict::Yes } else { Verdict::TooFar }
                 }
                 _ => Verdict::Maybe,
             },
             _ => Verdict::No,
         };
         if entity.is_tested && !passes_test(self.weather, player.id, entity.id) {
-            return verdict.min(Verdict::OutOfSight);
+            return verdict.min(Verdict::Veiled);
         }
         verdict
-    }
-
-    /// Whether it, or what it follows, is for its owner alone. Nobody else gets any grace.
-    pub fn is_private(&self, key: Key) -> bool {
-        self.leaders(key).any(|key| self[key].rule == Relevancy::OwnerOnly)
     }
 
     pub fn is_owned(&self, key: Key, players: &[&Player]) -> bool {

@@ -4,13 +4,14 @@ use std::time::Duration;
 
 use bunchwire::schema::Has;
 use bunchwire::testkit::Peer;
-use bunchwire::{ActorId, CallError, Client, ClientState, EndReason, Envelope, Role};
+use bunchwire::{ActorId, CallError, Client, ClientEvent, ClientState, EndReason, Envelope, Role};
 
+use super::door::Guest;
 use super::faults::Link;
 use super::moves::letter_bytes;
 use super::{Match, Move, can};
 use crate::Checked;
-use crate::check::Route;
+use crate::check::{Route, Visit};
 use crate::classes::{Ask, Hint, Letter, Part, Rock, Unit};
 use crate::model::{Key, SessionId};
 use crate::values::Class;
@@ -27,6 +28,7 @@ pub const MOVES: &[Move<Act>] = &[
     can("remove a child player", 4, remove_child),
     can("disconnect", 1, |it, at| Some(Ok(it.disconnect(at)))),
     can("open while connected", 1, reopen),
+    can("reconnect", 1, reconnect),
     can("crash", 1, crash),
 ];
 
@@ -41,6 +43,8 @@ pub struct Machine {
     /// When its stall is over, while it has one.
     pub wakes: Option<Duration>,
     pub link: Link,
+    /// Its session is with the server's first run, which is over.
+    pub is_orphan: bool,
 }
 
 impl Machine {
@@ -52,17 +56,58 @@ impl Machine {
 impl Match<'_> {
     /// Starts a new process for a person, in place of any earlier one.
     pub(super) fn start_machine(&mut self, person: usize) {
-        let (peer, session) = (self.bed.add_client(&person.to_string()), self.checker.open(person));
+        let peer = self.bed.add_client(&person.to_string());
         self.bed[peer].set_manual_loading(self.dice.chance(0.5));
-        self.bed.open(peer, &format!("?PlayerName={session}"));
-        self.log
-            .say(format_args!("person {person} starts a client, and opens connection {session}"));
-        let link = Link::random(&mut self.dice);
-        let machine = Machine { person, peer, session, next_session: None, wakes: None, link };
+        self.log.say(format_args!("person {person} starts a client"));
+        let (session, link) = (self.start_visit(person, peer), Link::random(&mut self.dice));
+        let machine = Machine {
+            person,
+            peer,
+            session,
+            next_session: None,
+            wakes: None,
+            link,
+            is_orphan: false,
+        };
         match self.machines.get_mut(person) {
             Some(old) => *old = machine,
             None => self.machines.push(machine),
         }
+    }
+
+    fn start_visit(&mut self, person: usize, peer: Peer) -> SessionId {
+        let (visit, is_banned) = (self.checker.visits.len(), self.dice.chance(0.04));
+        let ticket_expires = self.door.ticket_expiry(self.bed.now(), &mut self.dice);
+        let (name, account) = (visit.to_string(), person.to_string());
+        let guest = Guest { name, account, visit, is_banned, ticket_expires };
+        let url = self.door.url(&self.bed.server, &guest, &mut self.dice);
+        self.bed.open(peer, &url.to_string());
+        let session = self.checker.open(Visit::new(person, is_banned, ticket_expires));
+        self.log.say(format_args!("person {person} opens connection {session} as {visit}"));
+        session
+    }
+
+    /// Checks the events of a machine's last frame, if it had one, and follows it to its next session.
+    pub(super) fn check_client_frame(&mut self, at: usize) -> Checked {
+        let machine = &mut self.machines[at];
+        if machine.is_stalled() {
+            return Ok(());
+        }
+        let (events, id) = (self.bed.events(machine.peer), machine.session);
+        events.iter().for_each(|it| self.log.say(format_args!("client {id}: {it:?}")));
+        let checker = self.past.as_mut().filter(|_| machine.is_orphan).unwrap_or(&mut self.checker);
+        let checked = checker.on_client_frame(id, &self.bed[machine.peer], &events, self.log);
+        checked.map_err(|problem| format!("{problem} (connection {id})"))?;
+
+        let is_over = checker.sessions[id].is_over;
+        let is_retrying = matches!(events.last(), Some(ClientEvent::Reconnecting { .. }));
+        self.log.tally.add("reconnects by itself", is_retrying.into());
+        // The next connection waits while this one's last calls are on their way.
+        let next = machine.next_session.take_if(|_| is_over);
+        if let Some(next) = next.or_else(|| is_retrying.then(|| self.checker.retry(id))) {
+            (machine.session, machine.is_orphan) = (next, false);
+        }
+        Ok(())
     }
 
     pub(super) fn play_clients(&mut self) -> Checked {
@@ -81,6 +126,7 @@ impl Match<'_> {
                     ));
                     self.client(at).finish_loading();
                 }
+                _ if self.machines[at].is_orphan => {}
                 _ if self.dice.chance(0.1) => _ = self.set_loading(at, false).transpose()?,
                 _ if self.dice.chance(0.35) => {
                     let chosen = self.plan.clients.choose(MOVES, &mut self.dice);
@@ -108,15 +154,17 @@ impl Match<'_> {
     }
 
     fn open(&mut self, at: usize) {
+        let session = self.start_visit(self.machines[at].person, self.machines[at].peer);
+        self.await_session(at, session);
+    }
+
+    fn await_session(&mut self, at: usize, session: SessionId) {
         let machine = &mut self.machines[at];
-        let session = self.checker.open(machine.person);
         machine.next_session = Some(session);
         // A plain connection is known by its address, so an old one's late move can displace this one.
         if machine.link.has_moved && self.plan.setup.settings.envelope == Envelope::Plain {
             self.checker.sessions[session].excuse(EndReason::Timeout);
         }
-        self.log.say(format_args!("person {} opens connection {session}", machine.person));
-        self.bed.open(machine.peer, &format!("?PlayerName={session}"));
     }
 
     pub(super) fn disconnect(&mut self, at: usize) -> bool {
@@ -160,8 +208,11 @@ impl Match<'_> {
 }
 
 fn call(it: &mut Match<'_>, at: usize) -> Option<Checked<bool>> {
-    let (key, about) =
-        (it.pick_copy(at, |client, id| client.owns(id))?, it.pick_copy(at, |_, _| true));
+    let key = it.pick_copy(at, |client, id| client.owns(id))?;
+    let about = match it.dice.chance(0.3) {
+        true => it.dice.pick(it.checker.model.existing()),
+        false => it.pick_copy(at, |_, _| true),
+    };
     let letter =
         it.checker.letter(about.map(|key| it.checker.model[key].id), letter_bytes(&mut it.dice));
     let (entity, is_reliable) = (&it.checker.model[key], it.dice.chance(0.7));
@@ -187,7 +238,7 @@ fn call(it: &mut Match<'_>, at: usize) -> Option<Checked<bool>> {
         }
         // The channel has closed, and the copy waits for a class or for its sub-object's own close.
         Err(CallError::NoChannel(_)) => Ok(false),
-        Err(CallError::Full) if it.plan.may_overflow => Ok(false),
+        Err(CallError::Full) if it.plan.rules.may_overflow => Ok(false),
         Err(error) => Err(format!("a client's call on its own {entity} failed: {error}")),
     })
 }
@@ -220,8 +271,15 @@ fn destroy_torn_off(it: &mut Match<'_>, at: usize) -> Option<Checked<bool>> {
 }
 
 fn add_child(it: &mut Match<'_>, at: usize) -> Option<Checked<bool>> {
-    let url = format!("?PlayerName={}-{}", it.machines[at].person, it.dice.below(2));
-    Some(Ok(it.client(at).add_child(&url.parse().ok()?).is_ok()))
+    let Machine { person, session, .. } = it.machines[at];
+    let (account, visit) =
+        (format!("{person}-{}", it.dice.below(3)), it.checker.sessions[session].visit);
+    let (name, is_banned) = (account.clone(), it.dice.chance(0.1));
+    let guest = Guest { name, account, visit, is_banned, ticket_expires: None };
+    let url = it.door.url(&it.bed.server, &guest, &mut it.dice);
+    it.client(at).add_child(&url).ok()?;
+    it.checker.visit_of(session).on_child_added(&guest.account);
+    Some(Ok(true))
 }
 
 fn remove_child(it: &mut Match<'_>, at: usize) -> Option<Checked<bool>> {
@@ -233,6 +291,16 @@ fn remove_child(it: &mut Match<'_>, at: usize) -> Option<Checked<bool>> {
 fn reopen(it: &mut Match<'_>, at: usize) -> Option<Checked<bool>> {
     it.checker.sessions[it.machines[at].session].expect_end(EndReason::Disconnect);
     it.open(at);
+    Some(Ok(true))
+}
+
+fn reconnect(it: &mut Match<'_>, at: usize) -> Option<Checked<bool>> {
+    let Machine { session, next_session, .. } = it.machines[at];
+    (next_session.is_none() && it.client(at).state() == ClientState::Joined).then_some(())?;
+    it.client(at).reconnect().ok()?;
+    it.checker.sessions[session].expect_end(EndReason::Disconnect);
+    let next = it.checker.reconnect(session);
+    it.await_session(at, next);
     Some(Ok(true))
 }
 

@@ -1,6 +1,8 @@
 //! The server's game. Each step is done twice: to the server, and to the model.
 
-use bunchwire::{ActorId, Dormancy, PlayerId, Server, ServerEvent, Viewpoint, WorldError};
+use std::time::Duration;
+
+use bunchwire::{ActorId, Dormancy, Login, PlayerId, Server, ServerEvent, Viewpoint, WorldError};
 
 use super::moves::MOVES;
 use super::plan::Plan;
@@ -33,19 +35,29 @@ pub fn accepted(result: Result<(), WorldError>) -> Checked<bool> {
 }
 
 impl Game<'_> {
-    pub fn handle(&mut self, events: &[ServerEvent]) -> Checked {
-        for event in events {
-            self.log.say(format_args!("server: {event:?}"));
-            self.checker.on_server_event(self.server, event, self.log)?;
-        }
-        self.checker.check_channels()?;
-        for event in events {
-            if let &ServerEvent::Joined { player, resumed: false, .. } = event {
-                let pawn = self.spawn(Class::Unit, None)?;
-                accepted(self.server.possess(player, self.checker.model[pawn].id))?;
-                self.checker.model.possess(player, Some(pawn));
+    pub fn handle(&mut self, logins: &[Login], events: &[(Duration, ServerEvent)]) -> Checked {
+        let now = self.server.now();
+        logins.iter().try_for_each(|login| self.checker.on_login(login, now, self.log))?;
+        self.checker.on_server_frame(self.server, events, self.log)?;
+        for (_, event) in events {
+            if let &ServerEvent::NeedsPawn { player, .. } = event {
+                // Players who are left without one have to be right too.
+                if self.checker.model.current.len() < 3 * self.plan.actors + 20
+                    && self.dice.chance(0.8)
+                {
+                    self.give_pawn(player)?;
+                }
             }
         }
+        Ok(())
+    }
+
+    pub fn give_pawn(&mut self, player: PlayerId) -> Checked {
+        let pawn = self.spawn(Class::Unit, None)?;
+        self.log.say(format_args!("{player:?} gets the pawn {}", self.id(pawn)));
+        let id = self.id(pawn);
+        accepted(self.server.possess(player, id))?;
+        self.checker.model.possess(player, Some(pawn));
         Ok(())
     }
 
@@ -123,10 +135,9 @@ impl Game<'_> {
         self.pick(|entity| entity.parent.is_none())
     }
 
-    /// A player that has a controller, connected or not.
+    /// A player, connected or not.
     pub fn pick_player(&mut self) -> Option<&Player> {
-        let model = &self.checker.model;
-        self.dice.pick(model.players.iter().filter(|player| model[player.controller].exists))
+        self.dice.pick(&self.checker.model.players)
     }
 
     pub fn pick_player_id(&mut self) -> Option<PlayerId> {
@@ -213,6 +224,7 @@ impl Game<'_> {
                 && (entity.is_placed || !keep.contains(&key))
         });
         model.entities.iter_mut().for_each(|entity| entity.is_unloaded = entity.is_placed);
+        self.checker.on_travel();
         self.note_level()
     }
 

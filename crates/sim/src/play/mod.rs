@@ -1,21 +1,25 @@
 //! One match: random play under faults, then calm and convergence, and then everybody leaves.
 
 mod clients;
+mod door;
 mod faults;
 mod game;
+mod limits;
 mod moves;
 mod plan;
 
 use std::cell::RefCell;
+use std::hash::{DefaultHasher, Hasher};
 use std::rc::Rc;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::Duration;
 
-use bunchwire::testkit::{Direction, Testbed};
+use bunchwire::testkit::{Direction, Fate, Testbed};
 use bunchwire::{Client, ClientEvent, ClientState, ServerEvent, TableSizes};
 
 use self::clients::Machine;
+use self::door::Door;
 use self::game::Game;
 use self::plan::Plan;
 use crate::Checked;
@@ -23,6 +27,7 @@ use crate::check::Checker;
 use crate::dice::Dice;
 use crate::model::passes_test;
 use crate::tally::Log;
+use crate::values::Class;
 
 /// The virtual time that calming down, or emptying, may take.
 const PATIENCE: Duration = Duration::from_secs(300);
@@ -49,6 +54,11 @@ pub struct Match<'a> {
     plan: Plan,
     dice: Dice,
     checker: Checker,
+    /// That of the server's first run, once it has been restarted.
+    past: Option<Checker>,
+    door: Door,
+    /// The server's game has yet to have its first frame.
+    is_server_new: bool,
     log: &'a mut Log,
     machines: Vec<Machine>,
     /// When the server's stall is over.
@@ -60,8 +70,10 @@ pub struct Match<'a> {
 
 #[derive(Default)]
 struct Gathered {
-    server_events: Vec<ServerEvent>,
+    server_events: Vec<(Duration, ServerEvent)>,
     unreadable: Option<String>,
+    /// Of the whole match.
+    datagrams: DefaultHasher,
 }
 
 impl<'a> Match<'a> {
@@ -70,14 +82,9 @@ impl<'a> Match<'a> {
         let plan = Plan::new(&mut dice, log);
         let mut bed = Testbed::new(plan.setup.clone(), seed).map_err(|error| error.to_string())?;
         let (weather, gathered) = (Arc::<AtomicU32>::default(), Rc::<RefCell<Gathered>>::default());
-        let sky = weather.clone();
-        bed.server.set_relevancy_test(move |_, player, actor| {
-            passes_test(sky.load(Ordering::Relaxed), player, actor)
-        });
-        bed.server.set_tracing(true);
         let (for_server, for_clients) = (gathered.clone(), gathered.clone());
-        bed.on_server_event(move |_, event| {
-            for_server.borrow_mut().server_events.push(event.clone())
+        bed.on_server_event(move |server, event| {
+            for_server.borrow_mut().server_events.push((server.now(), event.clone()))
         });
         bed.on_client_event(move |_, client, event| {
             if !is_readable(client, event) {
@@ -85,22 +92,56 @@ impl<'a> Match<'a> {
                     Some(format!("nothing can be read at {event:?}"));
             }
         });
-        let checker = Checker::new(plan.setup.settings.relevant_timeout, plan.may_overflow);
-        Ok(Self {
+        let for_network = gathered.clone();
+        bed.network.set_filter(move |packet| {
+            for_network.borrow_mut().datagrams.write(packet.bytes);
+            Fate::Pass
+        });
+        let mut this = Self {
             bed,
+            checker: Checker::new(plan.rules),
+            past: None,
+            door: Door::new(plan.identity),
+            is_server_new: true,
             plan,
             dice,
-            checker,
             log,
             machines: Vec::new(),
             server_wakes: Duration::ZERO,
             weather,
             gathered,
-        })
+        };
+        this.equip_server();
+        Ok(this)
+    }
+
+    fn equip_server(&mut self) {
+        let (server, sky) = (&mut self.bed.server, self.weather.clone());
+        server.set_relevancy_test(move |_, player, actor| {
+            passes_test(sky.load(Ordering::Relaxed), player, actor)
+        });
+        server.set_tracing(true);
+        self.door.install(server);
+        self.is_server_new = true;
+    }
+
+    /// The server crashes and starts afresh, once in a match at most.
+    fn restart_server(&mut self) -> bool {
+        if self.past.is_some() {
+            return false;
+        }
+        self.bed.restart_server();
+        self.equip_server();
+        let next = self.checker.successor();
+        self.past = Some(std::mem::replace(&mut self.checker, next));
+        for machine in &mut self.machines {
+            machine.is_orphan = self.bed[machine.peer].connection().is_some();
+        }
+        true
     }
 
     pub fn play(mut self) -> Checked {
-        self.tick(|game| game.populate())?;
+        self.tick(|_| Ok(()))?;
         (0..self.plan.people).for_each(|person| self.start_machine(person));
         for _ in 0..self.plan.ticks {
             self.tick(|game| game.play())?;
@@ -114,29 +155,37 @@ impl<'a> Match<'a> {
     /// Runs one frame of every end that is not stalled, with `play` as the server's game, and checks it.
     fn tick(&mut self, play: impl FnOnce(&mut Game<'_>) -> Checked) -> Checked {
         self.log.tick += 1;
+        if !self.bed.is_server_paused {
+            self.answer_logins();
+        }
         let (now, mut outcome) = (self.bed.now() + self.bed.tick, Ok(()));
-        let Self { plan, dice, checker, log, weather, gathered, .. } = self;
+        let Self { plan, dice, checker, door, is_server_new, log, weather, gathered, .. } = self;
         self.bed.step_with(|server| {
             let mut game = Game { server, plan, dice, checker, log };
             let events = std::mem::take(&mut gathered.borrow_mut().server_events);
-            outcome = game.handle(&events).and_then(|()| play(&mut game));
+            outcome = game
+                .handle(&door.take_logins(), &events)
+                .and_then(|()| if std::mem::take(is_server_new) { game.populate() } else { Ok(()) })
+                .and_then(|()| play(&mut game));
             weather.store(checker.model.weather, Ordering::Relaxed);
             checker.on_flush(now);
         });
         outcome?;
         self.bed.server_events();
-        for machine in self.machines.iter_mut().filter(|machine| !machine.is_stalled()) {
-            let events = self.bed.events(machine.peer);
-            let id = machine.session;
-            events.iter().for_each(|it| self.log.say(format_args!("client {id}: {it:?}")));
-            let checked =
-                self.checker.on_client_frame(id, &self.bed[machine.peer], &events, self.log);
-            checked.map_err(|problem| format!("{problem} (connection {id})"))?;
-            // The next connection waits while this one's last calls are on their way.
-            let is_over = self.checker.sessions[id].is_over;
-            machine.session = machine.next_session.take_if(|_| is_over).unwrap_or(id);
-        }
+        (0..self.machines.len()).try_for_each(|at| self.check_client_frame(at))?;
         self.gathered.borrow_mut().unreadable.take().map_or(Ok(()), Err)
+    }
+
+    /// The game's backend answers between two frames.
+    fn answer_logins(&mut self) {
+        let server = &mut self.bed.server;
+        let answered = self.door.answer_some(server, &mut self.dice);
+        self.log.tally.add("login answered later", answered as u64);
+        while answered > 0
+            && let Some(event) = server.poll_event()
+        {
+            self.gathered.borrow_mut().server_events.push((server.now(), event));
+        }
     }
 
     /// Ticks until `is_done` has held for a few ticks: one end may be done just before it hears from the other.
@@ -175,6 +224,11 @@ impl<'a> Match<'a> {
             let (id, client) = (machine.session, &self.bed[machine.peer]);
             let checked = self.checker.check_convergence(id, client, self.log);
             checked.map_err(|problem| format!("{problem} (connection {id})"))?;
+            let old_actors = self.past.iter().flat_map(|past| &past.model.entities);
+            for actor in old_actors.filter(|it| Class::OF_THE_GAME.contains(&it.class)) {
+                let is_named = client.contains(actor.id) || self.bed.server.contains(actor.id);
+                ensure!(!is_named, "the id of {actor} names an actor of the next server");
+            }
             self.log.tally.add("bunches dropped", client.counters().bunches_dropped);
             let bytes = self.bed.network.bytes_sent(machine.peer, Direction::ToClient);
             self.log.tally.add("bytes to clients", bytes);
@@ -194,6 +248,7 @@ impl<'a> Match<'a> {
         self.machines.iter().all(is_calm)
             && seated.all(|session| !self.checker.sessions[session].is_over)
             && self.bed.server.is_settled()
+            && self.door.is_settled()
     }
 
     fn empty(&mut self) -> Checked {
@@ -212,6 +267,7 @@ impl<'a> Match<'a> {
             );
         }
         self.log.tally.add("ticks", self.log.tick.into());
+        self.log.tally.add("checksum", self.gathered.borrow().datagrams.finish() >> 32);
         Ok(())
     }
 }

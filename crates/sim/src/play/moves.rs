@@ -7,15 +7,15 @@ use bunchwire::{ActorId, CallError, Dormancy, EndReason, Keep, Relevancy, Viewpo
 
 use super::game::{Game, accepted};
 use super::plan::LOWEST_FREQUENCY;
-use super::{Move, can};
+use super::{Move, can, limits};
 use crate::Checked;
 use crate::check::Route;
 use crate::classes::{Letter, MAPS, Murmur, Part, Rock, Shout, Tell, Unit, Whisper};
 use crate::model::{End, Key, Presence};
-use crate::values::{Class, Fields, filler, position_of, random_place};
+use crate::values::{Class, position_of, random_place};
 
 /// `None` or `false` if there was nothing to do it to.
-type Done = Option<Checked<bool>>;
+pub type Done = Option<Checked<bool>>;
 
 type Act = fn(&mut Game<'_>) -> Done;
 
@@ -28,7 +28,11 @@ pub const MOVES: &[Move<Act>] = &[
     }),
     can("move", 60, move_actor),
     can("change properties", 160, change),
-    can("set a large value", 2, set_large_value),
+    can("set a large value", 2, limits::set_large_value),
+    can("move a giant's contents", 10, limits::move_contents),
+    can("write a label up to its limit", 3, |game| limits::write_label(game, 0)),
+    can("write a label past its limit", 3, |game| limits::write_label(game, 1)),
+    can("set a number past its range", 1, limits::overheal),
     can("change owner", 24, set_owner),
     can("possess", 8, possess),
     can("unpossess", 2, unpossess),
@@ -77,6 +81,12 @@ pub const MOVES: &[Move<Act>] = &[
     can("keep only the pawn", 2, keep_only_pawn),
     can("kick", 1, kick),
     can("travel", 1, travel),
+    can("travel and give all players pawns", 1, |game| {
+        Some(travel(game)?.and_then(|_| {
+            let players: Vec<_> = game.server.players().map(|player| player.id).collect();
+            players.into_iter().try_for_each(|player| game.give_pawn(player)).map(|()| true)
+        }))
+    }),
 ];
 
 fn spawn(game: &mut Game<'_>) -> Done {
@@ -121,19 +131,6 @@ fn change(game: &mut Game<'_>) -> Done {
     let indices: Vec<_> =
         (0..game.dice.one_of([1, 2, 6])).map(|_| game.dice.below(count)).collect();
     Some(game.change(key, &indices).map(|()| true))
-}
-
-fn set_large_value(game: &mut Game<'_>) -> Done {
-    let key = game.pick(|entity| entity.class == Class::Unit)?;
-    let (unit, index) = (game.server.handle::<Unit>(game.id(key))?, Unit::BLOB.index());
-    // Several of the largest would rightly overflow a connection.
-    let is_first = game.log.tally.count("set a large value") == 0;
-    let bytes = if is_first { game.plan.largest_value } else { 1000 + game.dice.below(3000) };
-    game.log.say(format_args!("set blob of {unit} to {bytes} bytes"));
-    game.server[unit].blob = filler(game.dice.fresh(), bytes);
-    game.checker.model.set(key, index, game.server[unit].value(index));
-    game.checker.model.record(key);
-    Some(Ok(true))
 }
 
 /// Tells the model of an operation, unless the server found that it would make a circle.
@@ -270,7 +267,7 @@ fn set_priority(game: &mut Game<'_>) -> Done {
 }
 
 fn set_frequency(game: &mut Game<'_>) -> Done {
-    let key = game.pick(|_| true)?;
+    let key = game.pick(|entity| entity.past_limits == 0)?;
     let frequency = game.dice.one_of([None, Some(LOWEST_FREQUENCY as f32), Some(12.0)]);
     game.checker.model[key].lag = game.plan.lag;
     game.log.say(format_args!("the update frequency of {} is {frequency:?}", game.id(key)));
@@ -336,20 +333,24 @@ fn call_as<T: Has<Tell> + Has<Whisper> + Has<Shout> + Has<Murmur>>(
 
 fn keep_only_pawn(game: &mut Game<'_>) -> Done {
     let id = game.pick_player().filter(|player| player.session().is_some())?.id;
-    game.checker.model.player_mut(id)?.keeps_only_pawn = true;
+    let (window, envelope) = (Duration::from_secs(3), game.plan.setup.settings.envelope);
+    let player = game.checker.model.player_mut(id).filter(|it| !it.is_kicked)?;
+    player.keeps_only_pawn = true;
+    player.window =
+        if game.plan.identity.finds_players(envelope) { window } else { Duration::ZERO };
     game.log.say(format_args!("only the pawn of {id:?} is to be kept"));
-    Some(accepted(game.server.set_keep(id, Keep::Pawn(Duration::from_secs(3)))))
+    Some(accepted(game.server.set_keep(id, Keep::Pawn(window))))
 }
 
 fn kick(game: &mut Game<'_>) -> Done {
-    let player = game
-        .pick_player()
-        .filter(|it| matches!(it.presence, Presence::Seated(_) | Presence::Away))?;
+    let player = game.pick_player().filter(|it| it.session().is_some() || it.is_kept())?;
     let (id, session) = (player.id, player.session().filter(|_| !player.is_child));
     match session {
         Some(session) => game.checker.sessions[session].expect_end(EndReason::Kicked),
         None => game.checker.unseat(id, Presence::Dismissed),
     }
+    let player = game.checker.model.player_mut(id)?;
+    (player.window, player.is_kicked) = (Duration::ZERO, true);
     game.log.say(format_args!("kick {id:?}"));
     Some(accepted(game.server.kick(id, "simulated")))
 }

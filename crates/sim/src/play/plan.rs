@@ -6,7 +6,9 @@ use std::time::Duration;
 use bunchwire::config::WireLayout;
 use bunchwire::{Envelope, Schema, Setup};
 
+use super::door::Identity;
 use super::{Move, clients, faults, moves};
+use crate::check::Rules;
 use crate::dice::Dice;
 use crate::model::Frame;
 use crate::tally::Log;
@@ -25,9 +27,10 @@ pub struct Plan {
     pub actors: usize,
     /// The most frames by which an update frequency holds a change back.
     pub lag: Frame,
-    pub largest_value: usize,
-    /// `MaxBufferedBytes` is so low that a connection may rightly end with `overflow`.
-    pub may_overflow: bool,
+    /// The link is fast enough for one actor whose contents are near their limit.
+    pub has_giant: bool,
+    pub identity: Identity,
+    pub rules: Rules,
     pub game: Mix,
     pub clients: Mix,
     pub faults: Mix,
@@ -98,26 +101,49 @@ impl Plan {
         settings.reconnect_window = Duration::from_secs(dice.one_of([0, 2, 10, 10]));
         settings.connection_timeout = CONNECTION_TIMEOUT;
         settings.initial_connect_timeout = Duration::from_secs(30);
-        settings.max_players = 1000;
+        settings.max_players = dice.one_of([0, 1000, 2, 3, 6]);
+        settings.auto_reconnect = dice.chance(0.5);
+        let identity = choose(
+            dice,
+            log,
+            [
+                ("identity: key", Identity::Key),
+                ("identity: ticket", Identity::Ticket),
+                ("identity: hook", Identity::Hook),
+            ],
+        );
+        // Sixteen such positions still add up exactly in an `f32`.
+        dice.centre =
+            choose(dice, log, [("world: near", 0), ("world: near", 0), ("world: far", 800_000)]);
+        let has_ids = identity.finds_players(settings.envelope);
         let may_overflow = dice.chance(0.12);
         if may_overflow {
             settings.max_buffered_bytes = dice.one_of([5000, 12_000]);
         }
         let is_fast = !may_overflow && !(1..100_000).contains(&settings.max_client_rate);
         log.say(format_args!(
-            "{} ticks a second, RelevantTimeout {:?}, ReconnectWindow {:?}, MaxBufferedBytes {}",
+            "{} ticks a second, RelevantTimeout {:?}, ReconnectWindow {:?}, MaxBufferedBytes {}, \
+             MaxPlayers {}, bAutoReconnect {}",
             settings.net_server_max_tick_rate,
             settings.relevant_timeout,
             settings.reconnect_window,
-            settings.max_buffered_bytes
+            settings.max_buffered_bytes,
+            settings.max_players,
+            settings.auto_reconnect
         ));
         Self {
             people: 2 + dice.below(2),
             ticks: dice.within(100..=320) as u32,
             actors: dice.one_of([6, 14, 30]),
             lag: settings.net_server_max_tick_rate / LOWEST_FREQUENCY + 2,
-            largest_value: if is_fast && dice.chance(0.03) { 300_000 } else { 6000 },
-            may_overflow,
+            has_giant: is_fast && dice.chance(0.04),
+            identity,
+            rules: Rules {
+                relevant_timeout: settings.relevant_timeout,
+                reconnect_window: if has_ids { settings.reconnect_window } else { Duration::ZERO },
+                seats: settings.max_players as usize,
+                may_overflow,
+            },
             game: Mix::new(moves::MOVES, dice),
             clients: Mix::new(clients::MOVES, dice),
             faults: Mix::new(faults::MOVES, dice),

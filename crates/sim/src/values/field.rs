@@ -26,7 +26,8 @@ fn references(targets: &[Option<ActorId>]) -> Value {
 }
 
 pub fn random_place(dice: &mut Dice) -> Place {
-    [dice.within(-480..=480), dice.within(-320..=320), dice.within(-100..=100)]
+    let [x, y, z] = [480, 320, 100].map(|reach| dice.within(-reach..=reach));
+    [x + dice.centre, y - dice.centre, z]
 }
 
 pub fn position_of(place: Place) -> [f32; 3] {
