@@ -127,7 +127,11 @@ fn numbers_are_clamped_and_a_reference_to_the_dead_reads_as_none() {
     ok(bw_destroy(server.0, beacon));
     assert_eq!(server.get::<i32>(ship, trim, BW_TYPE_I32), [100]);
     assert_eq!(server.get::<u64>(ship, serial, BW_TYPE_U64), [0]);
-    assert_eq!(server.get::<f32>(ship, position, BW_TYPE_F32), [0.0, 10_000.0, -10_000.0]);
+    let end_of_the_world = 2f32.powi(40) / 100.0;
+    assert_eq!(
+        server.get::<f32>(ship, position, BW_TYPE_F32),
+        [0.0, end_of_the_world, -end_of_the_world]
+    );
     assert_eq!(server.get::<u64>(ship, target, BW_TYPE_ACTOR), [0]);
 }
 

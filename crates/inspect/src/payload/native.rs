@@ -69,10 +69,12 @@ impl Native {
 
     pub fn read(&mut self, message: &Message<'_>, paths: &Paths, ledger: &mut Ledger<'_>) {
         let (place, mut bits, why_opaque) = (message.place, message.payload, self.why_opaque());
+        let mut rest = bits;
         if message.header.close.is_some()
             && !message.header.open
-            && let Ok(heard @ 1..) = Observer::read_calls_heard(&mut bits)
+            && let Ok(heard @ 1..) = Observer::read_calls_heard(&mut rest)
         {
+            bits = rest;
             let spent = message.payload.len() - bits.len();
             ledger.spend(place, Part::Framing, spent);
             ledger.tell(place, EventKind::Message, spent, &|| {
@@ -104,7 +106,7 @@ impl Native {
                 self.tell_call(place, actor, &call, bits.len(), ledger);
             }
             (Ok(Observation::Opaque), _) | (Ok(_), None) => {
-                give_up(message, why_opaque, "", ledger)
+                give_up(message, bits.len(), why_opaque, "", ledger)
             }
             (Ok(observation), Some(actor)) => {
                 if matches!(observation, Observation::Spawn) {
@@ -113,7 +115,9 @@ impl Native {
                 }
                 tell_values(&self.observer, place, actor, &observation, bits.len(), ledger);
             }
-            (Err(malformed), _) => give_up(message, NOT_UNDERSTOOD, malformed.0, ledger),
+            (Err(malformed), _) => {
+                give_up(message, bits.len(), NOT_UNDERSTOOD, malformed.0, ledger)
+            }
         }
         ledger.recharge(before, occupant.footprint());
         self.channels.insert(message.header.channel, occupant);
@@ -253,11 +257,12 @@ fn tell_values(
 
 fn give_up(
     message: &Message<'_>,
+    unread: usize,
     cause: &'static str,
     detail: &'static str,
     ledger: &mut Ledger<'_>,
 ) {
     ledger.problem(Subject::Message, cause, detail);
-    ledger.spend(message.place, Part::NotUnderstood, message.payload.len());
+    ledger.spend(message.place, Part::NotUnderstood, unread);
     message.tell_bytes(ledger);
 }

@@ -86,7 +86,6 @@ pub(super) struct Gate {
     tickets: Option<crate::session::TicketKey>,
     pub admission: Admission,
     /// A `now`, and the Unix time that it was.
-    #[cfg_attr(not(feature = "tickets"), expect(dead_code))]
     wall_clock: (Duration, Duration),
 }
 
