@@ -4,8 +4,7 @@ use std::any::TypeId;
 use std::ops::Deref;
 
 use bevy_ecs::prelude::*;
-use bunchwire::schema::Kind;
-use bunchwire::{ActorId, Call, CallError, Rpc, Schema};
+use bunchwire::{ActorId, Call, CallError, Client, Rpc, Server};
 
 use crate::Remote;
 use crate::map::ActorMap;
@@ -80,7 +79,10 @@ impl CallExt for EntityCommands<'_> {
             entity: self.id(),
             name: std::any::type_name::<R>(),
             type_id: TypeId::of::<R>(),
-            write_args: Box::new(move |kind, out| rpc.write_args(kind, out)),
+            make: Box::new(move |caller, actor| match caller {
+                Caller::Server(server) => server.call_any(actor, rpc),
+                Caller::Client(client) => client.call_any(actor, rpc),
+            }),
         };
         self.commands().queue(move |world: &mut World| {
             let is_remote = world.get::<Remote>(call.entity).is_some();
@@ -88,7 +90,13 @@ impl CallExt for EntityCommands<'_> {
             match (is_remote, outbox.as_mut()) {
                 (false, Outbox { of_server: Some(calls), .. })
                 | (_, Outbox { of_client: Some(calls), .. }) => calls.push(call),
-                _ => _ = world.write_message(call.failure(not_replicated())),
+                _ => {
+                    _ = world.write_message(failure(
+                        call.entity,
+                        call.name,
+                        CallError::NotListed(call.name),
+                    ))
+                }
             }
         });
         self
@@ -102,44 +110,41 @@ pub(crate) struct Outbox {
     pub of_client: Option<Vec<Outgoing>>,
 }
 
-type WriteArgs = dyn Fn(&Kind, &mut Vec<u64>) + Send + Sync;
+pub(crate) enum Caller<'a> {
+    Server(&'a mut Server),
+    Client(&'a mut Client),
+}
+
+type MakeCall = dyn FnOnce(Caller<'_>, ActorId) -> Result<(), CallError> + Send + Sync;
 
 pub(crate) struct Outgoing {
     entity: Entity,
     name: &'static str,
     type_id: TypeId,
-    write_args: Box<WriteArgs>,
-}
-
-fn not_replicated() -> CallError {
-    CallError::Invalid("the entity has no replicated component that lists this RPC".into())
+    make: Box<MakeCall>,
 }
 
 impl Outgoing {
-    /// Hands `send` the actor, the index of the RPC, and the words of the arguments with whether any was clamped.
-    pub fn send(
-        self,
-        schema: &Schema,
-        map: &ActorMap,
-        send: impl FnOnce(ActorId, usize, (Vec<u64>, bool)) -> Result<(), CallError>,
-    ) -> Option<CallFailed> {
-        let found = map.parts(self.entity).iter().find_map(|part| {
-            let rpcs = &schema.classes()[part.class].rpcs;
-            let index = rpcs.iter().position(|it| it.type_id == Some(self.type_id))?;
-            let mut words = Vec::new();
-            let write = || map.crossing(|| (self.write_args)(&rpcs[index].args, &mut words));
-            let (_, is_clamped) = bunchwire::internals::watch_clamps(write);
-            Some((part.actor, index, (words, is_clamped)))
-        });
-        let outcome =
-            found.ok_or_else(not_replicated).and_then(|(a, index, words)| send(a, index, words));
-        outcome.err().map(|error| self.failure(error))
+    /// Makes the call on the first of the entity's actors whose class lists it.
+    pub fn send(self, map: &ActorMap, caller: Caller<'_>) -> Option<CallFailed> {
+        let Self { entity, name, type_id, make } = self;
+        let classes = match &caller {
+            Caller::Server(server) => server.schema().classes(),
+            Caller::Client(client) => client.schema().classes(),
+        };
+        let lists_it =
+            |class: usize| classes[class].rpcs.iter().any(|it| it.rust_type() == Some(type_id));
+        let outcome = match map.parts(entity).iter().find(|part| lists_it(part.class)) {
+            Some(part) => map.crossing(|| make(caller, part.actor)).0,
+            None => Err(CallError::NotListed(name)),
+        };
+        outcome.err().map(|error| failure(entity, name, error))
     }
+}
 
-    fn failure(&self, error: CallError) -> CallFailed {
-        log::warn!("{} was not called on {}: {error}", self.name, self.entity);
-        CallFailed { entity: self.entity, rpc: self.name, error }
-    }
+fn failure(entity: Entity, rpc: &'static str, error: CallError) -> CallFailed {
+    log::warn!("{rpc} was not called on {entity}: {error}");
+    CallFailed { entity, rpc, error }
 }
 
 /// Triggers a call, given the map, the entity and the player.

@@ -1,7 +1,6 @@
 //! Which entity each actor is, and references that cross between the two.
 
 use std::cell::RefCell;
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use bevy_ecs::entity::{EntityHashMap, MapEntities};
@@ -133,10 +132,8 @@ impl ActorMap {
         self.0.parts.get(&entity).map_or(&[], Vec::as_slice)
     }
 
-    /// The actors for which `is_wanted`, in the order of their ids, so that a run can be repeated.
-    pub fn select(&self, is_wanted: impl Fn(ActorId) -> bool) -> BTreeMap<ActorId, Entity> {
-        let all = self.0.entities.iter().map(|(&actor, &entity)| (actor, entity));
-        all.filter(|&(actor, _)| is_wanted(actor)).collect()
+    pub fn actors(&self) -> impl Iterator<Item = ActorId> {
+        self.0.entities.keys().copied()
     }
 
     pub fn insert(&mut self, entity: Entity, part: Part) {

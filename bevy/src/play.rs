@@ -122,13 +122,13 @@ pub(crate) fn add_timeline(app: &mut App) {
         .add_systems(PostUpdate, advance.in_set(Drawing::Advance));
 }
 
-pub(crate) fn add_interpolation<T: Replicated + Blend + PartialEq>(app: &mut App, class: usize) {
-    let interpolate = move |client: If<NonSend<NetClient>>,
-                            timeline: Res<NetTimeline>,
-                            mut tracks: ResMut<Tracks<T>>,
-                            mut shown: Query<&mut Shown<T>, With<Remote>>,
-                            mut leaving: Query<(Entity, &mut Leaving)>,
-                            mut commands: Commands| {
+pub(crate) fn add_interpolation<T: Replicated + Blend + PartialEq>(app: &mut App) {
+    let interpolate = |client: If<NonSend<NetClient>>,
+                       timeline: Res<NetTimeline>,
+                       mut tracks: ResMut<Tracks<T>>,
+                       mut shown: Query<&mut Shown<T>, With<Remote>>,
+                       mut leaving: Query<(Entity, &mut Leaving)>,
+                       mut commands: Commands| {
         tracks.0.update(&client, &timeline);
         let gone: HashMap<_, _> = leaving
             .iter()
@@ -140,7 +140,7 @@ pub(crate) fn add_interpolation<T: Replicated + Blend + PartialEq>(app: &mut App
             if let Ok((_, mut leaving)) = leaving.get_mut(entity) {
                 leaving.is_drawn = true;
             }
-            values::resolve(&mut value, &client.schema().classes()[class], &client.map);
+            values::resolve(&mut value, client.schema(), &client.map);
             match shown.get_mut(entity) {
                 Ok(mut shown) => _ = shown.set_if_neq(Shown(value)),
                 Err(_) => _ = commands.entity(entity).try_insert(Shown(value)),
@@ -178,7 +178,7 @@ where
                 .update(&mut client, timeline, &input.0, |pawn, input| step(world, pawn, input));
             announce(world, &client.map, actions);
             let (pawn, mut value) = (prediction.pawn()?, prediction.shown()?.clone());
-            values::resolve(&mut value, client.class_of(pawn)?, &client.map);
+            values::resolve(&mut value, client.schema(), &client.map);
             Some((client.entity(pawn)?, Shown(value)))
         });
         world.insert_non_send(client);
@@ -214,13 +214,11 @@ where
         }
         let actions = world.resource_scope(|world, mut inputs: Mut<Inputs<T>>| {
             server.events.iter().for_each(|event| inputs.0.on_event(&server, event));
-            inputs.0.apply(server.core(), |pawn, input| step(world, pawn, input))
+            inputs.0.apply(&mut server, |pawn, input| step(world, pawn, input))
         });
         for (mut pawn, link) in pawns.iter_mut(world) {
-            if let Some((mut value, class)) =
-                server.get(link.handle()).cloned().zip(server.class_of(link.handle()))
-            {
-                values::resolve(&mut value, class, &server.map);
+            if let Some(mut value) = server.get(link.handle()).cloned() {
+                values::resolve(&mut value, server.schema(), &server.map);
                 pawn.set_if_neq(value);
             }
         }

@@ -105,12 +105,8 @@ impl NetSchema {
         self.add_class::<T>(client::Hooks::of::<T>())
     }
 
-    fn next_class(&self) -> usize {
-        PLAYER_STATE + 1 + self.classes.len()
-    }
-
     fn add_class<T: Replicated>(mut self, client: client::Hooks) -> Self {
-        let class = self.next_class();
+        let class = PLAYER_STATE + 1 + self.classes.len();
         self.builder = self.builder.actor::<T>();
         self.classes.push(ClassHooks { server: server::Hooks::of::<T>(), client });
         self.on_server.push(Arc::new(move |app| server::add_class::<T>(app, class)));
@@ -119,8 +115,7 @@ impl NetSchema {
 
     /// As [`Self::actor`], and clients also get a [`Shown<T>`](crate::Shown) that moves smoothly between updates.
     pub fn interpolated<T: Replicated + Blend + PartialEq>(mut self) -> Self {
-        let class = self.next_class();
-        self.on_client.push(Arc::new(move |app| play::add_interpolation::<T>(app, class)));
+        self.on_client.push(Arc::new(play::add_interpolation::<T>));
         self.add_class::<T>(client::Hooks::of_interpolated::<T>())
     }
 
@@ -154,7 +149,7 @@ impl NetSchema {
         let schema = self.builder.clone().build()?;
         for class in schema.classes() {
             let is_listed = |id| self.rpcs.contains_key(&id);
-            if let Some(rpc) = class.rpcs.iter().find(|it| !it.type_id.is_some_and(is_listed)) {
+            if let Some(rpc) = class.rpcs.iter().find(|it| !it.rust_type().is_some_and(is_listed)) {
                 return Err(NetSchemaError::UnlistedRpc(format!("{}.{}", class.name, rpc.name)));
             }
         }
@@ -177,7 +172,7 @@ impl NetSchema {
     }
 
     pub(crate) fn deliverer(&self, call: &bunchwire::Call) -> Option<Deliver> {
-        *self.rpcs.get(&call.rpc().type_id?)?
+        *self.rpcs.get(&call.rpc().rust_type()?)?
     }
 
     /// What both plugins need of an app.

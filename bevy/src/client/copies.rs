@@ -1,8 +1,7 @@
 //! Keeping a client's entities equal to its actors.
 
 use bevy_ecs::prelude::*;
-use bunchwire::schema::Class;
-use bunchwire::{ActorId, Change, DespawnReason, PlayerState, Role};
+use bunchwire::{ActorId, Change, DespawnReason, PlayerState, Role, Schema};
 
 use super::{Leaving, NetClient};
 use crate::map::{ActorMap, Part, Removed};
@@ -34,20 +33,20 @@ pub(crate) struct Hooks {
 impl Hooks {
     pub fn of<T: Replicated>() -> Self {
         Self {
-            insert: |client, Part { actor, class }, entity| {
+            insert: |client, Part { actor, .. }, entity| {
                 let Some(mut value) = value_of::<T>(client, actor).cloned() else { return };
-                later(entity, class, move |entity, class, map| {
-                    values::resolve(&mut value, class, &map);
+                later(entity, move |entity, schema, map| {
+                    values::resolve(&mut value, schema, &map);
                     drop(map);
                     entity.insert(value);
                 });
             },
-            update: |client, Part { actor, class }, mask, entity| {
+            update: |client, Part { actor, .. }, mask, entity| {
                 let Some(value) = value_of::<T>(client, actor) else { return };
-                let words = values::words_of(value, &client.schema().classes()[class], mask);
-                later(entity, class, move |entity, class, map| {
+                let Some(snapshot) = client.schema().snapshot(value, mask) else { return };
+                later(entity, move |entity, _, map| {
                     if let Some(mut value) = entity.get_mut::<T>() {
-                        map.crossing(|| values::assign(&mut *value, class, mask, &words));
+                        map.crossing(|| snapshot.apply_to(&mut value));
                     }
                 });
             },
@@ -88,16 +87,15 @@ fn value_of<T: bunchwire::Actor>(client: &NetClient, actor: ActorId) -> Option<&
     client.get(client.handle(actor)?)
 }
 
-/// Queues `apply`, with a class and the map as it will then be. The game may despawn the entity first.
+/// Queues `apply`, with the schema and the map as it will then be. The game may despawn the entity first.
 fn later(
     mut entity: EntityCommands,
-    class: usize,
-    apply: impl FnOnce(&mut EntityWorldMut, &Class, ActorMap) + Send + 'static,
+    apply: impl FnOnce(&mut EntityWorldMut, &Schema, ActorMap) + Send + 'static,
 ) {
     entity.queue_silenced(move |mut entity: EntityWorldMut| {
         if let Some(client) = entity.world().get_non_send::<NetClient>() {
             let (schema, map) = (client.schema().clone(), client.map.clone());
-            apply(&mut entity, &schema.classes()[class], map);
+            apply(&mut entity, &schema, map);
         }
     });
 }

@@ -15,7 +15,7 @@ pub use copies::{Owned, Possessed, Remote};
 pub use leaving::Despawning;
 pub(crate) use leaving::Leaving;
 
-use crate::calls::{CallFailed, Outbox};
+use crate::calls::{CallFailed, Caller, Outbox};
 use crate::ends::{Inbox, Now, has_changed};
 use crate::map::ActorMap;
 use crate::{NetSchema, NetSystems, play};
@@ -139,13 +139,6 @@ impl NetClient {
         let Transport::Own(_, inbox) = &mut self.transport else { panic!("this client is on UDP") };
         inbox.push((from, datagram));
     }
-
-    fn next_event(&mut self) -> Option<ClientEvent> {
-        match &mut self.transport {
-            Transport::Udp(host) => host.poll_event(),
-            Transport::Own(client, _) => client.poll_event(),
-        }
-    }
 }
 
 impl Deref for NetClient {
@@ -217,7 +210,7 @@ fn receive(
             client.dispatch(now);
         }
     }
-    while let Some(event) = client.next_event() {
+    while let Some(event) = client.poll_event() {
         match event {
             ClientEvent::Spawned(actor) => copies::spawn(client, actor, &schema, &mut commands),
             ClientEvent::Changed(change) => copies::change(client, change, &schema, &mut commands),
@@ -256,11 +249,9 @@ fn send(
     now: Now,
 ) {
     let client = client.0.into_inner();
-    let (schema, map) = (client.schema().clone(), client.map.clone());
+    let map = client.map.clone();
     let calls = outbox.of_client.iter_mut().flat_map(|calls| calls.drain(..));
-    failures.write_batch(calls.filter_map(|call| {
-        call.send(&schema, &map, |actor, index, args| client.call_words(actor, index, args))
-    }));
+    failures.write_batch(calls.filter_map(|call| call.send(&map, Caller::Client(client))));
     match &mut client.transport {
         Transport::Udp(host) => host.end_frame(now.get()),
         Transport::Own(client, _) => client.flush(now.get()),

@@ -1,5 +1,7 @@
 //! Keeping the server's actors equal to its entities.
 
+use std::collections::BTreeSet;
+
 use bevy_app::prelude::*;
 use bevy_ecs::entity::{Entities, EntityHashSet};
 use bevy_ecs::entity_disabling::Disabled;
@@ -32,10 +34,10 @@ pub(crate) struct Hooks {
 impl Hooks {
     pub fn of<T: Replicated>() -> Self {
         Self {
-            insert: |server, Part { actor, class }, mut entity| {
+            insert: |server, Part { actor, .. }, mut entity| {
                 let Some(handle) = server.handle::<T>(actor) else { return };
                 let mut value = server[handle].clone();
-                values::resolve(&mut value, &server.schema().classes()[class], &server.map);
+                values::resolve(&mut value, server.schema(), &server.map);
                 entity.try_insert((value, Link(handle)));
             },
             remove: |mut entity| _ = entity.try_remove::<(T, Link<T>)>(),
@@ -66,8 +68,8 @@ pub(crate) fn add_class<T: Replicated>(app: &mut App, class: usize) {
         let server = server.0.into_inner();
         for (entity, value) in new {
             let spawned = match server.actor(entity) {
-                Some(parent) => server.core().spawn_sub_object(parent, value.clone()),
-                None => server.core().spawn(value.clone()).inspect(|_| server.spawned.push(entity)),
+                Some(parent) => server.spawn_sub_object(parent, value.clone()),
+                None => server.spawn(value.clone()).inspect(|_| server.spawned.push(entity)),
             };
             // A torn-off actor takes no parts, and the component stays the server's own.
             if let Ok(handle) = spawned {
@@ -116,9 +118,11 @@ impl<T: Replicated> Link<T> {
     /// Returns the entities that `value` refers to and that are no actors.
     pub fn write(&self, value: &T, server: &mut NetServer) -> Vec<Entity> {
         let (server, map) = server.split();
-        let Some(class) = server.class_of(self.0) else { return Vec::new() };
+        if !server.contains(self.0) {
+            return Vec::new();
+        }
         let mut value = value.clone();
-        let missed = values::resolve(&mut value, class, map);
+        let missed = values::resolve(&mut value, server.schema(), map);
         server[self.0] = value;
         missed
     }
@@ -143,15 +147,7 @@ pub(super) fn destroy(
     mut commands: Commands,
 ) {
     for actor in doomed.0.drain(..) {
-        // Sub-objects that have entities of their own end with it.
-        if server
-            .sub_objects(actor)
-            .into_iter()
-            .any(|part| server.entity(part) != server.entity(actor))
-        {
-            server.unsettle();
-        }
-        server.core().destroy(actor);
+        server.destroy(actor);
         // Components that are left on the entity start again, as a new actor.
         if let Some(Removed::Whole(entity, parts)) = server.map.remove(actor) {
             for class in parts.iter().filter_map(|part| schema.class(part.class)) {
@@ -167,10 +163,9 @@ pub(super) fn settle(
     schema: Res<NetSchema>,
     mut commands: Commands,
 ) {
-    if server.unsettled_until.is_none() {
-        return;
-    }
-    for actor in server.map.select(|actor| !server.contains(actor)).into_keys() {
+    let (gone, strangers) = differences(&server);
+    server.next_tick = server.tick_number();
+    for actor in gone {
         match server.map.remove(actor) {
             // A player that is kept as a pawn alone outlives its state, with nothing replicated on it.
             Some(Removed::Whole(entity, parts)) if parts[0].class == PLAYER_STATE => {
@@ -185,9 +180,6 @@ pub(super) fn settle(
         }
     }
 
-    // In the order of ids, a sub-object comes after its parent.
-    let mut strangers: Vec<_> = server.actors().filter(|&it| server.entity(it).is_none()).collect();
-    strangers.sort_unstable();
     let (core, map) = server.split();
     let adopted = Vec::from_iter(strangers.into_iter().filter_map(|actor| {
         let (actor, class) = core.locate(actor)?;
@@ -200,4 +192,18 @@ pub(super) fn settle(
         }
         (hooks.server.insert)(&server, part, commands.entity(entity));
     }
+}
+
+/// The entities' actors that are gone, and the actors that have no entity. In the order of ids, a
+/// sub-object comes after its parent.
+fn differences(server: &NetServer) -> (BTreeSet<ActorId>, BTreeSet<ActorId>) {
+    let journals = [server.journal(), server.next_journal()];
+    let unread = journals.into_iter().filter(|journal| journal.tick() >= server.next_tick);
+    let suspects: Vec<_> = match server.journal().tick() <= server.next_tick {
+        true => unread.flat_map(|it| it.spawned().iter().chain(it.destroyed())).copied().collect(),
+        // It has run without the plugin, and those journals are gone.
+        false => server.actors().chain(server.map.actors()).collect(),
+    };
+    let differs = |&actor: &ActorId| server.contains(actor) != server.entity(actor).is_some();
+    suspects.into_iter().filter(differs).partition(|&actor| !server.contains(actor))
 }

@@ -18,7 +18,7 @@ use bunchwire::{ActorId, PlayerId, Server, ServerEvent, Transmit};
 pub use owners::{OwnedBy, Owns};
 pub use players::{NeedsPawn, PlayerExpired, PlayerJoined, PlayerLeft, PossessedBy, Possesses};
 
-use crate::calls::{CallFailed, Outbox};
+use crate::calls::{CallFailed, Caller, Outbox};
 use crate::ends::{Inbox, Now, has_changed};
 use crate::map::ActorMap;
 use crate::{NetSchema, NetSystems};
@@ -63,8 +63,8 @@ pub struct NetServer {
     spawned: Vec<Entity>,
     /// This frame's, for those that apply inputs.
     pub(crate) events: Vec<ServerEvent>,
-    /// Actors may come or go without their entities, up to the flush of this tick.
-    unsettled_until: Option<u64>,
+    /// The first tick whose journal the entities have not followed to its end.
+    next_tick: u64,
     is_new: bool,
 }
 
@@ -100,7 +100,7 @@ impl NetServer {
             players: BTreeMap::new(),
             spawned: Vec::new(),
             events: Vec::new(),
-            unsettled_until: Some(0),
+            next_tick: 1,
             is_new: true,
         }
     }
@@ -137,12 +137,7 @@ impl NetServer {
 
     /// Takes the datagrams for the game's own transport, after [`NetSystems::Send`].
     pub fn transmits(&mut self) -> impl Iterator<Item = Transmit<'_>> {
-        self.core().transmits()
-    }
-
-    /// The server, for the plugin's own changes, which the entities have already.
-    pub(crate) fn core(&mut self) -> &mut Server {
-        self.split().0
+        self.split().0.transmits()
     }
 
     pub(crate) fn split(&mut self) -> (&mut Server, &mut ActorMap) {
@@ -150,10 +145,6 @@ impl NetServer {
             Transport::Udp(host) => (host, &mut self.map),
             Transport::Own(server, _) => (server, &mut self.map),
         }
-    }
-
-    fn unsettle(&mut self) {
-        self.unsettled_until = Some(self.tick_number());
     }
 }
 
@@ -168,11 +159,9 @@ impl Deref for NetServer {
     }
 }
 
-/// Has the next frame compare every actor with its entity, so avoid it in frames that need no change.
 impl DerefMut for NetServer {
     fn deref_mut(&mut self) -> &mut Server {
-        self.unsettle();
-        self.core()
+        self.split().0
     }
 }
 
@@ -253,7 +242,7 @@ fn receive(
         }
     }
     server.events.clear();
-    while let Some(event) = server.core().poll_event() {
+    while let Some(event) = server.poll_event() {
         match &event {
             ServerEvent::Rpc { player, call, .. } => {
                 if let Some((deliver, entity)) =
@@ -283,11 +272,8 @@ fn call(
     mut failures: MessageWriter<CallFailed>,
 ) {
     let (server, map) = server.0.into_inner().split();
-    let schema = server.schema().clone();
     let calls = outbox.of_server.iter_mut().flat_map(|calls| calls.drain(..));
-    failures.write_batch(calls.filter_map(|call| {
-        call.send(&schema, map, |actor, index, args| server.call_words(actor, index, args))
-    }));
+    failures.write_batch(calls.filter_map(|call| call.send(map, Caller::Server(server))));
 }
 
 fn send(mut server: If<NonSendMut<NetServer>>, now: Now) {

@@ -38,7 +38,7 @@ pub(super) fn sync_owners(
             None => server.actor(owner),
         });
         if server.owner(actor) != owner
-            && let Err(error) = server.core().set_owner(actor, owner)
+            && let Err(error) = server.set_owner(actor, owner)
         {
             log::warn!("{entity} cannot have that owner: {error}");
         }

@@ -98,7 +98,6 @@ pub(super) fn on_event(
         }
         _ => commands.write_message(PlayerExpired { player }),
     };
-    server.unsettle();
     true
 }
 
@@ -111,13 +110,11 @@ fn seat(server: &mut NetServer, id: PlayerId, player: Entity) {
 /// Despawns the players that the server has forgotten.
 pub(super) fn settle(server: If<NonSendMut<NetServer>>, mut commands: Commands) {
     let server = server.0.into_inner();
-    let Some(until) = server.unsettled_until else { return };
     let mut players = std::mem::take(&mut server.players);
-    for (_, entity) in players.extract_if(.., |&id, _| server.player(id).is_none()) {
+    for (_, entity) in players.extract_if(.., |&id, _| server.controller(id).is_none()) {
         commands.entity(entity).try_despawn();
     }
     server.players = players;
-    server.unsettled_until = Some(until).filter(|&until| server.tick_number() <= until);
 }
 
 /// Has each player possess what its entity says, and kicks those whose entities are gone.
@@ -136,8 +133,8 @@ pub(super) fn sync_pawns(
         if server.pawn(id) != pawn {
             // It fails only for an actor or player that has just ended, whose entity is about to go.
             _ = match pawn {
-                Some(pawn) => server.core().possess(id, pawn),
-                None => server.core().unpossess(id),
+                Some(pawn) => server.possess(id, pawn),
+                None => server.unpossess(id),
             };
         }
     }

@@ -1,7 +1,10 @@
-//! What Bunchwire's own tools, engine adapters and tests need, and a game does not. Nothing here, and
+//! What Bunchwire's own tools and tests need, and a game does not. Nothing here, and
 //! nothing else that the documentation hides, is promised to stay. Those crates pin this one's version.
 
+pub use crate::channel::reassembly::{Break, Joined, Piece, Reassembler, sequence_lead};
 pub use crate::channel::{Replay, Replayed, is_padding};
+pub use crate::codec::StateBunch;
+pub use crate::codec::observer::{Observation, ObservedActor, Observer};
 #[cfg(feature = "host")]
 pub use crate::host::{
     capture::create_private,
@@ -9,9 +12,11 @@ pub use crate::host::{
     socket::{Socket, SocketStats},
 };
 pub use crate::link::SealedDatagram;
-pub use crate::replication::observer::{Observation, ObservedActor, Observer, StateBunch};
-pub use crate::schema::clamps::watch_clamps;
-pub use crate::schema::error::ValueError;
+
+/// The value that a derive's conversion has written.
+pub fn value_of<'a>(kind: &'a crate::schema::Kind, words: &'a [u64]) -> crate::Value<'a> {
+    crate::Value::new(kind, words)
+}
 
 /// What the text of a `CloseReason` message says.
 pub fn decode_ending(text: &str) -> crate::Ending {

@@ -72,12 +72,13 @@
 // The derive macros name this crate by its path, here as in a game.
 extern crate self as bunchwire;
 
-mod bitset;
 #[cfg(feature = "browser")]
 pub mod browser;
 mod cache;
 mod channel;
+mod codec;
 pub mod config;
+mod delivery;
 #[cfg(feature = "host")]
 pub mod host;
 #[cfg(feature = "internals")]
@@ -85,27 +86,29 @@ pub mod host;
 pub mod internals;
 pub mod limits;
 mod link;
+mod mask;
 pub mod play;
-mod replication;
+pub mod relevancy;
+mod replica;
 pub mod schema;
 mod session;
 #[cfg(feature = "testkit")]
 pub mod testkit;
+mod trace;
 mod wire;
 mod wording;
+mod world;
 
 pub use channel::{ChannelState, DropReason, Traffic};
+pub use codec::{Call, CallError};
 #[doc(inline)]
 pub use config::{Emulation, Envelope, Settings};
 pub use link::{ParseKeyError, PublicKey, SecretKey, Transmit};
-pub use replication::{
-    Call, CallError, Change, ChannelStep, ChannelTrace, DespawnReason, Dormancy, PlayerId, Replica,
-    Role, Viewpoint, World, WorldError, relevancy,
-};
+pub use replica::{Change, DespawnReason, Replica, Role};
 #[doc(inline)]
 pub use schema::{
-    Actor, ActorId, Handle, ItemChange, Level, Net, PlayerController, PlayerState, Prop, Relevancy,
-    Rpc, Schema,
+    Actor, ActorId, Handle, ItemChange, Key, Level, Net, PlayerController, PlayerState, Prop,
+    Relevancy, Rpc, Schema, ToValue, Value,
 };
 pub use session::{
     Answer, ChannelError, ChannelEvent, ChannelId, ChannelInfo, CleanUpStep, Client, ClientError,
@@ -115,4 +118,6 @@ pub use session::{
 };
 #[cfg(feature = "tickets")]
 pub use session::{Ticket, TicketError, TicketKey};
+pub use trace::{ChannelStep, ChannelTrace};
 pub use wire::CloseReason;
+pub use world::{Dormancy, Journal, PlayerId, Viewpoint, World, WorldError};

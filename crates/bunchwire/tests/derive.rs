@@ -5,7 +5,7 @@
 use std::collections::{BTreeMap, HashMap};
 
 use bunchwire::schema::{
-    Actor, ActorId, Condition, Handle, Has, Hints, Kind, Net, Relevancy, Rpc, Schema, Target,
+    Actor, ActorId, Condition, Handle, Hints, Kind, Net, Relevancy, Rpc, Schema, Target,
 };
 use serde_json::{Value, json};
 
@@ -144,8 +144,9 @@ fn an_actor_is_rebuilt_from_its_words_without_what_it_skips() {
 
 #[test]
 fn words_mean_the_same_in_json() {
-    let shown =
-        properties(&character()).into_iter().map(|(kind, words)| kind.to_json(&mut &*words));
+    let shown = properties(&character())
+        .into_iter()
+        .map(|(kind, words)| bunchwire::internals::value_of(&kind, &words).to_json());
     let stances = json!([
         "Idle",
         {"Aiming": [3_141_593.0 / 1e6, 9]},
@@ -187,7 +188,7 @@ fn attributes_reach_the_description() {
     assert_eq!(property("portrait").kind, Kind::Bytes { max: 16 });
     assert_eq!(property("aim").kind, Kind::Rotation { bits: 9 });
     assert_eq!(class.property("debts"), Some(Character::DEBTS.index()));
-    assert_eq!(class.rpc("Wave"), Some(<Character as Has<Wave>>::INDEX));
+    assert_eq!(class.rpc("Wave"), Some(1));
     assert_eq!(
         [class, &Pet::class(), &Marker::class(), &Rock::class()].map(|class| class.relevancy),
         [
@@ -206,15 +207,21 @@ fn a_call_is_described_converted_and_validated() {
     assert_eq!((wave.target, wave.reliable), (Target::Multicast, false));
 
     Poke(5, "hi".into()).write_args(&poke.args, &mut words);
-    assert_eq!(poke.args_to_json(&words), [json!(5), json!("hi")]);
-    let rude = poke.args_from_json(&[json!(-1), json!("")]).unwrap();
+    assert_eq!(
+        Vec::from_iter(
+            bunchwire::internals::value_of(&poke.args, &words).parts().map(|it| it.to_json())
+        ),
+        [json!(5), json!("hi")]
+    );
+    let mut rude = Vec::new();
+    Poke(-1, String::new()).write_args(&poke.args, &mut rude);
     assert_eq!(Poke::read_args(&poke.args, &rude), Poke(-1, String::new()));
     assert_eq!(
         [words, rude].map(|words| poke.validate.unwrap()(&poke.args, &words)),
         [true, false]
     );
 
-    let refused = |values: &[Value]| poke.args_from_json(values).unwrap_err().to_string();
+    let refused = |values: &[Value]| poke.check_args(values).unwrap_err().to_string();
     assert_eq!(refused(&[]), "Poke takes 2 arguments, not 0");
     assert_eq!(
         refused(&[json!(1), json!("hello")]),

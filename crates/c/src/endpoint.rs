@@ -6,11 +6,11 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use bunchwire::host::{ClientHost, ServerHost, Ticker};
-use bunchwire::{ActorId, Call, Client, PlayerId, Schema, Server, Transmit, Url};
+use bunchwire::{ActorId, Call, Client, PlayerId, Schema, Server, Transmit, Url, Value};
 
 use crate::bw_status::*;
 use crate::error::{Error, Result};
-use crate::ids::Hints;
+use crate::ids::ActorHints;
 use crate::lent::Lent;
 use crate::{bw_actor, bw_datagram, bw_player};
 
@@ -44,11 +44,9 @@ pub struct Endpoint {
     pub player_text: Lent,
     pub class_names: Vec<Lent>,
     pub datagrams: Vec<bw_datagram>,
-    pub hints: Hints,
-    /// Values on their way, kept so that no read or write allocates.
-    pub words: Vec<u64>,
+    pub hints: ActorHints,
+    /// A value on its way out.
     pub bytes: Vec<u8>,
-    pub floats: Vec<f32>,
 }
 
 impl Endpoint {
@@ -65,9 +63,7 @@ impl Endpoint {
             endpoint_text: Lent::default(),
             player_text: Lent::default(),
             datagrams: Vec::new(),
-            hints: Hints::default(),
-            floats: Vec::new(),
-            words: Vec::new(),
+            hints: ActorHints::default(),
             bytes: Vec::new(),
         }
     }
@@ -136,13 +132,6 @@ impl Endpoint {
             side => Ok(side.client()?.open(url)?),
         }
     }
-
-    pub fn reconnect(&mut self) -> Result {
-        match &mut self.side {
-            Side::UdpClient(host) => Ok(host.reconnect()?),
-            side => Ok(side.client()?.reconnect()?),
-        }
-    }
 }
 
 impl Side {
@@ -183,11 +172,11 @@ impl End<'_> {
     }
 
     #[inline]
-    pub fn words(&self, actor: ActorId, property: usize, out: &mut Vec<u64>) {
-        match self {
-            Self::Server(server) => server.words(actor, property, out),
-            Self::Client(client) => client.words(actor, property, out),
-        }
+    pub fn value(&self, actor: ActorId, property: usize) -> Result<Value<'_>> {
+        Ok(match self {
+            Self::Server(server) => server.value(actor, property),
+            Self::Client(client) => client.value(actor, property),
+        }?)
     }
 }
 

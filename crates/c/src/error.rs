@@ -7,7 +7,6 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use bunchwire::config::ConfigError;
 use bunchwire::host::{HostError, KeyError};
-use bunchwire::internals::ValueError;
 use bunchwire::schema::SchemaError;
 use bunchwire::{CallError, ClientError, SetupError, UrlError, WorldError};
 
@@ -138,7 +137,6 @@ statuses! {
         _ => BW_ERROR_INVALID,
     }
     UrlError { _ => BW_ERROR_INVALID }
-    ValueError { _ => BW_ERROR_INVALID }
     SchemaError { _ => BW_ERROR_CONFIG }
     ConfigError { _ => BW_ERROR_CONFIG }
     SetupError { _ => BW_ERROR_CONFIG }

@@ -257,7 +257,7 @@ impl Endpoint {
     }
 
     fn rpc(&mut self, call: Call) -> bw_event {
-        let ((class, index, _), actor) = (call.words(), call.actor().guid());
+        let (class, index, actor) = (call.class_index(), call.rpc_index(), call.actor().guid());
         let event = self.event(BW_EVENT_RPC, &call.rpc().name, "");
         self.call = Some(call);
         bw_event { actor, actor_class: class_id(class), rpc: rpc_id(class, index), ..event }

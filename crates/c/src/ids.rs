@@ -33,9 +33,9 @@ pub fn no_actor(actor: bw_actor) -> Error {
 /// For each class, the actors of the last bulk write. A NetGUID alone costs a search, and an engine
 /// passes much the same array in every frame.
 #[derive(Default)]
-pub struct Hints(Vec<Vec<Option<ActorId>>>);
+pub struct ActorHints(Vec<Vec<Option<ActorId>>>);
 
-impl Hints {
+impl ActorHints {
     pub fn of(&mut self, class: usize, count: usize) -> &mut [Option<ActorId>] {
         self.0.resize_with(self.0.len().max(class + 1), Vec::new);
         self.0[class].resize(count, None);

@@ -112,9 +112,7 @@ impl Original {
         if !is_secret && !is_unresolved {
             return value.clone();
         }
-        let mut unsent = Vec::new();
-        property.kind.push_default(&mut unsent);
-        property.kind.to_json(&mut unsent.as_slice())
+        property.kind.default_value().to_json()
     }
 }
 

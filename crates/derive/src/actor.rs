@@ -200,9 +200,7 @@ fn rpcs(actor: &Ident, rpcs: &[Type]) -> Result<TokenStream> {
         }
         Ok(quote! {
             #[automatically_derived]
-            impl ::bunchwire::schema::Has<#rpc> for #actor {
-                const INDEX: usize = #index;
-            }
+            impl ::bunchwire::schema::Has<#rpc> for #actor {}
         })
     };
     rpcs.iter().enumerate().map(implement).collect()

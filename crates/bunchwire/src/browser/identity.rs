@@ -9,7 +9,7 @@ use super::{BrowserError, random_bytes, text};
 const FORMAT_VERSION: u32 = 1;
 
 #[derive(Deserialize)]
-struct Stored {
+struct StoredIdentity {
     version: u32,
     /// A later format may have anything here.
     #[serde(default)]
@@ -36,10 +36,10 @@ fn get_or_set(window: &Window, item: &str, value: String) -> Result<String, JsVa
 
 fn parse(item: String, stored: &str) -> Result<[u8; 32], BrowserError> {
     match serde_json::from_str(stored) {
-        Ok(Stored { version, .. }) if version > FORMAT_VERSION => {
+        Ok(StoredIdentity { version, .. }) if version > FORMAT_VERSION => {
             Err(BrowserError::NewerIdentity(item))
         }
-        Ok(Stored { version: FORMAT_VERSION, secret }) => {
+        Ok(StoredIdentity { version: FORMAT_VERSION, secret }) => {
             hex::deserialize(secret).map_err(|_| BrowserError::DamagedIdentity(item))
         }
         _ => Err(BrowserError::DamagedIdentity(item)),

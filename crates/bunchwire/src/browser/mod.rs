@@ -28,7 +28,7 @@ use ring::rand::{SystemRandom, generate};
 use web_sys::wasm_bindgen::{JsCast, JsValue};
 use web_sys::{Performance, js_sys};
 
-use self::socket::Socket;
+use self::socket::PageSocket;
 use crate::session::Clearance;
 use crate::{
     Client, ClientError, ClientEvent, EndReason, Envelope, SecretKey, Setup, SetupError, Url,
@@ -71,12 +71,11 @@ pub enum BrowserError {
 pub struct BrowserHost {
     client: Client,
     address: String,
-    socket: Option<Socket>,
+    socket: Option<PageSocket>,
     next_opening: Duration,
     /// Each name's key, which lasts this long even where the browser keeps nothing.
     keys: HashMap<String, SecretKey>,
     clock: Performance,
-    warning: Option<String>,
 }
 
 impl BrowserHost {
@@ -89,18 +88,18 @@ impl BrowserHost {
         let clock = window.performance().ok_or(BrowserError::NoWindow)?;
         let client = Client::new(setup, SecretKey::from_bytes(random_bytes()), random_bytes())?;
         let mut host = Self {
-            client: client.hosted(),
+            client,
             address: address.into(),
             socket: None,
             next_opening: Duration::ZERO,
             keys: HashMap::new(),
             clock,
-            warning: None,
         };
+        host.client.set_hosted();
         host.key_for(url)?;
         host.client.open_at(SERVER, url)?;
         host.socket =
-            Some(Socket::open(address).map_err(|error| BrowserError::Socket(text(&error)))?);
+            Some(PageSocket::open(address).map_err(|error| BrowserError::Socket(text(&error)))?);
         Ok(host)
     }
 
@@ -115,7 +114,7 @@ impl BrowserHost {
             }
             Envelope::Plain => (random_bytes(), None),
         };
-        self.warning = warning;
+        warning.into_iter().for_each(|text| self.client.emit(ClientEvent::Warning(text)));
         Ok(self.keys.entry(name.into()).or_insert(SecretKey::from_bytes(secret)).clone())
     }
 
@@ -126,7 +125,8 @@ impl BrowserHost {
 
     /// The first half of a frame: reads all that is waiting, and only then dispatches.
     pub fn begin_frame(&mut self, now: Duration) {
-        for datagram in self.socket.iter().flat_map(Socket::take_arrived) {
+        self.client.set_hosted();
+        for datagram in self.socket.iter().flat_map(PageSocket::take_arrived) {
             self.client.receive(now, SERVER, &datagram);
         }
         if self.socket.take_if(|socket| socket.is_closed()).is_some() {
@@ -139,18 +139,13 @@ impl BrowserHost {
         }
     }
 
-    /// The client's next event, or a warning that its identity is not kept.
-    pub fn poll_event(&mut self) -> Option<ClientEvent> {
-        self.client.poll_event().or_else(|| self.warning.take().map(ClientEvent::Warning))
-    }
-
     /// The second half of a frame: flushes and sends.
     pub fn end_frame(&mut self, now: Duration) {
         self.client.flush(now);
         for transmit in self.client.transmits() {
             if self.socket.is_none() && now >= self.next_opening {
                 self.next_opening = now + REOPEN_INTERVAL;
-                self.socket = Socket::open(&self.address).ok();
+                self.socket = PageSocket::open(&self.address).ok();
             }
             self.socket.iter().for_each(|socket| socket.send(transmit.bytes));
         }

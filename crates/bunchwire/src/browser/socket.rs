@@ -10,13 +10,13 @@ use web_sys::{BinaryType, MessageEvent, WebSocket};
 
 use crate::limits::{PACKET_WINDOW, WEBSOCKET_MESSAGE_BYTES, WEBSOCKET_QUEUE};
 
-pub(super) struct Socket {
+pub(super) struct PageSocket {
     inner: WebSocket,
     arrived: Rc<RefCell<Vec<Vec<u8>>>>,
     _on_message: Closure<dyn FnMut(MessageEvent)>,
 }
 
-impl Socket {
+impl PageSocket {
     pub fn open(address: &str) -> Result<Self, JsValue> {
         let (inner, arrived) = (WebSocket::new(address)?, Rc::new(RefCell::new(Vec::new())));
         let queue = arrived.clone();
@@ -51,7 +51,7 @@ impl Socket {
     }
 }
 
-impl Drop for Socket {
+impl Drop for PageSocket {
     fn drop(&mut self) {
         self.inner.set_onmessage(None);
         _ = self.inner.close();

@@ -2,6 +2,7 @@
 
 use std::collections::VecDeque;
 
+use super::ChannelIndex;
 use super::life::Purpose;
 use crate::wire::{BitReader, BitWriter};
 
@@ -11,7 +12,7 @@ pub(super) const BOOKKEEPING_BYTES: usize = 56;
 /// What the sender has to remember of a bunch once it is encoded.
 #[derive(Clone, Copy)]
 pub(super) struct Label {
-    pub index: u16,
+    pub index: ChannelIndex,
     /// All 16 bits of its place in the reliable order, if it has one.
     pub sequence: u16,
     /// While it is in flight, the low bits of its packet's number.

@@ -1,6 +1,6 @@
 //! What reading packets has to tell the layers above, in the order that it happened.
 
-use super::Kind;
+use super::{ChannelIndex, ChannelKind};
 use crate::wire::{BitReader, BitWriter, BunchHeader};
 
 /// Why a bunch was dropped. Its packet is still acknowledged.
@@ -22,36 +22,36 @@ pub enum DropReason {
 /// A whole message, in order.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Message<'a> {
-    pub index: u16,
-    pub kind: Kind,
+    pub index: ChannelIndex,
+    pub kind: ChannelKind,
     pub header: BunchHeader,
     pub payload: BitReader<'a>,
 }
 
 #[derive(Clone, Copy, Debug)]
-pub(crate) enum Event<M> {
-    /// Comes before the events that the verdict causes.
-    Verdict {
+pub(crate) enum Incoming<M> {
+    /// Comes before the events that the notification causes.
+    Notification {
         packet: u64,
         delivered: bool,
     },
     /// Every opening bunch of our channel is acknowledged.
-    Acknowledged(u16),
-    /// A message sent with [`Delivery::Receipt`](super::Delivery) has arrived.
-    Receipt(u16),
+    Acknowledged(ChannelIndex),
+    /// A message sent with [`Reliability::Receipt`](super::Reliability) has arrived.
+    Receipt(ChannelIndex),
     /// Our channel's close is acknowledged, and its index is free.
-    Freed(u16),
+    Freed(ChannelIndex),
     /// The peer's channel exists here.
-    Created(u16, Kind),
+    Created(ChannelIndex, ChannelKind),
     /// If its header closes the channel, that has already been pooled.
     Message(M),
-    Dropped(u16, DropReason),
+    Dropped(ChannelIndex, DropReason),
 }
 
 /// A message, as a range of the inbox's bits.
 #[derive(Clone, Copy)]
 struct Stored {
-    kind: Kind,
+    kind: ChannelKind,
     header: BunchHeader,
     start: usize,
     len: usize,
@@ -61,7 +61,7 @@ struct Stored {
 #[derive(Default)]
 pub(crate) struct Inbox {
     /// A message is its place in `messages`, which keeps the many other events small.
-    events: Vec<Event<usize>>,
+    events: Vec<Incoming<usize>>,
     messages: Vec<Stored>,
     payloads: BitWriter,
 }
@@ -74,39 +74,46 @@ impl Inbox {
     }
 
     #[inline]
-    pub fn events(&self) -> impl Iterator<Item = Event<Message<'_>>> {
+    pub fn events(&self) -> impl Iterator<Item = Incoming<Message<'_>>> {
         self.events.iter().map(|event| {
             event.map(|at| {
                 let Stored { kind, header, start, len } = self.messages[at];
                 let payload = self.payloads.reader().slice(start, len);
-                Message { index: header.channel as u16, kind, header, payload }
+                Message { index: ChannelIndex(header.channel as u16), kind, header, payload }
             })
         })
     }
 
     #[inline]
-    pub(super) fn push(&mut self, event: Event<std::convert::Infallible>) {
+    pub(super) fn push(&mut self, event: Incoming<std::convert::Infallible>) {
         self.events.push(event.map(|never| match never {}));
     }
 
-    pub(super) fn push_message(&mut self, kind: Kind, header: BunchHeader, payload: BitReader<'_>) {
-        self.events.push(Event::Message(self.messages.len()));
+    pub(super) fn push_message(
+        &mut self,
+        kind: ChannelKind,
+        header: BunchHeader,
+        payload: BitReader<'_>,
+    ) {
+        self.events.push(Incoming::Message(self.messages.len()));
         self.messages.push(Stored { kind, header, start: self.payloads.len(), len: payload.len() });
         self.payloads.append(payload);
     }
 }
 
-impl<M> Event<M> {
+impl<M> Incoming<M> {
     #[inline]
-    fn map<N>(self, convert: impl FnOnce(M) -> N) -> Event<N> {
+    fn map<N>(self, convert: impl FnOnce(M) -> N) -> Incoming<N> {
         match self {
-            Self::Verdict { packet, delivered } => Event::Verdict { packet, delivered },
-            Self::Acknowledged(index) => Event::Acknowledged(index),
-            Self::Receipt(index) => Event::Receipt(index),
-            Self::Freed(index) => Event::Freed(index),
-            Self::Created(index, kind) => Event::Created(index, kind),
-            Self::Message(message) => Event::Message(convert(message)),
-            Self::Dropped(index, reason) => Event::Dropped(index, reason),
+            Self::Notification { packet, delivered } => {
+                Incoming::Notification { packet, delivered }
+            }
+            Self::Acknowledged(index) => Incoming::Acknowledged(index),
+            Self::Receipt(index) => Incoming::Receipt(index),
+            Self::Freed(index) => Incoming::Freed(index),
+            Self::Created(index, kind) => Incoming::Created(index, kind),
+            Self::Message(message) => Incoming::Message(convert(message)),
+            Self::Dropped(index, reason) => Incoming::Dropped(index, reason),
         }
     }
 }

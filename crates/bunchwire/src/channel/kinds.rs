@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::ChannelIndex;
 use crate::config::ChannelDefinition;
 use crate::limits;
 use crate::wire::{ChannelName, Side};
@@ -9,11 +10,11 @@ use crate::wire::{ChannelName, Side};
 /// The longest name of a kind. It rides on every reliable bunch, beside a full payload.
 const NAME_BYTES: usize = 48;
 
-/// A position in [`Kinds`].
+/// A position in [`ChannelKinds`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Kind(u8);
+pub(crate) struct ChannelKind(u8);
 
-impl Kind {
+impl ChannelKind {
     pub const CONTROL: Self = Self(0);
     pub const ACTOR: Self = Self(1);
     /// Carries the updates of all acknowledged actor channels.
@@ -21,13 +22,13 @@ impl Kind {
 }
 
 #[derive(Debug)]
-pub(crate) struct Kinds {
+pub(crate) struct ChannelKinds {
     kinds: Vec<(ChannelDefinition, ChannelName)>,
     /// Where the client opens channels without a fixed index. The server's come after.
     client_indices: Range<u16>,
 }
 
-impl Kinds {
+impl ChannelKinds {
     pub fn new(definitions: &[ChannelDefinition]) -> Result<Self, String> {
         let named = |name: &str| {
             definitions.iter().find(|definition| definition.name.eq_ignore_ascii_case(name))
@@ -78,37 +79,46 @@ impl Kinds {
         }
     }
 
-    pub fn all(&self) -> impl Iterator<Item = Kind> + use<> {
-        (0..self.kinds.len() as u8).map(Kind)
+    pub fn all(&self) -> impl Iterator<Item = ChannelKind> + use<> {
+        (0..self.kinds.len() as u8).map(ChannelKind)
     }
 
-    pub fn definition(&self, kind: Kind) -> &ChannelDefinition {
+    pub fn definition(&self, kind: ChannelKind) -> &ChannelDefinition {
         &self.kinds[usize::from(kind.0)].0
     }
 
-    pub fn wire_name(&self, kind: Kind) -> &ChannelName {
+    pub fn wire_name(&self, kind: ChannelKind) -> &ChannelName {
         &self.kinds[usize::from(kind.0)].1
     }
 
-    pub fn by_wire_name(&self, name: &ChannelName) -> Option<Kind> {
+    pub fn by_wire_name(&self, name: &ChannelName) -> Option<ChannelKind> {
         self.all().find(|&kind| self.wire_name(kind) == name)
     }
 
     /// A kind that a game may send on.
-    pub fn own(&self, name: &str) -> Option<Kind> {
-        self.by_wire_name(&ChannelName::new(name)).filter(|kind| kind.0 > Kind::STATE.0)
+    pub fn own(&self, name: &str) -> Option<ChannelKind> {
+        self.by_wire_name(&ChannelName::new(name)).filter(|kind| kind.0 > ChannelKind::STATE.0)
     }
 
     /// The index of a kind whose channel both ends have from the start, and which never closes.
     /// One that both may open is among them, or else both could open it at once.
-    pub fn permanent_index(&self, kind: Kind) -> Option<u16> {
-        let kind = self.definition(kind);
-        kind.static_index.filter(|_| {
-            (kind.initial_server && kind.initial_client) || (kind.server_open && kind.client_open)
-        })
+    pub fn permanent_index(&self, kind: ChannelKind) -> Option<ChannelIndex> {
+        let it = self.definition(kind);
+        let is_permanent =
+            (it.initial_server && it.initial_client) || (it.server_open && it.client_open);
+        self.fixed_index(kind).filter(|_| is_permanent)
     }
 
-    pub fn may_open(&self, side: Side, kind: Kind) -> bool {
+    #[inline]
+    pub fn fixed_index(&self, kind: ChannelKind) -> Option<ChannelIndex> {
+        self.definition(kind).static_index.map(ChannelIndex)
+    }
+
+    pub fn state_index(&self) -> ChannelIndex {
+        self.fixed_index(ChannelKind::STATE).expect("`new` gives the state channel an index")
+    }
+
+    pub fn may_open(&self, side: Side, kind: ChannelKind) -> bool {
         let kind = self.definition(kind);
         if side == Side::Server { kind.server_open } else { kind.client_open }
     }
@@ -123,13 +133,13 @@ impl Kinds {
     }
 
     /// Whether the peer of `side` may open `kind` at `index`.
-    pub fn accepts(&self, side: Side, kind: Kind, index: u16) -> bool {
-        match (side, self.definition(kind).static_index) {
+    pub fn accepts(&self, side: Side, kind: ChannelKind, index: ChannelIndex) -> bool {
+        match (side, self.fixed_index(kind)) {
             // The server may have fixed kinds that this client has not heard of, which shifts its range.
             (Side::Client, None) => self.may_open(Side::Server, kind),
             (Side::Client, Some(fixed)) => self.may_open(Side::Server, kind) && index == fixed,
             (Side::Server, None) => {
-                self.may_open(Side::Client, kind) && self.client_indices.contains(&index)
+                self.may_open(Side::Client, kind) && self.client_indices.contains(&index.0)
             }
             (Side::Server, Some(fixed)) => self.may_open(Side::Client, kind) && index == fixed,
         }

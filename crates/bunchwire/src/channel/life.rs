@@ -5,7 +5,7 @@
 //! its peer:    Pooled → Awaited → Accepted → Pooled
 //! ```
 
-use super::Kind;
+use super::ChannelKind;
 use crate::limits;
 
 /// Reliable bunches are counted in this many blocks, which together make the window.
@@ -60,7 +60,7 @@ pub(super) enum Progress {
 
 /// The sequence numbers that precede each direction's first reliable bunch.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Origins {
+pub(super) struct FirstSequences {
     pub sent: u16,
     pub received: u16,
 }
@@ -68,7 +68,7 @@ pub(super) struct Origins {
 #[derive(Clone, Debug)]
 pub(super) struct Channel {
     pub life: Life,
-    pub kind: Kind,
+    pub kind: ChannelKind,
     /// Sequence numbers wrap at 16 bits here, and the wire has the low ten.
     pub last_sent: u16,
     pub last_received: u16,
@@ -79,10 +79,10 @@ pub(super) struct Channel {
 }
 
 impl Channel {
-    pub fn new(origins: Origins) -> Self {
+    pub fn new(origins: FirstSequences) -> Self {
         Self {
             life: Life::Pooled,
-            kind: Kind::default(),
+            kind: ChannelKind::default(),
             last_sent: origins.sent,
             last_received: origins.received,
             unacknowledged: 0,
@@ -131,7 +131,7 @@ impl Channel {
         &mut self,
         sequence: u16,
         purpose: Purpose,
-        origins: Origins,
+        origins: FirstSequences,
     ) -> Option<Progress> {
         self.in_window[block_of(sequence)] -= 1;
         self.unacknowledged -= 1;
@@ -154,7 +154,7 @@ impl Channel {
     }
 
     /// The opener's close has been delivered.
-    pub fn on_closed_by_peer(&mut self, origins: Origins) {
+    pub fn on_closed_by_peer(&mut self, origins: FirstSequences) {
         *self = Self { last_received: self.last_received, ..Self::new(origins) };
     }
 }

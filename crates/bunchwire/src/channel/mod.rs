@@ -3,10 +3,14 @@
 
 mod bunches;
 mod connection;
+mod ending;
 mod inbox;
+mod index;
 mod kinds;
 mod life;
+mod own;
 mod queue;
+pub(crate) mod reassembly;
 mod receive;
 #[cfg(feature = "internals")]
 mod replay;
@@ -16,19 +20,25 @@ mod traffic;
 #[cfg(any(feature = "testkit", feature = "internals"))]
 pub use connection::is_padding;
 pub(crate) use connection::{Connection, Filler, NoFiller, Port};
+pub(crate) use ending::undelivered;
+pub use ending::{EndReason, Ending};
 pub use inbox::DropReason;
-pub(crate) use inbox::{Event, Inbox, Message};
-pub(crate) use kinds::{Kind, Kinds};
+pub(crate) use inbox::{Inbox, Incoming, Message};
+pub(crate) use index::{CONTROL, ChannelIndex, ChannelSet, Run};
+pub(crate) use kinds::{ChannelKind, ChannelKinds};
 pub use life::ChannelState;
+pub(crate) use own::OwnChannels;
+pub use own::{ChannelError, ChannelEvent, ChannelId};
 #[cfg(feature = "internals")]
 pub use replay::{Replay, Replayed};
-pub(crate) use table::{Channels, Delivery, Mark};
+pub(crate) use table::{Channels, Mark, Reliability};
 pub use traffic::Traffic;
 
 use crate::wire::Malformed;
 
-/// The control channel's index.
-pub(crate) const CONTROL: u16 = 0;
+/// One connection of a server or client. No later one has the same.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct ConnectionId(pub(crate) u64);
 
 /// What a peer did that ends its connection.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -4,6 +4,7 @@
 
 use std::collections::BTreeMap;
 
+use super::ChannelIndex;
 use super::bunches::{Bunches, Extent, Label};
 use crate::wire::BitWriter;
 
@@ -14,9 +15,9 @@ pub(super) struct Queue {
     ready: Bunches,
     /// By channel, the fragments of large messages and the bunches beyond a full window. They take
     /// turns, so that neither holds up other channels.
-    backlog: BTreeMap<u16, Bunches>,
+    backlog: BTreeMap<ChannelIndex, Bunches>,
     backlogged: Extent,
-    /// The reliable bunches without a verdict, in the order of their packets.
+    /// The reliable bunches without a notification, in the order of their packets.
     in_flight: Bunches,
     unreliable: usize,
     pub resends: u64,
@@ -34,7 +35,7 @@ impl Queue {
     }
 
     #[inline]
-    pub fn has_backlog(&self, index: u16) -> bool {
+    pub fn has_backlog(&self, index: ChannelIndex) -> bool {
         !self.backlog.is_empty() && self.backlog.contains_key(&index)
     }
 
@@ -117,14 +118,14 @@ impl Queue {
         run.count > 0
     }
 
-    /// The reliable bunches of the oldest packet without a verdict, which is `packet`.
+    /// The reliable bunches of the oldest packet without a notification, which is `packet`.
     #[inline]
     pub fn sent_in(&self, packet: u64) -> impl Iterator<Item = &Label> {
         self.in_flight.labels().take_while(move |label| label.packet == packet as u16)
     }
 
     /// Forgets those bunches, or queues them again.
-    pub fn on_verdict(&mut self, packet: u64, delivered: bool) {
+    pub fn on_notification(&mut self, packet: u64, delivered: bool) {
         match self.sent_in(packet).fold(Extent::default(), Extent::and) {
             Extent { count: 0, .. } => {}
             sent if delivered => self.in_flight.remove(sent),

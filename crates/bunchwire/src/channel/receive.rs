@@ -3,59 +3,43 @@
 use std::collections::BTreeMap;
 
 use super::life::Life;
-use super::{CONTROL, Channels, DropReason, Event, Fault, Inbox};
+use super::reassembly::{Break, Joined, Reassembler, sequence_lead};
+use super::{CONTROL, ChannelIndex, Channels, DropReason, Fault, Inbox, Incoming};
 use crate::limits;
-use crate::wire::{BitReader, BitWriter, Bunch, BunchHeader, Fragment, Side, expand};
+use crate::wire::{BitReader, Bunch, BunchHeader, Side};
 
-/// What bits that are kept count against the connection's cap. Empty ones are not free.
-fn cost_of(bits: &BitWriter) -> usize {
-    bits.len() / 8 + 64
-}
-
-/// The message that a run of fragments is adding up to.
-struct Joining {
-    header: BunchHeader,
-    bits: BitWriter,
-    last_packet: u64,
-}
-
-/// What has arrived and cannot be delivered yet.
+/// The reassemblers of the few channels that have anything unfinished.
 #[derive(Default)]
 pub(super) struct Unfinished {
-    /// Reliable bunches ahead of a gap, by index and sequence number.
-    held: BTreeMap<(u16, u16), (BunchHeader, BitWriter)>,
-    /// By index and reliability, since an unreliable message can overtake a reliable one.
-    joining: BTreeMap<(u16, bool), Joining>,
-    pub cost: usize,
+    channels: BTreeMap<ChannelIndex, Reassembler>,
+    cost: usize,
 }
 
 impl Unfinished {
-    fn hold(&mut self, key: (u16, u16), header: BunchHeader, payload: BitReader<'_>) {
-        self.held.entry(key).or_insert_with(|| {
-            let payload = BitWriter::from(payload);
-            self.cost += cost_of(&payload);
-            (header, payload)
-        });
+    #[inline]
+    pub fn cost(&self) -> usize {
+        self.cost
     }
 
-    fn take_held(&mut self, key: (u16, u16)) -> Option<(BunchHeader, BitWriter)> {
-        self.held.remove(&key).inspect(|(_, payload)| self.cost -= cost_of(payload))
+    fn with<T>(&mut self, index: ChannelIndex, work: impl FnOnce(&mut Reassembler) -> T) -> T {
+        let mut reassembler = self.take(index);
+        let outcome = work(&mut reassembler);
+        if reassembler.cost() > 0 {
+            self.cost += reassembler.cost();
+            self.channels.insert(index, reassembler);
+        }
+        outcome
     }
 
-    fn take_joining(&mut self, key: (u16, bool)) -> Option<Joining> {
-        self.joining.remove(&key).inspect(|joining| self.cost -= cost_of(&joining.bits))
+    fn take(&mut self, index: ChannelIndex) -> Reassembler {
+        self.channels.remove(&index).inspect(|it| self.cost -= it.cost()).unwrap_or_default()
     }
 
     #[inline]
-    pub fn forget(&mut self, index: u16) {
-        if self.cost == 0 {
-            return;
+    pub fn forget(&mut self, index: ChannelIndex) {
+        if self.cost > 0 {
+            self.take(index);
         }
-        while let Some((&key, _)) = self.held.range((index, 0)..=(index, u16::MAX)).next() {
-            self.take_held(key);
-        }
-        self.take_joining((index, false));
-        self.take_joining((index, true));
     }
 }
 
@@ -68,18 +52,13 @@ impl Channels {
         inbox: &mut Inbox,
     ) -> Result<(), Fault> {
         let header = bunch.header;
-        let index = u16::try_from(header.channel)
-            .ok()
-            .filter(|&index| usize::from(index) < limits::CHANNELS);
+        let index = ChannelIndex::new(header.channel);
         let index = index.ok_or(Fault::Protocol("channel index over the limit"))?;
         let known = self.table.get(usize::from(index));
         let (life, last) = known.map_or((Life::Pooled, self.origins.received), |known| {
             (known.life, known.last_received)
         });
-        let ahead = header.sequence.map(|low| {
-            let last = u64::from(last) + (1 << 16);
-            expand(low.into(), BunchHeader::SEQUENCE_BITS, last) as i64 - last as i64
-        });
+        let ahead = header.sequence.map(|low| sequence_lead(last, low));
 
         let refusal = match life {
             Life::Closing if header.close.is_some() && index == CONTROL => None,
@@ -89,18 +68,18 @@ impl Channels {
             _ => None,
         };
         match (refusal, ahead) {
-            (Some(reason), _) => inbox.push(Event::Dropped(index, reason)),
-            (None, None) => self.join(packet, header, bunch.payload, inbox)?,
+            (Some(reason), _) => inbox.push(Incoming::Dropped(index, reason)),
+            (None, None) => self.join(index, packet, header, bunch.payload, inbox)?,
             // The peer's goodbye waits for nothing that our own close made us drop.
             (None, Some(_)) if life == Life::Closing => {
-                self.deliver(header, bunch.payload, inbox)?
+                self.deliver(index, header, bunch.payload, inbox)?
             }
-            (None, Some(1)) => self.receive_in_order(packet, header, bunch.payload, inbox)?,
-            (None, Some(ahead)) => self.unfinished.hold(
-                (index, last.wrapping_add(ahead as u16)),
-                header,
-                bunch.payload,
-            ),
+            (None, Some(1)) => {
+                self.receive_in_order(index, packet, header, bunch.payload, inbox)?
+            }
+            (None, Some(ahead)) => self.unfinished.with(index, |it| {
+                it.hold(last.wrapping_add(ahead as u16), header, bunch.payload, packet)
+            }),
         }
         if self.unfinished.cost > 0 && self.buffered() > self.cap {
             return Err(Fault::Overflow("too many bunches are held or half joined"));
@@ -111,7 +90,7 @@ impl Channels {
     /// Creates the channel that `bunch` begins, or says why it begins none.
     fn create(
         &mut self,
-        index: u16,
+        index: ChannelIndex,
         bunch: &Bunch<'_>,
         inbox: &mut Inbox,
     ) -> Result<Option<DropReason>, Fault> {
@@ -128,7 +107,7 @@ impl Channels {
         {
             Some(kind) => {
                 self.begin(index, kind, Life::Awaited);
-                inbox.push(Event::Created(index, kind));
+                inbox.push(Incoming::Created(index, kind));
                 Ok(None)
             }
             None if !header.open => Ok(Some(DropReason::NoChannel)),
@@ -144,86 +123,77 @@ impl Channels {
     /// Takes in the next reliable bunch, and the held ones that follow it.
     fn receive_in_order(
         &mut self,
+        index: ChannelIndex,
         packet: u64,
         header: BunchHeader,
         payload: BitReader<'_>,
         inbox: &mut Inbox,
     ) -> Result<(), Fault> {
-        let index = header.channel as u16;
-        let mut sequence = self.entry(index).last_received.wrapping_add(1);
-        self.entry(index).last_received = sequence;
-        self.join(packet, header, payload, inbox)?;
-        while let Some((header, payload)) =
-            self.unfinished.take_held((index, sequence.wrapping_add(1)))
+        self.advance(index);
+        self.join(index, packet, header, payload, inbox)?;
+        while self.unfinished.cost > 0
+            && let next = self.entry(index).last_received.wrapping_add(1)
+            && let Some(held) = self.unfinished.with(index, |it| it.release(next))
         {
-            sequence = sequence.wrapping_add(1);
-            self.entry(index).last_received = sequence;
-            self.join(packet, header, payload.reader(), inbox)?;
+            self.advance(index);
+            self.join(index, packet, held.header, held.bits.reader(), inbox)?;
         }
         Ok(())
+    }
+
+    fn advance(&mut self, index: ChannelIndex) {
+        let last = &mut self.entry(index).last_received;
+        *last = last.wrapping_add(1);
     }
 
     /// Adds a fragment to its message, and delivers what is whole.
     fn join(
         &mut self,
+        index: ChannelIndex,
         packet: u64,
         header: BunchHeader,
         payload: BitReader<'_>,
         inbox: &mut Inbox,
     ) -> Result<(), Fault> {
-        let Some(Fragment { first, last, .. }) = header.fragment else {
-            return self.deliver(header, payload, inbox);
+        let Some(fragment) = header.fragment else {
+            return self.deliver(index, header, payload, inbox);
         };
-        let key @ (index, reliable) = (header.channel as u16, header.is_reliable());
-        let mut joining = match (self.unfinished.take_joining(key), first) {
-            (Some(_), true) | (None, false) if reliable => {
-                return Err(Fault::Protocol("fragments out of sequence"));
-            }
-            (_, true) => Joining {
-                header: BunchHeader { fragment: None, ..header },
-                bits: BitWriter::new(),
-                last_packet: packet,
-            },
-            (Some(joining), false) if reliable || packet <= joining.last_packet + 1 => joining,
-            (_, false) => {
-                inbox.push(Event::Dropped(index, DropReason::Incomplete));
-                return Ok(());
-            }
+        // Exports are used as they come, and are no part of the joined payload.
+        let is_exports = header.exports && !fragment.last;
+        let (joined_header, part) = match is_exports {
+            true => (BunchHeader { open: false, exports: false, ..header }, BitReader::default()),
+            false => (header, payload),
         };
-        if header.exports && !last {
-            // Exports are used as they come, and are no part of the joined payload.
-            self.deliver(BunchHeader { close: None, ..header }, payload, inbox)?;
-            joining.header = BunchHeader { open: false, exports: false, ..joining.header };
-        } else {
-            joining.bits.append(payload);
-        }
         let most =
             if self.side == Side::Server { limits::MESSAGE_BYTES } else { limits::CONTENT_BYTES };
-        if joining.bits.len() / 8 > most + 2 * limits::PACKET_BYTES {
-            return Err(Fault::Overflow("a message is over the size limit"));
+        let most_bits = 8 * (most + 2 * limits::PACKET_BYTES);
+        let Joined { whole, loss } =
+            self.unfinished.with(index, |it| it.join(joined_header, part, packet, most_bits));
+        match loss.map(|(cause, _)| cause) {
+            Some(Break::TooLarge) => {
+                return Err(Fault::Overflow("a message is over the size limit"));
+            }
+            Some(_) if header.is_reliable() => {
+                return Err(Fault::Protocol("fragments out of sequence"));
+            }
+            Some(Break::Gap) => inbox.push(Incoming::Dropped(index, DropReason::Incomplete)),
+            _ if is_exports => {
+                self.deliver(index, BunchHeader { close: None, ..header }, payload, inbox)?
+            }
+            _ => {}
         }
-        if last {
-            let whole = BunchHeader {
-                close: header.close,
-                required_guids: header.required_guids,
-                ..joining.header
-            };
-            return self.deliver(whole, joining.bits.reader(), inbox);
-        }
-        joining.last_packet = packet;
-        self.unfinished.cost += cost_of(&joining.bits);
-        self.unfinished.joining.insert(key, joining);
-        Ok(())
+        whole.map_or(Ok(()), |it| self.deliver(index, it.header, it.bits.reader(), inbox))
     }
 
     /// Hands a whole message up, and takes the steps of the channel's life that its flags ask for.
     fn deliver(
         &mut self,
+        index: ChannelIndex,
         header: BunchHeader,
         payload: BitReader<'_>,
         inbox: &mut Inbox,
     ) -> Result<(), Fault> {
-        let (index, origins) = (header.channel as u16, self.origins);
+        let origins = self.origins;
         let channel = self.entry(index);
         match (channel.life, header.open) {
             (Life::Awaited, true) => channel.life = Life::Accepted,
@@ -231,7 +201,7 @@ impl Channels {
                 return Err(Fault::Protocol("a channel began without an open"));
             }
             (Life::Awaited, false) => {
-                inbox.push(Event::Dropped(index, DropReason::NoActor));
+                inbox.push(Incoming::Dropped(index, DropReason::NoActor));
                 return Ok(());
             }
             (_, true) => return Err(Fault::Protocol("an open channel was opened again")),

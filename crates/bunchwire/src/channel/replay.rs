@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::life::Life;
-use super::{Connection, Event, Fault, Inbox, Kinds, Port};
+use super::{ChannelIndex, ChannelKinds, Connection, Fault, Inbox, Incoming, Port};
 use crate::config::Settings;
 use crate::link::Path;
 use crate::wire::{
@@ -19,7 +19,7 @@ const NOWHERE: SocketAddr = SocketAddr::new(std::net::IpAddr::V4(Ipv4Addr::UNSPE
 #[non_exhaustive]
 pub enum Replayed {
     /// The fate of one of this end's packets.
-    Verdict {
+    Notification {
         /// The packet's 14-bit number.
         packet: u16,
         /// Whether it arrived.
@@ -52,7 +52,7 @@ impl Replay {
             Duration::ZERO,
             side,
             path,
-            Arc::new(Kinds::open_to_all()),
+            Arc::new(ChannelKinds::open_to_all()),
             &Settings::default(),
         );
         Self { connection, port: Port::default(), inbox: Inbox::default() }
@@ -70,8 +70,7 @@ impl Replay {
                 .name
                 .and_then(|name| channels.kinds.by_wire_name(&name))
                 .filter(|_| bunch.header.open);
-            if let (Some(kind), Ok(index @ ..0x7fff)) = (kind, u16::try_from(bunch.header.channel))
-            {
+            if let Some((kind, index)) = kind.zip(ChannelIndex::new(bunch.header.channel)) {
                 channels.begin(index, kind, Life::Open);
             }
         }
@@ -91,10 +90,10 @@ impl Replay {
             Err(Fault::Protocol(why) | Fault::Overflow(why)) => return Err(Malformed(why)),
         }
         let replayed = inbox.events().filter_map(|event| match event {
-            Event::Verdict { packet, delivered } => {
-                Some(Replayed::Verdict { packet: packet as u16 & 0x3fff, delivered })
+            Incoming::Notification { packet, delivered } => {
+                Some(Replayed::Notification { packet: packet as u16 & 0x3fff, delivered })
             }
-            Event::Message(message) => Some(Replayed::Message {
+            Incoming::Message(message) => Some(Replayed::Message {
                 header: message.header,
                 bits: message.payload.len(),
                 payload: message.payload.to_vec(),

@@ -5,11 +5,13 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::bunches::{BOOKKEEPING_BYTES, Label};
-use super::life::{Channel, Life, Origins, Progress, Purpose};
+use super::life::{Channel, FirstSequences, Life, Progress, Purpose};
 use super::queue::Queue;
 use super::receive::Unfinished;
-use super::{CONTROL, ChannelState, Event, Fault, Inbox, Kind, Kinds};
-use crate::bitset::BitSet;
+use super::{
+    CONTROL, ChannelIndex, ChannelKind, ChannelKinds, ChannelSet, ChannelState, Fault, Inbox,
+    Incoming,
+};
 use crate::link::Path;
 use crate::wire::{BitReader, BitWriter, BunchHeader, CloseReason, Fragment, Side, WireLayout};
 
@@ -21,16 +23,16 @@ const HEADER_BYTES: usize = 8;
 /// A place among one channel's reliable bunches.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Mark {
-    index: u16,
+    index: ChannelIndex,
     sequence: u16,
 }
 
 /// How a message is sent.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Delivery {
+pub(crate) enum Reliability {
     Unreliable,
     Reliable,
-    /// Reliable, with an [`Event::Receipt`] when it has arrived.
+    /// Reliable, with an [`Incoming::Receipt`] when it has arrived.
     Receipt,
     /// Reliable, and the channel is not acknowledged before this is. Sent straight after opening.
     Opening,
@@ -38,7 +40,7 @@ pub(crate) enum Delivery {
     OpeningExports,
 }
 
-impl Delivery {
+impl Reliability {
     pub fn reliable_if(reliable: bool) -> Self {
         if reliable { Self::Reliable } else { Self::Unreliable }
     }
@@ -47,12 +49,12 @@ impl Delivery {
 pub(crate) struct Channels {
     pub(super) side: Side,
     layout: WireLayout,
-    pub(super) kinds: Arc<Kinds>,
-    pub(super) origins: Origins,
+    pub(super) kinds: Arc<ChannelKinds>,
+    pub(super) origins: FirstSequences,
     /// By index. It is also the pool: a freed entry is reset in place.
     pub(super) table: Vec<Channel>,
     /// The indices below `unused` that we may open again.
-    pooled: BitSet,
+    pooled: ChannelSet,
     /// The lowest index of ours that has never been opened.
     unused: u16,
     pub(super) queue: Queue,
@@ -61,16 +63,16 @@ pub(crate) struct Channels {
 }
 
 impl Channels {
-    pub fn new(side: Side, kinds: Arc<Kinds>, path: &Path, cap: usize) -> Self {
+    pub fn new(side: Side, kinds: Arc<ChannelKinds>, path: &Path, cap: usize) -> Self {
         let mut channels = Self {
             side,
             layout: path.framing.layout,
-            origins: Origins {
+            origins: FirstSequences {
                 sent: path.cookie.first_packet(side),
                 received: path.cookie.first_packet(side.peer()),
             },
             table: Vec::new(),
-            pooled: BitSet::default(),
+            pooled: ChannelSet::default(),
             unused: kinds.indices(side).start,
             queue: Queue::default(),
             unfinished: Unfinished::default(),
@@ -85,45 +87,45 @@ impl Channels {
         channels
     }
 
-    pub fn kinds(&self) -> &Kinds {
+    pub fn kinds(&self) -> &ChannelKinds {
         &self.kinds
     }
 
     #[inline]
-    pub(super) fn entry(&mut self, index: u16) -> &mut Channel {
-        if self.table.len() <= index.into() {
+    pub(super) fn entry(&mut self, index: ChannelIndex) -> &mut Channel {
+        if self.table.len() <= usize::from(index) {
             self.table.resize(usize::from(index) + 1, Channel::new(self.origins));
         }
         &mut self.table[usize::from(index)]
     }
 
     #[inline]
-    pub(super) fn begin(&mut self, index: u16, kind: Kind, life: Life) {
+    pub(super) fn begin(&mut self, index: ChannelIndex, kind: ChannelKind, life: Life) {
         let channel = self.entry(index);
         (channel.kind, channel.life) = (kind, life);
     }
 
     /// Moves the state channel to where the server has it, which depends on the server's kinds.
-    pub fn place_state_channel(&mut self, index: u16) -> Result<(), Fault> {
-        for channel in self.table.iter_mut().filter(|channel| channel.kind == Kind::STATE) {
+    pub fn place_state_channel(&mut self, index: ChannelIndex) -> Result<(), Fault> {
+        for channel in self.table.iter_mut().filter(|channel| channel.kind == ChannelKind::STATE) {
             *channel = Channel::new(self.origins);
         }
-        if self.state(index).is_some() || self.kinds.indices(self.side).contains(&index) {
+        if self.state(index).is_some() || self.kinds.indices(self.side).contains(&index.0) {
             return Err(Fault::Protocol(
                 "the server's ChannelDefinitions differ from the client's",
             ));
         }
-        self.begin(index, Kind::STATE, Life::Permanent);
+        self.begin(index, ChannelKind::STATE, Life::Permanent);
         Ok(())
     }
 
     #[inline]
-    pub fn state(&self, index: u16) -> Option<ChannelState> {
+    pub fn state(&self, index: ChannelIndex) -> Option<ChannelState> {
         self.table.get(usize::from(index))?.state()
     }
 
     /// The kind of a channel on which a message can be sent.
-    pub fn usable(&self, index: u16) -> Option<Kind> {
+    pub fn usable(&self, index: ChannelIndex) -> Option<ChannelKind> {
         self.table
             .get(usize::from(index))
             .filter(|channel| channel.can_send())
@@ -131,19 +133,19 @@ impl Channels {
     }
 
     /// Whether we opened this channel, and so may close it.
-    pub fn is_ours(&self, index: u16) -> bool {
+    pub fn is_ours(&self, index: ChannelIndex) -> bool {
         self.table.get(usize::from(index)).is_some_and(Channel::is_ours)
     }
 
-    pub fn iter(&self) -> impl Iterator<Item = (u16, Kind, ChannelState)> {
-        (0..)
-            .zip(&self.table)
-            .filter_map(|(index, channel)| Some((index, channel.kind, channel.state()?)))
+    pub fn iter(&self) -> impl Iterator<Item = (ChannelIndex, ChannelKind, ChannelState)> {
+        (0..).zip(&self.table).filter_map(|(index, channel)| {
+            Some((ChannelIndex(index), channel.kind, channel.state()?))
+        })
     }
 
     /// Bytes that are queued, in flight, held or half joined.
     pub fn buffered(&self) -> usize {
-        self.queue.cost() + self.unfinished.cost
+        self.queue.cost() + self.unfinished.cost()
     }
 
     /// Whether `bits` more would leave the connection within its cap.
@@ -177,13 +179,13 @@ impl Channels {
     }
 
     /// Marks the reliable bunches that a channel has sent so far.
-    pub fn mark(&self, index: u16) -> Mark {
+    pub fn mark(&self, index: ChannelIndex) -> Mark {
         Mark { index, sequence: self.table[usize::from(index)].last_sent }
     }
 
     /// A test of whether all of those are acknowledged. Making it takes one pass over the window.
     pub fn delivery_test(&self) -> impl Fn(Mark) -> bool {
-        let age = |index: u16, sequence: u16| {
+        let age = |index: ChannelIndex, sequence: u16| {
             self.table[usize::from(index)].last_sent.wrapping_sub(sequence)
         };
         let mut oldest = FxHashMap::default();
@@ -196,7 +198,7 @@ impl Channels {
 
     /// Brings the entries of channels that are about to be used into the cache.
     #[inline]
-    pub fn warm(&self, indices: impl Iterator<Item = u16>) {
+    pub fn warm(&self, indices: impl Iterator<Item = ChannelIndex>) {
         crate::cache::warm(indices.map(|index| self.table[usize::from(index)].last_sent));
     }
 
@@ -206,13 +208,13 @@ impl Channels {
 
     /// Takes the kind's own index or the lowest free one. The next message must be an opening one.
     #[inline]
-    pub fn open(&mut self, kind: Kind) -> Option<u16> {
-        let index = match self.kinds.definition(kind).static_index {
+    pub fn open(&mut self, kind: ChannelKind) -> Option<ChannelIndex> {
+        let index = match self.kinds.fixed_index(kind) {
             Some(index) => self.state(index).is_none().then_some(index)?,
             None if !self.has_free_index() => return None,
             None => self.pooled.pop_first().unwrap_or_else(|| {
                 self.unused += 1;
-                self.unused - 1
+                ChannelIndex(self.unused - 1)
             }),
         };
         self.begin(index, kind, Life::Opening(0));
@@ -221,13 +223,13 @@ impl Channels {
 
     /// Queues a message on a usable channel, in fragments if it is large.
     #[inline]
-    pub fn send(&mut self, index: u16, delivery: Delivery, payload: BitReader<'_>) {
-        self.enqueue(index, delivery, None, payload);
+    pub fn send(&mut self, index: ChannelIndex, reliability: Reliability, payload: BitReader<'_>) {
+        self.enqueue(index, reliability, None, payload);
     }
 
     /// Queues the channel's last message. The index is free once it and all before it are acknowledged.
-    pub fn close(&mut self, index: u16, reason: CloseReason, payload: BitReader<'_>) {
-        self.enqueue(index, Delivery::Reliable, Some(reason), payload);
+    pub fn close(&mut self, index: ChannelIndex, reason: CloseReason, payload: BitReader<'_>) {
+        self.enqueue(index, Reliability::Reliable, Some(reason), payload);
         self.entry(index).life = Life::Closing;
         self.unfinished.forget(index);
     }
@@ -235,23 +237,23 @@ impl Channels {
     #[inline(always)]
     fn enqueue(
         &mut self,
-        index: u16,
-        delivery: Delivery,
+        index: ChannelIndex,
+        reliability: Reliability,
         close: Option<CloseReason>,
         payload: BitReader<'_>,
     ) {
         if Self::is_large(payload.len()) {
-            self.enqueue_fragments(index, delivery, close, payload);
+            self.enqueue_fragments(index, reliability, close, payload);
         } else {
-            self.enqueue_bunch(index, delivery, close, None, payload);
+            self.enqueue_bunch(index, reliability, close, None, payload);
         }
     }
 
     #[cold]
     fn enqueue_fragments(
         &mut self,
-        index: u16,
-        delivery: Delivery,
+        index: ChannelIndex,
+        reliability: Reliability,
         close: Option<CloseReason>,
         payload: BitReader<'_>,
     ) {
@@ -259,33 +261,33 @@ impl Channels {
             let (first, last) = (start == 0, start + PAYLOAD_BITS >= payload.len());
             let fragment = Some(Fragment { first, last, ends_custom_exports: false });
             let part = payload.slice(start, PAYLOAD_BITS);
-            self.enqueue_bunch(index, delivery, close.filter(|_| last), fragment, part);
+            self.enqueue_bunch(index, reliability, close.filter(|_| last), fragment, part);
         }
     }
 
     #[inline(always)]
     fn enqueue_bunch(
         &mut self,
-        index: u16,
-        delivery: Delivery,
+        index: ChannelIndex,
+        reliability: Reliability,
         close: Option<CloseReason>,
         fragment: Option<Fragment>,
         payload: BitReader<'_>,
     ) {
         let channel = &mut self.table[usize::from(index)];
         debug_assert!(channel.can_send(), "channel {index} is {:?}", channel.life);
-        let purpose = match delivery {
-            Delivery::Unreliable => Purpose::Unreliable,
-            Delivery::Opening | Delivery::OpeningExports => Purpose::Opening,
-            Delivery::Receipt if fragment.is_none_or(|part| part.last) => Purpose::Receipt,
-            Delivery::Receipt | Delivery::Reliable => Purpose::Ordinary,
+        let purpose = match reliability {
+            Reliability::Unreliable => Purpose::Unreliable,
+            Reliability::Opening | Reliability::OpeningExports => Purpose::Opening,
+            Reliability::Receipt if fragment.is_none_or(|part| part.last) => Purpose::Receipt,
+            Reliability::Receipt | Reliability::Reliable => Purpose::Ordinary,
         };
         let header = BunchHeader {
             channel: index.into(),
             open: fragment.is_none_or(|part| part.first) && channel.life == Life::Opening(0),
             close,
             sequence: (purpose != Purpose::Unreliable).then(|| channel.on_queued(purpose)),
-            exports: delivery == Delivery::OpeningExports,
+            exports: reliability == Reliability::OpeningExports,
             fragment,
             ..BunchHeader::default()
         };
@@ -328,29 +330,29 @@ impl Channels {
         {}
     }
 
-    pub(super) fn on_verdict(&mut self, packet: u64, delivered: bool, inbox: &mut Inbox) {
-        inbox.push(Event::Verdict { packet, delivered });
+    pub(super) fn on_notification(&mut self, packet: u64, delivered: bool, inbox: &mut Inbox) {
+        inbox.push(Incoming::Notification { packet, delivered });
         if delivered {
             self.warm(self.queue.sent_in(packet).map(|label| label.index));
             for &Label { index, sequence, purpose, .. } in self.queue.sent_in(packet) {
                 if purpose == Purpose::Receipt {
-                    inbox.push(Event::Receipt(index));
+                    inbox.push(Incoming::Receipt(index));
                 }
                 let channel = &mut self.table[usize::from(index)];
                 let kind = channel.kind;
                 match channel.on_acknowledged(sequence, purpose, self.origins) {
-                    Some(Progress::Acknowledged) => inbox.push(Event::Acknowledged(index)),
+                    Some(Progress::Acknowledged) => inbox.push(Incoming::Acknowledged(index)),
                     Some(Progress::Freed) => {
-                        if self.kinds.definition(kind).static_index.is_none() {
+                        if self.kinds.fixed_index(kind).is_none() {
                             self.pooled.insert(index);
                         }
-                        inbox.push(Event::Freed(index));
+                        inbox.push(Incoming::Freed(index));
                     }
                     None => {}
                 }
             }
         }
-        self.queue.on_verdict(packet, delivered);
+        self.queue.on_notification(packet, delivered);
     }
 
     /// Drops the unreliable bunches that a flush had no room for, so that none is sent stale.

@@ -20,8 +20,8 @@ struct End {
     port: Port,
     /// Datagrams on their way here, with their times of arrival.
     incoming: Vec<(Duration, Vec<u8>)>,
-    messages: Vec<(u16, Vec<u8>)>,
-    verdicts: Vec<u64>,
+    messages: Vec<(ChannelIndex, Vec<u8>)>,
+    notifications: Vec<u64>,
 }
 
 /// The server is end 0.
@@ -37,8 +37,10 @@ struct Pair {
 impl Pair {
     fn new(seed: u64) -> Self {
         let mut random = Xoshiro256PlusPlus::seed_from_u64(seed);
-        let (cookie, kinds) =
-            (Cookie(random.random()), Arc::new(Kinds::new(&ChannelDefinition::stock()).unwrap()));
+        let (cookie, kinds) = (
+            Cookie(random.random()),
+            Arc::new(ChannelKinds::new(&ChannelDefinition::stock()).unwrap()),
+        );
         let ends = [Side::Server, Side::Client].map(|side| {
             let path = Path::plain(
                 SocketAddr::from(([127, 0, 0, 1], 1)),
@@ -53,7 +55,7 @@ impl Pair {
                 port: Port::default(),
                 incoming: Vec::new(),
                 messages: Vec::new(),
-                verdicts: Vec::new(),
+                notifications: Vec::new(),
             }
         });
         Self {
@@ -70,9 +72,9 @@ impl Pair {
         &mut self.ends[end].connection.channels
     }
 
-    fn open(&mut self) -> u16 {
-        let index = self.channels(0).open(Kind::ACTOR).unwrap();
-        self.channels(0).send(index, Delivery::Opening, BitReader::default());
+    fn open(&mut self) -> ChannelIndex {
+        let index = self.channels(0).open(ChannelKind::ACTOR).unwrap();
+        self.channels(0).send(index, Reliability::Opening, BitReader::default());
         index
     }
 
@@ -97,10 +99,10 @@ impl Pair {
             end.connection.skip_overdue(now, &mut inbox).unwrap();
             for event in inbox.events() {
                 match event {
-                    Event::Message(message) if !message.payload.is_empty() => {
+                    Incoming::Message(message) if !message.payload.is_empty() => {
                         end.messages.push((message.index, message.payload.to_vec()))
                     }
-                    Event::Verdict { packet, .. } => end.verdicts.push(packet),
+                    Incoming::Notification { packet, .. } => end.notifications.push(packet),
                     _ => {}
                 }
             }
@@ -145,7 +147,7 @@ fn reliable_messages_of_any_size_arrive_once_and_in_order_on_each_channel() {
             let len =
                 if pair.random.random_bool(0.02) { pair.random.random_range(890..3000) } else { 3 };
             let bytes: Vec<u8> = (0..len).map(|_| pair.random.random()).collect();
-            pair.channels(end).send(index, Delivery::Reliable, BitReader::new(&bytes));
+            pair.channels(end).send(index, Reliability::Reliable, BitReader::new(&bytes));
             sent[end].push((index, bytes));
             if pair.random.random_bool(0.01) {
                 pair.step();
@@ -157,8 +159,8 @@ fn reliable_messages_of_any_size_arrive_once_and_in_order_on_each_channel() {
             receiver.messages.sort_by_key(|(index, _)| *index);
             assert!(*sent == receiver.messages, "seed {seed}");
             assert!(
-                receiver.verdicts.is_sorted_by(|a, b| a < b),
-                "each packet has one verdict, in order"
+                receiver.notifications.is_sorted_by(|a, b| a < b),
+                "each packet has one notification, in order"
             );
             assert!(receiver.connection.traffic().bunches_resent > 0);
             assert_eq!(receiver.connection.channels.buffered(), 0);
@@ -173,7 +175,7 @@ fn an_unreliable_message_in_fragments_arrives_whole_or_not_at_all() {
     pair.settle();
     pair.loss = 0.2;
     for round in 0..200 {
-        pair.channels(0).send(index, Delivery::Unreliable, BitReader::new(&[round; 2500]));
+        pair.channels(0).send(index, Reliability::Unreliable, BitReader::new(&[round; 2500]));
         pair.step();
     }
     let received = &pair.ends[1].messages;
@@ -187,9 +189,9 @@ fn a_large_message_does_not_hold_up_other_channels() {
     let (large, small) = (pair.open(), pair.open());
     pair.settle();
     pair.ends[0].connection.budget.set_cap(50_000);
-    pair.channels(0).send(large, Delivery::Reliable, BitReader::new(&vec![1; 200_000]));
+    pair.channels(0).send(large, Reliability::Reliable, BitReader::new(&vec![1; 200_000]));
     pair.step();
-    pair.channels(0).send(small, Delivery::Reliable, BitReader::new(&[2]));
+    pair.channels(0).send(small, Reliability::Reliable, BitReader::new(&[2]));
     (0..5).for_each(|_| pair.step());
     assert_eq!(pair.ends[1].messages, [(small, vec![2])]);
     pair.settle();
@@ -202,14 +204,14 @@ fn an_index_is_reused_thousands_of_times_under_loss_without_mixing_its_lives() {
     (pair.loss, pair.duplication, pair.jitter) = (0.2, 0.2, Duration::from_millis(30));
     for life in 0..1500u16 {
         let index = pair.open();
-        assert_eq!(index, 3);
-        pair.channels(0).send(index, Delivery::Reliable, BitReader::new(&life.to_le_bytes()));
+        assert_eq!(index.number(), 3);
+        pair.channels(0).send(index, Reliability::Reliable, BitReader::new(&life.to_le_bytes()));
         for step in 0.. {
             pair.step();
             if pair.channels(1).usable(index).is_some() {
                 pair.channels(1).send(
                     index,
-                    Delivery::Reliable,
+                    Reliability::Reliable,
                     BitReader::new(&life.to_le_bytes()),
                 );
             }
@@ -235,7 +237,7 @@ fn the_reordering_buffer_keeps_jitter_from_turning_into_loss() {
     pair.settle();
     pair.jitter = Duration::from_millis(50);
     for _ in 0..3000 {
-        pair.channels(0).send(index, Delivery::Unreliable, BitReader::new(&[1]));
+        pair.channels(0).send(index, Reliability::Unreliable, BitReader::new(&[1]));
         pair.step();
     }
     // Without the buffer, about half of them would come too late.
@@ -247,7 +249,7 @@ fn a_lost_last_packet_is_resent_well_before_the_next_keep_alive() {
     let mut pair = Pair::new(4);
     let index = pair.open();
     pair.settle();
-    pair.channels(0).send(index, Delivery::Reliable, BitReader::new(&[1]));
+    pair.channels(0).send(index, Reliability::Reliable, BitReader::new(&[1]));
     pair.loss = 1.0;
     pair.step();
     pair.loss = 0.0;

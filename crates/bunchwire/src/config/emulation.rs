@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::keys::{self, Home, Kind};
+use super::keys::{self, Home, KeyKind};
 use super::{ConfigError, Settings, value};
 use crate::wording::not_one_of;
 
@@ -75,7 +75,7 @@ impl Emulation {
             return Err(unknown_setting(key));
         };
         let changed = match key.kind {
-            Kind::Scalar(field) => {
+            KeyKind::Scalar(field) => {
                 let mut settings = self.in_settings();
                 field(&mut settings).set(value).map(|()| settings.emulation)
             }
@@ -94,7 +94,7 @@ impl Emulation {
     pub(crate) fn entries(&self) -> Vec<(&'static str, f64)> {
         let mut settings = self.in_settings();
         let entries = Home::Emulation.keys().filter_map(|key| {
-            let Kind::Scalar(field) = key.kind else { return None };
+            let KeyKind::Scalar(field) = key.kind else { return None };
             let value = field(&mut settings).get();
             Some((key.name, value.as_bool().map(f64::from).or(value.as_f64())?))
         });

@@ -18,7 +18,7 @@ const LAYOUTS: &[(&str, WireLayout)] =
     &[("5.7", WireLayout::V5_7), ("5.1", WireLayout::V5_1), ("Legacy", WireLayout::Legacy)];
 
 /// One field of [`Settings`](super::Settings), with its unit and bounds.
-pub(super) enum Field<'a> {
+pub(super) enum SettingField<'a> {
     /// With the least value allowed.
     Seconds(&'a mut Duration, f64),
     Millis(&'a mut Duration),
@@ -35,7 +35,7 @@ pub(super) enum Field<'a> {
     WireLayout(&'a mut WireLayout),
 }
 
-impl Field<'_> {
+impl SettingField<'_> {
     /// Stores the text to the right of `=`, or says what is wrong with it.
     pub fn set(self, raw: &str) -> Result<(), String> {
         let text = value::text(raw)?;

@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 
 use super::Settings;
-use super::field::Field::{self, *};
+use super::field::SettingField::{self, *};
 use crate::limits::{CONNECTIONS, LOCAL_PLAYERS, PACKET_BYTES};
 use crate::wording::{quoted, suggest};
 use Home::*;
@@ -19,7 +19,7 @@ const TICK_RATES: RangeInclusive<u32> = 1..=10_000;
 const SEATS: RangeInclusive<u32> = 0..=(CONNECTIONS * LOCAL_PLAYERS) as u32;
 const BUFFER_SIZES: RangeInclusive<u32> = 4 * PACKET_BYTES as u32..=1 << 30;
 
-pub(super) static KEYS: &[Key] = &[
+pub(super) static KEYS: &[IniKey] = &[
     key("ConnectionTimeout", Driver, |s| Seconds(&mut s.connection_timeout, MOMENT)),
     key("InitialConnectTimeout", Driver, |s| Seconds(&mut s.initial_connect_timeout, MOMENT)),
     key("bNoTimeouts", Driver, |s| Flag(&mut s.no_timeouts)),
@@ -32,7 +32,7 @@ pub(super) static KEYS: &[Key] = &[
     key("AllowPlayerPortUnreach", Driver, |s| Flag(&mut s.allow_player_port_unreach)),
     key("NetConnectionClassName", Driver, |s| ClassName(&mut s.net_connection_class_name)),
     key("ReplicationDriverClassName", Driver, |s| ClassName(&mut s.replication_driver_class_name)),
-    Key { name: CHANNEL_DEFINITIONS, home: Driver, kind: Kind::Channels },
+    IniKey { name: CHANNEL_DEFINITIONS, home: Driver, kind: KeyKind::Channels },
     key("Port", Url, |s| Port(&mut s.port)),
     key("ConfiguredInternetSpeed", Player, |s| Count(&mut s.configured_internet_speed, ANY)),
     key("MaxPlayers", Session, |s| Count(&mut s.max_players, SEATS)),
@@ -47,7 +47,7 @@ pub(super) static KEYS: &[Key] = &[
     key("MaxRpcsPerSecond", Own, |s| Count(&mut s.max_rpcs_per_second, POSITIVE)),
     key("MaxRpcBytesPerSecond", Own, |s| Count(&mut s.max_rpc_bytes_per_second, POSITIVE)),
     key("FlushThreads", Own, |s| Count(&mut s.flush_threads, 1..=256)),
-    Key { name: EMULATION_PROFILE, home: Emulation, kind: Kind::Profile },
+    IniKey { name: EMULATION_PROFILE, home: Emulation, kind: KeyKind::Profile },
     key("PktLoss", Emulation, |s| Percent(&mut s.emulation.loss_percent)),
     key("PktDup", Emulation, |s| Percent(&mut s.emulation.duplication_percent)),
     key("PktOrder", Emulation, |s| Flag(&mut s.emulation.reorder)),
@@ -66,27 +66,31 @@ pub(super) static KEYS: &[Key] = &[
 
 /// A key that has a meaning here.
 #[derive(Debug)]
-pub(super) struct Key {
+pub(super) struct IniKey {
     pub name: &'static str,
     pub home: Home,
-    pub kind: Kind,
+    pub kind: KeyKind,
 }
 
 #[derive(Debug)]
-pub(super) enum Kind {
+pub(super) enum KeyKind {
     /// A single value, in this field.
-    Scalar(fn(&mut Settings) -> Field<'_>),
+    Scalar(fn(&mut Settings) -> SettingField<'_>),
     /// The array of channel kinds.
     Channels,
     /// The name of a set of emulation values.
     Profile,
 }
 
-const fn key(name: &'static str, home: Home, field: fn(&mut Settings) -> Field<'_>) -> Key {
-    Key { name, home, kind: Kind::Scalar(field) }
+const fn key(
+    name: &'static str,
+    home: Home,
+    field: fn(&mut Settings) -> SettingField<'_>,
+) -> IniKey {
+    IniKey { name, home, kind: KeyKind::Scalar(field) }
 }
 
-pub(super) fn find(name: &str) -> Option<&'static Key> {
+pub(super) fn find(name: &str) -> Option<&'static IniKey> {
     KEYS.iter().find(|key| key.name.eq_ignore_ascii_case(name))
 }
 
@@ -129,7 +133,7 @@ impl Home {
         (self == Driver).then_some("/Script/Engine.NetDriver")
     }
 
-    pub fn keys(self) -> impl Iterator<Item = &'static Key> {
+    pub fn keys(self) -> impl Iterator<Item = &'static IniKey> {
         KEYS.iter().filter(move |key| key.home == self)
     }
 

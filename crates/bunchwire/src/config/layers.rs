@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::channels::{self, Element};
 use super::ini::{self, Op, Statement};
-use super::keys::{self, Home, KEYS, Key, Kind};
+use super::keys::{self, Home, IniKey, KEYS, KeyKind};
 use super::resolve::Resolved;
 use super::section::{self, Scope, Section};
 use super::{ConfigError, Origin, Settings, value};
@@ -117,7 +117,7 @@ impl Config {
     /// Every known key, with its value and where that came from.
     pub fn entries(&self) -> Vec<Entry> {
         let mut resolved = Resolved::of(&self.layers);
-        let entry = |key: &'static Key| Entry {
+        let entry = |key: &'static IniKey| Entry {
             key: key.name,
             section: key.home.section(),
             value: resolved.value_of(key),
@@ -137,7 +137,7 @@ pub(super) struct Layer {
 /// A statement about a known key, whose value has been checked.
 #[derive(Clone, Debug)]
 pub(super) struct Assignment {
-    pub key: &'static Key,
+    pub key: &'static IniKey,
     pub scope: Scope,
     pub op: Op,
     pub value: String,
@@ -245,7 +245,7 @@ impl Layer {
         let Some((home, scope, name)) = section.claim(statement.key) else { return Ok(()) };
         match keys::find(name) {
             Some(key) if key.home == home => return self.assign(key, scope, statement, origin),
-            Some(Key { name, home, .. }) => {
+            Some(IniKey { name, home, .. }) => {
                 self.warn(
                     origin,
                     &format!("{name} is ignored here: move it to [{}]", home.section()),
@@ -262,7 +262,7 @@ impl Layer {
 
     fn assign(
         &mut self,
-        key: &'static Key,
+        key: &'static IniKey,
         scope: Scope,
         Statement { op, value, .. }: Statement<'_>,
         origin: &Origin,
@@ -280,20 +280,20 @@ impl Layer {
 }
 
 /// All that can be judged of one statement without the other layers.
-fn check(key: &Key, scope: &Scope, op: Op, value: &str) -> Result<(), String> {
+fn check(key: &IniKey, scope: &Scope, op: Op, value: &str) -> Result<(), String> {
     match (&key.kind, op) {
         (_, Op::Clear) => Ok(()),
-        (Kind::Channels, Op::KeyBy) => match value::text(value)? {
+        (KeyKind::Channels, Op::KeyBy) => match value::text(value)? {
             field if field.eq_ignore_ascii_case(channels::NAME_FIELD) => Ok(()),
             field => Err(format!("cannot be keyed by {}: use ChannelName", quoted(&field))),
         },
-        (Kind::Channels, _) => Element::parse(value).map(drop),
+        (KeyKind::Channels, _) => Element::parse(value).map(drop),
         (_, Op::KeyBy | Op::SetAt(_)) => Err(format!("not an array: write {}=Value", key.name)),
-        (Kind::Profile, _) if matches!(scope, Scope::Profile(_)) => {
+        (KeyKind::Profile, _) if matches!(scope, Scope::Profile(_)) => {
             Err("a profile cannot name another: copy its values".into())
         }
-        (Kind::Profile, _) => value::text(value).map(drop),
-        (Kind::Scalar(field), _) => field(&mut Settings::default()).set(value),
+        (KeyKind::Profile, _) => value::text(value).map(drop),
+        (KeyKind::Scalar(field), _) => field(&mut Settings::default()).set(value),
     }
 }
 

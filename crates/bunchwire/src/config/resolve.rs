@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::channels::{self, Element};
 use super::ini::Op;
-use super::keys::{CHANNEL_DEFINITIONS, EMULATION_PROFILE, Home, KEYS, Key, Kind};
+use super::keys::{CHANNEL_DEFINITIONS, EMULATION_PROFILE, Home, IniKey, KEYS, KeyKind};
 use super::layers::{Assignment, Layer};
 use super::section::Scope;
 use super::{ConfigError, Emulation, Origin, Settings, value};
@@ -31,7 +31,7 @@ impl Resolved {
             let layers = if key.home == Home::Emulation { since_profile } else { layers };
             let winner =
                 winner(layers, key, &Scope::Own).or_else(|| winner(layers, key, &Scope::Inherited));
-            if let (Kind::Scalar(_), Some(winner)) = (&key.kind, winner) {
+            if let (KeyKind::Scalar(_), Some(winner)) = (&key.kind, winner) {
                 winner.store(&mut resolved.settings);
                 resolved.origins.insert(key.name, winner.origin.clone());
             }
@@ -45,11 +45,11 @@ impl Resolved {
         self.error.map_or(Ok(self.settings), Err)
     }
 
-    pub fn value_of(&mut self, key: &Key) -> Value {
+    pub fn value_of(&mut self, key: &IniKey) -> Value {
         match key.kind {
-            Kind::Scalar(field) => field(&mut self.settings).get(),
-            Kind::Channels => channels::to_json(&self.settings.channel_definitions),
-            Kind::Profile => self.profile.as_str().into(),
+            KeyKind::Scalar(field) => field(&mut self.settings).get(),
+            KeyKind::Channels => channels::to_json(&self.settings.channel_definitions),
+            KeyKind::Profile => self.profile.as_str().into(),
         }
     }
 
@@ -146,7 +146,7 @@ impl Resolved {
 
 impl Assignment {
     fn store(&self, settings: &mut Settings) {
-        if let Kind::Scalar(field) = self.key.kind {
+        if let KeyKind::Scalar(field) = self.key.kind {
             field(settings).set(&self.value).expect("checked when its layer was read");
         }
     }
@@ -169,7 +169,7 @@ fn statements<'a>(
 }
 
 /// The statement that gives a single-valued key its value in one section.
-fn winner<'a>(layers: &'a [Layer], key: &Key, scope: &Scope) -> Option<&'a Assignment> {
+fn winner<'a>(layers: &'a [Layer], key: &IniKey, scope: &Scope) -> Option<&'a Assignment> {
     statements(layers, key.name, scope).fold(None, |winner, next| match next.op {
         Op::Clear => None,
         Op::Remove => winner.filter(|old| !old.text().eq_ignore_ascii_case(&next.text())),

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::keys::{KEYS, Kind};
+use super::keys::{KEYS, KeyKind};
 use super::{ConfigError, Emulation, channels};
 use crate::wire::WireLayout;
 
@@ -122,9 +122,9 @@ impl Settings {
         let mut copy = self.clone();
         KEYS.iter().try_for_each(|key| {
             match key.kind {
-                Kind::Scalar(field) => field(&mut copy).check(),
-                Kind::Channels => channels::check(&self.channel_definitions).map_err(|it| it.1),
-                Kind::Profile => Ok(()),
+                KeyKind::Scalar(field) => field(&mut copy).check(),
+                KeyKind::Channels => channels::check(&self.channel_definitions).map_err(|it| it.1),
+                KeyKind::Profile => Ok(()),
             }
             .map_err(|problem| ConfigError::of_key(key.name, problem))
         })

@@ -37,20 +37,19 @@ use crate::{Client, ClientEvent, EndReason, Envelope, SecretKey, Setup, Url};
 /// ```
 pub struct ClientHost {
     client: Client,
-    sockets: Sockets,
+    sockets: UdpSockets,
     keyring: Keyring,
     lookup: Lookup,
     /// The `host:port` to pin a key for, once the handshake shows it.
     unpinned: Option<String>,
-    warning: Option<String>,
     clock: Clock,
     ticker: Ticker,
-    life: Life,
+    state: RunState,
 }
 
 /// A socket stays open after a travel, since the goodbye must come from the address that the server knows.
 #[derive(Default)]
-struct Sockets(Vec<(Reach, Socket)>);
+struct UdpSockets(Vec<(Reach, Socket)>);
 
 /// The servers that one socket serves.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -59,7 +58,7 @@ struct Reach {
     is_loopback: bool,
 }
 
-impl Sockets {
+impl UdpSockets {
     fn reaching(&mut self, server: SocketAddr) -> io::Result<&mut Socket> {
         let reach = Reach { is_ipv4: server.is_ipv4(), is_loopback: server.ip().is_loopback() };
         let at = self.0.iter().position(|(known, _)| *known == reach).unwrap_or(self.0.len());
@@ -71,7 +70,7 @@ impl Sockets {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Life {
+enum RunState {
     Running,
     Quitting,
     /// The game has been given the frame in which the goodbye completed.
@@ -82,17 +81,17 @@ impl ClientHost {
     /// A client that has yet to open a URL. Without `keys`, its players' identities last as long as
     /// it does and it pins nothing. A plain client never touches them.
     pub fn new(setup: &Setup, keys: Option<KeyStore>) -> Result<Self, HostError> {
-        let client = Client::new(setup, SecretKey::from_bytes(system_seed()), system_seed())?;
+        let mut client = Client::new(setup, SecretKey::from_bytes(system_seed()), system_seed())?;
+        client.set_hosted();
         Ok(Self {
-            client: client.hosted(),
-            sockets: Sockets::default(),
+            client,
+            sockets: UdpSockets::default(),
             keyring: Keyring::new(keys.filter(|_| setup.settings.envelope == Envelope::Sealed)),
             lookup: Lookup::default(),
             unpinned: None,
-            warning: None,
             clock: Clock::new(),
             ticker: Ticker::new(setup.settings.max_net_tick_rate),
-            life: Life::Running,
+            state: RunState::Running,
         })
     }
 
@@ -117,33 +116,29 @@ impl ClientHost {
 
     /// Disconnects, and has [`tick`](Self::tick) return false once the goodbye is done.
     pub fn quit(&mut self) {
-        if self.life == Life::Running {
+        if self.state == RunState::Running {
             self.client.disconnect();
-            self.life = Life::Quitting;
+            self.state = RunState::Quitting;
         }
-    }
-
-    /// The client's next event, or a warning that a key could not be pinned.
-    pub fn poll_event(&mut self) -> Option<ClientEvent> {
-        self.client.poll_event().or_else(|| self.warning.take().map(ClientEvent::Warning))
     }
 
     /// Sends the last frame, waits for the next tick of `MaxNetTickRate`, and receives.
     pub fn tick(&mut self) -> bool {
         self.end_frame(self.clock.now());
-        if self.life == Life::Done {
+        if self.state == RunState::Done {
             return false;
         }
         self.ticker.wait();
         self.begin_frame(self.clock.now());
-        if self.life == Life::Quitting && self.client.is_settled() {
-            self.life = Life::Done;
+        if self.state == RunState::Quitting && self.client.is_settled() {
+            self.state = RunState::Done;
         }
         true
     }
 
     /// The first half of a frame: reads all that is waiting, and only then dispatches.
     pub fn begin_frame(&mut self, now: Duration) {
+        self.client.set_hosted();
         for (_, socket) in &mut self.sockets.0 {
             socket.receive(|from, datagram| self.client.receive(now, from, datagram));
             socket.unreachable().for_each(|addr| self.client.port_unreachable(addr));
@@ -192,9 +187,10 @@ impl ClientHost {
         if self.unpinned.is_some()
             && let Some(key) = self.client.connection().and_then(|connection| connection.peer_key)
             && let Some(server) = self.unpinned.take()
+            && let Err(error) = self.keyring.pin(server, key)
         {
-            let failure = self.keyring.pin(server, key).err();
-            self.warning = failure.map(|error| format!("the server's key is not pinned: {error}"));
+            self.client
+                .emit(ClientEvent::Warning(format!("the server's key is not pinned: {error}")));
         }
     }
 

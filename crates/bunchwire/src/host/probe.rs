@@ -10,7 +10,8 @@ use rand::SeedableRng;
 
 use super::system_seed;
 use crate::channel::{
-    CONTROL, Connection, Delivery, Event, Fault, Inbox, Kind, Kinds, NoFiller, Port,
+    CONTROL, ChannelKind, ChannelKinds, Connection, Fault, Inbox, Incoming, NoFiller, Port,
+    Reliability,
 };
 use crate::link::{DialError, Dialer, Mismatch, Path, Random};
 use crate::wire::{BitWriter, ControlMessage, Framing, OnlineId, Side};
@@ -120,7 +121,7 @@ impl Probe {
         socket.set_read_timeout(Some(POLL))?;
         let (started, port, report) = (Instant::now(), Port::default(), ProbeReport::default());
         let mut run =
-            Run { probe: self, server, socket, started, deadline: self.timeout, port, report };
+            ProbeRun { probe: self, server, socket, started, deadline: self.timeout, port, report };
         match run.go() {
             Ok(()) => {}
             Err(Stop::Failure(failure)) => run.report.failure = Some(failure),
@@ -158,7 +159,7 @@ impl From<Fault> for Stop {
     }
 }
 
-struct Run<'a> {
+struct ProbeRun<'a> {
     probe: &'a Probe,
     server: SocketAddr,
     socket: UdpSocket,
@@ -168,11 +169,12 @@ struct Run<'a> {
     report: ProbeReport,
 }
 
-impl Run<'_> {
+impl ProbeRun<'_> {
     fn go(&mut self) -> Result<(), Stop> {
         let (path, settings) = (self.dial()?, Settings::default());
         let Some(url) = &self.probe.login else { return Ok(()) };
-        let kinds = Kinds::new(&settings.channel_definitions).expect("the stock kinds are sound");
+        let kinds =
+            ChannelKinds::new(&settings.channel_definitions).expect("the stock kinds are sound");
         let mut connection =
             Connection::new(self.now(), Side::Client, path, Arc::new(kinds), &settings);
         let outcome = self.log_in(&mut connection, url);
@@ -251,13 +253,13 @@ impl Run<'_> {
             encryption_token: String::new(),
             features: 0,
         };
-        connection.channels.open(Kind::CONTROL);
-        send(connection, Delivery::Opening, &hello);
+        connection.channels.open(ChannelKind::CONTROL);
+        send(connection, Reliability::Opening, &hello);
         let mut inbox = Inbox::default();
         loop {
             self.turn(connection, &mut inbox)?;
             for event in inbox.events() {
-                let Event::Message(mut message) = event else { continue };
+                let Incoming::Message(mut message) = event else { continue };
                 while message.index == CONTROL && !message.payload.is_empty() {
                     let control =
                         ControlMessage::read(self.probe.framing.layout, &mut message.payload);
@@ -290,7 +292,7 @@ impl Run<'_> {
                     id: OnlineId::NONE,
                     platform,
                 };
-                send(connection, Delivery::Reliable, &login);
+                send(connection, Reliability::Reliable, &login);
                 Continue(())
             }
             ControlMessage::Welcome { map, game_mode, .. } => {
@@ -319,7 +321,7 @@ impl Run<'_> {
     }
 }
 
-fn send(connection: &mut Connection, delivery: Delivery, message: &ControlMessage) {
+fn send(connection: &mut Connection, delivery: Reliability, message: &ControlMessage) {
     let mut bits = BitWriter::new();
     message.write(connection.path.framing.layout, &mut bits);
     if connection.channels.usable(CONTROL).is_some() {

@@ -1,4 +1,4 @@
-//! Packet numbers, and the acknowledgements that give each sent packet exactly one verdict.
+//! Packet numbers, and the acknowledgements that give each sent packet exactly one notification.
 
 use std::collections::VecDeque;
 use std::time::Duration;
@@ -11,12 +11,12 @@ const ORIGIN: u64 = 1 << 20;
 
 /// What became of a packet.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Verdict {
+pub(crate) struct Notification {
     pub packet: u64,
     pub bytes: usize,
     pub has_bunches: bool,
     pub delivered: bool,
-    /// From sending to this verdict, if the packet was the newest that the peer had.
+    /// From sending to this notification, if the packet was the newest that the peer had.
     pub round_trip: Option<Duration>,
 }
 
@@ -40,7 +40,7 @@ struct Sent {
 }
 
 pub(crate) struct Acks {
-    /// Packets without a verdict, the oldest being `judged + 1`.
+    /// Packets without a notification, the oldest being `judged + 1`.
     in_flight: VecDeque<Sent>,
     judged: u64,
     loaded_in_flight: usize,
@@ -78,11 +78,11 @@ impl Acks {
         self.in_flight.len()
     }
 
-    pub fn has_verdict(&self, packet: u64) -> bool {
+    pub fn has_notification(&self, packet: u64) -> bool {
         packet <= self.judged
     }
 
-    /// How long the oldest packet without a verdict has waited for it.
+    /// How long the oldest packet without a notification has waited for it.
     pub fn longest_wait(&self, now: Duration) -> Duration {
         self.in_flight.front().map_or(Duration::ZERO, |oldest| now.saturating_sub(oldest.at))
     }
@@ -91,8 +91,8 @@ impl Acks {
         self.in_flight.len() >= limits::PACKET_WINDOW - 1
     }
 
-    /// Whether a packet with bunches awaits its verdict.
-    pub fn awaits_verdict(&self) -> bool {
+    /// Whether a packet with bunches awaits its notification.
+    pub fn awaits_notification(&self) -> bool {
         self.loaded_in_flight > 0
     }
 
@@ -138,7 +138,7 @@ impl Acks {
         &mut self,
         now: Duration,
         header: &PacketHeader,
-        mut judge: impl FnMut(Verdict),
+        mut judge: impl FnMut(Notification),
     ) -> u64 {
         let number = expand(header.seq.into(), PacketHeader::NUMBER_BITS, self.received);
         let skipped = number - self.received - 1;
@@ -156,7 +156,7 @@ impl Acks {
                 self.report_seen = sent.reported;
             }
             self.loaded_in_flight -= usize::from(sent.has_bunches);
-            judge(Verdict {
+            judge(Notification {
                 packet: self.judged,
                 bytes: sent.bytes.into(),
                 has_bunches: sent.has_bunches,

@@ -29,7 +29,7 @@ pub(crate) struct RoundTrip {
 }
 
 impl RoundTrip {
-    pub fn on_verdict(&mut self, now: Duration, delivered: bool, sample: Option<Duration>) {
+    pub fn on_notification(&mut self, now: Duration, delivered: bool, sample: Option<Duration>) {
         self.loss += (f64::from(u8::from(!delivered)) - self.loss) / 64.0;
         let Some(sample) = sample else { return };
         if self.smoothed.is_none() || now >= self.period_end {
@@ -40,7 +40,7 @@ impl RoundTrip {
         self.smoothed = Some(self.smoothed.map_or(sample, |smoothed| (smoothed * 7 + sample) / 8));
     }
 
-    /// How long to wait for a verdict before prompting the peer for one.
+    /// How long to wait for a notification before prompting the peer for one.
     pub fn probe_after(&self) -> Duration {
         self.smoothed.map_or(Duration::from_millis(100), |smoothed| {
             smoothed + smoothed / 2 + Duration::from_millis(10)

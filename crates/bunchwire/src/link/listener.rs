@@ -1,4 +1,4 @@
-//! The server's front door: answers handshakes, and finds the connection that a datagram is for.
+//! The server's listener: answers handshakes, and finds the connection that a datagram is for.
 //!
 //! Until an address has returned a cookie, nothing is stored for it, nothing costs more than one
 //! HMAC, and no reply is longer than its request.

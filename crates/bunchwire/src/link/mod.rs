@@ -1,10 +1,9 @@
-//! Packets between two ends: proving an address, sealing, numbering, and one verdict for each.
+//! Packets between two ends: proving an address, sealing, numbering, and one notification for each.
 
 mod acks;
 mod congestion;
 mod cookie;
 mod dialer;
-mod doubt;
 mod emulator;
 mod listener;
 mod mismatch;
@@ -20,12 +19,12 @@ mod reset;
 mod restart;
 mod seal;
 mod size_check;
+mod suspicion;
 mod tap;
 
-pub(crate) use acks::{Acks, Standing, Verdict};
+pub(crate) use acks::{Acks, Notification, Standing};
 pub(crate) use congestion::{Budget, RoundTrip};
 pub(crate) use dialer::{DialError, Dialer};
-pub(crate) use doubt::{Doubt, Omen};
 pub(crate) use emulator::Emulator;
 pub(crate) use listener::{Arrival, Listener};
 pub(crate) use mismatch::Mismatch;
@@ -40,6 +39,7 @@ pub(crate) use race::Race;
 pub(crate) use reorder::Reorder;
 pub(crate) use restart::Restart;
 pub(crate) use size_check::SizeCheck;
+pub(crate) use suspicion::{SoftError, Suspicion};
 pub(crate) use tap::Tap;
 #[cfg(feature = "host")]
 pub(crate) use tap::{Recorder, Tapped};

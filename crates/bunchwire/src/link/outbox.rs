@@ -15,7 +15,7 @@ pub struct Transmit<'a> {
     pub(crate) unsealed: &'a [u8],
 }
 
-struct Entry {
+struct QueuedDatagram {
     to: SocketAddr,
     bytes: Range<usize>,
     unsealed: Range<usize>,
@@ -24,7 +24,7 @@ struct Entry {
 #[derive(Default)]
 pub(crate) struct Outbox {
     buffer: Vec<u8>,
-    entries: Vec<Entry>,
+    entries: Vec<QueuedDatagram>,
     /// Entries before this one have been handed out.
     taken: usize,
     pub keep_unsealed: bool,
@@ -50,7 +50,7 @@ impl Outbox {
         let start = self.buffer.len();
         write(&mut self.buffer);
         let bytes = start..self.buffer.len();
-        let mut entry = Entry { to, bytes: bytes.clone(), unsealed: bytes.clone() };
+        let mut entry = QueuedDatagram { to, bytes: bytes.clone(), unsealed: bytes.clone() };
         if let Some(unsealed) = unsealed.filter(|_| self.keep_unsealed) {
             self.buffer.extend_from_slice(unsealed);
             entry.unsealed = bytes.end..self.buffer.len();

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::reset::Token;
 use super::seal::{self, Content, Seal, Sealed};
-use super::{Omen, Outbox, PublicKey};
+use super::{Outbox, PublicKey, SoftError};
 use crate::limits;
 use crate::wire::{Cookie, Framing, Malformed, Prefix, Result};
 
@@ -77,12 +77,12 @@ impl Path {
 
     /// What a datagram that this path may carry means, if it is a reset.
     #[inline]
-    pub fn read_reset(&self, datagram: &[u8]) -> Option<Omen> {
+    pub fn read_reset(&self, datagram: &[u8]) -> Option<SoftError> {
         let Sealed::Reset { token, .. } = Sealed::read(datagram)? else { return None };
         if token == self.reset {
-            return Some(Omen::Reset);
+            return Some(SoftError::Reset);
         }
-        self.seal.as_ref().map(|_| Omen::StrangeReset)
+        self.seal.as_ref().map(|_| SoftError::StrangeReset)
     }
 
     /// Takes off the envelope. A datagram that is only about the path gives `None`.

@@ -27,9 +27,9 @@ pub(crate) struct SizeCheck {
 }
 
 impl SizeCheck {
-    /// Takes the verdict of every packet, in order.
+    /// Takes the notification of every packet, in order.
     #[inline]
-    pub fn on_verdict(&mut self, now: Duration, bytes: usize, delivered: bool) {
+    pub fn on_notification(&mut self, now: Duration, bytes: usize, delivered: bool) {
         let is_small = bytes <= SMALL;
         let is_paired = std::mem::replace(&mut self.follows_small_arrival, is_small && delivered);
         if is_small || (delivered && bytes < self.bytes) {

@@ -29,7 +29,7 @@ pub(crate) trait Recorder: Send {
 }
 
 /// The newest arrival, which a connection may yet unseal.
-struct Arrival {
+struct TappedDatagram {
     time: Duration,
     from: SocketAddr,
     bytes: Vec<u8>,
@@ -41,7 +41,7 @@ pub(crate) struct Tap {
     pub local: SocketAddr,
     /// Its address in the other family, for a client that dials both.
     pub other_local: Option<SocketAddr>,
-    arrival: Option<Arrival>,
+    arrival: Option<TappedDatagram>,
 }
 
 impl Default for Tap {
@@ -56,7 +56,7 @@ impl Tap {
     pub fn on_arrival(&mut self, time: Duration, from: SocketAddr, bytes: &[u8]) {
         if self.recorder.is_some() {
             self.record_arrival(None);
-            self.arrival = Some(Arrival { time, from, bytes: bytes.to_vec() });
+            self.arrival = Some(TappedDatagram { time, from, bytes: bytes.to_vec() });
         }
     }
 
@@ -81,7 +81,7 @@ impl Tap {
     }
 
     fn record_arrival(&mut self, unsealed: Option<&[u8]>) {
-        if let Some(Arrival { time, from, bytes }) = self.arrival.take() {
+        if let Some(TappedDatagram { time, from, bytes }) = self.arrival.take() {
             self.record(time, false, from, &bytes, unsealed.unwrap_or(&bytes));
         }
     }

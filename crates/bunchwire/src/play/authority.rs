@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use super::pawn::{BURST, Stepper, steps_in};
-use super::queue::Queue;
+use super::queue::InputQueue;
 use super::{Action, Inputs, Pawn};
 use crate::{Handle, PlayerId, Server, ServerEvent};
 
@@ -19,17 +19,17 @@ const PHASE: f64 = 0.375;
 /// The [module](super) has an example.
 pub struct Authority<T: Pawn> {
     stepper: Stepper<T>,
-    seats: BTreeMap<PlayerId, Seat<T>>,
+    seats: BTreeMap<PlayerId, DrivenPawn<T>>,
     last_time: Option<Duration>,
     due: f64,
 }
 
-struct Seat<T: Pawn> {
+struct DrivenPawn<T: Pawn> {
     pawn: Option<Handle<T>>,
-    queue: Queue<T::Input>,
+    queue: InputQueue<T::Input>,
 }
 
-impl<T: Pawn> Seat<T> {
+impl<T: Pawn> DrivenPawn<T> {
     /// The player's pawn now. Inputs that were meant for another are dropped.
     fn follow(&mut self, server: &Server, player: PlayerId) -> Option<Handle<T>> {
         let pawn = server.pawn(player).and_then(|pawn| server.handle(pawn));
@@ -71,9 +71,9 @@ impl<T: Pawn> Authority<T> {
         }
     }
 
-    fn seat(&mut self, player: PlayerId) -> &mut Seat<T> {
+    fn seat(&mut self, player: PlayerId) -> &mut DrivenPawn<T> {
         let burst = steps_in::<T>(BURST).ceil() as usize;
-        let new = || Seat { pawn: None, queue: Queue::new(burst, T::RATE as usize) };
+        let new = || DrivenPawn { pawn: None, queue: InputQueue::new(burst, T::RATE as usize) };
         self.seats.entry(player).or_insert_with(new)
     }
 

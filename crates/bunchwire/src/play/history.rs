@@ -29,11 +29,11 @@ use crate::{Actor, Handle, Server};
 #[derive(Debug)]
 pub struct History<T> {
     reach: Duration,
-    frames: VecDeque<Frame<T>>,
+    frames: VecDeque<Keyframe<T>>,
 }
 
 #[derive(Debug)]
-struct Frame<T> {
+struct Keyframe<T> {
     tick: f64,
     time: Duration,
     /// In the order of their ids.
@@ -66,7 +66,7 @@ impl<T: Actor + Blend> History<T> {
         states.clear();
         states.extend(actors.into_iter().filter_map(|it| Some((it, server.get(it)?.clone()))));
         states.sort_unstable_by_key(|&(actor, _)| actor);
-        self.frames.push_back(Frame { tick, time, actors: states });
+        self.frames.push_back(Keyframe { tick, time, actors: states });
     }
 
     /// The actors as a client drew them at `view`, from an [`Action`](super::Action) or from

@@ -72,7 +72,7 @@ struct Sample<T> {
 
 /// What a frame means for every track, in ticks.
 #[derive(Clone, Copy)]
-struct Frame {
+struct DrawnMoment {
     clock: f64,
     passed: f64,
     heard: f64,
@@ -99,7 +99,7 @@ impl<T: Actor + Blend> Interpolation<T> {
         }
         let (clock, rate, schema) = (timeline.clock(), timeline.tick_rate(), client.schema());
         let frequency = schema.class_of::<T>().and_then(|it| schema.classes()[it].update_frequency);
-        let frame = Frame {
+        let frame = DrawnMoment {
             clock,
             passed: (clock - std::mem::replace(&mut self.clock, clock)).max(0.0),
             heard: std::mem::replace(&mut self.heard, timeline.newest()),
@@ -149,7 +149,7 @@ impl<T: Blend> Track<T> {
         }
     }
 
-    fn take(&mut self, sample: Sample<T>, frame: Frame) {
+    fn take(&mut self, sample: Sample<T>, frame: DrawnMoment) {
         let last = self.samples.back_mut().expect("a track is never empty");
         if sample.tick <= last.tick {
             // Text, lists and references change without a new tick.
@@ -175,7 +175,7 @@ impl<T: Blend> Track<T> {
         self.samples.push_back(sample);
     }
 
-    fn advance(&mut self, frame: Frame) {
+    fn advance(&mut self, frame: DrawnMoment) {
         self.lag = (self.lag - frame.passed * CATCH_UP).max(self.lag.min(self.pace - 1.0));
         self.at = self.at.max(frame.clock - self.lag);
         self.has_appeared |= self.samples[0].tick <= self.at;

@@ -65,11 +65,11 @@ pub struct Action<T, A> {
 pub struct Inputs<I> {
     pub(super) first: InputNumber,
     #[net(max_len = limits::PENDING_INPUTS)]
-    steps: Vec<Entry<I>>,
+    steps: Vec<SentInput<I>>,
 }
 
 #[derive(Net, Debug)]
-struct Entry<I> {
+struct SentInput<I> {
     /// The low bits of the view.
     view: u16,
     /// `None` repeats the one before.
@@ -82,7 +82,7 @@ impl<I: Clone + Default + PartialEq> Inputs<I> {
         I: 'a,
     {
         let mut before = None;
-        let steps = steps.map(|(view, input)| Entry {
+        let steps = steps.map(|(view, input)| SentInput {
             view: (view * VIEW_PARTS).round() as u64 as u16,
             input: (before.replace(input) != Some(input)).then(|| input.clone()),
         });

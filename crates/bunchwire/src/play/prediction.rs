@@ -21,18 +21,18 @@ const SMOOTHING_SPAN: u32 = 8;
 pub struct Prediction<T: Pawn> {
     stepper: Stepper<T>,
     player: usize,
-    run: Option<Run<T>>,
+    run: Option<PredictedPawn<T>>,
     corrections: u64,
 }
 
 /// The prediction of one pawn on one connection.
-struct Run<T: Pawn> {
+struct PredictedPawn<T: Pawn> {
     connection: ConnectionId,
     pawn: Handle<T>,
     /// The last input that the server has applied, and the words of the state that it led to.
     confirmed: (InputNumber, Vec<u64>),
     /// The inputs after that.
-    pending: VecDeque<Pending<T::Input>>,
+    pending: VecDeque<PendingInput<T::Input>>,
     predicted: T,
     /// After a correction, a stand-in that takes the same inputs and is drawn towards `predicted`,
     /// and the time at which it is dropped.
@@ -44,7 +44,7 @@ struct Run<T: Pawn> {
     sent: Duration,
 }
 
-struct Pending<I> {
+struct PendingInput<I> {
     input: I,
     view: f64,
     /// The words of the state that it should lead to.
@@ -85,7 +85,8 @@ impl<T: Pawn> Prediction<T> {
         self.run.take_if(|run| Some((run.connection, run.pawn)) != found);
         let Some((connection, pawn)) = found else { return Vec::new() };
         let (stepper, now) = (&self.stepper, client.now());
-        let run = self.run.get_or_insert_with(|| Run::new(connection, pawn, client, stepper));
+        let run =
+            self.run.get_or_insert_with(|| PredictedPawn::new(connection, pawn, client, stepper));
         let elapsed = now.saturating_sub(std::mem::replace(&mut run.now, now));
         let input = stepper.round_input(input);
 
@@ -126,7 +127,7 @@ impl<T: Pawn> Prediction<T> {
     }
 }
 
-impl<T: Pawn> Run<T> {
+impl<T: Pawn> PredictedPawn<T> {
     fn new(
         connection: ConnectionId,
         pawn: Handle<T>,
@@ -210,7 +211,7 @@ impl<T: Pawn> Run<T> {
             let action = stepper.step(&mut self.predicted, |pawn| step(pawn, input));
             *self.predicted.last_input() = number;
             let expected = stepper.words(&self.predicted);
-            self.pending.push_back(Pending { input: input.clone(), view, expected });
+            self.pending.push_back(PendingInput { input: input.clone(), view, expected });
             actions.extend(action.map(|what| Action {
                 pawn: self.pawn,
                 input: number,

@@ -18,7 +18,7 @@ pub(super) struct Queued<I> {
     pub input: I,
 }
 
-pub(super) struct Queue<I> {
+pub(super) struct InputQueue<I> {
     inputs: VecDeque<Queued<I>>,
     saved: usize,
     /// The turns that a pawn at rest may save. One that is in motion may save twice as many.
@@ -29,21 +29,21 @@ pub(super) struct Queue<I> {
     least_waiting: usize,
     /// Inputs to work off, each with a saved turn.
     surplus: usize,
-    motion: Motion,
+    motion: Playback,
     /// No later input may claim an earlier view.
     view: f64,
 }
 
 /// What happens to a pawn that has no input.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Motion {
+enum Playback {
     /// It waits, since its player's inputs are on their way.
     Driven,
     /// It steps without them, so that nobody hangs in the air by keeping silent.
     Coasting,
 }
 
-impl<I> Queue<I> {
+impl<I> InputQueue<I> {
     pub fn new(burst: usize, period: usize) -> Self {
         Self {
             inputs: VecDeque::new(),
@@ -53,7 +53,7 @@ impl<I> Queue<I> {
             turns: 0,
             least_waiting: usize::MAX,
             surplus: 0,
-            motion: Motion::Coasting,
+            motion: Playback::Coasting,
             view: 0.0,
         }
     }
@@ -61,7 +61,7 @@ impl<I> Queue<I> {
     /// Forgets the inputs of an earlier pawn or connection.
     pub fn clear(&mut self) {
         self.inputs.clear();
-        self.motion = Motion::Coasting;
+        self.motion = Playback::Coasting;
     }
 
     /// Takes those of consecutive inputs that come after all it has, and after `applied`.
@@ -88,7 +88,7 @@ impl<I> Queue<I> {
         (self.surplus, self.saved) = (self.surplus - extra, self.saved - extra);
         let count = self.inputs.len().min(1 + extra);
         if count > 0 {
-            self.motion = Motion::Driven;
+            self.motion = Playback::Driven;
         }
         self.least_waiting = self.least_waiting.min(self.inputs.len() - count);
         self.inputs.drain(..count)
@@ -96,16 +96,16 @@ impl<I> Queue<I> {
 
     /// Saves a turn that had no input, because the pawn is at rest.
     pub fn rest(&mut self) {
-        (self.saved, self.motion) = (self.burst.min(self.saved + 1), Motion::Coasting);
+        (self.saved, self.motion) = (self.burst.min(self.saved + 1), Playback::Coasting);
     }
 
     /// Saves a turn that had no input, unless the pawn has waited long enough and must coast.
     pub fn wait(&mut self) -> bool {
         if self.saved >= 2 * self.burst {
-            self.motion = Motion::Coasting;
+            self.motion = Playback::Coasting;
         }
-        self.saved += usize::from(self.motion == Motion::Driven);
-        self.motion == Motion::Driven
+        self.saved += usize::from(self.motion == Playback::Driven);
+        self.motion == Playback::Driven
     }
 
     fn review(&mut self) {

@@ -24,7 +24,7 @@ const LONGEST_SLEW: f64 = 1.0;
 
 /// A frame in which a newer tick came. Times are seconds.
 #[derive(Clone, Copy, Debug)]
-struct Arrival {
+struct TickSample {
     time: f64,
     tick: f64,
     /// The tick that the client had to make do with until then.
@@ -39,7 +39,7 @@ struct Arrival {
 #[derive(Clone, Debug, Default)]
 pub struct Timeline {
     connection: Option<ConnectionId>,
-    arrivals: VecDeque<Arrival>,
+    arrivals: VecDeque<TickSample>,
     now: f64,
     rate: f64,
     /// The tick that would arrive now with the usual latency.
@@ -78,7 +78,7 @@ impl Timeline {
         (self.arriving, self.target) = (self.arriving + passed, self.target + passed);
         if newest > known {
             let before = if newest - known > 1.0 + LOSS_RUN { newest - 1.0 } else { known };
-            self.note(Arrival { time: now, tick: newest, before });
+            self.note(TickSample { time: now, tick: newest, before });
         }
         let behind = (self.target - self.clock - passed) / self.rate;
         // Past the newest tick the view stands still, so the clock can be set without that showing.
@@ -90,7 +90,7 @@ impl Timeline {
         };
     }
 
-    fn note(&mut self, arrival: Arrival) {
+    fn note(&mut self, arrival: TickSample) {
         if self.arrivals.len() == ARRIVALS {
             self.arrivals.pop_front();
         }

@@ -68,11 +68,7 @@ pub trait Rpc: Sized + 'static {
     message = "`{R}` cannot be called on `{Self}`",
     note = "list it on `{Self}`: `#[net(rpcs({R}))]`"
 )]
-pub trait Has<R: Rpc>: Actor {
-    /// The index of `R` in [`Class::rpcs`].
-    #[doc(hidden)]
-    const INDEX: usize;
-}
+pub trait Has<R: Rpc>: Actor {}
 
 /// One property of class `T`. The derive makes a constant for each: `Character::HEALTH`.
 pub struct Prop<T> {

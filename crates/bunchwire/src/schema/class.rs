@@ -5,7 +5,7 @@ use std::any::TypeId;
 use serde::Serialize;
 use serde_json::Value;
 
-use super::{ActorId, Field, Kind, ValueError};
+use super::{ActorId, Field, Key, Kind, UnknownKey, ValueError};
 
 /// A class of actor.
 ///
@@ -64,6 +64,11 @@ impl Class {
     /// The index of the RPC called `name`, exactly or else ignoring ASCII case.
     pub fn rpc(&self, name: &str) -> Option<usize> {
         find_name(&self.rpcs, |info| &info.name, name)
+    }
+
+    #[inline]
+    pub(crate) fn find_property(&self, key: Key<'_>) -> Result<usize, UnknownKey> {
+        key.find("property", &self.properties, |property| &property.name)
     }
 }
 
@@ -166,15 +171,18 @@ impl RpcInfo {
         Self { name, args, target, reliable: false, validate: None, type_id: None }
     }
 
-    /// The arguments of a call, in order.
-    #[doc(hidden)]
-    pub fn args_to_json(&self, mut words: &[u64]) -> Vec<Value> {
-        self.args.fields().iter().map(|arg| arg.kind.to_json(&mut words)).collect()
+    /// The Rust type of its arguments, if it has one.
+    pub fn rust_type(&self) -> Option<TypeId> {
+        self.type_id
+    }
+
+    /// Checks that [`call_named`](crate::World::call_named) would take these arguments.
+    pub fn check_args(&self, args: &[Value]) -> Result<(), ValueError> {
+        self.args_from_json(args).map(drop)
     }
 
     /// The words of a call with these arguments.
-    #[doc(hidden)]
-    pub fn args_from_json(&self, values: &[Value]) -> Result<Vec<u64>, ValueError> {
+    pub(crate) fn args_from_json(&self, values: &[Value]) -> Result<Vec<u64>, ValueError> {
         let args = self.args.fields();
         if values.len() != args.len() {
             let (name, count, given) = (&self.name, args.len(), values.len());
@@ -186,7 +194,7 @@ impl RpcInfo {
         let mut words = Vec::new();
         for (number, (arg, value)) in (1..).zip(args.iter().zip(values)) {
             let place = || format!("argument {number} of {}", self.name);
-            arg.kind.from_json(value, &mut words).map_err(|error| error.in_field(&place()))?;
+            arg.kind.parse_json(value, &mut words).map_err(|error| error.in_field(&place()))?;
         }
         self.args.check(&words)?;
         Ok(words)

@@ -18,6 +18,10 @@ impl ValueError {
         Self { path: String::new(), message: message.into() }
     }
 
+    pub(super) fn too_long(length: usize, max: usize, unit: &str) -> Self {
+        Self::new(format!("has {length} {unit}, and the most allowed is {max}"))
+    }
+
     /// The same error, seen from a value that holds the faulty one under `name`.
     pub fn in_field(mut self, name: &str) -> Self {
         self.path = format!(".{name}{}", self.path);

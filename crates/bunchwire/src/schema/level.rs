@@ -92,14 +92,17 @@ impl Level {
         self
     }
 
-    /// Adds an actor as a schema file describes it.
-    pub(super) fn place_json(
+    /// Adds an actor of the class with this name, dormant or not. Properties that are not among the
+    /// `values` are zero or empty.
+    #[must_use]
+    pub fn place_named(
         mut self,
-        name: String,
-        class_name: String,
+        name: impl Into<String>,
+        class: impl Into<String>,
         values: Map<String, Value>,
         dormant: bool,
     ) -> Self {
+        let (name, class_name) = (name.into(), class.into());
         self.pending.push(Pending { name, class_name, values: Values::Json(values), dormant });
         self
     }
@@ -168,7 +171,7 @@ impl Pending {
                     clamped |= u64::from(is_clamped) << index;
                 }
                 Values::Json(values) => match values.get(name) {
-                    Some(json) => kind.from_json(json, &mut words).map_err(refuse)?,
+                    Some(json) => kind.parse_json(json, &mut words).map_err(refuse)?,
                     None => kind.push_default(&mut words),
                 },
             }

@@ -3,7 +3,8 @@
 //! A [`Schema`] lists the [`Class`]es that both ends know. Each property has a [`Kind`], which
 //! says how its values are quantised into *words*: a self-delimiting sequence of `u64`. Rust
 //! values ([`Net`]), JSON and wire bits each convert to and from words, and two values are equal
-//! exactly when their words are. The derives only emit descriptions and typed access.
+//! exactly when their words are. The derives only emit descriptions and typed access, and code without
+//! Rust types reads a [`Value`] and writes anything that is [`ToValue`].
 //!
 //! ```
 //! use bunchwire::schema::{Actor, Handle, Rpc, Schema};
@@ -31,32 +32,34 @@
 
 mod actor;
 mod builtin;
-pub(crate) mod clamps;
+mod clamps;
 mod class;
 mod column;
 mod epoch;
-pub(crate) mod error;
+mod error;
 #[cfg(feature = "files")]
 mod file;
 mod fingerprint;
 mod handle;
+mod key;
 mod kind;
 mod level;
 mod net;
 mod registry;
 mod rows;
 mod validate;
+mod value;
 
 pub use actor::{Actor, Has, Prop, Rpc};
 pub use builtin::{PlayerController, PlayerState};
 pub use bunchwire_derive::{Actor, Net, Rpc};
-pub(crate) use clamps::watch_clamps;
+pub(crate) use clamps::{ClampWarnings, Clamped, watch_clamps};
 pub use class::{Class, Condition, Property, Relevancy, RpcInfo, Target};
 pub(crate) use column::Column;
 pub(crate) use epoch::Epoch;
-pub use error::SchemaError;
-pub(crate) use error::ValueError;
+pub use error::{SchemaError, ValueError};
 pub use handle::{ActorId, Handle};
+pub use key::{Key, UnknownKey};
 pub(crate) use kind::MotionLanes;
 pub use kind::{Field, ItemChange, ItemKey, Kind, Steps};
 pub use level::Level;
@@ -64,3 +67,4 @@ pub use level::Level;
 pub use net::{Attribute, Bound, Shape};
 pub use net::{Hints, Net};
 pub use registry::{Schema, SchemaBuilder};
+pub use value::{Snapshot, ToValue, Value, ValueWriter};

@@ -10,7 +10,10 @@ use slab::Slab;
 use super::class::find_name;
 use super::fingerprint::fingerprint;
 use super::rows::Rows;
-use super::{Actor, Class, Column, Level, PlayerController, PlayerState, SchemaError, validate};
+use super::{
+    Actor, Class, Column, Key, Level, PlayerController, PlayerState, SchemaError, UnknownKey,
+    validate,
+};
 
 /// Every class and level of a game. Server and client must build the same one, in the same order.
 /// Clones share it.
@@ -104,6 +107,10 @@ impl Schema {
         find_name(self.classes(), |class| &class.name, name)
     }
 
+    pub(crate) fn find_class(&self, key: Key<'_>) -> Result<usize, UnknownKey> {
+        key.find("class", self.classes(), |class| &class.name)
+    }
+
     /// The levels, in the order of adding.
     pub fn levels(&self) -> &[Level] {
         &self.parts.levels
@@ -122,7 +129,7 @@ impl Schema {
 
     /// The index of the class of `T`.
     #[inline]
-    pub(crate) fn class_of<T: 'static>(&self) -> Option<usize> {
+    pub fn class_of<T: 'static>(&self) -> Option<usize> {
         self.parts.class_of_type.get(&TypeId::of::<T>()).copied()
     }
 

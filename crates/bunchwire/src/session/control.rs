@@ -5,7 +5,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use super::{EndReason, Ending};
-use crate::channel::{CONTROL, Connection, Delivery, Fault};
+use crate::channel::{CONTROL, Connection, Fault, Reliability};
 use crate::link::Mismatch;
 use crate::schema::Epoch;
 use crate::wire::{BitReader, BitWriter, ControlMessage, WireLayout};
@@ -90,10 +90,14 @@ fn encode(layout: WireLayout, message: &ControlMessage) -> BitWriter {
 }
 
 pub(super) fn send(connection: &mut Connection, message: impl Into<ControlMessage>) {
-    send_as(connection, Delivery::Reliable, &message.into());
+    send_as(connection, Reliability::Reliable, &message.into());
 }
 
-pub(super) fn send_as(connection: &mut Connection, delivery: Delivery, message: &ControlMessage) {
+pub(super) fn send_as(
+    connection: &mut Connection,
+    delivery: Reliability,
+    message: &ControlMessage,
+) {
     if connection.channels.usable(CONTROL).is_some() {
         let bits = encode(connection.path.framing.layout, message);
         connection.channels.send(CONTROL, delivery, bits.reader());

@@ -2,14 +2,11 @@
 
 use std::net::SocketAddr;
 
-use crate::channel::{ChannelState, Connection, Kind, Traffic};
+use crate::channel::{ChannelIndex, ConnectionId};
+use crate::channel::{ChannelKind, ChannelState, Connection, Traffic};
 use crate::link::PublicKey;
-use crate::replication::PlayerId;
 use crate::schema::ActorId;
-
-/// One connection of a server or client. No later one has the same.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct ConnectionId(pub(crate) u64);
+use crate::world::PlayerId;
 
 /// How far a connection has come.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -81,14 +78,14 @@ pub struct ChannelInfo {
 impl ChannelInfo {
     pub(super) fn of_all(
         connection: &Connection,
-        actor_on: impl Fn(u16) -> Option<ActorId>,
+        actor_on: impl Fn(ChannelIndex) -> Option<ActorId>,
     ) -> Vec<Self> {
-        let describe = |(index, kind, state)| {
+        let describe = |(index, kind, state): (ChannelIndex, _, _)| {
             let actor = actor_on(index);
-            let is_unbound = kind == Kind::ACTOR && actor.is_none();
+            let is_unbound = kind == ChannelKind::ACTOR && actor.is_none();
             let kind = connection.channels.kinds().definition(kind).name.to_ascii_lowercase();
             Self {
-                index,
+                index: index.number(),
                 kind,
                 state: if is_unbound { ChannelState::Opening } else { state },
                 actor,

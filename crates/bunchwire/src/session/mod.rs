@@ -8,10 +8,8 @@
 
 mod client;
 mod control;
-mod ending;
 mod info;
 mod local;
-mod own_channels;
 mod pace;
 mod server;
 mod setup;
@@ -20,13 +18,13 @@ mod ticket;
 mod url;
 mod watchdog;
 
+pub use crate::channel::{ChannelError, ChannelEvent, ChannelId, ConnectionId, EndReason, Ending};
+pub use crate::replica::ClientEvent;
 #[cfg(any(feature = "host", feature = "browser"))]
 pub(crate) use client::Clearance;
-pub use client::{Client, ClientError, ClientEvent, ClientState, LocalPlayer};
-pub use ending::{EndReason, Ending};
-pub use info::{ChannelInfo, ConnectionId, ConnectionInfo, Counters, LoginState};
+pub use client::{Client, ClientError, ClientState, LocalPlayer};
+pub use info::{ChannelInfo, ConnectionInfo, Counters, LoginState};
 pub use local::LocalClient;
-pub use own_channels::{ChannelError, ChannelEvent, ChannelId};
 pub use server::{
     Answer, CleanUpStep, Keep, Login, LoginId, PlayerInfo, Server, ServerEvent, TableSizes,
 };

@@ -4,9 +4,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::{ConnectionInfo, Ending};
-use crate::channel::Kinds;
+use crate::channel::ChannelKinds;
 use crate::config::{ConfigError, Settings};
-use crate::replication::relevancy::{Graph, Plain, ReplicationDriver};
+use crate::relevancy::{Graph, Plain, ReplicationDriver};
 use crate::schema::Schema;
 
 /// Everything that describes a game to Bunchwire. Servers and clients are made from the same one.
@@ -53,7 +53,8 @@ impl Setup {
         let Registry { drivers, connection_types } = &self.registry;
         Ok(Parts {
             kinds: Arc::new(
-                Kinds::new(&self.settings.channel_definitions).map_err(SetupError::Channels)?,
+                ChannelKinds::new(&self.settings.channel_definitions)
+                    .map_err(SetupError::Channels)?,
             ),
             new_driver: find(
                 drivers,
@@ -70,7 +71,7 @@ impl Setup {
 }
 
 pub(super) struct Parts {
-    pub kinds: Arc<Kinds>,
+    pub kinds: Arc<ChannelKinds>,
     pub new_driver: Factory<dyn ReplicationDriver>,
     pub new_connection_type: Factory<dyn ConnectionType>,
 }

@@ -7,7 +7,7 @@ use super::{ConnectionInfo, ConnectionType, EndReason, Ending, OnTimeout};
 use crate::channel::Connection;
 use crate::config::Settings;
 use crate::limits;
-use crate::link::Omen;
+use crate::link::SoftError;
 use crate::wire::Side;
 
 /// What a connection's peer owes it.
@@ -81,20 +81,20 @@ impl Watchdog {
 /// What no amount of waiting would mend.
 fn failure(now: Duration, connection: &Connection) -> Option<Ending> {
     let addr = connection.path.addr;
-    let detail = match (connection.confirmed_omen(now), connection.dropped_size()) {
-        (Some(Omen::Unreachable), _) if connection.side() == Side::Client => {
+    let detail = match (connection.confirmed_soft_error(now), connection.dropped_size()) {
+        (Some(SoftError::Unreachable), _) if connection.side() == Side::Client => {
             return Some(no_server(addr));
         }
-        (Some(Omen::Unreachable), _) => {
+        (Some(SoftError::Unreachable), _) => {
             return Some(Ending::new(
                 EndReason::Unreachable,
                 "nothing listens at the client's port",
             ));
         }
-        (Some(Omen::Reset), _) => {
+        (Some(SoftError::Reset), _) => {
             "the server has forgotten the connection: it gave up on it, or was restarted".into()
         }
-        (Some(Omen::StrangeReset), _) => {
+        (Some(SoftError::StrangeReset), _) => {
             format!("the server is silent, and another server answers at {addr}")
         }
         (None, Some(bytes)) => format!(

@@ -379,6 +379,13 @@ impl Testbed {
             quiet_steps = if is_quiet { quiet_steps + 1 } else { 0 };
             quiet_steps > 2
         });
+        self.check_invariants();
+    }
+
+    /// Panics if the tables of any end contradict each other, which is a fault of this library's.
+    pub fn check_invariants(&self) {
+        self.server.check_invariants();
+        self.machines.values().for_each(|machine| machine.client.check_invariants());
     }
 }
 

@@ -212,5 +212,7 @@ fn tuning_that_makes_no_sense_is_refused() {
         bed.server.set_viewpoint(player, Viewpoint::At([f32::INFINITY; 3])),
         bed.server.set_relevancy(nowhere, Relevancy::Within(10.0)),
     ];
-    assert!(refusals.iter().all(|it| matches!(it, Err(WorldError::Invalid(_)))), "{refusals:?}");
+    let (numbers, others) = refusals.split_last_chunk().unwrap();
+    assert!(numbers.iter().all(|it| matches!(it, Err(WorldError::NotPositive(_)))), "{numbers:?}");
+    assert_eq!(others, &[Err(WorldError::NotFinite), Err(WorldError::NoPosition(nowhere.into()))]);
 }

@@ -21,6 +21,7 @@ mod properties;
 mod ranges;
 mod references;
 mod relevancy;
+mod run_time;
 mod secrets;
 mod spawning;
 mod sub_objects;

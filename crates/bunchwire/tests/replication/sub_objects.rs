@@ -117,5 +117,8 @@ fn a_sub_object_has_no_parts_owner_or_dormancy_of_its_own() {
         bed.server.set_owner(part, None),
         bed.server.set_dormancy(part, Dormancy::All),
     ];
-    assert!(refusals.iter().all(|it| matches!(it, Err(WorldError::Invalid(_)))), "{refusals:?}");
+    assert!(
+        refusals.iter().all(|it| matches!(it, Err(WorldError::IsSubObject(_)))),
+        "{refusals:?}"
+    );
 }

@@ -30,7 +30,7 @@ fn a_torn_off_actor_ends_with_its_last_state_and_is_then_the_clients_own() {
 fn a_client_cannot_destroy_an_actor_that_is_still_replicated() {
     let (mut bed, ann) = solo(bed());
     let actor = place(&mut bed, Crate::default());
-    assert!(matches!(bed[ann].destroy(actor), Err(WorldError::Invalid(_))));
+    assert_eq!(bed[ann].destroy(actor), Err(WorldError::IsReplicated(actor.into())));
     assert!(bed[ann].contains(actor));
 }
 

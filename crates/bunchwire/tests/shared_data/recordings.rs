@@ -212,10 +212,11 @@ fn our_receiver_delivers_the_recorded_bunches_and_verdicts_in_the_recorded_order
                     replayed.extend(replay.receive(&line.bytes("hex")).unwrap());
                 }
             }
-            let (verdicts, messages): (Vec<_>, Vec<_>) =
-                replayed.into_iter().partition(|event| matches!(event, Replayed::Verdict { .. }));
+            let (verdicts, messages): (Vec<_>, Vec<_>) = replayed
+                .into_iter()
+                .partition(|event| matches!(event, Replayed::Notification { .. }));
             let own = || lines.iter().filter(|line| line.side() == side);
-            let verdict = |line: &Line| Replayed::Verdict {
+            let verdict = |line: &Line| Replayed::Notification {
                 packet: line.packet(),
                 delivered: line.flag("ack"),
             };

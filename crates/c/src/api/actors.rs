@@ -3,8 +3,7 @@
 use std::ffi::c_char;
 use std::mem::MaybeUninit;
 
-use bunchwire::{ActorId, PlayerId, Role, World};
-use serde_json::Map;
+use bunchwire::{ActorId, PlayerId, Role};
 
 use self::bw_role::*;
 use super::pointers::{Buffer, required, text};
@@ -90,11 +89,10 @@ fn spawn(
 ) -> bw_status {
     on_endpoint(server, |Endpoint { side, schema, .. }| {
         let spawned = required(actor, "actor")?.write(0);
-        let (server, (_, class)) = (side.server()?, ids::class(schema, class)?);
-        let spawn = |world: &mut World| world.spawn_named(&class.name, &Map::new());
+        let (server, (class, _)) = (side.server()?, ids::class(schema, class)?);
         let actor = match parent {
-            Some(parent) => server.spawn_part(actor_id(parent)?, spawn),
-            None => spawn(server),
+            Some(parent) => server.spawn_sub_object_of_class(actor_id(parent)?, class),
+            None => server.spawn_class(class),
         };
         *spawned = actor?.guid();
         Ok(())
@@ -164,8 +162,7 @@ pub unsafe extern "C" fn bw_find_placed(
     })
 }
 
-/// Copies out the actors of a class, or all of them with 0. `count` may be null. It looks at every
-/// actor, so keep those that you visit in each frame.
+/// Copies out the actors of a class, or all of them with 0. `count` may be null.
 ///
 /// Keeps no pointer. Locks the endpoint.
 #[unsafe(no_mangle)]
@@ -178,14 +175,16 @@ pub unsafe extern "C" fn bw_list_actors(
 ) -> bw_status {
     on_endpoint(endpoint, |Endpoint { side, schema, .. }| {
         let wanted = (actor_class != 0).then(|| ids::class(schema, actor_class)).transpose()?;
-        let end = side.end();
-        let mut listed: Vec<_> = match &end {
-            End::Server(server) => server.actors().map(ActorId::guid).collect(),
-            End::Client(client) => client.actors().map(ActorId::guid).collect(),
+        let listed: Vec<_> = match (side.end(), wanted) {
+            (End::Server(server), None) => server.actors().map(ActorId::guid).collect(),
+            (End::Client(client), None) => client.actors().map(ActorId::guid).collect(),
+            (End::Server(server), Some((class, _))) => {
+                server.actors_of(class)?.map(ActorId::guid).collect()
+            }
+            (End::Client(client), Some((class, _))) => {
+                client.actors_of(class)?.map(ActorId::guid).collect()
+            }
         };
-        if let Some((wanted, _)) = wanted {
-            listed.retain(|&actor| end.locate(actor).is_some_and(|(_, class)| class == wanted));
-        }
         unsafe { Buffer::new(actors.cast(), capacity, size_of::<bw_actor>(), count) }?
             .fill(bytemuck::cast_slice(&listed), false)
     })

@@ -3,14 +3,12 @@
 use std::ffi::c_void;
 use std::mem::MaybeUninit;
 
-use bunchwire::internals::watch_clamps;
-
 use super::on_endpoint;
 use super::pointers::items;
-use super::values::{push, take};
+use super::values::{copy_out, given};
 use crate::bw_status::{self, *};
 use crate::endpoint::{End, Endpoint};
-use crate::values::Layout;
+use crate::error::Result;
 use crate::{bw_actor, bw_endpoint, bw_rpc, bw_type, ids};
 
 /// An argument of a call. This struct never grows.
@@ -38,24 +36,21 @@ pub unsafe extern "C" fn bw_call(
     count: usize,
 ) -> bw_status {
     on_endpoint(endpoint, |Endpoint { side, schema, .. }| {
-        let (end, rpc, mut words) = (side.end(), ids::rpc(schema, rpc)?, Vec::new());
+        let (end, rpc) = (side.end(), ids::rpc(schema, rpc)?);
         let (actor, fields) = (rpc.on(actor, end.locate(actor))?, rpc.description.args.fields());
         if count != fields.len() {
             let problem = format!("its count of arguments is {}, not {count}", fields.len());
             return Err(BW_ERROR_TYPE.because(problem).at(&rpc));
         }
-        let mut args = fields.iter().zip(unsafe { items(args, count, "args") }?).enumerate();
-        let (outcome, is_clamped) = watch_clamps(|| {
-            args.try_for_each(|(index, (field, arg))| {
-                Layout::for_writing(&field.kind, arg.r#type)
-                    .and_then(|layout| unsafe { push(&layout, arg.data, arg.count, &mut words) })
-                    .map_err(|error| error.at(format_args!("{rpc}, args[{index}]")))
-            })
+        let args = fields.iter().zip(unsafe { items(args, count, "args") }?).enumerate();
+        let args = args.map(|(index, (field, arg))| {
+            unsafe { given(&field.kind, arg.r#type, arg.data, arg.count) }
+                .map_err(|error| error.at(format_args!("{rpc}, args[{index}]")))
         });
-        outcome?;
+        let args = args.collect::<Result<Vec<_>>>()?;
         Ok(match end {
-            End::Server(server) => server.call_words(actor, rpc.index, (words, is_clamped)),
-            End::Client(client) => client.call_words(actor, rpc.index, (words, is_clamped)),
+            End::Server(server) => server.call_with(actor, rpc.index, args),
+            End::Client(client) => client.call_with(actor, rpc.index, args),
         }?)
     })
 }
@@ -75,13 +70,10 @@ pub unsafe extern "C" fn bw_get_arg(
     on_endpoint(endpoint, |Endpoint { call, bytes, .. }| {
         let call =
             call.as_ref().ok_or_else(|| BW_ERROR_INVALID.because("the last event is no RPC"))?;
-        let (name, fields) = (&call.rpc().name, call.rpc().args.fields());
+        let (name, args) = (&call.rpc().name, call.value());
         let missing = || BW_ERROR_NOT_FOUND.because(format_args!("{name} has no argument {index}"));
-        let field = fields.get(index).ok_or_else(missing)?;
-        let words =
-            fields[..index].iter().fold(call.words().2, |rest, it| &rest[it.kind.span(rest)..]);
-        Layout::for_reading(&field.kind, r#type)
-            .and_then(|layout| unsafe { take(&layout, words, bytes, (data, capacity, count)) })
+        let arg = args.parts().nth(index).ok_or_else(missing)?;
+        unsafe { copy_out(&arg, r#type, bytes, data, capacity, count) }
             .map_err(|error| error.at(format_args!("{name}, argument {index}")))
     })
 }

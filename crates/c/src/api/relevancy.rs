@@ -152,8 +152,10 @@ fn set_visible(
     on_endpoint(server, |Endpoint { side, schema, .. }| {
         let (server, property) = (side.server()?, ids::property(schema, property)?);
         let actor = property.on(actor, server.locate(actor_id(actor)?))?;
-        let player = player.map(|player| player_id(server, player)).transpose()?;
-        Ok(server.set_visible(actor, property.index, player, on)?)
+        Ok(match player.map(|player| player_id(server, player)).transpose()? {
+            Some(player) => server.reveal_property(actor, property.index, player, on),
+            None => server.switch_property(actor, property.index, on),
+        }?)
     })
 }
 

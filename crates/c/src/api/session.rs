@@ -73,7 +73,7 @@ pub unsafe extern "C" fn bw_open(client: *mut bw_endpoint, url: *const c_char) -
 /// Locks the endpoint.
 #[unsafe(no_mangle)]
 pub extern "C" fn bw_reconnect(client: *mut bw_endpoint) -> bw_status {
-    on_endpoint(client, Endpoint::reconnect)
+    on_endpoint(client, |endpoint| Ok(endpoint.side.client()?.reconnect()?))
 }
 
 /// Client: leaves its server. Go on with frames and events until the state is `BW_STATE_CLOSED`, so

@@ -3,35 +3,40 @@
 use std::ffi::c_void;
 use std::mem::MaybeUninit;
 
-use bunchwire::ActorId;
-use bunchwire::internals::watch_clamps;
 use bunchwire::schema::Kind;
+use bunchwire::{ActorId, Value};
 
 use super::on_endpoint;
 use super::pointers::{Buffer, Strided, elements, items};
 use crate::endpoint::Endpoint;
-use crate::error::Result;
-use crate::values::Layout;
+use crate::error::{Error, Result};
+use crate::values::{Given, Layout};
 use crate::{bw_actor, bw_endpoint, bw_property, bw_status, bw_type, ids};
 
-pub(super) unsafe fn push(
-    layout: &Layout<'_>,
+/// The `count` elements at `data`, as a value of `kind`.
+pub(super) unsafe fn given<'a>(
+    kind: &Kind,
+    r#type: bw_type,
     data: *const c_void,
     count: usize,
-    out: &mut Vec<u64>,
-) -> Result {
+) -> Result<Given<'a>> {
+    let layout = Layout::for_writing(kind, r#type)?;
     layout.check_count(count)?;
-    layout.push(unsafe { elements(data, count, layout.element_size()) }?, out)
+    Ok(Given(layout, unsafe { elements(data, count, layout.element_size()) }?))
 }
 
-pub(super) unsafe fn take(
-    layout: &Layout<'_>,
-    words: &[u64],
+/// Fills a caller's buffer with a value, by way of `bytes`.
+pub(super) unsafe fn copy_out(
+    value: &Value<'_>,
+    r#type: bw_type,
     bytes: &mut Vec<u8>,
-    (data, capacity, count): (*mut c_void, usize, Option<&mut MaybeUninit<usize>>),
+    data: *mut c_void,
+    capacity: usize,
+    count: Option<&mut MaybeUninit<usize>>,
 ) -> Result {
+    let layout = Layout::for_reading(value.kind(), r#type)?;
     bytes.clear();
-    layout.take(words, bytes);
+    layout.read(value, bytes);
     unsafe { Buffer::new(data, capacity, layout.element_size(), count) }?
         .fill(bytes, layout.is_text())
 }
@@ -67,12 +72,10 @@ pub unsafe extern "C" fn bw_get(
     capacity: usize,
     count: Option<&mut MaybeUninit<usize>>,
 ) -> bw_status {
-    on_endpoint(endpoint, |Endpoint { side, schema, words, bytes, .. }| {
+    on_endpoint(endpoint, |Endpoint { side, schema, bytes, .. }| {
         let (end, property) = (side.end(), ids::property(schema, property)?);
-        words.clear();
-        end.words(property.on(actor, end.locate(actor))?, property.index, words);
-        Layout::for_reading(&property.description.kind, r#type)
-            .and_then(|layout| unsafe { take(&layout, words, bytes, (data, capacity, count)) })
+        let value = end.value(property.on(actor, end.locate(actor))?, property.index)?;
+        unsafe { copy_out(&value, r#type, bytes, data, capacity, count) }
             .map_err(|error| error.at(&property))
     })
 }
@@ -93,10 +96,9 @@ pub unsafe extern "C" fn bw_set(
     on_endpoint(server, |Endpoint { side, schema, .. }| {
         let (server, property) = (side.server()?, ids::property(schema, property)?);
         let actor = property.on(actor, server.locate(ids::actor_id(actor)?))?;
-        let write = |kind: &Kind, words: &mut Vec<u64>| unsafe {
-            push(&Layout::for_writing(kind, r#type)?, data, count, words)
-        };
-        server.set_words_with(actor, property.index, write).map_err(|error| error.at(&property))
+        unsafe { given(&property.description.kind, r#type, data, count) }
+            .and_then(|value| Ok(server.set_value(actor, property.index, value)?))
+            .map_err(|error| error.at(&property))
     })
 }
 
@@ -116,17 +118,15 @@ pub unsafe extern "C" fn bw_get_many(
     count: usize,
     stride: usize,
 ) -> bw_status {
-    on_endpoint(endpoint, |Endpoint { side, schema, words, bytes, .. }| {
+    on_endpoint(endpoint, |Endpoint { side, schema, bytes, .. }| {
         let (end, property) = (side.end(), ids::property(schema, property)?);
         let layout = Layout::for_reading(&property.description.kind, r#type)
             .and_then(|layout| layout.check_fixed(count).map(|()| layout))
             .map_err(|error| error.at(&property))?;
         let values = Strided::new(data, actor_count, count * layout.element_size(), stride)?;
         for_all(unsafe { items(actors, actor_count, "actors") }?, |index, actor| {
-            words.clear();
             bytes.clear();
-            end.words(property.on(actor, end.locate(actor))?, property.index, words);
-            layout.take(words, bytes);
+            layout.read(&end.value(property.on(actor, end.locate(actor))?, property.index)?, bytes);
             unsafe { values.write(index, bytes) };
             Ok(())
         })
@@ -148,32 +148,23 @@ pub unsafe extern "C" fn bw_set_many(
     count: usize,
     stride: usize,
 ) -> bw_status {
-    on_endpoint(server, |Endpoint { side, schema, hints, words, floats, .. }| {
+    on_endpoint(server, |Endpoint { side, schema, hints, .. }| {
         let (server, property) = (side.server()?, ids::property(schema, property)?);
         let layout = Layout::for_writing(&property.description.kind, r#type)
             .and_then(|layout| layout.check_fixed(count).map(|()| layout))
             .map_err(|error| error.at(&property))?;
         let values = Strided::new(data, actor_count, count * layout.element_size(), stride)?;
         let actors = unsafe { items(actors, actor_count, "actors") }?;
-        words.clear();
-        let value = |index| unsafe { values.read(index) };
-        let (outcome, is_any_clamped) =
-            watch_clamps(|| layout.push_all((0..actor_count).map(value), floats, words));
-        outcome.map_err(|error| error.at(&property))?;
-        let (width, hints) =
-            (words.len() / actor_count.max(1), hints.of(property.class, actor_count));
+        let hints = hints.of(property.class, actor_count);
         for_all(actors, |index, actor| {
             let hint =
                 hints[index].filter(|hint| hint.guid() == actor).or(ActorId::from_guid(actor));
             let actor = property.on(actor, hint.and_then(|hint| server.locate(hint)))?;
             hints[index] = Some(actor);
-            if is_any_clamped {
-                return server.set_words_with(actor, property.index, |kind, words| {
-                    Layout::for_writing(kind, r#type)?.push(value(index), words)
-                });
-            }
-            server.set_words(actor, property.index, &words[index * width..][..width]);
-            Ok(())
+            let value = Given(layout, unsafe { values.read(index) });
+            server
+                .set_value(actor, property.index, value)
+                .map_err(|error| Error::from(error).at(&property))
         })
     })
 }

@@ -1,11 +1,11 @@
-//! Runs of one C type to words and back.
+//! Runs of one C type to values and back.
 
-use bunchwire::schema::{Kind, Net};
+use bunchwire::schema::{Kind, ValueError, ValueWriter};
+use bunchwire::{ActorId, Value};
 use bytemuck::{bytes_of, pod_read_unaligned};
 
 use super::types::*;
-use crate::bw_status::*;
-use crate::error::Result;
+use crate::ids::guid;
 
 /// One of the C types that are not text.
 #[derive(Clone, Copy, PartialEq)]
@@ -75,48 +75,66 @@ impl Element {
         }
     }
 
-    /// Appends the words of the value at the front of `bytes`. `kind` has passed [`Self::count_in`].
-    pub fn push(self, kind: &Kind, bytes: &mut &[u8], out: &mut Vec<u64>) -> Result {
-        match kind {
-            Kind::Array(item, len) => (0..*len).try_for_each(|_| self.push(item, bytes, out))?,
-            Kind::Struct(fields) => {
-                fields.iter().try_for_each(|it| self.push(&it.kind, bytes, out))?
+    /// Writes the value at the front of `bytes`. Its kind has passed [`Self::count_in`].
+    #[inline]
+    pub fn write(self, bytes: &mut &[u8], writer: ValueWriter<'_>) -> Result<(), ValueError> {
+        match writer.kind() {
+            Kind::F32 | Kind::F64 | Kind::Stepped(_) | Kind::Angle { .. } => {
+                writer.float(self.next_float(bytes))
             }
-            Kind::Bool => out.push((next::<u8>(bytes) != 0).into()),
-            Kind::Int { .. } => out.push(kind.int_word(self.next_int(bytes))),
-            Kind::Enum(variants) => match (self.next_int(bytes), variants.len() as i128) {
-                (index, count) if (0..count).contains(&index) => out.push(index as u64),
-                (index, count) => {
-                    let problem = format!("{index} is not one of its {count} variants");
-                    return Err(BW_ERROR_INVALID.because(problem));
-                }
-            },
-            Kind::Reference { .. } => out.push(next(bytes)),
-            Kind::Rotation { .. } => {
-                [(); 4].map(|()| self.next_float(bytes) as f32).write(kind, out)
-            }
-            _ => self.next_float(bytes).write(kind, out),
+            Kind::Int { .. } => writer.int(self.next_int(bytes)),
+            _ => self.write_other(bytes, writer),
         }
-        Ok(())
     }
 
-    /// Appends the bytes of the value at the front of `words`. `kind` has passed [`Self::count_in`].
-    pub fn take(self, kind: &Kind, words: &mut &[u64], out: &mut Vec<u8>) {
-        match kind {
-            Kind::Array(item, len) => (0..*len).for_each(|_| self.take(item, words, out)),
-            Kind::Struct(fields) => fields.iter().for_each(|it| self.take(&it.kind, words, out)),
-            Kind::Bool | Kind::Enum(_) | Kind::Reference { .. } => self.put_int(0, words, out),
-            Kind::Int { min, .. } => self.put_int(*min, words, out),
+    fn write_other(self, bytes: &mut &[u8], writer: ValueWriter<'_>) -> Result<(), ValueError> {
+        let parts = match writer.kind() {
+            Kind::Bool => return writer.bool(next::<u8>(bytes) != 0),
+            Kind::Reference { .. } => return writer.actor(ActorId::from_guid(next(bytes))),
+            Kind::Enum(variants) => {
+                let (index, count) = (self.next_int(bytes), variants.len());
+                let unknown =
+                    || ValueError::new(format!("{index} is not one of its {count} variants"));
+                let index = usize::try_from(index)
+                    .ok()
+                    .filter(|&index| index < count)
+                    .ok_or_else(unknown)?;
+                return writer.variant(index, |_| Ok(()));
+            }
+            Kind::Array(_, len) => *len,
+            Kind::Rotation { .. } => 4,
+            kind => kind.fields().len(),
+        };
+        writer.parts(parts, |_, part| self.write(bytes, part))
+    }
+
+    /// Appends the bytes of a value whose kind has passed [`Self::count_in`].
+    #[inline]
+    pub fn read(self, value: &Value<'_>, out: &mut Vec<u8>) {
+        match (self, value.as_f32(), value.as_f64()) {
+            (Self::F32, Some(float), _) => out.extend_from_slice(bytes_of(&float)),
+            (_, _, Some(float)) => out.extend_from_slice(bytes_of(&float)),
+            _ => self.read_other(value, out),
+        }
+    }
+
+    fn read_other(self, value: &Value<'_>, out: &mut Vec<u8>) {
+        match value.kind() {
+            Kind::Bool => out.extend(value.as_bool().map(u8::from)),
+            Kind::Int { .. } => value.as_int().into_iter().for_each(|int| self.put_int(int, out)),
+            Kind::Enum(_) => {
+                value.variant().into_iter().for_each(|it| self.put_int(it as i128, out))
+            }
+            Kind::Reference { .. } => self.put_int(guid(value.as_actor()).into(), out),
             Kind::Rotation { .. } => {
-                for part in <[f32; 4]>::read(kind, words) {
+                for part in value.as_rotation().into_iter().flatten() {
                     match self {
                         Self::F32 => out.extend_from_slice(bytes_of(&part)),
                         _ => out.extend_from_slice(bytes_of(&f64::from(part))),
                     }
                 }
             }
-            _ if self == Self::F32 => out.extend_from_slice(bytes_of(&f32::read(kind, words))),
-            _ => out.extend_from_slice(bytes_of(&f64::read(kind, words))),
+            _ => value.parts().for_each(|part| self.read(&part, out)),
         }
     }
 
@@ -139,9 +157,7 @@ impl Element {
         }
     }
 
-    /// Takes a word that counts up from `min`.
-    fn put_int(self, min: i128, words: &mut &[u64], out: &mut Vec<u8>) {
-        let value = min + i128::from(super::next_word(words));
+    fn put_int(self, value: i128, out: &mut Vec<u8>) {
         match self.size() {
             1 => out.push(value as u8),
             2 => out.extend_from_slice(bytes_of(&(value as u16))),

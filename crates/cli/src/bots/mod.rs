@@ -63,8 +63,8 @@ impl Input {
         for class in schema.classes() {
             let function = class.rpc(&self.name).map(|index| &class.rpcs[index]);
             let function = function.filter(|function| function.target == Target::Server);
-            match function.map(|function| function.args_from_json(&self.args)) {
-                Some(Ok(_)) => return Ok(()),
+            match function.map(|function| function.check_args(&self.args)) {
+                Some(Ok(())) => return Ok(()),
                 Some(Err(error)) => fault = error.to_string(),
                 None => {}
             }
@@ -110,8 +110,10 @@ impl Runner {
     fn call(&mut self, Input { name, args }: &Input) {
         let Some(pawn) = self.bot.client.pawn() else { return };
         // Other failures pass, as when a pawn is being replaced, and the next tick has another call.
-        if let Err(CallError::Invalid(why)) = self.bot.client.call_named(pawn, name, args) {
-            let error = ("call", why);
+        if let Err(why @ (CallError::NoSuchRpc(_) | CallError::Arguments(_))) =
+            self.bot.client.call_named(pawn, name, args)
+        {
+            let error = ("call", why.to_string());
             if !self.errors.contains(&error) {
                 self.errors.push(error);
             }

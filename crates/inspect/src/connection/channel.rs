@@ -4,7 +4,7 @@ use bunchwire::EndReason;
 use bunchwire::internals::guards::RELIABLE_WINDOW;
 use bunchwire::internals::wire::{BitReader, Bunch, BunchHeader, CloseReason, Side, WireLayout};
 
-use super::stream::{Order, Piece, Stream};
+use super::stream::{Order, Stream};
 use super::way::{Arrival, Cargo, on_wire};
 use crate::ledger::{Ledger, Place};
 use crate::payload::{Message, Reader};
@@ -143,7 +143,7 @@ impl Channel {
         }
         match header.sequence.zip(order) {
             Some((sequence, Order::Early)) => {
-                self.streams[from].hold(sequence, Piece::new(header, payload, context.packet));
+                self.streams[from].hold(sequence, header, payload, context.packet);
             }
             Some((sequence, _)) => {
                 self.streams[from].advance(sequence, context.packet);

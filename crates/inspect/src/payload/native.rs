@@ -68,32 +68,14 @@ impl Native {
     }
 
     pub fn read(&mut self, message: &Message<'_>, paths: &Paths, ledger: &mut Ledger<'_>) {
-        let (place, mut bits, why_opaque) = (message.place, message.payload, self.why_opaque());
-        let mut rest = bits;
-        if message.header.close.is_some()
-            && !message.header.open
-            && let Ok(heard @ 1..) = Observer::read_calls_heard(&mut rest)
-        {
-            bits = rest;
-            let spent = message.payload.len() - bits.len();
-            ledger.spend(place, Part::Framing, spent);
-            ledger.tell(place, EventKind::Message, spent, &|| {
-                Detail::new("reliable calls heard").with("count", heard)
-            });
-            if bits.is_empty() {
-                return;
-            }
-        }
+        let (place, bits, why_opaque) = (message.place, message.payload, self.why_opaque());
         let vacant = Occupant { life: message.life, actor: None, born: 0 };
         let old = self.channels.remove(&message.header.channel);
         let before = old.as_ref().map_or(0, Occupant::footprint);
         let mut occupant = old.filter(|old| old.life == message.life).unwrap_or(vacant);
-        let outcome = if message.header.open && message.header.close.is_some() {
-            Observer::read_removal(bits)
-        } else {
-            let class_of = |id: bunchwire::ActorId| self.sub_objects.get(&id.guid()).copied();
-            self.observer.read_message(&mut occupant.actor, bits, self.newest_tick, class_of)
-        };
+        let class_of = |id: bunchwire::ActorId| self.sub_objects.get(&id.guid()).copied();
+        let (actor, tick) = (&mut occupant.actor, self.newest_tick);
+        let outcome = self.observer.read_message(actor, &message.header, bits, tick, class_of);
         match (outcome, &occupant.actor) {
             (Ok(Observation::Removal(actor)), _) => {
                 ledger.life(message.life).actor = Some(actor.guid());
@@ -102,11 +84,17 @@ impl Native {
                     Detail::new(format!("remove the dormant copy of {actor}"))
                 });
             }
+            (Ok(Observation::Close(heard)), _) => {
+                ledger.spend(place, Part::Framing, bits.len());
+                ledger.tell(place, EventKind::Message, bits.len(), &|| {
+                    Detail::new("reliable calls heard").with("count", heard)
+                });
+            }
             (Ok(Observation::Call(call)), Some(actor)) => {
                 self.tell_call(place, actor, &call, bits.len(), ledger);
             }
             (Ok(Observation::Opaque), _) | (Ok(_), None) => {
-                give_up(message, bits.len(), why_opaque, "", ledger)
+                give_up(message, why_opaque, "", ledger)
             }
             (Ok(observation), Some(actor)) => {
                 if matches!(observation, Observation::Spawn) {
@@ -115,9 +103,7 @@ impl Native {
                 }
                 tell_values(&self.observer, place, actor, &observation, bits.len(), ledger);
             }
-            (Err(malformed), _) => {
-                give_up(message, bits.len(), NOT_UNDERSTOOD, malformed.0, ledger)
-            }
+            (Err(malformed), _) => give_up(message, NOT_UNDERSTOOD, malformed.0, ledger),
         }
         ledger.recharge(before, occupant.footprint());
         self.channels.insert(message.header.channel, occupant);
@@ -147,8 +133,7 @@ impl Native {
     ) {
         let sub_object = self.sub_objects.get(&call.actor().guid());
         let (class_guid, function) = (*sub_object.unwrap_or(&actor.class_guid()), call.rpc());
-        let index = self.observer.class(class_guid).and_then(|class| class.rpc(&function.name));
-        ledger.spend(place, Part::Call { class_guid, function: index.unwrap_or(0) }, bits);
+        ledger.spend(place, Part::Call { class_guid, function: call.rpc_index() }, bits);
         ledger.tell(place, EventKind::Call, bits, &|| {
             let on = sub_object.map(|_| format!(" on {}", call.actor())).unwrap_or_default();
             let names = function.args.fields().iter().map(|field| field.name.clone());
@@ -245,7 +230,7 @@ fn tell_values(
         let text = class_name.as_ref().map(|class| format!("{class} {}{of}", actor.id()));
         let value = |&(index, _): &(usize, usize)| {
             let property = observer.class(actor.class_guid())?.properties.get(index)?;
-            Some((property.name.clone(), observer.value(actor, index)?))
+            Some((property.name.clone(), observer.value(actor, index)?.to_json()))
         };
         Detail {
             name: None,
@@ -257,12 +242,11 @@ fn tell_values(
 
 fn give_up(
     message: &Message<'_>,
-    unread: usize,
     cause: &'static str,
     detail: &'static str,
     ledger: &mut Ledger<'_>,
 ) {
     ledger.problem(Subject::Message, cause, detail);
-    ledger.spend(message.place, Part::NotUnderstood, unread);
+    ledger.spend(message.place, Part::NotUnderstood, message.payload.len());
     message.tell_bytes(ledger);
 }

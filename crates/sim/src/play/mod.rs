@@ -170,6 +170,7 @@ impl<'a> Match<'a> {
             weather.store(checker.model.weather, Ordering::Relaxed);
             checker.on_flush(now);
         });
+        self.bed.check_invariants();
         outcome?;
         self.bed.server_events();
         (0..self.machines.len()).try_for_each(|at| self.check_client_frame(at))?;

@@ -11,7 +11,7 @@ const GOODBYE_INTERVAL: Duration = Duration::from_millis(50);
 /// The most packets in one round of a goodbye. All rounds together stay clear of ambiguous numbers.
 const GOODBYE_PACKETS: usize = 5;
 
-pub(super) enum Phase {
+pub(super) enum GoodbyePhase {
     Open,
     Flushing(Flushing),
     Parting(Parting),
@@ -57,7 +57,7 @@ pub(super) struct Parting {
 
 impl Parting {
     /// Whether the peer now has it all. Rounds are alike, so any run of packets as long as one will do.
-    pub fn on_verdict(&mut self, delivered: bool) -> bool {
+    pub fn on_notification(&mut self, delivered: bool) -> bool {
         self.delivered_in_a_row = if delivered { self.delivered_in_a_row + 1 } else { 0 };
         self.round.is_some_and(|round| self.delivered_in_a_row >= round)
     }
@@ -72,11 +72,11 @@ impl Connection {
         waits: bool,
         goodbye: impl Fn(usize) -> BitWriter + Send + Sync + 'static,
     ) {
-        if self.confirmed_omen(now).is_some() {
+        if self.confirmed_soft_error(now).is_some() {
             self.abort();
-        } else if let Phase::Open = self.phase {
+        } else if let GoodbyePhase::Open = self.phase {
             let wait = waits.then_some(Wait { started: now, last_progress: now });
-            self.phase = Phase::Flushing(Flushing { wait, goodbye: Box::new(goodbye) });
+            self.phase = GoodbyePhase::Flushing(Flushing { wait, goodbye: Box::new(goodbye) });
         }
     }
 
@@ -92,7 +92,7 @@ impl Connection {
     /// Ends the connection without another packet.
     pub fn abort(&mut self) {
         self.stop_flushing();
-        self.phase = Phase::Done;
+        self.phase = GoodbyePhase::Done;
     }
 
     /// Counts reliable data that was never given to a channel among what did not arrive.
@@ -102,7 +102,7 @@ impl Connection {
 
     /// The bytes that the close gave up on. `None` while it still waits for a game's data.
     pub fn undelivered_bytes(&self) -> Option<usize> {
-        let waits = matches!(self.phase, Phase::Flushing(Flushing { wait: Some(_), .. }));
+        let waits = matches!(self.phase, GoodbyePhase::Flushing(Flushing { wait: Some(_), .. }));
         (!waits || self.unacknowledged().next().is_none()).then_some(self.abandoned)
     }
 
@@ -114,36 +114,38 @@ impl Connection {
     }
 
     fn stop_flushing(&mut self) {
-        if let Phase::Flushing(Flushing { wait: Some(_), .. }) = self.phase {
+        if let GoodbyePhase::Flushing(Flushing { wait: Some(_), .. }) = self.phase {
             self.abandoned += self.unacknowledged().sum::<usize>().div_ceil(8);
         }
     }
 
     pub fn is_done(&self) -> bool {
-        matches!(self.phase, Phase::Done)
+        matches!(self.phase, GoodbyePhase::Done)
     }
 
     pub(super) fn advance_close(&mut self, now: Duration) {
         match &self.phase {
-            Phase::Open | Phase::Done => {}
-            _ if self.confirmed_omen(now).is_some() => self.abort(),
-            Phase::Flushing(_) if self.channels.usable(CONTROL).is_none() => self.abort(),
-            Phase::Flushing(flushing) if self.channels.is_drained() || flushing.is_overdue(now) => {
+            GoodbyePhase::Open | GoodbyePhase::Done => {}
+            _ if self.confirmed_soft_error(now).is_some() => self.abort(),
+            GoodbyePhase::Flushing(_) if self.channels.usable(CONTROL).is_none() => self.abort(),
+            GoodbyePhase::Flushing(flushing)
+                if self.channels.is_drained() || flushing.is_overdue(now) =>
+            {
                 self.start_parting(now)
             }
-            Phase::Parting(parting) if now >= parting.deadline => self.abort(),
-            Phase::Flushing(_) | Phase::Parting(_) => {}
+            GoodbyePhase::Parting(parting) if now >= parting.deadline => self.abort(),
+            GoodbyePhase::Flushing(_) | GoodbyePhase::Parting(_) => {}
         }
     }
 
     fn start_parting(&mut self, now: Duration) {
         self.stop_flushing();
-        let Phase::Flushing(flushing) = &self.phase else { return };
+        let GoodbyePhase::Flushing(flushing) = &self.phase else { return };
         let goodbye = (flushing.goodbye)(self.abandoned);
         self.channels.abandon_all_but_control();
         self.channels.close(CONTROL, CloseReason::Destroyed, goodbye.reader());
         let alone = self.dropped_size().map(|_| goodbye);
-        self.phase = Phase::Parting(Parting {
+        self.phase = GoodbyePhase::Parting(Parting {
             deadline: now + limits::CLOSE_LINGER,
             first_packet: self.acks.next(),
             round: alone.as_ref().map(|_| 1),
@@ -152,9 +154,9 @@ impl Connection {
         });
     }
 
-    /// Resends without waiting for a verdict, which a peer that we cannot hear would never give.
+    /// Resends without waiting for a notification, which a peer that we cannot hear would never give.
     pub(super) fn repeat_goodbye(&mut self, now: Duration, port: &mut Port) {
-        let Phase::Parting(parting) = &self.phase else { return };
+        let GoodbyePhase::Parting(parting) = &self.phase else { return };
         if parting.first_packet != self.acks.next() && now < self.last_sent + GOODBYE_INTERVAL {
             return;
         }
@@ -176,7 +178,7 @@ impl Connection {
             self.send_packet(now, port, true);
             packets += 1;
         }
-        if let Phase::Parting(parting) = &mut self.phase {
+        if let GoodbyePhase::Parting(parting) = &mut self.phase {
             parting.round = (self.channels.unsent() == (0, 0)).then_some(packets);
         }
     }

@@ -1,12 +1,12 @@
-//! Reading packets: in order, once each, with the verdicts that they carry.
+//! Reading packets: in order, once each, with the notifications that they carry.
 
 use std::net::SocketAddr;
 use std::time::Duration;
 
 use super::probes::is_padding;
-use super::{Connection, Phase, Port};
+use super::{Connection, GoodbyePhase, Port};
 use crate::channel::{CONTROL, Fault, Inbox};
-use crate::link::{Standing, Verdict};
+use crate::link::{Notification, Standing};
 use crate::wire::{Datagram, Malformed, Packet};
 
 impl Connection {
@@ -20,8 +20,8 @@ impl Connection {
         inbox: &mut Inbox,
     ) -> Result<bool, Fault> {
         self.traffic.bytes_received += bytes.len() as u64;
-        if let Some(omen) = self.path.read_reset(bytes) {
-            self.on_omen(now, omen);
+        if let Some(error) = self.path.read_reset(bytes) {
+            self.on_soft_error(now, error);
             return Ok(true);
         }
         let datagram = match self.path.open(now, from, bytes, &mut port.unsealed, &mut port.outbox)
@@ -97,27 +97,27 @@ impl Connection {
             self.traffic.packets_malformed += 1;
             return Ok(());
         }
-        let skipped = self.acks.accept(now, &packet.header, |verdict| {
-            let Verdict { packet, bytes, has_bunches, delivered, round_trip } = verdict;
-            self.size_check.on_verdict(now, bytes, delivered);
+        let skipped = self.acks.accept(now, &packet.header, |notification| {
+            let Notification { packet, bytes, has_bunches, delivered, round_trip } = notification;
+            self.size_check.on_notification(now, bytes, delivered);
             if !has_bunches {
                 return;
             }
-            self.round_trip.on_verdict(now, delivered, round_trip);
+            self.round_trip.on_notification(now, delivered, round_trip);
             self.traffic.packets_lost += u64::from(!delivered);
             match &mut self.phase {
-                Phase::Parting(parting) if packet >= parting.first_packet => {
-                    if parting.on_verdict(delivered) {
-                        self.phase = Phase::Done;
+                GoodbyePhase::Parting(parting) if packet >= parting.first_packet => {
+                    if parting.on_notification(delivered) {
+                        self.phase = GoodbyePhase::Done;
                     }
                     return;
                 }
-                Phase::Flushing(flushing) if delivered => flushing.on_progress(now),
+                GoodbyePhase::Flushing(flushing) if delivered => flushing.on_progress(now),
                 _ => {}
             }
-            self.channels.on_verdict(packet, delivered, inbox);
+            self.channels.on_notification(packet, delivered, inbox);
         });
-        self.doubt.take_if(|doubt| self.acks.has_verdict(doubt.packet));
+        self.suspicion.take_if(|suspicion| self.acks.has_notification(suspicion.packet));
         self.last_received = now;
         self.traffic.packets_received += 1;
         // A gap is reported at once too, since the peer is waiting to resend.
@@ -126,7 +126,7 @@ impl Connection {
             let bunch = bunch?;
             let is_wanted = match bunch.header.channel == u32::from(CONTROL) {
                 true => !is_padding(&bunch),
-                false => matches!(self.phase, Phase::Open | Phase::Flushing(_)),
+                false => matches!(self.phase, GoodbyePhase::Open | GoodbyePhase::Flushing(_)),
             };
             if is_wanted {
                 self.channels.receive(self.acks.received(), &bunch, inbox)?;

@@ -12,11 +12,11 @@ pub(crate) use outgoing::{Filler, NoFiller};
 #[cfg(any(feature = "testkit", feature = "internals"))]
 pub use probes::is_padding;
 
-use self::goodbye::Phase;
-use super::{Channels, Kinds, Traffic};
+use self::goodbye::GoodbyePhase;
+use super::{ChannelKinds, Channels, Traffic};
 use crate::config::Settings;
 use crate::limits;
-use crate::link::{Acks, Budget, Doubt, Outbox, Path, Reorder, RoundTrip, SizeCheck, Tap};
+use crate::link::{Acks, Budget, Outbox, Path, Reorder, RoundTrip, SizeCheck, Suspicion, Tap};
 use crate::wire::{BitWriter, Side};
 
 const STOP_BITS: usize = 2;
@@ -36,11 +36,11 @@ pub(crate) struct Connection {
     pub path: Path,
     pub channels: Channels,
     pub budget: Budget,
-    phase: Phase,
+    phase: GoodbyePhase,
     acks: Acks,
     reorder: Reorder,
     round_trip: RoundTrip,
-    doubt: Option<Doubt>,
+    suspicion: Option<Suspicion>,
     size_check: SizeCheck,
     last_ping: Duration,
     last_received: Duration,
@@ -59,18 +59,18 @@ impl Connection {
         now: Duration,
         side: Side,
         path: Path,
-        kinds: Arc<Kinds>,
+        kinds: Arc<ChannelKinds>,
         settings: &Settings,
     ) -> Self {
         let timeout = settings.connection_timeout.max(settings.initial_connect_timeout);
         Self {
             channels: Channels::new(side, kinds, &path, settings.max_buffered_bytes),
             budget: Budget::default(),
-            phase: Phase::Open,
+            phase: GoodbyePhase::Open,
             acks: Acks::new(&path.cookie, side),
             reorder: Reorder::default(),
             round_trip: RoundTrip::default(),
-            doubt: None,
+            suspicion: None,
             size_check: SizeCheck::default(),
             last_ping: now,
             last_received: now,
@@ -109,8 +109,8 @@ impl Connection {
         self.acks.in_flight() >= limits::UNACKNOWLEDGED_PACKETS
     }
 
-    /// Whether nothing with content is queued or awaits a verdict.
+    /// Whether nothing with content is queued or awaits a notification.
     pub fn is_settled(&self) -> bool {
-        self.channels.queue.is_empty() && !self.acks.awaits_verdict()
+        self.channels.queue.is_empty() && !self.acks.awaits_notification()
     }
 }

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::probes::PING_INTERVAL;
-use super::{Connection, PACKET_BITS, Phase, Port};
+use super::{Connection, GoodbyePhase, PACKET_BITS, Port};
 use crate::limits;
 use crate::wire::{BitWriter, Side};
 
@@ -47,9 +47,9 @@ impl Connection {
     pub fn flush(&mut self, now: Duration, port: &mut Port, filler: &mut impl Filler) {
         self.advance_close(now);
         match self.phase {
-            Phase::Open | Phase::Flushing(_) => {}
-            Phase::Parting(_) => return self.repeat_goodbye(now, port),
-            Phase::Done => return,
+            GoodbyePhase::Open | GoodbyePhase::Flushing(_) => {}
+            GoodbyePhase::Parting(_) => return self.repeat_goodbye(now, port),
+            GoodbyePhase::Done => return,
         }
         let mut bunch_bits = self.allowance(now).saturating_sub(filler.planned_bytes()) * 8;
         let sent_before = self.acks.next();
@@ -82,7 +82,7 @@ impl Connection {
     #[inline]
     pub fn is_resting(&mut self, now: Duration) -> bool {
         self.budget.refill(now, &self.round_trip);
-        matches!(self.phase, Phase::Open)
+        matches!(self.phase, GoodbyePhase::Open)
             && self.channels.queue.is_empty()
             && !self.wants_empty_packet(now)
             && !self.wants_probe(now)
@@ -95,7 +95,7 @@ impl Connection {
             return quiet >= self.stalled_keep_alive;
         }
         // If the last packet was lost, only a later one can show the peer the gap.
-        let is_overdue = self.acks.awaits_verdict() && quiet >= self.round_trip.probe_after();
+        let is_overdue = self.acks.awaits_notification() && quiet >= self.round_trip.probe_after();
         self.owes_ack
             || is_overdue
             || quiet >= self.keep_alive

@@ -4,12 +4,12 @@ use std::time::Duration;
 
 use super::{Connection, Port};
 use crate::limits;
-use crate::link::{Doubt, Omen};
+use crate::link::{SoftError, Suspicion};
 use crate::wire::{BitReader, Bunch, BunchHeader, ChannelName};
 
 /// How often an end asks for an answer when it has reason to.
 pub(super) const PING_INTERVAL: Duration = Duration::from_millis(50);
-/// A verdict that is this much later than usual will not come by itself.
+/// A notification that is this much later than usual will not come by itself.
 const OVERDUE: Duration = Duration::from_millis(400);
 /// Testing sizes tells nothing while the peer is this silent.
 const OUTAGE: Duration = Duration::from_secs(1);
@@ -23,14 +23,14 @@ pub fn is_padding(bunch: &Bunch<'_>) -> bool {
 
 impl Connection {
     /// Takes note of a sign that the peer is gone.
-    pub fn on_omen(&mut self, now: Duration, omen: Omen) {
-        Doubt::raise(&mut self.doubt, now, omen, self.acks.next());
+    pub fn on_soft_error(&mut self, now: Duration, error: SoftError) {
+        Suspicion::raise(&mut self.suspicion, now, error, self.acks.next());
     }
 
     /// The sign that the peer is gone, once its silence has borne that out.
-    pub fn confirmed_omen(&self, now: Duration) -> Option<Omen> {
+    pub fn confirmed_soft_error(&self, now: Duration) -> Option<SoftError> {
         let round_trip = self.round_trip.smoothed.unwrap_or_default();
-        self.doubt.as_ref()?.confirmed(now, self.last_received, round_trip, self.keep_alive)
+        self.suspicion.as_ref()?.confirmed(now, self.last_received, round_trip, self.keep_alive)
     }
 
     /// The size of datagram that the path has been shown to drop.
@@ -45,7 +45,7 @@ impl Connection {
 
     #[inline]
     fn is_asking(&self, now: Duration) -> bool {
-        self.doubt.as_ref().is_some_and(|doubt| doubt.is_fresh(now))
+        self.suspicion.as_ref().is_some_and(|suspicion| suspicion.is_fresh(now))
             && now >= self.last_ping + PING_INTERVAL
     }
 
@@ -54,8 +54,8 @@ impl Connection {
         self.size_check.due_test(now).filter(|_| self.silence(now) < OUTAGE)
     }
 
-    /// If every packet is large and none arrives, only a small one can bring their verdicts.
-    fn lacks_verdicts(&self, now: Duration) -> bool {
+    /// If every packet is large and none arrives, only a small one can bring their notifications.
+    fn lacks_notifications(&self, now: Duration) -> bool {
         self.acks.longest_wait(now) >= self.round_trip.probe_after() + OVERDUE
             && now >= self.last_ping + OVERDUE
     }
@@ -69,7 +69,7 @@ impl Connection {
             self.ping(now, port, 0);
             self.ping(now, port, bytes);
             self.size_check.on_tested(now);
-        } else if self.is_asking(now) || (has_sent_bunches && self.lacks_verdicts(now)) {
+        } else if self.is_asking(now) || (has_sent_bunches && self.lacks_notifications(now)) {
             self.ping(now, port, 0);
         }
     }

@@ -13,7 +13,7 @@ use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
 use self::sidecar::Sidecar;
-use self::watcher::Status;
+use self::watcher::GameServerStatus;
 use super::HostError;
 use crate::{PlayerInfo, Server, ServerEvent};
 
@@ -30,7 +30,7 @@ struct Notes {
     ticks: AtomicU64,
     players: Mutex<BTreeSet<String>>,
     /// What the cluster has stored. None while the watch is broken.
-    status: Mutex<Option<Status>>,
+    status: Mutex<Option<GameServerStatus>>,
 }
 
 fn lock<T>(note: &Mutex<T>) -> MutexGuard<'_, T> {

@@ -10,7 +10,7 @@ use serde_json::json;
 
 use super::list::{ListError, PlayerList};
 use super::sidecar::{Error, Sidecar};
-use super::watcher::Status;
+use super::watcher::GameServerStatus;
 use super::{Farewell, INTERVAL, Notes, lock};
 use crate::ServerEvent;
 
@@ -98,7 +98,7 @@ impl Reporter {
 
     /// Asking again would undo an allocation, so it takes a live watch that shows none.
     fn report_ready(&mut self) -> Result<(), Error> {
-        let is_starting = lock(&self.notes.status).as_ref().map(Status::is_starting);
+        let is_starting = lock(&self.notes.status).as_ref().map(GameServerStatus::is_starting);
         if is_starting == Some(false) {
             self.readiness = Readiness::Stored;
         }
@@ -117,7 +117,7 @@ impl Reporter {
     fn report_players(&mut self) {
         let players = lock(&self.notes.players).clone();
         let status = lock(&self.notes.status).clone();
-        let stored = status.as_ref().map(Status::players);
+        let stored = status.as_ref().map(GameServerStatus::players);
         let error = match self.list.update(&self.sidecar, &players, stored) {
             Err(lasting @ ListError::Capacity { .. }) => Some(lasting),
             outcome => self.list_failures.note(outcome),

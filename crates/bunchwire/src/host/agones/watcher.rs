@@ -24,7 +24,7 @@ struct Line {
 struct GameServer {
     #[serde(default)]
     object_meta: Metadata,
-    status: Status,
+    status: GameServerStatus,
 }
 
 #[derive(Clone, Default, PartialEq, Deserialize)]
@@ -46,7 +46,7 @@ impl Metadata {
 }
 
 #[derive(Clone, Deserialize)]
-pub(super) struct Status {
+pub(super) struct GameServerStatus {
     state: String,
     #[serde(default)]
     lists: Lists,
@@ -58,7 +58,7 @@ struct Lists {
     players: List,
 }
 
-impl Status {
+impl GameServerStatus {
     /// No request to be ready has reached the cluster.
     pub fn is_starting(&self) -> bool {
         matches!(&*self.state, "PortAllocation" | "Creating" | "Starting" | "Scheduled")

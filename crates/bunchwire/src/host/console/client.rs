@@ -105,7 +105,7 @@ pub(super) fn execute(client: &mut ClientHost, command: Command) -> Outcome {
         Command::Rpc { actor, name, args } => client.call_named(actor, &name, &args)?,
         Command::Destroy { actor, force: true } => client.force_destroy(actor)?,
         Command::Destroy { actor, force: false } => match client.destroy(actor) {
-            Err(WorldError::Invalid(_)) => {
+            Err(WorldError::IsReplicated(_)) => {
                 let fix = format!("destroy {actor} force removes only this client's copy");
                 return Err(format!("only the server can destroy a replicated actor: {fix}").into());
             }

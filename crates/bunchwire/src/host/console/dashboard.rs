@@ -13,7 +13,7 @@ use crate::limits::DASHBOARD_ROWS;
 
 /// A reply as `--json` gives it, and as people read it.
 #[derive(Serialize)]
-pub(in crate::host) struct Answer {
+pub(in crate::host) struct CommandOutcome {
     #[serde(flatten)]
     tagged: Tagged,
     text: String,
@@ -21,7 +21,7 @@ pub(in crate::host) struct Answer {
     cut: bool,
 }
 
-impl Answer {
+impl CommandOutcome {
     pub fn to(command: Result<Option<Command>, ParseError>, server: &mut Server) -> Self {
         let tagged = Tagged::from(match command {
             Err(error) => Err(error.into()),

@@ -2,14 +2,13 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::desk::{Asker, Stalled};
+use super::questions::{Asker, Stalled};
 use crate::Server;
 use crate::limits::{DASHBOARD_DOTS, DASHBOARD_SWEEP};
-use crate::replication::survey::Standing;
 
 /// The player's number that the page has chosen, and the part of the ground that it shows.
 #[derive(Clone, Copy, Deserialize)]
-pub(super) struct Choice {
+pub(super) struct MapQuery {
     player: Option<u32>,
     min_x: Option<f32>,
     min_y: Option<f32>,
@@ -17,7 +16,7 @@ pub(super) struct Choice {
     max_y: Option<f32>,
 }
 
-impl Choice {
+impl MapQuery {
     fn shows(&self, x: f32, y: f32) -> bool {
         let is_within = |value, min: Option<f32>, max: Option<f32>| {
             min.is_none_or(|min| min <= value) && max.is_none_or(|max| value <= max)
@@ -28,18 +27,18 @@ impl Choice {
 
 /// An actor's NetGUID, class, x, y and standing with the chosen player.
 #[derive(Serialize)]
-struct Dot(u64, usize, f32, f32, Option<Standing>);
+struct Dot(u64, usize, f32, f32, Option<&'static str>);
 
 /// At most `DASHBOARD_DOTS` of the dots offered. Their ids decide which, so a sample does not flicker.
 #[derive(Default, Serialize)]
-struct Sample {
+struct DotSample {
     offered: usize,
     dots: Vec<Dot>,
     #[serde(skip)]
     halvings: u32,
 }
 
-impl Sample {
+impl DotSample {
     fn offer(&mut self, dot: Dot) {
         let rank = |dot: &Dot| dot.0.wrapping_mul(0x9e37_79b9_7f4a_7c15).leading_zeros();
         self.offered += 1;
@@ -61,20 +60,22 @@ pub(super) struct Map {
     bounds: Option<[f32; 4]>,
     viewpoint: Option<[f32; 3]>,
     /// Those that the chosen player has, which must not drown in a sample of the rest.
-    held: Sample,
-    others: Sample,
+    held: DotSample,
+    others: DotSample,
     #[serde(skip)]
     swept: usize,
 }
 
 impl Map {
     /// Takes in the next part of the world, and says whether that was the last.
-    fn advance(&mut self, server: &Server, choice: Choice) -> bool {
-        let view = choice.player.and_then(|number| server.view_numbered(number));
+    fn advance(&mut self, server: &Server, choice: MapQuery) -> bool {
+        let view = choice
+            .player
+            .and_then(|number| (**server).players().get(server.player_numbered(number)?));
         let part = self.swept..self.swept + DASHBOARD_SWEEP;
-        (self.swept, self.viewpoint) = (part.end, view.map(|(_, place)| place));
+        (self.swept, self.viewpoint) = (part.end, view.map(|it| it.position));
         self.census.resize(server.schema().classes().len(), 0);
-        for actor in server.survey(part, view.map(|(player, _)| player)) {
+        for actor in server.survey(part, view.map(|it| it.id)) {
             self.census[actor.class] += 1;
             let Some([x, y, _]) = actor.position else { continue };
             let [min_x, min_y, max_x, max_y] = self.bounds.unwrap_or([x, y, x, y]);
@@ -85,11 +86,11 @@ impl Map {
                 sample.offer(Dot(actor.id.guid(), actor.class, x, y, actor.standing));
             }
         }
-        self.swept >= server.survey_end()
+        self.swept >= server.store().records().len()
     }
 }
 
-pub(super) async fn sweep(asker: &Asker, choice: Choice) -> Result<Map, Stalled> {
+pub(super) async fn sweep(asker: &Asker, choice: MapQuery) -> Result<Map, Stalled> {
     let (mut is_done, mut map) = (false, Map::default());
     while !is_done {
         (is_done, map) = asker.ask(move |server, _| (map.advance(server, choice), map)).await?;

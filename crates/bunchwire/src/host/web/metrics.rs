@@ -9,9 +9,9 @@ use prometheus_client::metrics::gauge::{ConstGauge, Gauge};
 use prometheus_client::registry::Registry;
 use tokio::sync::Mutex;
 
-use super::desk::{Asker, Stalled};
-use super::pulse::Pulse;
+use super::questions::{Asker, Stalled};
 use super::sockets::is_websocket;
+use super::timings::Timings;
 use crate::Server;
 
 pub(super) const CONTENT_TYPE: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
@@ -27,7 +27,7 @@ impl Cache {
         if let Some((_, text)) = last.as_ref().filter(|(made, _)| made.elapsed() < FRESH) {
             return text.clone();
         }
-        let text = asker.ask(|server, pulse| gather(server, pulse)).await.map(|registry| {
+        let text = asker.ask(|server, timings| gather(server, timings)).await.map(|registry| {
             let mut text = String::new();
             encode(&mut text, &registry).expect("a string takes any text");
             text
@@ -42,13 +42,14 @@ fn labels<const N: usize>(pairs: [(&'static str, &str); N]) -> Labels {
     pairs.map(|(name, value)| (name, value.into())).into()
 }
 
-fn gather(server: &Server, pulse: &Pulse) -> Registry {
+fn gather(server: &Server, timings: &Timings) -> Registry {
     let mut registry = Registry::with_prefix("bunchwire");
-    let (ticks, actors) = (pulse.tick_seconds.clone(), ConstGauge::new(server.population() as i64));
+    let (ticks, actors) =
+        (timings.tick_seconds.clone(), ConstGauge::new(server.store().len() as i64));
     registry.register("tick_seconds", "The work of a tick, the game's included", ticks);
     registry.register("actors", "Actors, with destroyed ones whose channels are closing", actors);
     add_players(&mut registry, server);
-    add_traffic(&mut registry, server, pulse);
+    add_traffic(&mut registry, server, timings);
     registry
 }
 
@@ -86,10 +87,10 @@ fn add_players(registry: &mut Registry, server: &Server) {
     }
 }
 
-fn add_traffic(registry: &mut Registry, server: &Server, pulse: &Pulse) {
+fn add_traffic(registry: &mut Registry, server: &Server, timings: &Timings) {
     let [bytes, datagrams, unsent, by_class] =
         [(); 4].map(|()| Family::<Labels, Counter>::default());
-    for (transport, flows) in [("udp", pulse.udp), ("websocket", pulse.websocket)] {
+    for (transport, flows) in [("udp", timings.udp), ("websocket", timings.websocket)] {
         unsent.get_or_create(&labels([("transport", transport)])).inc_by(flows.unsent);
         for (direction, flow) in [("sent", flows.sent), ("received", flows.received)] {
             let labels = labels([("transport", transport), ("direction", direction)]);

@@ -2,18 +2,18 @@
 //!
 //! A thread of its own speaks HTTP. The tick only empties and fills bounded queues.
 
+mod accept;
 mod census;
-mod desk;
-mod door;
 mod map;
 mod metrics;
 mod origin;
 mod proxies;
-mod pulse;
+mod questions;
 mod routes;
 mod site;
 mod sockets;
 mod status;
+mod timings;
 
 use std::net::TcpListener;
 use std::thread::{self, JoinHandle};
@@ -24,11 +24,11 @@ use tokio::sync::oneshot;
 pub use site::{Dashboard, Site};
 
 use self::census::Census;
-use self::desk::Desk;
 use self::origin::Origins;
 use self::proxies::Proxies;
-use self::pulse::{Phase, Pulse};
+use self::questions::Questions;
 use self::sockets::Sockets;
+use self::timings::{Phase, Timings};
 use super::advice::about_socket;
 use super::{HostError, Socket};
 use crate::Server;
@@ -36,9 +36,9 @@ use crate::Server;
 /// The tick's half of a served [`Site`].
 pub(super) struct Web {
     pub dashboard: Dashboard,
-    desk: Desk,
+    questions: Questions,
     sockets: Sockets,
-    pulse: Pulse,
+    timings: Timings,
     /// Dropping the sender ends the thread.
     thread: Option<(oneshot::Sender<()>, JoinHandle<()>)>,
 }
@@ -59,48 +59,49 @@ impl Web {
         };
         let dashboard = Dashboard { addr: listener.local_addr()?, token: site.token.clone() };
 
-        let ((desk, asker), (sockets, lobby), pulse) = (Desk::new(), Sockets::new(), Pulse::new());
-        let router = routes::router(site, origins, asker, lobby, pulse.heartbeat());
+        let ((questions, asker), (sockets, lobby), timings) =
+            (Questions::new(), Sockets::new(), Timings::new());
+        let router = routes::router(site, origins, asker, lobby, timings.heartbeat());
         let (stop, stopped) = oneshot::channel();
         let thread = thread::Builder::new().name("bunchwire-web".into()).spawn(move || {
-            runtime.spawn(door::serve(listener, census, router));
+            runtime.spawn(accept::serve(listener, census, router));
             _ = runtime.block_on(stopped);
         })?;
-        Ok(Self { dashboard, desk, sockets, pulse, thread: Some((stop, thread)) })
+        Ok(Self { dashboard, questions, sockets, timings, thread: Some((stop, thread)) })
     }
 
     /// The first half of a frame, over both transports. Then the dashboard has its turn.
     pub fn begin_frame(&mut self, now: Duration, server: &mut Server, udp: &mut Socket) {
-        self.pulse.begin();
+        self.timings.begin();
         udp.receive(|from, datagram| {
-            self.pulse.udp.received.count(datagram);
+            self.timings.udp.received.count(datagram);
             server.receive(now, from, datagram);
         });
         udp.unreachable().for_each(|addr| server.port_unreachable(addr));
-        self.sockets.receive(now, server, &mut self.pulse.websocket.received);
+        self.sockets.receive(now, server, &mut self.timings.websocket.received);
         server.dispatch(now);
-        self.pulse.end(Phase::Receive);
-        self.desk.answer(server, &self.pulse);
-        self.pulse.end(Phase::Dashboard);
+        self.timings.end(Phase::Receive);
+        self.questions.answer(server, &self.timings);
+        self.timings.end(Phase::Dashboard);
     }
 
     /// The second half of a frame.
     pub fn end_frame(&mut self, now: Duration, server: &mut Server, udp: &mut Socket) {
-        self.pulse.end(Phase::Game);
+        self.timings.end(Phase::Game);
         server.flush(now);
         udp.send(server.transmits().map(|it| (it.to, it.bytes)).filter(|&(to, datagram)| {
             let is_udp = !sockets::is_websocket(to);
             if is_udp {
-                self.pulse.udp.sent.count(datagram);
+                self.timings.udp.sent.count(datagram);
             } else if self.sockets.send(to, datagram) {
-                self.pulse.websocket.sent.count(datagram);
+                self.timings.websocket.sent.count(datagram);
             } else {
-                self.pulse.websocket.unsent += 1;
+                self.timings.websocket.unsent += 1;
             }
             is_udp
         }));
-        self.pulse.udp.unsent = udp.stats().send_errors;
-        self.pulse.end(Phase::Send);
+        self.timings.udp.unsent = udp.stats().send_errors;
+        self.timings.end(Phase::Send);
     }
 }
 

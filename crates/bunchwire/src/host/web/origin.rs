@@ -6,14 +6,14 @@ use crate::host::HostError;
 
 /// A page's scheme, host and port, spelled as a browser does.
 #[derive(PartialEq)]
-struct Origin {
+struct WebOrigin {
     scheme: String,
     host: String,
     /// None for the scheme's own.
     port: Option<u16>,
 }
 
-impl Origin {
+impl WebOrigin {
     fn parse(text: &str) -> Option<Self> {
         let (scheme, authority) = text.split_once("://")?;
         Self::new(scheme, authority)
@@ -52,14 +52,15 @@ fn word(text: &str, marks: &str) -> Option<String> {
 }
 
 pub(super) struct Origins {
-    allowed: Vec<Origin>,
+    allowed: Vec<WebOrigin>,
     is_on_loopback: bool,
 }
 
 impl Origins {
     pub fn new(site: IpAddr, allowed: &[String]) -> Result<Self, HostError> {
         let parse = |text: &String| {
-            Origin::parse(text.trim_end_matches('/')).ok_or_else(|| HostError::Origin(text.clone()))
+            WebOrigin::parse(text.trim_end_matches('/'))
+                .ok_or_else(|| HostError::Origin(text.clone()))
         };
         let allowed = allowed.iter().map(parse).collect::<Result<_, _>>()?;
         Ok(Self { allowed, is_on_loopback: site.to_canonical().is_loopback() })
@@ -75,8 +76,8 @@ impl Origins {
 
     /// Whether a request with these `Origin` and `Host` headers may have a WebSocket.
     pub fn welcomes(&self, origin: &str, authority: &str) -> bool {
-        let Some(origin) = Origin::parse(origin) else { return false };
-        let site = Origin::new(&origin.scheme, authority).filter(|site| self.is_own(&site.host));
+        let Some(origin) = WebOrigin::parse(origin) else { return false };
+        let site = WebOrigin::new(&origin.scheme, authority).filter(|site| self.is_own(&site.host));
         self.allowed.contains(&origin) || site == Some(origin)
     }
 

@@ -15,13 +15,13 @@ use serde::Deserialize;
 use subtle::ConstantTimeEq;
 
 use super::census::Visitor;
-use super::desk::{Asker, Stalled};
 use super::origin::Origins;
-use super::pulse::Heartbeat;
+use super::questions::{Asker, Stalled};
 use super::site::{File, Site};
 use super::sockets::Lobby;
+use super::timings::Heartbeat;
 use super::{map, metrics, status};
-use crate::host::console::dashboard::Answer;
+use crate::host::console::dashboard::CommandOutcome;
 use crate::host::console::parse::parse;
 use crate::limits::CONSOLE_LINE_BYTES;
 
@@ -133,19 +133,19 @@ async fn status(
     State(context): Shared,
     Query(choice): Query<status::Choice>,
 ) -> Result<Json<status::Status>, Stalled> {
-    context.asker.ask(move |server, pulse| status::of(server, pulse, choice)).await.map(Json)
+    context.asker.ask(move |server, timings| status::of(server, timings, choice)).await.map(Json)
 }
 
 async fn map(
     State(context): Shared,
-    Query(choice): Query<map::Choice>,
+    Query(choice): Query<map::MapQuery>,
 ) -> Result<Json<map::Map>, Stalled> {
     map::sweep(&context.asker, choice).await.map(Json)
 }
 
 async fn console(State(context): Shared, line: String) -> Result<impl IntoResponse, Stalled> {
     let command = parse(line);
-    let answer = context.asker.ask(|server, _| Answer::to(command, server)).await?;
+    let answer = context.asker.ask(|server, _| CommandOutcome::to(command, server)).await?;
     Ok(Json(answer.with_text()))
 }
 

@@ -15,7 +15,7 @@ use tokio::sync::mpsc::error::TryRecvError;
 use tokio::sync::{Semaphore, mpsc};
 
 use super::census::Visitor;
-use super::pulse::Flow;
+use super::timings::Flow;
 use crate::Server;
 use crate::limits::{HTTP_PATIENCE, WEBSOCKET_MESSAGE_BYTES, WEBSOCKET_QUEUE, WEBSOCKETS};
 
@@ -38,16 +38,16 @@ pub(super) fn is_websocket(addr: SocketAddr) -> bool {
 }
 
 /// The tick's ends of one socket's queues. Dropping them closes the socket.
-struct Peer {
+struct SocketQueues {
     inbound: mpsc::Receiver<Bytes>,
     outbound: mpsc::Sender<Bytes>,
 }
 
 /// The tick's side of all sockets.
 pub(super) struct Sockets {
-    arrivals: mpsc::Receiver<(SocketAddr, Peer)>,
+    arrivals: mpsc::Receiver<(SocketAddr, SocketQueues)>,
     /// Each with the time when it arrived, or was last seen to carry a connection.
-    peers: HashMap<SocketAddr, (Peer, Duration)>,
+    peers: HashMap<SocketAddr, (SocketQueues, Duration)>,
     last_serial: NonZeroU32,
     next_round: Duration,
 }
@@ -109,7 +109,7 @@ impl Sockets {
 
 /// The web thread's side, where sockets arrive.
 pub(super) struct Lobby {
-    entrance: mpsc::Sender<(SocketAddr, Peer)>,
+    entrance: mpsc::Sender<(SocketAddr, SocketQueues)>,
     seats: Arc<Semaphore>,
 }
 
@@ -117,7 +117,7 @@ impl Lobby {
     pub fn welcome(&self, upgrade: WebSocketUpgrade, visitor: Visitor) -> Response {
         let (to_server, inbound) = mpsc::channel(WEBSOCKET_QUEUE);
         let (outbound, from_server) = mpsc::channel(WEBSOCKET_QUEUE);
-        let arrival = (visitor.addr, Peer { inbound, outbound });
+        let arrival = (visitor.addr, SocketQueues { inbound, outbound });
         let seat = self.seats.clone().try_acquire_owned().ok();
         let Some(seat) = seat.filter(|_| self.entrance.try_send(arrival).is_ok()) else {
             return (StatusCode::SERVICE_UNAVAILABLE, "too many WebSockets\n").into_response();
@@ -179,7 +179,9 @@ mod tests {
     fn a_peer_that_does_not_read_loses_datagrams_until_it_does() {
         let (mut sockets, to) = (Sockets::new().0, ([127, 0, 0, 1], 1).into());
         let (outbound, mut unread) = mpsc::channel(2);
-        sockets.peers.insert(to, (Peer { inbound: mpsc::channel(1).1, outbound }, Duration::ZERO));
+        sockets
+            .peers
+            .insert(to, (SocketQueues { inbound: mpsc::channel(1).1, outbound }, Duration::ZERO));
         assert_eq!([1, 2, 3].map(|byte| sockets.send(to, &[byte])), [true, true, false]);
         assert_eq!(unread.try_recv().unwrap(), [1].as_slice());
         assert!(sockets.send(to, &[4]));

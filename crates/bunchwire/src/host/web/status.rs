@@ -5,8 +5,8 @@ use std::net::SocketAddr;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::pulse::{Pulse, TickTimes};
 use super::sockets::is_websocket;
+use super::timings::{TickTimes, Timings};
 use crate::limits::DASHBOARD_ROWS;
 use crate::{ActorId, ChannelState, Envelope, PlayerId, PlayerInfo, Relevancy, Server, Traffic};
 
@@ -29,9 +29,9 @@ pub(super) struct Status {
     actors: usize,
     classes: Vec<ClassRow>,
     seats: u32,
-    players: Vec<PlayerRow>,
+    players: Vec<PlayerStatus>,
     has_more_players: bool,
-    channels: Option<Channels>,
+    channels: Option<ChannelList>,
     actor: Option<ActorDetails>,
 }
 
@@ -43,16 +43,16 @@ struct ClassRow {
 }
 
 #[derive(Serialize)]
-struct PlayerRow {
+struct PlayerStatus {
     number: u32,
     name: String,
     pawn: Option<u64>,
     /// `None` while the player is kept.
-    link: Option<Link>,
+    link: Option<LinkStatus>,
 }
 
 #[derive(Serialize)]
-struct Link {
+struct LinkStatus {
     addr: SocketAddr,
     websocket: bool,
     #[serde(flatten)]
@@ -60,13 +60,13 @@ struct Link {
 }
 
 #[derive(Serialize)]
-struct Channels {
+struct ChannelList {
     count: usize,
-    rows: Vec<ChannelRow>,
+    rows: Vec<ChannelStatus>,
 }
 
 #[derive(Serialize)]
-struct ChannelRow {
+struct ChannelStatus {
     index: u16,
     kind: String,
     state: ChannelState,
@@ -82,8 +82,8 @@ struct ActorDetails {
     why: Option<String>,
 }
 
-pub(super) fn of(server: &Server, pulse: &Pulse, choice: Choice) -> Status {
-    let player = choice.player.and_then(|number| Some(server.view_numbered(number)?.0));
+pub(super) fn of(server: &Server, timings: &Timings, choice: Choice) -> Status {
+    let player = choice.player.and_then(|number| server.player_numbered(number));
     let (settings, mut players) = (server.settings(), server.players());
     let classes =
         server.schema().classes().iter().zip(server.bits_by_class()).map(|(class, bits)| {
@@ -98,14 +98,14 @@ pub(super) fn of(server: &Server, pulse: &Pulse, choice: Choice) -> Status {
             }
         });
     Status {
-        uptime: pulse.uptime().as_secs_f64(),
+        uptime: timings.uptime().as_secs_f64(),
         map: server.map().into(),
         sealed: settings.envelope == Envelope::Sealed,
         tick_rate: settings.net_server_max_tick_rate,
-        ticks: pulse.recent.iter().copied().collect(),
-        bytes_sent: pulse.udp.sent.bytes + pulse.websocket.sent.bytes,
-        bytes_received: pulse.udp.received.bytes + pulse.websocket.received.bytes,
-        actors: server.population(),
+        ticks: timings.recent.iter().copied().collect(),
+        bytes_sent: timings.udp.sent.bytes + timings.websocket.sent.bytes,
+        bytes_received: timings.udp.received.bytes + timings.websocket.received.bytes,
+        actors: server.store().len(),
         classes: classes.collect(),
         seats: settings.max_players,
         players: players.by_ref().take(DASHBOARD_ROWS).map(|it| player_row(server, it)).collect(),
@@ -115,27 +115,27 @@ pub(super) fn of(server: &Server, pulse: &Pulse, choice: Choice) -> Status {
     }
 }
 
-fn player_row(server: &Server, player: PlayerInfo) -> PlayerRow {
-    let link = server.connection(player.id).map(|connection| Link {
+fn player_row(server: &Server, player: PlayerInfo) -> PlayerStatus {
+    let link = server.connection(player.id).map(|connection| LinkStatus {
         addr: SocketAddr::new(connection.addr.ip().to_canonical(), connection.addr.port()),
         websocket: is_websocket(connection.addr),
         traffic: connection.traffic,
     });
     let (number, pawn) = (player.id.number(), player.pawn.map(ActorId::guid));
-    PlayerRow { number, name: player.name, pawn, link }
+    PlayerStatus { number, name: player.name, pawn, link }
 }
 
-fn channels(server: &Server, player: PlayerId) -> Channels {
+fn channels(server: &Server, player: PlayerId) -> ChannelList {
     let all = server.channels(player);
     let count = all.len();
-    let rows = all.into_iter().take(DASHBOARD_ROWS).map(|channel| ChannelRow {
+    let rows = all.into_iter().take(DASHBOARD_ROWS).map(|channel| ChannelStatus {
         index: channel.index,
         kind: channel.kind,
         state: channel.state,
         actor: channel.actor.map(ActorId::guid),
         class: channel.actor.and_then(|actor| Some(server.class_of(actor)?.name.clone())),
     });
-    Channels { count, rows: rows.collect() }
+    ChannelList { count, rows: rows.collect() }
 }
 
 fn details(server: &Server, actor: ActorId, player: Option<PlayerId>) -> Option<ActorDetails> {

@@ -26,7 +26,7 @@ impl Schema {
     /// [hash](Schema::hash). It has everything but the RPCs' `validate` rpcs.
     pub fn to_json(&self) -> String {
         let classes = self.classes();
-        let file = File {
+        let file = SchemaFile {
             bunchwire_schema: Count(VERSION),
             classes: classes[BUILT_IN_CLASSES..].iter().map(ClassEntry::of).collect(),
             levels: self.levels().iter().map(|level| LevelEntry::of(level, classes)).collect(),
@@ -45,7 +45,7 @@ impl Schema {
             return Err(SchemaError::new("not Unicode text", fix));
         }
         check_version(&parse(&text)?)?;
-        let File { classes, levels, .. } = parse(&text)?;
+        let SchemaFile { classes, levels, .. } = parse(&text)?;
 
         let mut builder = Self::builder();
         for class in classes {
@@ -88,7 +88,7 @@ fn parse<'a, T: Deserialize<'a>>(text: &'a str) -> Result<T, SchemaError> {
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-struct File {
+struct SchemaFile {
     bunchwire_schema: Count,
     classes: Vec<ClassEntry>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -259,7 +259,7 @@ impl LevelEntry {
 
     fn into_level(self) -> Level {
         self.actors.into_iter().fold(Level::new(self.name), |level, actor| {
-            level.place_json(actor.name, actor.class, actor.values, actor.dormant)
+            level.place_named(actor.name, actor.class, actor.values, actor.dormant)
         })
     }
 }

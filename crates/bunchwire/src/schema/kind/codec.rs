@@ -132,8 +132,7 @@ impl Kind {
 
     /// The bits that the value at the front of `words` takes on the wire, or which limit it is
     /// over. A value that passes is one that the other end accepts.
-    #[doc(hidden)]
-    pub fn check(&self, words: &[u64]) -> std::result::Result<usize, ValueError> {
+    pub(crate) fn check(&self, words: &[u64]) -> std::result::Result<usize, ValueError> {
         let mut rest = words;
         let bits = self.measure(&mut rest)?;
         match words.len() - rest.len() {
@@ -149,7 +148,7 @@ impl Kind {
         let first = words.first().copied().unwrap_or(0);
         let length = |max: usize, unit: &str| match first as usize {
             len if len <= max => Ok(2 * (len + 1).ilog2() as usize + 1),
-            len => Err(ValueError::new(format!("has {len} {unit}, and the most allowed is {max}"))),
+            len => Err(ValueError::too_long(len, max, unit)),
         };
         let mut bits = match self {
             Self::Reference { .. } => 8 * width_of(first | 1).div_ceil(7) as usize,

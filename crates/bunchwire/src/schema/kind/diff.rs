@@ -69,7 +69,7 @@ impl Edit {
 
 /// One edit, done to `count` items from index `old` in the old value and `new` in the new one.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Run {
+pub(super) struct Edits {
     pub edit: Edit,
     pub old: usize,
     pub new: usize,
@@ -100,7 +100,7 @@ impl Collection<'_> {
     }
 
     /// The runs that turn `old` into `new`, up to the last that changes anything.
-    pub fn diff(self, old: &[Item<'_>], new: &[Item<'_>]) -> Vec<Run> {
+    pub fn diff(self, old: &[Item<'_>], new: &[Item<'_>]) -> Vec<Edits> {
         let mut diff = Diff { old, new, done: (0, 0), runs: Vec::new() };
         if self.key.is_some() {
             diff.merge_by_key()
@@ -119,7 +119,7 @@ struct Diff<'a> {
     old: &'a [Item<'a>],
     new: &'a [Item<'a>],
     done: (usize, usize),
-    runs: Vec<Run>,
+    runs: Vec<Edits>,
 }
 
 impl Diff<'_> {
@@ -127,7 +127,7 @@ impl Diff<'_> {
         match self.runs.last_mut() {
             Some(run) if run.edit == edit => run.count += count,
             _ if count == 0 => {}
-            _ => self.runs.push(Run { edit, old: self.done.0, new: self.done.1, count }),
+            _ => self.runs.push(Edits { edit, old: self.done.0, new: self.done.1, count }),
         }
         let (old, new) = edit.covers(count);
         (self.old, self.new) = (&self.old[old..], &self.new[new..]);

@@ -9,15 +9,12 @@ use crate::schema::ValueError;
 
 type Result<T> = std::result::Result<T, ValueError>;
 
-const BYTE: Kind = Kind::Int { min: 0, max: 255 };
-
 /// Characters of a wrong value that an error repeats.
 const QUOTED_CHARS: usize = 40;
 
 impl Kind {
     /// The value at the front of `words`, which it steps over.
-    #[doc(hidden)]
-    pub fn to_json(&self, words: &mut &[u64]) -> Value {
+    pub(crate) fn to_json(&self, words: &mut &[u64]) -> Value {
         match self {
             Self::Bool => (next(words) != 0).into(),
             Self::Int { min, .. } => match min + i128::from(next(words)) {
@@ -63,8 +60,7 @@ impl Kind {
 
     /// Appends the words of `json`. A value out of range or over a limit is an error, after which
     /// `out` is as it was.
-    #[doc(hidden)]
-    pub fn from_json(&self, json: &Value, out: &mut Vec<u64>) -> Result<()> {
+    pub(crate) fn parse_json(&self, json: &Value, out: &mut Vec<u64>) -> Result<()> {
         let start = out.len();
         let checked = self.parse(json, out).and_then(|()| self.check(&out[start..]));
         checked.map(drop).inspect_err(|_| out.truncate(start))
@@ -100,7 +96,7 @@ impl Kind {
             Self::Text { .. } => push_bytes(json.as_str().ok_or_else(wrong)?.as_bytes(), out),
             Self::Bytes { .. } => {
                 let mut bytes = Vec::new();
-                BYTE.parse_each(list(None)?, &mut bytes)?;
+                Self::BYTE.parse_each(list(None)?, &mut bytes)?;
                 push_bytes(&bytes.iter().map(|&byte| byte as u8).collect::<Vec<_>>(), out);
             }
             Self::List { item, .. } => {
@@ -207,6 +203,10 @@ impl Kind {
         if let Some((cut, _)) = found.char_indices().nth(QUOTED_CHARS) {
             found.replace_range(cut.., "...");
         }
+        self.unexpected(&found)
+    }
+
+    pub(in crate::schema) fn unexpected(&self, found: &str) -> ValueError {
         ValueError::new(format!("expected {}, found {found}", self.expected()))
     }
 
@@ -238,7 +238,7 @@ impl Kind {
             }
             Self::Option(_) => "null, or the value in a list of 1".into(),
             Self::Text { .. } => "text in double quotes".into(),
-            Self::Bytes { .. } => format!("a list, each {}", BYTE.expected()),
+            Self::Bytes { .. } => format!("a list, each {}", Self::BYTE.expected()),
             Self::List { item, .. } => format!("a list, each {}", item.expected()),
             Self::Map { key, .. } if matches!(**key, Self::Text { .. }) => "an object".into(),
             Self::Map { .. } => "a list of [key, value] pairs".into(),

@@ -120,6 +120,13 @@ pub(crate) struct MotionLanes {
 }
 
 impl Kind {
+    pub(super) const BYTE: Self = Self::Int { min: 0, max: 255 };
+
+    #[inline]
+    pub(super) fn is_float(&self) -> bool {
+        matches!(self, Self::Stepped(_) | Self::Angle { .. } | Self::F32 | Self::F64)
+    }
+
     /// The fields of a struct or the variants of an enum. Other kinds have none.
     #[inline]
     pub fn fields(&self) -> &[Field] {
@@ -207,7 +214,6 @@ impl Kind {
     }
 
     /// Whether a reference occurs anywhere inside.
-    #[doc(hidden)]
     pub fn has_references(&self) -> bool {
         matches!(self, Self::Reference { .. }) || self.children().any(Self::has_references)
     }

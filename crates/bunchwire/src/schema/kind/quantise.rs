@@ -180,8 +180,7 @@ pub(super) fn f64_word(value: f64) -> u64 {
 
 impl Kind {
     /// The word nearest to `value`, for a kind of integer.
-    #[doc(hidden)]
-    pub fn int_word(&self, value: i128) -> u64 {
+    pub(crate) fn int_word(&self, value: i128) -> u64 {
         let Self::Int { min, max } = *self else { self.mismatch("an integer") };
         if !(min..=max).contains(&value) {
             clamps::note();

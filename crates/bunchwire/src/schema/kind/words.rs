@@ -65,8 +65,7 @@ pub fn push_map(
 impl Kind {
     /// The number of words that the value at the front of `words` takes.
     #[inline]
-    #[doc(hidden)]
-    pub fn span(&self, words: &[u64]) -> usize {
+    pub(crate) fn span(&self, words: &[u64]) -> usize {
         match self {
             _ if self.is_scalar() => 1,
             Self::Array(item, len) if item.is_scalar() => *len,
@@ -102,7 +101,7 @@ impl Kind {
 
     /// Takes apart the value at the front of `words`: the number of words that are its own, and
     /// the kind of each value that follows them inside it.
-    pub(super) fn parts<'a>(
+    pub(in crate::schema) fn parts<'a>(
         &'a self,
         words: &[u64],
     ) -> (usize, impl Iterator<Item = &'a Kind> + use<'a>) {
@@ -133,8 +132,7 @@ impl Kind {
 
     /// Appends the plainest value: as near to zero as the range allows, empty, none, the first
     /// variant, or no rotation.
-    #[doc(hidden)]
-    pub fn push_default(&self, out: &mut Vec<u64>) {
+    pub(crate) fn push_default(&self, out: &mut Vec<u64>) {
         match self {
             Self::Int { min, max } => out.push((0.clamp(*min, *max) - min) as u64),
             Self::Stepped(_) => out.push(self.float_word(0.0)),
@@ -145,6 +143,12 @@ impl Kind {
                 parts.for_each(|part| part.push_default(out));
             }
         }
+    }
+
+    pub(crate) fn default_words(&self) -> Vec<u64> {
+        let mut words = Vec::new();
+        self.push_default(&mut words);
+        words
     }
 
     /// Calls `visit` with each reference that is set, in the value at the front of `words`.
@@ -174,12 +178,6 @@ impl Kind {
     pub(crate) fn point(&self, words: &[u64]) -> [f64; 3] {
         let Some((coordinate, len)) = self.coordinates() else { self.mismatch("a position") };
         std::array::from_fn(|axis| if axis < len { coordinate.f64_value(words[axis]) } else { 0.0 })
-    }
-
-    /// Appends the position nearest to `point`.
-    pub(crate) fn push_point(&self, point: [f64; 3], out: &mut Vec<u64>) {
-        let Some((coordinate, len)) = self.coordinates() else { self.mismatch("a position") };
-        out.extend(point[..len].iter().map(|&value| coordinate.float_word(value)));
     }
 
     /// A position with as many coordinates, which holds any value as it is.

@@ -4,15 +4,18 @@ use std::net::SocketAddr;
 use std::time::Duration;
 
 use super::destination::Destination;
-use super::session::{Session, Stage};
+use super::session::{LoginStage, Session};
 use super::{Client, ClientEvent, Link};
-use crate::channel::{CONTROL, Connection, DropReason, Event, Fault, Inbox, Kind, Message, Port};
+use crate::channel::OwnChannels;
+use crate::channel::{
+    CONTROL, ChannelIndex, ChannelKind, Connection, DropReason, Fault, Inbox, Incoming, Message,
+    Port,
+};
 use crate::limits;
-use crate::link::{DialError, Omen, Path, Restart};
-use crate::replication::{ChannelStep, ReplicaEvent};
-use crate::session::own_channels::OwnChannels;
+use crate::link::{DialError, Path, Restart, SoftError};
 use crate::session::watchdog::{Awaited, Watchdog, no_server};
 use crate::session::{ConnectionId, ConnectionInfo, EndReason, Ending, control};
+use crate::trace::ChannelStep;
 use crate::wire::{ControlMessage, Side};
 
 /// How long one attempt to reconnect dials, before the next backs off.
@@ -49,7 +52,7 @@ impl Client {
         self.partings
             .iter_mut()
             .filter(|connection| self.unreachable.contains(&connection.path.addr))
-            .for_each(|connection| connection.on_omen(now, Omen::Unreachable));
+            .for_each(|connection| connection.on_soft_error(now, SoftError::Unreachable));
         if let Some(ending) = self.judge() {
             self.end(ending);
         }
@@ -125,7 +128,7 @@ impl Client {
         let mut connection =
             Connection::new(self.now, Side::Client, path, self.kinds.clone(), &self.settings);
         connection.budget.set_cap(self.settings.max_client_rate);
-        connection.channels.open(Kind::CONTROL);
+        connection.channels.open(ChannelKind::CONTROL);
         let (network_version, encryption_token) = (self.network_version, String::new());
         let hello = ControlMessage::Hello {
             little_endian: true,
@@ -133,14 +136,14 @@ impl Client {
             encryption_token,
             features: 0,
         };
-        control::send_as(&mut connection, crate::channel::Delivery::Opening, &hello);
+        control::send_as(&mut connection, crate::channel::Reliability::Opening, &hello);
 
         self.last_connection += 1;
         let id = ConnectionId(self.last_connection);
         let mut session = Box::new(Session {
             id,
             connection,
-            stage: Stage::AwaitingChallenge,
+            stage: LoginStage::AwaitingChallenge,
             url: destination.options(),
             map: None,
             arrivals: Vec::new(),
@@ -153,7 +156,7 @@ impl Client {
         let info = session.info();
         session.watchdog.connection_type.opened(&info);
         self.link = Link::Up(session);
-        self.emit(ClientEvent::Connected { server_key });
+        self.replica.emit(ClientEvent::Connected { server_key });
     }
 
     /// Has the connection read something, and then acts on all that this brought.
@@ -183,7 +186,7 @@ impl Client {
             connection.abort();
         } else if inbox
             .events()
-            .any(|event| matches!(event, Event::Message(message) if is_goodbye(&message)))
+            .any(|event| matches!(event, Incoming::Message(message) if is_goodbye(&message)))
         {
             connection.acknowledge_goodbye(self.now, &mut self.port);
         }
@@ -191,20 +194,20 @@ impl Client {
     }
 
     #[inline]
-    fn handle(&mut self, event: Event<Message<'_>>) -> Result<(), Ending> {
+    fn handle(&mut self, event: Incoming<Message<'_>>) -> Result<(), Ending> {
         match event {
-            Event::Created(index, Kind::ACTOR) => self.replica.on_created(index),
-            Event::Dropped(index, reason) => self.on_dropped(index, reason),
-            Event::Message(message) => self.on_message(message)?,
+            Incoming::Created(index, ChannelKind::ACTOR) => self.replica.on_created(index),
+            Incoming::Dropped(index, reason) => self.on_dropped(index, reason),
+            Incoming::Message(message) => self.on_message(message)?,
             _ => {}
         }
-        if self.replica.events.len() > limits::CLIENT_EVENTS {
+        if self.replica.queued_events() > limits::CLIENT_EVENTS {
             return Err(Fault::Overflow("the game is not polling its events").into());
         }
         Ok(())
     }
 
-    fn on_dropped(&mut self, index: u16, reason: DropReason) {
+    fn on_dropped(&mut self, index: ChannelIndex, reason: DropReason) {
         self.counters.bunches_dropped += 1;
         self.replica.trace(index, ChannelStep::Dropped(reason));
     }
@@ -212,15 +215,15 @@ impl Client {
     fn on_message(&mut self, message: Message<'_>) -> Result<(), Ending> {
         let Some(session) = self.link.session_mut() else { return Ok(()) };
         match message.kind {
-            Kind::STATE => self.replica.on_state(message)?,
-            Kind::ACTOR => {
+            ChannelKind::STATE => self.replica.on_state(message)?,
+            ChannelKind::ACTOR => {
                 if let Some(reason) =
                     self.replica.on_message(message, self.settings.max_buffered_bytes)?
                 {
                     self.on_dropped(message.index, reason);
                 }
             }
-            Kind::CONTROL => {
+            ChannelKind::CONTROL => {
                 if is_goodbye(&message) {
                     session.connection.acknowledge_goodbye(self.now, &mut self.port);
                 }
@@ -237,10 +240,7 @@ impl Client {
             _ => session.own_channels.on_message(
                 &session.connection.channels,
                 message,
-                |channel, event| {
-                    self.events.push_back(ClientEvent::Channel { channel, event });
-                    self.replica.events.push_back(ReplicaEvent::Session);
-                },
+                |channel, event| self.replica.emit(ClientEvent::Channel { channel, event }),
             )?,
         }
         Ok(())
@@ -271,11 +271,11 @@ impl Client {
                 })
             }
             Link::Up(session) => {
-                let has_joined = session.stage == Stage::Joined;
+                let has_joined = session.stage == LoginStage::Joined;
                 if self.unreachable.contains(&session.connection.path.addr)
                     && !(has_joined && self.settings.allow_player_port_unreach)
                 {
-                    session.connection.on_omen(self.now, Omen::Unreachable);
+                    session.connection.on_soft_error(self.now, SoftError::Unreachable);
                 }
                 let awaited = if has_joined { Awaited::Anything } else { Awaited::Join };
                 let state = session.login_state();

@@ -18,8 +18,9 @@ pub(crate) struct Clearance {
 }
 
 impl Client {
-    pub(crate) fn hosted(self) -> Self {
-        Self { is_hosted: true, ..self }
+    /// A host calls this before each dispatch, since the game can put another client in its place.
+    pub(crate) fn set_hosted(&mut self) {
+        self.is_hosted = true;
     }
 
     /// The URL that waits for its clearance, and the address that the game gave with it.

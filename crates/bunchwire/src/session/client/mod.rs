@@ -2,17 +2,13 @@
 
 mod destination;
 mod dispatch;
-mod event;
 #[cfg(any(feature = "host", feature = "browser"))]
 mod hosted;
 mod queries;
 mod requests;
 mod session;
 mod travel;
-#[cfg(feature = "internals")]
-mod untyped;
 
-use std::collections::VecDeque;
 use std::net::SocketAddr;
 use std::ops::{Deref, DerefMut};
 use std::sync::Arc;
@@ -20,22 +16,21 @@ use std::time::Duration;
 
 use rand::{RngExt, SeedableRng};
 
-pub use event::ClientEvent;
 #[cfg(any(feature = "host", feature = "browser"))]
 pub(crate) use hosted::Clearance;
 pub use queries::ClientState;
 pub use session::LocalPlayer;
 
 use self::destination::Destination;
-use self::session::{Session, Stage};
+use self::session::{LoginStage, Session};
 use self::travel::{Leaving, Retry, Travel};
 use super::pace::Pace;
 use super::setup::Factory;
 use super::{ConnectionType, Counters, Setup, SetupError};
-use crate::channel::{Channels, Connection, Inbox, Kinds, NoFiller, Port};
+use crate::channel::{ChannelKinds, Channels, Connection, Inbox, NoFiller, Port};
 use crate::config::{Emulation, Settings};
 use crate::link::{Emulator, Race, Random, SecretKey, Transmit};
-use crate::replication::{Replica, ReplicaEvent};
+use crate::replica::{ClientEvent, Replica};
 
 /// Why a client cannot do what it was asked.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -106,7 +101,7 @@ pub struct Client {
     replica: Replica,
     settings: Settings,
     network_version: u32,
-    kinds: Arc<Kinds>,
+    kinds: Arc<ChannelKinds>,
     new_connection_type: Factory<dyn ConnectionType>,
     key: SecretKey,
     /// The game has set the key, so a host's is not used.
@@ -121,8 +116,6 @@ pub struct Client {
     destination: Option<Destination>,
     retry: Option<Retry>,
     loads_manually: bool,
-    /// The session's own events. The replica's queue marks the place of each.
-    events: VecDeque<ClientEvent>,
     unreachable: Vec<SocketAddr>,
     emulator: Emulator,
     port: Port,
@@ -155,7 +148,6 @@ impl Client {
             destination: None,
             retry: None,
             loads_manually: false,
-            events: VecDeque::new(),
             unreachable: Vec::new(),
             emulator: Emulator::new(settings.emulation, random.random()),
             port: Port::default(),
@@ -187,23 +179,7 @@ impl Client {
     /// The next event. Poll until there is none after each dispatch.
     #[inline]
     pub fn poll_event(&mut self) -> Option<ClientEvent> {
-        match self.replica.next_event()? {
-            ReplicaEvent::Spawned(actor) => Some(ClientEvent::Spawned(actor)),
-            ReplicaEvent::Changed(change) => Some(ClientEvent::Changed(change)),
-            ReplicaEvent::Despawned(actor, reason) => {
-                Some(ClientEvent::Despawned { actor, reason })
-            }
-            ReplicaEvent::Rpc(call) => Some(ClientEvent::Rpc(call)),
-            ReplicaEvent::CallsLost(actor, count) => Some(ClientEvent::CallsLost { actor, count }),
-            ReplicaEvent::Warning(text) => Some(ClientEvent::Warning(text)),
-            ReplicaEvent::Trace(trace) => Some(ClientEvent::Trace(*trace)),
-            ReplicaEvent::Session => self.events.pop_front(),
-        }
-    }
-
-    fn emit(&mut self, event: ClientEvent) {
-        self.events.push_back(event);
-        self.replica.events.push_back(ReplicaEvent::Session);
+        self.replica.poll_event()
     }
 
     /// The second half of a frame: prepares the datagrams for [`Self::transmits`]. Calls beyond `MaxNetTickRate` do nothing.
@@ -228,7 +204,7 @@ impl Client {
     /// Takes the datagrams to send.
     pub fn transmits(&mut self) -> impl Iterator<Item = Transmit<'_>> {
         if let Some(warning) = self.port.tap.end_frame(self.now, &self.port.outbox) {
-            self.emit(ClientEvent::Warning(warning));
+            self.replica.emit(ClientEvent::Warning(warning));
         }
         self.emulator.transmits(self.now, &mut self.port.outbox)
     }
@@ -275,7 +251,7 @@ impl Link {
     }
 
     fn joined(&mut self) -> Option<&mut Session> {
-        self.session_mut().filter(|session| session.stage == Stage::Joined)
+        self.session_mut().filter(|session| session.stage == LoginStage::Joined)
     }
 
     fn channels(&mut self) -> Option<&mut Channels> {

@@ -1,12 +1,12 @@
 //! What a game sends through its client: calls, commands, child players and its own channels.
 
-use serde_json::Value;
+use serde_json::Value as Json;
 
 use super::destination::Child;
 use super::{Client, ClientError};
+use crate::codec::{CallError, Request};
 use crate::limits;
-use crate::replication::{CallError, Request};
-use crate::schema::{ActorId, Handle, Has, PlayerController, Rpc};
+use crate::schema::{ActorId, Handle, Has, Key, PlayerController, Rpc, ToValue};
 use crate::session::control::{self, Notice};
 use crate::session::{ChannelError, ChannelId, Url};
 use crate::wire::ControlMessage;
@@ -14,9 +14,25 @@ use crate::wire::ControlMessage;
 impl Client {
     /// Calls a server RPC on an actor that this client owns.
     pub fn call<T: Has<R>, R: Rpc>(&mut self, actor: Handle<T>, rpc: R) -> Result<(), CallError> {
-        self.replica.send_call(actor.id(), self.link.channels(), |rpcs| {
-            Request::typed(rpcs, T::INDEX, &rpc)
-        })
+        self.call_any(actor, rpc)
+    }
+
+    /// The same on an actor whose class is known only at run time.
+    pub fn call_any(&mut self, actor: impl Into<ActorId>, rpc: impl Rpc) -> Result<(), CallError> {
+        self.replica
+            .send_call(actor.into(), self.link.channels(), |rpcs| Request::typed(rpcs, &rpc))
+    }
+
+    /// The same with no Rust type for the RPC either. `args` is a tuple or a list, with a part for each.
+    pub fn call_with<'k>(
+        &mut self,
+        actor: impl Into<ActorId>,
+        rpc: impl Into<Key<'k>>,
+        args: impl ToValue,
+    ) -> Result<(), CallError> {
+        let channels = self.link.channels();
+        self.replica
+            .send_call(actor.into(), channels, |rpcs| Request::of_value(rpcs, rpc.into(), &args))
     }
 
     /// The same by name, with arguments as JSON.
@@ -24,10 +40,11 @@ impl Client {
         &mut self,
         actor: impl Into<ActorId>,
         name: &str,
-        args: &[Value],
+        args: &[Json],
     ) -> Result<(), CallError> {
-        self.replica
-            .send_call(actor.into(), self.link.channels(), |rpcs| Request::named(rpcs, name, args))
+        self.replica.send_call(actor.into(), self.link.channels(), |rpcs| {
+            Request::of_json(rpcs, name, args)
+        })
     }
 
     /// Asks the server to run a console command. It does so only with `bAllowServerCmd`.

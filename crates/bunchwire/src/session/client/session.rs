@@ -3,12 +3,13 @@
 use std::time::Duration;
 
 use super::{Client, ClientEvent};
+use crate::channel::ChannelIndex;
+use crate::channel::OwnChannels;
 use crate::channel::{Connection, Fault};
 use crate::limits;
 use crate::link::Restart;
 use crate::schema::{ActorId, Handle, PlayerController};
 use crate::session::control::{self, Notice, Received};
-use crate::session::own_channels::OwnChannels;
 use crate::session::watchdog::Watchdog;
 use crate::session::{ConnectionId, ConnectionInfo, EndReason, Ending, LoginState, Url};
 use crate::wire::{ControlMessage, OnlineId};
@@ -27,7 +28,7 @@ pub struct LocalPlayer {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Stage {
+pub(super) enum LoginStage {
     AwaitingChallenge,
     AwaitingWelcome,
     Welcomed,
@@ -35,14 +36,14 @@ pub(super) enum Stage {
     Joined,
 }
 
-pub(super) struct Map {
+pub(super) struct AnnouncedMap {
     pub name: String,
     first_guid: u64,
     is_loaded: bool,
 }
 
 /// A player that the server has seated, and whose actors are on their way.
-pub(super) struct Arrival {
+pub(super) struct PendingPlayer {
     player: LocalPlayer,
     resumed: bool,
     since: Duration,
@@ -51,11 +52,11 @@ pub(super) struct Arrival {
 pub(super) struct Session {
     pub id: ConnectionId,
     pub connection: Connection,
-    pub stage: Stage,
+    pub stage: LoginStage,
     /// The options to log in with.
     pub url: String,
-    pub map: Option<Map>,
-    pub arrivals: Vec<Arrival>,
+    pub map: Option<AnnouncedMap>,
+    pub arrivals: Vec<PendingPlayer>,
     pub players: Vec<LocalPlayer>,
     /// How many child players it has asked for.
     pub child_requests: u64,
@@ -71,9 +72,11 @@ impl Session {
 
     pub fn login_state(&self) -> LoginState {
         match self.stage {
-            Stage::AwaitingChallenge | Stage::AwaitingWelcome => LoginState::LoggingIn,
-            Stage::Joined if !self.is_loading() => LoginState::Joined,
-            Stage::Welcomed | Stage::AwaitingPlayer | Stage::Joined => LoginState::Welcomed,
+            LoginStage::AwaitingChallenge | LoginStage::AwaitingWelcome => LoginState::LoggingIn,
+            LoginStage::Joined if !self.is_loading() => LoginState::Joined,
+            LoginStage::Welcomed | LoginStage::AwaitingPlayer | LoginStage::Joined => {
+                LoginState::Welcomed
+            }
         }
     }
 
@@ -107,11 +110,11 @@ impl Client {
             self.replica.place_level(level)?;
         }
         control::send(&mut session.connection, Notice::Loaded { first_guid: map.first_guid });
-        if session.stage == Stage::Welcomed {
+        if session.stage == LoginStage::Welcomed {
             let rate = i32::try_from(self.settings.configured_internet_speed).unwrap_or(i32::MAX);
             control::send(&mut session.connection, ControlMessage::Netspeed(rate));
             control::send(&mut session.connection, ControlMessage::Join);
-            session.stage = Stage::AwaitingPlayer;
+            session.stage = LoginStage::AwaitingPlayer;
         }
         Ok(())
     }
@@ -131,10 +134,10 @@ impl Client {
                 return Err(control::version_mismatch(network_version, self.network_version));
             }
             (_, Received::Message(DebugText(text)) | Received::Notice(Notice::Warning(text))) => {
-                self.emit(ClientEvent::Warning(text))
+                self.replica.emit(ClientEvent::Warning(text))
             }
             (_, Received::Message(GameSpecific { .. })) => {}
-            (Stage::AwaitingChallenge, Received::Message(Challenge(_))) => {
+            (LoginStage::AwaitingChallenge, Received::Message(Challenge(_))) => {
                 let url = std::mem::take(&mut session.url);
                 let login = ControlMessage::Login {
                     response: "0".into(),
@@ -143,12 +146,15 @@ impl Client {
                     platform: "NULL".into(),
                 };
                 control::send(&mut session.connection, login);
-                session.stage = Stage::AwaitingWelcome;
+                session.stage = LoginStage::AwaitingWelcome;
             }
-            (Stage::AwaitingWelcome, Received::Message(Welcome { .. })) => {
-                session.stage = Stage::Welcomed
+            (LoginStage::AwaitingWelcome, Received::Message(Welcome { .. })) => {
+                session.stage = LoginStage::Welcomed
             }
-            (Stage::Welcomed | Stage::AwaitingPlayer | Stage::Joined, Received::Notice(notice)) => {
+            (
+                LoginStage::Welcomed | LoginStage::AwaitingPlayer | LoginStage::Joined,
+                Received::Notice(notice),
+            ) => {
                 return self.on_notice(notice);
             }
             _ => return Err(Fault::Protocol("a control message out of turn").into()),
@@ -167,12 +173,16 @@ impl Client {
                 if usize::from(state_channel) < limits::CHANNELS =>
             {
                 if session.map.is_none() {
-                    session.connection.channels.place_state_channel(state_channel)?;
+                    let index = ChannelIndex::new(state_channel.into());
+                    let index = index
+                        .ok_or(Fault::Protocol("the state channel's index is out of range"))?;
+                    session.connection.channels.place_state_channel(index)?;
                     self.replica.epoch = epoch;
                 }
-                session.map = Some(Map { name: name.clone(), first_guid, is_loaded: false });
+                session.map =
+                    Some(AnnouncedMap { name: name.clone(), first_guid, is_loaded: false });
                 self.replica.unload_level(first_guid);
-                self.emit(ClientEvent::LoadMap(name));
+                self.replica.emit(ClientEvent::LoadMap(name));
                 if !self.loads_manually {
                     self.place_level()?;
                 }
@@ -182,12 +192,12 @@ impl Client {
             {
                 let id = ActorId::from_guid(controller).ok_or(Fault::Protocol("a null NetGUID"))?;
                 let controller = Handle::new(id.in_epoch(self.replica.epoch));
-                session.arrivals.push(Arrival {
+                session.arrivals.push(PendingPlayer {
                     player: LocalPlayer { name, controller },
                     resumed,
                     since: self.now,
                 });
-                if std::mem::replace(&mut session.stage, Stage::Joined) != Stage::Joined {
+                if std::mem::replace(&mut session.stage, LoginStage::Joined) != LoginStage::Joined {
                     session.own_channels.open_initial(&mut session.connection.channels);
                     for child in self.destination.iter_mut().flat_map(|it| &mut it.children) {
                         child.request = session.ask_for_child(&child.url);
@@ -202,7 +212,7 @@ impl Client {
                 if let Some(destination) = &mut self.destination {
                     destination.children.retain(|child| child.request != request);
                 }
-                self.emit(ClientEvent::ChildLeft { name, ending: Ending::decode(&ending) });
+                self.replica.emit(ClientEvent::ChildLeft { name, ending: Ending::decode(&ending) });
             }
             Notice::CallsRefused { actor, count } => {
                 let actor = ActorId::from_guid(actor).ok_or(Fault::Protocol("a null NetGUID"))?;
@@ -216,16 +226,16 @@ impl Client {
     /// Raises `Joined` for the players whose actors have come, in the order that the server seated them.
     pub(super) fn greet_arrivals(&mut self) {
         while let Some(session) = self.link.session_mut()
-            && let Some(Arrival { player, since, .. }) = session.arrivals.first()
+            && let Some(PendingPlayer { player, since, .. }) = session.arrivals.first()
             && let Some(pawn) =
                 self.replica.get(player.controller).map(|controller| controller.pawn)
             && (self.replica.is_complete(player.controller.id())
                 || self.now >= *since + PAWN_PATIENCE)
         {
-            let Arrival { player, resumed, .. } = session.arrivals.remove(0);
+            let PendingPlayer { player, resumed, .. } = session.arrivals.remove(0);
             session.players.push(player.clone());
             self.retry = None;
-            self.emit(ClientEvent::Joined {
+            self.replica.emit(ClientEvent::Joined {
                 name: player.name,
                 controller: player.controller,
                 pawn,

@@ -91,7 +91,7 @@ impl Client {
             let ending = Ending::new(EndReason::Disconnect, "");
             // Reconnecting always ends in `Joined` or `Closed`, even between two attempts.
             if self.retry.take().is_some() && matches!(self.link, Link::None) {
-                self.emit(ClientEvent::Closed(ending));
+                self.replica.emit(ClientEvent::Closed(ending));
             } else {
                 self.end(ending);
             }
@@ -158,7 +158,7 @@ impl Client {
         }
         self.retry.take_if(|retry| !is_network || (is_attempt && self.now >= retry.give_up));
         if !is_attempt || self.retry.is_none() {
-            self.emit(ClientEvent::Closed(ending));
+            self.replica.emit(ClientEvent::Closed(ending));
         }
         if let Some(retry) = &mut self.retry {
             // Spread out, so that a whole match's players do not come back in the same instant.
@@ -168,7 +168,7 @@ impl Client {
             let delay = self.random.random_range(longest / 2..=longest);
             (retry.attempts, retry.next) = (retry.attempts + 1, self.now + delay);
             let attempt = retry.attempts;
-            self.emit(ClientEvent::Reconnecting { attempt, delay });
+            self.replica.emit(ClientEvent::Reconnecting { attempt, delay });
         }
     }
 }

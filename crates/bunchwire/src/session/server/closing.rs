@@ -2,14 +2,15 @@
 
 use std::time::Duration;
 
-use super::peer::{Peer, Stage};
+use super::peer::{Peer, PeerStage};
 use super::player::Player;
 use super::{CleanUpStep, Keep, Server, ServerEvent};
+use crate::channel::undelivered;
+use crate::delivery::ViewerId;
 use crate::limits;
-use crate::replication::{PlayerId, WorldError};
 use crate::session::control::{self, Notice};
-use crate::session::ending::undelivered;
 use crate::session::{ConnectionId, EndReason, Ending, LoginState};
+use crate::world::{PlayerId, WorldError};
 
 /// Who may still come in. It only ever moves down this list.
 pub(super) enum Admission {
@@ -40,10 +41,7 @@ impl Server {
     /// have arrived or have stopped arriving. A kept player expires at once.
     pub fn kick(&mut self, player: PlayerId, detail: &str) -> Result<(), WorldError> {
         if detail.len() > limits::CLOSE_TEXT_BYTES {
-            return Err(WorldError::Invalid(format!(
-                "a kick's text has at most {} bytes",
-                limits::CLOSE_TEXT_BYTES
-            )));
+            return Err(WorldError::TextTooLong);
         }
         let Some(key) = self.players.get(&player).ok_or(WorldError::NoSuchPlayer(player))?.peer()
         else {
@@ -71,7 +69,7 @@ impl Server {
             }
         }
         // Before Hello there is no control channel to say goodbye on, so Hello gets the answer.
-        for key in self.keys_where(|peer| peer.stage != Stage::AwaitingHello) {
+        for key in self.keys_where(|peer| peer.stage != PeerStage::AwaitingHello) {
             self.close_after_flush(key, ending.clone());
         }
         let last_connection = self.peers.iter().map(|(_, peer)| peer.id).max();
@@ -125,7 +123,8 @@ impl Server {
 
     pub(super) fn close_if_due(&mut self, key: usize) {
         if let Some(Peer { closes_with: Some(ending), closes_by, .. }) = self.peers.get(key)
-            && (self.now >= *closes_by || self.world.waiting_call_bytes(key as u16) == 0)
+            && (self.now >= *closes_by
+                || self.delivery.viewers[ViewerId::new(key)].waiting_call_bytes() == 0)
         {
             self.close(key, ending.clone());
         }
@@ -136,15 +135,16 @@ impl Server {
         let peer = &mut self.peers[key];
         if peer.is_open() {
             if peer.closes_with.as_ref().is_some_and(|planned| planned.reason.is_orderly()) {
-                peer.connection.abandon(self.world.waiting_call_bytes(key as u16));
+                peer.connection
+                    .abandon(self.delivery.viewers[ViewerId::new(key)].waiting_call_bytes());
             }
             let ending = peer.closes_with.take().unwrap_or(ending);
             // Hello is refused only for its version or envelope.
             let is_mismatch =
-                peer.stage == Stage::AwaitingHello && ending.reason == EndReason::Refused;
+                peer.stage == PeerStage::AwaitingHello && ending.reason == EndReason::Refused;
             self.counters.versions_refused += u64::from(is_mismatch);
             control::say_goodbye(self.now, &mut peer.connection, &ending);
-            peer.stage = Stage::Closed(ending);
+            peer.stage = PeerStage::Closed(ending);
         }
     }
 
@@ -163,7 +163,7 @@ impl Server {
     /// Cleans up a closed connection, and forgets it once its goodbye is over.
     pub(super) fn sweep(&mut self, key: usize) {
         self.clean_up(key);
-        if self.peers[key].stage == Stage::CleanedUp && self.peers[key].connection.is_done() {
+        if self.peers[key].stage == PeerStage::CleanedUp && self.peers[key].connection.is_done() {
             let connection = self.peers.remove(key).connection;
             let path = &connection.path;
             // The game had the connection's ending at once, before this was known.
@@ -185,20 +185,21 @@ impl Server {
     }
 
     pub(super) fn clean_up(&mut self, key: usize) {
-        let Stage::Closed(ending) = &self.peers[key].stage else { return };
+        let PeerStage::Closed(ending) = &self.peers[key].stage else { return };
         let (ending, mut info) = (ending.clone(), self.peers[key].info());
-        self.collect_traces();
+        self.collect_traces(key);
         for &player in info.players.iter().rev() {
             self.unseat(player, &ending);
         }
-        let [channels, queued, dormant] = self.world.remove_viewer(key as u16);
+        let viewer = self.delivery.viewers.remove(ViewerId::new(key));
 
         let peer = &mut self.peers[key];
-        (peer.stage, peer.players, peer.in_review) = (Stage::CleanedUp, Vec::new(), Vec::new());
+        (peer.stage, peer.players, peer.in_review) = (PeerStage::CleanedUp, Vec::new(), Vec::new());
         info.state = LoginState::CleanedUp;
         peer.watchdog.connection_type.cleaned_up(&info, &ending);
-        if self.world.traces.is_some() {
+        if self.delivery.viewers.is_traced() {
             use CleanUpStep::{Channels, Children, Done, DormantActors, QueuedChannels};
+            let [channels, queued, dormant] = viewer.map_or([0; 3], |viewer| viewer.counts());
             let children = info.players.len().saturating_sub(1);
             let steps = [
                 Children(children),

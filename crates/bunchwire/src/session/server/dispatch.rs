@@ -3,11 +3,12 @@
 use std::net::SocketAddr;
 use std::time::Duration;
 
-use super::peer::{Peer, Stage};
+use super::peer::{Peer, PeerStage};
 use super::{Server, ServerEvent};
-use crate::channel::{CONTROL, Connection, Event, Fault, Inbox, Message, Port};
+use crate::channel::{CONTROL, Connection, Fault, Inbox, Incoming, Message, Port};
+use crate::delivery::ViewerId;
 use crate::limits;
-use crate::link::{Arrival, Omen, Path, host_of};
+use crate::link::{Arrival, Path, SoftError, host_of};
 use crate::session::{EndReason, Ending};
 use crate::wire::Side;
 
@@ -162,33 +163,34 @@ impl Server {
         }
         inbox.clear();
         self.inbox = Some(inbox);
-        self.collect_traces();
+        self.collect_traces(key);
     }
 
     #[inline(always)]
-    fn handle(&mut self, key: usize, event: Event<Message<'_>>) -> Result<(), Fault> {
-        let (viewer, has_joined) = (key as u16, self.peers[key].has_joined());
-        match event {
-            Event::Message(message)
+    fn handle(&mut self, key: usize, event: Incoming<Message<'_>>) -> Result<(), Fault> {
+        let viewer = self.delivery.viewers.get_mut(ViewerId::new(key));
+        let viewer = viewer.filter(|_| self.peers[key].has_joined());
+        match (event, viewer) {
+            (Incoming::Message(message), _)
                 if message.index == CONTROL && message.header.close.is_some() =>
             {
                 self.on_goodbye(key, message)
             }
-            Event::Message(message) if self.peers[key].is_heard() => {
+            (Incoming::Message(message), _) if self.peers[key].is_heard() => {
                 return self.on_message(key, message);
             }
-            Event::Dropped(index, reason) => {
+            (Incoming::Dropped(index, reason), viewer) => {
                 self.counters.bunches_dropped += 1;
-                if has_joined {
-                    self.world.on_dropped(viewer, index, reason);
-                }
+                viewer.into_iter().for_each(|viewer| viewer.on_dropped(index, reason));
             }
-            Event::Verdict { packet, delivered } if has_joined => {
-                self.world.on_verdict(viewer, packet, delivered)
+            (Incoming::Notification { packet, delivered }, Some(viewer)) => {
+                viewer.on_packet_resolved(packet, delivered)
             }
-            Event::Acknowledged(index) if has_joined => self.world.on_acknowledged(viewer, index),
-            Event::Receipt(index) if has_joined => self.world.on_receipt(viewer, index),
-            Event::Freed(index) if has_joined => self.world.on_freed(viewer, index),
+            (Incoming::Acknowledged(index), Some(viewer)) => {
+                viewer.on_acknowledged(self.world.store(), index)
+            }
+            (Incoming::Receipt(index), Some(viewer)) => viewer.on_receipt(index),
+            (Incoming::Freed(index), Some(viewer)) => viewer.on_freed(index),
             _ => {}
         }
         Ok(())
@@ -200,10 +202,10 @@ impl Server {
         if self.unreachable.binary_search(&peer.connection.path.addr).is_ok()
             && !(has_joined && self.settings.allow_player_port_unreach)
         {
-            peer.connection.on_omen(self.now, Omen::Unreachable);
+            peer.connection.on_soft_error(self.now, SoftError::Unreachable);
         }
         if let Some(shutdown) = self.gate.admission.shutdown()
-            && peer.stage == Stage::AwaitingHello
+            && peer.stage == PeerStage::AwaitingHello
             && peer.watchdog.age(self.now) >= limits::CLOSE_LINGER
         {
             self.close(key, shutdown.ending.clone());

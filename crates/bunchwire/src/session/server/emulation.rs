@@ -2,7 +2,7 @@
 
 use super::Server;
 use crate::config::Emulation;
-use crate::replication::{PlayerId, WorldError};
+use crate::world::{PlayerId, WorldError};
 
 impl Server {
     /// Emulates faults on every connection that has no emulation of its own.

@@ -4,9 +4,11 @@ use std::collections::BTreeMap;
 use std::net::SocketAddr;
 use std::time::Duration;
 
-use crate::replication::{Call, ChannelTrace, PlayerId};
+use crate::codec::Call;
 use crate::schema::{Handle, PlayerController};
 use crate::session::{ChannelEvent, ChannelId, ConnectionId, Ending};
+use crate::trace::ChannelTrace;
+use crate::world::PlayerId;
 
 /// Something that has happened on a server.
 #[derive(Clone, Debug)]

@@ -7,7 +7,7 @@ use rand::RngExt;
 
 use super::Server;
 use super::closing::Admission;
-use super::peer::{Stage, key_of};
+use super::peer::{PeerStage, key_of};
 use super::seats::{self, Vacancy};
 use crate::config::Envelope;
 use crate::limits;
@@ -153,7 +153,7 @@ impl Server {
                 connect without --plain (Envelope=Plain)";
             self.close(key, Ending::new(EndReason::Refused, text));
         } else {
-            peer.stage = Stage::AwaitingLogin;
+            peer.stage = PeerStage::AwaitingLogin;
             control::send(
                 &mut peer.connection,
                 ControlMessage::Challenge(format!("{:08X}", self.random.random::<u32>())),
@@ -246,7 +246,7 @@ impl Server {
         } else if self.seat_for(key, &login).is_some() {
             let peer = &mut self.peers[key];
             (peer.stage, peer.loaded_map) =
-                (Stage::Welcomed(Box::new(login)), self.world.first_level_guid());
+                (PeerStage::Welcomed(Box::new(login)), self.world.first_level_guid());
             let welcome = ControlMessage::Welcome {
                 map: self.world.map().into(),
                 game_mode: String::new(),

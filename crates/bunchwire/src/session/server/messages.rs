@@ -2,9 +2,9 @@
 
 use super::Server;
 use super::peer::{self, Peer};
-use crate::replication::PlayerId;
 use crate::session::control::{self, Notice};
 use crate::session::{ChannelError, ChannelId};
+use crate::world::PlayerId;
 
 impl Server {
     /// Shows a player's client a warning, such as why its command failed.

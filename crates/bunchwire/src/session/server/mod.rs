@@ -4,6 +4,7 @@ mod closing;
 mod dispatch;
 mod emulation;
 mod event;
+mod flush;
 mod login;
 mod messages;
 mod peer;
@@ -12,8 +13,8 @@ mod players;
 mod queries;
 mod requests;
 mod seats;
-#[cfg(feature = "internals")]
-mod untyped;
+#[cfg(feature = "web")]
+mod survey;
 
 use std::collections::{BTreeMap, VecDeque};
 use std::net::SocketAddr;
@@ -31,18 +32,20 @@ pub use players::PlayerInfo;
 pub use queries::TableSizes;
 
 use self::login::Gate;
-use self::peer::{Peer, Stage};
+use self::peer::{Peer, PeerStage};
 use self::player::Player;
 use super::control::{self, Notice};
 use super::local::Mailbox;
 use super::pace::Pace;
 use super::setup::Factory;
 use super::{ConnectionType, Counters, Setup, SetupError};
-use crate::channel::{Inbox, Kind, Kinds, NoFiller, Port};
+use crate::channel::{ChannelKinds, Inbox, Port};
 use crate::config::{Envelope, Settings};
+use crate::delivery::{Delivery, ViewerId};
 use crate::link::{Emulator, Listener, PublicKey, Random, SecretKey, Transmit};
-use crate::replication::{PlayerId, World, WorldError};
+use crate::relevancy::Interest;
 use crate::schema::{ActorId, Epoch};
+use crate::world::{PlayerId, World, WorldError};
 
 /// A game's server. It does no I/O: hand it datagrams and the time, and send what it gives back.
 ///
@@ -79,8 +82,10 @@ use crate::schema::{ActorId, Epoch};
 /// ```
 pub struct Server {
     world: World,
+    interest: Interest,
+    delivery: Delivery,
     settings: Settings,
-    kinds: Arc<Kinds>,
+    kinds: Arc<ChannelKinds>,
     new_connection_type: Factory<dyn ConnectionType>,
     listener: Listener,
     gate: Gate,
@@ -89,7 +94,7 @@ pub struct Server {
     pub(super) local: Mailbox,
     /// Lent out while its events are handled.
     inbox: Option<Inbox>,
-    /// A peer's key is also its viewer's number in the world.
+    /// A peer's key is also the index of its viewer.
     peers: Slab<Peer>,
     players: BTreeMap<PlayerId, Player>,
     events: VecDeque<ServerEvent>,
@@ -109,7 +114,7 @@ impl Server {
         let (parts, settings, mut random) =
             (setup.parts()?, setup.settings.clone(), Random::from_seed(seed));
         let epoch = Epoch::from_random(random.random());
-        let mut world = World::new(setup.schema.clone(), epoch, (parts.new_driver)(), &settings);
+        let mut world = World::new(setup.schema.clone(), epoch);
         if let Some(level) = setup.schema.levels().first() {
             world.load_map(level.name(), &[]).expect("the schema has this level");
         }
@@ -117,6 +122,8 @@ impl Server {
         let key = (settings.envelope == Envelope::Sealed).then_some(key);
         Ok(Self {
             world,
+            interest: Interest::new((parts.new_driver)()),
+            delivery: Delivery::new(&settings),
             kinds: parts.kinds,
             new_connection_type: parts.new_connection_type,
             listener: Listener::new(
@@ -165,13 +172,19 @@ impl Server {
         loop {
             // Last of all, since the game may answer any other event with a pawn.
             if self.events.is_empty() && std::mem::take(&mut self.may_lack_pawns) {
-                let players = self.world.players_in_need_of_pawns();
-                self.events.extend(players.map(|player| ServerEvent::NeedsPawn { player }));
+                let players = self.world.players().iter().map(|player| player.id);
+                let players = Vec::from_iter(players.filter(|&player| self.needs_pawn(player)));
+                self.events
+                    .extend(players.into_iter().map(|player| ServerEvent::NeedsPawn { player }));
             }
             let mut event = self.events.pop_front()?;
             let still_holds = match &mut event {
-                ServerEvent::Rpc { player, call } => self.world.admit_call(*player, call),
-                ServerEvent::NeedsPawn { player } => self.world.take_need_of_pawn(*player),
+                ServerEvent::Rpc { player, call } => self.admit_call(*player, call),
+                ServerEvent::NeedsPawn { player } if !self.needs_pawn(*player) => false,
+                ServerEvent::NeedsPawn { player } => {
+                    self.world.on_need_of_pawn_told(*player);
+                    true
+                }
                 ServerEvent::Left { player, .. } | ServerEvent::Expired { player, .. } => {
                     self.players.get_mut(player).into_iter().for_each(Player::on_announced);
                     true
@@ -184,53 +197,17 @@ impl Server {
         }
     }
 
+    /// A player who is loading a map could not be shown a pawn yet.
+    fn needs_pawn(&self, player: PlayerId) -> bool {
+        let viewers = &self.delivery.viewers;
+        self.world.needs_pawn(player)
+            && viewers.seat_of(player).is_some_and(|(it, _)| !viewers[it].is_loading)
+    }
+
     /// Adds an event of the host's.
     #[cfg(feature = "agones")]
     pub(crate) fn raise(&mut self, event: ServerEvent) {
         self.events.push_back(event);
-    }
-
-    /// The second half of a frame: replicates, and prepares the datagrams for [`Self::transmits`].
-    /// Calls beyond `MaxNetTickRate` do nothing.
-    pub fn flush(&mut self, now: Duration) {
-        self.now = now;
-        if !self.pace.is_due(now) {
-            return;
-        }
-        self.settle_departures();
-        self.world.begin_flush(now);
-        self.replicate();
-        for key in 0..self.peers.capacity() {
-            self.close_if_due(key);
-            if let Some(peer) = self.peers.get_mut(key).filter(|peer| !peer.has_joined()) {
-                peer.connection.flush(now, &mut self.port, &mut NoFiller);
-            }
-        }
-        self.world.end_flush();
-        self.may_lack_pawns = true;
-        self.events.extend(self.world.warnings.drain(..).map(ServerEvent::Warning));
-        self.collect_traces();
-    }
-
-    fn replicate(&mut self) {
-        let mut for_threads = Vec::new();
-        for (key, peer) in self.peers.iter_mut().filter(|(_, peer)| peer.has_joined()) {
-            while let Some((actor, count)) = self.world.pop_refused_calls(key as u16) {
-                let notice = Notice::CallsRefused { actor: actor.guid(), count };
-                control::send(&mut peer.connection, notice);
-            }
-            if let Err(fault) = self.world.update_channels(key as u16, &mut peer.connection) {
-                peer.closes_with.get_or_insert(fault.into());
-            } else if self.world.has_threads() {
-                for_threads.resize_with(key, || None);
-                for_threads.push(Some(&mut peer.connection));
-            } else {
-                self.world.send_packets(key as u16, &mut peer.connection, &mut self.port);
-            }
-        }
-        if !for_threads.is_empty() {
-            self.world.send_all_packets(&mut for_threads, &mut self.port);
-        }
     }
 
     /// Takes the datagrams to send.
@@ -254,13 +231,16 @@ impl Server {
 
     /// Turns on or off the events that tell each step of channels' lives and of cleaning up.
     pub fn set_tracing(&mut self, on: bool) {
-        self.world.traces = on.then(Vec::new);
+        self.delivery.viewers.set_tracing(on);
     }
 
-    fn collect_traces(&mut self) {
-        for (viewer, trace) in self.world.traces.iter_mut().flat_map(|traces| traces.drain(..)) {
-            let player = self.peers.get(viewer.into()).and_then(|peer| peer.players.first());
-            self.events.extend(player.map(|&player| ServerEvent::Trace { player, trace }));
+    fn collect_traces(&mut self, key: usize) {
+        if self.delivery.viewers.is_traced()
+            && let Some(viewer) = self.delivery.viewers.get_mut(ViewerId::new(key))
+            && let Some(&player) = self.peers[key].players.first()
+        {
+            self.events
+                .extend(viewer.drain_traces().map(|trace| ServerEvent::Trace { player, trace }));
         }
     }
 
@@ -268,7 +248,9 @@ impl Server {
     /// the spawned actors in `keep` stay, and all others end. Pawns stay only if they are in `keep`.
     pub fn travel(&mut self, map: &str, keep: &[ActorId]) -> Result<(), WorldError> {
         self.world.load_map(map, keep)?;
-        for key in self.keys_where(|peer| matches!(peer.stage, Stage::Welcomed(_) | Stage::Joined))
+        self.delivery.viewers.iter_mut().for_each(|viewer| viewer.is_loading = true);
+        for key in
+            self.keys_where(|peer| matches!(peer.stage, PeerStage::Welcomed(_) | PeerStage::Joined))
         {
             self.peers[key].watchdog.on_travel(self.now);
             self.announce_map(key);
@@ -281,9 +263,9 @@ impl Server {
         self.peers[key].announced_map = first_guid;
         let notice = Notice::Map {
             name: self.world.map().into(),
-            epoch: self.world.epoch(),
+            epoch: self.world.store().epoch(),
             first_guid,
-            state_channel: self.kinds.permanent_index(Kind::STATE).unwrap_or_default(),
+            state_channel: self.kinds.state_index().number(),
             schema: self.world.schema().hash(),
         };
         control::send(&mut self.peers[key].connection, notice);
@@ -297,7 +279,7 @@ impl Server {
         }
         peer.loaded_map = first_guid;
         if peer.has_joined() {
-            self.world.on_map_loaded(key as u16);
+            self.delivery.viewers[ViewerId::new(key)].is_loading = false;
             let loaded = |&player| ServerEvent::MapLoaded { player, map: self.world.map().into() };
             self.events.extend(peer.players.iter().map(loaded));
             self.may_lack_pawns = true;

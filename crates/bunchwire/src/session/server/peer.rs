@@ -4,19 +4,19 @@ use std::time::Duration;
 
 use super::login::Login;
 use crate::channel::Connection;
+use crate::channel::OwnChannels;
 use crate::config::Settings;
 use crate::link::Quota;
-use crate::replication::PlayerId;
-use crate::session::own_channels::OwnChannels;
 use crate::session::watchdog::{Awaited, Watchdog};
 use crate::session::{ConnectionId, ConnectionInfo, ConnectionType, Ending, LoginState};
 use crate::wire::Side;
+use crate::world::PlayerId;
 
 /// A connection's id has its key in the low bits, and a count above them.
 const KEY_BITS: u32 = 16;
 
 #[derive(Clone, Debug, PartialEq)]
-pub(super) enum Stage {
+pub(super) enum PeerStage {
     AwaitingHello,
     AwaitingLogin,
     /// The game's hook will answer later.
@@ -30,7 +30,7 @@ pub(super) enum Stage {
 pub(super) struct Peer {
     pub id: ConnectionId,
     pub connection: Connection,
-    pub stage: Stage,
+    pub stage: PeerStage,
     /// The game has ended it, and a flush closes it once the calls made before have their channels.
     pub closes_with: Option<Ending>,
     /// When that flush stops waiting.
@@ -67,7 +67,7 @@ impl Peer {
         Self {
             id,
             connection,
-            stage: Stage::AwaitingHello,
+            stage: PeerStage::AwaitingHello,
             closes_with: None,
             closes_by: Duration::ZERO,
             players: Vec::new(),
@@ -88,11 +88,13 @@ impl Peer {
 
     fn login_state(&self) -> LoginState {
         match self.stage {
-            Stage::AwaitingHello | Stage::AwaitingLogin | Stage::InReview => LoginState::LoggingIn,
-            Stage::Joined if !self.is_loading() => LoginState::Joined,
-            Stage::Welcomed(_) | Stage::Joined => LoginState::Welcomed,
-            Stage::Closed(_) => LoginState::Closed,
-            Stage::CleanedUp => LoginState::CleanedUp,
+            PeerStage::AwaitingHello | PeerStage::AwaitingLogin | PeerStage::InReview => {
+                LoginState::LoggingIn
+            }
+            PeerStage::Joined if !self.is_loading() => LoginState::Joined,
+            PeerStage::Welcomed(_) | PeerStage::Joined => LoginState::Welcomed,
+            PeerStage::Closed(_) => LoginState::Closed,
+            PeerStage::CleanedUp => LoginState::CleanedUp,
         }
     }
 
@@ -120,11 +122,11 @@ impl Peer {
 
     #[inline]
     pub fn has_joined(&self) -> bool {
-        matches!(self.stage, Stage::Joined)
+        matches!(self.stage, PeerStage::Joined)
     }
 
     #[inline]
     pub fn is_open(&self) -> bool {
-        !matches!(self.stage, Stage::Closed(_) | Stage::CleanedUp)
+        !matches!(self.stage, PeerStage::Closed(_) | PeerStage::CleanedUp)
     }
 }

@@ -41,7 +41,7 @@ pub(super) struct Absence {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Presence {
+enum Attendance {
     Connected(usize),
     Away(Absence),
     Expired,
@@ -56,25 +56,25 @@ pub(super) enum Disposal {
 pub(super) struct Player {
     pub login: Login,
     pub keep: Keep,
-    presence: Presence,
+    presence: Attendance,
     /// Its `Left` and `Expired` events that the game has yet to poll. Its actors outlive them.
     unannounced: usize,
 }
 
 impl Player {
     pub fn new(login: Login, keep: Keep, peer: usize) -> Self {
-        Self { login, keep, presence: Presence::Connected(peer), unannounced: 0 }
+        Self { login, keep, presence: Attendance::Connected(peer), unannounced: 0 }
     }
 
     pub fn peer(&self) -> Option<usize> {
-        if let Presence::Connected(key) = self.presence { Some(key) } else { None }
+        if let Attendance::Connected(key) = self.presence { Some(key) } else { None }
     }
 
     /// `None` unless it is away and can come back.
     pub fn absence(&self) -> Option<Absence> {
         let is_kept = self.login.unique_id.is_some() && !self.keep.window().is_zero();
         match self.presence {
-            Presence::Away(absence) if is_kept => Some(absence),
+            Attendance::Away(absence) if is_kept => Some(absence),
             _ => None,
         }
     }
@@ -85,7 +85,7 @@ impl Player {
     }
 
     pub fn has_quit(&self) -> bool {
-        matches!(self.presence, Presence::Away(Absence { has_quit: true, .. }))
+        matches!(self.presence, Attendance::Away(Absence { has_quit: true, .. }))
     }
 
     pub fn is_overdue(&self, now: Duration) -> bool {
@@ -93,17 +93,17 @@ impl Player {
     }
 
     pub fn on_resumed(&mut self, login: Login, peer: usize) {
-        (self.login, self.presence) = (login, Presence::Connected(peer));
+        (self.login, self.presence) = (login, Attendance::Connected(peer));
     }
 
     pub fn on_left(&mut self, now: Duration, ending: &Ending) {
         let has_quit = ending.reason == EndReason::Disconnect;
-        self.presence = Presence::Away(Absence { since: now, has_quit, is_stripped: false });
+        self.presence = Attendance::Away(Absence { since: now, has_quit, is_stripped: false });
         self.unannounced += 1;
     }
 
     pub fn on_expired(&mut self) {
-        self.presence = Presence::Expired;
+        self.presence = Attendance::Expired;
         self.unannounced += 1;
     }
 
@@ -118,7 +118,7 @@ impl Player {
         }
         match (self.holds_seat(), &mut self.presence, self.keep) {
             (false, ..) => Some(Disposal::DestroyAll),
-            (true, Presence::Away(absence), Keep::Pawn(_)) if !absence.is_stripped => {
+            (true, Attendance::Away(absence), Keep::Pawn(_)) if !absence.is_stripped => {
                 absence.is_stripped = true;
                 Some(Disposal::DestroyAllButPawn)
             }

@@ -4,14 +4,15 @@ use std::collections::VecDeque;
 use std::time::Duration;
 
 use super::login::Login;
-use super::peer::Stage;
+use super::peer::PeerStage;
 use super::player::{Disposal, Keep, Player};
 use super::seats::Vacancy;
 use super::{Server, ServerEvent};
-use crate::replication::{PlayerId, WorldError};
+use crate::delivery::ViewerId;
 use crate::schema::{ActorId, Handle, PlayerController};
 use crate::session::control::{self, Notice};
 use crate::session::{ConnectionId, EndReason, Ending, Url};
+use crate::world::{PlayerId, WorldError};
 
 /// A snapshot of one player.
 #[derive(Clone, Debug)]
@@ -57,6 +58,12 @@ impl Server {
             controller: self.world.controller(id).filter(|&it| self.world.contains(it)),
             pawn: self.world.pawn(id),
         })
+    }
+
+    /// The player with this [number](PlayerId::number).
+    pub fn player_numbered(&self, number: u32) -> Option<PlayerId> {
+        let (&player, _) = self.players.range(PlayerId::first_numbered(number)?..).next()?;
+        (player.number() == number).then_some(player)
     }
 
     /// Chooses what stays of a player once it is away: at any time before, or when it has just left.
@@ -110,8 +117,12 @@ impl Server {
         }
         if !login.is_child {
             let peer = &mut self.peers[key];
-            peer.stage = Stage::Joined;
-            self.world.add_viewer(key as u16, &peer.connection, peer.loaded_map);
+            peer.stage = PeerStage::Joined;
+            self.delivery.viewers.add(
+                ViewerId::new(key),
+                self.kinds.state_index(),
+                peer.is_loading(),
+            );
             peer.own_channels.open_initial(&mut peer.connection.channels);
         }
         let (name, resumed) = (login.name.clone(), returning.is_some());
@@ -140,7 +151,7 @@ impl Server {
     fn seat(&mut self, key: usize, login: Login, returning: Option<PlayerId>) -> PlayerId {
         let id = returning.unwrap_or_else(|| self.world.add_player());
         self.peers[key].players.push(id);
-        self.world.seat(id, key as u16, &login.name);
+        self.delivery.viewers.seat(&mut self.world, id, &login.name, ViewerId::new(key));
         match self.players.get_mut(&id) {
             Some(player) => player.on_resumed(login, key),
             None => {
@@ -154,7 +165,7 @@ impl Server {
 
     /// Unlinks a player from its connection, and tells the game.
     pub(super) fn unseat(&mut self, id: PlayerId, ending: &Ending) {
-        self.world.unseat(id);
+        self.delivery.viewers.unseat(&mut self.world, id);
         let (Some(player), Some(controller)) =
             (self.players.get_mut(&id), self.world.controller(id))
         else {
@@ -189,7 +200,7 @@ impl Server {
 
     /// Destroys what is not kept of the players whose departure the game has heard of.
     pub(super) fn settle_departures(&mut self) {
-        for player in std::mem::take(&mut self.world.dismissed) {
+        for player in self.world.take_dismissed_players() {
             self.kick(player, "the player's controller was destroyed").ok();
         }
         self.players.retain(|&id, player| {

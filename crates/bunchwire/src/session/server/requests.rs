@@ -2,12 +2,15 @@
 
 use std::net::IpAddr;
 
-use super::peer::Stage;
+use super::peer::PeerStage;
 use super::{Server, ServerEvent};
-use crate::channel::{Fault, Kind, Message};
+use crate::channel::{ChannelKind, Fault, Message};
+use crate::codec::Call;
+use crate::delivery::ViewerId;
 use crate::session::control::{self, Notice, Received};
 use crate::session::{EndReason, Ending};
 use crate::wire::ControlMessage;
+use crate::world::PlayerId;
 
 impl Server {
     #[inline(never)]
@@ -25,16 +28,17 @@ impl Server {
                 ));
             }
             _ if !is_within_limits => self.counters.calls_dropped += 1,
-            (Kind::CONTROL, _) if message.header.is_reliable() => {
+            (ChannelKind::CONTROL, _) if message.header.is_reliable() => {
                 for received in control::read(settings.wire_layout, message.payload)? {
                     self.on_control(key, received)?;
                 }
             }
-            (Kind::CONTROL | Kind::STATE, _) | (_, None) => {
+            (ChannelKind::CONTROL | ChannelKind::STATE, _) | (_, None) => {
                 return Err(Fault::Protocol("a bunch that a client may not send"));
             }
-            (Kind::ACTOR, _) => {
-                let call = self.world.on_message(key as u16, message)?;
+            (ChannelKind::ACTOR, _) => {
+                let call =
+                    self.delivery.viewers.read_call(&self.world, ViewerId::new(key), message)?;
                 self.events.extend(call.map(|(player, call)| ServerEvent::Rpc { player, call }));
             }
             (_, Some(&player)) => peer.own_channels.on_message(
@@ -48,32 +52,49 @@ impl Server {
         Ok(())
     }
 
+    /// Whether a call that has waited among the events may still run. Its references to nothing are cleared.
+    pub(super) fn admit_call(&mut self, player: PlayerId, call: &mut Call) -> bool {
+        call.resolve(|actor| self.world.contains(actor));
+        if self.world.owning_player(call.actor()) == Some(player) {
+            return true;
+        }
+        match self.delivery.viewers.seat_of(player) {
+            Some((viewer, _)) => {
+                self.delivery.viewers[viewer].on_call_refused(call.root(), call.rpc().reliable)
+            }
+            None => self.counters.calls_dropped += 1,
+        }
+        false
+    }
+
     fn on_control(&mut self, key: usize, received: Received) -> Result<(), Fault> {
         use ControlMessage::{DebugText, GameSpecific, Hello, Join, JoinSplit, Login, Netspeed};
         let peer = &mut self.peers[key];
         match (&peer.stage, received) {
-            (Stage::Closed(_) | Stage::CleanedUp, _)
+            (PeerStage::Closed(_) | PeerStage::CleanedUp, _)
             | (_, Received::Message(DebugText(_) | GameSpecific { .. })) => {}
-            (Stage::AwaitingHello, Received::Message(Hello { network_version, .. })) => {
+            (PeerStage::AwaitingHello, Received::Message(Hello { network_version, .. })) => {
                 self.on_hello(key, network_version)
             }
-            (Stage::AwaitingLogin, Received::Message(Login { url, .. })) => {
-                peer.stage = Stage::InReview;
+            (PeerStage::AwaitingLogin, Received::Message(Login { url, .. })) => {
+                peer.stage = PeerStage::InReview;
                 self.on_login(key, &url);
             }
-            (Stage::Welcomed(_) | Stage::Joined, Received::Message(Netspeed(rate))) => {
+            (PeerStage::Welcomed(_) | PeerStage::Joined, Received::Message(Netspeed(rate))) => {
                 self.set_rate(key, rate)
             }
-            (Stage::Welcomed(login), Received::Message(Join)) => {
+            (PeerStage::Welcomed(login), Received::Message(Join)) => {
                 let login = login.as_ref().clone();
                 self.join(key, login);
             }
             (
-                Stage::Welcomed(_) | Stage::Joined,
+                PeerStage::Welcomed(_) | PeerStage::Joined,
                 Received::Notice(Notice::Loaded { first_guid }),
             ) => self.on_map_loaded(key, first_guid),
-            (Stage::Joined, Received::Message(JoinSplit { url, .. })) => self.on_login(key, &url),
-            (Stage::Joined, Received::Notice(Notice::Leave { controller })) => {
+            (PeerStage::Joined, Received::Message(JoinSplit { url, .. })) => {
+                self.on_login(key, &url)
+            }
+            (PeerStage::Joined, Received::Notice(Notice::Leave { controller })) => {
                 let is_named = |player: &&_| {
                     self.world.controller(**player).is_some_and(|own| own.id().guid() == controller)
                 };
@@ -81,7 +102,7 @@ impl Server {
                     self.remove_child(key, child, &Ending::new(EndReason::Disconnect, ""));
                 }
             }
-            (Stage::Joined, Received::Notice(Notice::Command(line))) => match peer.players[0] {
+            (PeerStage::Joined, Received::Notice(Notice::Command(line))) => match peer.players[0] {
                 player if self.settings.allow_server_cmd => {
                     self.events.push_back(ServerEvent::ServerCmd { player, line })
                 }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::player::Player;
 use crate::limits;
 use crate::link::host_of;
-use crate::replication::PlayerId;
+use crate::world::PlayerId;
 
 /// What a newcomer can sit on.
 pub(super) enum Vacancy {

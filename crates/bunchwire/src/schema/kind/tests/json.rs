@@ -16,7 +16,7 @@ enum Order {
 
 fn parsed(kind: &Kind, json: Value) -> Result<Value, String> {
     let mut words = Vec::new();
-    let outcome = kind.from_json(&json, &mut words);
+    let outcome = kind.parse_json(&json, &mut words);
     assert!(outcome.is_ok() || words.is_empty(), "an error leaves nothing behind");
     outcome.map(|()| kind.to_json(&mut &words[..])).map_err(|error| error.to_string())
 }
@@ -34,7 +34,7 @@ fn another_kinds_json_gives_an_error_or_a_valid_value() {
     for_each_seed(|rng| {
         let (kind, other, mut words) = (random_kind(rng, 1), random_kind(rng, 1), Vec::new());
         let json = other.to_json(&mut &random_value(&other, rng)[..]);
-        if kind.from_json(&json, &mut words).is_ok() {
+        if kind.parse_json(&json, &mut words).is_ok() {
             assert_valid(&kind, &words);
         }
     });

@@ -167,6 +167,6 @@ fn damaged(bits: &BitWriter, rng: &mut Rng) -> Vec<u8> {
 fn assert_valid(kind: &Kind, words: &[u64]) {
     let text = kind.to_json(&mut &*words).to_string();
     let mut again = Vec::new();
-    assert_eq!(kind.from_json(&text.parse().unwrap(), &mut again), Ok(()), "{kind:?} {text}");
+    assert_eq!(kind.parse_json(&text.parse().unwrap(), &mut again), Ok(()), "{kind:?} {text}");
     assert_eq!(again, words, "{kind:?} {text}");
 }

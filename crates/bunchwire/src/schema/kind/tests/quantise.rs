@@ -72,6 +72,6 @@ fn a_rotation_is_close_and_keeps_its_word() {
 fn a_flat_position_has_no_height() {
     let (kind, mut words) =
         (<[f32; 2]>::kind(&Hints { position: true, ..Hints::NONE }), Vec::new());
-    kind.push_point([12.344, -20_000.0, 5.0], &mut words);
+    [12.344f32, -20_000.0].write(&kind, &mut words);
     assert_eq!((words.len(), kind.position(&words)), (2, [12.34, -20_000.0, 0.0]));
 }

@@ -1,0 +1,176 @@
+//! Reading what depends on an actor's class: entries and contents.
+
+use smallvec::SmallVec;
+
+use super::entry::{GROUP, Relations, holds, read_optional_guid, store};
+use super::layout::ClassLayout;
+use crate::mask::ones;
+use crate::schema::{Class, Kind, Schema};
+use crate::wire::{BitReader, Result};
+
+/// An actor's fixed-size words as they were received, and then what they were before.
+#[derive(Clone)]
+pub(crate) struct ReceivedRow(SmallVec<[u64; 12]>);
+
+impl ReceivedRow {
+    /// Zero or empty properties, which is what those that are never sent remain.
+    pub fn new(layout: &ClassLayout) -> Self {
+        let mut words = SmallVec::from_elem(0, 2 * layout.row_words);
+        words[..layout.row_words].copy_from_slice(&layout.default_row);
+        Self(words)
+    }
+
+    #[inline]
+    pub fn current(&self, layout: &ClassLayout, index: usize) -> &[u64] {
+        &self.0[layout.fields[index].words.clone()]
+    }
+
+    pub fn previous(&self, layout: &ClassLayout, index: usize) -> &[u64] {
+        &self.0[layout.row_words..][layout.fields[index].words.clone()]
+    }
+
+    #[cfg(feature = "internals")]
+    pub fn bytes(&self) -> usize {
+        size_of_val(&self.0[..])
+    }
+
+    pub fn set(&mut self, layout: &ClassLayout, index: usize, words: &[u64]) {
+        store(&mut self.0[layout.fields[index].words.clone()], words);
+    }
+}
+
+/// A fixed-size property that an entry carried.
+pub(crate) struct DecodedField<'a> {
+    pub index: usize,
+    pub kind: &'a Kind,
+    pub words: &'a [u64],
+    /// It differs from what the receiver had.
+    pub is_new: bool,
+    /// What it took on the wire.
+    pub bits: usize,
+}
+
+/// The same for a variable-size one.
+pub(crate) struct DecodedContent {
+    pub index: usize,
+    pub words: Vec<u64>,
+    pub bits: usize,
+}
+
+/// Reads by the sender's schema, into state that the caller keeps for each actor.
+pub(crate) struct Decoder {
+    schema: Schema,
+    layouts: Vec<ClassLayout>,
+    scratch: Vec<u64>,
+}
+
+impl Decoder {
+    pub fn new(schema: Schema) -> Self {
+        Self { layouts: ClassLayout::of_all(&schema), schema, scratch: Vec::new() }
+    }
+
+    #[inline]
+    pub fn schema(&self) -> &Schema {
+        &self.schema
+    }
+
+    #[inline]
+    pub fn class(&self, class: usize) -> (&Class, &ClassLayout) {
+        (&self.schema.classes()[class], &self.layouts[class])
+    }
+
+    /// Reads an entry into `row`, and returns its relations if it is whole. Each value that it
+    /// replaces becomes the previous one, except for the properties in `keep_previous`.
+    #[inline(always)]
+    pub fn read_entry(
+        &mut self,
+        class: usize,
+        row: &mut ReceivedRow,
+        keep_previous: u64,
+        bits: &mut BitReader<'_>,
+        mut on_value: impl FnMut(DecodedField<'_>),
+    ) -> Result<Option<Relations>> {
+        let (class, layout) = (&self.schema.classes()[class], &self.layouts[class]);
+        let relations = read_relations(bits)?;
+        let (current, previous) = row.0.split_at_mut(layout.row_words);
+        let is_grouped = layout.fixed_fields.len() > GROUP;
+        for group in layout.fixed_fields.chunks(GROUP) {
+            if is_grouped && !bits.read_bit()? {
+                continue;
+            }
+            for field in group {
+                if !bits.read_bit()? {
+                    continue;
+                }
+                let (index, before) = (field.index, bits.len());
+                let (kind, held) =
+                    (&class.properties[index].kind, &mut current[field.words.clone()]);
+                let old =
+                    (keep_previous & field.bit == 0).then(|| &mut previous[field.words.clone()]);
+                let is_new = match &field.motion {
+                    Some(motion) => motion.replace(relations.is_some(), held, old, bits)?,
+                    None => replace(kind, held, old, bits, &mut self.scratch)?,
+                };
+                on_value(DecodedField {
+                    index,
+                    kind,
+                    words: held,
+                    is_new,
+                    bits: before - bits.len(),
+                });
+            }
+        }
+        Ok(relations)
+    }
+
+    /// Reads the variable-size properties that were sent. `held` has those that patches apply to.
+    pub fn read_contents<'a>(
+        &self,
+        class: usize,
+        held: impl Fn(usize) -> &'a [u64],
+        bits: &mut BitReader<'_>,
+    ) -> Result<Vec<DecodedContent>> {
+        let ((class, layout), mut all) = (self.class(class), Vec::new());
+        for index in ones(layout.variable) {
+            if bits.read_bit()? {
+                let (kind, before, mut words) =
+                    (&class.properties[index].kind, bits.len(), Vec::new());
+                match bits.read_bit()? {
+                    true => kind.apply_patch(held(index), bits, &mut words)?,
+                    false => kind.decode(bits, &mut words)?,
+                }
+                all.push(DecodedContent { index, words, bits: before - bits.len() });
+            }
+        }
+        Ok(all)
+    }
+}
+
+#[inline(always)]
+fn read_relations(bits: &mut BitReader<'_>) -> Result<Option<Relations>> {
+    if !bits.read_bit()? {
+        return Ok(None);
+    }
+    let owned = bits.read_bit()?;
+    let autonomous = owned && bits.read_bit()?;
+    Ok(Some(Relations { owned, autonomous, attached_to: read_optional_guid(bits)? }))
+}
+
+/// Reads a value into `held`, and says whether they differ. If so, it first saves that in `old`.
+#[inline(never)]
+fn replace(
+    kind: &Kind,
+    held: &mut [u64],
+    old: Option<&mut [u64]>,
+    bits: &mut BitReader<'_>,
+    words: &mut Vec<u64>,
+) -> Result<bool> {
+    words.clear();
+    kind.decode(bits, words)?;
+    let is_new = !holds(held, words);
+    if is_new {
+        old.into_iter().for_each(|old| store(old, held));
+        store(held, words);
+    }
+    Ok(is_new)
+}

@@ -1,0 +1,24 @@
+//! What actor channels and state bunches carry, and how it is written and read.
+//!
+//! It holds no actors and knows no connection. A client and the inspector read with the same [`Decoder`].
+
+mod call;
+mod contents;
+mod decoder;
+mod encoded;
+mod entry;
+mod layout;
+mod message;
+pub(crate) mod motion;
+#[cfg(feature = "internals")]
+pub(crate) mod observer;
+
+pub use call::{Call, CallError};
+pub(crate) use call::{OutgoingCall, Request};
+pub(crate) use contents::{Contents, KnownContents};
+pub(crate) use decoder::{Decoder, ReceivedRow};
+pub(crate) use encoded::{EncodedEntry, LatestChange};
+pub(crate) use entry::{Committed, NO_BASELINE, Relations, holds, store};
+pub(crate) use layout::ClassLayout;
+pub use message::StateBunch;
+pub(crate) use message::{ActorMessage, Identity, class_guid, is_named, write};

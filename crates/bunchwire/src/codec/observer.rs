@@ -1,0 +1,236 @@
+//! Reading actor channels from the outside, for tools that show what a capture holds.
+
+use std::cell::RefCell;
+
+use super::{
+    ActorMessage, Call, ClassLayout, Decoder, Identity, ReceivedRow, StateBunch, class_guid,
+};
+use crate::schema::{ActorId, Class, Schema, Value};
+use crate::wire::{BitReader, BunchHeader, Malformed, Result};
+
+/// Decodes as a client does, and says how many bits each property took.
+///
+/// It keeps no state of a connection: the caller orders the messages, and holds an [`ObservedActor`]
+/// for each channel. The default one has no schema, and learns only which actor a spawn is about.
+#[derive(Default)]
+pub struct Observer {
+    schema: Option<(Schema, RefCell<Decoder>)>,
+}
+
+/// An actor, as one connection has described it so far.
+pub struct ObservedActor {
+    identity: Identity,
+    tick: u64,
+    /// `None` if its class is unknown.
+    values: Option<ObservedValues>,
+    carried: Vec<(usize, usize)>,
+}
+
+struct ObservedValues {
+    class: usize,
+    row: ReceivedRow,
+    /// By property. Only the variable-size ones are here.
+    contents: Vec<Vec<u64>>,
+}
+
+/// What a message on an actor channel was.
+#[derive(Debug)]
+#[non_exhaustive]
+pub enum Observation {
+    /// The channel has a new actor.
+    Spawn,
+    /// Properties have new values.
+    Update,
+    /// Properties have values that an earlier arrival has overtaken. They are not kept.
+    StaleUpdate,
+    /// A call on the actor or on one of its sub-objects.
+    Call(Call),
+    /// A close with no last state, and how many reliable calls its channel has heard.
+    Close(u32),
+    /// The dormant copy of this actor is to be removed.
+    Removal(ActorId),
+    /// It cannot be read without the spawn, or without the class.
+    Opaque,
+}
+
+impl ObservedActor {
+    /// Its NetGUID.
+    pub fn id(&self) -> ActorId {
+        self.identity.actor
+    }
+
+    /// The NetGUID under which its class is exported.
+    pub fn class_guid(&self) -> u64 {
+        self.identity.class_guid
+    }
+
+    /// Its actor, if it is a sub-object.
+    pub fn parent(&self) -> Option<ActorId> {
+        self.identity.parent
+    }
+
+    /// The server's tick that its fixed-size state is from.
+    pub fn tick(&self) -> u64 {
+        self.tick
+    }
+
+    /// The index of each property in the last message, with the bits that its value took.
+    pub fn carried(&self) -> &[(usize, usize)] {
+        &self.carried
+    }
+
+    /// Roughly the memory that it takes, which a peer's messages can grow.
+    pub fn bytes(&self) -> usize {
+        let value = |words: &Vec<u64>| size_of_val(words) + words.capacity() * size_of::<u64>();
+        let of =
+            |it: &ObservedValues| it.row.bytes() + it.contents.iter().map(value).sum::<usize>();
+        size_of::<Self>() + self.values.as_ref().map_or(0, of)
+    }
+
+    fn read_entry(
+        &mut self,
+        decoder: &mut Decoder,
+        tick: u64,
+        bits: &mut BitReader<'_>,
+    ) -> Result<Observation> {
+        let ObservedValues { class, row, .. } = self.values.as_mut().ok_or(UNKNOWN_CLASS)?;
+        let mut discarded = (tick < self.tick).then(|| row.clone());
+        decoder.read_entry(*class, discarded.as_mut().unwrap_or(row), u64::MAX, bits, |field| {
+            self.carried.push((field.index, field.bits));
+        })?;
+        self.tick = self.tick.max(tick);
+        Ok(if discarded.is_some() { Observation::StaleUpdate } else { Observation::Update })
+    }
+
+    fn read_contents(&mut self, decoder: &Decoder, bits: &mut BitReader<'_>) -> Result<()> {
+        let ObservedValues { class, contents, .. } = self.values.as_mut().ok_or(UNKNOWN_CLASS)?;
+        for content in decoder.read_contents(*class, |index| &contents[index], bits)? {
+            contents[content.index] = content.words;
+            self.carried.push((content.index, content.bits));
+        }
+        Ok(())
+    }
+}
+
+impl Observer {
+    /// An observer of the game with this schema.
+    pub fn new(schema: Schema) -> Self {
+        Self { schema: Some((schema.clone(), Decoder::new(schema).into())) }
+    }
+
+    /// The schema, if it has one.
+    pub fn schema(&self) -> Option<&Schema> {
+        self.schema.as_ref().map(|(schema, _)| schema)
+    }
+
+    /// The class that is exported under this NetGUID.
+    pub fn class(&self, guid: u64) -> Option<&Class> {
+        self.schema()?.classes().get(self.class_index(guid)?)
+    }
+
+    fn class_index(&self, guid: u64) -> Option<usize> {
+        let index = usize::try_from(guid.checked_sub(class_guid(0))? / 2).ok()?;
+        (index < self.schema()?.classes().len()).then_some(index)
+    }
+
+    /// The newest value of an actor's property.
+    pub fn value<'a>(&'a self, actor: &'a ObservedActor, property: usize) -> Option<Value<'a>> {
+        let ((schema, decoder), values) = self.schema.as_ref().zip(actor.values.as_ref())?;
+        let kind = &schema.classes()[values.class].properties.get(property)?.kind;
+        let decoder = decoder.borrow();
+        let (_, layout) = decoder.class(values.class);
+        let is_fixed = layout.fixed >> property & 1 == 1;
+        let words = if is_fixed {
+            values.row.current(layout, property)
+        } else {
+            &values.contents[property]
+        };
+        Some(Value::new(kind, words))
+    }
+
+    /// Reads a whole message, less its exports, of the channel that `actor` is on.
+    ///
+    /// `newest_tick` is the connection's newest [`StateBunch::tick`], and `class_of` gives the
+    /// [class's NetGUID](ObservedActor::class_guid) of a sub-object.
+    pub fn read_message(
+        &self,
+        actor: &mut Option<ObservedActor>,
+        header: &BunchHeader,
+        mut bits: BitReader<'_>,
+        newest_tick: u64,
+        class_of: impl FnOnce(ActorId) -> Option<u64>,
+    ) -> Result<Observation> {
+        let message = ActorMessage::read(header, newest_tick, &mut bits)?;
+        let without_class = match message {
+            ActorMessage::Removal { actor, .. } => {
+                return bits.finish().map(|()| Observation::Removal(actor));
+            }
+            ActorMessage::Close { calls_heard, tick: None, .. } => {
+                return Ok(Observation::Close(calls_heard));
+            }
+            ActorMessage::Spawn { identity, .. } => {
+                *actor = Some(self.new_actor(identity));
+                Observation::Spawn
+            }
+            _ => Observation::Opaque,
+        };
+        actor.iter_mut().for_each(|actor| actor.carried.clear());
+        let known = actor.as_mut().filter(|actor| actor.values.is_some());
+        let Some((actor, (schema, decoder))) = known.zip(self.schema.as_ref()) else {
+            return Ok(without_class);
+        };
+        let decoder = &mut *decoder.borrow_mut();
+        let observation = match message {
+            ActorMessage::Spawn { tick, .. } => {
+                actor.read_entry(decoder, tick, &mut bits)?;
+                actor.read_contents(decoder, &mut bits).map(|()| Observation::Spawn)?
+            }
+            ActorMessage::Update { tick } | ActorMessage::Close { tick: Some(tick), .. } => {
+                actor.read_entry(decoder, tick, &mut bits)?
+            }
+            ActorMessage::Call { sub_object } => {
+                let class = sub_object.map_or(Some(actor.class_guid()), class_of);
+                let Some(class) = class.and_then(|guid| self.class_index(guid)) else {
+                    return Ok(Observation::Opaque);
+                };
+                let target = sub_object.unwrap_or(actor.id());
+                return Call::read(schema, actor.id(), target, class, bits).map(Observation::Call);
+            }
+            _ => actor.read_contents(decoder, &mut bits).map(|()| Observation::Update)?,
+        };
+        bits.finish().map(|()| observation)
+    }
+
+    /// Reads the entry that [`StateBunch::next_channel`] has announced for `actor`.
+    pub fn read_entry(
+        &self,
+        actor: &mut ObservedActor,
+        state: &mut StateBunch<'_>,
+    ) -> Result<Observation> {
+        let (_, decoder) = self.schema.as_ref().ok_or(UNKNOWN_CLASS)?;
+        actor.carried.clear();
+        actor.read_entry(&mut decoder.borrow_mut(), state.tick, &mut state.bits)
+    }
+
+    fn new_actor(&self, identity: Identity) -> ObservedActor {
+        let known = self.class_index(identity.class_guid).zip(self.schema.as_ref());
+        let values = known.map(|(class, (_, decoder))| {
+            let decoder = decoder.borrow();
+            let (description, layout) = decoder.class(class);
+            ObservedValues::new(class, description, layout)
+        });
+        ObservedActor { identity, tick: 0, values, carried: Vec::new() }
+    }
+}
+
+impl ObservedValues {
+    fn new(class: usize, description: &Class, layout: &ClassLayout) -> Self {
+        let contents = description.properties.iter().enumerate().map(|(index, property)| {
+            let is_variable = layout.variable >> index & 1 == 1;
+            if is_variable { property.kind.default_words() } else { Vec::new() }
+        });
+        Self { class, row: ReceivedRow::new(layout), contents: contents.collect() }
+    }
+}
+
+const UNKNOWN_CLASS: Malformed = Malformed("the schema lacks the actor's class");

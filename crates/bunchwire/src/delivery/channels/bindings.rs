@@ -1,0 +1,308 @@
+//! The actor channels of one connection: whose each is, and how far its client has got.
+//!
+//! A packet and its acknowledgement are about many neighbouring channels at once. So 64 channels share the
+//! ticks that most of them are at, and one has ticks of its own only while it is out of step.
+
+use crate::cache;
+use crate::channel::{ChannelIndex, Run};
+use crate::codec::NO_BASELINE;
+use crate::delivery::viewer::SubscriptionKey;
+use crate::schema::ActorId;
+use crate::world::{Slot, Visibility};
+
+/// The ticks that each channel has.
+#[derive(Clone, Copy)]
+enum Milestone {
+    /// The newest tick whose state the client is known to have applied.
+    Baseline,
+    LastSent,
+}
+
+/// One tick for the channels in `mask`.
+#[derive(Clone, Copy, Default)]
+struct SharedTick {
+    tick: u64,
+    mask: u64,
+}
+
+/// Sixty-four channels, in one cache line.
+#[derive(Clone, Copy, Default)]
+#[repr(align(64))]
+struct Block {
+    marks: [SharedTick; 2],
+    highest_floor: u64,
+    /// Updated before the spawn was acknowledged.
+    updated_early: u64,
+    /// Opened with their class's export.
+    exporting: u64,
+}
+
+/// What sending and acknowledging seldom need.
+#[derive(Clone, Copy, Default)]
+struct Binding {
+    /// Until the channel is pooled.
+    actor: Option<ActorId>,
+    /// For as long as that lasts, which is until the close if the actor is gone for good.
+    subscription: Option<SubscriptionKey>,
+    visibility: Visibility,
+    marks: [u64; 2],
+    /// Acknowledgements of earlier ticks say nothing about what the client has now.
+    floor: u64,
+}
+
+#[derive(Default)]
+pub(in crate::delivery) struct Bindings {
+    /// As many as the blocks have channels. Only a live channel has one.
+    slots: Vec<Slot>,
+    blocks: Vec<Block>,
+    bindings: Vec<Binding>,
+}
+
+impl Bindings {
+    pub fn len(&self) -> usize {
+        self.bindings.len()
+    }
+
+    /// `None` while the index is free or serves another kind of channel.
+    #[inline]
+    pub fn actor(&self, index: ChannelIndex) -> Option<ActorId> {
+        self.bindings.get(usize::from(index))?.actor
+    }
+
+    #[inline]
+    pub fn subscription(&self, index: ChannelIndex) -> Option<SubscriptionKey> {
+        self.bindings[usize::from(index)].subscription
+    }
+
+    /// The slot of a live channel's actor.
+    #[inline]
+    pub fn slot(&self, index: ChannelIndex) -> Slot {
+        self.slots[usize::from(index)]
+    }
+
+    /// Whether it has an actor, and is not closing.
+    #[inline]
+    pub fn is_live(&self, index: ChannelIndex) -> bool {
+        self.slot(index) != Slot::NONE
+    }
+
+    /// The slots of a run's block, the baseline that it shares, and the channels that are at that.
+    #[inline]
+    pub fn in_step(&self, run: Run) -> (&[Slot; 64], u64, u64) {
+        let SharedTick { tick, mask } = self.blocks[run.word].marks[Milestone::Baseline as usize];
+        (&self.slots.as_chunks().0[run.word], tick, mask)
+    }
+
+    /// The live channels whose slots are set in `table`.
+    #[inline]
+    pub fn live_among(&self, table: &[bool]) -> impl Iterator<Item = Run> {
+        self.slots.as_chunks::<64>().0.iter().enumerate().map(|(word, slots)| {
+            let is_set = |slot: Slot| table.get(slot.index()).is_some_and(|&is_set| is_set);
+            let mask = slots.iter().rfold(0, |mask, &slot| mask << 1 | u64::from(is_set(slot)));
+            Run { word, mask }
+        })
+    }
+
+    /// Brings channels that are about to be bound again into the cache.
+    #[inline]
+    pub fn warm(&self, indices: &[ChannelIndex]) {
+        let word = |at: usize| self.slots[at].index() as u64 ^ self.bindings[at].floor;
+        cache::warm(indices.iter().map(|&index| word(index.into())));
+    }
+
+    /// Those that are not pooled.
+    pub fn indices(&self) -> impl Iterator<Item = ChannelIndex> {
+        let indices = (0..self.len() as u32).filter_map(ChannelIndex::new);
+        indices.filter(|&index| self.actor(index).is_some())
+    }
+
+    #[inline]
+    pub fn visibility(&self, index: ChannelIndex) -> Visibility {
+        self.bindings[usize::from(index)].visibility
+    }
+
+    pub fn floor(&self, index: ChannelIndex) -> u64 {
+        self.bindings[usize::from(index)].floor
+    }
+
+    #[inline]
+    pub fn baseline(&self, index: ChannelIndex) -> u64 {
+        self.mark(Milestone::Baseline, index)
+    }
+
+    pub fn last_sent(&self, index: ChannelIndex) -> u64 {
+        self.mark(Milestone::LastSent, index)
+    }
+
+    /// Whether the index has served an actor before.
+    pub fn was_used(&self, index: ChannelIndex) -> bool {
+        self.bindings.get(usize::from(index)).is_some_and(|binding| binding.floor != 0)
+    }
+
+    /// Gives a channel to an actor whose spawn is from `tick`.
+    #[inline]
+    pub fn bind(
+        &mut self,
+        index: ChannelIndex,
+        actor: ActorId,
+        key: SubscriptionKey,
+        visibility: Visibility,
+        tick: u64,
+    ) {
+        let (at, Run { word, mask }) = (usize::from(index), Run::of(index));
+        if at >= self.bindings.len() {
+            self.slots.resize((word + 1) * 64, Slot::NONE);
+            self.bindings.resize(at + 1, Binding::default());
+            self.blocks.resize(word + 1, Block::default());
+        }
+        self.slots[at] = Slot::of(actor);
+        let (actor, subscription) = (Some(actor), Some(key));
+        self.bindings[at] =
+            Binding { actor, subscription, visibility, marks: [tick; 2], floor: tick };
+        let block = &mut self.blocks[word];
+        block.marks.iter_mut().for_each(|shared| shared.mask &= !mask);
+        block.highest_floor = tick;
+        block.updated_early &= !mask;
+        block.exporting &= !mask;
+    }
+
+    /// Changes and losses no longer matter to a closing channel.
+    #[inline]
+    pub fn on_closing(&mut self, index: ChannelIndex) {
+        self.slots[usize::from(index)] = Slot::NONE;
+    }
+
+    #[inline]
+    pub fn on_unsubscribed(&mut self, index: ChannelIndex) {
+        self.bindings[usize::from(index)].subscription = None;
+    }
+
+    /// Frees a closed channel, and returns its subscription if that has lasted.
+    #[inline]
+    pub fn release(&mut self, index: ChannelIndex) -> Option<SubscriptionKey> {
+        let binding = &mut self.bindings[usize::from(index)];
+        binding.actor = None;
+        binding.subscription.take()
+    }
+
+    /// Has a channel send everything, with the role, until a packet from `tick` on is acknowledged.
+    pub fn start_over(&mut self, index: ChannelIndex, visibility: Visibility, tick: u64) {
+        let (binding, run) = (&mut self.bindings[usize::from(index)], Run::of(index));
+        (binding.visibility, binding.floor) = (visibility, tick);
+        binding.marks[Milestone::Baseline as usize] = NO_BASELINE;
+        let block = &mut self.blocks[run.word];
+        block.marks[Milestone::Baseline as usize].mask &= !run.mask;
+        block.highest_floor = tick;
+    }
+
+    pub fn on_exporting(&mut self, index: ChannelIndex) {
+        let run = Run::of(index);
+        self.blocks[run.word].exporting |= run.mask;
+    }
+
+    #[inline]
+    pub fn is_exporting(&self, index: ChannelIndex) -> bool {
+        let run = Run::of(index);
+        self.blocks[run.word].exporting & run.mask != 0
+    }
+
+    pub fn on_sent_early(&mut self, run: Run, tick: u64) {
+        self.blocks[run.word].updated_early |= run.mask;
+        self.on_sent(run, tick);
+    }
+
+    #[inline]
+    pub fn was_updated_early(&self, index: ChannelIndex) -> bool {
+        let run = Run::of(index);
+        self.blocks[run.word].updated_early & run.mask != 0
+    }
+
+    #[inline]
+    pub fn on_sent(&mut self, run: Run, tick: u64) {
+        self.set_mark(Milestone::LastSent, run, tick);
+    }
+
+    /// The client has applied what these channels sent in `tick`.
+    #[inline]
+    pub fn on_delivered(&mut self, mut run: Run, tick: u64) {
+        if tick < self.blocks[run.word].highest_floor {
+            run = select(run, |index| tick >= self.floor(index));
+        }
+        self.set_mark(Milestone::Baseline, run, tick);
+    }
+
+    /// Those of these channels whose changes were lost with what they sent in `tick`. Had a later
+    /// packet carried a channel, it would have carried the same changes too.
+    pub fn to_resend(&self, run: Run, tick: u64) -> Run {
+        select(run, |index| self.is_live(index) && self.last_sent(index) == tick)
+    }
+
+    #[inline]
+    fn mark(&self, mark: Milestone, index: ChannelIndex) -> u64 {
+        let run = Run::of(index);
+        match self.blocks[run.word].marks[mark as usize] {
+            SharedTick { tick, mask } if mask & run.mask != 0 => tick,
+            _ => self.bindings[usize::from(index)].marks[mark as usize],
+        }
+    }
+
+    #[inline]
+    fn set_mark(&mut self, mark: Milestone, run: Run, tick: u64) {
+        let shared = &mut self.blocks[run.word].marks[mark as usize];
+        if shared.tick != tick {
+            for left_behind in (Run { mask: shared.mask & !run.mask, ..run }).iter() {
+                self.bindings[usize::from(left_behind)].marks[mark as usize] = shared.tick;
+            }
+            *shared = SharedTick { tick, mask: 0 };
+        }
+        shared.mask |= run.mask;
+    }
+}
+
+fn select(run: Run, is_wanted: impl Fn(ChannelIndex) -> bool) -> Run {
+    let wanted = run.iter().filter(|&index| is_wanted(index));
+    Run { mask: wanted.fold(0, |mask, index| mask | Run::of(index).mask), ..run }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    proptest! {
+        #[test]
+        fn shared_ticks_read_as_if_each_channel_had_its_own(
+            steps in proptest::collection::vec((0..4, 0..2usize, any::<u64>(), 0..4u64, any::<bool>()), 0..60),
+        ) {
+            let (mut bindings, mut tick) = (Bindings::default(), 5);
+            let (actor, key) = (ActorId::from_guid(2).unwrap(), SubscriptionKey::new(0));
+            let indices = || (0..128).filter_map(ChannelIndex::new);
+            indices().for_each(|index| bindings.bind(index, actor, key, Visibility::default(), 1));
+            // Baseline, last sent and floor.
+            let mut model = [[1; 3]; 128];
+            for (operation, word, mask, age, is_new_tick) in steps {
+                tick += u64::from(is_new_tick);
+                let run = Run { word, mask };
+                let one = run.index_at(mask as usize % 64);
+                match operation {
+                    0 => bindings.bind(one, actor, key, Visibility::default(), tick),
+                    1 => bindings.start_over(one, Visibility::default(), tick),
+                    2 => bindings.on_sent(run, tick),
+                    _ => bindings.on_delivered(run, tick - age),
+                }
+                for (index, [baseline, last_sent, floor]) in indices().zip(&mut model) {
+                    let is_in_run = run.iter().any(|other| other == index);
+                    match operation {
+                        0 if index == one => [*baseline, *last_sent, *floor] = [tick; 3],
+                        1 if index == one => (*baseline, *floor) = (NO_BASELINE, tick),
+                        2 if is_in_run => *last_sent = tick,
+                        3 if is_in_run && tick - age >= *floor => *baseline = tick - age,
+                        _ => {}
+                    }
+                    prop_assert_eq!((bindings.baseline(index), bindings.last_sent(index)), (*baseline, *last_sent));
+                }
+            }
+        }
+    }
+}

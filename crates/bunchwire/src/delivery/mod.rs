@@ -1,0 +1,123 @@
+//! What each connection has of the world, and getting the rest to it.
+//!
+//! It only reads the world. A flush goes through it in this order:
+//!
+//! 1. [`Delivery::announce`] marks the tick's changes on the channels and subscriptions that they concern.
+//! 2. The replication driver says through [`Views`] what enters and leaves each view.
+//! 3. [`Delivery::send`] hands out the tick's calls and ends. Then each [`Viewer`], on any thread, opens
+//!    and closes channels until they match its subscriptions, and fills its packets from the [`Frame`].
+
+mod announce;
+mod channels;
+mod encoder;
+mod subscribers;
+mod viewer;
+mod viewers;
+mod views;
+mod workers;
+
+use std::time::Duration;
+
+pub(crate) use viewer::{Holding, Viewer};
+pub(crate) use viewers::{ViewerId, Viewers};
+pub(crate) use views::Views;
+
+use self::announce::Announcer;
+use self::subscribers::Subscribers;
+use self::workers::Workers;
+use crate::channel::{Connection, Fault, Port};
+use crate::config::Settings;
+use crate::world::{Players, Slot, Store, World};
+
+/// The world as one flush has committed it. All viewers read it, and none can change it.
+#[derive(Clone, Copy)]
+struct Frame<'a> {
+    store: &'a Store,
+    players: &'a Players,
+    subscribers: &'a Subscribers,
+    tick: u64,
+    now: Duration,
+}
+
+pub(crate) struct Delivery {
+    pub viewers: Viewers,
+    announcer: Announcer,
+    workers: Workers,
+    relevant_timeout: Duration,
+    /// Actors whose records this flush may leave with no use.
+    unwatched: Vec<Slot>,
+}
+
+/// What has gone wrong on one connection in a flush.
+pub(crate) enum Trouble {
+    Fault(ViewerId, Fault),
+    Warning(String),
+}
+
+impl Delivery {
+    pub fn new(settings: &Settings) -> Self {
+        Self {
+            viewers: Viewers::default(),
+            announcer: Announcer::default(),
+            workers: Workers::new(settings.flush_threads),
+            relevant_timeout: settings.relevant_timeout,
+            unwatched: Vec::new(),
+        }
+    }
+
+    /// Starts a flush, and says which actors anybody subscribes to.
+    pub fn begin_flush(&mut self) -> impl Fn(Slot) -> bool {
+        self.unwatched.clear();
+        self.viewers.subscribers.compact(&mut self.unwatched);
+        |slot| self.viewers.subscribers.count(slot) > 0
+    }
+
+    pub fn announce(&mut self, world: &World) {
+        self.announcer.announce(world, &mut self.viewers);
+    }
+
+    pub fn views<'a>(&'a mut self, world: &'a World) -> Views<'a> {
+        Views::new(world, &mut self.viewers, self.relevant_timeout)
+    }
+
+    /// Sends the packets of `connections`, which come in ascending order.
+    pub fn send<'a>(
+        &mut self,
+        world: &World,
+        connections: impl Iterator<Item = (ViewerId, &'a mut Connection)>,
+        port: &mut Port,
+    ) {
+        announce::calls_and_ends(world, &mut self.viewers);
+        let (mut viewers, subscribers) = self.viewers.split();
+        let (tick, now) = (world.tick_number(), world.committed_at());
+        let frame =
+            Frame { store: world.store(), players: world.players(), subscribers, tick, now };
+        let pairs = connections
+            .filter_map(|(id, connection)| Some((viewers.find(|it| it.id() == id)?, connection)));
+        self.workers.flush(frame, pairs, port);
+    }
+
+    pub fn drain_troubles(&mut self) -> impl Iterator<Item = Trouble> {
+        self.workers.drain_troubles()
+    }
+
+    /// Ends a flush, and returns the actors that may have ended and have no subscriber now.
+    pub fn end_flush(&mut self, world: &World) -> &[Slot] {
+        let (subscribers, journal) = (&mut self.viewers.subscribers, world.journal());
+        self.workers
+            .drain_unsubscribed()
+            .for_each(|(slot, viewer)| subscribers.remove(slot, viewer));
+        subscribers.compact(&mut self.unwatched);
+        self.unwatched.extend(journal.destroyed().iter().map(|&actor| Slot::of(actor)));
+        self.unwatched.extend(&journal.unloaded);
+        self.unwatched.retain(|&slot| subscribers.count(slot) == 0);
+        // The order in which slots are used again must not depend on the threads.
+        self.unwatched.sort_unstable();
+        &self.unwatched
+    }
+
+    /// For each class, the bits of spawns, updates and calls sent so far.
+    pub fn bits_by_class(&self, classes: usize) -> Vec<u64> {
+        (0..classes).map(|class| self.workers.bits_of_class(class)).collect()
+    }
+}

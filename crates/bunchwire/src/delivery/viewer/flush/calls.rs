@@ -1,0 +1,122 @@
+//! Sending the server's calls, and keeping an actor's end behind those that were made before it.
+
+use super::ViewerFlush;
+use crate::channel::{ChannelIndex, ChannelState, Reliability};
+use crate::codec::OutgoingCall;
+use crate::delivery::viewer::SubscriptionKey;
+use crate::delivery::viewer::goal::Goal;
+use crate::delivery::viewer::subscriptions::SubscriptionState;
+use crate::schema::ActorId;
+use crate::wire::CloseReason;
+use crate::world::Slot;
+use crate::world::hierarchy::root_of;
+
+/// Why a call is not sent.
+enum Obstacle {
+    NoChannelYet,
+    /// The viewer may no longer see the actor.
+    OutOfView,
+}
+
+impl ViewerFlush<'_> {
+    /// Sends the calls whose channels are ready, opening channels for them whatever the budget.
+    pub(super) fn send_calls(&mut self) {
+        if self.viewer.calls.is_empty() {
+            return;
+        }
+        let mut calls = std::mem::take(&mut self.viewer.calls);
+        calls.offer(|call| match self.send_call(call) {
+            Err(Obstacle::NoChannelYet) if call.reliable => false,
+            sent => {
+                self.viewer.calls_dropped += u64::from(sent.is_err());
+                true
+            }
+        });
+        self.viewer.calls = calls;
+        self.review_listed();
+    }
+
+    fn send_call(&mut self, call: &OutgoingCall) -> Result<(), Obstacle> {
+        let slot = self.store.find(call.target).ok_or(Obstacle::OutOfView)?;
+        let root = root_of(self.store, slot);
+        let index = self.channel_for_call(root)?;
+        if slot != root {
+            // The client can tell a sub-object that is gone from one that is yet to come only if the latter cannot happen.
+            let own = self.channel_for_call(slot)?;
+            if self.out.channels.state(own) != Some(ChannelState::Open) {
+                return Err(Obstacle::NoChannelYet);
+            }
+        }
+        self.out.channels.send(
+            index,
+            Reliability::reliable_if(call.reliable),
+            call.message.reader(),
+        );
+        self.out.encoder.count(self.store[slot].class(), call.message.len());
+        if slot != root && call.reliable {
+            self.viewer.calls_in_flight.on_sent(call.target, index, self.out.channels);
+        }
+        Ok(())
+    }
+
+    fn channel_for_call(&mut self, slot: Slot) -> Result<ChannelIndex, Obstacle> {
+        let key = self.find(slot).filter(|&key| self.may_hear(key)).ok_or(Obstacle::OutOfView)?;
+        match self.viewer.subscriptions[key].state {
+            SubscriptionState::Open(index) => Ok(index),
+            SubscriptionState::Closing(_) => Err(Obstacle::NoChannelYet),
+            _ if self.viewer.is_loading && self.store[slot].is_level_actor() => {
+                Err(Obstacle::NoChannelYet)
+            }
+            SubscriptionState::Idle | SubscriptionState::Queued => {
+                self.open(key).inspect(|_| self.viewer.review(key)).ok_or(Obstacle::NoChannelYet)
+            }
+        }
+    }
+
+    fn may_hear(&self, key: SubscriptionKey) -> bool {
+        let subscription = &self.viewer.subscriptions[key];
+        let record = &self.store[subscription.slot];
+        subscription.is_in_view()
+            && record.is_placed() == record.is_level_actor()
+            && !self.viewer.party.is_hidden(self.store, subscription.slot)
+            && self.goal(key) != Goal::Gone(CloseReason::Relevancy)
+    }
+
+    /// Whether an actor's end has to wait for calls.
+    #[inline]
+    pub(super) fn is_held_for_calls(&self, key: SubscriptionKey) -> bool {
+        let (viewer, slot) = (&*self.viewer, self.viewer.subscriptions[key].slot);
+        !self.store[slot].is_replicated()
+            && (viewer.calls.waits_for(root_of(self.store, slot))
+                || viewer.calls_in_flight.contains(self.store[slot].id))
+            && self.may_hear(key)
+    }
+
+    pub(super) fn hold_for_calls(&mut self, key: SubscriptionKey) {
+        // Only the end waits. What the client may see must be current before the calls go.
+        if let SubscriptionState::Open(index) = self.viewer.subscriptions[key].state {
+            self.refresh_visibility(key, index);
+        }
+        // Calls in flight say when they have arrived, and those that wait for a channel do not.
+        if self.viewer.calls.waits_for(root_of(self.store, self.viewer.subscriptions[key].slot)) {
+            self.viewer.review(key);
+        }
+    }
+
+    pub(super) fn retire_calls(&mut self) {
+        if !self.viewer.calls_in_flight.is_empty() {
+            let done = self.viewer.calls_in_flight.retire(self.out.channels);
+            self.review_ended(done);
+        }
+    }
+
+    /// Has those of these sub-objects that have ended looked at again.
+    pub(super) fn review_ended(&mut self, sub_objects: Vec<ActorId>) {
+        let store = self.store;
+        for slot in sub_objects.into_iter().filter_map(|sub_object| store.find(sub_object)) {
+            if let Some(key) = self.find(slot).filter(|_| !store[slot].is_replicated()) {
+                self.viewer.review(key);
+            }
+        }
+    }
+}

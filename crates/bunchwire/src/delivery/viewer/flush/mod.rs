@@ -1,0 +1,230 @@
+//! One viewer's part of a flush: comparing what it has of an actor with its [`Goal`], and taking the
+//! one next step.
+
+mod calls;
+mod opening;
+
+use super::goal::Goal;
+use super::subscriptions::{DormantCopy, SubscriptionState};
+use super::{SubscriptionKey, Viewer};
+use crate::channel::{ChannelIndex, Connection};
+use crate::delivery::channels::Output;
+use crate::delivery::workers::Workspace;
+use crate::delivery::{Frame, Trouble, ViewerId};
+use crate::wire::CloseReason;
+use crate::world::hierarchy::root_of;
+use crate::world::{ActorState, Slot, Store};
+
+pub(super) struct ViewerFlush<'a> {
+    viewer: &'a mut Viewer,
+    store: &'a Store,
+    out: Output<'a>,
+    unsubscribed: &'a mut Vec<(Slot, ViewerId)>,
+}
+
+impl ViewerFlush<'_> {
+    #[inline(never)]
+    pub fn run(
+        viewer: &mut Viewer,
+        frame: &Frame<'_>,
+        workspace: &mut Workspace,
+        connection: &mut Connection,
+    ) {
+        let Workspace { encoder, unsubscribed, troubles } = workspace;
+        let allowance = connection.allowance(frame.now);
+        let out = Output { frame, encoder, channels: &mut connection.channels };
+        let mut flush = ViewerFlush { viewer, store: frame.store, out, unsubscribed };
+        flush.pool_freed();
+        flush.end_graces();
+        flush.retire_calls();
+        flush.review_listed();
+        flush.send_calls();
+        flush.open_queued(allowance);
+        troubles.extend(flush.lack_of_channels().map(Trouble::Warning));
+        flush.viewer.channels.send_changes(&mut flush.out, allowance);
+        flush.close_dormant();
+    }
+
+    /// The viewer's subscription to an actor. The frame still lists those that this flush has removed.
+    #[inline]
+    fn find(&self, slot: Slot) -> Option<SubscriptionKey> {
+        let key = self.out.frame.subscribers.find(slot, self.viewer.id)?;
+        self.viewer.subscriptions.get(key).map(|_| key)
+    }
+
+    #[inline]
+    fn goal(&self, key: SubscriptionKey) -> Goal {
+        Goal::of(self.out.frame, &self.viewer.party, &self.viewer.subscriptions[key])
+    }
+
+    fn pool_freed(&mut self) {
+        let (Viewer { channels, subscriptions, recent, .. }, frame) =
+            (&mut *self.viewer, self.out.frame);
+        channels.pool_freed(self.out.channels, |key| {
+            let (record, subscription) =
+                (&frame.store[subscriptions[key].slot], &mut subscriptions[key]);
+            if record.is_present() && subscription.copy.is_none() {
+                recent.insert(record.id, frame.now);
+            }
+            subscription.state = SubscriptionState::Idle;
+            subscriptions.review(key);
+        });
+    }
+
+    fn end_graces(&mut self) {
+        let (viewer, now) = (&mut *self.viewer, self.out.frame.now);
+        while let Some((_, key, since)) = viewer.graces.pop_front_if(|(ends, ..)| *ends <= now) {
+            if viewer
+                .subscriptions
+                .get(key)
+                .and_then(|it| it.grace)
+                .is_some_and(|it| it.since == since)
+            {
+                viewer.end_grace(key);
+            }
+        }
+    }
+
+    fn review_listed(&mut self) {
+        let reviews = self.viewer.subscriptions.reviews();
+        for at in 0..reviews {
+            if let Some(key) = self.viewer.subscriptions.take_review(at) {
+                self.reconcile(key);
+            }
+        }
+        self.viewer.subscriptions.end_round(reviews);
+    }
+
+    #[inline]
+    fn reconcile(&mut self, key: SubscriptionKey) {
+        use SubscriptionState::{Closing, Idle, Open, Queued};
+        let (goal, state) = (self.goal(key), self.viewer.subscriptions[key].state);
+        if goal == Goal::Awake && !matches!(state, Open(_)) {
+            // What changes from now on is owed, even if the actor sleeps again before its channel opens.
+            self.viewer.on_copy_outdated(key);
+        }
+        if self.is_held_for_calls(key) {
+            return self.hold_for_calls(key);
+        }
+        let subscription = &self.viewer.subscriptions[key];
+        let record = &self.store[subscription.slot];
+        match (state, goal) {
+            (Closing(_), _) => {}
+            (Open(index), Goal::Awake | Goal::Dormant) => self.keep_open(key, index, goal),
+            (Open(index), Goal::OutOfRange) => self.close(key, index, CloseReason::Dormancy),
+            (Open(index), Goal::Gone(reason)) => self.close(key, index, reason),
+            (Idle | Queued, _) if !goal.needs_channel(record, subscription) => self.rest(key),
+            (Queued, Goal::Awake | Goal::Dormant) => {}
+            (Idle | Queued, _) => {
+                let is_urgent = matches!(goal, Goal::Gone(_)) || self.viewer.party.owns(record);
+                self.viewer.to_open.push(subscription.slot, is_urgent);
+                self.viewer.subscriptions[key].state = Queued;
+            }
+        }
+    }
+
+    /// Leaves a subscription without a channel, and drops it if there is nothing to remember.
+    fn rest(&mut self, key: SubscriptionKey) {
+        let subscription = &mut self.viewer.subscriptions[key];
+        let record = &self.store[subscription.slot];
+        let has_use =
+            record.is_replicated() && (subscription.seen_by != 0 || subscription.copy.is_some());
+        subscription.state = SubscriptionState::Idle;
+        // No subscription to a level actor would mean "as placed".
+        if !has_use && !record.is_placed() {
+            self.unsubscribe(key);
+        }
+    }
+
+    #[inline]
+    fn unsubscribe(&mut self, key: SubscriptionKey) {
+        self.unsubscribed.push((self.viewer.subscriptions.remove(key).slot, self.viewer.id));
+    }
+
+    fn keep_open(&mut self, key: SubscriptionKey, index: ChannelIndex, goal: Goal) {
+        self.refresh_visibility(key, index);
+        let Viewer { subscriptions, channels, to_close, .. } = self.viewer;
+        let (copy, is_awake) = (&mut subscriptions[key].copy, goal == Goal::Awake);
+        if *copy == Some(DormantCopy::Due) || (*copy == Some(DormantCopy::Stale) && is_awake) {
+            channels.mark_all(index);
+        }
+        *copy = match *copy {
+            _ if is_awake => None,
+            Some(DormantCopy::Stale) => Some(DormantCopy::Stale),
+            _ => Some(DormantCopy::Current),
+        };
+        if is_awake { to_close.remove(index) } else { to_close.insert(index) }
+    }
+
+    fn refresh_visibility(&mut self, key: SubscriptionKey, index: ChannelIndex) {
+        let visibility =
+            self.viewer.party.visibility(self.store, self.viewer.subscriptions[key].slot);
+        self.viewer.channels.set_visibility(self.out.frame, index, visibility);
+    }
+
+    /// Closes the dormant actors' channels whose last state is acknowledged.
+    fn close_dormant(&mut self) {
+        let Viewer { to_close, channels, .. } = &*self.viewer;
+        for index in Vec::from_iter(to_close.iter().filter(|&index| channels.is_up_to_date(index)))
+        {
+            let bindings = self.viewer.channels.bindings();
+            if let Some(key) = bindings.subscription(index)
+                && !self.viewer.calls.waits_for(root_of(self.store, bindings.slot(index)))
+            {
+                self.close(key, index, CloseReason::Dormancy);
+            }
+        }
+    }
+
+    #[inline]
+    fn close(&mut self, key: SubscriptionKey, index: ChannelIndex, reason: CloseReason) {
+        if reason == CloseReason::TearOff {
+            self.refresh_visibility(key, index);
+            let subscription = &mut self.viewer.subscriptions[key];
+            (subscription.seen_by, subscription.grace) = (0, None);
+        }
+        let copy = (reason == CloseReason::Dormancy).then(|| self.copy_left_by(key, index));
+        let calls_heard = self.viewer.tally.on_closing(index);
+        self.viewer.channels.close(&mut self.out, index, reason, calls_heard);
+        self.viewer.to_close.remove(index);
+        self.on_closing(key, index, reason, copy);
+    }
+
+    /// How good a copy the client would have if its channel closed now.
+    fn copy_left_by(&self, key: SubscriptionKey, index: ChannelIndex) -> DormantCopy {
+        let Viewer { subscriptions, channels, party, .. } = &*self.viewer;
+        let visibility = party.visibility(self.store, subscriptions[key].slot);
+        let is_current =
+            channels.is_up_to_date(index) && channels.is_sent_as(self.store, index, visibility);
+        match subscriptions[key].copy {
+            None | Some(DormantCopy::Current) if is_current => DormantCopy::Current,
+            Some(DormantCopy::Due) => DormantCopy::Due,
+            _ => DormantCopy::Stale,
+        }
+    }
+
+    #[inline]
+    fn on_closing(
+        &mut self,
+        key: SubscriptionKey,
+        index: ChannelIndex,
+        reason: CloseReason,
+        copy: Option<DormantCopy>,
+    ) {
+        let subscription = &mut self.viewer.subscriptions[key];
+        (subscription.state, subscription.copy) = (SubscriptionState::Closing(index), copy);
+        let record = &self.store[subscription.slot];
+        if reason == CloseReason::Relevancy {
+            self.review_ended(self.viewer.calls_in_flight.carried_by(index).collect());
+        }
+        // An actor that can never have another channel need not outlast this one's close.
+        let is_over = matches!(
+            record.state,
+            ActorState::Ended(CloseReason::Destroyed | CloseReason::LevelUnloaded)
+        );
+        if is_over && copy.is_none() && !record.is_placed() {
+            self.viewer.channels.on_unsubscribed(index);
+            self.unsubscribe(key);
+        }
+    }
+}

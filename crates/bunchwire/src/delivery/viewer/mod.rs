@@ -1,0 +1,323 @@
+//! One connection's view of the world: its subscriptions, and the queues that lead to its channels.
+//!
+//! Between flushes and from the journal, things happen to a viewer, and it only notes them. Its
+//! [flush](Viewer::flush) then acts on all of them, and changes nothing outside it and its connection.
+
+mod call_queue;
+mod flush;
+mod goal;
+mod holding;
+mod in_flight;
+mod incoming;
+#[cfg(feature = "testkit")]
+mod invariants;
+mod open_queue;
+mod recent;
+mod subscriptions;
+mod tally;
+
+use std::collections::VecDeque;
+use std::time::Duration;
+
+pub(crate) use holding::Holding;
+pub(super) use subscriptions::{Subscription, SubscriptionKey};
+
+use self::call_queue::CallQueue;
+use self::flush::ViewerFlush;
+use self::in_flight::CallsInFlight;
+use self::open_queue::OpenQueue;
+use self::recent::Recent;
+use self::subscriptions::{DormantCopy, Grace, SubscriptionState, Subscriptions};
+use self::tally::CallTally;
+use super::channels::ActorChannels;
+use super::workers::Workspace;
+use super::{Frame, ViewerId};
+use crate::channel::{ChannelIndex, ChannelSet, Connection, DropReason, Fault, Port};
+use crate::codec::OutgoingCall;
+use crate::schema::{ActorId, Condition};
+use crate::trace::{ChannelStep, ChannelTrace};
+use crate::world::{Party, PlayerId, Record, Seat, Slot, Store};
+
+pub(crate) struct Viewer {
+    id: ViewerId,
+    party: Party,
+    /// It is loading a new map, and gets nothing that could be part of that map.
+    pub is_loading: bool,
+    subscriptions: Subscriptions,
+    channels: ActorChannels,
+    to_open: OpenQueue,
+    /// The channels of dormant actors, which close once their last state is acknowledged.
+    to_close: ChannelSet,
+    /// In order, when each grace ends, and its `since`. One that its subscription no longer has is void.
+    graces: VecDeque<(Duration, SubscriptionKey, u16)>,
+    calls: CallQueue,
+    calls_in_flight: CallsInFlight,
+    calls_dropped: u64,
+    tally: CallTally,
+    recent: Recent,
+    /// The game has been warned that the channels ran out.
+    has_run_out: bool,
+}
+
+impl Viewer {
+    pub(super) fn new(id: ViewerId, state_channel: ChannelIndex, is_loading: bool) -> Self {
+        Self {
+            id,
+            party: Party::default(),
+            is_loading,
+            subscriptions: Subscriptions::default(),
+            channels: ActorChannels::new(state_channel),
+            to_open: OpenQueue::default(),
+            to_close: ChannelSet::default(),
+            graces: VecDeque::new(),
+            calls: CallQueue::default(),
+            calls_in_flight: CallsInFlight::default(),
+            calls_dropped: 0,
+            tally: CallTally::default(),
+            recent: Recent::default(),
+            has_run_out: false,
+        }
+    }
+
+    #[inline]
+    pub fn id(&self) -> ViewerId {
+        self.id
+    }
+
+    #[inline]
+    pub fn party(&self) -> &Party {
+        &self.party
+    }
+
+    #[inline]
+    pub(super) fn subscription(&self, key: SubscriptionKey) -> &Subscription {
+        &self.subscriptions[key]
+    }
+
+    pub(super) fn subscriptions(&self) -> impl Iterator<Item = (SubscriptionKey, &Subscription)> {
+        self.subscriptions.iter()
+    }
+
+    /// The actor of a channel, until that is pooled.
+    pub fn actor_on(&self, index: ChannelIndex) -> Option<ActorId> {
+        self.channels.bindings().actor(index)
+    }
+
+    /// How many indices its actors have ever taken.
+    pub(super) fn channels_used(&self) -> usize {
+        self.channels.bindings().len()
+    }
+
+    /// The size of the reliable calls that wait for a channel.
+    pub fn waiting_call_bytes(&self) -> usize {
+        self.calls.bytes()
+    }
+
+    pub(super) fn calls_dropped(&self) -> u64 {
+        self.calls_dropped
+    }
+
+    /// Whether everything that it should get has been sent or queued.
+    pub fn is_settled(&self) -> bool {
+        !self.has_queued_work() && self.graces.is_empty() && self.channels.is_settled()
+    }
+
+    #[inline]
+    fn has_queued_work(&self) -> bool {
+        self.subscriptions.reviews() | self.to_open.len() | self.calls.channels() != 0
+            || !self.to_close.is_empty()
+    }
+
+    /// Opens and closes channels until they match the subscriptions, and sends the connection's packets.
+    #[inline]
+    pub(super) fn flush(
+        &mut self,
+        frame: &Frame<'_>,
+        workspace: &mut Workspace,
+        connection: &mut Connection,
+        port: &mut Port,
+    ) -> Result<(), Fault> {
+        if self.has_queued_work()
+            || self.channels.has_messages()
+            || self.graces.front().is_some_and(|&(ends, ..)| ends <= frame.now)
+            || !self.calls_in_flight.is_empty()
+        {
+            ViewerFlush::run(self, frame, workspace, connection);
+        }
+        let (channels, waiting) = (&connection.channels, self.calls.cost());
+        if (waiting > 0 || !channels.is_drained()) && !channels.has_room_for(waiting * 8) {
+            return Err(Fault::Overflow("more is waiting to be sent than MaxBufferedBytes allows"));
+        }
+        self.channels.send_packets(frame, &mut workspace.encoder, connection, port);
+        Ok(())
+    }
+}
+
+/// What the session and the replication driver do to its view.
+impl Viewer {
+    pub(super) fn seat(&mut self, player: PlayerId) -> Seat {
+        self.party.add(player)
+    }
+
+    pub(super) fn vacate(&mut self, seat: Seat) {
+        self.party.vacate(seat);
+        if self.party.players().next().is_some() {
+            self.review_all(Some(seat));
+        }
+    }
+
+    /// Lists every subscription for review, after a `vacated` seat stops seeing anything. It returns their actors.
+    pub(super) fn review_all(&mut self, vacated: Option<Seat>) -> Vec<Slot> {
+        let mut all = Vec::from_iter(self.subscriptions.iter().map(|(key, it)| (it.slot, key)));
+        all.sort_unstable_by_key(|&(slot, _)| slot);
+        for &(_, key) in &all {
+            let subscription = &mut self.subscriptions[key];
+            subscription.seen_by &= !vacated.map_or(0, Seat::bit);
+            subscription.grace.take_if(|grace| Some(grace.seat) == vacated);
+            self.review(key);
+        }
+        all.into_iter().map(|(slot, _)| slot).collect()
+    }
+
+    #[inline]
+    pub(super) fn review(&mut self, key: SubscriptionKey) {
+        self.subscriptions.review(key);
+    }
+
+    /// A subscription that says no more than having none did.
+    pub(super) fn subscribe(&mut self, store: &Store, slot: Slot) -> SubscriptionKey {
+        let mut subscription = Subscription::new(slot);
+        if store[slot].is_level_actor() {
+            let initial = store.layout(slot).mask(Condition::InitialOnly);
+            let visible = self.party.visibility(store, slot).properties | initial;
+            let is_changed = store.committed(slot).changed_since(0) & visible != 0
+                || store[slot].extras().attached_to.is_some();
+            subscription.copy =
+                Some(if is_changed { DormantCopy::Stale } else { DormantCopy::Current });
+            subscription.is_as_placed = true;
+        }
+        self.subscriptions.insert(subscription)
+    }
+
+    /// One to an actor that the client lacks and a seat now sees. Opening reviews it, so it starts in the queue.
+    #[inline]
+    pub(super) fn subscribe_and_queue(&mut self, record: &Record, seat: Seat) -> SubscriptionKey {
+        let mut subscription = Subscription::new(Slot::of(record.id));
+        (subscription.state, subscription.seen_by) = (SubscriptionState::Queued, seat.bit());
+        self.to_open.push(subscription.slot, self.party.owns(record));
+        self.subscriptions.insert(subscription)
+    }
+
+    pub(super) fn on_entered_view(&mut self, key: SubscriptionKey, seat: Seat) {
+        self.subscriptions[key].seen_by |= seat.bit();
+        self.on_dormancy_flushed(key);
+        self.end_grace(key);
+    }
+
+    /// With a time to linger `until`, an open channel stays so.
+    pub(super) fn on_left_view(
+        &mut self,
+        key: SubscriptionKey,
+        seat: Seat,
+        tick: u64,
+        until: Option<Duration>,
+    ) {
+        let subscription = &mut self.subscriptions[key];
+        subscription.seen_by &= !seat.bit();
+        if let (Some(until), SubscriptionState::Open(_), 0) =
+            (until, subscription.state, subscription.seen_by)
+        {
+            subscription.grace = Some(Grace { since: tick as u16, seat });
+            self.graces.push_back((until, key, tick as u16));
+        }
+        self.review(key);
+    }
+
+    #[inline]
+    pub(super) fn has_graces(&self) -> bool {
+        !self.graces.is_empty()
+    }
+
+    pub(super) fn end_grace(&mut self, key: SubscriptionKey) {
+        self.subscriptions[key].grace = None;
+        self.review(key);
+    }
+}
+
+/// What the journal says of its actors.
+impl Viewer {
+    pub(super) fn on_changed(&mut self, store: &Store, key: SubscriptionKey, properties: u64) {
+        let subscription = &mut self.subscriptions[key];
+        if let Some(index) = subscription.awake_channel() {
+            self.channels.mark(store, index, properties);
+        } else if subscription.copy == Some(DormantCopy::Current)
+            && properties & self.party.visibility(store, subscription.slot).properties != 0
+        {
+            subscription.copy = Some(DormantCopy::Stale);
+        }
+    }
+
+    #[inline]
+    pub(super) fn on_uniform_change(&mut self, key: SubscriptionKey) {
+        if let Some(index) = self.subscriptions[key].awake_channel() {
+            self.channels.mark_update(index);
+        }
+    }
+
+    /// The same for each actor whose slot is set in `table`.
+    pub(super) fn on_uniform_changes(&mut self, table: &[bool]) {
+        self.channels.mark_updates(table);
+    }
+
+    /// A dormant copy lacks something, whether or not a value has changed.
+    pub(super) fn on_copy_outdated(&mut self, key: SubscriptionKey) {
+        self.subscriptions[key].copy.iter_mut().for_each(|copy| *copy = DormantCopy::Due);
+    }
+
+    pub(super) fn on_dormancy_flushed(&mut self, key: SubscriptionKey) {
+        if self.subscriptions[key].copy == Some(DormantCopy::Stale) {
+            self.on_copy_outdated(key);
+        }
+    }
+
+    /// `root` is the actor whose channel carries the call.
+    pub(super) fn queue_call(&mut self, root: Slot, call: OutgoingCall) {
+        self.calls.push(root, call);
+    }
+}
+
+/// What its connection reports.
+impl Viewer {
+    #[inline]
+    pub fn on_packet_resolved(&mut self, packet: u64, delivered: bool) {
+        self.channels.on_packet_resolved(packet, delivered);
+    }
+
+    #[inline]
+    pub fn on_acknowledged(&mut self, store: &Store, index: ChannelIndex) {
+        self.channels.on_acknowledged(store, index);
+    }
+
+    pub fn on_receipt(&mut self, index: ChannelIndex) {
+        self.channels.on_receipt(index);
+    }
+
+    #[inline]
+    pub fn on_freed(&mut self, index: ChannelIndex) {
+        self.channels.on_freed(index);
+    }
+
+    pub fn on_dropped(&mut self, index: ChannelIndex, reason: DropReason) {
+        self.calls_dropped +=
+            u64::from(reason == DropReason::Closing && self.actor_on(index).is_some());
+        self.channels.trace(index, ChannelStep::Dropped(reason));
+    }
+
+    pub(super) fn set_tracing(&mut self, on: bool) {
+        self.channels.set_tracing(on);
+    }
+
+    pub fn drain_traces(&mut self) -> impl Iterator<Item = ChannelTrace> {
+        self.channels.drain_traces()
+    }
+}

@@ -1,0 +1,129 @@
+//! The client's side. Everything is decoded into a private copy, from which the game's values are
+//! then written, so nothing that the game does to those can disturb decoding.
+
+mod calls;
+mod columns;
+mod copies;
+mod copy;
+mod event;
+#[cfg(feature = "testkit")]
+mod invariants;
+mod presence;
+mod publish;
+mod read;
+mod receive;
+mod references;
+
+use std::collections::VecDeque;
+
+pub use event::{Change, ClientEvent, DespawnReason};
+pub use read::Role;
+
+use self::calls::CallAccounts;
+use self::columns::Columns;
+use self::copies::Copies;
+use self::receive::ChannelBindings;
+use self::references::References;
+use crate::codec::Decoder;
+use crate::schema::{Epoch, Schema};
+
+/// A client's copy of the part of the world that it may see. A [`Client`](crate::Client) dereferences to it.
+///
+/// An actor that has despawned can still be read, so that the events before and about its end can be
+/// handled, until `poll_event` returns `None`.
+///
+/// ```
+/// # use bunchwire::*;
+/// # use bunchwire::testkit::Testbed;
+/// # #[derive(Actor, Default)]
+/// # struct Door { open: bool }
+/// # let mut bed = Testbed::new(Setup::new(Schema::builder().actor::<Door>().build()?), 0)?;
+/// # let ann = bed.join("Ann");
+/// bed.server.spawn(Door { open: true })?;
+/// bed.settle();
+///
+/// let replica: &Replica = &bed[ann];
+/// let (door, value) = replica.iter::<Door>().next().unwrap();
+/// assert!(value.open && replica.role(door) == Some(Role::Simulated));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub struct Replica {
+    decoder: Decoder,
+    copies: Copies,
+    columns: Columns,
+    references: References,
+    bindings: ChannelBindings,
+    calls: CallAccounts,
+    /// All of a client's events, the session's included, so that they keep their order.
+    events: VecDeque<ClientEvent>,
+    /// That of the server that it is, or last was, connected to.
+    pub(crate) epoch: Epoch,
+    /// Level actors before this NetGUID belong to earlier maps.
+    first_level_guid: u64,
+    newest_tick: u64,
+    pub(crate) is_traced: bool,
+}
+
+impl Replica {
+    pub(crate) fn new(schema: Schema) -> Self {
+        Self {
+            columns: Columns::new(&schema),
+            decoder: Decoder::new(schema),
+            copies: Copies::default(),
+            references: References::default(),
+            bindings: ChannelBindings::default(),
+            calls: CallAccounts::default(),
+            events: VecDeque::new(),
+            epoch: Epoch::ANY,
+            first_level_guid: 0,
+            newest_tick: 0,
+            is_traced: false,
+        }
+    }
+
+    /// The classes and levels.
+    pub fn schema(&self) -> &Schema {
+        self.decoder.schema()
+    }
+
+    /// The server's [tick](crate::World::tick_number) of the newest packet that had any news, or 0 before
+    /// the first. Keep-alives do not move it.
+    pub fn newest_tick(&self) -> u64 {
+        self.newest_tick
+    }
+
+    pub(crate) fn emit(&mut self, event: ClientEvent) {
+        self.events.push_back(event);
+    }
+
+    #[inline]
+    pub(crate) fn queued_events(&self) -> usize {
+        self.events.len()
+    }
+
+    /// The next event. A change is filled in only now, so that it covers all updates so far.
+    #[inline]
+    pub(crate) fn poll_event(&mut self) -> Option<ClientEvent> {
+        while let Some(mut event) = self.events.pop_front() {
+            match &mut event {
+                ClientEvent::Changed(change) => {
+                    let Some(copy) = self.copies.readable_mut(change.actor) else { continue };
+                    let Some(reported) = copy.report(self.columns.type_of(copy.class)) else {
+                        continue;
+                    };
+                    *change = reported;
+                }
+                ClientEvent::Rpc(call) => call.resolve(|actor| self.copies.is_shown(actor.guid())),
+                _ => {}
+            }
+            return Some(event);
+        }
+        self.copies.drain_despawned().for_each(|copy| self.columns.remove(&copy));
+        None
+    }
+
+    /// Private copies, and entries of the tables about them.
+    pub(crate) fn table_entries(&self) -> usize {
+        self.copies.table_entries() + self.references.len()
+    }
+}

@@ -1,0 +1,232 @@
+//! When the game has an actor: each spawn is followed by at most one despawn.
+
+use std::num::NonZeroU64;
+
+use super::copies::CopyKey;
+use super::copy::{ActorCopy, Presence, filtered_mask};
+use super::{ClientEvent, DespawnReason, Replica};
+use crate::channel::Fault;
+use crate::codec::{Call, Relations, is_named};
+use crate::limits;
+use crate::mask::ones;
+use crate::schema::{ActorId, Key, Level};
+use crate::world::WorldError;
+
+impl Replica {
+    /// Says whether a class's assets are still loading. Until they are in, its actors are kept up to
+    /// date unseen, and their calls wait, even after their channels close.
+    pub fn set_class_loading<'k>(
+        &mut self,
+        class: impl Into<Key<'k>>,
+        is_loading: bool,
+    ) -> Result<(), WorldError> {
+        let class = self.schema().find_class(class.into()).map_err(WorldError::NoSuchClass)?;
+        self.columns.set_loading(class, is_loading);
+        for key in self.copies.keys_where(|copy| copy.class == class) {
+            if self.copies.get(key).is_some() {
+                self.try_show(key);
+            }
+        }
+        self.heal_references();
+        Ok(())
+    }
+
+    /// Destroys a copy that is torn off. A replicated actor is the server's, and is refused.
+    pub fn destroy(&mut self, actor: impl Into<ActorId>) -> Result<(), WorldError> {
+        let actor = actor.into();
+        match self.copies[self.copies.present(actor).ok_or(WorldError::NoSuchActor(actor))?]
+            .presence
+        {
+            Presence::TornOff(_) => self.force_destroy(actor),
+            _ => Err(WorldError::IsReplicated(actor)),
+        }
+    }
+
+    /// Removes this client's copy, whoever is in charge of it. The server is not told, its channel
+    /// stays until the server closes it, and the first update after this raises a warning.
+    pub fn force_destroy(&mut self, actor: impl Into<ActorId>) -> Result<(), WorldError> {
+        let actor = actor.into();
+        let key = self.copies.present(actor).ok_or(WorldError::NoSuchActor(actor))?;
+        self.retire(key, DespawnReason::Forced, Presence::Forced { is_reported: false });
+        self.heal_references();
+        Ok(())
+    }
+
+    /// Makes a copy that the game does not have yet.
+    pub(super) fn insert(
+        &mut self,
+        guid: u64,
+        class: usize,
+        parent: Option<ActorId>,
+    ) -> Result<CopyKey, Fault> {
+        let guid = NonZeroU64::new(guid).ok_or(Fault::Protocol("a null NetGUID"))?;
+        if self.copies.len() >= limits::CLIENT_ACTORS {
+            return Err(Fault::Overflow("the server sent more actors than a client holds"));
+        }
+        let (description, layout) = self.decoder.class(class);
+        let parent = parent.map(|parent| parent.in_epoch(self.epoch));
+        let make = |id| ActorCopy { parent, ..ActorCopy::new(id, class, description, layout) };
+        Ok(self.copies.insert(guid, self.epoch, make))
+    }
+
+    /// Gives a waiting copy to the game if nothing is missing, and then whatever waited for it.
+    pub(super) fn try_show(&mut self, key: CopyKey) {
+        let copy = &self.copies[key];
+        let parent = copy.parent.map(|parent| self.copies.present(parent));
+        if copy.presence != Presence::Waiting
+            || self.columns.is_loading(copy.class)
+            || parent == Some(None)
+        {
+            return;
+        }
+        let (id, class) = (copy.id, copy.class);
+        for index in ones(self.decoder.class(class).1.with_references) {
+            self.publish_filtered(key, index);
+        }
+        let (copy, (class, layout)) = (&mut self.copies[key], self.decoder.class(class));
+        let cell = self.columns.insert(key, copy, class, layout);
+        (copy.presence, copy.unreported, copy.reported) = (Presence::Shown(cell), None, 0);
+        self.events.push_back(ClientEvent::Spawned(id));
+        self.references.on_come_or_gone(id);
+        match parent.flatten() {
+            Some(parent) => self.run_calls(parent),
+            None => {
+                // Showing a sub-object may finish the calls that this copy was kept for, and end it.
+                for sub_object in self.copies.sub_objects(id) {
+                    if self.copies.get(sub_object).is_some() {
+                        self.try_show(sub_object);
+                    }
+                }
+                if self.copies.get(key).is_some() {
+                    self.run_calls(key);
+                }
+            }
+        }
+    }
+
+    /// The server is done with an actor, whose channel is closed.
+    pub(super) fn end(&mut self, key: CopyKey, reason: DespawnReason) {
+        if self.has_calls(key) {
+            self.copies[key].ending = Some(reason);
+        } else {
+            self.finish(key, reason);
+        }
+    }
+
+    pub(super) fn finish(&mut self, key: CopyKey, reason: DespawnReason) {
+        let copy = &mut self.copies[key];
+        copy.ending = None;
+        match (copy.presence, reason) {
+            (Presence::Shown(cell), DespawnReason::TearOff) => {
+                copy.presence = Presence::TornOff(cell);
+                (copy.relations.owned, copy.relations.autonomous) = (false, false);
+                let id = copy.id;
+                self.events.push_back(ClientEvent::Despawned { actor: id, reason });
+                self.references.on_come_or_gone(id);
+            }
+            (Presence::TornOff(_), _) => {}
+            _ => self.retire(key, reason, Presence::Unloaded),
+        }
+    }
+
+    /// The actor sleeps, and its copy stays as it is.
+    pub(super) fn put_to_sleep(&mut self, key: CopyKey) {
+        match self.copies[key].presence {
+            Presence::Unloaded => self.forget(key),
+            _ => self.set_relations(
+                key,
+                Relations { owned: false, autonomous: false, ..self.copies[key].relations },
+            ),
+        }
+    }
+
+    /// Takes an actor from the game, sub-objects first. A copy whose channel is still open stays as `then`.
+    fn retire(&mut self, key: CopyKey, reason: DespawnReason, then: Presence) {
+        if self.copies[key].parent.is_none() {
+            for sub_object in self.copies.sub_objects(self.copies[key].id) {
+                match self.copies[sub_object].presence {
+                    _ if self.copies[sub_object].ending.is_some() => {
+                        self.retire(sub_object, reason, then)
+                    }
+                    // It has a channel of its own, which says whether it is gone for good.
+                    Presence::Shown(_) => self.hide(sub_object, reason, Presence::Waiting),
+                    Presence::TornOff(_) => self.retire(sub_object, reason, then),
+                    _ => {}
+                }
+            }
+        }
+        // The server takes a dormant copy to be there still, and will wake it without its initial-only values.
+        let copy = &self.copies[key];
+        let may_wake = reason == DespawnReason::Forced && copy.is_shown() && copy.ending.is_none();
+        self.hide(key, reason, then);
+        let calls = std::mem::take(&mut self.copies[key].calls);
+        self.calls.waiting_cost -= calls.iter().map(Call::cost).sum::<usize>();
+        if self.copies[key].channel.is_none() && !may_wake {
+            self.forget(key);
+        }
+    }
+
+    fn hide(&mut self, key: CopyKey, reason: DespawnReason, then: Presence) {
+        let copy = &mut self.copies[key];
+        if copy.cell().is_some() {
+            let id = copy.id;
+            if copy.is_shown() {
+                self.events.push_back(ClientEvent::Despawned { actor: id, reason });
+            }
+            self.copies.keep_despawned(key).iter().for_each(|older| self.columns.remove(older));
+            self.references.on_come_or_gone(id);
+        }
+        self.copies[key].presence = then;
+    }
+
+    fn forget(&mut self, key: CopyKey) {
+        let mut copy = self.copies.remove(key);
+        let (class, layout) = self.decoder.class(copy.class);
+        for (index, filtered) in ones(filtered_mask(layout)).zip(&mut copy.filtered) {
+            self.references.remove(
+                (key, index),
+                &class.properties[index].kind,
+                &mut filtered.received,
+            );
+        }
+    }
+
+    /// Drops the level actors and the torn-off copies, because the server is now on the map whose actors start at `first_guid`.
+    pub(crate) fn unload_level(&mut self, first_guid: u64) {
+        self.first_level_guid = first_guid;
+        self.retire_all(DespawnReason::Level, |copy| {
+            is_named(copy.id.guid()) || matches!(copy.presence, Presence::TornOff(_))
+        });
+    }
+
+    /// Makes the level actors of the map that has been loaded.
+    pub(crate) fn place_level(&mut self, level: &Level) -> Result<(), Fault> {
+        for (at, placed) in level.placed().iter().enumerate() {
+            let guid = self.first_level_guid.wrapping_add(2 * at as u64);
+            if self.copies.has_guid(guid) {
+                return Err(Fault::Protocol("a level actor's NetGUID is already in use"));
+            }
+            let key = self.insert(guid, placed.class, None)?;
+            for (index, words) in placed.properties.iter().enumerate() {
+                self.set_placed(key, index, words);
+            }
+            self.try_show(key);
+        }
+        Ok(())
+    }
+
+    /// Lets go of everything, because the connection has ended.
+    pub(crate) fn clear(&mut self) {
+        self.bindings.take_all().for_each(|key| self.copies[key].channel = None);
+        self.retire_all(DespawnReason::Closed, |_| true);
+        self.newest_tick = 0;
+    }
+
+    fn retire_all(&mut self, reason: DespawnReason, is_doomed: impl Fn(&ActorCopy) -> bool) {
+        for key in self.copies.keys_where(is_doomed) {
+            if self.copies.get(key).is_some() {
+                self.retire(key, reason, Presence::Unloaded);
+            }
+        }
+    }
+}

@@ -1,0 +1,69 @@
+//! The second half of a server's frame: the world's changes on their way into packets.
+
+use std::time::Duration;
+
+use super::{Server, ServerEvent};
+use crate::channel::NoFiller;
+use crate::delivery::{Trouble, ViewerId};
+use crate::session::control::{self, Notice};
+
+impl Server {
+    /// The second half of a frame: replicates, and prepares the datagrams for [`Self::transmits`].
+    /// Calls beyond `MaxNetTickRate` do nothing.
+    pub fn flush(&mut self, now: Duration) {
+        self.now = now;
+        if !self.pace.is_due(now) {
+            return;
+        }
+        self.settle_departures();
+        self.report_refused_calls();
+        self.replicate();
+        self.report_troubles();
+        for key in 0..self.peers.capacity() {
+            self.close_if_due(key);
+            if let Some(peer) = self.peers.get_mut(key).filter(|peer| !peer.has_joined()) {
+                peer.connection.flush(now, &mut self.port, &mut NoFiller);
+            }
+            self.collect_traces(key);
+        }
+        self.may_lack_pawns = true;
+    }
+
+    fn replicate(&mut self) {
+        let Self { world, interest, delivery, peers, port, now, .. } = self;
+        let joined = peers.iter_mut().filter(|(_, peer)| peer.has_joined());
+        let connections = joined.map(|(key, peer)| (ViewerId::new(key), &mut peer.connection));
+
+        world.commit(*now, delivery.begin_flush());
+        delivery.announce(world);
+        interest.update(world, delivery);
+        delivery.send(world, connections, port);
+        world.end_tick(delivery.end_flush(world));
+    }
+
+    fn report_refused_calls(&mut self) {
+        for viewer in self.delivery.viewers.iter_mut() {
+            while let Some((actor, count)) = viewer.pop_refused_calls() {
+                let peer = &mut self.peers[viewer.id().index()];
+                if peer.has_joined() {
+                    control::send(
+                        &mut peer.connection,
+                        Notice::CallsRefused { actor: actor.guid(), count },
+                    );
+                }
+            }
+        }
+    }
+
+    fn report_troubles(&mut self) {
+        self.events.extend(self.world.drain_warnings().map(ServerEvent::Warning));
+        for trouble in self.delivery.drain_troubles() {
+            match trouble {
+                Trouble::Warning(text) => self.events.push_back(ServerEvent::Warning(text)),
+                Trouble::Fault(viewer, fault) => {
+                    self.peers[viewer.index()].closes_with.get_or_insert(fault.into());
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,69 @@
+//! Calls from the server's actors.
+
+use std::sync::Arc;
+
+use serde_json::Value as Json;
+
+use crate::codec::{CallError, OutgoingCall, Request};
+use crate::schema::{ActorId, Clamped, Handle, Has, Key, Rpc, RpcInfo, Target, ToValue};
+use crate::world::{PlayerId, World};
+
+type Result<T = ()> = std::result::Result<T, CallError>;
+
+impl World {
+    /// Calls a client or multicast RPC. It leaves with the next flush, after the actor's spawn.
+    ///
+    /// A call wakes a dormant actor for as long as it takes. A multicast goes to those who see the actor then.
+    pub fn call<T: Has<R>, R: Rpc>(&mut self, actor: Handle<T>, rpc: R) -> Result {
+        self.call_any(actor, rpc)
+    }
+
+    /// The same on an actor whose class is known only at run time.
+    pub fn call_any(&mut self, actor: impl Into<ActorId>, rpc: impl Rpc) -> Result {
+        self.make_call(actor.into(), |rpcs| Request::typed(rpcs, &rpc))
+    }
+
+    /// The same with no Rust type for the RPC either. `args` is a tuple or a list, with a part for each.
+    pub fn call_with<'k>(
+        &mut self,
+        actor: impl Into<ActorId>,
+        rpc: impl Into<Key<'k>>,
+        args: impl ToValue,
+    ) -> Result {
+        self.make_call(actor.into(), |rpcs| Request::of_value(rpcs, rpc.into(), &args))
+    }
+
+    /// The same by name, with arguments as JSON.
+    pub fn call_named(&mut self, actor: impl Into<ActorId>, name: &str, args: &[Json]) -> Result {
+        self.make_call(actor.into(), |rpcs| Request::of_json(rpcs, name, args))
+    }
+
+    /// Queues the call that `request` makes from the RPCs of the actor's class.
+    fn make_call(
+        &mut self,
+        actor: ActorId,
+        request: impl for<'a> FnOnce(&'a [RpcInfo]) -> Result<Request<'a>>,
+    ) -> Result {
+        let slot = self.store.present(actor).ok_or(CallError::NoSuchActor(actor))?;
+        let (record, mut request) = (&self.store[slot], request(&self.store.class(slot).rpcs)?);
+        let sub_object = record.extras().parent.map(|_| record.id);
+        let message = Arc::new(request.encode(self.store.epoch(), false, sub_object)?);
+        if !record.is_replicated() {
+            return Err(CallError::NoChannel(record.id));
+        }
+        let can_hear = |&player: &PlayerId| {
+            let party = self.players.get(player).and_then(|player| player.party);
+            party.is_some_and(|party| !party.is_hidden(&self.store, slot))
+        };
+        let to = match request.info.target {
+            Target::Multicast => None,
+            _ => Some(record.player.filter(can_hear).ok_or(CallError::NoOwner(record.id))?),
+        };
+        let call = OutgoingCall { target: record.id, reliable: request.info.reliable, message };
+        self.next_journal.calls.push((to, call));
+        if request.is_clamped {
+            self.warnings.on_clamped(&self.store, slot, Clamped::Rpc(request.index));
+        }
+        Ok(())
+    }
+}

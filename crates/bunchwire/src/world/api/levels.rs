@@ -1,0 +1,78 @@
+//! Level actors, and travel to another map.
+
+use crate::mask::ones;
+use crate::schema::{Actor, ActorId, Clamped, Handle, Key, Level};
+use crate::wire::CloseReason;
+use crate::world::{ActorState, Dormancy, Record, Result, Slot, World, WorldError};
+
+impl World {
+    /// The name of the current map. A server starts on the schema's first level.
+    pub fn map(&self) -> &str {
+        self.level.name()
+    }
+
+    /// The level actor with this name, if it is a `T` and has not been destroyed.
+    pub fn placed<T: Actor>(&self, name: &str) -> Option<Handle<T>> {
+        self.handle(self.placed_id(name)?)
+    }
+
+    /// The same for any class.
+    pub fn placed_id(&self, name: &str) -> Option<ActorId> {
+        let actor = self.schema().level(self.map())?.id_of(name, self.first_level_guid())?;
+        Some(self.locate(actor)?.0)
+    }
+
+    pub(crate) fn first_level_guid(&self) -> u64 {
+        self.level.first_guid()
+    }
+
+    /// Those of the current map, destroyed ones included.
+    pub(crate) fn level_actors(&self) -> &[Slot] {
+        self.level.actors()
+    }
+
+    /// Replaces the map. Controllers, player states and the spawned actors in `keep` stay, with their sub-objects.
+    pub(crate) fn load_map(&mut self, map: &str, keep: &[ActorId]) -> Result<()> {
+        let schema = self.schema().clone();
+        let found = Key::Name(map).find("map", schema.levels(), Level::name);
+        let level = &schema.levels()[found.map_err(WorldError::NoSuchMap)?];
+        self.unload(keep);
+        self.level = self.level.next(level.name());
+        for placed in level.placed() {
+            let cell = self.store.insert_words(placed.class, &placed.properties);
+            let slot = self.level.place(|guid| self.store.insert(guid, placed.class, cell));
+            self.committer.commit_as_placed(&mut self.store, slot, &mut self.warnings);
+            for index in ones(placed.clamped) {
+                self.warnings.on_clamped(&self.store, slot, Clamped::Property(index));
+            }
+            if placed.dormant {
+                self.store[slot].extras_mut().dormancy = Dormancy::All;
+            }
+            self.on_spawned(slot);
+        }
+        // A game that left a player without a pawn on the last map decides anew.
+        self.players.iter_mut().for_each(|player| player.is_need_known = false);
+        Ok(())
+    }
+
+    fn unload(&mut self, keep: &[ActorId]) {
+        let controllers = self.players.iter().map(|player| player.controller.id());
+        let states = self.players.iter().filter_map(|it| self.player_state(it.id)).map(Handle::id);
+        let mut keep: Vec<_> = keep.iter().copied().chain(controllers).chain(states).collect();
+        keep.sort_unstable();
+        let goes = |record: &&Record| {
+            record.extras().parent.is_none()
+                && (record.is_level_actor() || keep.binary_search(&record.id).is_err())
+        };
+        for id in Vec::from_iter(self.store.records().iter().filter(goes).map(|record| record.id)) {
+            if let Some(slot) = self.store.present(id) {
+                self.end(slot, CloseReason::LevelUnloaded);
+            }
+        }
+        // Those that were destroyed or torn off earlier need be remembered no longer.
+        for &slot in self.level.actors() {
+            self.store[slot].state = ActorState::Ended(CloseReason::LevelUnloaded);
+            self.next_journal.unloaded.push(slot);
+        }
+    }
+}

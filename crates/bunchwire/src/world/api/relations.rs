@@ -1,0 +1,181 @@
+//! How actors depend on each other: owners, sub-objects and attachments.
+
+use crate::schema::{Actor, ActorId, Handle, Key};
+use crate::wire::CloseReason;
+use crate::world::dependents::Tie;
+use crate::world::hierarchy::{self, dependents};
+use crate::world::record::Extras;
+use crate::world::{PlayerId, Record, Result, Slot, World, WorldError};
+
+impl World {
+    /// Gives an actor an owner. It then belongs to the player whose controller tops the chain of owners.
+    pub fn set_owner(&mut self, actor: impl Into<ActorId>, owner: Option<ActorId>) -> Result<()> {
+        let slot = self.slot(actor.into())?;
+        match (&self.store[slot], self.store[slot].extras()) {
+            (record, Extras { parent: Some(_), .. }) => Err(WorldError::IsSubObject(record.id)),
+            (record, Extras { controller_of: Some(_), .. }) => {
+                Err(WorldError::IsController(record.id))
+            }
+            _ => self.check_link(slot, owner).map(|owner| self.give(slot, owner)),
+        }
+    }
+
+    pub(super) fn give(&mut self, slot: Slot, owner: Option<ActorId>) {
+        self.relink(slot, |record| record.extras_mut().owner = owner);
+        self.inherit_player(slot);
+    }
+
+    /// The actor that owns this one.
+    pub fn owner(&self, actor: impl Into<ActorId>) -> Option<ActorId> {
+        self.extras_of(actor.into())?.owner
+    }
+
+    /// The player that an actor belongs to, through any number of owners.
+    pub fn owning_player(&self, actor: impl Into<ActorId>) -> Option<PlayerId> {
+        self.store[self.store.present(actor.into())?].player
+    }
+
+    /// Adds a part to an actor, with properties and RPCs of its own. It shares the actor's owner,
+    /// relevancy and dormancy, and ends with it. [`Self::destroy`] removes it earlier.
+    pub fn spawn_sub_object<T: Actor>(
+        &mut self,
+        parent: impl Into<ActorId>,
+        value: T,
+    ) -> Result<Handle<T>> {
+        self.spawn_part(parent.into(), |world| world.spawn(value).map(Handle::id)).map(Handle::new)
+    }
+
+    /// The same for any class, with properties that are zero or empty.
+    pub fn spawn_sub_object_of_class<'k>(
+        &mut self,
+        parent: impl Into<ActorId>,
+        class: impl Into<Key<'k>>,
+    ) -> Result<ActorId> {
+        self.spawn_part(parent.into(), |world| world.spawn_class(class))
+    }
+
+    fn spawn_part(
+        &mut self,
+        parent: ActorId,
+        spawn: impl FnOnce(&mut Self) -> Result<ActorId>,
+    ) -> Result<ActorId> {
+        let above = self.slot(parent)?;
+        let parent = match &self.store[above] {
+            it if !hierarchy::has_room_below(&self.store, above, 1) => {
+                Err(WorldError::Circular(it.id))
+            }
+            it if it.extras().parent.is_some() => Err(WorldError::IsSubObject(it.id)),
+            it if !it.is_replicated() => Err(WorldError::IsTornOff(it.id)),
+            it => Ok(it.id),
+        }?;
+        let part = spawn(self)?;
+        self.relink(Slot::of(part), |record| record.extras_mut().parent = Some(parent));
+        self.inherit_player(Slot::of(part));
+        Ok(part)
+    }
+
+    /// The actor that a sub-object is part of.
+    pub fn parent(&self, sub_object: impl Into<ActorId>) -> Option<ActorId> {
+        self.extras_of(sub_object.into())?.parent
+    }
+
+    /// An actor's sub-objects.
+    pub fn sub_objects(&self, actor: impl Into<ActorId>) -> Vec<ActorId> {
+        let parts =
+            self.extras_of(actor.into()).into_iter().flat_map(|it| it.dependents.by(Tie::Parent));
+        parts.map(|slot| self.store[slot].id).collect()
+    }
+
+    /// Attaches an actor to another, or detaches it. While it is attached, its position is relative
+    /// to the other's, and the other's distance decides its relevancy.
+    ///
+    /// The position is converted so that the actor stays where it is, and reaches clients together
+    /// with the attachment. Set it afterwards to choose an offset. Rotation is left to the engine.
+    pub fn attach(&mut self, actor: impl Into<ActorId>, to: Option<ActorId>) -> Result<()> {
+        let slot = self.slot(actor.into())?;
+        self.check_link(slot, to).map(|to| self.reattach(slot, to))
+    }
+
+    fn reattach(&mut self, slot: Slot, to: Option<ActorId>) {
+        let place = hierarchy::point(&self.store, slot);
+        self.relink(slot, |record| record.extras_mut().attached_to = to);
+        self.store[slot].extras_mut().reattached_at = self.tick_number();
+        if let Some((place, index)) = place.zip(self.store.class(slot).position) {
+            let origin =
+                to.and_then(|to| hierarchy::point(&self.store, Slot::of(to))).unwrap_or_default();
+            let offset: [f64; 3] = std::array::from_fn(|axis| place[axis] - origin[axis]);
+            let axes = self.store.layout(slot).fields[index].words.len();
+            self.write(slot, index, &&offset[..axes]).expect("a position is so many floats");
+        }
+    }
+
+    /// The actor that this one is attached to.
+    pub fn attached_to(&self, actor: impl Into<ActorId>) -> Option<ActorId> {
+        self.extras_of(actor.into())?.attached_to
+    }
+
+    /// Where an actor is in the world: its position plus those of what it is attached to. Each is
+    /// rounded to its step, and never clamped.
+    pub fn position(&self, actor: impl Into<ActorId>) -> Option<[f32; 3]> {
+        let point = hierarchy::point(&self.store, self.store.present(actor.into())?)?;
+        Some(point.map(|axis| axis as f32))
+    }
+
+    fn extras_of(&self, actor: ActorId) -> Option<&Extras> {
+        self.store.present(actor).map(|slot| self.store[slot].extras())
+    }
+
+    /// Checks that `slot` may depend on `target`, and returns that as its record has it.
+    pub(super) fn check_link(
+        &self,
+        slot: Slot,
+        target: Option<ActorId>,
+    ) -> Result<Option<ActorId>> {
+        let Some(target) = target.map(|target| self.slot(target)).transpose()? else {
+            return Ok(None);
+        };
+        match hierarchy::may_depend(&self.store, slot, target) {
+            true => Ok(Some(self.store[target].id)),
+            false => Err(WorldError::Circular(self.store[slot].id)),
+        }
+    }
+
+    /// Changes what an actor depends on, and keeps those actors' dependents true.
+    pub(super) fn relink(&mut self, slot: Slot, change: impl FnOnce(&mut Record)) {
+        hierarchy::untie(&mut self.store, slot);
+        change(&mut self.store[slot]);
+        hierarchy::tie(&mut self.store, slot);
+        self.force_update_with_followers(slot);
+    }
+
+    /// Brings the player of an actor and of its possessions in line with its owner's.
+    pub(super) fn inherit_player(&mut self, slot: Slot) {
+        let extras = self.store[slot].extras();
+        let player =
+            extras.controller_of.or_else(|| self.owning_player(extras.parent.or(extras.owner)?));
+        for slot in hierarchy::with_possessions(&self.store, slot) {
+            if std::mem::replace(&mut self.store[slot].player, player) != player {
+                self.force_update_with_followers(slot);
+            }
+        }
+    }
+
+    /// Undoes every link to and from an actor that is ending.
+    pub(super) fn unlink(&mut self, slot: Slot, reason: CloseReason) {
+        if let Some(player) = self.store[slot].extras().controller_of {
+            self.players.on_controller_destroyed(player, self.store[slot].id);
+            for &owned in hierarchy::with_possessions(&self.store, slot)[1..].iter().rev() {
+                self.end(owned, reason);
+            }
+        }
+        dependents(&self.store, slot, Tie::Parent).into_iter().for_each(|it| self.end(it, reason));
+        dependents(&self.store, slot, Tie::Owner).into_iter().for_each(|it| self.give(it, None));
+        dependents(&self.store, slot, Tie::Carrier)
+            .into_iter()
+            .for_each(|it| self.reattach(it, None));
+        for follower in dependents(&self.store, slot, Tie::Named) {
+            self.force_update_with_followers(follower);
+        }
+        hierarchy::untie(&mut self.store, slot);
+    }
+}

@@ -1,0 +1,175 @@
+//! The server's actors and players, the rules about who may see what, and each tick's journal.
+//!
+//! It knows no connection. A game changes it through the methods in `api`, and [`World::commit`] turns
+//! those changes into committed values and a [`Journal`], which the layers below only read.
+
+mod api;
+mod commit;
+mod dependents;
+mod error;
+pub(crate) mod hierarchy;
+#[cfg(feature = "testkit")]
+mod invariants;
+mod journal;
+mod level;
+mod players;
+mod record;
+pub(crate) mod rules;
+mod store;
+mod table;
+mod visibility;
+mod warnings;
+
+use std::time::Duration;
+
+pub use error::WorldError;
+pub use journal::Journal;
+pub(crate) use journal::PropertyChange;
+pub use players::{PlayerId, Viewpoint};
+pub(crate) use players::{PlayerRecord, Players};
+pub use record::Dormancy;
+pub(crate) use record::{ActorState, Record};
+pub(crate) use store::{Slot, Store};
+pub(crate) use visibility::{Party, Seat, Visibility};
+
+use self::commit::Committer;
+use self::level::LoadedLevel;
+use self::rules::RelevancyTest;
+use self::warnings::Warnings;
+use crate::schema::{ActorId, Epoch, Schema};
+
+type Result<T> = std::result::Result<T, WorldError>;
+
+/// All the actors of a server. A [`Server`](crate::Server) dereferences to its world.
+///
+/// Change actors as plain values. Mutable access marks an actor, and the next flush compares its
+/// quantised properties with those that it last sent.
+///
+/// ```
+/// # use bunchwire::*;
+/// # use bunchwire::testkit::Testbed;
+/// # #[derive(Actor, Default)]
+/// # struct Door { open: bool }
+/// # let mut bed = Testbed::new(Setup::new(Schema::builder().actor::<Door>().build()?), 0)?;
+/// # let (ann, bob) = (bed.join("Ann"), bed.join("Bob"));
+/// # let stranger = bed.player(bob);
+/// let world: &mut World = &mut bed.server;
+/// let door = world.spawn(Door { open: false })?;
+/// world[door].open = true;
+/// world.set_hidden_from(door, stranger, true)?;
+///
+/// bed.settle();
+/// assert!(bed[ann][door].open && !bed[bob].contains(door));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub struct World {
+    store: Store,
+    players: Players,
+    level: LoadedLevel,
+    test: Option<RelevancyTest>,
+    committer: Committer,
+    journal: Journal,
+    next_journal: Journal,
+    warnings: Warnings,
+    /// The words of a value that is being set at run time.
+    scratch: Vec<u64>,
+}
+
+impl World {
+    pub(crate) fn new(schema: Schema, epoch: Epoch) -> Self {
+        Self {
+            level: LoadedLevel::before_any(&schema),
+            store: Store::new(schema, epoch),
+            players: Players::default(),
+            test: None,
+            committer: Committer::default(),
+            journal: Journal::of_tick(0),
+            next_journal: Journal::of_tick(1),
+            warnings: Warnings::default(),
+            scratch: Vec::new(),
+        }
+    }
+
+    /// The classes and levels.
+    pub fn schema(&self) -> &Schema {
+        self.store.schema()
+    }
+
+    /// The number of the next flush, counted from 1. Clients see it on all that the flush sends.
+    pub fn tick_number(&self) -> u64 {
+        self.committer.tick()
+    }
+
+    /// What the last flush took in.
+    pub fn journal(&self) -> &Journal {
+        &self.journal
+    }
+
+    /// What has spawned and been destroyed since. Its changes are not known before the next flush.
+    pub fn next_journal(&self) -> &Journal {
+        &self.next_journal
+    }
+
+    #[inline]
+    pub(crate) fn store(&self) -> &Store {
+        &self.store
+    }
+
+    #[inline]
+    pub(crate) fn players(&self) -> &Players {
+        &self.players
+    }
+
+    /// The time of the last commit.
+    #[inline]
+    pub(crate) fn committed_at(&self) -> Duration {
+        self.committer.now()
+    }
+
+    /// Starts a flush: quantises what the game has touched, and closes the tick's journal. An actor
+    /// that is not `is_watched` is spared the work that only helps to send its changes.
+    pub(crate) fn commit(&mut self, now: Duration, is_watched: impl Fn(Slot) -> bool) {
+        let Self { store, committer, next_journal, warnings, .. } = self;
+        committer.commit_dirty(store, now, is_watched, next_journal, warnings);
+        self.follow_viewpoints();
+        std::mem::swap(&mut self.journal, &mut self.next_journal);
+        self.next_journal.reuse_for(self.journal.tick() + 1);
+    }
+
+    /// Ends a flush, and frees the records of those of the `unwatched` actors that are destroyed.
+    pub(crate) fn end_tick(&mut self, unwatched: &[Slot]) {
+        self.journal.retired.iter().for_each(|&slot| self.store[slot].is_retiring = false);
+        unwatched.iter().for_each(|&slot| self.store.free_if_ended(slot));
+        self.committer.advance();
+    }
+
+    pub(crate) fn drain_warnings(&mut self) -> impl Iterator<Item = String> {
+        self.warnings.drain()
+    }
+
+    /// Whether the next flush has nothing to pick up from the game.
+    pub(crate) fn is_settled(&self) -> bool {
+        self.committer.is_idle() && self.next_journal.is_empty()
+    }
+
+    #[inline]
+    pub(crate) fn slot(&self, actor: ActorId) -> Result<Slot> {
+        self.store.present(actor).ok_or(WorldError::NoSuchActor(actor))
+    }
+
+    /// Has the next flush commit an actor, whatever its update frequency, and look again at who gets
+    /// what of it. Whatever changes a rule or a relation calls this.
+    fn force_update(&mut self, slot: Slot) {
+        let record = &mut self.store[slot];
+        if record.is_in_scene() && !std::mem::replace(&mut record.is_forced, true) {
+            self.next_journal.forced.push(slot);
+            self.committer.mark_dirty(record);
+        }
+    }
+
+    fn force_update_with_followers(&mut self, slot: Slot) {
+        for slot in hierarchy::with_followers(&self.store, slot) {
+            self.force_update(slot);
+        }
+    }
+}

@@ -1,0 +1,102 @@
+//! Who may see what of an actor that is relevant: hiding, dormancy and property conditions.
+
+use super::hierarchy::{leader_of, root_of};
+use super::{Dormancy, PlayerId, Record, Slot, Store};
+use crate::limits;
+use crate::schema::Condition;
+
+/// The players who share one screen, and so one copy of the world. What is hidden from any of them is
+/// hidden from all, and what one of them may see they all get.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Party([Option<PlayerId>; limits::LOCAL_PLAYERS]);
+
+/// A player's place in its party.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Seat(u8);
+
+/// What a party may see of an actor.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Visibility {
+    pub properties: u64,
+    pub owned: bool,
+    pub autonomous: bool,
+}
+
+impl Seat {
+    /// Its bit in a set of seats.
+    #[inline]
+    pub fn bit(self) -> u8 {
+        1 << self.0
+    }
+}
+
+impl Party {
+    #[inline]
+    pub fn players(&self) -> impl Iterator<Item = PlayerId> {
+        self.0.iter().flatten().copied()
+    }
+
+    /// It must not be full.
+    pub fn add(&mut self, player: PlayerId) -> Seat {
+        let at = self.0.iter().position(Option::is_none).expect("the session counts local players");
+        self.0[at] = Some(player);
+        Seat(at as u8)
+    }
+
+    pub fn vacate(&mut self, seat: Seat) {
+        self.0[usize::from(seat.0)] = None;
+    }
+
+    #[inline]
+    pub fn owns(&self, record: &Record) -> bool {
+        record.player.is_some() && self.0.contains(&record.player)
+    }
+
+    #[inline]
+    pub fn is_hidden(&self, store: &Store, mut slot: Slot) -> bool {
+        for _ in 0..=limits::NESTING {
+            let Some(extras) = &store[slot].extras else { return false };
+            if self.players().any(|player| extras.hidden_from.contains(&player)) {
+                return true;
+            }
+            // A player keeps its own pawn when the vehicle that it rides is hidden.
+            let follows = extras.parent.is_some() || !self.owns(&store[slot]);
+            let Some(leader) = leader_of(store, slot).filter(|_| follows) else { return false };
+            slot = leader;
+        }
+        true
+    }
+
+    #[inline]
+    pub fn is_dormant(&self, store: &Store, slot: Slot) -> bool {
+        let sleeps = match &store[root_of(store, slot)].extras().dormancy {
+            Dormancy::Awake => false,
+            Dormancy::All => true,
+            Dormancy::For(players) => self.players().all(|it| players.binary_search(&it).is_ok()),
+        };
+        sleeps && !self.owns(&store[slot])
+    }
+
+    /// What it may see of an actor now, initial-only properties aside.
+    #[inline(always)]
+    pub fn visibility(&self, store: &Store, slot: Slot) -> Visibility {
+        let layout = store.layout(slot);
+        if layout.is_public() && store[slot].player.is_none() {
+            return Visibility { properties: layout.public, owned: false, autonomous: false };
+        }
+        self.conditional_visibility(store, slot)
+    }
+
+    fn conditional_visibility(&self, store: &Store, slot: Slot) -> Visibility {
+        let (layout, record) = (store.layout(slot), &store[slot]);
+        let owned = self.owns(record);
+        let autonomous = owned && store[root_of(store, slot)].extras().possessor == record.player;
+        let by_owner = if owned { Condition::OwnerOnly } else { Condition::SkipOwner };
+        let by_role = if autonomous { Condition::AutonomousOnly } else { Condition::SimulatedOnly };
+        let switched_on = layout.mask(Condition::Custom) & !record.extras().switched_off;
+        let revealed = self.players().filter_map(|player| record.extras().revealed.get(&player));
+        let conditional = layout.mask(by_owner) | layout.mask(by_role) | switched_on;
+        let properties = revealed.fold(layout.public | conditional, |all, mask| all | mask);
+        Visibility { properties, owned, autonomous }
+    }
+}
