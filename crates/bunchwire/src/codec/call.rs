@@ -118,7 +118,7 @@ impl Call {
 
     /// The arguments of any RPC, each of which is one [part](Value::parts) of this.
     pub fn value(&self) -> Value<'_> {
-        Value::new(&self.rpc().args, self.words())
+        Value::copied(&self.rpc().args, &self.words())
     }
 
     /// The arguments as JSON.

@@ -20,6 +20,7 @@ mod table;
 mod visibility;
 mod warnings;
 
+use std::cell::Cell;
 use std::time::Duration;
 
 pub use error::WorldError;
@@ -71,8 +72,8 @@ pub struct World {
     journal: Journal,
     next_journal: Journal,
     warnings: Warnings,
-    /// The words of a value that is being set at run time.
-    scratch: Vec<u64>,
+    /// The words of a value that is being read or set at run time.
+    scratch: Cell<Vec<u64>>,
 }
 
 impl World {
@@ -86,7 +87,7 @@ impl World {
             journal: Journal::of_tick(0),
             next_journal: Journal::of_tick(1),
             warnings: Warnings::default(),
-            scratch: Vec::new(),
+            scratch: Cell::default(),
         }
     }
 

@@ -203,10 +203,21 @@ impl Store {
 
     /// The same in another kind that suits the property's Rust type.
     fn current_as(&self, slot: Slot, property: usize, kind: &Kind) -> Vec<u64> {
-        let (record, mut words) = (&self[slot], Vec::new());
-        let column = self.tables[record.class()].column();
-        column.write_property(record.cell(), property, kind, &mut words);
+        let mut words = Vec::new();
+        self.write_current(slot, property, kind, &mut words);
         words
+    }
+
+    #[inline]
+    pub(super) fn write_current(
+        &self,
+        slot: Slot,
+        property: usize,
+        kind: &Kind,
+        out: &mut Vec<u64>,
+    ) {
+        let record = &self[slot];
+        self.tables[record.class()].column().write_property(record.cell(), property, kind, out);
     }
 
     /// Where the game's value is, relative to its carrier: quantised, unless that would clamp it.

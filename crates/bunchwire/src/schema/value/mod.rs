@@ -5,7 +5,9 @@ mod write;
 
 use std::borrow::Cow;
 use std::fmt;
+use std::ops::Deref;
 
+use smallvec::SmallVec;
 pub use snapshot::Snapshot;
 pub use write::{ToValue, ValueWriter};
 
@@ -35,13 +37,37 @@ use super::{ActorId, Epoch, Kind, Net};
 pub struct Value<'a> {
     kind: &'a Kind,
     /// They may run on past the value.
-    words: Cow<'a, [u64]>,
+    words: Words<'a>,
+}
+
+/// A number or a vector has few words, and reading one must not allocate.
+#[derive(Clone)]
+enum Words<'a> {
+    Borrowed(&'a [u64]),
+    Owned(SmallVec<[u64; 8]>),
+}
+
+impl Deref for Words<'_> {
+    type Target = [u64];
+
+    #[inline]
+    fn deref(&self) -> &[u64] {
+        match self {
+            Self::Borrowed(words) => words,
+            Self::Owned(words) => words,
+        }
+    }
 }
 
 impl<'a> Value<'a> {
     #[inline]
-    pub(crate) fn new(kind: &'a Kind, words: impl Into<Cow<'a, [u64]>>) -> Self {
-        Self { kind, words: words.into() }
+    pub(crate) fn new(kind: &'a Kind, words: &'a [u64]) -> Self {
+        Self { kind, words: Words::Borrowed(words) }
+    }
+
+    #[inline]
+    pub(crate) fn copied(kind: &'a Kind, words: &[u64]) -> Self {
+        Self { kind, words: Words::Owned(SmallVec::from_slice(words)) }
     }
 
     /// What it is.
@@ -124,7 +150,7 @@ impl<'a> Value<'a> {
 impl Kind {
     /// Zero or empty, which is what a client has of a property that it is never sent.
     pub fn default_value(&self) -> Value<'_> {
-        Value::new(self, self.default_words())
+        Value::copied(self, &self.default_words())
     }
 }
 

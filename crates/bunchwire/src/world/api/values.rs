@@ -36,12 +36,16 @@ impl World {
     ) -> Result<Value<'_>> {
         let (slot, index) = self.find_property(actor.into(), property.into())?;
         let (kind, mut words) =
-            (&self.store.class(slot).properties[index].kind, self.store.current(slot, index));
+            (&self.store.class(slot).properties[index].kind, self.scratch.take());
+        words.clear();
+        self.store.write_current(slot, index, kind, &mut words);
         kind.visit_references(&mut words, &mut |word| {
             *word =
                 Epoch::read(*word).and_then(|id| self.locate(id)).map_or(0, |(id, _)| id.word());
         });
-        Ok(Value::new(kind, words))
+        let value = Value::copied(kind, &words);
+        self.scratch.set(words);
+        Ok(value)
     }
 
     /// All of an actor's properties, as JSON.
@@ -88,12 +92,12 @@ impl World {
 
     #[inline]
     pub(super) fn write(&mut self, slot: Slot, index: usize, value: &impl ToValue) -> Result<()> {
-        let (mut words, class) = (std::mem::take(&mut self.scratch), self.store[slot].class());
+        let (mut words, class) = (self.scratch.take(), self.store[slot].class());
         let (outcome, is_clamped) = watch_clamps(|| self.quantise(class, index, value, &mut words));
         outcome?;
         self.store.assign(slot, index, &words);
         self.committer.mark_dirty(&mut self.store[slot]);
-        self.scratch = words;
+        self.scratch.set(words);
         if is_clamped {
             self.on_clamped(slot, index, value);
         }
