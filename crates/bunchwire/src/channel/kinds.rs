@@ -30,12 +30,6 @@ pub(crate) struct ChannelKinds {
 
 impl ChannelKinds {
     pub fn new(definitions: &[ChannelDefinition]) -> Result<Self, String> {
-        let named = |name: &str| {
-            definitions.iter().find(|definition| definition.name.eq_ignore_ascii_case(name))
-        };
-        let control = named("Control").filter(|control| control.static_index == Some(0));
-        let control = control.ok_or("there is no Control kind at index 0")?;
-        let actor = named("Actor").ok_or("there is no Actor kind")?;
         let is_unused =
             |index: &u16| definitions.iter().all(|other| other.static_index != Some(*index));
         let state = ChannelDefinition {
@@ -47,12 +41,10 @@ impl ChannelKinds {
         // Whatever the file says of these two, the protocol decides who opens them.
         let mut all =
             vec![ChannelDefinition::stock().swap_remove(0), ChannelDefinition::new("Actor"), state];
-        all.extend(
-            definitions
-                .iter()
-                .filter(|&own| !std::ptr::eq(own, control) && !std::ptr::eq(own, actor))
-                .cloned(),
-        );
+        let is_own = |kind: &&ChannelDefinition| {
+            !["Control", "Actor"].iter().any(|name| kind.name.eq_ignore_ascii_case(name))
+        };
+        all.extend(definitions.iter().filter(is_own).cloned());
         check(&all)?;
         let first = all.iter().filter_map(|kind| kind.static_index).max().unwrap_or(0) + 1;
         let client_opens = all.iter().any(|kind| kind.client_open && kind.static_index.is_none());
@@ -134,15 +126,12 @@ impl ChannelKinds {
 
     /// Whether the peer of `side` may open `kind` at `index`.
     pub fn accepts(&self, side: Side, kind: ChannelKind, index: ChannelIndex) -> bool {
-        match (side, self.fixed_index(kind)) {
+        let is_in_place = match self.fixed_index(kind) {
+            Some(fixed) => index == fixed,
             // The server may have fixed kinds that this client has not heard of, which shifts its range.
-            (Side::Client, None) => self.may_open(Side::Server, kind),
-            (Side::Client, Some(fixed)) => self.may_open(Side::Server, kind) && index == fixed,
-            (Side::Server, None) => {
-                self.may_open(Side::Client, kind) && self.client_indices.contains(&index.0)
-            }
-            (Side::Server, Some(fixed)) => self.may_open(Side::Client, kind) && index == fixed,
-        }
+            None => side == Side::Client || self.client_indices.contains(&index.0),
+        };
+        is_in_place && self.may_open(side.peer(), kind)
     }
 }
 

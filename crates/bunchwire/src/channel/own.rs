@@ -70,7 +70,6 @@ struct OwnChannel {
 }
 
 pub(crate) struct OwnChannels {
-    side: Side,
     connection: ConnectionId,
     open: BTreeMap<ChannelIndex, OwnChannel>,
     /// Channels that exist from the start, and that the peer has used.
@@ -79,8 +78,8 @@ pub(crate) struct OwnChannels {
 }
 
 impl OwnChannels {
-    pub fn new(side: Side, connection: ConnectionId) -> Self {
-        Self { side, connection, open: BTreeMap::new(), used: BTreeSet::new(), last_serial: 0 }
+    pub fn new(connection: ConnectionId) -> Self {
+        Self { connection, open: BTreeMap::new(), used: BTreeSet::new(), last_serial: 0 }
     }
 
     fn at(&mut self, index: ChannelIndex) -> &mut OwnChannel {
@@ -95,7 +94,7 @@ impl OwnChannels {
     pub fn open_initial(&mut self, channels: &mut Channels) {
         for kind in channels.kinds().all() {
             let definition = channels.kinds().definition(kind).clone();
-            let is_initial = match self.side {
+            let is_initial = match channels.side {
                 Side::Server => definition.initial_server,
                 Side::Client => definition.initial_client,
             };
@@ -115,7 +114,7 @@ impl OwnChannels {
         {
             return Ok(self.at(index).id);
         }
-        if !channels.kinds().may_open(self.side, kind) {
+        if !channels.kinds().may_open(channels.side, kind) {
             return Err(not_allowed());
         }
         let index = channels.open(kind).ok_or(ChannelError::NoFreeIndex)?;

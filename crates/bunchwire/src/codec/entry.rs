@@ -34,7 +34,7 @@ pub(crate) struct Committed<'a> {
     pub row: &'a [u64],
     /// By property, the tick of its last change.
     pub changed_at: &'a [u64],
-    /// By ring, how many steps `history` has been given.
+    /// For each moving property, how many steps `history` has been given.
     pub remembered: &'a [u64],
     pub history: Option<&'a [MotionStep]>,
 }

@@ -80,7 +80,7 @@ impl Dialer {
             return;
         }
         self.next_send = now + RESEND_INTERVAL;
-        if now >= self.start_over_at && !matches!(self.step, Step::AskingForCookie) {
+        if now >= self.start_over_at && self.has_cookie() {
             self.step = Step::AskingForCookie;
             self.patience *= 2;
         }

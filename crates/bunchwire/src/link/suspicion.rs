@@ -33,7 +33,7 @@ pub(crate) struct Suspicion {
 }
 
 impl Suspicion {
-    /// Adds `error` to what is in `suspicion` already.
+    /// Raises `suspicion` with `error`, unless it already has a stronger one.
     pub fn raise(suspicion: &mut Option<Self>, now: Duration, error: SoftError, packet: u64) {
         match suspicion {
             Some(suspicion) if suspicion.error > error => {}

@@ -29,18 +29,11 @@ pub(super) struct InputQueue<I> {
     least_waiting: usize,
     /// Inputs to work off, each with a saved turn.
     surplus: usize,
-    motion: Playback,
+    /// Whether a pawn with no input waits for one. Otherwise it steps without, so that nobody hangs
+    /// in the air by keeping silent.
+    is_driven: bool,
     /// No later input may claim an earlier view.
     view: f64,
-}
-
-/// What happens to a pawn that has no input.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Playback {
-    /// It waits, since its player's inputs are on their way.
-    Driven,
-    /// It steps without them, so that nobody hangs in the air by keeping silent.
-    Coasting,
 }
 
 impl<I> InputQueue<I> {
@@ -53,7 +46,7 @@ impl<I> InputQueue<I> {
             turns: 0,
             least_waiting: usize::MAX,
             surplus: 0,
-            motion: Playback::Coasting,
+            is_driven: false,
             view: 0.0,
         }
     }
@@ -61,7 +54,7 @@ impl<I> InputQueue<I> {
     /// Forgets the inputs of an earlier pawn or connection.
     pub fn clear(&mut self) {
         self.inputs.clear();
-        self.motion = Playback::Coasting;
+        self.is_driven = false;
     }
 
     /// Takes those of consecutive inputs that come after all it has, and after `applied`.
@@ -88,7 +81,7 @@ impl<I> InputQueue<I> {
         (self.surplus, self.saved) = (self.surplus - extra, self.saved - extra);
         let count = self.inputs.len().min(1 + extra);
         if count > 0 {
-            self.motion = Playback::Driven;
+            self.is_driven = true;
         }
         self.least_waiting = self.least_waiting.min(self.inputs.len() - count);
         self.inputs.drain(..count)
@@ -96,16 +89,16 @@ impl<I> InputQueue<I> {
 
     /// Saves a turn that had no input, because the pawn is at rest.
     pub fn rest(&mut self) {
-        (self.saved, self.motion) = (self.burst.min(self.saved + 1), Playback::Coasting);
+        (self.saved, self.is_driven) = (self.burst.min(self.saved + 1), false);
     }
 
     /// Saves a turn that had no input, unless the pawn has waited long enough and must coast.
     pub fn wait(&mut self) -> bool {
         if self.saved >= 2 * self.burst {
-            self.motion = Playback::Coasting;
+            self.is_driven = false;
         }
-        self.saved += usize::from(self.motion == Playback::Driven);
-        self.motion == Playback::Driven
+        self.saved += usize::from(self.is_driven);
+        self.is_driven
     }
 
     fn review(&mut self) {

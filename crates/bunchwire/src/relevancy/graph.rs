@@ -73,7 +73,9 @@ impl Graph {
                 grid.insert(actor, position, radius);
                 Node::Grid(scale)
             }
-            _ => Node::Unlisted,
+            (Some(Relevancy::OwnerOnly | Relevancy::WithOwner | Relevancy::With(_)), _)
+            | (Some(Relevancy::Within(_)), None)
+            | (None, _) => Node::Unlisted,
         };
         self.nodes.resize(self.nodes.len().max(actor.slot_hint() + 1), Node::Unlisted);
         self.nodes[actor.slot_hint()] = node;

@@ -52,7 +52,7 @@ pub(super) struct ActorCopy {
     pub calls: VecDeque<Call>,
     /// The reliable calls that the game has made on its channel. The count wraps.
     pub calls_sent: u32,
-    /// Its channel has closed, and it is kept to finish those calls.
+    /// Its channel has closed, and it is kept until those in `calls` have run.
     pub ending: Option<DespawnReason>,
 }
 

@@ -18,14 +18,14 @@ impl Replica {
         bits: &mut BitReader<'_>,
     ) -> wire::Result<()> {
         let copy = &mut self.copies[key];
-        let (class, cell, seen) = (copy.class, copy.cell(), copy.unreported_properties());
+        let (class, cell, unreported) = (copy.class, copy.cell(), copy.unreported_properties());
         let (column, with_references) =
             (self.columns.of_class(class), self.decoder.class(class).1.with_references);
         let mut changed = 0;
         let relations = self.decoder.read_entry(
             class,
             &mut copy.row,
-            seen,
+            unreported,
             bits,
             #[inline(always)]
             |field| {

@@ -28,12 +28,7 @@ pub trait Actor: Sized + Send + Sync + 'static {
     /// Appends the properties in `mask` in order, and notes in `ends` where each one ends. The
     /// derive unrolls this, since a jump by index costs more than quantising does.
     #[doc(hidden)]
-    fn write_properties(&self, class: &Class, mask: u64, out: &mut Vec<u64>, ends: &mut [usize]) {
-        for (index, property) in class.properties_in(mask) {
-            self.write_property(index, &property.kind, out);
-            ends[index] = out.len();
-        }
-    }
+    fn write_properties(&self, class: &Class, mask: u64, out: &mut Vec<u64>, ends: &mut [usize]);
 
     /// Sets one property from its words.
     #[doc(hidden)]

@@ -1,7 +1,7 @@
 //! The server's actors and players, the rules about who may see what, and each tick's journal.
 //!
 //! It knows no connection. A game changes it through the methods in `api`, and [`World::commit`] turns
-//! those changes into committed values and a [`Journal`], which the layers below only read.
+//! those changes into committed values and a [`Journal`], which delivery and relevancy only read.
 
 mod api;
 mod commit;

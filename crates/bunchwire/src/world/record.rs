@@ -202,6 +202,13 @@ impl Record {
         self.is_level_actor() && self.state != ActorState::Ended(CloseReason::LevelUnloaded)
     }
 
+    /// Whether it was spawned, and nothing has been set on it, as is so of most actors. It is then
+    /// nobody's, and neither hidden, dormant nor a sub-object.
+    #[inline]
+    pub fn is_ordinary(&self) -> bool {
+        self.extras.is_none() && !self.is_level_actor()
+    }
+
     /// Whether a client may have a copy of it without a live channel.
     #[inline]
     pub(super) fn may_have_slept(&self) -> bool {

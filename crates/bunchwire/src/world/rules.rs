@@ -143,7 +143,7 @@ fn judge_within(
                 squared => Reason::TooFar { distance: squared.sqrt(), cull_distance },
             }
         }
-        (_, None) => Reason::NoLeader,
+        (Relevancy::WithOwner | Relevancy::With(_), None) => Reason::NoLeader,
     };
     if reason.is_relevant() && !passes(slot) { Reason::FailedTest } else { reason }
 }

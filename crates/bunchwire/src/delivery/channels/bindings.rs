@@ -25,12 +25,16 @@ struct SharedTick {
     mask: u64,
 }
 
-/// Sixty-four channels, in one cache line.
+/// Sixty-four channels. Filling a packet and its acknowledgement need only the first cache line.
 #[derive(Clone, Copy, Default)]
-#[repr(align(64))]
+#[repr(C, align(64))]
 struct Block {
-    marks: [SharedTick; 2],
+    milestones: [SharedTick; 2],
     highest_floor: u64,
+    /// Not pooled.
+    bound: u64,
+    /// Bound, and with a subscription. That ends at the close if the actor is gone for good.
+    subscribed: u64,
     /// Updated before the spawn was acknowledged.
     updated_early: u64,
     /// Opened with their class's export.
@@ -39,13 +43,13 @@ struct Block {
 
 /// What sending and acknowledging seldom need.
 #[derive(Clone, Copy, Default)]
+#[repr(align(64))]
 struct Binding {
-    /// Until the channel is pooled.
+    /// These two hold for as long as the block says.
     actor: Option<ActorId>,
-    /// For as long as that lasts, which is until the close if the actor is gone for good.
     subscription: Option<SubscriptionKey>,
     visibility: Visibility,
-    marks: [u64; 2],
+    milestones: [u64; 2],
     /// Acknowledgements of earlier ticks say nothing about what the client has now.
     floor: u64,
 }
@@ -66,12 +70,20 @@ impl Bindings {
     /// `None` while the index is free or serves another kind of channel.
     #[inline]
     pub fn actor(&self, index: ChannelIndex) -> Option<ActorId> {
-        self.bindings.get(usize::from(index))?.actor
+        self.bindings[usize::from(Some(index).filter(|&it| self.is_bound(it))?)].actor
+    }
+
+    #[inline]
+    pub fn is_bound(&self, index: ChannelIndex) -> bool {
+        let run = Run::of(index);
+        self.blocks.get(run.word).is_some_and(|block| block.bound & run.mask != 0)
     }
 
     #[inline]
     pub fn subscription(&self, index: ChannelIndex) -> Option<SubscriptionKey> {
-        self.bindings[usize::from(index)].subscription
+        let run = Run::of(index);
+        let has_lasted = self.blocks[run.word].subscribed & run.mask != 0;
+        has_lasted.then(|| self.bindings[usize::from(index)].subscription)?
     }
 
     /// The slot of a live channel's actor.
@@ -89,7 +101,8 @@ impl Bindings {
     /// The slots of a run's block, the baseline that it shares, and the channels that are at that.
     #[inline]
     pub fn in_step(&self, run: Run) -> (&[Slot; 64], u64, u64) {
-        let SharedTick { tick, mask } = self.blocks[run.word].marks[Milestone::Baseline as usize];
+        let SharedTick { tick, mask } =
+            self.blocks[run.word].milestones[Milestone::Baseline as usize];
         (&self.slots.as_chunks().0[run.word], tick, mask)
     }
 
@@ -113,7 +126,7 @@ impl Bindings {
     /// Those that are not pooled.
     pub fn indices(&self) -> impl Iterator<Item = ChannelIndex> {
         let indices = (0..self.len() as u32).filter_map(ChannelIndex::new);
-        indices.filter(|&index| self.actor(index).is_some())
+        indices.filter(|&index| self.is_bound(index))
     }
 
     #[inline]
@@ -127,11 +140,11 @@ impl Bindings {
 
     #[inline]
     pub fn baseline(&self, index: ChannelIndex) -> u64 {
-        self.mark(Milestone::Baseline, index)
+        self.milestone(Milestone::Baseline, index)
     }
 
     pub fn last_sent(&self, index: ChannelIndex) -> u64 {
-        self.mark(Milestone::LastSent, index)
+        self.milestone(Milestone::LastSent, index)
     }
 
     /// Whether the index has served an actor before.
@@ -158,10 +171,12 @@ impl Bindings {
         self.slots[at] = Slot::of(actor);
         let (actor, subscription) = (Some(actor), Some(key));
         self.bindings[at] =
-            Binding { actor, subscription, visibility, marks: [tick; 2], floor: tick };
+            Binding { actor, subscription, visibility, milestones: [tick; 2], floor: tick };
         let block = &mut self.blocks[word];
-        block.marks.iter_mut().for_each(|shared| shared.mask &= !mask);
+        block.milestones.iter_mut().for_each(|shared| shared.mask &= !mask);
         block.highest_floor = tick;
+        block.bound |= mask;
+        block.subscribed |= mask;
         block.updated_early &= !mask;
         block.exporting &= !mask;
     }
@@ -174,24 +189,26 @@ impl Bindings {
 
     #[inline]
     pub fn on_unsubscribed(&mut self, index: ChannelIndex) {
-        self.bindings[usize::from(index)].subscription = None;
+        let run = Run::of(index);
+        self.blocks[run.word].subscribed &= !run.mask;
     }
 
     /// Frees a closed channel, and returns its subscription if that has lasted.
     #[inline]
     pub fn release(&mut self, index: ChannelIndex) -> Option<SubscriptionKey> {
-        let binding = &mut self.bindings[usize::from(index)];
-        binding.actor = None;
-        binding.subscription.take()
+        let (run, subscription) = (Run::of(index), self.subscription(index));
+        self.blocks[run.word].bound &= !run.mask;
+        self.on_unsubscribed(index);
+        subscription
     }
 
     /// Has a channel send everything, with the role, until a packet from `tick` on is acknowledged.
     pub fn start_over(&mut self, index: ChannelIndex, visibility: Visibility, tick: u64) {
         let (binding, run) = (&mut self.bindings[usize::from(index)], Run::of(index));
         (binding.visibility, binding.floor) = (visibility, tick);
-        binding.marks[Milestone::Baseline as usize] = NO_BASELINE;
+        binding.milestones[Milestone::Baseline as usize] = NO_BASELINE;
         let block = &mut self.blocks[run.word];
-        block.marks[Milestone::Baseline as usize].mask &= !run.mask;
+        block.milestones[Milestone::Baseline as usize].mask &= !run.mask;
         block.highest_floor = tick;
     }
 
@@ -219,7 +236,7 @@ impl Bindings {
 
     #[inline]
     pub fn on_sent(&mut self, run: Run, tick: u64) {
-        self.set_mark(Milestone::LastSent, run, tick);
+        self.set_milestone(Milestone::LastSent, run, tick);
     }
 
     /// The client has applied what these channels sent in `tick`.
@@ -228,7 +245,7 @@ impl Bindings {
         if tick < self.blocks[run.word].highest_floor {
             run = select(run, |index| tick >= self.floor(index));
         }
-        self.set_mark(Milestone::Baseline, run, tick);
+        self.set_milestone(Milestone::Baseline, run, tick);
     }
 
     /// Those of these channels whose changes were lost with what they sent in `tick`. Had a later
@@ -238,20 +255,21 @@ impl Bindings {
     }
 
     #[inline]
-    fn mark(&self, mark: Milestone, index: ChannelIndex) -> u64 {
+    fn milestone(&self, milestone: Milestone, index: ChannelIndex) -> u64 {
         let run = Run::of(index);
-        match self.blocks[run.word].marks[mark as usize] {
+        match self.blocks[run.word].milestones[milestone as usize] {
             SharedTick { tick, mask } if mask & run.mask != 0 => tick,
-            _ => self.bindings[usize::from(index)].marks[mark as usize],
+            _ => self.bindings[usize::from(index)].milestones[milestone as usize],
         }
     }
 
     #[inline]
-    fn set_mark(&mut self, mark: Milestone, run: Run, tick: u64) {
-        let shared = &mut self.blocks[run.word].marks[mark as usize];
+    fn set_milestone(&mut self, milestone: Milestone, run: Run, tick: u64) {
+        let shared = &mut self.blocks[run.word].milestones[milestone as usize];
         if shared.tick != tick {
             for left_behind in (Run { mask: shared.mask & !run.mask, ..run }).iter() {
-                self.bindings[usize::from(left_behind)].marks[mark as usize] = shared.tick;
+                self.bindings[usize::from(left_behind)].milestones[milestone as usize] =
+                    shared.tick;
             }
             *shared = SharedTick { tick, mask: 0 };
         }

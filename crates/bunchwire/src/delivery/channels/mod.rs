@@ -217,7 +217,7 @@ impl ActorChannels {
         channels.warm(freed.iter().copied());
         self.bindings.warm(&freed);
         for index in freed.drain(..) {
-            if self.bindings.actor(index).is_some() {
+            if self.bindings.is_bound(index) {
                 self.trace(index, ChannelStep::Pooled);
                 self.patches.forget(index);
                 self.bindings.release(index).into_iter().for_each(&mut on_pooled);

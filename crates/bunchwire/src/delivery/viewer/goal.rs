@@ -54,7 +54,7 @@ impl Goal {
     }
 }
 
-/// A dormant copy stays when only distance is against it, unless a flush has shown it to be wrong.
+/// A dormant copy stays when only distance is against it, unless `flush_dormancy` has shown it to be wrong.
 fn may_stay(
     frame: &Frame<'_>,
     party: &Party,

@@ -184,7 +184,7 @@ impl Viewer {
         self.subscriptions.review(key);
     }
 
-    /// A subscription that says no more than having none did.
+    /// Subscribes in the default state: no copy, or a level actor as it was placed.
     pub(super) fn subscribe(&mut self, store: &Store, slot: Slot) -> SubscriptionKey {
         let mut subscription = Subscription::new(slot);
         if store[slot].is_level_actor() {
@@ -199,7 +199,7 @@ impl Viewer {
         self.subscriptions.insert(subscription)
     }
 
-    /// One to an actor that the client lacks and a seat now sees. Opening reviews it, so it starts in the queue.
+    /// Subscribes to an actor that the client lacks and a seat now sees, and queues its open.
     #[inline]
     pub(super) fn subscribe_and_queue(&mut self, record: &Record, seat: Seat) -> SubscriptionKey {
         let mut subscription = Subscription::new(Slot::of(record.id));
@@ -214,7 +214,7 @@ impl Viewer {
         self.end_grace(key);
     }
 
-    /// With a time to linger `until`, an open channel stays so.
+    /// If `until` is given and no seat sees the actor now, its open channel lingers until then.
     pub(super) fn on_left_view(
         &mut self,
         key: SubscriptionKey,

@@ -39,7 +39,7 @@ pub(super) enum SubscriptionState {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum DormantCopy {
     Current,
-    /// Behind the server, and left so until a flush, a wake or a return into view.
+    /// Behind the server, and left so until `flush_dormancy`, a wake or a return into view.
     Stale,
     /// Behind the server, and to be put right.
     Due,
@@ -146,6 +146,12 @@ impl Subscriptions {
     #[inline]
     pub fn reviews(&self) -> usize {
         self.to_review.len()
+    }
+
+    /// The channels of those that are listed.
+    #[inline]
+    pub fn channels_to_review(&self) -> impl Iterator<Item = ChannelIndex> {
+        self.to_review.iter().filter_map(|&key| self.get(key)?.awake_channel())
     }
 
     /// The subscription at this place in the list, if it is still to be reviewed.

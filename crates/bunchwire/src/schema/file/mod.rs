@@ -23,7 +23,7 @@ const QUOTED_CHARS: usize = 30;
 
 impl Schema {
     /// The text of a schema file, from which [`Schema::from_json`] makes a schema with the same
-    /// [hash](Schema::hash). It has everything but the RPCs' `validate` rpcs.
+    /// [hash](Schema::hash). It has everything but the RPCs' `validate` functions.
     pub fn to_json(&self) -> String {
         let classes = self.classes();
         let file = SchemaFile {

@@ -151,7 +151,7 @@ impl Client {
             child_requests: 0,
             restart: Restart::Idle,
             watchdog: Watchdog::new(*started, (self.new_connection_type)()),
-            own_channels: OwnChannels::new(Side::Client, id),
+            own_channels: OwnChannels::new(id),
         });
         let info = session.info();
         session.watchdog.connection_type.opened(&info);

@@ -9,7 +9,6 @@ use crate::config::Settings;
 use crate::link::Quota;
 use crate::session::watchdog::{Awaited, Watchdog};
 use crate::session::{ConnectionId, ConnectionInfo, ConnectionType, Ending, LoginState};
-use crate::wire::Side;
 use crate::world::PlayerId;
 
 /// A connection's id has its key in the low bits, and a count above them.
@@ -76,7 +75,7 @@ impl Peer {
             announced_map: 0,
             logins: 0,
             watchdog: Watchdog::new(now, connection_type),
-            own_channels: OwnChannels::new(Side::Server, id),
+            own_channels: OwnChannels::new(id),
             calls: Quota::default(),
             call_bytes: Quota::default(),
         }

@@ -41,7 +41,7 @@ impl ViewerFlush<'_> {
         let root = root_of(self.store, slot);
         let index = self.channel_for_call(root)?;
         if slot != root {
-            // The client can tell a sub-object that is gone from one that is yet to come only if the latter cannot happen.
+            // A client drops calls on sub-objects that it lacks, so wait for this one's spawn to arrive.
             let own = self.channel_for_call(slot)?;
             if self.out.channels.state(own) != Some(ChannelState::Open) {
                 return Err(Obstacle::NoChannelYet);

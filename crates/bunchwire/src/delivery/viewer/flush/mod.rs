@@ -87,15 +87,33 @@ impl ViewerFlush<'_> {
 
     fn review_listed(&mut self) {
         let reviews = self.viewer.subscriptions.reviews();
+        self.out.channels.warm(self.viewer.subscriptions.channels_to_review());
         for at in 0..reviews {
-            if let Some(key) = self.viewer.subscriptions.take_review(at) {
+            let Some(key) = self.viewer.subscriptions.take_review(at) else { continue };
+            let subscription = &self.viewer.subscriptions[key];
+            let record = &self.store[subscription.slot];
+            // What `reconcile` would do for an ordinary actor, at a fraction of the cost in `churn`.
+            if let Some(index) = subscription.awake_channel()
+                && record.state == ActorState::Ended(CloseReason::Destroyed)
+                && record.is_ordinary()
+                && self.viewer.calls.is_empty()
+            {
+                let calls_heard = self.viewer.tally.on_closing(index);
+                self.viewer.channels.close(
+                    &mut self.out,
+                    index,
+                    CloseReason::Destroyed,
+                    calls_heard,
+                );
+                self.viewer.channels.on_unsubscribed(index);
+                self.unsubscribe(key);
+            } else {
                 self.reconcile(key);
             }
         }
         self.viewer.subscriptions.end_round(reviews);
     }
 
-    #[inline]
     fn reconcile(&mut self, key: SubscriptionKey) {
         use SubscriptionState::{Closing, Idle, Open, Queued};
         let (goal, state) = (self.goal(key), self.viewer.subscriptions[key].state);

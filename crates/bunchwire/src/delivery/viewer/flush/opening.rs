@@ -23,7 +23,13 @@ impl ViewerFlush<'_> {
                 break;
             }
             let Some(slot) = self.next_to_open(allowance) else { break };
-            if let Some(key) = self.find_queued(slot) {
+            let (Some(key), record) = (self.find_queued(slot), &self.store[slot]) else { continue };
+            // A shortcut for `churn`: nothing that `try_open` asks can hold back an ordinary actor that is in view.
+            let is_plain =
+                record.is_ordinary() && record.is_replicated() && record.contents.is_none();
+            if is_plain && self.viewer.subscriptions[key].seen_by != 0 {
+                self.open(key);
+            } else {
                 self.try_open(key);
             }
         }
@@ -60,7 +66,6 @@ impl ViewerFlush<'_> {
         })
     }
 
-    #[inline]
     fn try_open(&mut self, key: SubscriptionKey) {
         let (goal, subscription) = (self.goal(key), &self.viewer.subscriptions[key]);
         let (slot, record) = (subscription.slot, &self.store[subscription.slot]);
