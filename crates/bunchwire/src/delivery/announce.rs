@@ -3,7 +3,9 @@
 //! A change normally goes from its actor to each subscriber. When much of what the viewers have has
 //! changed, each looks its own channels up instead, which writes whole words.
 
-use super::{Viewer, Viewers};
+use super::viewer::SubscriptionKey;
+use super::{Viewer, ViewerId, Viewers};
+use crate::cache;
 use crate::world::hierarchy::root_of;
 use crate::world::{PropertyChange, Slot, World};
 
@@ -14,6 +16,8 @@ const LOOK_UPS_PER_MARK: usize = 4;
 pub(super) struct Announcer {
     /// By slot, whether an actor has a uniform change. Set only while channels look it up.
     is_changed: Vec<bool>,
+    /// The subscriptions to mark, when there are few.
+    marks: Vec<(ViewerId, SubscriptionKey)>,
 }
 
 impl Announcer {
@@ -47,8 +51,14 @@ impl Announcer {
             return;
         }
         if marks * LOOK_UPS_PER_MARK <= viewers.iter().map(Viewer::channels_used).sum() {
-            return slots()
-                .for_each(|slot| viewers.for_subscribers(slot, Viewer::on_uniform_change));
+            // Short loops with no branch on what they load let the cache misses overlap.
+            slots().for_each(|slot| self.marks.extend(viewers.subscribers.of(slot)));
+            cache::warm(
+                self.marks
+                    .iter()
+                    .map(|&(id, key)| viewers[id].subscription(key).slot.index() as u64),
+            );
+            return self.marks.drain(..).for_each(|(id, key)| viewers[id].on_uniform_change(key));
         }
         self.is_changed.resize(world.store().records().len(), false);
         slots().for_each(|slot| self.is_changed[slot.index()] = true);

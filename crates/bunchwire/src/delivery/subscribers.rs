@@ -1,5 +1,7 @@
 //! For each actor, the viewers that subscribe to it: the way from a change to those whom it concerns.
 
+use smallvec::SmallVec;
+
 use super::ViewerId;
 use super::viewer::SubscriptionKey;
 use crate::world::Slot;
@@ -13,8 +15,8 @@ struct Subscriber {
 
 #[derive(Default)]
 pub(super) struct Subscribers {
-    /// By slot, each sorted by viewer.
-    lists: Vec<Vec<Subscriber>>,
+    /// By slot, each sorted by viewer. In a large world most are short, and then cost one cache miss.
+    lists: Vec<SmallVec<[Subscriber; 3]>>,
     /// By slot too.
     has_gaps: Vec<bool>,
     /// The lists that have gaps.
@@ -24,7 +26,7 @@ pub(super) struct Subscribers {
 impl Subscribers {
     #[inline]
     fn list(&self, slot: Slot) -> &[Subscriber] {
-        self.lists.get(slot.index()).map_or(&[], Vec::as_slice)
+        self.lists.get(slot.index()).map_or(&[], SmallVec::as_slice)
     }
 
     /// It counts removed ones until the next compaction.
@@ -47,7 +49,7 @@ impl Subscribers {
     #[inline]
     pub fn insert(&mut self, slot: Slot, viewer: ViewerId, key: SubscriptionKey) {
         if slot.index() >= self.lists.len() {
-            self.lists.resize_with(slot.index() + 1, Vec::new);
+            self.lists.resize_with(slot.index() + 1, SmallVec::new);
             self.has_gaps.resize(slot.index() + 1, false);
         }
         let (list, subscriber) =
