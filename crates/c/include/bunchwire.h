@@ -773,8 +773,7 @@ bw_status bw_attach(struct bw_endpoint *server, bw_actor actor, bw_actor to);
 // Keeps no pointer. Locks the endpoint.
 bw_status bw_find_placed(struct bw_endpoint *endpoint, const char *name, bw_actor *actor);
 
-// Copies out the actors of a class, or all of them with 0. `count` may be null. It looks at every
-// actor, so keep those that you visit in each frame.
+// Copies out the actors of a class, or all of them with 0. `count` may be null.
 //
 // Keeps no pointer. Locks the endpoint.
 bw_status bw_list_actors(struct bw_endpoint *endpoint,
