@@ -289,3 +289,23 @@ fn what_is_hidden_as_a_travel_ends_it_is_not_kept_up_to_date_for_its_calls() {
     bed.settle();
     assert_eq!(shouts(&mut bed, ann), []);
 }
+
+#[test]
+fn a_rider_that_ends_with_its_carrier_is_last_seen_where_it_was_whichever_is_older() {
+    for is_rider_older in [true, false] {
+        let (mut bed, _, _) = start();
+        let (older, younger) = (spawn_at(&mut bed, 10.0), spawn_at(&mut bed, 30.0));
+        let (rider, carrier) = if is_rider_older { (older, younger) } else { (younger, older) };
+        let (place, (sender, heard)) = (bed.server[rider].position, std::sync::mpsc::channel());
+        bed.on_client_event(move |_, client, event| {
+            if let ClientEvent::Rpc(_) = event {
+                sender.send((client.attached_to(rider), client[rider].position)).unwrap();
+            }
+        });
+        bed.server.attach(rider, Some(carrier.id())).unwrap();
+        bed.server.call(rider, Shout(1)).unwrap();
+        bed.server.travel("Town", &[]).unwrap();
+        bed.settle();
+        assert_eq!(Vec::from_iter(heard.try_iter()), [(None, place)]);
+    }
+}

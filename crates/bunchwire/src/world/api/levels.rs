@@ -3,7 +3,7 @@
 use crate::mask::ones;
 use crate::schema::{Actor, ActorId, Clamped, Handle, Key, Level};
 use crate::wire::CloseReason;
-use crate::world::{ActorState, Dormancy, Record, Result, Slot, World, WorldError};
+use crate::world::{ActorState, Dormancy, Record, Result, Slot, World, WorldError, hierarchy};
 
 impl World {
     /// The name of the current map. A server starts on the schema's first level.
@@ -64,7 +64,11 @@ impl World {
             record.extras().parent.is_none()
                 && (record.is_level_actor() || keep.binary_search(&record.id).is_err())
         };
-        for id in Vec::from_iter(self.store.records().iter().filter(goes).map(|record| record.id)) {
+        let going = Vec::from_iter(self.store.records().iter().filter(goes).map(|it| it.id));
+        let present = going.iter().filter_map(|&id| self.store.present(id));
+        let carriers = present.flat_map(|slot| hierarchy::with_sub_objects(&self.store, slot));
+        Vec::from_iter(carriers).into_iter().for_each(|slot| self.detach_from(slot));
+        for id in going {
             if let Some(slot) = self.store.present(id) {
                 self.end(slot, CloseReason::LevelUnloaded);
             }

@@ -164,18 +164,23 @@ impl World {
     pub(super) fn unlink(&mut self, slot: Slot, reason: CloseReason) {
         if let Some(player) = self.store[slot].extras().controller_of {
             self.players.on_controller_destroyed(player, self.store[slot].id);
-            for &owned in hierarchy::with_possessions(&self.store, slot)[1..].iter().rev() {
-                self.end(owned, reason);
-            }
+            let possessions = hierarchy::with_possessions(&self.store, slot);
+            possessions.iter().for_each(|&it| self.detach_from(it));
+            possessions[1..].iter().rev().for_each(|&owned| self.end(owned, reason));
         }
         dependents(&self.store, slot, Tie::Parent).into_iter().for_each(|it| self.end(it, reason));
         dependents(&self.store, slot, Tie::Owner).into_iter().for_each(|it| self.give(it, None));
-        dependents(&self.store, slot, Tie::Carrier)
-            .into_iter()
-            .for_each(|it| self.reattach(it, None));
+        self.detach_from(slot);
         for follower in dependents(&self.store, slot, Tie::Named) {
             self.force_update_with_followers(follower);
         }
         hierarchy::untie(&mut self.store, slot);
+    }
+
+    /// Leaves what is attached to an actor where it is. Actors that end together do this first, so
+    /// that their last positions do not depend on which ends before which.
+    pub(super) fn detach_from(&mut self, carrier: Slot) {
+        let riders = dependents(&self.store, carrier, Tie::Carrier);
+        riders.into_iter().for_each(|it| self.reattach(it, None));
     }
 }
