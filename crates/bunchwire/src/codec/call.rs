@@ -202,7 +202,10 @@ impl<'a> Request<'a> {
     pub fn typed<R: Rpc>(rpcs: &'a [RpcInfo], rpc: &R) -> Result<Self, CallError> {
         let index = rpcs.iter().position(|info| info.type_id == Some(TypeId::of::<R>()));
         let index = index.ok_or(CallError::NotListed(std::any::type_name::<R>()))?;
-        Self::new(rpcs, index.into(), |info, words| Ok(rpc.write_args(&info.args, words)))
+        Self::new(rpcs, index.into(), |info, words| {
+            rpc.write_args(&info.args, words);
+            Ok(())
+        })
     }
 
     pub fn of_value(

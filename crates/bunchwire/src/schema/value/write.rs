@@ -257,9 +257,11 @@ macro_rules! to_value {
 to_value!({} bool => |&it, writer| writer.bool(it));
 to_value!({} u8, {} u16, {} u32, {} u64, {} usize => |&it, writer| writer.int(it as i128));
 to_value!({} i8, {} i16, {} i32, {} i64, {} isize => |&it, writer| writer.int(it as i128));
-to_value!({} f32, {} f64 => |&it, writer| writer.float(it.into()));
+to_value!({} f32 => |&it, writer| writer.float(it.into()));
+to_value!({} f64 => |&it, writer| writer.float(it));
 to_value!({} str, {} String => |it, writer| writer.text(it));
-to_value!({} ActorId, {T} Handle<T> => |&it, writer| writer.actor(Some(it.into())));
+to_value!({} ActorId => |&it, writer| writer.actor(Some(it)));
+to_value!({T} Handle<T> => |&it, writer| writer.actor(Some(it.id())));
 to_value!({} Json => |it, writer| writer.json(it));
 to_value!({T: ToValue + ?Sized} &T => |&it, writer| it.write_value(writer));
 to_value!({T: ToValue} [T], {T: ToValue} Vec<T>, {T: ToValue, const N: usize} [T; N] => |it, writer| {
@@ -271,7 +273,10 @@ to_value!({T: ToValue} Option<T> => |it, writer| match (writer.kind(), it) {
     _ => it.as_slice().write_value(writer),
 });
 to_value!({} Value<'_> => |it, writer| match writer.kind() == it.kind {
-    true => Ok(writer.out.extend_from_slice(&it.words[..it.kind.span(&it.words)])),
+    true => {
+        writer.out.extend_from_slice(&it.words[..it.kind.span(&it.words)]);
+        Ok(())
+    }
     false => writer.json(&it.to_json()),
 });
 
