@@ -24,11 +24,13 @@ pub fn decode_ending(text: &str) -> crate::Ending {
 }
 
 /// Whether a server's capture is being written. One that fails has ended.
+#[cfg(feature = "host")]
 pub fn server_is_capturing(server: &mut crate::Server) -> bool {
     server.port().tap.recorder.is_some()
 }
 
 /// The same for a client's.
+#[cfg(feature = "host")]
 pub fn client_is_capturing(client: &mut crate::Client) -> bool {
     client.port().tap.recorder.is_some()
 }
