@@ -42,6 +42,8 @@ pub(super) struct ActorCopy {
     /// The server's tick of the last entry.
     pub tick: u64,
     pub parent: Option<ActorId>,
+    /// Which of the client's spawns gave it to the game.
+    pub life: u64,
     pub row: ReceivedRow,
     pub filtered: Vec<Filtered>,
     /// What has changed since the game last polled a change of this actor. If there is any, such an event is queued.
@@ -83,6 +85,7 @@ impl ActorCopy {
             relations: Relations::default(),
             tick: 0,
             parent: None,
+            life: 0,
             row: ReceivedRow::new(layout),
             filtered: ones(filtered_mask(layout)).map(empty).collect(),
             unreported: None,
@@ -133,7 +136,7 @@ impl ActorCopy {
     pub fn note(&mut self, properties: u64, relations: bool, events: &mut VecDeque<ClientEvent>) {
         if self.cell().is_some() {
             let unreported = self.unreported.get_or_insert_with(|| {
-                events.push_back(ClientEvent::Changed(Change::placeholder(self.id)));
+                events.push_back(ClientEvent::Changed(Change::placeholder(self.id, self.life)));
                 Unreported::default()
             });
             unreported.properties |= properties;

@@ -118,10 +118,10 @@ pub struct Change {
 }
 
 impl Change {
-    /// One that keeps its place in the queue until it is polled.
+    /// One that keeps its place in the queue until it is polled. Meanwhile `tick` tells the actor's lives apart.
     #[inline]
-    pub(super) fn placeholder(actor: ActorId) -> Self {
-        Self { actor, properties: 0, relations: false, tick: 0, column: TypeId::of::<()>() }
+    pub(super) fn placeholder(actor: ActorId, life: u64) -> Self {
+        Self { actor, properties: 0, relations: false, tick: life, column: TypeId::of::<()>() }
     }
 
     /// Whether a property is among those that changed. One of another class never is.

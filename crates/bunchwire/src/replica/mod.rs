@@ -61,6 +61,7 @@ pub struct Replica {
     /// Level actors before this NetGUID belong to earlier maps.
     first_level_guid: u64,
     newest_tick: u64,
+    spawns: u64,
     pub(crate) is_traced: bool,
 }
 
@@ -77,6 +78,7 @@ impl Replica {
             epoch: Epoch::ANY,
             first_level_guid: 0,
             newest_tick: 0,
+            spawns: 0,
             is_traced: false,
         }
     }
@@ -107,7 +109,8 @@ impl Replica {
         while let Some(mut event) = self.events.pop_front() {
             match &mut event {
                 ClientEvent::Changed(change) => {
-                    let Some(copy) = self.copies.readable_mut(change.actor) else { continue };
+                    let copy = self.copies.readable_mut(change.actor);
+                    let Some(copy) = copy.filter(|copy| copy.life == change.tick) else { continue };
                     let Some(reported) = copy.report(self.columns.type_of(copy.class)) else {
                         continue;
                     };

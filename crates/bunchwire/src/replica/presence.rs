@@ -80,12 +80,12 @@ impl Replica {
             return;
         }
         let (id, class) = (copy.id, copy.class);
-        for index in ones(self.decoder.class(class).1.with_references) {
-            self.publish_filtered(key, index);
-        }
+        self.resolve_references(key);
         let (copy, (class, layout)) = (&mut self.copies[key], self.decoder.class(class));
         let cell = self.columns.insert(key, copy, class, layout);
         (copy.presence, copy.unreported, copy.reported) = (Presence::Shown(cell), None, 0);
+        self.spawns += 1;
+        copy.life = self.spawns;
         self.events.push_back(ClientEvent::Spawned(id));
         self.references.on_come_or_gone(id);
         match parent.flatten() {
@@ -121,6 +121,9 @@ impl Replica {
                 copy.presence = Presence::TornOff(cell);
                 (copy.relations.owned, copy.relations.autonomous) = (false, false);
                 let id = copy.id;
+                // From now on the value is the game's alone, so its references stay as they are.
+                self.resolve_references(key);
+                self.unlist_references(key);
                 self.events.push_back(ClientEvent::Despawned { actor: id, reason });
                 self.references.on_come_or_gone(id);
             }
@@ -180,7 +183,18 @@ impl Replica {
     }
 
     fn forget(&mut self, key: CopyKey) {
-        let mut copy = self.copies.remove(key);
+        self.unlist_references(key);
+        self.copies.remove(key);
+    }
+
+    fn resolve_references(&mut self, key: CopyKey) {
+        for index in ones(self.decoder.class(self.copies[key].class).1.with_references) {
+            self.publish_filtered(key, index);
+        }
+    }
+
+    fn unlist_references(&mut self, key: CopyKey) {
+        let copy = &mut self.copies[key];
         let (class, layout) = self.decoder.class(copy.class);
         for (index, filtered) in ones(filtered_mask(layout)).zip(&mut copy.filtered) {
             self.references.remove(

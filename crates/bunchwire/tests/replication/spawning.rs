@@ -147,3 +147,22 @@ fn a_stale_handle_never_means_the_actor_that_took_its_slot() {
     assert!(!bed.server.destroy(old));
     assert!(bed.server.contains(new) && bed[ann].contains(new));
 }
+
+#[test]
+fn a_game_that_polls_late_hears_of_a_change_only_within_the_life_that_it_is_from() {
+    let (mut bed, ann) = solo(bed());
+    let actor = place(&mut bed, Crate::default());
+    let player = bed.player(ann);
+    for (health, is_hidden) in [(1, false), (1, true), (1, false), (2, false)] {
+        bed.server[actor].health = health;
+        bed.server.set_hidden_from(actor, player, is_hidden).unwrap();
+        (0..5).for_each(|_| bed.play(|_| {}, |_, _| {}));
+    }
+    let kinds = std::iter::from_fn(|| bed[ann].poll_event()).filter_map(|event| match event {
+        ClientEvent::Spawned(it) if it == actor => Some("spawned"),
+        ClientEvent::Changed(it) if it.actor == actor => Some("changed"),
+        ClientEvent::Despawned { actor: it, .. } if it == actor => Some("despawned"),
+        _ => None,
+    });
+    assert_eq!(Vec::from_iter(kinds), ["despawned", "spawned", "changed"]);
+}

@@ -84,3 +84,18 @@ fn an_actor_attached_to_a_torn_off_one_still_comes_and_goes_with_distance() {
         assert_eq!(bed[ann].contains(flag), x == 0.0, "from {x}");
     }
 }
+
+#[test]
+fn a_reference_that_lapses_leaves_a_torn_off_copy_as_the_game_has_made_it() {
+    let (mut bed, ann) = solo(bed());
+    let target = place(&mut bed, Crate::default());
+    let shelf = place(&mut bed, Shelf { links: vec![Some(target.id())], ..Shelf::default() });
+    bed.server.tear_off(shelf).unwrap();
+    bed.settle();
+    bed[ann][shelf].links.push(None);
+    bed.events(ann);
+    bed.server.destroy(target);
+    bed.settle();
+    assert_eq!(bed[ann][shelf].links, [Some(target.id()), None]);
+    assert_eq!(changes_of(&bed.events(ann), shelf, Shelf::LINKS), 0);
+}
