@@ -9,7 +9,7 @@ pub use crate::codec::observer::{Observation, ObservedActor, Observer};
 pub use crate::host::{
     capture::create_private,
     probe::{Probe, ProbeFailure, ProbeReport, ProbeStep},
-    socket::{Socket, SocketStats},
+    socket::Socket,
 };
 pub use crate::link::SealedDatagram;
 
@@ -38,7 +38,7 @@ pub fn client_is_capturing(client: &mut crate::Client) -> bool {
 /// The console's parser and its ways with a terminal.
 #[cfg(feature = "host")]
 pub mod console {
-    pub use crate::host::console::command::{Command, Owner, Player};
+    pub use crate::host::console::command::{Command, Owner, PlayerRef};
     pub use crate::host::console::parse::{ParseError, parse};
     pub use crate::host::console::streams::read_lines;
     pub use crate::host::console::text::Table;

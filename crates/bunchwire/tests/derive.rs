@@ -217,7 +217,9 @@ fn a_call_is_described_converted_and_validated() {
     Poke(-1, String::new()).write_args(&poke.args, &mut rude);
     assert_eq!(Poke::read_args(&poke.args, &rude), Poke(-1, String::new()));
     assert_eq!(
-        [words, rude].map(|words| poke.validate.unwrap()(&poke.args, &words)),
+        [words, rude].map(|words| poke.validate.unwrap()(&bunchwire::internals::value_of(
+            &poke.args, &words
+        ))),
         [true, false]
     );
 

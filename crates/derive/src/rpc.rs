@@ -29,9 +29,9 @@ pub fn expand(input: &DeriveInput) -> Result<TokenStream> {
     };
     let (name, reliable) = (attributes.name_or(ident), attributes.has("reliable"));
     let validate = optional(attributes.expr("validate").map(|is_sane| {
-        quote!(|args, words| {
+        quote!(|args| {
             let is_sane: fn(&Self) -> bool = #is_sane;
-            is_sane(&<Self as ::bunchwire::schema::Rpc>::read_args(args, words))
+            is_sane(&args.to_args())
         })
     }));
     let (args, read) = (fields.kind(), fields.read(quote!(Self)));

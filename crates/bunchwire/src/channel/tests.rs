@@ -15,7 +15,7 @@ use crate::wire::{BitReader, CloseReason, Cookie, Framing, Prefix, Side};
 
 const TICK: Duration = Duration::from_millis(10);
 
-struct End {
+struct Endpoint {
     connection: Connection,
     port: Port,
     /// Datagrams on their way here, with their times of arrival.
@@ -26,7 +26,7 @@ struct End {
 
 /// The server is end 0.
 struct Pair {
-    ends: [End; 2],
+    ends: [Endpoint; 2],
     now: Duration,
     loss: f64,
     duplication: f64,
@@ -50,7 +50,7 @@ impl Pair {
             );
             let connection =
                 Connection::new(Duration::ZERO, side, path, kinds.clone(), &Settings::default());
-            End {
+            Endpoint {
                 connection,
                 port: Port::default(),
                 incoming: Vec::new(),

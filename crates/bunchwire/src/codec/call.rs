@@ -157,7 +157,7 @@ impl Call {
     }
 
     pub(crate) fn is_valid(&self) -> bool {
-        self.rpc().validate.is_none_or(|is_valid| is_valid(&self.rpc().args, &self.args))
+        self.rpc().validate.is_none_or(|is_valid| is_valid(&self.value()))
     }
 
     /// What it counts against a connection's cap while it waits.

@@ -11,7 +11,7 @@ use super::advice::about_file;
 use crate::wording::escape;
 use crate::{PublicKey, SecretKey};
 
-type Key = [u8; 32];
+type KeyBytes = [u8; 32];
 
 const FORMAT_VERSION: u32 = 1;
 const SECRET: &str = "bunchwire-secret-key";
@@ -114,7 +114,7 @@ fn file_stem(name: &str) -> String {
     format!("{hint}_{}", hex::encode(&digest(&SHA256, name.as_bytes()).as_ref()[..12]))
 }
 
-fn secret_at(path: &Path) -> Result<Key, KeyError> {
+fn secret_at(path: &Path) -> Result<KeyBytes, KeyError> {
     if let Some(key) = read(path, SECRET)? {
         return Ok(key);
     }
@@ -130,7 +130,7 @@ fn secret_at(path: &Path) -> Result<Key, KeyError> {
     }
 }
 
-fn read(path: &Path, kind: &str) -> Result<Option<Key>, KeyError> {
+fn read(path: &Path, kind: &str) -> Result<Option<KeyBytes>, KeyError> {
     let mut bytes = Vec::new();
     match File::open(path).and_then(|file| file.take(FILE_BYTES).read_to_end(&mut bytes)) {
         Ok(_) => parse(path, kind, &encoding_rs::UTF_8.decode(&bytes).0).map(Some),
@@ -139,7 +139,7 @@ fn read(path: &Path, kind: &str) -> Result<Option<Key>, KeyError> {
     }
 }
 
-fn parse(path: &Path, kind: &str, text: &str) -> Result<Key, KeyError> {
+fn parse(path: &Path, kind: &str, text: &str) -> Result<KeyBytes, KeyError> {
     let damaged = || KeyError::Damaged(path.into());
     let words: Vec<_> = text.split_whitespace().collect();
     let [stated_kind, version, body @ ..] = &words[..] else { return Err(damaged()) };
@@ -154,7 +154,7 @@ fn parse(path: &Path, kind: &str, text: &str) -> Result<Key, KeyError> {
 }
 
 /// The whole file, on disk beside `path` and ready to be renamed. `tempfile` gives it mode 0600.
-fn draft(path: &Path, kind: &str, key: &Key) -> io::Result<NamedTempFile> {
+fn draft(path: &Path, kind: &str, key: &KeyBytes) -> io::Result<NamedTempFile> {
     let dir = path.parent().unwrap_or(path);
     let mut builder = DirBuilder::new();
     #[cfg(unix)]

@@ -11,11 +11,11 @@ use crate::Url;
 const PER_FAMILY: usize = 4;
 
 type Found = io::Result<Vec<SocketAddr>>;
-type Name = (String, u16);
+type HostAndPort = (String, u16);
 
 pub(super) struct Lookup {
-    resolve: fn(&Name) -> Found,
-    running: Option<(Name, JoinHandle<Found>)>,
+    resolve: fn(&HostAndPort) -> Found,
+    running: Option<(HostAndPort, JoinHandle<Found>)>,
 }
 
 impl Default for Lookup {
@@ -49,7 +49,7 @@ impl Lookup {
         self.running = None;
     }
 
-    fn poll_thread(&mut self, name: Name) -> Option<Found> {
+    fn poll_thread(&mut self, name: HostAndPort) -> Option<Found> {
         if self.running.as_ref().is_none_or(|(asked, _)| *asked != name) {
             let (resolve, asked) = (self.resolve, name.clone());
             match thread::Builder::new()
@@ -106,7 +106,7 @@ mod tests {
         fn addrs(text: &str) -> Vec<SocketAddr> {
             text.split(' ').map(|addr| addr.parse().unwrap()).collect()
         }
-        let resolve = |_: &Name| {
+        let resolve = |_: &HostAndPort| {
             let _open = GATE.lock();
             Ok(addrs("[::1]:7 [::1]:7 127.0.0.1:7 127.0.0.2:7"))
         };

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::time::Duration;
 
 use crate::limits;
-use crate::wire::{Cookie, History, PacketHeader, Side, expand};
+use crate::wire::{AckHistory, Cookie, PacketHeader, Side, expand};
 
 /// Full numbers start here, so that "one before the first" and 14-bit expansion never go below zero.
 const ORIGIN: u64 = 1 << 20;
@@ -45,7 +45,7 @@ pub(crate) struct Acks {
     judged: u64,
     loaded_in_flight: usize,
     received: u64,
-    history: History,
+    history: AckHistory,
     /// The newest report that the peer is known to have seen. History before it need not be sent.
     report_seen: u64,
 }
@@ -59,7 +59,7 @@ impl Acks {
             judged: before_first(side),
             loaded_in_flight: 0,
             received,
-            history: History::default(),
+            history: AckHistory::default(),
             report_seen: received,
         }
     }

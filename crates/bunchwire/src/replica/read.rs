@@ -109,10 +109,7 @@ impl Replica {
     /// All of an actor's properties, as JSON.
     pub fn properties(&self, actor: impl Into<ActorId>) -> Option<Map<String, Json>> {
         let actor = actor.into();
-        let properties = self.class_of(actor)?.properties.iter().enumerate();
-        properties
-            .map(|(at, it)| Some((it.name.clone(), self.value(actor, at).ok()?.to_json())))
-            .collect()
+        self.class_of(actor)?.to_json(|index| self.value(actor, index).ok())
     }
 
     /// An actor as it was before the change that was last polled for it. It holds until the next dispatch.

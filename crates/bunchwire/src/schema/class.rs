@@ -61,6 +61,15 @@ impl Class {
         self.properties.iter().enumerate().filter(move |(index, _)| mask >> index & 1 != 0)
     }
 
+    /// An actor's properties as JSON, given the value of each.
+    pub(crate) fn to_json<'a>(
+        &self,
+        value: impl Fn(usize) -> Option<super::Value<'a>>,
+    ) -> Option<serde_json::Map<String, Value>> {
+        let properties = self.properties.iter().enumerate();
+        properties.map(|(at, it)| Some((it.name.clone(), value(at)?.to_json()))).collect()
+    }
+
     /// The index of the RPC called `name`, exactly or else ignoring ASCII case.
     pub fn rpc(&self, name: &str) -> Option<usize> {
         find_name(&self.rpcs, |info| &info.name, name)
@@ -156,9 +165,8 @@ pub struct RpcInfo {
     pub target: Target,
     /// Whether a call is sent again until it arrives.
     pub reliable: bool,
-    /// Given `args` and the words of a call that has reached the server, says whether to accept it.
-    #[doc(hidden)]
-    pub validate: Option<fn(&Kind, &[u64]) -> bool>,
+    /// Says whether the server accepts a call with these arguments. One that fails closes its connection.
+    pub validate: Option<fn(&super::Value<'_>) -> bool>,
     /// The Rust type of the arguments, if there is one.
     #[doc(hidden)]
     pub type_id: Option<TypeId>,

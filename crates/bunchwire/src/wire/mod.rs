@@ -18,7 +18,7 @@ pub use control::{ControlMessage, OnlineId};
 pub use datagram::{Datagram, Framing, Prefix};
 pub use exports::{Export, ExportPath};
 pub use handshake::{Cookie, Handshake, HandshakeStep, Voucher};
-pub use packet::{FrameTime, History, Packet, PacketHeader, Timing};
+pub use packet::{AckHistory, FrameTime, Packet, PacketHeader, Timing};
 
 /// Bits that break the format, with what is wrong about them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]

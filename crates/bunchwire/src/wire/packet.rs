@@ -4,9 +4,9 @@ use super::{BitReader, BitWriter, Bunch, Malformed, Result, Side, WireLayout};
 
 /// Which of the peer's last 256 packets arrived. Bit `k` is about packet `ack - k`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct History(pub [u32; 8]);
+pub struct AckHistory(pub [u32; 8]);
 
-impl History {
+impl AckHistory {
     /// Whether the packet `age` before the newest arrived. One beyond the history counts as lost.
     #[inline]
     pub fn delivered(&self, age: u64) -> bool {
@@ -52,7 +52,7 @@ pub struct PacketHeader {
     /// How many words of `history` are sent: 1 to 8.
     pub history_words: usize,
     /// The report.
-    pub history: History,
+    pub history: AckHistory,
     /// The timing block.
     pub timing: Option<Timing>,
 }
@@ -85,7 +85,7 @@ impl PacketHeader {
         let history_words = bits.read(4)? as usize + 1;
         let ack = bits.read(Self::NUMBER_BITS)? as u16;
         let seq = bits.read(Self::NUMBER_BITS)? as u16;
-        let mut history = History::default();
+        let mut history = AckHistory::default();
         for word in
             history.0.get_mut(..history_words).ok_or(Malformed("history over eight words"))?
         {

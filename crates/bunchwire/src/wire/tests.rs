@@ -40,7 +40,13 @@ fn a_hello_that_an_unreal_server_accepted_decodes_and_encodes_back() {
     let timing = Some(Timing { clock: 1023, frame_time: FrameTime::Absent });
     assert_eq!(
         packet.header,
-        PacketHeader { seq: 484, ack: 6221, history_words: 1, history: History::default(), timing }
+        PacketHeader {
+            seq: 484,
+            ack: 6221,
+            history_words: 1,
+            history: AckHistory::default(),
+            timing
+        }
     );
     let [bunch] = &Vec::from_iter(packet.bunches(WireLayout::V5_7).map(Result::unwrap))[..] else {
         panic!("not one bunch")
@@ -228,7 +234,7 @@ proptest! {
         timing in proptest::option::of((0..1024u16, prop_oneof![Just(FrameTime::Absent), Just(FrameTime::Flagged), any::<u8>().prop_map(FrameTime::Millis)])),
         bunches in vec((bunch_header(), "[a-z]{1,8}|Actor|Voice", vec(any::<u8>(), 0..20), 0..160usize), 0..5),
     ) {
-        let (layout, mut history) = (LAYOUTS[layout], History::default());
+        let (layout, mut history) = (LAYOUTS[layout], AckHistory::default());
         history.0[..words.len()].copy_from_slice(&words);
         let timing = timing.map(|(clock, frame_time)| Timing { clock, frame_time });
         let (framing, header) = (Framing { layout, magic_bits, magic: 7 }, PacketHeader { seq, ack, history_words: words.len(), history, timing });

@@ -149,3 +149,13 @@ fn a_host_judges_tickets_by_the_wall_clock_whatever_its_frames_count() {
         assert_eq!(rig.outcome().is_ok(), is_good);
     }
 }
+
+#[test]
+fn a_client_that_is_swapped_into_a_host_still_uses_the_stored_key() {
+    let mut rig = Rig::new();
+    *rig.client = Client::new(&setup(|_| {}), SecretKey::from_bytes([7; 32]), [8; 32]).unwrap();
+    let url = rig.url("127.0.0.1");
+    Client::open(&mut rig.client, &url).unwrap();
+    rig.outcome().unwrap();
+    assert_eq!(rig.proven_key(), Some(rig.keys.player_secret("Ann").unwrap().public()));
+}

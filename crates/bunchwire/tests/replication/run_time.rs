@@ -21,6 +21,9 @@ fn bed() -> (Testbed, Peer) {
             vec![Field::new("times", Kind::Int { min: 1, max: 9 }), Field::new("by", text())];
         let mut rpc = RpcInfo::new(name, target, args);
         rpc.reliable = true;
+        if target == Target::Server {
+            rpc.validate = Some(|args| args.parts().all(|arg| arg.as_int() != Some(9)));
+        }
         lamp.rpcs.push(rpc);
     }
     let schema = Schema::builder().class(lamp).class(Class::new("Moth"));
@@ -102,6 +105,11 @@ fn calls_go_both_ways_and_a_secret_is_revealed() {
     let Some(ServerEvent::Rpc { call, .. }) = bed.server_events().pop() else { panic!() };
     assert_eq!(call.value().parts().last().unwrap().to_text().unwrap(), "Ann");
     assert_eq!(bed[ann].value(lamp, "code").unwrap().as_int(), Some(42));
+
+    bed[ann].call_with(lamp, "Flick", (9, "Ann")).unwrap();
+    bed.settle();
+    let Some(ClientEvent::Closed(ending)) = bed.events(ann).pop() else { panic!() };
+    assert_eq!(ending.detail, "a call failed its validation");
 }
 
 #[test]

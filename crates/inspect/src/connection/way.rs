@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 
 use bunchwire::internals::guards::PACKET_WINDOW;
-use bunchwire::internals::wire::{History, PacketHeader, expand};
+use bunchwire::internals::wire::{AckHistory, PacketHeader, expand};
 
 use crate::Traffic;
 
@@ -52,7 +52,7 @@ pub(super) struct Verdict {
 pub(super) struct Way {
     pub newest: Option<u64>,
     /// Which packets up to `newest` the capture has.
-    seen: History,
+    seen: AckHistory,
     judged: Option<u64>,
     awaited: VecDeque<Sent>,
     /// The newest packet that arrived and that the capture lacks. What it carried will not come again.

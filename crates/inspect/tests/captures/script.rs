@@ -6,8 +6,8 @@ use std::time::Duration;
 
 pub use bunchwire::internals::wire::Side::{Client, Server};
 use bunchwire::internals::wire::{
-    BitWriter, BunchHeader, ChannelName, CloseReason, ControlMessage, Cookie, Export, ExportPath,
-    Fragment, Framing, Handshake, HandshakeStep, History, OnlineId, PacketHeader, Prefix, Side,
+    AckHistory, BitWriter, BunchHeader, ChannelName, CloseReason, ControlMessage, Cookie, Export,
+    ExportPath, Fragment, Framing, Handshake, HandshakeStep, OnlineId, PacketHeader, Prefix, Side,
     Voucher,
 };
 
@@ -87,7 +87,7 @@ pub fn level_actor(guid: u64) -> BitWriter {
 struct Sent {
     next: u16,
     newest_received: u16,
-    history: History,
+    history: AckHistory,
 }
 
 pub struct Script {
@@ -103,7 +103,7 @@ impl Script {
     pub fn new(framing: impl Into<Framing>) -> Self {
         let start = |side| {
             let next = COOKIE.first_packet(side);
-            Sent { next, newest_received: next - 1, history: History::default() }
+            Sent { next, newest_received: next - 1, history: AckHistory::default() }
         };
         Self {
             framing: framing.into(),

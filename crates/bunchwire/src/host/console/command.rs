@@ -19,9 +19,9 @@ pub enum Command {
     /// `rpc ID NAME [VALUE...]`
     Rpc { actor: ActorId, name: String, args: Vec<Value> },
     /// `net [player=PLAYER] [Key=Value...]`, or `NetEmulation.Key Value`
-    Net { player: Option<Player>, changes: Vec<(String, String)> },
+    Net { player: Option<PlayerRef>, changes: Vec<(String, String)> },
     /// `net [player=PLAYER] off`
-    NetOff { player: Option<Player> },
+    NetOff { player: Option<PlayerRef> },
     /// `stat net`
     Stat,
     /// `help`
@@ -45,9 +45,9 @@ pub enum Command {
     /// `players`
     Players,
     /// `kick PLAYER|all [reason]`, where `all` gives no player.
-    Kick { player: Option<Player>, text: String },
+    Kick { player: Option<PlayerRef>, text: String },
     /// `why ID PLAYER`
-    Why(ActorId, Player),
+    Why(ActorId, PlayerRef),
     /// `drain [SECONDS]`
     Drain(Option<Duration>),
     /// `servertravel MAP`
@@ -71,7 +71,7 @@ impl Command {
 
 /// How a command names a player.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Player {
+pub enum PlayerRef {
     /// By name, which several may share.
     Named(String),
     /// As `#3`, by [`PlayerId::number`](crate::PlayerId::number).
@@ -86,7 +86,7 @@ pub enum Owner {
     /// `owner=null`
     Nobody,
     /// `owner=PLAYER`
-    Player(Player),
+    Player(PlayerRef),
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::event::Site;
+use super::event::SiteUrls;
 use super::parse::ParseError;
 use super::reply::Reply;
 use super::server::{actors, channels, execute, players, stat};
@@ -49,7 +49,7 @@ impl CommandOutcome {
     }
 }
 
-impl From<&Dashboard> for Site {
+impl From<&Dashboard> for SiteUrls {
     fn from(dashboard: &Dashboard) -> Self {
         Self { http: dashboard.addr, token: dashboard.token.clone(), dashboard: dashboard.url() }
     }

@@ -19,7 +19,7 @@ pub(super) enum Event {
         addr: SocketAddr,
         key: Option<String>,
         #[serde(flatten)]
-        site: Option<Site>,
+        site: Option<SiteUrls>,
     },
     Joined {
         player: String,
@@ -83,7 +83,7 @@ pub(super) enum Event {
 }
 
 #[derive(Serialize)]
-pub(super) struct Site {
+pub(super) struct SiteUrls {
     pub http: SocketAddr,
     pub token: String,
     pub dashboard: String,

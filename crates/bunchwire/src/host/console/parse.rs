@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use serde_json::{Map, Value};
 
-use super::command::{Command, Owner, Player, Usage};
+use super::command::{Command, Owner, PlayerRef, Usage};
 use crate::limits::CONSOLE_LINE_BYTES;
 use crate::wording::{escape, quoted, suggest};
 use crate::{ActorId, Dormancy};
@@ -33,7 +33,7 @@ pub fn parse(line: impl AsRef<[u8]>) -> Result<Option<Command>, ParseError> {
     }
     let line = str::from_utf8(line)
         .map_err(|_| ParseError("the line is not UTF-8: send commands in that encoding".into()))?;
-    let mut words = Words(line.trim_start_matches('\u{feff}').trim());
+    let mut words = Line(line.trim_start_matches('\u{feff}').trim());
     let Some(name) = words.bare() else { return Ok(None) };
     let name = name.to_lowercase();
     match words.command(&name).and_then(|command| words.end_of(command)) {
@@ -57,9 +57,9 @@ fn with_usage(name: &str, problem: &str) -> String {
 }
 
 /// What is left of a line.
-struct Words<'a>(&'a str);
+struct Line<'a>(&'a str);
 
-impl<'a> Words<'a> {
+impl<'a> Line<'a> {
     /// The command called `name` with its arguments, if there is one of that name.
     fn command(&mut self, name: &str) -> Parsed<Option<Command>> {
         Ok(Some(match name {
@@ -179,13 +179,13 @@ impl<'a> Words<'a> {
     }
 
     /// A name stays text even if it looks like a number. In quotes, even `#1` and `all` are names.
-    fn player(&mut self) -> Parsed<Player> {
+    fn player(&mut self) -> Parsed<PlayerRef> {
         let is_numbered = self.0.starts_with('#');
         let word = self.text("the player")?;
         if !is_numbered {
-            return Ok(Player::Named(word));
+            return Ok(PlayerRef::Named(word));
         }
-        let number = word[1..].parse().map(Player::Numbered);
+        let number = word[1..].parse().map(PlayerRef::Numbered);
         number.map_err(|_| format!("{} is not a player's number, such as #1", quoted(&word)))
     }
 

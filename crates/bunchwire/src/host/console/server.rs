@@ -2,7 +2,7 @@
 
 use std::error::Error;
 
-use super::command::{Command, End, Owner, Player, Usage};
+use super::command::{Command, End, Owner, PlayerRef, Usage};
 use super::event::Event;
 use super::reply::{ActorRow, ChannelRow, ConnectionRow, Reply};
 use super::{Console, Outcome, State, emulate, parse};
@@ -192,7 +192,7 @@ fn name_on(server: &Server, connection: &ConnectionInfo) -> Option<String> {
 /// Changes the emulation for one player or for all. No `changes` at all turn it off.
 fn net(
     server: &mut Server,
-    player: Option<&Player>,
+    player: Option<&PlayerRef>,
     changes: Option<&[(String, String)]>,
 ) -> Outcome {
     let player = player.map(|player| find(server, player)).transpose()?;
@@ -219,11 +219,11 @@ fn controller_of(server: &Server, owner: &Owner) -> Result<Option<ActorId>, Box<
 }
 
 /// Of several players with one name, the only one that is connected is meant.
-fn find(server: &Server, wanted: &Player) -> Result<PlayerId, String> {
+fn find(server: &Server, wanted: &PlayerRef) -> Result<PlayerId, String> {
     let players: Vec<_> = server.players().collect();
     let name = match wanted {
-        Player::Named(name) => name,
-        Player::Numbered(number) => {
+        PlayerRef::Named(name) => name,
+        PlayerRef::Numbered(number) => {
             let found = players.iter().map(|player| player.id).find(|id| id.number() == *number);
             return found
                 .ok_or_else(|| format!("there is no player #{number}: players lists them"));

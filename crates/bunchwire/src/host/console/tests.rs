@@ -3,7 +3,7 @@ use std::sync::mpsc;
 use proptest::prelude::*;
 use serde_json::{Value, json};
 
-use super::command::{Owner, Player};
+use super::command::{Owner, PlayerRef};
 use super::text::Table;
 use super::*;
 use crate::host::ClientHost;
@@ -15,8 +15,8 @@ fn command(line: &str) -> Command {
     parse(line).unwrap().unwrap()
 }
 
-fn named(name: &str) -> Player {
-    Player::Named(name.into())
+fn named(name: &str) -> PlayerRef {
+    PlayerRef::Named(name.into())
 }
 
 #[test]
@@ -40,7 +40,7 @@ fn a_players_name_is_always_text() {
         ("\"Ann Lee\"", named("Ann Lee")),
         ("\"all\"", named("all")),
         ("'#2'", named("#2")),
-        ("#2", Player::Numbered(2)),
+        ("#2", PlayerRef::Numbered(2)),
     ] {
         let kick = Command::Kick { player: Some(player.clone()), text: String::new() };
         assert_eq!(command(&format!("kick {typed}")), kick);

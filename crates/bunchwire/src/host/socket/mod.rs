@@ -34,20 +34,6 @@ const RUN_BYTES: usize = 65_000;
 /// A send can fail with an earlier datagram's error, and another can come in before the retry.
 const SEND_ATTEMPTS: usize = 4;
 
-/// What a [`Socket`] has done since it was opened.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct SocketStats {
-    /// Datagrams handed to the system.
-    pub sent: u64,
-    /// Datagrams handed to the caller.
-    pub received: u64,
-    /// Datagrams that the system would not take.
-    pub send_errors: u64,
-    /// Reads that failed. They lose no datagram.
-    pub receive_errors: u64,
-}
-
 /// A non-blocking UDP socket that batches its system calls where the platform can.
 ///
 /// An IPv4 peer is always known by its IPv4 address, even on a dual-stack socket.
@@ -62,7 +48,7 @@ pub struct Socket {
     max_segments: usize,
     run: Vec<u8>,
     unreachable: Vec<SocketAddr>,
-    stats: SocketStats,
+    unsent: u64,
 }
 
 impl Socket {
@@ -111,7 +97,7 @@ impl Socket {
             max_segments: calls.max_segments(),
             run: Vec::new(),
             unreachable: Vec::new(),
-            stats: SocketStats::default(),
+            unsent: 0,
             udp,
             calls,
         })
@@ -122,9 +108,9 @@ impl Socket {
         self.local_addr
     }
 
-    /// Its counters.
-    pub fn stats(&self) -> SocketStats {
-        self.stats
+    /// How many datagrams the system would not take.
+    pub fn unsent(&self) -> u64 {
+        self.unsent
     }
 
     /// Hands over each waiting datagram, with its sender.
@@ -139,12 +125,10 @@ impl Socket {
                 if let (Some(sources), Some(local)) = (&mut self.sources, meta.dst_ip) {
                     sources.note(peer, local);
                 }
-                self.stats.received += 1;
                 each(peer, datagram);
             },
         );
         if errors > 0 {
-            self.stats.receive_errors += errors;
             self.collect_errors();
         }
     }
@@ -160,7 +144,7 @@ impl Socket {
         self.unreachable.drain(..)
     }
 
-    /// Sends each datagram to its destination. Those that fail are counted in [`stats`](Self::stats).
+    /// Sends each datagram to its destination. Those that fail are counted in [`unsent`](Self::unsent).
     ///
     /// Neighbours of one size for one destination, and a shorter last one, share a system call. On Linux,
     /// so do single datagrams for different destinations, unless the socket is on a wildcard address.
@@ -200,7 +184,6 @@ impl Socket {
         let addressed = singles.iter().map(|&(peer, datagram)| (self.destination(peer), datagram));
         let is_batched = singles.len() >= batch::LEAST && self.sources.is_none();
         let sent = if is_batched { batch::send(&self.udp, addressed) } else { 0 };
-        self.stats.sent += sent as u64;
         // After a failure the rest go one by one, which retries and counts each.
         singles[sent..].iter().for_each(|&(peer, datagram)| _ = self.send_one(peer, datagram));
     }
@@ -218,16 +201,15 @@ impl Socket {
 
     fn send_one(&mut self, peer: SocketAddr, datagram: &[u8]) -> bool {
         let sent = self.transmit(peer, datagram, None).is_ok();
-        self.stats.sent += u64::from(sent);
-        self.stats.send_errors += u64::from(!sent);
+        self.unsent += u64::from(!sent);
         sent
     }
 
     fn send_run(&mut self, peer: SocketAddr, run: &[u8], size: usize) {
         let count = run.len().div_ceil(size) as u64;
         match self.transmit(peer, run, Some(size)) {
-            Ok(()) => self.stats.sent += count,
-            Err(error) if error.kind() == ErrorKind::WouldBlock => self.stats.send_errors += count,
+            Ok(()) => {}
+            Err(error) if error.kind() == ErrorKind::WouldBlock => self.unsent += count,
             Err(_) => {
                 // quinn-udp gives segmentation up at any invalid argument, which one bad
                 // destination can cause. Follow it only if the datagrams do go out one by one.

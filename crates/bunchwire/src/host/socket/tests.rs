@@ -50,9 +50,7 @@ fn datagrams_keep_their_bounds_and_order_through_batching() {
         assert!(heard == traffic(client.local_addr()), "to {server_addr}");
         send(&mut server, &heard);
         assert!(receive(&mut client, sizes.len()) == traffic(server_addr), "from {server_addr}");
-
-        let count = sizes.len() as u64;
-        assert_eq!(server.stats(), SocketStats { sent: count, received: count, ..<_>::default() });
+        assert_eq!(server.unsent(), 0);
     }
 }
 
@@ -90,7 +88,7 @@ fn what_cannot_be_sent_is_counted_and_harms_nothing_else() {
     let doomed = [(to, vec![0; 70_000]), (no_port, vec![1]), (no_port, vec![1])];
     send(&mut server, &[&doomed[..], &[(to, vec![2])]].concat());
     assert_eq!(receive(&mut client, 1), [(server.local_addr(), vec![2])]);
-    assert_eq!((server.stats().send_errors, server.max_segments), (3, segments));
+    assert_eq!((server.unsent(), server.max_segments), (3, segments));
     assert_eq!(server.unreachable().count(), 0);
 }
 
@@ -126,7 +124,7 @@ fn a_dead_peer_is_reported_and_costs_the_living_nothing() {
         assert_eq!(receive(&mut server, 1), [(living.local_addr(), vec![2])]);
 
         assert_eq!(gather(1, |all| all.extend(server.unreachable())), [dead_addr]);
-        assert_eq!(server.stats().send_errors, 0);
+        assert_eq!(server.unsent(), 0);
     }
 }
 
@@ -175,5 +173,5 @@ fn a_failure_in_the_middle_of_a_batch_loses_only_that_datagram() {
     send(&mut server, &datagrams);
     let from = server.local_addr();
     (0..).zip(&mut peers).for_each(|(n, peer)| assert_eq!(receive(peer, 1), [(from, vec![n])]));
-    assert_eq!((server.stats().sent, server.stats().send_errors), (peers.len() as u64, 1));
+    assert_eq!(server.unsent(), 1);
 }

@@ -100,7 +100,7 @@ impl Web {
             }
             is_udp
         }));
-        self.timings.udp.unsent = udp.stats().send_errors;
+        self.timings.udp.unsent = udp.unsent();
         self.timings.end(Phase::Send);
     }
 }

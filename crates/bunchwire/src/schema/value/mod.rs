@@ -76,6 +76,12 @@ impl<'a> Value<'a> {
         self.kind
     }
 
+    /// The arguments of a call of `R`, for its derive.
+    #[doc(hidden)]
+    pub fn to_args<R: super::Rpc>(&self) -> R {
+        R::read_args(self.kind, &self.words)
+    }
+
     /// A [`Kind::Bool`].
     #[inline]
     pub fn as_bool(&self) -> Option<bool> {

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::peer::{Peer, PeerStage};
+use super::peer::{PeerStage, RemotePeer};
 use super::player::Player;
 use super::{CleanUpStep, Keep, Server, ServerEvent};
 use crate::channel::undelivered;
@@ -122,7 +122,7 @@ impl Server {
     }
 
     pub(super) fn close_if_due(&mut self, key: usize) {
-        if let Some(Peer { closes_with: Some(ending), closes_by, .. }) = self.peers.get(key)
+        if let Some(RemotePeer { closes_with: Some(ending), closes_by, .. }) = self.peers.get(key)
             && (self.now >= *closes_by
                 || self.delivery.viewers[ViewerId::new(key)].waiting_call_bytes() == 0)
         {

@@ -3,7 +3,7 @@
 use std::net::SocketAddr;
 use std::time::Duration;
 
-use super::peer::{Peer, PeerStage};
+use super::peer::{PeerStage, RemotePeer};
 use super::{Server, ServerEvent};
 use crate::channel::{CONTROL, Connection, Fault, Inbox, Incoming, Message, Port};
 use crate::delivery::ViewerId;
@@ -118,7 +118,7 @@ impl Server {
         self.last_connection += 1;
         let connection =
             Connection::new(self.now, Side::Server, path, self.kinds.clone(), &self.settings);
-        let mut peer = Peer::new(
+        let mut peer = RemotePeer::new(
             self.now,
             key,
             self.last_connection,

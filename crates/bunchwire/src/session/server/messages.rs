@@ -1,7 +1,7 @@
 //! What a game sends to a player apart from actors: warnings, and messages on its own channels.
 
 use super::Server;
-use super::peer::{self, Peer};
+use super::peer::{self, RemotePeer};
 use crate::session::control::{self, Notice};
 use crate::session::{ChannelError, ChannelId};
 use crate::world::PlayerId;
@@ -42,7 +42,7 @@ impl Server {
         peer.own_channels.close(&mut peer.connection.channels, channel)
     }
 
-    fn peer_with(&mut self, channel: ChannelId) -> Result<&mut Peer, ChannelError> {
+    fn peer_with(&mut self, channel: ChannelId) -> Result<&mut RemotePeer, ChannelError> {
         let peer = self.peers.get_mut(peer::key_of(channel.connection));
         peer.filter(|peer| peer.id == channel.connection && peer.has_joined())
             .ok_or(ChannelError::Closed)

@@ -32,7 +32,7 @@ pub use players::PlayerInfo;
 pub use queries::TableSizes;
 
 use self::login::Gate;
-use self::peer::{Peer, PeerStage};
+use self::peer::{PeerStage, RemotePeer};
 use self::player::Player;
 use super::control::{self, Notice};
 use super::local::Mailbox;
@@ -95,7 +95,7 @@ pub struct Server {
     /// Lent out while its events are handled.
     inbox: Option<Inbox>,
     /// A peer's key is also the index of its viewer.
-    peers: Slab<Peer>,
+    peers: Slab<RemotePeer>,
     players: BTreeMap<PlayerId, Player>,
     events: VecDeque<ServerEvent>,
     /// Nobody has looked for players without a pawn since the last flush, join or load.
@@ -286,15 +286,15 @@ impl Server {
         }
     }
 
-    fn peer_of(&self, player: PlayerId) -> Option<&Peer> {
+    fn peer_of(&self, player: PlayerId) -> Option<&RemotePeer> {
         self.peers.get(self.players.get(&player)?.peer()?)
     }
 
-    fn peer_of_mut(&mut self, player: PlayerId) -> Option<&mut Peer> {
+    fn peer_of_mut(&mut self, player: PlayerId) -> Option<&mut RemotePeer> {
         self.peers.get_mut(self.players.get(&player)?.peer()?).filter(|peer| peer.has_joined())
     }
 
-    fn keys_where(&self, is_wanted: impl Fn(&Peer) -> bool) -> Vec<usize> {
+    fn keys_where(&self, is_wanted: impl Fn(&RemotePeer) -> bool) -> Vec<usize> {
         self.peers.iter().filter(|(_, peer)| is_wanted(peer)).map(|(key, _)| key).collect()
     }
 }

@@ -26,7 +26,7 @@ pub(super) enum PeerStage {
     CleanedUp,
 }
 
-pub(super) struct Peer {
+pub(super) struct RemotePeer {
     pub id: ConnectionId,
     pub connection: Connection,
     pub stage: PeerStage,
@@ -54,7 +54,7 @@ pub(super) fn key_of(id: ConnectionId) -> usize {
     (id.0 & ((1 << KEY_BITS) - 1)) as usize
 }
 
-impl Peer {
+impl RemotePeer {
     pub fn new(
         now: Duration,
         key: usize,

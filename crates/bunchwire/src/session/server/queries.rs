@@ -76,7 +76,7 @@ impl Server {
 
     /// Whether every client has acknowledged all that it should have, and no login or close is under way.
     pub fn is_settled(&self) -> bool {
-        let is_quiet = |(key, peer): (usize, &super::Peer)| match peer.stage {
+        let is_quiet = |(key, peer): (usize, &super::RemotePeer)| match peer.stage {
             PeerStage::Joined => {
                 peer.is_heard()
                     && peer.connection.is_settled()
