@@ -1,8 +1,8 @@
 //! What Bunchwire's own tools and tests need, and a game does not. Nothing here, and
 //! nothing else that the documentation hides, is promised to stay. Those crates pin this one's version.
 
-pub use crate::channel::reassembly::{Break, Joined, Piece, Reassembler, sequence_lead};
-pub use crate::channel::{Replay, Replayed, is_padding};
+pub use crate::channel::reassembly::{Break, Carrier, Joined, Piece, Reassembler, sequence_lead};
+pub use crate::channel::{Replay, Replayed, is_padding, messages_in};
 pub use crate::codec::StateBunch;
 pub use crate::codec::observer::{Observation, ObservedActor, Observer};
 #[cfg(feature = "host")]

@@ -103,7 +103,7 @@ pub use channel::{ChannelState, DropReason, Traffic};
 pub use codec::{Call, CallError};
 #[doc(inline)]
 pub use config::{Emulation, Envelope, Settings};
-pub use link::{ParseKeyError, PublicKey, SecretKey, Transmit};
+pub use link::{ParseKeyError, PublicKey, RateLimit, SecretKey, Transmit};
 pub use replica::{Change, DespawnReason, Replica, Role};
 #[doc(inline)]
 pub use schema::{

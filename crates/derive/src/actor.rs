@@ -15,6 +15,7 @@ const ATTRIBUTES: &[Allowed] = &[
     ("use_owner_relevancy", Takes::Nothing),
     ("priority", Takes::Expr("3.0")),
     ("update_frequency", Takes::Expr("10.0")),
+    ("full_rate_distance", Takes::Expr("30.0")),
     ("rpcs", Takes::Types("Poke, Tell")),
 ];
 
@@ -139,6 +140,7 @@ fn class(attributes: &Attributes, fields: &Fields) -> Result<TokenStream> {
     };
     let priority = number("priority").into_iter();
     let (position, update_frequency) = (optional(position), optional(number("update_frequency")));
+    let full_rate_distance = optional(number("full_rate_distance"));
     Ok(quote! {
         let mut class = ::bunchwire::schema::Class::new(<Self as ::bunchwire::schema::Actor>::CLASS_NAME);
         class.properties = ::std::vec![#(#properties),*];
@@ -147,6 +149,7 @@ fn class(attributes: &Attributes, fields: &Fields) -> Result<TokenStream> {
         class.relevancy = ::bunchwire::schema::Relevancy::#relevancy;
         #(class.priority = #priority;)*
         class.update_frequency = #update_frequency;
+        class.full_rate_distance = #full_rate_distance;
         class
     })
 }

@@ -20,6 +20,7 @@ use syn::DeriveInput;
 /// | `cull_distance = 150.0`, `always_relevant`, `only_relevant_to_owner`, `use_owner_relevancy` | Who sees it; at most one |
 /// | `priority = 3.0` | Its share of a full connection |
 /// | `update_frequency = 10.0` | The most updates a second |
+/// | `full_rate_distance = 30.0` | Beyond it, a player gets every second, fourth or eighth update |
 /// | `rpcs(Poke, Tell)` | The RPCs that can be called on it |
 ///
 /// | On a field | |

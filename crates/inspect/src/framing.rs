@@ -24,6 +24,8 @@ pub(crate) struct Given {
 pub(crate) struct Format {
     pub framing: Framing,
     pub source: LayoutSource,
+    /// Bunchwire's client has a byte behind the frame-time flag, which others may lack.
+    pub is_bunchwire: bool,
 }
 
 /// A datagram whose framing is sound.
@@ -49,6 +51,7 @@ impl Given {
             layouts.into_iter().flatten().map(move |(layout, source)| Format {
                 framing: Framing { layout, magic_bits, magic: 0 },
                 source,
+                is_bunchwire: false,
             })
         })
     }
@@ -116,7 +119,10 @@ impl Format {
         if datagram.prefix.handshake {
             return read_handshake(self.framing, bytes, Some(sender)).map(Framed::Handshake);
         }
-        let packet = Packet::read_from(sender, datagram.body)?;
+        let packet = match self.is_bunchwire {
+            true => Packet::read(datagram.body)?,
+            false => Packet::read_from(sender, datagram.body)?,
+        };
         let read_as = |layout| packet.bunches(layout).collect::<Result<Vec<_>>>();
         let bunches = match (read_as(self.framing.layout), self.source) {
             (Err(error), LayoutSource::Assumed) => {

@@ -43,6 +43,11 @@ impl Extent {
     }
 
     #[inline]
+    pub fn bytes(self) -> usize {
+        self.bits.div_ceil(8)
+    }
+
+    #[inline]
     pub fn cost(self) -> usize {
         self.bits / 8 + self.count * BOOKKEEPING_BYTES
     }
@@ -105,6 +110,19 @@ impl Bunches {
         to.bits.append(self.bits_of(front));
         to.labels.extend(self.labels.range(..front.count).map(|&label| Label { packet, ..label }));
         self.remove(front);
+    }
+
+    /// Moves bunches behind those of `to` until they have taken `bytes`.
+    #[inline]
+    pub fn release(&mut self, bytes: usize, to: &mut Self) -> Extent {
+        let front = match self.extent() {
+            all if all.bytes() <= bytes => all,
+            _ => self.front(|_, before| before.bits / 8 < bytes),
+        };
+        if front.count > 0 {
+            self.move_to(to, front, 0);
+        }
+        front
     }
 
     #[inline]

@@ -117,6 +117,15 @@ impl ChannelSet {
         self.occupied |= u64::from(mask != 0) << (word / LINE_WORDS);
     }
 
+    /// Moves the indices of `other` into this.
+    #[inline]
+    pub fn take_all(&mut self, other: &mut Self) {
+        while let Some(run) = other.first_run() {
+            other.remove_run(run);
+            self.insert_run(run);
+        }
+    }
+
     #[cold]
     fn grow(&mut self, word: usize) -> &mut [u64] {
         self.words.resize((word + 1).next_multiple_of(LINE_WORDS), 0);

@@ -72,9 +72,9 @@ pub(super) struct Channel {
     /// Sequence numbers wrap at 16 bits here, and the wire has the low ten.
     pub last_sent: u16,
     pub last_received: u16,
-    /// Reliable bunches that are queued or in flight.
+    /// Reliable bunches that are queued or in flight, and reliable messages that wait.
     pub unacknowledged: u32,
-    /// Those of them that are inside the window, by block of sequence numbers.
+    /// Those bunches, by block of sequence numbers.
     in_window: [u8; BLOCKS],
 }
 
@@ -107,23 +107,37 @@ impl Channel {
         matches!(self.life, Life::Opening(_) | Life::Open | Life::Closing)
     }
 
-    /// Numbers a reliable bunch.
-    pub fn on_queued(&mut self, purpose: Purpose) -> u16 {
+    /// Counts a further message, or a further fragment of one, that has to arrive.
+    #[inline]
+    pub fn expect_acknowledgement(&mut self, purpose: Purpose) {
         if let (Life::Opening(left), Purpose::Opening) = (&mut self.life, purpose) {
             *left += 1;
         }
-        self.unacknowledged += 1;
-        self.last_sent = self.last_sent.wrapping_add(1);
-        self.last_sent
+        self.unacknowledged += u32::from(purpose != Purpose::Unreliable);
     }
 
-    /// Lets the next bunch into the window if there is room. A block starts only when the one that
+    /// So many messages will have no bunch of their own.
+    pub fn expect_fewer(&mut self, purpose: Purpose, messages: usize) {
+        if purpose != Purpose::Unreliable {
+            self.unacknowledged -= messages as u32;
+        }
+    }
+
+    /// Whether the window has room for the next reliable bunch. A block starts only when the one that
     /// last had its counter is all acknowledged, so the oldest bunch is never a window behind.
-    pub fn admit(&mut self, sequence: u16) -> bool {
-        let count = &mut self.in_window[block_of(sequence)];
-        let has_room = *count == 0 || !sequence.is_multiple_of(BLOCK_LEN);
-        *count += u8::from(has_room);
-        has_room
+    #[inline]
+    pub fn has_window(&self) -> bool {
+        let next = self.last_sent.wrapping_add(1);
+        self.in_window[block_of(next)] == 0 || !next.is_multiple_of(BLOCK_LEN)
+    }
+
+    /// Numbers that bunch.
+    #[inline]
+    pub fn next_sequence(&mut self) -> u16 {
+        debug_assert!(self.has_window());
+        self.last_sent = self.last_sent.wrapping_add(1);
+        self.in_window[block_of(self.last_sent)] += 1;
+        self.last_sent
     }
 
     #[inline]

@@ -1,9 +1,12 @@
 //! Channels: the table and pool, reliable order, fragments, and the one state machine of a channel's
 //! life. Nothing here knows of actors.
 
+mod backlog;
 mod bunches;
+mod bundle;
 mod connection;
 mod ending;
+mod framer;
 mod inbox;
 mod index;
 mod kinds;
@@ -14,12 +17,15 @@ pub(crate) mod reassembly;
 mod receive;
 #[cfg(feature = "internals")]
 mod replay;
+mod scheduler;
 mod table;
 mod traffic;
 
+#[cfg(feature = "internals")]
+pub use bundle::messages_in;
 #[cfg(any(feature = "testkit", feature = "internals"))]
 pub use connection::is_padding;
-pub(crate) use connection::{Connection, Filler, NoFiller, Port};
+pub(crate) use connection::{Connection, Port};
 pub(crate) use ending::undelivered;
 pub use ending::{EndReason, Ending};
 pub use inbox::DropReason;
@@ -31,6 +37,7 @@ pub(crate) use own::OwnChannels;
 pub use own::{ChannelError, ChannelEvent, ChannelId};
 #[cfg(feature = "internals")]
 pub use replay::{Replay, Replayed};
+pub(crate) use scheduler::{NoActors, Source};
 pub(crate) use table::{Channels, Mark, Reliability};
 pub use traffic::Traffic;
 

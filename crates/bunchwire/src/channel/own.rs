@@ -133,7 +133,7 @@ impl OwnChannels {
         if bytes.len() > limits::MESSAGE_BYTES {
             return Err(ChannelError::TooLarge(bytes.len()));
         }
-        if !channels.has_capacity_for(bytes.len() * 8) {
+        if !channels.may_take(bytes.len() * 8, reliable) {
             return Err(ChannelError::Full);
         }
         channels.send(id.index, Reliability::reliable_if(reliable), BitReader::new(bytes));

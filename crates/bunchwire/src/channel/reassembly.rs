@@ -24,6 +24,15 @@ impl Piece {
     }
 }
 
+/// The packet that brings a fragment.
+#[derive(Clone, Copy, Debug)]
+pub struct Carrier {
+    /// Its number.
+    pub number: u64,
+    /// No packet from this one on is missing.
+    pub unbroken_since: u64,
+}
+
 /// Why fragments will never make a message.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Break {
@@ -113,7 +122,7 @@ impl Reassembler {
         &mut self,
         header: BunchHeader,
         payload: BitReader<'_>,
-        packet: u64,
+        Carrier { number: packet, unbroken_since }: Carrier,
         most_bits: usize,
     ) -> Joined {
         let (first, last) = header.fragment.map_or((true, true), |it| (it.first, it.last));
@@ -124,8 +133,8 @@ impl Reassembler {
                 let loss = old.map(|old| (Break::Interrupted, old.bits.len()));
                 (Box::new(Piece { header, bits, packet }), loss)
             }
-            // Unreliable fragments have no numbers, so only their packets' can show a gap.
-            Some(message) if reliable || packet <= message.packet + 1 => (message, None),
+            // Unreliable fragments have no numbers, so any packet that is missing may have had one.
+            Some(message) if reliable || message.packet >= unbroken_since => (message, None),
             old => {
                 let bits = old.map_or(0, |old| old.bits.len()) + payload.len();
                 return Joined { whole: None, loss: Some((Break::Gap, bits)) };

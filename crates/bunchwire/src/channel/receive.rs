@@ -2,8 +2,9 @@
 
 use std::collections::BTreeMap;
 
+use super::bundle::messages_in;
 use super::life::Life;
-use super::reassembly::{Break, Joined, Reassembler, sequence_lead};
+use super::reassembly::{Break, Carrier, Joined, Reassembler, sequence_lead};
 use super::{CONTROL, ChannelIndex, Channels, DropReason, Fault, Inbox, Incoming};
 use crate::limits;
 use crate::wire::{BitReader, Bunch, BunchHeader, Side};
@@ -36,6 +37,11 @@ impl Unfinished {
     }
 
     #[inline]
+    fn contains(&self, index: ChannelIndex) -> bool {
+        self.cost > 0 && self.channels.contains_key(&index)
+    }
+
+    #[inline]
     pub fn forget(&mut self, index: ChannelIndex) {
         if self.cost > 0 {
             self.take(index);
@@ -47,7 +53,7 @@ impl Channels {
     /// Takes in a bunch of the accepted packet `packet`.
     pub(super) fn receive(
         &mut self,
-        packet: u64,
+        packet: Carrier,
         bunch: &Bunch<'_>,
         inbox: &mut Inbox,
     ) -> Result<(), Fault> {
@@ -68,7 +74,8 @@ impl Channels {
             _ => None,
         };
         match (refusal, ahead) {
-            (Some(reason), _) => inbox.push(Incoming::Dropped(index, reason)),
+            (Some(reason), _) => messages_in(&header, bunch.payload)
+                .for_each(|_| inbox.push(Incoming::Dropped(index, reason))),
             (None, None) => self.join(index, packet, header, bunch.payload, inbox)?,
             // The peer's goodbye waits for nothing that our own close made us drop.
             (None, Some(_)) if life == Life::Closing => {
@@ -78,7 +85,7 @@ impl Channels {
                 self.receive_in_order(index, packet, header, bunch.payload, inbox)?
             }
             (None, Some(ahead)) => self.unfinished.with(index, |it| {
-                it.hold(last.wrapping_add(ahead as u16), header, bunch.payload, packet)
+                it.hold(last.wrapping_add(ahead as u16), header, bunch.payload, packet.number)
             }),
         }
         if self.unfinished.cost > 0 && self.buffered() > self.cap {
@@ -124,7 +131,7 @@ impl Channels {
     fn receive_in_order(
         &mut self,
         index: ChannelIndex,
-        packet: u64,
+        packet: Carrier,
         header: BunchHeader,
         payload: BitReader<'_>,
         inbox: &mut Inbox,
@@ -150,7 +157,7 @@ impl Channels {
     fn join(
         &mut self,
         index: ChannelIndex,
-        packet: u64,
+        packet: Carrier,
         header: BunchHeader,
         payload: BitReader<'_>,
         inbox: &mut Inbox,
@@ -173,7 +180,8 @@ impl Channels {
             Some(Break::TooLarge) => {
                 return Err(Fault::Overflow("a message is over the size limit"));
             }
-            Some(_) if header.is_reliable() => {
+            // A reliable message that is interrupted was abandoned by its sender.
+            Some(Break::Gap) if header.is_reliable() => {
                 return Err(Fault::Protocol("fragments out of sequence"));
             }
             Some(Break::Gap) => inbox.push(Incoming::Dropped(index, DropReason::Incomplete)),
@@ -194,13 +202,15 @@ impl Channels {
         inbox: &mut Inbox,
     ) -> Result<(), Fault> {
         let origins = self.origins;
+        let ends_abandoned_open =
+            header.close.is_some() && header.is_reliable() && self.unfinished.contains(index);
         let channel = self.entry(index);
         match (channel.life, header.open) {
-            (Life::Awaited, true) => channel.life = Life::Accepted,
-            (Life::Awaited, false) if header.is_reliable() => {
+            (Life::Awaited, open) if open || ends_abandoned_open => channel.life = Life::Accepted,
+            (Life::Awaited, _) if header.is_reliable() => {
                 return Err(Fault::Protocol("a channel began without an open"));
             }
-            (Life::Awaited, false) => {
+            (Life::Awaited, _) => {
                 inbox.push(Incoming::Dropped(index, DropReason::NoActor));
                 return Ok(());
             }
@@ -210,13 +220,18 @@ impl Channels {
         if header.close.is_some() && index != CONTROL && channel.life != Life::Accepted {
             return Err(Fault::Protocol("only its opener may close a channel"));
         }
-        inbox.push_message(channel.kind, header, payload);
+        for message in messages_in(&header, payload) {
+            inbox.push_message(channel.kind, header, message?);
+        }
         if header.close.is_some() && index != CONTROL {
             let has_bunches = channel.unacknowledged > 0;
             channel.on_closed_by_peer(origins);
             self.unfinished.forget(index);
             // Sent any later, they would reach the index's next actor.
-            if has_bunches || self.queue.has_unreliable() {
+            if self.backlog.contains(index) {
+                self.backlog.discard(index);
+            }
+            if has_bunches || self.queue.has_ready() {
                 self.queue.discard(|label| label.index == index);
             }
         }

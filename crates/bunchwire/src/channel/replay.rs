@@ -61,7 +61,8 @@ impl Replay {
     /// Takes note of a packet that this side sent.
     pub fn sent(&mut self, datagram: &[u8]) -> Result<()> {
         let framing = self.connection.path.framing;
-        let packet = Packet::read(Datagram::read(framing, datagram)?.body)?;
+        let packet =
+            Packet::read_from(self.connection.side(), Datagram::read(framing, datagram)?.body)?;
         self.connection.count_as_sent();
         let channels = &mut self.connection.channels;
         for bunch in packet.bunches(framing.layout) {

@@ -4,27 +4,31 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
+use super::backlog::{Backlog, HEADER_BYTES, Load, Shares, Waiting};
 use super::bunches::{BOOKKEEPING_BYTES, Label};
+use super::framer::Framer;
 use super::life::{Channel, FirstSequences, Life, Progress, Purpose};
-use super::queue::Queue;
+use super::queue::{Queue, Start};
 use super::receive::Unfinished;
 use super::{
     CONTROL, ChannelIndex, ChannelKind, ChannelKinds, ChannelSet, ChannelState, Fault, Inbox,
     Incoming,
 };
 use crate::link::Path;
-use crate::wire::{BitReader, BitWriter, BunchHeader, CloseReason, Fragment, Side, WireLayout};
+use crate::wire::{BitReader, BitWriter, BunchHeader, CloseReason, Side, WireLayout};
 
 /// The largest payload that fits a packet beside the largest headers. It is whole bytes, as fragments must be.
 pub(super) const PAYLOAD_BITS: usize = 7200;
-/// The usual size of a reliable bunch's header.
-const HEADER_BYTES: usize = 8;
+/// So many large spawns, and as many large patches, take turns. More would only make each of them later.
+const LARGE_VALUES: usize = 4;
 
-/// A place among one channel's reliable bunches.
+/// A place among one channel's reliable messages.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Mark {
-    index: ChannelIndex,
-    sequence: u16,
+pub(crate) enum Mark {
+    /// The serial number of one that may be waiting.
+    Waiting(u64),
+    /// A sequence number at or after its last bunch's.
+    Sent(u16),
 }
 
 /// How a message is sent.
@@ -44,6 +48,16 @@ impl Reliability {
     pub fn reliable_if(reliable: bool) -> Self {
         if reliable { Self::Reliable } else { Self::Unreliable }
     }
+
+    #[inline]
+    fn purpose(self) -> Purpose {
+        match self {
+            Self::Unreliable => Purpose::Unreliable,
+            Self::Reliable => Purpose::Ordinary,
+            Self::Receipt => Purpose::Receipt,
+            Self::Opening | Self::OpeningExports => Purpose::Opening,
+        }
+    }
 }
 
 pub(crate) struct Channels {
@@ -57,6 +71,7 @@ pub(crate) struct Channels {
     pooled: ChannelSet,
     /// The lowest index of ours that has never been opened.
     unused: u16,
+    pub(super) backlog: Backlog,
     pub(super) queue: Queue,
     pub(super) unfinished: Unfinished,
     pub(super) cap: usize,
@@ -74,6 +89,7 @@ impl Channels {
             table: Vec::new(),
             pooled: ChannelSet::default(),
             unused: kinds.indices(side).start,
+            backlog: Backlog::default(),
             queue: Queue::default(),
             unfinished: Unfinished::default(),
             cap,
@@ -143,9 +159,9 @@ impl Channels {
         })
     }
 
-    /// Bytes that are queued, in flight, held or half joined.
+    /// Bytes that wait, or are in flight, held or half joined. Unreliable messages are shed, and do not count.
     pub fn buffered(&self) -> usize {
-        self.queue.cost() + self.unfinished.cost()
+        self.backlog.cost() + self.queue.cost() + self.unfinished.cost()
     }
 
     /// Whether `bits` more would leave the connection within its cap.
@@ -157,20 +173,74 @@ impl Channels {
 
     /// Whether a message that can wait or fail should be queued now. It leaves half the cap for those that cannot.
     #[inline]
-    pub fn has_capacity_for(&self, bits: usize) -> bool {
+    fn has_capacity_for(&self, bits: usize) -> bool {
         self.has_room_for(if self.is_drained() { bits } else { bits + self.cap * 4 })
+    }
+
+    /// The same for a call or a game's message. The peer has to hold the half of a large unreliable one.
+    pub fn may_take(&self, bits: usize, reliable: bool) -> bool {
+        match reliable {
+            true => self.has_capacity_for(bits),
+            false => self.backlog.unreliable_cost() + bits / 8 <= self.cap / 2,
+        }
     }
 
     /// Whether all that this end has sent is acknowledged. What it holds of the peer's may stay for
     /// ever, as half of an unreliable message does, so nothing may wait for that.
     #[inline]
     pub fn is_drained(&self) -> bool {
-        self.queue.is_empty()
+        self.queue.is_empty() && !self.backlog.has_reliable()
     }
 
-    /// Bytes that would go out now if the budget allowed, and bytes that wait for their turn.
-    pub fn unsent(&self) -> (usize, usize) {
-        (self.queue.ready_bytes(), self.queue.backlog_bytes())
+    /// The same, with no unreliable message waiting either.
+    pub fn is_settled(&self) -> bool {
+        self.queue.is_empty() && self.backlog.is_empty()
+    }
+
+    #[inline]
+    pub(super) fn has_unsent(&self) -> bool {
+        self.queue.has_unsent() || !self.backlog.is_empty()
+    }
+
+    /// Whether a spawn or patch of up to `bits` should be encoded in a flush with this `allowance`. Those that
+    /// are under way are few, so that they are not stale when they arrive, and the peer can hold their halves.
+    pub fn has_turn_for(&self, value: Reliability, bits: usize, allowance: usize) -> bool {
+        let [small_patches, large_patches, large_spawns] = self.backlog.values();
+        let is_patch = value == Reliability::Receipt;
+        let Load { count, bytes } = if is_patch { large_patches } else { large_spawns };
+        let joining = large_patches.bytes + large_spawns.bytes;
+        let has_large_turn = joining == 0
+            || ((count < LARGE_VALUES || bytes < allowance) && joining + bits / 8 <= self.cap / 2);
+        (!is_patch || small_patches.bytes < allowance)
+            && (!Self::is_large(bits) || has_large_turn)
+            && (self.is_drained() || self.has_capacity_for(bits))
+    }
+
+    /// The bytes of spawns, closes and all else that is encoded and has never been sent.
+    #[inline]
+    pub fn encoded_bytes(&self) -> usize {
+        self.queue.ready_bytes() + self.queue.close_bytes()
+    }
+
+    /// The bytes of reliable messages that wait on a channel, and whether its window is what holds them up.
+    pub fn waiting_on(&self, index: ChannelIndex) -> (usize, bool) {
+        (self.backlog.reliable_bytes_on(index), !self.table[usize::from(index)].has_window())
+    }
+
+    /// Whether some of a channel's spawn has yet to go.
+    #[inline]
+    pub fn holds_spawn(&self, index: ChannelIndex) -> bool {
+        self.backlog.has_reliable() && self.backlog.holds_opening(index)
+    }
+
+    /// How many unreliable messages have been shed.
+    pub fn shed(&self) -> u64 {
+        self.backlog.shed()
+    }
+
+    /// Adds some that never had a channel.
+    pub fn count_shed(&mut self, messages: u64) {
+        self.backlog.count_shed(messages);
     }
 
     /// Whether a message of `bits` needs several packets.
@@ -178,22 +248,33 @@ impl Channels {
         bits > PAYLOAD_BITS
     }
 
-    /// Marks the reliable bunches that a channel has sent so far.
-    pub fn mark(&self, index: ChannelIndex) -> Mark {
-        Mark { index, sequence: self.table[usize::from(index)].last_sent }
+    /// Marks the reliable messages so far.
+    pub fn mark(&self) -> Mark {
+        Mark::Waiting(self.backlog.last_serial())
     }
 
-    /// A test of whether all of those are acknowledged. Making it takes one pass over the window.
-    pub fn delivery_test(&self) -> impl Fn(Mark) -> bool {
+    /// Moves a channel's mark on if its messages have had their turns, and says whether they have.
+    pub fn advance_mark(&self, index: ChannelIndex, mark: &mut Mark) -> bool {
+        if matches!(*mark, Mark::Waiting(serial) if !self.backlog.holds(index, serial)) {
+            *mark = Mark::Sent(self.table[usize::from(index)].last_sent);
+        }
+        matches!(mark, Mark::Sent(_))
+    }
+
+    /// A test of whether all up to such a mark are acknowledged. Making it takes one pass over the window.
+    pub fn delivery_test(&self) -> impl Fn(ChannelIndex, Mark) -> bool {
         let age = |index: ChannelIndex, sequence: u16| {
             self.table[usize::from(index)].last_sent.wrapping_sub(sequence)
         };
         let mut oldest = FxHashMap::default();
-        for label in self.queue.leading_labels().filter(|label| label.is_reliable()) {
+        for label in self.queue.labels().filter(|label| label.is_reliable()) {
             let oldest = oldest.entry(label.index).or_insert(0);
             *oldest = age(label.index, label.sequence).max(*oldest);
         }
-        move |mark| oldest.get(&mark.index).is_none_or(|&it| it < age(mark.index, mark.sequence))
+        move |index, mark| match mark {
+            Mark::Waiting(_) => false,
+            Mark::Sent(sequence) => oldest.get(&index).is_none_or(|&it| it < age(index, sequence)),
+        }
     }
 
     /// Brings the entries of channels that are about to be used into the cache.
@@ -221,113 +302,116 @@ impl Channels {
         Some(index)
     }
 
-    /// Queues a message on a usable channel, in fragments if it is large.
+    /// Queues a message on a usable channel.
+    ///
+    /// A small control message needs no turn, and a small opening is made only once its turn has come.
     #[inline]
     pub fn send(&mut self, index: ChannelIndex, reliability: Reliability, payload: BitReader<'_>) {
-        self.enqueue(index, reliability, None, payload);
+        let (flags, purpose) = (self.accept(index, reliability), reliability.purpose());
+        let start = (index == CONTROL || purpose == Purpose::Opening).then_some(Start::Ready);
+        self.enqueue(start, flags, purpose, payload);
+    }
+
+    /// The same for a call, whose bits several connections may share. A player's own actors' are favoured.
+    pub fn send_call(
+        &mut self,
+        index: ChannelIndex,
+        call: Arc<BitWriter>,
+        reliable: bool,
+        is_own: bool,
+    ) {
+        let reliability = Reliability::reliable_if(reliable);
+        let flags = self.accept(index, reliability);
+        self.hold_back(flags, reliability.purpose(), call, is_own);
+    }
+
+    /// Sends a small unreliable message whose turn has come.
+    pub fn send_now(&mut self, index: ChannelIndex, payload: BitReader<'_>) {
+        let flags = self.accept(index, Reliability::Unreliable);
+        self.parts().1.push(Start::Ready, flags, Purpose::Unreliable, payload);
     }
 
     /// Queues the channel's last message. The index is free once it and all before it are acknowledged.
+    #[inline]
     pub fn close(&mut self, index: ChannelIndex, reason: CloseReason, payload: BitReader<'_>) {
-        self.enqueue(index, Reliability::Reliable, Some(reason), payload);
+        let flags =
+            BunchHeader { close: Some(reason), ..self.accept(index, Reliability::Reliable) };
+        self.enqueue(Some(Start::Closes), flags, Purpose::Ordinary, payload);
         self.entry(index).life = Life::Closing;
         self.unfinished.forget(index);
     }
 
+    /// Before a close, gives up the values that have yet to go. Says whether the spawn is among them,
+    /// which it is not if calls wait behind it and the close `keeps_calls`.
+    #[inline]
+    pub fn abandon_values(&mut self, index: ChannelIndex, keeps_calls: bool) -> bool {
+        let (backlog, mut framer) = self.parts();
+        !backlog.is_empty() && backlog.abandon(index, keeps_calls, &mut framer)
+    }
+
+    /// Counts a message as its channel's, and returns its flags.
+    #[inline(always)]
+    fn accept(&mut self, index: ChannelIndex, reliability: Reliability) -> BunchHeader {
+        let channel = &mut self.table[usize::from(index)];
+        debug_assert!(channel.can_send(), "channel {index} is {:?}", channel.life);
+        let (open, exports) =
+            (channel.life == Life::Opening(0), reliability == Reliability::OpeningExports);
+        channel.expect_acknowledgement(reliability.purpose());
+        BunchHeader { channel: index.into(), open, exports, ..BunchHeader::default() }
+    }
+
+    /// Encodes a message at once if it has a `start`, unless its size or its channel makes it wait.
     #[inline(always)]
     fn enqueue(
         &mut self,
-        index: ChannelIndex,
-        reliability: Reliability,
-        close: Option<CloseReason>,
+        start: Option<Start>,
+        flags: BunchHeader,
+        purpose: Purpose,
         payload: BitReader<'_>,
     ) {
-        if Self::is_large(payload.len()) {
-            self.enqueue_fragments(index, reliability, close, payload);
-        } else {
-            self.enqueue_bunch(index, reliability, close, None, payload);
+        let index = ChannelIndex(flags.channel as u16);
+        let must_wait = Self::is_large(payload.len())
+            || self.backlog.contains(index)
+            || !self.table[usize::from(index)].has_window();
+        match start.filter(|_| !must_wait) {
+            Some(start) => _ = self.parts().1.push(start, flags, purpose, payload),
+            None => self.hold_back(flags, purpose, Arc::new(payload.into()), index == CONTROL),
         }
     }
 
-    #[cold]
-    fn enqueue_fragments(
+    fn hold_back(
         &mut self,
-        index: ChannelIndex,
-        reliability: Reliability,
-        close: Option<CloseReason>,
-        payload: BitReader<'_>,
+        flags: BunchHeader,
+        purpose: Purpose,
+        payload: Arc<BitWriter>,
+        is_favoured: bool,
     ) {
-        for start in (0..payload.len()).step_by(PAYLOAD_BITS) {
-            let (first, last) = (start == 0, start + PAYLOAD_BITS >= payload.len());
-            let fragment = Some(Fragment { first, last, ends_custom_exports: false });
-            let part = payload.slice(start, PAYLOAD_BITS);
-            self.enqueue_bunch(index, reliability, close.filter(|_| last), fragment, part);
+        if purpose == Purpose::Unreliable && !self.may_take(payload.len(), false) {
+            return self.count_shed(1);
         }
+        self.backlog.push(Waiting::new(flags, purpose, payload), is_favoured);
     }
 
     #[inline(always)]
-    fn enqueue_bunch(
-        &mut self,
-        index: ChannelIndex,
-        reliability: Reliability,
-        close: Option<CloseReason>,
-        fragment: Option<Fragment>,
-        payload: BitReader<'_>,
-    ) {
-        let channel = &mut self.table[usize::from(index)];
-        debug_assert!(channel.can_send(), "channel {index} is {:?}", channel.life);
-        let purpose = match reliability {
-            Reliability::Unreliable => Purpose::Unreliable,
-            Reliability::Opening | Reliability::OpeningExports => Purpose::Opening,
-            Reliability::Receipt if fragment.is_none_or(|part| part.last) => Purpose::Receipt,
-            Reliability::Receipt | Reliability::Reliable => Purpose::Ordinary,
-        };
-        let header = BunchHeader {
-            channel: index.into(),
-            open: fragment.is_none_or(|part| part.first) && channel.life == Life::Opening(0),
-            close,
-            sequence: (purpose != Purpose::Unreliable).then(|| channel.on_queued(purpose)),
-            exports: reliability == Reliability::OpeningExports,
-            fragment,
-            ..BunchHeader::default()
-        };
-        let must_wait = header.sequence.is_some_and(|sequence| {
-            fragment.is_some() || self.queue.has_backlog(index) || !channel.admit(sequence)
-        });
-        let sequence = header.sequence.unwrap_or_default();
-        let label = Label { index, sequence, purpose, packet: 0, bits: 0 };
-        let (layout, name) = (self.layout, self.kinds.wire_name(channel.kind));
-        self.queue.push(
-            label,
-            must_wait,
-            #[inline(always)]
-            |out| {
-                header.write(layout, name, payload.len(), out);
-                out.append(payload);
-            },
-        );
+    fn parts(&mut self) -> (&mut Backlog, Framer<'_>) {
+        let Self { table, kinds, layout, queue, backlog, .. } = self;
+        (backlog, Framer { table, kinds, layout: *layout, queue })
     }
 
-    /// Gives each backlogged channel one turn.
+    /// About how many bytes of messages and resends could go now. It stops counting at `most`.
     #[inline]
-    pub(super) fn take_turns(&mut self) {
-        self.queue.take_turns(|label| self.table[usize::from(label.index)].admit(label.sequence));
-    }
-
-    #[inline]
-    pub(super) fn has_ready(&mut self) -> bool {
-        if !self.queue.has_ready() {
-            self.take_turns();
+    pub(super) fn message_bytes(&self, most: usize) -> Shares {
+        let mut bytes = Shares::default();
+        if !self.backlog.is_empty() {
+            bytes = self.backlog.wants(most, |index| self.table[usize::from(index)].has_window());
         }
-        self.queue.has_ready()
+        Shares { reliable: bytes.reliable + self.queue.lost_bytes(), ..bytes }
     }
 
-    /// Writes ready bunches into `packet`, while it is shorter than `enough` and they fit within `end`.
-    pub(super) fn write(&mut self, number: u64, packet: &mut BitWriter, enough: usize, end: usize) {
-        while packet.len() < enough
-            && self.has_ready()
-            && self.queue.write(number, packet, enough, end)
-        {}
+    /// Makes bunches of waiting messages until they have taken the `grants`, and returns what they took.
+    pub(super) fn serve(&mut self, grants: Shares) -> Shares {
+        let (backlog, mut framer) = self.parts();
+        backlog.serve(grants, &mut framer)
     }
 
     pub(super) fn on_notification(&mut self, packet: u64, delivered: bool, inbox: &mut Inbox) {
@@ -355,17 +439,18 @@ impl Channels {
         self.queue.on_notification(packet, delivered);
     }
 
-    /// Drops the unreliable bunches that a flush had no room for, so that none is sent stale.
-    pub(super) fn drop_unsent_unreliable(&mut self) {
-        if self.queue.has_unreliable() {
-            self.queue.discard(|label| !label.is_reliable());
-        }
-    }
-
     /// Gives up on every channel but the control channel.
     pub(super) fn abandon_all_but_control(&mut self) {
         self.queue.discard(|label| label.index != CONTROL);
+        for index in self.backlog.channels().into_iter().filter(|&index| index != CONTROL) {
+            self.backlog.discard(index);
+        }
         self.table.truncate(usize::from(CONTROL) + 1);
         self.unfinished = Unfinished::default();
+    }
+
+    #[cfg(feature = "testkit")]
+    pub fn check_invariants(&self) {
+        self.backlog.check_invariants();
     }
 }

@@ -106,7 +106,7 @@ impl Pair {
                     _ => {}
                 }
             }
-            end.connection.flush(now, &mut end.port, &mut NoFiller);
+            end.connection.flush(now, &mut end.port, &mut NoActors);
             for datagram in
                 Vec::from_iter(end.port.outbox.drain().map(|transmit| transmit.bytes.to_vec()))
             {
@@ -188,7 +188,7 @@ fn a_large_message_does_not_hold_up_other_channels() {
     let mut pair = Pair::new(1);
     let (large, small) = (pair.open(), pair.open());
     pair.settle();
-    pair.ends[0].connection.budget.set_cap(50_000);
+    pair.ends[0].connection.set_cap(50_000);
     pair.channels(0).send(large, Reliability::Reliable, BitReader::new(&vec![1; 200_000]));
     pair.step();
     pair.channels(0).send(small, Reliability::Reliable, BitReader::new(&[2]));

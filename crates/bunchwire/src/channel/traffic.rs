@@ -1,5 +1,7 @@
 //! The figures that a connection keeps.
 
+use crate::link::RateLimit;
+
 /// What has crossed one connection.
 #[derive(Clone, Copy, Debug, Default, PartialEq, serde::Serialize)]
 #[non_exhaustive]
@@ -20,12 +22,24 @@ pub struct Traffic {
     pub packets_malformed: u64,
     /// Reliable bunches sent again.
     pub bunches_resent: u64,
-    /// Bytes now queued, in flight, held or half joined.
+    /// Bytes of reliable data now queued, in flight, held or half joined.
     pub buffered_bytes: usize,
     /// The smoothed round trip in milliseconds, including the wait for the peer's next tick.
     pub round_trip_ms: Option<f64>,
     /// The recent share of packets lost, from 0 to 1.
     pub loss: f64,
-    /// The cap in force, in bytes a second. It falls while the path is congested.
+    /// The rate in force, in bytes a second. It is below the cap while the path is full.
     pub rate: Option<u32>,
+    /// What sets that rate.
+    pub rate_limit: RateLimit,
+    /// For how long each flush has had more to send than the rate allows. `None` if the last had not.
+    pub full_for_ms: Option<f64>,
+    /// Actors whose spawn waits.
+    pub waiting_spawns: usize,
+    /// Actors whose update the last flush had no room for.
+    pub waiting_updates: usize,
+    /// Bytes of reliable calls, messages and values that have yet to be sent.
+    pub waiting_bytes: usize,
+    /// Unreliable calls and messages that there was no room for.
+    pub messages_shed: u64,
 }

@@ -7,6 +7,7 @@
 //! call:      sub-object u1 · [NetGUID] · RPC gamma · arguments
 //! close:     [tag of a call · reliable calls heard, packed] · [a tear-off's update]
 //! removal:   NetGUID, with no tag. It both opens and closes its channel
+//!            or, as the close of a channel whose spawn was abandoned: tag of a spawn · NetGUID
 //!
 //! state bunch:  tick packed · for each update, by ascending channel: gap gamma · entry
 //! ```
@@ -48,7 +49,7 @@ pub(crate) enum ActorMessage {
     Call { sub_object: Option<ActorId> },
     /// With a `tick`, an entry follows.
     Close { reason: CloseReason, calls_heard: u32, tick: Option<u64> },
-    /// The client is to drop its dormant copy.
+    /// The channel has had no spawn, and the client is to drop any dormant copy.
     Removal { reason: CloseReason, actor: ActorId },
 }
 
@@ -81,6 +82,7 @@ impl ActorMessage {
         while tick.is_none() && !bits.is_empty() {
             match read_tag(bits)? {
                 Tag::Call if calls_heard == 0 => calls_heard = bits.read_packed()? as u32,
+                Tag::Spawn => return Ok(Self::Removal { reason, actor: read_guid(bits)? }),
                 Tag::Update => tick = Some(read_tick(newest, bits)?),
                 _ => return Err(Malformed("a close holds what it may not")),
             }
@@ -147,6 +149,10 @@ pub(crate) mod write {
         if calls_heard > 0 {
             tagged(Tag::Call, out).push_packed(calls_heard.into());
         }
+    }
+
+    pub fn abandoned_spawn(actor: ActorId, out: &mut BitWriter) {
+        tagged(Tag::Spawn, out).push_packed(actor.guid());
     }
 
     pub fn removal(actor: ActorId, out: &mut BitWriter) {

@@ -74,7 +74,7 @@ pub(super) fn calls_and_ends(world: &World, viewers: &mut Viewers) {
         let slot = Slot::of(call.target);
         viewers.for_audience(slot, *to, |viewer, key| {
             if viewer.subscription(key).is_in_view() && !viewer.party().is_hidden(store, slot) {
-                viewer.queue_call(root_of(store, slot), call.clone());
+                viewer.queue_call(root_of(store, slot), call.clone(), world.committed_at());
             }
         });
     }

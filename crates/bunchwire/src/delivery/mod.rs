@@ -4,12 +4,13 @@
 //!
 //! 1. [`Delivery::announce`] marks the tick's changes on the channels and subscriptions that they concern.
 //! 2. The replication driver says through [`Views`] what enters and leaves each view.
-//! 3. [`Delivery::send`] hands out the tick's calls and ends. Then each [`Viewer`], on any thread, opens
-//!    and closes channels until they match its subscriptions, and fills its packets from the [`Frame`].
+//! 3. [`Delivery::send`] hands out the tick's calls and ends. Then each connection's scheduler, on any
+//!    thread, gives its [`Viewer`] turns to open and close channels and to fill packets from the [`Frame`].
 
 mod announce;
 mod channels;
 mod encoder;
+mod outlook;
 mod subscribers;
 mod viewer;
 mod viewers;
@@ -95,6 +96,21 @@ impl Delivery {
         let pairs = connections
             .filter_map(|(id, connection)| Some((viewers.find(|it| it.id() == id)?, connection)));
         self.workers.flush(frame, pairs, port);
+    }
+
+    /// What of an actor waits to go to a viewer, and why.
+    pub fn explain_wait(
+        &self,
+        world: &World,
+        slot: Slot,
+        id: ViewerId,
+        connection: &Connection,
+    ) -> Option<String> {
+        let (subscribers, tick, now) =
+            (&self.viewers.subscribers, world.journal().tick(), world.committed_at());
+        let frame =
+            Frame { store: world.store(), players: world.players(), subscribers, tick, now };
+        viewer::waits::explain(&frame, &self.viewers[id], subscribers.find(slot, id)?, connection)
     }
 
     pub fn drain_troubles(&mut self) -> impl Iterator<Item = Trouble> {

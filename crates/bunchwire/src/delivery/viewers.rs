@@ -5,6 +5,7 @@ use std::ops::{Index, IndexMut};
 use super::subscribers::Subscribers;
 use super::viewer::{Holding, Subscription, SubscriptionKey, Viewer};
 use crate::channel::ChannelIndex;
+use crate::wire::WireLayout;
 use crate::world::rules::{self, Reason};
 use crate::world::{PlayerId, PlayerRecord, Seat, Slot, Store, World};
 
@@ -38,8 +39,14 @@ pub(crate) struct Viewers {
 }
 
 impl Viewers {
-    pub fn add(&mut self, id: ViewerId, state_channel: ChannelIndex, is_loading: bool) {
-        let mut viewer = Viewer::new(id, state_channel, is_loading);
+    pub fn add(
+        &mut self,
+        id: ViewerId,
+        state_channel: ChannelIndex,
+        layout: WireLayout,
+        is_loading: bool,
+    ) {
+        let mut viewer = Viewer::new(id, state_channel, layout, is_loading);
         viewer.set_tracing(self.is_traced);
         self.viewers.resize_with(self.viewers.len().max(id.index() + 1), || None);
         let old = self.viewers[id.index()].replace(viewer);

@@ -10,7 +10,7 @@ use rand::SeedableRng;
 
 use super::system_seed;
 use crate::channel::{
-    CONTROL, ChannelKind, ChannelKinds, Connection, Fault, Inbox, Incoming, NoFiller, Port,
+    CONTROL, ChannelKind, ChannelKinds, Connection, Fault, Inbox, Incoming, NoActors, Port,
     Reliability,
 };
 use crate::link::{DialError, Dialer, Mismatch, Path, Random};
@@ -239,7 +239,7 @@ impl ProbeRun<'_> {
     /// Flushes, and reads what comes into `inbox`.
     fn turn(&mut self, connection: &mut Connection, inbox: &mut Inbox) -> Result<(), Stop> {
         inbox.clear();
-        connection.flush(self.now(), &mut self.port, &mut NoFiller);
+        connection.flush(self.now(), &mut self.port, &mut NoActors);
         if let Some(datagram) = self.exchange()? {
             connection.receive(self.now(), self.server, &datagram, &mut self.port, inbox)?;
         }

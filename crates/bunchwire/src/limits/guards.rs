@@ -14,7 +14,7 @@ pub const UNACKNOWLEDGED_PACKETS: usize = 8000;
 pub const REORDERED_PACKETS: usize = 64;
 
 /// The longest wait for a missing packet. Everything behind it waits too.
-pub const REORDER_WAIT: Duration = Duration::from_millis(100);
+pub const REORDER_WAIT: Duration = Duration::from_millis(160);
 
 /// Reliable bunches in flight on one channel. Further ones wait their turn.
 pub const RELIABLE_WINDOW: usize = 256;

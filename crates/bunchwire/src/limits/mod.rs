@@ -21,6 +21,9 @@ pub const CLIENT_CHANNELS: usize = 16;
 /// Bytes of one RPC's arguments, or of one message on a game's own channel.
 pub const MESSAGE_BYTES: usize = 64 * 1024;
 
+/// How long an unreliable call or message waits for bandwidth, or for its actor's channel, before it is shed.
+pub const UNRELIABLE_WAIT: Duration = Duration::from_millis(100);
+
 /// Encoded bytes of all the text, bytes, lists and maps of one actor, which its spawn carries at once.
 pub const CONTENT_BYTES: usize = 1024 * 1024;
 

@@ -16,18 +16,17 @@ pub(crate) struct Notification {
     pub bytes: usize,
     pub has_bunches: bool,
     pub delivered: bool,
-    /// From sending to this notification, if the packet was the newest that the peer had.
-    pub round_trip: Option<Duration>,
+    pub sent: Duration,
 }
 
 /// How an arriving packet stands to those before it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Standing {
-    Next,
+    Next(u64),
     /// Ahead of a gap.
     Early(u64),
     /// Already reported as lost.
-    Late,
+    Late(u64),
     Duplicate,
 }
 
@@ -43,8 +42,12 @@ pub(crate) struct Acks {
     /// Packets without a notification, the oldest being `judged + 1`.
     in_flight: VecDeque<Sent>,
     judged: u64,
+    /// When that one was sent, if the peer's last report had it as delivered.
+    judged_was_sent: Option<Duration>,
     loaded_in_flight: usize,
     received: u64,
+    /// No packet from this one on has been skipped.
+    unbroken_since: u64,
     history: AckHistory,
     /// The newest report that the peer is known to have seen. History before it need not be sent.
     report_seen: u64,
@@ -57,8 +60,10 @@ impl Acks {
         Self {
             in_flight: VecDeque::new(),
             judged: before_first(side),
+            judged_was_sent: None,
             loaded_in_flight: 0,
             received,
+            unbroken_since: 0,
             history: AckHistory::default(),
             report_seen: received,
         }
@@ -72,6 +77,16 @@ impl Acks {
     /// The number of the newest packet accepted.
     pub fn received(&self) -> u64 {
         self.received
+    }
+
+    /// The first packet after the last that was skipped.
+    pub fn unbroken_since(&self) -> u64 {
+        self.unbroken_since
+    }
+
+    /// When the newest packet that the peer has reported on was sent.
+    pub fn newest_delivered(&self) -> Option<Duration> {
+        self.judged_was_sent
     }
 
     pub fn in_flight(&self) -> usize {
@@ -117,10 +132,10 @@ impl Acks {
     pub fn standing(&self, header: &PacketHeader) -> Standing {
         let number = expand(header.seq.into(), PacketHeader::NUMBER_BITS, self.received);
         match number.checked_sub(self.received + 1) {
-            Some(0) => Standing::Next,
+            Some(0) => Standing::Next(number),
             Some(_) => Standing::Early(number),
             None if self.history.delivered(self.received - number) => Standing::Duplicate,
-            None => Standing::Late,
+            None => Standing::Late(number),
         }
     }
 
@@ -134,12 +149,7 @@ impl Acks {
     }
 
     /// Takes in a plausible packet that is next or early, and returns how many it skipped.
-    pub fn accept(
-        &mut self,
-        now: Duration,
-        header: &PacketHeader,
-        mut judge: impl FnMut(Notification),
-    ) -> u64 {
+    pub fn accept(&mut self, header: &PacketHeader, mut judge: impl FnMut(Notification)) -> u64 {
         let number = expand(header.seq.into(), PacketHeader::NUMBER_BITS, self.received);
         let skipped = number - self.received - 1;
         for _ in 0..skipped.min(limits::PACKET_WINDOW as u64) {
@@ -147,6 +157,9 @@ impl Acks {
         }
         self.history.push(true);
         self.received = number;
+        if skipped > 0 {
+            self.unbroken_since = number;
+        }
 
         let acked = self.acked_by(header);
         for sent in self.in_flight.drain(..(acked - self.judged) as usize) {
@@ -155,14 +168,14 @@ impl Acks {
             if delivered {
                 self.report_seen = sent.reported;
             }
+            self.judged_was_sent = delivered.then_some(sent.at);
             self.loaded_in_flight -= usize::from(sent.has_bunches);
             judge(Notification {
                 packet: self.judged,
                 bytes: sent.bytes.into(),
                 has_bunches: sent.has_bunches,
                 delivered,
-                round_trip: (delivered && self.judged == acked)
-                    .then(|| now.saturating_sub(sent.at)),
+                sent: sent.at,
             });
         }
         skipped

@@ -1,6 +1,7 @@
 //! Packets between two ends: proving an address, sealing, numbering, and one notification for each.
 
 mod acks;
+mod budget;
 mod congestion;
 mod cookie;
 mod dialer;
@@ -12,6 +13,7 @@ mod outbox;
 #[cfg(feature = "internals")]
 mod outside;
 mod path;
+mod patience;
 mod quota;
 mod race;
 mod reorder;
@@ -21,9 +23,12 @@ mod seal;
 mod size_check;
 mod suspicion;
 mod tap;
+mod timing;
 
 pub(crate) use acks::{Acks, Notification, Standing};
-pub(crate) use congestion::{Budget, RoundTrip};
+pub(crate) use budget::Budget;
+pub(crate) use congestion::Congestion;
+pub use congestion::RateLimit;
 pub(crate) use dialer::{DialError, Dialer};
 pub(crate) use emulator::Emulator;
 pub(crate) use listener::{Arrival, Listener};
@@ -36,13 +41,14 @@ pub use outside::SealedDatagram;
 pub(crate) use path::Path;
 pub(crate) use quota::{Quota, host_of};
 pub(crate) use race::Race;
-pub(crate) use reorder::Reorder;
+pub(crate) use reorder::{EarlyPacket, Reorder};
 pub(crate) use restart::Restart;
 pub(crate) use size_check::SizeCheck;
 pub(crate) use suspicion::{SoftError, Suspicion};
 pub(crate) use tap::Tap;
 #[cfg(feature = "host")]
 pub(crate) use tap::{Recorder, Tapped};
+pub(crate) use timing::{DelaySample, PathClock};
 
 /// The source of all randomness in the core, seeded by the caller.
 pub(crate) type Random = rand::rngs::ChaCha20Rng;

@@ -3,7 +3,7 @@
 use super::copies::CopyKey;
 use super::copy::Presence;
 use super::{ClientEvent, Replica};
-use crate::channel::{Channels, Fault, Reliability};
+use crate::channel::{Channels, Fault};
 use crate::codec::{Call, CallError, Request};
 use crate::schema::{ActorId, ClampWarnings, Clamped, RpcInfo};
 use crate::wire::BitReader;
@@ -44,10 +44,10 @@ impl Replica {
         let route = self.copies[root].channel.zip(channels);
         let route = route.filter(|(index, channels)| channels.usable(*index).is_some());
         let (index, channels) = route.ok_or(CallError::NoChannel(actor))?;
-        if !channels.has_capacity_for(message.len()) {
+        if !channels.may_take(message.len(), request.info.reliable) {
             return Err(CallError::Full);
         }
-        channels.send(index, Reliability::reliable_if(request.info.reliable), message.reader());
+        channels.send_call(index, message.into(), request.info.reliable, true);
         if request.is_clamped {
             let warning =
                 self.calls.clamps.warning(schema, copy.class, actor, Clamped::Rpc(request.index));

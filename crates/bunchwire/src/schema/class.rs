@@ -35,6 +35,9 @@ pub struct Class {
     pub priority: f32,
     /// The most updates a second, or `None` for one on every tick.
     pub update_frequency: Option<f32>,
+    /// Beyond this distance from a player, an actor is updated for that player in every second tick;
+    /// beyond twice this in every fourth; and beyond four times this in every eighth. It needs a position.
+    pub full_rate_distance: Option<f32>,
 }
 
 impl Class {
@@ -48,6 +51,7 @@ impl Class {
             relevancy: Relevancy::Always,
             priority: 1.0,
             update_frequency: None,
+            full_rate_distance: None,
         }
     }
 
@@ -150,7 +154,9 @@ pub enum Relevancy {
 
 impl Relevancy {
     /// That of a derived class that has a position and asks for nothing else.
-    pub const NEARBY: Self = Self::Within(150.0);
+    pub const NEARBY: Self = Self::Within(Self::USUAL_DISTANCE);
+
+    pub(crate) const USUAL_DISTANCE: f32 = 150.0;
 }
 
 /// An RPC of a class.

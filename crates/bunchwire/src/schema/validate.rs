@@ -59,11 +59,17 @@ fn tuning(class: &Class) -> Result {
         ("cull distance", cull_distance),
         ("priority", Some(class.priority)),
         ("update frequency", class.update_frequency),
+        ("full-rate distance", class.full_rate_distance),
     ] {
         let Some(value) = value else { continue };
         let sound = value > 0.0 && value.is_finite();
         require!(sound, &class.name, "the {what} must be a positive number, not {value}");
     }
+    require!(
+        class.full_rate_distance.is_none() || class.position.is_some(),
+        &class.name,
+        "a full-rate distance needs a position: make a property the `position`"
+    );
     require!(
         cull_distance.is_none() || class.position.is_some(),
         &class.name,

@@ -103,7 +103,7 @@ pub struct Counters {
     pub datagrams_dropped: u64,
     /// Bunches that a channel's state did not allow. See [`DropReason`](crate::DropReason).
     pub bunches_dropped: u64,
-    /// Calls that were overtaken by a close or a change of owner, forged, or unreliable and over a limit.
+    /// Calls that were overtaken by a close or a change of owner, forged, or unreliable and shed or over a limit.
     pub calls_dropped: u64,
     /// Attempts to join that a server refused for their network version, handshake or envelope.
     pub versions_refused: u64,

@@ -44,11 +44,15 @@ pub(super) struct InFlight {
 struct Lane {
     /// `None` follows the conditions for all.
     conditions: Option<Conditions>,
+    /// The client whose queue it uses, if not its own.
+    shares_with: Option<Peer>,
     busy_until: Duration,
+    has_just_lost: bool,
     /// By time of arrival, and then by order of sending.
     in_flight: BTreeMap<(Duration, u64), InFlight>,
     held: Vec<InFlight>,
     bytes_sent: u64,
+    bytes_delivered: u64,
 }
 
 type Filter = Box<dyn FnMut(&Packet<'_>) -> Fate>;
@@ -76,19 +80,24 @@ pub struct Network {
     lanes: BTreeMap<(Direction, Peer), Lane>,
     /// Killed clients, whose last datagrams may still be on their way.
     orphans: Vec<Peer>,
+    /// Changes of conditions that are yet to come, in the order of their times.
+    schedule: Vec<(Duration, Peer, Conditions)>,
+    now: Duration,
     filter: Option<Filter>,
     count: u64,
     random: Xoshiro256PlusPlus,
 }
 
 impl Network {
-    pub(super) fn new(layout: WireLayout, seed: u64) -> Self {
+    pub(super) fn new(layout: WireLayout, now: Duration, seed: u64) -> Self {
         let random = Xoshiro256PlusPlus::seed_from_u64(seed);
         Self {
             layout,
             for_all: Conditions::CLEAN,
             lanes: BTreeMap::new(),
             orphans: Vec::new(),
+            schedule: Vec::new(),
+            now,
             filter: None,
             count: 0,
             random,
@@ -110,6 +119,21 @@ impl Network {
     /// Sets those of one direction of it.
     pub fn set_one_way(&mut self, peer: Peer, direction: Direction, conditions: Conditions) {
         self.lane(peer, direction).conditions = Some(conditions);
+    }
+
+    /// Sets those of a client's link, in both directions, once this much more time has passed.
+    pub fn set_link_after(&mut self, delay: Duration, peer: Peer, conditions: Conditions) {
+        let time = self.now + delay;
+        let at = self.schedule.partition_point(|&(other, ..)| other <= time);
+        self.schedule.insert(at, (time, peer, conditions));
+    }
+
+    /// Puts a client behind the bottleneck of another, so that they share its queue in each direction.
+    /// Give both the same [`bandwidth`](Conditions::bandwidth).
+    pub fn share_link(&mut self, peer: Peer, with: Peer) {
+        for direction in [Direction::ToServer, Direction::ToClient] {
+            self.lane(peer, direction).shares_with = Some(self.queue_owner(with, direction));
+        }
     }
 
     /// Has `filter` decide the fate of each datagram, in place of any earlier filter.
@@ -145,8 +169,9 @@ impl Network {
         (self.count - before) as usize
     }
 
-    /// Removes the filter and all faults, and releases what is held.
+    /// Removes the filter and all faults, present and to come, and releases what is held.
     pub fn heal(&mut self) {
+        self.schedule.clear();
         self.filter = None;
         self.set_all(Conditions::CLEAN);
         self.release();
@@ -155,6 +180,29 @@ impl Network {
     /// The bytes that have been sent one way on a client's link, lost ones included.
     pub fn bytes_sent(&self, peer: Peer, direction: Direction) -> u64 {
         self.lanes.get(&(direction, peer)).map_or(0, |lane| lane.bytes_sent)
+    }
+
+    /// Those of them that have arrived.
+    pub fn bytes_delivered(&self, peer: Peer, direction: Direction) -> u64 {
+        self.lanes.get(&(direction, peer)).map_or(0, |lane| lane.bytes_delivered)
+    }
+
+    /// How long the link needs to send all that is queued one way on it.
+    pub fn queue_delay(&self, peer: Peer, direction: Direction) -> Duration {
+        let lane = self.lanes.get(&(direction, self.queue_owner(peer, direction)));
+        lane.map_or(Duration::ZERO, |lane| lane.busy_until.saturating_sub(self.now))
+    }
+
+    fn queue_owner(&self, peer: Peer, direction: Direction) -> Peer {
+        self.lanes.get(&(direction, peer)).and_then(|lane| lane.shares_with).unwrap_or(peer)
+    }
+
+    pub(super) fn advance_to(&mut self, now: Duration) {
+        self.now = now;
+        while self.schedule.first().is_some_and(|&(time, ..)| time <= now) {
+            let (_, peer, conditions) = self.schedule.remove(0);
+            self.set_link(peer, conditions);
+        }
     }
 
     fn lane(&mut self, peer: Peer, direction: Direction) -> &mut Lane {
@@ -167,6 +215,7 @@ impl Network {
 
     pub(super) fn forget(&mut self, peer: Peer) {
         self.lanes.remove(&(Direction::ToClient, peer));
+        self.schedule.retain(|&(_, other, _)| other != peer);
         self.orphans.push(peer);
     }
 
@@ -202,15 +251,19 @@ impl Network {
             return;
         }
         if let Some(bandwidth) = conditions.bandwidth {
-            if lane.busy_until > now + Duration::from_secs(1) {
+            let busy_until =
+                &mut self.lane(self.queue_owner(peer, direction), direction).busy_until;
+            if *busy_until > now.saturating_add(conditions.buffer) {
                 return;
             }
-            lane.busy_until = lane.busy_until.max(now)
+            *busy_until = now.max(*busy_until)
                 + Duration::from_secs(transmit.bytes.len() as u64) / bandwidth.max(1);
-            arrival = arrival.max(lane.busy_until);
+            arrival = arrival.max(*busy_until);
         }
+        let lane = self.lanes.entry((direction, peer)).or_default();
         let mut happens = |chance: f64| self.random.random::<f64>() < chance;
-        if happens(conditions.loss) {
+        lane.has_just_lost = happens(conditions.chance_of_loss(lane.has_just_lost));
+        if lane.has_just_lost {
             return;
         }
         for _ in 0..1 + usize::from(happens(conditions.duplication)) {
@@ -233,6 +286,7 @@ impl Network {
         };
         for (_, lane) in self.lanes.range_mut(first..=last) {
             while let Some(next) = lane.in_flight.first_entry().filter(|next| next.key().0 <= now) {
+                lane.bytes_delivered += next.get().bytes.len() as u64;
                 arrived.push(next.remove());
             }
         }

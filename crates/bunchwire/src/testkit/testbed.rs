@@ -17,6 +17,7 @@ use crate::{
 
 /// How much virtual time a wait may take before it is a failure.
 const PATIENCE: Duration = Duration::from_secs(600);
+const START: Duration = Duration::from_secs(1000);
 
 /// One of a testbed's clients. Index the testbed with it to get the [`Client`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -72,7 +73,7 @@ impl Testbed {
         let server_key = SecretKey::from_bytes(random.random());
         Ok(Self {
             server: Server::new(&setup, server_key.clone(), random.random())?,
-            network: Network::new(setup.settings.wire_layout, random.random()),
+            network: Network::new(setup.settings.wire_layout, START, random.random()),
             tick: Duration::from_secs(1) / setup.settings.net_server_max_tick_rate,
             is_server_paused: false,
             keeps_events: true,
@@ -85,7 +86,7 @@ impl Testbed {
             on_server_event: None,
             on_client_event: None,
             arrived: Vec::new(),
-            now: Duration::from_secs(1000),
+            now: START,
             last_number: 0,
             random,
         })
@@ -249,6 +250,7 @@ impl Testbed {
         clock: impl Fn() -> Duration,
     ) -> [Duration; 2] {
         self.now += self.tick;
+        self.network.advance_to(self.now);
         let mut server_events = std::mem::take(&mut self.server_events);
         let (mut on_server, mut on_client) =
             (self.on_server_event.take(), self.on_client_event.take());
@@ -281,6 +283,7 @@ impl Testbed {
         mut client_frame: impl FnMut(Peer, &mut Client),
     ) {
         self.now += self.tick;
+        self.network.advance_to(self.now);
         self.run_server(&Duration::default, server_frame);
         self.run_clients(&Duration::default, |peer, client, _| client_frame(peer, client));
     }

@@ -131,7 +131,7 @@ pub struct BunchHeader {
     pub open: bool,
     /// It closes the channel.
     pub close: Option<CloseReason>,
-    /// Replication of the actor is paused.
+    /// In Unreal, replication of the actor is paused. In Bunchwire, the payload is several messages.
     pub paused: bool,
     /// The low ten bits of its place in the channel's reliable order; `None` if unreliable.
     pub sequence: Option<u16>,

@@ -22,10 +22,10 @@ impl AckHistory {
     }
 }
 
-/// The optional block that Unreal estimates jitter from.
+/// The optional block about its sender's time.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Timing {
-    /// Milliseconds, in ten bits.
+    /// Its clock in milliseconds, in ten bits.
     pub clock: u16,
     /// What it says of the sender's frame time.
     pub frame_time: FrameTime,
@@ -110,12 +110,15 @@ pub struct Packet<'a> {
 }
 
 impl<'a> Packet<'a> {
-    /// Decodes the header of a datagram's body, from either end.
-    pub fn read(body: BitReader<'a>) -> Result<Self> {
-        Self::read_from(Side::Client, body)
+    /// Decodes the header of a datagram's body as Bunchwire writes it: a frame-time flag has its byte.
+    #[inline]
+    pub fn read(mut body: BitReader<'a>) -> Result<Self> {
+        body.strip_stop_bit()?;
+        let bare = Self { header: PacketHeader::read(&mut body)?, body };
+        Ok(bare.with_frame_time().unwrap_or(bare))
     }
 
-    /// Decodes the header of a body whose sender is known.
+    /// The same for any implementation's packet, whose sender is known.
     ///
     /// Implementations differ on whether a client's frame-time flag has a byte behind it. So the
     /// reading with which the bunches end at the stop bit is taken, and `sender` settles a tie.

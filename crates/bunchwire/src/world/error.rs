@@ -41,8 +41,8 @@ pub enum WorldError {
     /// A number is not above zero, or not finite. This says what it was for.
     #[error("{0} must be above zero and finite")]
     NotPositive(&'static str),
-    /// A viewpoint has a coordinate that is infinite or NaN.
-    #[error("a viewpoint's coordinates must be finite")]
+    /// A viewpoint or view direction has a coordinate that is infinite or NaN.
+    #[error("the coordinates of a viewpoint or view direction must be finite")]
     NotFinite,
     /// The actor's class has no position.
     #[error("a cull distance needs a #[net(position)] property, which actor {0} lacks")]

@@ -58,6 +58,10 @@ pub(crate) struct PlayerRecord {
     /// Where its viewpoint was at the last commit.
     pub position: [f32; 3],
     pub viewpoint: Viewpoint,
+    /// Where the game says that it looks.
+    pub(super) view_direction: Option<[f32; 3]>,
+    /// The last move of its viewpoint.
+    pub(super) heading: [f32; 3],
     /// Sorted.
     pub groups: Vec<u32>,
     /// `None` while it is away.
@@ -66,6 +70,14 @@ pub(crate) struct PlayerRecord {
     pub(super) pawn: Option<ActorId>,
     /// The game has been told that it lacks a pawn, and it has not had one, joined or travelled since.
     pub(super) is_need_known: bool,
+}
+
+impl PlayerRecord {
+    /// Which way it looks, at any length. Zero means all round.
+    #[inline]
+    pub fn facing(&self) -> [f32; 3] {
+        self.view_direction.unwrap_or(self.heading)
+    }
 }
 
 #[derive(Default)]
@@ -107,6 +119,8 @@ impl Players {
             id,
             position: [0.0; 3],
             viewpoint: Viewpoint::Pawn,
+            view_direction: None,
+            heading: [0.0; 3],
             groups: Vec::new(),
             party: None,
             controller,

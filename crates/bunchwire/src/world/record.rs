@@ -55,7 +55,7 @@ pub(crate) struct Record {
     cell: u32,
     /// Where it was at the last commit, relative to the actor that it is attached to.
     pub position: [f32; 3],
-    pub priority: f32,
+    pub(super) priority: f32,
     /// The player at the top of its chain of owners.
     pub player: Option<PlayerId>,
     pub relevancy: Relevancy,
@@ -84,6 +84,8 @@ pub(crate) struct Extras {
     pub(super) hidden_from: BTreeSet<PlayerId>,
     /// The per-player properties that each player may see.
     pub(super) revealed: BTreeMap<PlayerId, u64>,
+    /// The players for whom it has another priority than its own.
+    pub(super) priorities: BTreeMap<PlayerId, f32>,
     /// The custom conditions that are off.
     pub(super) switched_off: u64,
     pub(super) dormancy: Dormancy,
@@ -110,6 +112,7 @@ impl Extras {
         reattached_at: 0,
         hidden_from: BTreeSet::new(),
         revealed: BTreeMap::new(),
+        priorities: BTreeMap::new(),
         switched_off: 0,
         dormancy: Dormancy::Awake,
         has_slept: false,
@@ -171,6 +174,17 @@ impl Record {
     pub(super) fn set_update_frequency(&mut self, frequency: Option<f32>) {
         let interval = |it: f32| Duration::try_from_secs_f32(it.recip()).unwrap_or(Duration::MAX);
         self.extras_mut().update_interval = frequency.map_or(Duration::ZERO, interval);
+    }
+
+    #[inline]
+    pub fn priority_for(&self, player: PlayerId) -> f32 {
+        *self.extras.as_ref().and_then(|it| it.priorities.get(&player)).unwrap_or(&self.priority)
+    }
+
+    /// The size of all its text, bytes, lists and maps.
+    #[inline]
+    pub fn content_bits(&self) -> usize {
+        self.contents.as_ref().map_or(0, |contents| contents.bits())
     }
 
     /// Whether the game can reach it.

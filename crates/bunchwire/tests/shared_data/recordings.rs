@@ -91,7 +91,8 @@ fn every_datagram_encodes_back_to_the_same_bytes() {
             let encoded = handshake(layout, line)
                 .map(|message| message.to_datagram(layout.into(), datagram.prefix));
             let encoded = encoded.unwrap_or_else(|| {
-                let (packet, mut out) = (Packet::read(datagram.body).unwrap(), BitWriter::new());
+                let (packet, mut out) =
+                    (Packet::read_from(Side::Client, datagram.body).unwrap(), BitWriter::new());
                 datagram.prefix.write(layout.into(), &mut out);
                 packet.header.write(&mut out);
                 packet.bunches(layout).for_each(|bunch| bunch.unwrap().write(layout, &mut out));
@@ -143,8 +144,11 @@ fn every_bunch_decodes_to_the_fields_that_its_sender_was_given() {
                 own().filter(|line| line.is("datagram") && handshake(layout, line).is_none())
             {
                 let bytes = line.bytes("hex");
-                let packet =
-                    Packet::read(Datagram::read(layout.into(), &bytes).unwrap().body).unwrap();
+                let packet = Packet::read_from(
+                    Side::Client,
+                    Datagram::read(layout.into(), &bytes).unwrap().body,
+                )
+                .unwrap();
                 for bunch in packet.bunches(layout).map(Result::unwrap) {
                     let decoded = (bunch.header, bunch.payload.len(), bunch.payload.to_vec());
                     let is_same = |send: &&Line| {

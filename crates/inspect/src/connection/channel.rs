@@ -3,6 +3,7 @@
 use bunchwire::EndReason;
 use bunchwire::internals::guards::RELIABLE_WINDOW;
 use bunchwire::internals::wire::{BitReader, Bunch, BunchHeader, CloseReason, Side, WireLayout};
+use bunchwire::internals::{Carrier, messages_in};
 
 use super::stream::{Order, Stream};
 use super::way::{Arrival, Cargo, on_wire};
@@ -24,6 +25,8 @@ pub(super) struct Context<'a, 'l> {
     pub arrival: Arrival,
     /// See [`Way::last_hole`](super::way::Way::last_hole).
     pub last_hole: u64,
+    /// See [`Way::unbroken_since`](super::way::Way::unbroken_since).
+    pub unbroken_since: u64,
     /// The number of the newest packet that went the other way.
     pub peers_packet: u64,
     /// The number before each direction's first reliable bunch, if the capture has the handshake.
@@ -212,11 +215,23 @@ impl Channel {
         packet: u64,
         context: &mut Context<'_, '_>,
     ) {
+        let stream = &mut self.streams[context.place.from];
+        let begins = header.is_reliable() && header.fragment.is_none_or(|it| it.first);
+        if begins && context.reader.is_bunchwire() {
+            // Its sender leaves off a message that a close has made pointless.
+            let closed = header.close.map_or(0, |_| stream.abandon(false));
+            context.ledger.report.bits.unread += stream.abandon(true) + closed;
+        }
         if header.fragment.is_none() {
             return self.deliver(header, payload, packet, context);
         }
-        let mut discarded = 0;
-        let whole = self.streams[context.place.from].join(header, payload, packet, &mut discarded);
+        // A late packet continues only what came just before it.
+        let unbroken_since = match context.arrival {
+            Arrival::Newest => context.unbroken_since,
+            _ => packet.saturating_sub(1),
+        };
+        let (carrier, mut discarded) = (Carrier { number: packet, unbroken_since }, 0);
+        let whole = stream.join(header, payload, carrier, &mut discarded);
         discard(discarded, context.ledger);
         if let Some(whole) = whole {
             self.deliver(whole.header, whole.bits.reader(), packet, context);
@@ -240,11 +255,16 @@ impl Channel {
         if is_first {
             occupant.stage = Stage::Introduced;
         }
-        let message = Message { place, life: occupant.life, layout, header, payload, is_first };
-        let cargo = &mut *context.cargo;
-        context
-            .reader
-            .read(&message, context.ledger, |life| cargo.push(Cargo { life, sequence: None }));
+        let (life, mut lengths) = (occupant.life, payload.len());
+        let header =
+            BunchHeader { paused: header.paused && context.reader.is_bunchwire(), ..header };
+        for payload in messages_in(&header, payload).map_while(Result::ok) {
+            let message = Message { place, life, layout, header, payload, is_first };
+            let on_entry = |life| context.cargo.push(Cargo { life, sequence: None });
+            context.reader.read(&message, context.ledger, on_entry);
+            lengths -= payload.len();
+        }
+        context.ledger.report.bits.bunch_headers += lengths as u64;
         if let Some(reason) = header.close {
             occupant.close(place, reason, context.ledger);
             self.past[place.from] = packet;

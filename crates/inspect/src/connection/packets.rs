@@ -51,6 +51,10 @@ impl Tracker {
         self.layout.is_some()
     }
 
+    pub fn is_bunchwire(&self) -> bool {
+        self.reader.is_bunchwire()
+    }
+
     /// Whether both numbers in a header are close to this connection's.
     pub fn continues(&self, from: Side, header: &PacketHeader) -> bool {
         [(from, header.seq), (from.peer(), header.ack)].into_iter().all(|(side, number)| {
@@ -167,6 +171,7 @@ impl Tracker {
             packet,
             arrival,
             last_hole: self.ways[place.from].last_hole,
+            unbroken_since: self.ways[place.from].unbroken_since,
             peers_packet: self.ways[place.from.peer()].newest.unwrap_or(0),
             origins: self.origins,
             reader: &mut self.reader,

@@ -112,6 +112,9 @@ impl Connections {
     pub fn receive(&mut self, route: &mut Route, datagram: &Datagram<'_>, ledger: &mut Ledger<'_>) {
         (ledger.time, ledger.frame) = (datagram.time, datagram.frame);
         let (from, bytes) = (route.sender(datagram), &*datagram.bytes);
+        let current = route.current.filter(|_| route.dialing.is_none());
+        route.format.is_bunchwire =
+            current.map_or(self.observer.is_some(), |it| self.trackers[it].is_bunchwire());
         match route.format.read(bytes, from) {
             Ok(Framed::Handshake(handshake)) => {
                 let connection = self.for_handshake(route, &handshake, ledger);

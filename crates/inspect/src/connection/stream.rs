@@ -4,7 +4,7 @@
 
 use bunchwire::internals::guards::RELIABLE_WINDOW;
 use bunchwire::internals::wire::{BitReader, BunchHeader};
-use bunchwire::internals::{Piece, Reassembler, sequence_lead};
+use bunchwire::internals::{Carrier, Piece, Reassembler, sequence_lead};
 use bunchwire::limits::CONTENT_BYTES;
 
 const MESSAGE_BITS: usize = 8 * 2 * CONTENT_BYTES;
@@ -77,8 +77,7 @@ impl Stream {
             (self.last?, last_hole > self.last_packet || self.waiting.held() > RELIABLE_WINDOW);
         let first = self.waiting.first_after(last)?;
         if first != last.wrapping_add(1) {
-            let broken = is_hopeless.then(|| self.waiting.abandon(true))?;
-            *discarded += broken.map_or(0, |message| message.bits.len() as u64);
+            *discarded += is_hopeless.then(|| self.abandon(true))?;
         }
         let piece = self.waiting.release(first)?;
         (self.last, self.last_packet) = (Some(first), piece.packet);
@@ -90,12 +89,17 @@ impl Stream {
         &mut self,
         header: BunchHeader,
         payload: BitReader<'_>,
-        packet: u64,
+        carrier: Carrier,
         discarded: &mut u64,
     ) -> Option<Piece> {
-        let joined = self.waiting.join(header, payload, packet, MESSAGE_BITS);
+        let joined = self.waiting.join(header, payload, carrier, MESSAGE_BITS);
         *discarded += joined.loss.map_or(0, |(_, bits)| bits as u64);
         joined.whole
+    }
+
+    /// Forgets the message that is being joined, and returns its bits.
+    pub fn abandon(&mut self, reliable: bool) -> u64 {
+        self.waiting.abandon(reliable).map_or(0, |message| message.bits.len() as u64)
     }
 
     /// The bits that it holds and has not passed on.

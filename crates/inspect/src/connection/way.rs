@@ -57,6 +57,8 @@ pub(super) struct Way {
     awaited: VecDeque<Sent>,
     /// The newest packet that arrived and that the capture lacks. What it carried will not come again.
     pub last_hole: u64,
+    /// From this packet to `newest`, all came in their order.
+    pub unbroken_since: u64,
     acks: u32,
     pub footprint: usize,
 }
@@ -95,6 +97,9 @@ impl Way {
         (0..skipped.min(WINDOW)).for_each(|_| self.seen.push(false));
         self.seen.push(true);
         self.newest = Some(number);
+        if skipped > 0 {
+            self.unbroken_since = number;
+        }
         (traffic.packets, traffic.missing) = (traffic.packets + 1, traffic.missing + skipped);
         (number, Arrival::Newest)
     }

@@ -81,7 +81,7 @@ impl Native {
                 ledger.life(message.life).actor = Some(actor.guid());
                 ledger.spend(place, Part::Framing, bits.len());
                 ledger.tell(place, EventKind::Message, bits.len(), &|| {
-                    Detail::new(format!("remove the dormant copy of {actor}"))
+                    Detail::new(format!("remove any copy of {actor}"))
                 });
             }
             (Ok(Observation::Close(heard)), _) => {

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use super::{Connection, PACKET_BITS, Port};
 use crate::channel::CONTROL;
+use crate::channel::backlog::Shares;
 use crate::limits;
 use crate::wire::{BitWriter, BunchHeader, ChannelName, CloseReason};
 
@@ -103,19 +104,20 @@ impl Connection {
     /// The bytes that the close gave up on. `None` while it still waits for a game's data.
     pub fn undelivered_bytes(&self) -> Option<usize> {
         let waits = matches!(self.phase, GoodbyePhase::Flushing(Flushing { wait: Some(_), .. }));
-        (!waits || self.unacknowledged().next().is_none()).then_some(self.abandoned)
+        (!waits || self.unacknowledged_bytes().is_none()).then_some(self.abandoned)
     }
 
-    /// The bits of each reliable bunch that has yet to arrive, other than the session's own.
-    fn unacknowledged(&self) -> impl Iterator<Item = usize> {
-        let labels = self.channels.queue.labels();
+    /// The reliable data that has yet to arrive, other than the session's own, if there is any.
+    fn unacknowledged_bytes(&self) -> Option<usize> {
+        let (labels, backlog) = (self.channels.queue.labels(), &self.channels.backlog);
         let theirs = labels.filter(|label| label.index != CONTROL && label.is_reliable());
-        theirs.map(|label| label.bits.into())
+        let sent = theirs.map(|label| usize::from(label.bits)).sum::<usize>().div_ceil(8);
+        Some(sent + backlog.reliable_bytes_beside(CONTROL)).filter(|&bytes| bytes > 0)
     }
 
     fn stop_flushing(&mut self) {
         if let GoodbyePhase::Flushing(Flushing { wait: Some(_), .. }) = self.phase {
-            self.abandoned += self.unacknowledged().sum::<usize>().div_ceil(8);
+            self.abandoned += self.unacknowledged_bytes().unwrap_or(0);
         }
     }
 
@@ -129,7 +131,7 @@ impl Connection {
             _ if self.confirmed_soft_error(now).is_some() => self.abort(),
             GoodbyePhase::Flushing(_) if self.channels.usable(CONTROL).is_none() => self.abort(),
             GoodbyePhase::Flushing(flushing)
-                if self.channels.is_drained() || flushing.is_overdue(now) =>
+                if self.channels.is_settled() || flushing.is_overdue(now) =>
             {
                 self.start_parting(now)
             }
@@ -160,7 +162,7 @@ impl Connection {
         if parting.first_packet != self.acks.next() && now < self.last_sent + GOODBYE_INTERVAL {
             return;
         }
-        if let Some(goodbye) = &parting.alone {
+        if let Some(goodbye) = parting.alone.clone() {
             self.begin_packet(now, port);
             let header =
                 BunchHeader { close: Some(CloseReason::Destroyed), ..BunchHeader::default() };
@@ -171,15 +173,19 @@ impl Connection {
             return;
         }
         self.channels.queue.resend_all();
+        let most = GOODBYE_PACKETS * limits::PACKET_BYTES;
+        self.channels.queue.release_lost(usize::MAX);
+        self.channels.serve(Shares { reliable: most, unreliable: 0 });
+        self.channels.queue.release_closes(most);
         let mut packets = 0;
-        while packets < GOODBYE_PACKETS && self.channels.has_ready() {
+        while packets < GOODBYE_PACKETS && self.channels.queue.has_ready() {
             self.begin_packet(now, port);
-            self.channels.write(self.acks.next(), &mut port.packet, PACKET_BITS, PACKET_BITS);
+            self.channels.queue.write(self.acks.next(), &mut port.packet, PACKET_BITS, PACKET_BITS);
             self.send_packet(now, port, true);
             packets += 1;
         }
         if let GoodbyePhase::Parting(parting) = &mut self.phase {
-            parting.round = (self.channels.unsent() == (0, 0)).then_some(packets);
+            parting.round = (!self.channels.has_unsent()).then_some(packets);
         }
     }
 }

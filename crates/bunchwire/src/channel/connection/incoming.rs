@@ -5,9 +5,10 @@ use std::time::Duration;
 
 use super::probes::is_padding;
 use super::{Connection, GoodbyePhase, Port};
+use crate::channel::reassembly::Carrier;
 use crate::channel::{CONTROL, Fault, Inbox};
-use crate::link::{Notification, Standing};
-use crate::wire::{Datagram, Malformed, Packet};
+use crate::link::{EarlyPacket, Notification, Standing};
+use crate::wire::{Datagram, Malformed, Packet, Side};
 
 impl Connection {
     /// Reads a datagram, and says whether it was well formed and authentic.
@@ -37,16 +38,20 @@ impl Connection {
             self.traffic.packets_malformed += 1;
             return Ok(false);
         };
+        let received = self.acks.received();
         match self.acks.standing(&packet.header) {
-            Standing::Next => self.accept(now, &packet, inbox)?,
+            Standing::Next(number) => {
+                self.reorder.on_arrival(now, number, received);
+                self.accept(now, now, &packet, inbox)?
+            }
             Standing::Early(number) if self.acks.is_plausible(&packet.header) => {
-                self.reorder.hold(now, number, datagram)
+                self.reorder.hold(now, number, received, datagram)
             }
             Standing::Early(_) => self.traffic.packets_malformed += 1,
             Standing::Duplicate => self.traffic.packets_late += 1,
-            Standing::Late => {
+            Standing::Late(number) => {
                 self.traffic.packets_late += 1;
-                self.reorder.on_late(now);
+                self.reorder.on_arrival(now, number, received);
             }
         }
         self.accept_ready(now, inbox).map(|()| true)
@@ -58,19 +63,28 @@ impl Connection {
 
     /// Gives up on missing packets that have been awaited long enough. Call it once all waiting datagrams are read.
     pub fn skip_overdue(&mut self, now: Duration, inbox: &mut Inbox) -> Result<(), Fault> {
-        while let Some(datagram) = self.reorder.pop_overdue(now) {
-            self.accept(now, &self.decode(&datagram)?, inbox)?;
-            self.reorder.recycle(datagram);
+        while let Some(early) = self.reorder.pop_overdue(now) {
+            self.accept_early(now, early, inbox)?;
             self.accept_ready(now, inbox)?;
         }
         Ok(())
     }
 
     fn accept_ready(&mut self, now: Duration, inbox: &mut Inbox) -> Result<(), Fault> {
-        while let Some(datagram) = self.reorder.pop_ready(now, self.acks.received()) {
-            self.accept(now, &self.decode(&datagram)?, inbox)?;
-            self.reorder.recycle(datagram);
+        while let Some(early) = self.reorder.pop_ready(self.acks.received()) {
+            self.accept_early(now, early, inbox)?;
         }
+        Ok(())
+    }
+
+    fn accept_early(
+        &mut self,
+        now: Duration,
+        early: EarlyPacket,
+        inbox: &mut Inbox,
+    ) -> Result<(), Fault> {
+        self.accept(now, early.arrived, &self.decode(&early.datagram)?, inbox)?;
+        self.reorder.recycle(early);
         Ok(())
     }
 
@@ -79,17 +93,20 @@ impl Connection {
         if datagram.prefix.handshake {
             return Err(Malformed("a handshake inside a connection"));
         }
-        let packet = Packet::read_from(self.channels.side.peer(), datagram.body)?;
-        // Anyone can damage a plain datagram, so bad framing drops it whole and blames nobody.
-        if self.path.peer_key().is_none() {
-            packet.bunches(self.path.framing.layout).try_for_each(|bunch| bunch.map(drop))?;
+        if self.path.peer_key().is_some() {
+            return Packet::read(datagram.body);
         }
+        // Both our ends write the timing block as Unreal's server does.
+        let packet = Packet::read_from(Side::Server, datagram.body)?;
+        // Anyone can damage a plain datagram, so bad framing drops it whole and blames nobody.
+        packet.bunches(self.path.framing.layout).try_for_each(|bunch| bunch.map(drop))?;
         Ok(packet)
     }
 
     fn accept(
         &mut self,
         now: Duration,
+        arrived: Duration,
         packet: &Packet<'_>,
         inbox: &mut Inbox,
     ) -> Result<(), Fault> {
@@ -97,13 +114,14 @@ impl Connection {
             self.traffic.packets_malformed += 1;
             return Ok(());
         }
-        let skipped = self.acks.accept(now, &packet.header, |notification| {
-            let Notification { packet, bytes, has_bunches, delivered, round_trip } = notification;
+        let skipped = self.acks.accept(&packet.header, |notification| {
+            let Notification { packet, bytes, has_bunches, delivered, sent } = notification;
+            self.congestion.on_notification(now, sent, bytes + self.path.overhead(), delivered);
             self.size_check.on_notification(now, bytes, delivered);
             if !has_bunches {
                 return;
             }
-            self.round_trip.on_notification(now, delivered, round_trip);
+            self.traffic.loss += (f64::from(u8::from(!delivered)) - self.traffic.loss) / 64.0;
             self.traffic.packets_lost += u64::from(!delivered);
             match &mut self.phase {
                 GoodbyePhase::Parting(parting) if packet >= parting.first_packet => {
@@ -117,11 +135,17 @@ impl Connection {
             }
             self.channels.on_notification(packet, delivered, inbox);
         });
+        if let Some((timing, sent)) = packet.header.timing.zip(self.acks.newest_delivered()) {
+            let sample = self.clock.read(now, sent, timing);
+            self.congestion.on_delay(now, sample, self.clock.round_trip().unwrap_or_default());
+        }
         self.suspicion.take_if(|suspicion| self.acks.has_notification(suspicion.packet));
-        self.last_received = now;
+        (self.last_received, self.newest_arrived) = (now, Some(arrived));
         self.traffic.packets_received += 1;
         // A gap is reported at once too, since the peer is waiting to resend.
         self.owes_ack |= !packet.is_empty() || skipped > 0;
+        let carrier =
+            Carrier { number: self.acks.received(), unbroken_since: self.acks.unbroken_since() };
         for bunch in packet.bunches(self.path.framing.layout) {
             let bunch = bunch?;
             let is_wanted = match bunch.header.channel == u32::from(CONTROL) {
@@ -129,7 +153,7 @@ impl Connection {
                 false => matches!(self.phase, GoodbyePhase::Open | GoodbyePhase::Flushing(_)),
             };
             if is_wanted {
-                self.channels.receive(self.acks.received(), &bunch, inbox)?;
+                self.channels.receive(carrier, &bunch, inbox)?;
             }
         }
         Ok(())

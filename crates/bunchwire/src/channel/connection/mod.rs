@@ -8,15 +8,17 @@ mod probes;
 use std::sync::Arc;
 use std::time::Duration;
 
-pub(crate) use outgoing::{Filler, NoFiller};
 #[cfg(any(feature = "testkit", feature = "internals"))]
 pub use probes::is_padding;
 
 use self::goodbye::GoodbyePhase;
+use super::scheduler::Scheduler;
 use super::{ChannelKinds, Channels, Traffic};
 use crate::config::Settings;
 use crate::limits;
-use crate::link::{Acks, Budget, Outbox, Path, Reorder, RoundTrip, SizeCheck, Suspicion, Tap};
+use crate::link::{
+    Acks, Budget, Congestion, Outbox, Path, PathClock, Reorder, SizeCheck, Suspicion, Tap,
+};
 use crate::wire::{BitWriter, Side};
 
 const STOP_BITS: usize = 2;
@@ -35,15 +37,19 @@ pub(crate) struct Port {
 pub(crate) struct Connection {
     pub path: Path,
     pub channels: Channels,
-    pub budget: Budget,
+    scheduler: Scheduler,
+    budget: Budget,
+    congestion: Congestion,
     phase: GoodbyePhase,
     acks: Acks,
     reorder: Reorder,
-    round_trip: RoundTrip,
+    clock: PathClock,
     suspicion: Option<Suspicion>,
     size_check: SizeCheck,
     last_ping: Duration,
     last_received: Duration,
+    /// When the newest packet that is accepted came, which is earlier if it was held.
+    newest_arrived: Option<Duration>,
     last_sent: Duration,
     owes_ack: bool,
     keep_alive: Duration,
@@ -65,15 +71,18 @@ impl Connection {
         let timeout = settings.connection_timeout.max(settings.initial_connect_timeout);
         Self {
             channels: Channels::new(side, kinds, &path, settings.max_buffered_bytes),
+            scheduler: Scheduler::default(),
             budget: Budget::default(),
+            congestion: Congestion::default(),
             phase: GoodbyePhase::Open,
             acks: Acks::new(&path.cookie, side),
             reorder: Reorder::default(),
-            round_trip: RoundTrip::default(),
+            clock: PathClock::default(),
             suspicion: None,
             size_check: SizeCheck::default(),
             last_ping: now,
             last_received: now,
+            newest_arrived: None,
             last_sent: now,
             owes_ack: false,
             keep_alive: settings.keep_alive_time,
@@ -88,13 +97,26 @@ impl Connection {
         self.channels.side
     }
 
+    /// Caps the rate at so many bytes a second, where 0 means no cap.
+    pub fn set_cap(&mut self, cap: u32) {
+        self.congestion.set_cap(cap);
+    }
+
     pub fn traffic(&self) -> Traffic {
+        let millis = |time: Duration| time.as_micros() as f64 / 1000.0;
+        let ((rate, rate_limit), unsent) = (self.congestion.limit(), self.scheduler.unsent());
         Traffic {
-            bunches_resent: self.channels.queue.resends,
+            bunches_resent: self.channels.queue.resends(),
             buffered_bytes: self.channels.buffered(),
-            round_trip_ms: self.round_trip.smoothed.map(|time| time.as_micros() as f64 / 1000.0),
-            loss: self.round_trip.loss,
-            rate: self.budget.rate(),
+            round_trip_ms: self.clock.round_trip().map(millis),
+            rate,
+            rate_limit,
+            full_for_ms: unsent.full.map(|(since, last)| millis(last - since)),
+            waiting_spawns: unsent.spawns,
+            waiting_updates: unsent.updates,
+            waiting_bytes: self.channels.backlog.reliable_bytes()
+                + self.channels.queue.lost_bytes(),
+            messages_shed: self.channels.shed(),
             ..self.traffic
         }
     }
@@ -111,6 +133,6 @@ impl Connection {
 
     /// Whether nothing with content is queued or awaits a notification.
     pub fn is_settled(&self) -> bool {
-        self.channels.queue.is_empty() && !self.acks.awaits_notification()
+        self.channels.is_settled() && !self.acks.awaits_notification()
     }
 }

@@ -4,8 +4,9 @@ use std::time::Duration;
 
 use super::probes::PING_INTERVAL;
 use super::{Connection, GoodbyePhase, PACKET_BITS, Port};
+use crate::channel::Source;
 use crate::limits;
-use crate::wire::{BitWriter, Side};
+use crate::wire::Side;
 
 /// After this much silence a client may have a new address. Its packets grow by a word, since a plain
 /// server's restart request must be no longer than the packet that it answers.
@@ -13,79 +14,58 @@ const SUSPICIOUS_SILENCE: Duration = Duration::from_millis(400);
 /// For this long it then sends more often, since a server that finds the old address dead waits only briefly.
 const HURRY: Duration = Duration::from_secs(1);
 
-/// Writes bunches straight into packets, and keeps its own record of them.
-pub(crate) trait Filler {
-    /// The bytes that [`Self::fill`] still wants to write.
-    fn planned_bytes(&self) -> usize;
-
-    /// Writes what has to come before a packet's queued bunches.
-    fn lead(&mut self, _packet: &mut BitWriter) {}
-
-    /// Writes as much into packet `number` as fits within `end` bits.
-    fn fill(&mut self, number: u64, packet: &mut BitWriter, end: usize);
-}
-
-pub(crate) struct NoFiller;
-
-impl Filler for NoFiller {
-    fn planned_bytes(&self) -> usize {
-        0
-    }
-
-    fn fill(&mut self, _: u64, _: &mut BitWriter, _: usize) {}
-}
-
 impl Connection {
-    /// Starts a flush, and returns the bytes that it may send.
-    pub fn allowance(&mut self, now: Duration) -> usize {
-        self.budget.refill(now, &self.round_trip);
-        let window = (limits::PACKET_WINDOW - 1).saturating_sub(self.acks.in_flight());
-        self.budget.available().min(window * limits::PACKET_BYTES)
-    }
-
-    /// Sends queued bunches and what `filler` has planned, or else an acknowledgement or keep-alive if one is due.
-    pub fn flush(&mut self, now: Duration, port: &mut Port, filler: &mut impl Filler) {
-        self.advance_close(now);
-        match self.phase {
-            GoodbyePhase::Open | GoodbyePhase::Flushing(_) => {}
-            GoodbyePhase::Parting(_) => return self.repeat_goodbye(now, port),
-            GoodbyePhase::Done => return,
-        }
-        let mut bunch_bits = self.allowance(now).saturating_sub(filler.planned_bytes()) * 8;
-        let sent_before = self.acks.next();
-        if bunch_bits > 0 && self.channels.unsent().0 < bunch_bits / 8 {
-            self.channels.take_turns();
-        }
-        while !self.acks.window_is_full()
-            && (filler.planned_bytes() > 0 || (bunch_bits > 0 && self.channels.has_ready()))
-        {
-            self.begin_packet(now, port);
-            if bunch_bits > 0 && self.channels.has_ready() {
-                filler.lead(&mut port.packet);
+    /// Sends what the scheduler picks of the channels' messages and of `source`, or else an
+    /// acknowledgement or keep-alive if one is due.
+    #[inline]
+    pub fn flush(&mut self, now: Duration, port: &mut Port, source: &mut impl Source) {
+        if !matches!(self.phase, GoodbyePhase::Open) {
+            self.advance_close(now);
+            match self.phase {
+                GoodbyePhase::Open | GoodbyePhase::Flushing(_) => {}
+                GoodbyePhase::Parting(_) => return self.repeat_goodbye(now, port),
+                GoodbyePhase::Done => return,
             }
-            let (number, start) = (self.acks.next(), port.packet.len());
-            self.channels.write(number, &mut port.packet, start + bunch_bits, PACKET_BITS);
-            bunch_bits = bunch_bits.saturating_sub(port.packet.len() - start);
-            filler.fill(number, &mut port.packet, PACKET_BITS);
-            let bytes = self.send_packet(now, port, true);
-            self.budget.spend(bytes);
         }
-        self.channels.drop_unsent_unreliable();
-        self.send_probes(now, port, self.acks.next() != sent_before);
+        self.budget.refill(now, &mut self.congestion);
+        let sent_before = self.acks.next();
+        if source.is_idle() && !self.channels.has_unsent() {
+            self.scheduler.rest();
+        } else {
+            self.send_bunches(now, port, source);
+        }
+        let has_sent_bunches = self.acks.next() != sent_before;
+        if has_sent_bunches || self.wants_probe(now) {
+            self.send_probes(now, port, has_sent_bunches);
+        }
         if self.acks.next() == sent_before && self.wants_empty_packet(now) {
             self.begin_packet(now, port);
             self.send_packet(now, port, false);
         }
     }
 
-    /// Whether a flush without a filler has nothing to do, now that this has refilled the budget.
-    #[inline]
-    pub fn is_resting(&mut self, now: Duration) -> bool {
-        self.budget.refill(now, &self.round_trip);
-        matches!(self.phase, GoodbyePhase::Open)
-            && self.channels.queue.is_empty()
-            && !self.wants_empty_packet(now)
-            && !self.wants_probe(now)
+    #[inline(never)]
+    fn send_bunches(&mut self, now: Duration, port: &mut Port, source: &mut impl Source) {
+        let window = (limits::PACKET_WINDOW - 1).saturating_sub(self.acks.in_flight());
+        let allowance = self.budget.available().min(window * limits::PACKET_BYTES);
+        let mut bits = 8 * self.scheduler.schedule(now, allowance, &mut self.channels, source);
+        loop {
+            let has_bunches = bits > 0 && self.channels.queue.has_ready();
+            if self.acks.window_is_full() || !(has_bunches || source.has_updates()) {
+                return;
+            }
+            self.begin_packet(now, port);
+            let number = self.acks.next();
+            if has_bunches {
+                source.lead(&mut port.packet);
+                let start = port.packet.len();
+                self.channels.queue.write(number, &mut port.packet, start + bits, PACKET_BITS);
+                bits = bits.saturating_sub(port.packet.len() - start);
+            }
+            source.fill(number, &mut port.packet, PACKET_BITS);
+            let bytes = self.send_packet(now, port, true);
+            self.budget.spend(bytes);
+        }
     }
 
     #[inline]
@@ -95,7 +75,7 @@ impl Connection {
             return quiet >= self.stalled_keep_alive;
         }
         // If the last packet was lost, only a later one can show the peer the gap.
-        let is_overdue = self.acks.awaits_notification() && quiet >= self.round_trip.probe_after();
+        let is_overdue = self.acks.awaits_notification() && quiet >= self.clock.probe_after();
         self.owes_ack
             || is_overdue
             || quiet >= self.keep_alive
@@ -108,11 +88,13 @@ impl Connection {
     }
 
     /// Writes a packet's prefix and header.
-    pub(super) fn begin_packet(&self, now: Duration, port: &mut Port) {
+    pub(super) fn begin_packet(&mut self, now: Duration, port: &mut Port) {
         let mut header = self.acks.header();
         if self.side() == Side::Client && self.silence(now) >= SUSPICIOUS_SILENCE {
             header.history_words = header.history_words.max(2);
         }
+        header.timing =
+            self.newest_arrived.and_then(|it| self.clock.report(now, it, self.owes_ack));
         port.packet.clear();
         self.path.prefix.write(self.path.framing, &mut port.packet);
         header.write(&mut port.packet);

@@ -29,7 +29,7 @@ impl Connection {
 
     /// The sign that the peer is gone, once its silence has borne that out.
     pub fn confirmed_soft_error(&self, now: Duration) -> Option<SoftError> {
-        let round_trip = self.round_trip.smoothed.unwrap_or_default();
+        let round_trip = self.clock.round_trip().unwrap_or_default();
         self.suspicion.as_ref()?.confirmed(now, self.last_received, round_trip, self.keep_alive)
     }
 
@@ -56,7 +56,7 @@ impl Connection {
 
     /// If every packet is large and none arrives, only a small one can bring their notifications.
     fn lacks_notifications(&self, now: Duration) -> bool {
-        self.acks.longest_wait(now) >= self.round_trip.probe_after() + OVERDUE
+        self.acks.longest_wait(now) >= self.clock.probe_after() + OVERDUE
             && now >= self.last_ping + OVERDUE
     }
 

@@ -4,28 +4,26 @@
 
 mod bindings;
 mod patches;
+mod selection;
 mod sent;
 mod updates;
 
 pub(super) use bindings::Bindings;
+pub(super) use selection::Candidate;
 
 use self::patches::Patches;
 use self::updates::Updates;
 use super::Frame;
 use super::encoder::Encoder;
+use super::outlook::Outlook;
 use super::viewer::SubscriptionKey;
-use crate::channel::{
-    ChannelIndex, ChannelKind, ChannelSet, Channels, Connection, Port, Reliability,
-};
+use crate::channel::{ChannelIndex, ChannelKind, ChannelSet, Channels, Reliability};
 use crate::codec::{KnownContents, class_guid, write};
 use crate::schema::ActorId;
 use crate::schema::Condition;
 use crate::trace::{ChannelStep, ChannelTrace};
-use crate::wire::{CloseReason, Export, ExportPath};
+use crate::wire::{BitWriter, CloseReason, Export, ExportPath, WireLayout};
 use crate::world::{Slot, Store, Visibility};
-
-/// A large message starts only while less than this waits in fragments, which bounds what both ends hold.
-const BACKLOG_BYTES: usize = 256 * 1024;
 
 /// Where a flush's messages come from, and where they go.
 pub(super) struct Output<'a> {
@@ -34,18 +32,10 @@ pub(super) struct Output<'a> {
     pub channels: &'a mut Channels,
 }
 
-impl Output<'_> {
-    /// Whether the connection can take a further message of `bits` that nobody is waiting for.
-    #[inline]
-    pub fn has_capacity(&self, bits: usize) -> bool {
-        let is_crowded = Channels::is_large(bits) && self.channels.unsent().1 >= BACKLOG_BYTES;
-        self.channels.is_drained() || (!is_crowded && self.channels.has_capacity_for(bits))
-    }
-}
-
 pub(super) struct ActorChannels {
     bindings: Bindings,
     updates: Updates,
+    most_entry_bits: usize,
     patches: Patches,
     /// The spawn is not acknowledged, so updates go on the actor's own channel.
     opening: ChannelSet,
@@ -58,10 +48,11 @@ pub(super) struct ActorChannels {
 }
 
 impl ActorChannels {
-    pub fn new(state_channel: ChannelIndex) -> Self {
+    pub fn new(state_channel: ChannelIndex, layout: WireLayout) -> Self {
         Self {
             bindings: Bindings::default(),
-            updates: Updates::new(state_channel),
+            updates: Updates::new(state_channel, layout),
+            most_entry_bits: 0,
             patches: Patches::default(),
             opening: ChannelSet::default(),
             exported: Vec::new(),
@@ -81,7 +72,7 @@ impl ActorChannels {
 
     /// The longest entry that any channel could need.
     pub fn most_entry_bits(&self) -> usize {
-        self.updates.most_entry_bits
+        self.most_entry_bits
     }
 
     /// Opens a channel and writes the spawn, unless every index is taken. A client's first copy of an
@@ -122,7 +113,10 @@ impl ActorChannels {
         out.channels.send(index, Reliability::Opening, spawn);
         out.encoder.count(record.class(), bits);
         self.opening.insert(index);
-        self.updates.most_entry_bits = self.updates.most_entry_bits.max(layout.most_entry_bits);
+        self.most_entry_bits = self.most_entry_bits.max(layout.most_entry_bits);
+        if store.class(slot).full_rate_distance.is_some() {
+            self.updates.thin_with_distance(index);
+        }
         self.trace(index, ChannelStep::Bound);
         Some(index)
     }
@@ -171,7 +165,7 @@ impl ActorChannels {
         Some(index)
     }
 
-    /// A tear-off takes the actor's last state along.
+    /// A tear-off takes the actor's last state along. A client that is to lose its copy gets no more of its values.
     #[inline]
     pub fn close(
         &mut self,
@@ -180,6 +174,15 @@ impl ActorChannels {
         reason: CloseReason,
         calls_heard: u32,
     ) {
+        let keeps_copy = matches!(reason, CloseReason::Dormancy | CloseReason::TearOff);
+        if !keeps_copy && out.channels.abandon_values(index, reason != CloseReason::Relevancy) {
+            out.encoder.message.clear();
+            write::abandoned_spawn(
+                out.frame.store[self.bindings.slot(index)].id,
+                &mut out.encoder.message,
+            );
+            return self.send_close(out, index, reason);
+        }
         let last_state = (reason == CloseReason::TearOff).then(|| {
             self.patches.send(out, &self.bindings, index);
             out.encoder.whole_entry(
@@ -199,7 +202,7 @@ impl ActorChannels {
     fn send_close(&mut self, out: &mut Output<'_>, index: ChannelIndex, reason: CloseReason) {
         out.channels.close(index, reason, out.encoder.message.reader());
         self.bindings.on_closing(index);
-        self.updates.pending.remove(index);
+        self.updates.on_closing(index);
         self.patches.pending.remove(index);
         self.opening.remove(index);
         self.trace(index, ChannelStep::Closing(reason));
@@ -281,28 +284,65 @@ impl ActorChannels {
             && self.bindings.baseline(index) == self.bindings.last_sent(index)
     }
 
-    /// Whether a flush has more to do for it than to write state bunches.
+    pub fn has_pending_update(&self, index: ChannelIndex) -> bool {
+        self.updates.pending.contains(index)
+    }
+
+    /// Whether a flush has more to do for it than to send updates.
     #[inline]
     pub fn has_messages(&self) -> bool {
         !(self.freed.is_empty() && self.patches.pending.is_empty())
-            || !(self.opening.is_empty() || self.updates.pending.is_empty())
     }
 
-    /// Queues the changes that go on actors' own channels.
-    pub fn send_changes(&mut self, out: &mut Output<'_>, allowance: usize) {
+    /// Takes in what the client has acknowledged and lost.
+    #[inline]
+    pub fn begin_flush(&mut self) {
+        self.updates.begin_flush(&mut self.bindings);
+    }
+
+    pub fn send_patches(&mut self, out: &mut Output<'_>, allowance: usize) {
         self.patches.send_pending(out, &self.bindings, allowance);
-        self.updates.send_early(out, &mut self.bindings, &self.opening);
     }
 
     #[inline]
-    pub fn send_packets(
+    pub fn update_bytes(&self) -> usize {
+        self.updates.wanted_bytes()
+    }
+
+    #[inline]
+    pub fn choose_updates(
+        &mut self,
+        out: &mut Output<'_>,
+        outlook: &Outlook<'_>,
+        bytes: usize,
+    ) -> (usize, usize) {
+        self.updates.choose(out, outlook, &mut self.bindings, &self.opening, bytes)
+    }
+
+    #[inline]
+    pub fn has_chosen_updates(&self) -> bool {
+        self.updates.has_chosen()
+    }
+
+    pub fn write_tick(&self, tick: u64, packet: &mut BitWriter) {
+        self.updates.write_tick(tick, packet);
+    }
+
+    #[inline]
+    pub fn fill(
         &mut self,
         frame: &Frame<'_>,
         encoder: &mut Encoder,
-        connection: &mut Connection,
-        port: &mut Port,
+        number: u64,
+        packet: &mut BitWriter,
+        end: usize,
     ) {
-        self.updates.send_packets(frame, &mut self.bindings, encoder, connection, port);
+        self.updates.fill(frame, (encoder, &self.bindings), number, packet, end);
+    }
+
+    #[inline]
+    pub fn end_flush(&mut self, tick: u64) {
+        self.updates.end_flush(tick, &mut self.bindings);
     }
 
     #[inline]

@@ -24,6 +24,8 @@ impl Patches {
 
     #[inline]
     pub fn forget(&mut self, index: ChannelIndex) {
+        // An abandoned change has no receipt.
+        self.in_flight.remove(index);
         if let Some(known) = self.known.get_mut(usize::from(index)) {
             *known = KnownContents::default();
         }
@@ -42,12 +44,9 @@ impl Patches {
         ready.extend(self.pending.iter().filter(|&index| !self.in_flight.contains(index)));
         let resume = ready.partition_point(|&index| index <= self.last);
         ready.rotate_left(resume);
-        // Opens may have used the whole allowance, and must not starve changes.
-        let enough = (out.channels.unsent().0 + allowance / 4).clamp(allowance, 2 * allowance);
         for index in ready.drain(..) {
-            let contents = &out.frame.store[bindings.slot(index)].contents;
-            let bits = contents.as_ref().map_or(0, |contents| contents.bits());
-            if out.channels.unsent().0 < enough && out.has_capacity(bits) {
+            let bits = out.frame.store[bindings.slot(index)].content_bits();
+            if out.channels.has_turn_for(Reliability::Receipt, bits, allowance) {
                 self.send(out, bindings, index);
             }
         }

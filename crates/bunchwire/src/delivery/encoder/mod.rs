@@ -5,7 +5,7 @@ mod state_bunch;
 pub(super) use state_bunch::EntryWriter;
 
 use super::Frame;
-use super::channels::Bindings;
+use super::channels::{Bindings, Candidate};
 use crate::channel::ChannelIndex;
 use crate::codec::{EncodedEntry, Identity, NO_BASELINE, Relations, class_guid, write};
 use crate::wire::{BitReader, BitWriter, Burst, low_mask};
@@ -58,8 +58,7 @@ pub(super) struct Encoder {
     /// The message that is being built for an actor's channel.
     pub message: BitWriter,
     pub indices: Vec<ChannelIndex>,
-    /// Score, index and bits of each pending channel, when not all of them fit.
-    pub candidates: Vec<(f32, ChannelIndex, u16)>,
+    pub candidates: Vec<Candidate>,
     pub bits_by_class: Vec<u64>,
 }
 

@@ -1,15 +1,18 @@
 //! The calls that wait for their actor's channel.
 
 use std::collections::{BTreeMap, VecDeque};
+use std::time::Duration;
 
 use crate::codec::OutgoingCall;
+use crate::limits;
 use crate::world::Slot;
 
 #[derive(Default)]
 pub(super) struct CallQueue {
-    /// By the actor whose channel carries them.
-    calls: BTreeMap<Slot, VecDeque<OutgoingCall>>,
+    /// By the actor whose channel carries them, each with the time of its flush.
+    calls: BTreeMap<Slot, VecDeque<(OutgoingCall, Duration)>>,
     cost: usize,
+    unreliable: usize,
 }
 
 impl CallQueue {
@@ -28,38 +31,59 @@ impl CallQueue {
         self.calls.contains_key(&root)
     }
 
-    /// What the calls count against the connection's cap, in bytes.
+    /// What the reliable calls count against the connection's cap, in bytes.
     #[inline]
     pub fn cost(&self) -> usize {
         self.cost
     }
 
-    /// Their size on the wire.
-    pub fn bytes(&self) -> usize {
-        self.calls.values().flatten().map(|call| call.message.len().div_ceil(8)).sum()
+    fn all(&self) -> impl Iterator<Item = &OutgoingCall> {
+        self.calls.values().flatten().map(|(call, _)| call)
     }
 
-    pub fn push(&mut self, root: Slot, call: OutgoingCall) {
+    /// Their size on the wire.
+    pub fn bytes(&self) -> usize {
+        self.all().filter(|call| call.reliable).map(|call| call.message.len().div_ceil(8)).sum()
+    }
+
+    pub fn push(&mut self, root: Slot, call: OutgoingCall, now: Duration) {
         self.cost += cost_of(&call);
-        self.calls.entry(root).or_default().push_back(call);
+        self.unreliable += usize::from(!call.reliable);
+        self.calls.entry(root).or_default().push_back((call, now));
     }
 
     /// Offers each channel's calls in order, up to the first that `take` leaves.
     pub fn offer(&mut self, mut take: impl FnMut(&OutgoingCall) -> bool) {
         self.calls.retain(|_, calls| {
-            while let Some(call) = calls.pop_front_if(|call| take(call)) {
+            while let Some((call, _)) = calls.pop_front_if(|(call, _)| take(call)) {
                 self.cost -= cost_of(&call);
+                self.unreliable -= usize::from(!call.reliable);
             }
             !calls.is_empty()
         });
     }
 
+    /// Sheds the unreliable calls that have waited too long, and returns how many.
+    pub fn shed_stale(&mut self, now: Duration) -> u64 {
+        let before = self.unreliable;
+        if before > 0 {
+            self.calls.retain(|_, calls| {
+                let count = calls.len();
+                calls.retain(|(call, made)| call.reliable || now < *made + limits::UNRELIABLE_WAIT);
+                self.unreliable -= count - calls.len();
+                !calls.is_empty()
+            });
+        }
+        (before - self.unreliable) as u64
+    }
+
     #[cfg(feature = "testkit")]
     pub fn check_invariants(&self) {
-        assert_eq!(self.cost, self.calls.values().flatten().map(cost_of).sum::<usize>());
+        assert_eq!(self.cost, self.all().map(cost_of).sum::<usize>());
+        assert_eq!(self.unreliable, self.all().filter(|call| !call.reliable).count());
     }
 }
 
 fn cost_of(call: &OutgoingCall) -> usize {
-    call.message.len() / 8 + 64
+    if call.reliable { call.message.len() / 8 + 64 } else { 0 }
 }

@@ -37,9 +37,7 @@ impl fmt::Display for Holding {
         match self {
             Self::Nothing => f.write_str("the client has no copy"),
             Self::AsPlaced => f.write_str("the client has it as the level placed it"),
-            Self::Queued { .. } => {
-                f.write_str("waiting for bandwidth, a free channel or the map to load")
-            }
+            Self::Queued { .. } => f.write_str("waiting for a channel"),
             Self::Opening(index) | Self::Open(index) => write!(f, "replicated on channel {index}"),
             Self::Lingering(index) => {
                 write!(f, "kept on channel {index} until RelevantTimeout runs out")

@@ -29,7 +29,7 @@ impl CallsInFlight {
 
     /// Notes the call that was just sent on `channel`.
     pub fn on_sent(&mut self, sub_object: ActorId, channel: ChannelIndex, channels: &Channels) {
-        self.calls.entry(channel).or_default().push_back((channels.mark(channel), sub_object));
+        self.calls.entry(channel).or_default().push_back((channels.mark(), sub_object));
         *self.counts.entry(sub_object).or_default() += 1;
     }
 
@@ -41,8 +41,12 @@ impl CallsInFlight {
     /// Forgets the calls that have arrived, and returns the sub-objects that now have none.
     pub fn retire(&mut self, channels: &Channels) -> Vec<ActorId> {
         let (has_delivered, mut done) = (channels.delivery_test(), Vec::new());
-        self.calls.retain(|_, calls| {
-            while let Some((_, sub_object)) = calls.pop_front_if(|(mark, _)| has_delivered(*mark)) {
+        self.calls.retain(|&index, calls| {
+            let sent = calls.partition_point(|(mark, _)| matches!(mark, Mark::Sent(_)));
+            calls.range_mut(sent..).all(|(mark, _)| channels.advance_mark(index, mark));
+            while let Some((_, sub_object)) =
+                calls.pop_front_if(|(mark, _)| has_delivered(index, *mark))
+            {
                 match self.counts.remove(&sub_object) {
                     Some(count @ 2..) => _ = self.counts.insert(sub_object, count - 1),
                     _ => done.push(sub_object),

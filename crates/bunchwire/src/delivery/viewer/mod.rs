@@ -13,8 +13,10 @@ mod incoming;
 mod invariants;
 mod open_queue;
 mod recent;
+mod source;
 mod subscriptions;
 mod tally;
+pub(super) mod waits;
 
 use std::collections::VecDeque;
 use std::time::Duration;
@@ -23,10 +25,10 @@ pub(crate) use holding::Holding;
 pub(super) use subscriptions::{Subscription, SubscriptionKey};
 
 use self::call_queue::CallQueue;
-use self::flush::ViewerFlush;
 use self::in_flight::CallsInFlight;
-use self::open_queue::OpenQueue;
+use self::open_queue::OpenQueues;
 use self::recent::Recent;
+use self::source::ViewerSource;
 use self::subscriptions::{DormantCopy, Grace, SubscriptionState, Subscriptions};
 use self::tally::CallTally;
 use super::channels::ActorChannels;
@@ -36,6 +38,7 @@ use crate::channel::{ChannelIndex, ChannelSet, Connection, DropReason, Fault, Po
 use crate::codec::OutgoingCall;
 use crate::schema::{ActorId, Condition};
 use crate::trace::{ChannelStep, ChannelTrace};
+use crate::wire::WireLayout;
 use crate::world::{Party, PlayerId, Record, Seat, Slot, Store};
 
 pub(crate) struct Viewer {
@@ -45,7 +48,7 @@ pub(crate) struct Viewer {
     pub is_loading: bool,
     subscriptions: Subscriptions,
     channels: ActorChannels,
-    to_open: OpenQueue,
+    to_open: OpenQueues,
     /// The channels of dormant actors, which close once their last state is acknowledged.
     to_close: ChannelSet,
     /// In order, when each grace ends, and its `since`. One that its subscription no longer has is void.
@@ -53,6 +56,8 @@ pub(crate) struct Viewer {
     calls: CallQueue,
     calls_in_flight: CallsInFlight,
     calls_dropped: u64,
+    /// As its connection had counted them at the last flush.
+    messages_shed: u64,
     tally: CallTally,
     recent: Recent,
     /// The game has been warned that the channels ran out.
@@ -60,19 +65,25 @@ pub(crate) struct Viewer {
 }
 
 impl Viewer {
-    pub(super) fn new(id: ViewerId, state_channel: ChannelIndex, is_loading: bool) -> Self {
+    pub(super) fn new(
+        id: ViewerId,
+        state_channel: ChannelIndex,
+        layout: WireLayout,
+        is_loading: bool,
+    ) -> Self {
         Self {
             id,
             party: Party::default(),
             is_loading,
             subscriptions: Subscriptions::default(),
-            channels: ActorChannels::new(state_channel),
-            to_open: OpenQueue::default(),
+            channels: ActorChannels::new(state_channel, layout),
+            to_open: OpenQueues::default(),
             to_close: ChannelSet::default(),
             graces: VecDeque::new(),
             calls: CallQueue::default(),
             calls_in_flight: CallsInFlight::default(),
             calls_dropped: 0,
+            messages_shed: 0,
             tally: CallTally::default(),
             recent: Recent::default(),
             has_run_out: false,
@@ -114,7 +125,7 @@ impl Viewer {
     }
 
     pub(super) fn calls_dropped(&self) -> u64 {
-        self.calls_dropped
+        self.calls_dropped + self.messages_shed
     }
 
     /// Whether everything that it should get has been sent or queued.
@@ -137,18 +148,14 @@ impl Viewer {
         connection: &mut Connection,
         port: &mut Port,
     ) -> Result<(), Fault> {
-        if self.has_queued_work()
-            || self.channels.has_messages()
-            || self.graces.front().is_some_and(|&(ends, ..)| ends <= frame.now)
-            || !self.calls_in_flight.is_empty()
-        {
-            ViewerFlush::run(self, frame, workspace, connection);
-        }
+        self.channels.begin_flush();
+        connection.flush(frame.now, port, &mut ViewerSource { viewer: self, frame, workspace });
+        self.channels.end_flush(frame.tick);
+        self.messages_shed = connection.channels.shed();
         let (channels, waiting) = (&connection.channels, self.calls.cost());
         if (waiting > 0 || !channels.is_drained()) && !channels.has_room_for(waiting * 8) {
             return Err(Fault::Overflow("more is waiting to be sent than MaxBufferedBytes allows"));
         }
-        self.channels.send_packets(frame, &mut workspace.encoder, connection, port);
         Ok(())
     }
 }
@@ -204,7 +211,7 @@ impl Viewer {
     pub(super) fn subscribe_and_queue(&mut self, record: &Record, seat: Seat) -> SubscriptionKey {
         let mut subscription = Subscription::new(Slot::of(record.id));
         (subscription.state, subscription.seen_by) = (SubscriptionState::Queued, seat.bit());
-        self.to_open.push(subscription.slot, self.party.owns(record));
+        self.to_open.push(record, self.party.owns(record));
         self.subscriptions.insert(subscription)
     }
 
@@ -281,8 +288,8 @@ impl Viewer {
     }
 
     /// `root` is the actor whose channel carries the call.
-    pub(super) fn queue_call(&mut self, root: Slot, call: OutgoingCall) {
-        self.calls.push(root, call);
+    pub(super) fn queue_call(&mut self, root: Slot, call: OutgoingCall, now: Duration) {
+        self.calls.push(root, call, now);
     }
 }
 

@@ -1,21 +1,27 @@
 //! The actors that wait for a channel.
 
-use std::cmp::Reverse;
 use std::collections::VecDeque;
 
 use rustc_hash::FxHashSet;
 
-use crate::world::rules::distance_squared;
-use crate::world::{Slot, Store};
+use crate::channel::Channels;
+use crate::world::{Record, Slot};
 
-/// Newcomers wait for the current batch to finish, so that none starves. An entry whose subscription
-/// is no longer queued is for the caller to skip.
+/// Further newcomers wait until one of so many batches is done.
+const BATCHES: usize = 4;
+
+/// Each flush's newcomers are put in order as a *batch*, and the batches take turns. So a long load holds
+/// up nothing new, and nothing new starves it. An entry whose subscription is no longer queued is for
+/// the caller to skip.
 #[derive(Default)]
 pub(super) struct OpenQueue {
     /// A player's own actors, and removals of dormant copies.
     urgent: VecDeque<Slot>,
-    batch: VecDeque<Slot>,
+    /// None is empty. The next slot of each is its last.
+    batches: VecDeque<Vec<Slot>>,
     newcomers: Vec<Slot>,
+    spare: Vec<Slot>,
+    len: usize,
     /// The length at which skipped entries are next swept out.
     sweep_at: usize,
 }
@@ -23,58 +29,106 @@ pub(super) struct OpenQueue {
 impl OpenQueue {
     #[inline]
     pub fn len(&self) -> usize {
-        self.urgent.len() + self.batch.len() + self.newcomers.len()
-    }
-
-    #[inline]
-    pub fn is_empty(&self) -> bool {
-        self.len() == 0
+        self.len
     }
 
     #[inline]
     pub fn push(&mut self, slot: Slot, is_urgent: bool) {
+        self.len += 1;
         if is_urgent { self.urgent.push_back(slot) } else { self.newcomers.push(slot) }
     }
 
-    #[inline]
-    pub fn pop_urgent(&mut self) -> Option<Slot> {
-        self.urgent.pop_front()
+    /// Makes a batch of the newcomers if there is room for one, after `prepare` has put them in order.
+    pub fn start_batch(&mut self, prepare: impl FnOnce(&mut [Slot])) {
+        if !self.newcomers.is_empty() && self.batches.len() < BATCHES {
+            prepare(&mut self.newcomers);
+            self.newcomers.reverse();
+            let batch = std::mem::replace(&mut self.newcomers, std::mem::take(&mut self.spare));
+            self.batches.push_back(batch);
+        }
     }
 
-    /// The next of the others. If `start_batch` is needed, it gets the newcomers to put in order.
+    /// The next entry, and whether it is urgent.
     #[inline]
-    pub fn pop(&mut self, start_batch: impl FnOnce(&mut [Slot])) -> Option<Slot> {
-        if self.batch.is_empty() {
-            start_batch(&mut self.newcomers);
-            self.batch.extend(self.newcomers.drain(..));
+    pub fn peek(&self) -> Option<(Slot, bool)> {
+        match self.urgent.front() {
+            Some(&slot) => Some((slot, true)),
+            None => Some((*self.batches.front()?.last()?, false)),
         }
-        self.batch.pop_front()
+    }
+
+    /// Removes that.
+    #[inline]
+    pub fn advance(&mut self) {
+        self.len -= 1;
+        if self.urgent.pop_front().is_some() {
+            return;
+        }
+        self.batches[0].pop();
+        if let Some(done) = self.batches.pop_front_if(|batch| batch.is_empty()) {
+            self.spare = done;
+        } else if self.batches.len() > 1 {
+            self.batches.rotate_left(1);
+        }
     }
 
     /// Keeps a blocked connection's queue from growing with every actor that comes and goes.
-    pub fn sweep(&mut self, is_queued: impl Fn(Slot) -> bool) {
-        if self.len() > self.sweep_at {
+    fn sweep(&mut self, is_queued: &impl Fn(Slot) -> bool) {
+        if self.len > self.sweep_at {
             let mut seen = FxHashSet::default();
             let mut keep = |slot: &Slot| is_queued(*slot) && seen.insert(*slot);
             self.urgent.retain(&mut keep);
-            self.batch.retain(&mut keep);
+            self.batches.iter_mut().for_each(|batch| batch.retain(&mut keep));
+            self.batches.retain(|batch| !batch.is_empty());
             self.newcomers.retain(&mut keep);
-            self.sweep_at = 2 * self.len() + 1024;
+            (self.len, self.sweep_at) = (seen.len(), 2 * seen.len() + 1024);
         }
+    }
+}
+
+/// Whether a spawn may need several packets.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum SpawnSize {
+    Small,
+    Large,
+}
+
+impl SpawnSize {
+    #[inline]
+    pub fn of(record: &Record) -> Self {
+        if Channels::is_large(record.content_bits()) { Self::Large } else { Self::Small }
+    }
+}
+
+/// One queue for each size, so that small spawns do not wait behind large ones.
+#[derive(Default)]
+pub(super) struct OpenQueues([OpenQueue; 2]);
+
+impl OpenQueues {
+    #[inline]
+    pub fn len(&self) -> usize {
+        self.0[0].len + self.0[1].len
+    }
+
+    #[inline]
+    pub fn of(&mut self, size: SpawnSize) -> &mut OpenQueue {
+        &mut self.0[size as usize]
+    }
+
+    #[inline]
+    pub fn push(&mut self, record: &Record, is_urgent: bool) {
+        self.of(SpawnSize::of(record)).push(Slot::of(record.id), is_urgent);
+    }
+
+    pub fn sweep(&mut self, is_queued: impl Fn(Slot) -> bool) {
+        self.0.iter_mut().for_each(|queue| queue.sweep(&is_queued));
     }
 
     #[cfg(feature = "testkit")]
     pub fn slots(&self) -> impl Iterator<Item = Slot> {
-        self.urgent.iter().chain(&self.batch).chain(&self.newcomers).copied()
+        let all = self.0.iter().flat_map(|it| {
+            it.urgent.iter().chain(it.batches.iter().flatten()).chain(&it.newcomers)
+        });
+        all.copied()
     }
-}
-
-/// By priority, and then by distance from `eye`.
-pub(super) fn sort_by_importance(slots: &mut [Slot], store: &Store, eye: [f32; 3]) {
-    slots.sort_by_cached_key(|&slot| {
-        let (priority, distance) =
-            (store[slot].priority, distance_squared(store[slot].position, eye));
-        // Both are positive, so their bits sort as they do.
-        (Reverse(priority.to_bits()), distance.to_bits())
-    });
 }

@@ -106,6 +106,8 @@ struct ClassEntry {
     priority: Option<f32>,
     #[serde(skip_serializing_if = "Option::is_none")]
     update_frequency: Option<f32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    full_rate_distance: Option<f32>,
     #[serde(default)]
     properties: Vec<Described>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -120,6 +122,7 @@ impl ClassEntry {
             relevancy: Some(class.relevancy.into()),
             priority: Some(class.priority).filter(|&priority| priority != 1.0),
             update_frequency: class.update_frequency,
+            full_rate_distance: class.full_rate_distance,
             properties: class.properties.iter().map(Described::of_property).collect(),
             rpcs: class.rpcs.iter().map(RpcEntry::of).collect(),
         }
@@ -148,6 +151,7 @@ impl ClassEntry {
             relevancy,
             priority: self.priority.unwrap_or(1.0),
             update_frequency: self.update_frequency,
+            full_rate_distance: self.full_rate_distance,
             ..Class::new(name)
         })
     }

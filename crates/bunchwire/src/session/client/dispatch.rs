@@ -127,7 +127,7 @@ impl Client {
         self.partings.retain(|old| server_key.is_some() || old.path.addr != path.addr);
         let mut connection =
             Connection::new(self.now, Side::Client, path, self.kinds.clone(), &self.settings);
-        connection.budget.set_cap(self.settings.max_client_rate);
+        connection.set_cap(self.settings.max_client_rate);
         connection.channels.open(ChannelKind::CONTROL);
         let (network_version, encryption_token) = (self.network_version, String::new());
         let hello = ControlMessage::Hello {
@@ -149,6 +149,7 @@ impl Client {
             arrivals: Vec::new(),
             players: Vec::new(),
             child_requests: 0,
+            messages_shed: 0,
             restart: Restart::Idle,
             watchdog: Watchdog::new(*started, (self.new_connection_type)()),
             own_channels: OwnChannels::new(id),

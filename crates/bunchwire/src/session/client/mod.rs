@@ -27,7 +27,7 @@ use self::travel::{Leaving, Retry, Travel};
 use super::pace::Pace;
 use super::setup::Factory;
 use super::{ConnectionType, Counters, Setup, SetupError};
-use crate::channel::{ChannelKinds, Channels, Connection, Inbox, NoFiller, Port};
+use crate::channel::{ChannelKinds, Channels, Connection, Inbox, NoActors, Port};
 use crate::config::{Emulation, Settings};
 use crate::link::{Emulator, Race, Random, SecretKey, Transmit};
 use crate::replica::{ClientEvent, Replica};
@@ -190,14 +190,19 @@ impl Client {
         }
         self.partings
             .iter_mut()
-            .for_each(|connection| connection.flush(now, &mut self.port, &mut NoFiller));
+            .for_each(|connection| connection.flush(now, &mut self.port, &mut NoActors));
         if !matches!(self.link, Link::Leaving(_)) {
             self.partings.retain(|connection| !connection.is_done());
         }
         match &mut self.link {
             Link::None | Link::Leaving(_) | Link::Dialing { race: None, .. } => {}
             Link::Dialing { race: Some(race), .. } => race.flush(now, &mut self.port.outbox),
-            Link::Up(session) => session.connection.flush(now, &mut self.port, &mut NoFiller),
+            Link::Up(session) => {
+                session.connection.flush(now, &mut self.port, &mut NoActors);
+                let shed = session.connection.channels.shed();
+                self.counters.calls_dropped +=
+                    shed - std::mem::replace(&mut session.messages_shed, shed);
+            }
         }
     }
 

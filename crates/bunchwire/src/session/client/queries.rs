@@ -80,7 +80,10 @@ impl Client {
 
     /// What has been dropped.
     pub fn counters(&self) -> Counters {
-        Counters { calls_dropped: self.replica.calls_lost(), ..self.counters }
+        Counters {
+            calls_dropped: self.counters.calls_dropped + self.replica.calls_lost(),
+            ..self.counters
+        }
     }
 
     /// How many entries the client's tables hold about actors, for watching that nothing leaks.

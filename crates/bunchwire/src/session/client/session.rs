@@ -60,6 +60,8 @@ pub(super) struct Session {
     pub players: Vec<LocalPlayer>,
     /// How many child players it has asked for.
     pub child_requests: u64,
+    /// As the connection had counted them at the last flush.
+    pub messages_shed: u64,
     pub restart: Restart,
     pub watchdog: Watchdog,
     pub own_channels: OwnChannels,

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::{Server, ServerEvent};
-use crate::channel::NoFiller;
+use crate::channel::NoActors;
 use crate::delivery::{Trouble, ViewerId};
 use crate::session::control::{self, Notice};
 
@@ -22,7 +22,7 @@ impl Server {
         for key in 0..self.peers.capacity() {
             self.close_if_due(key);
             if let Some(peer) = self.peers.get_mut(key).filter(|peer| !peer.has_joined()) {
-                peer.connection.flush(now, &mut self.port, &mut NoFiller);
+                peer.connection.flush(now, &mut self.port, &mut NoActors);
             }
             self.collect_traces(key);
         }

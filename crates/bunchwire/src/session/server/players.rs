@@ -121,6 +121,7 @@ impl Server {
             self.delivery.viewers.add(
                 ViewerId::new(key),
                 self.kinds.state_index(),
+                self.settings.wire_layout,
                 peer.is_loading(),
             );
             peer.own_channels.open_initial(&mut peer.connection.channels);

@@ -46,9 +46,15 @@ impl Server {
         })
     }
 
-    /// Why a player has, or lacks, an actor: a sentence for people, true as of the last flush.
+    /// Why a player has or lacks an actor, and what of it waits: a sentence for people, true as of the last flush.
     pub fn why(&self, actor: impl Into<ActorId>, player: PlayerId) -> Result<String, WorldError> {
-        self.interest.why(&self.world, &self.delivery.viewers, actor.into(), player)
+        let (world, actor) = (&self.world, actor.into());
+        let (why, slot) =
+            (self.interest.why(world, &self.delivery.viewers, actor, player)?, world.slot(actor)?);
+        let wait = self.delivery.viewers.seat_of(player).and_then(|(viewer, _)| {
+            self.delivery.explain_wait(world, slot, viewer, &self.peers[viewer.index()].connection)
+        });
+        Ok(wait.into_iter().fold(why, |why, wait| format!("{why}; {wait}")))
     }
 
     /// For each of the schema's classes, the bits of spawns, updates and calls sent so far to all
@@ -96,6 +102,7 @@ impl Server {
         self.world.check_invariants();
         self.delivery.viewers.check_invariants(&self.world);
         for (key, peer) in self.peers.iter().filter(|(_, peer)| peer.has_joined()) {
+            peer.connection.channels.check_invariants();
             let party = self.delivery.viewers[ViewerId::new(key)].party();
             assert_eq!(
                 party.players().count(),

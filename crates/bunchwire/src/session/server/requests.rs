@@ -151,6 +151,6 @@ impl Server {
         let internet = if is_local { 0 } else { self.settings.max_internet_client_rate };
         let asked = if asked > 0 { (asked as u32).max(LEAST_RATE) } else { 0 };
         let caps = [self.settings.max_client_rate, internet, asked];
-        connection.budget.set_cap(caps.into_iter().filter(|&cap| cap > 0).min().unwrap_or(0));
+        connection.set_cap(caps.into_iter().filter(|&cap| cap > 0).min().unwrap_or(0));
     }
 }

@@ -5,7 +5,7 @@ use std::ops::{Index, IndexMut};
 use crate::schema::{Actor, ActorId, Class, Handle, Key};
 use crate::wire::CloseReason;
 use crate::world::error::positive;
-use crate::world::{ActorState, Result, Slot, World, WorldError, hierarchy};
+use crate::world::{ActorState, PlayerId, Result, Slot, World, WorldError, hierarchy};
 
 impl World {
     /// Adds an actor. No channel opens before the next flush, so its first state is the one it has then.
@@ -141,6 +141,22 @@ impl World {
     pub fn set_priority(&mut self, actor: impl Into<ActorId>, priority: f32) -> Result<()> {
         let slot = self.slot(actor.into())?;
         self.store[slot].priority = positive("a priority", priority)?;
+        Ok(())
+    }
+
+    /// Gives an actor another priority for one player, such as for its target. `None` ends that.
+    pub fn set_priority_for(
+        &mut self,
+        actor: impl Into<ActorId>,
+        player: PlayerId,
+        priority: Option<f32>,
+    ) -> Result<()> {
+        let (slot, player) = (self.slot(actor.into())?, self.player(player)?.id);
+        _ = match priority.map(|it| positive("a priority", it)).transpose()? {
+            Some(priority) => self.store[slot].extras_mut().priorities.insert(player, priority),
+            None => self.store[slot].extras_mut().priorities.remove(&player),
+        };
+        self.forget_absent_players(slot);
         Ok(())
     }
 

@@ -153,11 +153,14 @@ impl World {
     }
 
     /// Keeps an actor's settings for players from outgrowing the players that there are.
-    fn forget_absent_players(&mut self, slot: Slot) {
+    pub(super) fn forget_absent_players(&mut self, slot: Slot) {
         let (players, extras) = (&self.players, self.store[slot].extras_mut());
-        if extras.hidden_from.len().max(extras.revealed.len()) > 2 * players.len() {
+        if extras.hidden_from.len().max(extras.revealed.len()).max(extras.priorities.len())
+            > 2 * players.len()
+        {
             extras.hidden_from.retain(|&player| players.get(player).is_some());
             extras.revealed.retain(|&player, _| players.get(player).is_some());
+            extras.priorities.retain(|&player, _| players.get(player).is_some());
         }
     }
 

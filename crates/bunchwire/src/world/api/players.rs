@@ -73,6 +73,20 @@ impl World {
         Ok(())
     }
 
+    /// Says which way a player looks, at any length, so that a full connection favours what is in front
+    /// of it. With `None`, as at first, that is the way that its viewpoint last moved. Zero favours no side.
+    pub fn set_view_direction(
+        &mut self,
+        player: PlayerId,
+        direction: Option<[f32; 3]>,
+    ) -> Result<()> {
+        if !direction.iter().flatten().all(|axis| axis.is_finite()) {
+            return Err(WorldError::NotFinite);
+        }
+        self.player_mut(player)?.view_direction = direction;
+        Ok(())
+    }
+
     pub(super) fn force_view_target(&mut self, viewpoint: Viewpoint) {
         if let Viewpoint::Actor(target) = viewpoint
             && let Some(slot) = self.store.present(target)
@@ -109,7 +123,10 @@ impl World {
                 Viewpoint::Actor(actor) => store.present(actor).map(place_of),
                 Viewpoint::At(place) => Some(place),
             };
-            player.position = position.unwrap_or(player.position);
+            if let Some(position) = position.filter(|&it| it != player.position) {
+                player.heading = std::array::from_fn(|axis| position[axis] - player.position[axis]);
+                player.position = position;
+            }
             bereft.extend((pawn.is_none() && player.pawn.is_some()).then_some(player.id));
         }
         bereft.into_iter().for_each(|player| self.record_pawn(player, None));

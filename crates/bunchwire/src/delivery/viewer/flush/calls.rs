@@ -1,7 +1,7 @@
 //! Sending the server's calls, and keeping an actor's end behind those that were made before it.
 
 use super::ViewerFlush;
-use crate::channel::{ChannelIndex, ChannelState, Reliability};
+use crate::channel::{ChannelIndex, ChannelState};
 use crate::codec::OutgoingCall;
 use crate::delivery::viewer::SubscriptionKey;
 use crate::delivery::viewer::goal::Goal;
@@ -19,14 +19,14 @@ enum Obstacle {
 }
 
 impl ViewerFlush<'_> {
-    /// Sends the calls whose channels are ready, opening channels for them whatever the budget.
+    /// Hands over the calls whose channels are ready, and has channels opened for the others.
     pub(super) fn send_calls(&mut self) {
         if self.viewer.calls.is_empty() {
             return;
         }
         let mut calls = std::mem::take(&mut self.viewer.calls);
         calls.offer(|call| match self.send_call(call) {
-            Err(Obstacle::NoChannelYet) if call.reliable => false,
+            Err(Obstacle::NoChannelYet) => false,
             sent => {
                 self.viewer.calls_dropped += u64::from(sent.is_err());
                 true
@@ -47,11 +47,8 @@ impl ViewerFlush<'_> {
                 return Err(Obstacle::NoChannelYet);
             }
         }
-        self.out.channels.send(
-            index,
-            Reliability::reliable_if(call.reliable),
-            call.message.reader(),
-        );
+        let is_own = self.viewer.party.owns(&self.store[root]);
+        self.out.channels.send_call(index, call.message.clone(), call.reliable, is_own);
         self.out.encoder.count(self.store[slot].class(), call.message.len());
         if slot != root && call.reliable {
             self.viewer.calls_in_flight.on_sent(call.target, index, self.out.channels);
@@ -61,16 +58,28 @@ impl ViewerFlush<'_> {
 
     fn channel_for_call(&mut self, slot: Slot) -> Result<ChannelIndex, Obstacle> {
         let key = self.find(slot).filter(|&key| self.may_hear(key)).ok_or(Obstacle::OutOfView)?;
-        match self.viewer.subscriptions[key].state {
-            SubscriptionState::Open(index) => Ok(index),
-            SubscriptionState::Closing(_) => Err(Obstacle::NoChannelYet),
-            _ if self.viewer.is_loading && self.store[slot].is_level_actor() => {
-                Err(Obstacle::NoChannelYet)
-            }
+        let (viewer, record) = (&mut *self.viewer, &self.store[slot]);
+        // While a map loads, only urgent actors open. Those of that map must not.
+        let is_urgent = viewer.is_loading && !record.is_level_actor();
+        match viewer.subscriptions[key].state {
+            SubscriptionState::Open(index) => return Ok(index),
+            SubscriptionState::Closing(_) => {}
+            SubscriptionState::Queued if !is_urgent => {}
             SubscriptionState::Idle | SubscriptionState::Queued => {
-                self.open(key).inspect(|_| self.viewer.review(key)).ok_or(Obstacle::NoChannelYet)
+                viewer.to_open.push(record, is_urgent || viewer.party.owns(record));
+                viewer.subscriptions[key].state = SubscriptionState::Queued;
             }
         }
+        Err(Obstacle::NoChannelYet)
+    }
+
+    /// Whether calls may be waiting for an actor to have a channel.
+    #[inline]
+    pub(super) fn is_called(&self, key: SubscriptionKey) -> bool {
+        let calls = &self.viewer.calls;
+        !calls.is_empty()
+            && calls.waits_for(root_of(self.store, self.viewer.subscriptions[key].slot))
+            && self.may_hear(key)
     }
 
     fn may_hear(&self, key: SubscriptionKey) -> bool {

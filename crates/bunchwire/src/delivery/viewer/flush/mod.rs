@@ -5,9 +5,10 @@ mod calls;
 mod opening;
 
 use super::goal::Goal;
+use super::open_queue::SpawnSize;
 use super::subscriptions::{DormantCopy, SubscriptionState};
 use super::{SubscriptionKey, Viewer};
-use crate::channel::{ChannelIndex, Connection};
+use crate::channel::{ChannelIndex, Channels};
 use crate::delivery::channels::Output;
 use crate::delivery::workers::Workspace;
 use crate::delivery::{Frame, Trouble, ViewerId};
@@ -20,29 +21,46 @@ pub(super) struct ViewerFlush<'a> {
     store: &'a Store,
     out: Output<'a>,
     unsubscribed: &'a mut Vec<(Slot, ViewerId)>,
+    troubles: &'a mut Vec<Trouble>,
 }
 
-impl ViewerFlush<'_> {
+impl<'a> ViewerFlush<'a> {
+    pub fn new(
+        viewer: &'a mut Viewer,
+        frame: &'a Frame<'a>,
+        Workspace { encoder, unsubscribed, troubles }: &'a mut Workspace,
+        channels: &'a mut Channels,
+    ) -> Self {
+        let out = Output { frame, encoder, channels };
+        Self { viewer, store: frame.store, out, unsubscribed, troubles }
+    }
+
+    /// The first part: closes, and the messages that take turns. The flush may send `allowance` in all.
     #[inline(never)]
-    pub fn run(
-        viewer: &mut Viewer,
-        frame: &Frame<'_>,
-        workspace: &mut Workspace,
-        connection: &mut Connection,
-    ) {
-        let Workspace { encoder, unsubscribed, troubles } = workspace;
-        let allowance = connection.allowance(frame.now);
-        let out = Output { frame, encoder, channels: &mut connection.channels };
-        let mut flush = ViewerFlush { viewer, store: frame.store, out, unsubscribed };
-        flush.pool_freed();
-        flush.end_graces();
-        flush.retire_calls();
-        flush.review_listed();
-        flush.send_calls();
-        flush.open_queued(allowance);
-        troubles.extend(flush.lack_of_channels().map(Trouble::Warning));
-        flush.viewer.channels.send_changes(&mut flush.out, allowance);
-        flush.close_dormant();
+    pub fn queue_messages(&mut self, allowance: usize) {
+        self.pool_freed();
+        self.end_graces();
+        self.retire_calls();
+        let shed = self.viewer.calls.shed_stale(self.out.frame.now);
+        self.out.channels.count_shed(shed);
+        self.review_listed();
+        self.open_queued(SpawnSize::Large, allowance / 4, allowance);
+        self.send_calls();
+        self.viewer.channels.send_patches(&mut self.out, allowance);
+    }
+
+    /// The second part: spawns of so many `bytes`, and what has waited for them.
+    #[inline(never)]
+    pub fn open_small(&mut self, bytes: usize) {
+        let waiting = self.viewer.to_open.len();
+        self.open_queued(SpawnSize::Small, bytes, bytes);
+        if self.viewer.to_open.len() < waiting {
+            self.send_calls();
+        }
+        self.sweep_queues();
+        let warning = self.lack_of_channels();
+        self.troubles.extend(warning.map(Trouble::Warning));
+        self.close_dormant();
     }
 
     /// The viewer's subscription to an actor. The frame still lists those that this flush has removed.
@@ -131,11 +149,16 @@ impl ViewerFlush<'_> {
             (Open(index), Goal::Awake | Goal::Dormant) => self.keep_open(key, index, goal),
             (Open(index), Goal::OutOfRange) => self.close(key, index, CloseReason::Dormancy),
             (Open(index), Goal::Gone(reason)) => self.close(key, index, reason),
+            (Queued, _) if self.is_called(key) => {}
             (Idle | Queued, _) if !goal.needs_channel(record, subscription) => self.rest(key),
             (Queued, Goal::Awake | Goal::Dormant) => {}
             (Idle | Queued, _) => {
-                let is_urgent = matches!(goal, Goal::Gone(_)) || self.viewer.party.owns(record);
-                self.viewer.to_open.push(subscription.slot, is_urgent);
+                match goal {
+                    Goal::Gone(_) => {
+                        self.viewer.to_open.of(SpawnSize::Small).push(subscription.slot, true)
+                    }
+                    _ => self.viewer.to_open.push(record, self.viewer.party.owns(record)),
+                }
                 self.viewer.subscriptions[key].state = Queued;
             }
         }

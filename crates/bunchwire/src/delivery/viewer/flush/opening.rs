@@ -1,9 +1,10 @@
-//! Opening channels, as fast as a connection's budget allows.
+//! Opening channels, as their turns come.
 
 use super::ViewerFlush;
-use crate::channel::ChannelIndex;
+use crate::channel::{ChannelIndex, Reliability};
+use crate::delivery::outlook::Outlook;
 use crate::delivery::viewer::goal::Goal;
-use crate::delivery::viewer::open_queue::sort_by_importance;
+use crate::delivery::viewer::open_queue::SpawnSize;
 use crate::delivery::viewer::subscriptions::SubscriptionState;
 use crate::delivery::viewer::{SubscriptionKey, Viewer};
 use crate::wire::CloseReason;
@@ -12,32 +13,71 @@ use crate::world::{ActorState, Slot};
 use crate::{cache, limits};
 
 impl ViewerFlush<'_> {
-    pub(super) fn open_queued(&mut self, allowance: usize) {
-        // Each entry gets one try, so that those put back wait for the next flush.
-        for _ in 0..self.viewer.to_open.len() {
-            let channels = &*self.out.channels;
-            if channels.unsent().0 >= allowance
-                || !channels.has_free_index()
-                || !self.out.has_capacity(0)
-            {
+    /// Opens queued actors of one size, until what goes at once has taken `bytes`. A large spawn only
+    /// joins the channels' messages, of which `allowance` could go in this flush.
+    pub(super) fn open_queued(&mut self, size: SpawnSize, bytes: usize, allowance: usize) {
+        if self.viewer.to_open.of(size).len() == 0 {
+            return;
+        }
+        self.start_batch(size, bytes);
+        let enough = self.out.channels.encoded_bytes() + bytes;
+        // Those that are put back are newcomers again, and wait for the next flush.
+        while let Some((slot, is_urgent)) = self.viewer.to_open.of(size).peek() {
+            let (key, record, channels) =
+                (self.find_queued(slot), &self.store[slot], &*self.out.channels);
+            let bits = if size == SpawnSize::Large { record.content_bits() } else { 0 };
+            let has_turn = channels.encoded_bytes() < enough
+                && (is_urgent || !self.viewer.is_loading)
+                && channels.has_free_index()
+                && channels.has_turn_for(
+                    Reliability::Opening,
+                    bits,
+                    if is_urgent { usize::MAX } else { allowance },
+                );
+            if key.is_some() && !has_turn {
                 break;
             }
-            let Some(slot) = self.next_to_open(allowance) else { break };
-            let (Some(key), record) = (self.find_queued(slot), &self.store[slot]) else { continue };
+            self.viewer.to_open.of(size).advance();
+            let Some(key) = key else { continue };
             // A shortcut for `churn`: nothing that `try_open` asks can hold back an ordinary actor that is in view.
             let is_plain =
                 record.is_ordinary() && record.is_replicated() && record.contents.is_none();
             if is_plain && self.viewer.subscriptions[key].seen_by != 0 {
                 self.open(key);
             } else {
-                self.try_open(key);
+                self.try_open(key, size);
             }
         }
-        if !self.viewer.to_open.is_empty() {
-            let mut queue = std::mem::take(&mut self.viewer.to_open);
-            queue.sweep(|slot| self.find_queued(slot).is_some());
-            self.viewer.to_open = queue;
+    }
+
+    fn start_batch(&mut self, size: SpawnSize, bytes: usize) {
+        let (Viewer { id, to_open, party, channels, is_loading, .. }, frame) =
+            (&mut *self.viewer, self.out.frame);
+        if *is_loading {
+            return;
         }
+        to_open.of(size).start_batch(|batch| {
+            // The order matters only if some will have to wait.
+            let has_contents = |&slot: &Slot| frame.store[slot].contents.is_some();
+            if batch.len() * (channels.most_entry_bits() / 8 + 64) > bytes
+                || (batch.len() * limits::PACKET_BYTES > bytes || size == SpawnSize::Large)
+                    && batch.iter().any(has_contents)
+            {
+                let outlook = Outlook::new(frame, party);
+                batch.sort_by_cached_key(|&slot| outlook.rank(slot));
+            }
+            cache::warm(batch.iter().map(|&slot| frame.subscribers.find(slot, *id).is_some()));
+        });
+    }
+
+    pub(super) fn sweep_queues(&mut self) {
+        let (Viewer { id, to_open, subscriptions, .. }, frame) =
+            (&mut *self.viewer, self.out.frame);
+        to_open.sweep(|slot| {
+            let subscription =
+                frame.subscribers.find(slot, *id).and_then(|key| subscriptions.get(key));
+            subscription.is_some_and(|it| it.state == SubscriptionState::Queued)
+        });
     }
 
     #[inline]
@@ -46,45 +86,25 @@ impl ViewerFlush<'_> {
             .filter(|&key| self.viewer.subscriptions[key].state == SubscriptionState::Queued)
     }
 
-    #[inline]
-    fn next_to_open(&mut self, allowance: usize) -> Option<Slot> {
-        let (Viewer { id, to_open, is_loading, party, channels, .. }, frame) =
-            (&mut *self.viewer, self.out.frame);
-        if let urgent @ Some(_) = to_open.pop_urgent() {
-            return urgent;
-        }
-        if *is_loading {
-            return None;
-        }
-        to_open.pop(|batch| {
-            // The order matters only if some will have to wait.
-            if batch.len() * (channels.most_entry_bits() / 8 + 64) > allowance {
-                let player = party.players().find_map(|player| frame.players.get(player));
-                sort_by_importance(batch, frame.store, player.map_or([0.0; 3], |it| it.position));
-            }
-            cache::warm(batch.iter().map(|&slot| frame.subscribers.find(slot, *id).is_some()));
-        })
-    }
-
-    fn try_open(&mut self, key: SubscriptionKey) {
+    fn try_open(&mut self, key: SubscriptionKey, size: SpawnSize) {
         let (goal, subscription) = (self.goal(key), &self.viewer.subscriptions[key]);
-        let (slot, record) = (subscription.slot, &self.store[subscription.slot]);
+        let (slot, record, is_called) =
+            (subscription.slot, &self.store[subscription.slot], self.is_called(key));
         let must_wait = (self.viewer.is_loading && record.is_level_actor())
-            || self.is_held_for_calls(key)
-            || self.awaits_torn_off_parent(slot)
-            || record
-                .contents
-                .as_ref()
-                .is_some_and(|contents| !self.out.has_capacity(contents.bits()));
+            || (!is_called && (self.is_held_for_calls(key) || self.awaits_torn_off_parent(slot)));
         match goal {
-            _ if must_wait => self.viewer.to_open.push(slot, false),
-            _ if !goal.needs_channel(record, subscription) => self.reconcile(key),
-            Goal::Gone(reason) if reason != CloseReason::TearOff => {
+            _ if must_wait => self.viewer.to_open.push(record, false),
+            _ if !is_called && !goal.needs_channel(record, subscription) => self.reconcile(key),
+            Goal::Gone(reason) if !is_called && reason != CloseReason::TearOff => {
                 if let Some(index) =
                     self.viewer.channels.remove_copy(&mut self.out, record.id, key, reason)
                 {
                     self.on_closing(key, index, reason, None);
                 }
+            }
+            // It has grown since it was queued.
+            _ if size == SpawnSize::Small && SpawnSize::of(record) == SpawnSize::Large => {
+                self.viewer.to_open.push(record, self.viewer.party.owns(record))
             }
             _ => {
                 self.open(key);
@@ -109,7 +129,7 @@ impl ViewerFlush<'_> {
     }
 
     /// Opens a channel and writes the spawn, unless every index is taken.
-    pub(super) fn open(&mut self, key: SubscriptionKey) -> Option<ChannelIndex> {
+    fn open(&mut self, key: SubscriptionKey) -> Option<ChannelIndex> {
         let Viewer { subscriptions, channels, party, .. } = self.viewer;
         let subscription = &mut subscriptions[key];
         let (slot, is_first_copy) =
@@ -128,7 +148,7 @@ impl ViewerFlush<'_> {
 
     /// The warning for the first time that actors wait for an index.
     pub(super) fn lack_of_channels(&mut self) -> Option<String> {
-        let is_lacking = !self.viewer.to_open.is_empty() && !self.out.channels.has_free_index();
+        let is_lacking = self.viewer.to_open.len() > 0 && !self.out.channels.has_free_index();
         (is_lacking && !std::mem::replace(&mut self.viewer.has_run_out, true)).then(|| {
             format!(
                 "all {} channels of {:?} are taken, so further actors and their calls wait; \

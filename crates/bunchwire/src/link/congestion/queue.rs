@@ -1,0 +1,259 @@
+//! Watching the delay for a queue that we have built. Times are seconds.
+//!
+//! Such a queue grows for as long as we send too much, or else overflows. So a delay that goes up and then
+//! stays, with no loss, is the path's own, and needs no trial.
+
+use std::time::Duration;
+
+use super::delay::UsualDelay;
+use super::{Finding, LEAST_RATE, TRIAL_SHARE, Tally};
+use crate::link::DelaySample;
+
+/// A queue is tolerated up to this long, and these bytes of ours. Counting bytes has the faster of two
+/// connections on one link give way first.
+const TOLERATED: f64 = 0.003;
+const TOLERATED_BYTES: f64 = 400.0;
+/// A *rise* is a run of samples that are all too high. It is judged once it has this many and is this long.
+const RISE_SAMPLES: u32 = 3;
+const RISE_SPAN: f64 = 0.06;
+/// One that has not grown in this time is no queue.
+const FLAT_SPAN: f64 = 1.5;
+/// A trial looks this long for each further fall of the delay.
+const TRIAL_STEP: f64 = 0.3;
+/// So many steps that do not help are each followed by one with less still: the path may carry less than it
+/// seemed to, or another connection may keep the queue full until its own trial begins.
+const VAIN_STEPS: u32 = 3;
+/// There are none after a jump that has neither grown nor brought this much more loss.
+const NEW_PATH_LOSS: f64 = 0.12;
+
+/// What the connection was doing when a sample came.
+#[derive(Clone, Copy)]
+pub(super) struct Sending {
+    pub total: Tally,
+    /// The time between two flushes.
+    pub interval: f64,
+    pub usual_loss: f64,
+    /// A known bottleneck that the rate is about at, so that a queue is to be expected.
+    pub bottleneck: Option<f64>,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Point {
+    sent: f64,
+    delay: f64,
+    total: Tally,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Rise {
+    /// It began with more of a step than a creeping rate causes.
+    is_jump: bool,
+    first: Point,
+    least: f64,
+    highest: f64,
+    samples: u32,
+}
+
+impl Rise {
+    fn with(self, Point { delay, .. }: Point) -> Self {
+        Self {
+            least: self.least.min(delay),
+            highest: self.highest.max(delay),
+            samples: self.samples + 1,
+            ..self
+        }
+    }
+}
+
+/// A trial, one step at a time.
+#[derive(Clone, Copy, Debug)]
+struct Drain {
+    rise: Rise,
+    capacity: f64,
+    step_began: f64,
+    delay_before: f64,
+    least: f64,
+    has_helped: bool,
+    vain_steps: u32,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+enum QueueState {
+    #[default]
+    Clear,
+    Rising(Rise),
+    /// A trial began at this time, and the samples are still of packets from before.
+    Awaiting(Rise, f64),
+    Draining(Drain),
+}
+
+#[derive(Debug, Default)]
+pub(super) struct QueueWatch {
+    state: QueueState,
+    last: Option<Point>,
+    usual: UsualDelay,
+    /// Smoothed, in bytes a second.
+    send_rate: f64,
+}
+
+impl QueueWatch {
+    pub fn restart(&mut self) {
+        self.state = QueueState::Clear;
+        self.usual.begin_window();
+    }
+
+    /// The queue was ours after all.
+    pub fn excuse_nothing(&mut self) {
+        self.usual.excuse(f64::MIN);
+    }
+
+    /// Whether the delay is up, so that the rate should do no more than creep.
+    pub fn is_wary(&self) -> bool {
+        matches!(self.state, QueueState::Rising(_))
+    }
+
+    pub fn on_sample(
+        &mut self,
+        now: Duration,
+        sample: DelaySample,
+        sending: Sending,
+    ) -> Option<Finding> {
+        const SEND_RATE_MEMORY: f64 = 0.25;
+        let point =
+            Point { sent: sample.sent.as_secs_f64(), delay: sample.delay, total: sending.total };
+        let last = self.last.replace(point).unwrap_or(point);
+        let (passed, bytes) = (point.sent - last.sent, (point.total - last.total).bytes());
+        self.send_rate = (self.send_rate * SEND_RATE_MEMORY + bytes) / (SEND_RATE_MEMORY + passed);
+        self.usual.learn(point.delay, point.delay - last.delay, passed, sending.interval);
+
+        let noise = self.noise(sending.interval);
+        let is_high = point.delay
+            > self.usual.level() + noise + TOLERATED_BYTES / self.send_rate.max(LEAST_RATE);
+        match std::mem::take(&mut self.state) {
+            QueueState::Clear | QueueState::Rising(_) if !is_high => None,
+            QueueState::Rising(rise) if point.delay >= rise.highest - noise => {
+                let rise = rise.with(point);
+                self.judge_rise(now, rise, point, sending)
+            }
+            // The second has gone down by itself, so it is jitter or needs nothing from us.
+            QueueState::Clear | QueueState::Rising(_) => {
+                let rise = Rise {
+                    is_jump: point.delay - last.delay > noise,
+                    first: point,
+                    least: point.delay,
+                    highest: point.delay,
+                    samples: 1,
+                };
+                self.state = QueueState::Rising(rise);
+                None
+            }
+            QueueState::Awaiting(rise, began) if point.sent < began => {
+                if !is_high || point.delay < rise.highest - noise {
+                    return Some(Finding::Refuted);
+                }
+                self.state = QueueState::Awaiting(rise.with(point), began);
+                Some(Finding::Suspected(self.capacity(rise.first, point, sending)))
+            }
+            QueueState::Awaiting(rise, step_began) => {
+                let (capacity, delay_before) =
+                    (self.capacity(rise.first, last, sending), last.delay.max(point.delay));
+                let drain = Drain {
+                    rise,
+                    capacity,
+                    step_began,
+                    delay_before,
+                    least: f64::MAX,
+                    has_helped: false,
+                    vain_steps: 0,
+                };
+                self.judge_drain(drain, point, is_high, sending)
+            }
+            QueueState::Draining(drain) => self.judge_drain(drain, point, is_high, sending),
+        }
+    }
+
+    /// A flush leaves as one burst, whose last packet may wait for a whole interval with no queue standing.
+    fn noise(&self, interval: f64) -> f64 {
+        interval + 1.5 * self.usual.jitter() + TOLERATED
+    }
+
+    /// The bytes a second that the path carried between two samples. With a queue standing, that is all it can.
+    fn capacity(&self, first: Point, last: Point, sending: Sending) -> f64 {
+        let grown = (last.delay - first.delay - self.usual.jitter()).max(0.0);
+        let passed = (last.total - first.total).passed_bytes(sending.usual_loss)
+            / (last.sent - first.sent + grown);
+        // A delay that has not grown is no news of a narrower path.
+        sending.bottleneck.filter(|_| grown < TOLERATED).map_or(passed, |known| known.max(passed))
+    }
+
+    fn judge_rise(
+        &mut self,
+        now: Duration,
+        rise: Rise,
+        point: Point,
+        sending: Sending,
+    ) -> Option<Finding> {
+        let (first, jitter, span) = (rise.first, self.usual.jitter(), point.sent - rise.first.sent);
+        let is_lasting = rise.samples >= RISE_SAMPLES && span >= RISE_SPAN + 2.0 * jitter;
+        let is_queue = point.delay - first.delay > self.noise(sending.interval) / 2.0 + jitter
+            || (point.total - first.total).is_overflowing(sending.usual_loss)
+            || (sending.bottleneck.is_some() && !rise.is_jump);
+        if is_lasting && is_queue && self.send_rate > LEAST_RATE / 2.0 {
+            self.state = QueueState::Awaiting(rise, now.as_secs_f64());
+            return Some(Finding::Suspected(self.capacity(first, point, sending)));
+        }
+        match span < FLAT_SPAN {
+            true => self.state = QueueState::Rising(rise),
+            false => self.usual.rebase(rise.least - sending.interval),
+        }
+        None
+    }
+
+    fn judge_drain(
+        &mut self,
+        mut drain: Drain,
+        point: Point,
+        is_high: bool,
+        sending: Sending,
+    ) -> Option<Finding> {
+        let (step, jitter) = (point.sent - drain.step_began, self.usual.jitter());
+        drain.least = drain.least.min(point.delay);
+        let fall = drain.delay_before - drain.least;
+        if !is_high {
+            // No queue of ours drains faster than time passes.
+            let is_ours = point.delay < drain.rise.least
+                && (drain.has_helped || fall <= step + sending.interval + TOLERATED + jitter);
+            return Some(if is_ours {
+                Finding::Confirmed(drain.capacity)
+            } else {
+                Finding::Refuted
+            });
+        }
+        if step < TRIAL_STEP + 6.0 * jitter {
+            self.state = QueueState::Draining(drain);
+            return None;
+        }
+        let Rise { is_jump, first, .. } = drain.rise;
+        let is_new_path = is_jump
+            && sending.bottleneck.is_none()
+            && point.delay - first.delay < self.noise(sending.interval) + 2.0 * jitter
+            && (point.total - first.total).loss() < sending.usual_loss + NEW_PATH_LOSS;
+        let next =
+            Drain { step_began: point.sent, delay_before: drain.least, least: f64::MAX, ..drain };
+        if fall >= 0.4 * (1.0 - TRIAL_SHARE) * step + jitter {
+            self.state = QueueState::Draining(Drain { has_helped: true, ..next });
+            None
+        } else if drain.vain_steps < VAIN_STEPS && !is_new_path {
+            self.state = QueueState::Draining(Drain { vain_steps: drain.vain_steps + 1, ..next });
+            let share = if drain.vain_steps == 0 { TRIAL_SHARE } else { TRIAL_SHARE * TRIAL_SHARE };
+            Some(Finding::Suspected(share * drain.capacity))
+        } else {
+            self.usual.excuse(drain.least);
+            Some(if drain.has_helped {
+                Finding::Confirmed(drain.capacity)
+            } else {
+                Finding::Refuted
+            })
+        }
+    }
+}
