@@ -54,6 +54,17 @@ test("a click on the map says why the player lacks an actor, and zooming narrows
   await shown(page, "#map-note", "4 in view");
 });
 
+test("a full connection shows what waits and why", async (t) => {
+  const [server, page] = await Promise.all([serve(t, "--set", "MaxClientRate=2000"), newPage(t)]);
+  await server.client("Ann").event("joined");
+  for (let count = 0; count < 400; count++) await server.ask(`spawn Crate label=${"x".repeat(60)}`);
+  await page.goto(server.dashboard);
+  await shown(page, "#players tr", /Ann.*cap/s);
+  await shown(page, "#wait", /at its cap of 2000 bytes a second; waiting spawns: \d+/);
+  await type(page, "stat net");
+  await shown(page, "#log pre", /2000 \(cap\).*Ann: full for/s);
+});
+
 test("markup in names and properties stays text", async (t) => {
   const markup = "<img src=x onerror=alert(1)>";
   const [server, page] = await Promise.all([serve(t), newPage(t)]);

@@ -7,6 +7,7 @@
 //! writes, reading acknowledgements, relevancy, encoding and sealing.
 
 pub mod growth;
+pub mod links;
 mod report;
 mod rig;
 mod run;

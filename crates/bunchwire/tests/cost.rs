@@ -107,8 +107,8 @@ fn an_idle_world_sends_only_keep_alives() {
     let before = bed.network.bytes_sent(ann, Direction::ToClient);
     bed.tick = seconds(0.05);
     bed.run(seconds(10.0));
-    // Five a second, each a header of 10 bytes in a seal of 29.
-    assert_eq!(bed.network.bytes_sent(ann, Direction::ToClient) - before, 50 * 39);
+    // Five a second, each a header of 12 bytes, with its timing, in a seal of 29.
+    assert_eq!(bed.network.bytes_sent(ann, Direction::ToClient) - before, 50 * 41);
 }
 
 #[test]

@@ -1,22 +1,27 @@
-//! `bunchwire bench`: measures one workload, or how every operation grows.
+//! `bunchwire bench`: measures one workload, how every operation grows, or play on bad links.
 
+use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use bunchwire_bench::growth::{self, Costs};
+use bunchwire_bench::links::{self, Leg};
 use bunchwire_bench::{Options, Progress, Report, WORKLOADS, Workload};
 use clap::builder::PossibleValuesParser;
 use clap::value_parser;
 use indicatif::{ProgressBar, ProgressStyle};
+use serde_json::json;
 
 use crate::output::print;
 
 const GROWTH: &str = "growth";
+const LINKS: &str = "links";
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The workload. `growth` times every operation at two sizes, and takes no options
-    #[arg(value_parser = PossibleValuesParser::new(WORKLOADS.iter().map(|it| it.name).chain([GROWTH])))]
+    /// The workload. `growth` times every operation at two sizes, and takes no options. `links` measures
+    /// the age of a client's view on seven links, and takes --ticks, --udp and --chart
+    #[arg(value_parser = PossibleValuesParser::new(WORKLOADS.iter().map(|it| it.name).chain([GROWTH, LINKS])))]
     workload: String,
     /// Add this round trip to the link
     #[arg(long, value_name = "MS", default_value_t = 0, value_parser = value_parser!(u64).range(..=2000))]
@@ -45,6 +50,9 @@ pub struct Args {
     /// Change the side of the world
     #[arg(long, value_name = "METRES", value_parser = value_parser!(u16).range(1..=12_000))]
     side: Option<u16>,
+    /// Draw the result of `links` in this SVG file
+    #[arg(long, value_name = "FILE")]
+    chart: Option<PathBuf>,
 }
 
 fn percent(text: &str) -> Result<f64, &'static str> {
@@ -55,6 +63,10 @@ fn percent(text: &str) -> Result<f64, &'static str> {
 }
 
 pub fn run(args: &Args, json: bool) -> Result<()> {
+    if args.workload == LINKS {
+        return measure_links(args, json);
+    }
+    ensure!(args.chart.is_none(), "only `bench links` draws a chart");
     let Some(named) = WORKLOADS.into_iter().find(|workload| workload.name == args.workload) else {
         return measure_growth(json);
     };
@@ -116,6 +128,20 @@ fn measure_growth(json: bool) -> Result<()> {
         }
     }
     Ok(())
+}
+
+fn measure_links(args: &Args, json: bool) -> Result<()> {
+    if !json {
+        let columns = ["bytes/s", "near ms", "mean ms", "oldest ms"].map(|it| format!("{it:>11}"));
+        print(format!("{:22}{}", "link", columns.concat()));
+    }
+    let legs = links::run(args.ticks as usize, args.udp, |leg| {
+        let Leg { link, bytes_per_second, near_ms, mean_ms, oldest_ms, .. } = leg;
+        let columns = [bytes_per_second, near_ms, mean_ms, oldest_ms].map(|it| format!("{it:11.0}"));
+        print(if json { json!(leg).to_string() } else { format!("{link:22}{}", columns.concat()) });
+    })?;
+    let Some(path) = &args.chart else { return Ok(()) };
+    std::fs::write(path, links::chart(&legs)).with_context(|| format!("cannot write {path:?}"))
 }
 
 fn describe(workload: Workload, args: &Args, report: &Report) {

@@ -5,6 +5,7 @@
 //! - `play` makes a match from a seed, using only the public API and the test kit.
 //! - `model` is told of each action, and works out by itself who may see what.
 //! - `check` compares what the clients get with the model.
+//! - `rush` overloads a changing link, and checks that no kind of traffic starves.
 //!
 //! ```
 //! let outcome = bunchwire_sim::run(7);
@@ -25,6 +26,7 @@ mod classes;
 mod dice;
 mod model;
 mod play;
+mod rush;
 mod tally;
 mod values;
 
@@ -34,6 +36,10 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 pub use tally::Tally;
 
 use play::Match;
+use rush::Rush;
+
+/// One seed in this many plays a rush after its match.
+const RUSH_INTERVAL: u64 = 4;
 
 /// The error says which promise broke.
 type Checked<T = ()> = Result<T, String>;
@@ -81,10 +87,15 @@ pub fn moves() -> impl Iterator<Item = &'static str> {
 
 fn run_with(seed: u64, narrator: Option<tally::Narrator>) -> Outcome {
     let mut log = tally::Log::new(narrator);
-    let result = catch_unwind(AssertUnwindSafe(|| Match::new(seed, &mut log)?.play()));
+    let result = catch_unwind(AssertUnwindSafe(|| play(seed, &mut log)));
     let message = result.map_or_else(|panic| Some(describe(panic.as_ref())), Result::err);
     let failure = message.map(|message| Failure { seed, tick: log.tick, message });
     Outcome { failure, tally: log.tally }
+}
+
+fn play(seed: u64, log: &mut tally::Log) -> Checked {
+    Match::new(seed, log)?.play()?;
+    if seed.is_multiple_of(RUSH_INTERVAL) { Rush::new(seed, log)?.play() } else { Ok(()) }
 }
 
 fn describe(panic: &(dyn std::any::Any + Send)) -> String {

@@ -58,6 +58,9 @@ const SITUATIONS: &[&str] = &[
     "copy checked",
     "converged: awake",
     "converged: dormant",
+    "rush: bottleneck",
+    "rush: wide link",
+    "rush: calls shed",
 ];
 
 #[test]

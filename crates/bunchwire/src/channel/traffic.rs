@@ -24,7 +24,7 @@ pub struct Traffic {
     pub bunches_resent: u64,
     /// Bytes of reliable data now queued, in flight, held or half joined.
     pub buffered_bytes: usize,
-    /// The smoothed round trip in milliseconds, including the wait for the peer's next tick.
+    /// The smoothed round trip in milliseconds, including the wait for each end's next frame.
     pub round_trip_ms: Option<f64>,
     /// The recent share of packets lost, from 0 to 1.
     pub loss: f64,
@@ -42,4 +42,32 @@ pub struct Traffic {
     pub waiting_bytes: usize,
     /// Unreliable calls and messages that there was no room for.
     pub messages_shed: u64,
+}
+
+impl Traffic {
+    /// What waits for bandwidth and why, for people to read. `None` if the last flush sent all.
+    pub fn describe_wait(&self) -> Option<String> {
+        let seconds = self.full_for_ms? / 1000.0;
+        let waiting = [
+            (self.waiting_spawns, "spawns"),
+            (self.waiting_updates, "updates"),
+            (self.waiting_bytes, "reliable bytes"),
+        ];
+        let counts = waiting.into_iter().filter(|&(count, _)| count > 0);
+        let counts = Vec::from_iter(counts.map(|(count, what)| format!("{what}: {count}")));
+        let counts = if counts.is_empty() { "calls or closes".into() } else { counts.join(", ") };
+        Some(format!("full for {seconds:.1} s, since {}; waiting {counts}", self.bottleneck()))
+    }
+
+    /// What limits the connection, as the end of a sentence.
+    pub(crate) fn bottleneck(&self) -> String {
+        let Some(rate) = self.rate else { return "too many packets are unacknowledged".into() };
+        match self.rate_limit {
+            RateLimit::Cap => format!("the connection is at its cap of {rate} bytes a second"),
+            RateLimit::Path => format!("the path is full at about {rate} bytes a second"),
+            RateLimit::Trial => format!(
+                "the connection is trying {rate} bytes a second, to see whether that lowers the delay or loss"
+            ),
+        }
+    }
 }

@@ -177,6 +177,7 @@ impl ProbeRun<'_> {
             ChannelKinds::new(&settings.channel_definitions).expect("the stock kinds are sound");
         let mut connection =
             Connection::new(self.now(), Side::Client, path, Arc::new(kinds), &settings);
+        connection.withhold_timing();
         let outcome = self.log_in(&mut connection, url);
         // The server frees the seat at once, and the outcome does not depend on it.
         _ = self.say_goodbye(&mut connection);

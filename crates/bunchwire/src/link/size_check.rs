@@ -15,6 +15,8 @@ const STRIKES: u32 = 24;
 /// Before the first test, a resend has time to clear the suspicion at no cost.
 const FIRST_TEST_DELAY: Duration = Duration::from_millis(250);
 const TEST_INTERVAL: Duration = Duration::from_millis(60);
+/// Tests take at most this share of the rate, since the losses may as well be those of a full link.
+const TEST_SHARE: f64 = 0.2;
 
 #[derive(Default)]
 pub(crate) struct SizeCheck {
@@ -51,8 +53,10 @@ impl SizeCheck {
         (self.losses == SUSPICIOUS_LOSSES && now >= self.next_test).then_some(self.bytes)
     }
 
-    pub fn on_tested(&mut self, now: Duration) {
-        self.next_test = now + TEST_INTERVAL;
+    /// `rate` is the connection's, in bytes a second.
+    pub fn on_tested(&mut self, now: Duration, rate: f64) {
+        let paced = Duration::from_secs_f64(self.bytes as f64 / (TEST_SHARE * rate));
+        self.next_test = now + paced.max(TEST_INTERVAL);
     }
 
     /// The size of packet that the path has been shown to drop.

@@ -28,6 +28,7 @@ pub(crate) struct DelaySample {
 
 #[derive(Debug, Default)]
 pub(crate) struct PathClock {
+    is_withheld: bool,
     last_report: Option<Duration>,
     /// Milliseconds that the way back usually takes, less the difference between the clocks.
     way_back: Option<i64>,
@@ -36,10 +37,17 @@ pub(crate) struct PathClock {
 }
 
 impl PathClock {
+    /// Ends all reports.
+    #[cfg(feature = "host")]
+    pub fn withhold(&mut self) {
+        self.is_withheld = true;
+    }
+
     /// The block for a packet that acknowledges one from the time `arrived`, if it should have one.
     #[inline]
     pub fn report(&mut self, now: Duration, arrived: Duration, is_owed: bool) -> Option<Timing> {
-        if !is_owed && self.last_report.is_some_and(|last| now < last + IDLE_INTERVAL) {
+        let is_due = is_owed || self.last_report.is_none_or(|last| now >= last + IDLE_INTERVAL);
+        if !is_due || self.is_withheld {
             return None;
         }
         let frame_time = match now.saturating_sub(arrived).as_millis() {

@@ -1,10 +1,10 @@
-//! Unreal's timing block, which our own ends read and never send.
+//! Unreal's timing block, as other implementations write it.
 
 use bunchwire::internals::wire::{BitReader, BitWriter, Datagram};
 
 use crate::support::*;
 
-/// A packet of ours with a timing block whose frame-time flag is set, and `frame_time` behind it.
+/// A packet of ours with another timing block, whose frame-time flag is set, and `frame_time` behind it.
 fn flagged(bytes: &[u8], frame_time: &[u8]) -> Vec<u8> {
     let Datagram { prefix, mut body } = Datagram::read(WireLayout::V5_7.into(), bytes).unwrap();
     if prefix.handshake {
@@ -14,7 +14,9 @@ fn flagged(bytes: &[u8], frame_time: &[u8]) -> Vec<u8> {
     let mut out = BitWriter::new();
     out.append(BitReader::new(bytes).take(6).unwrap());
     out.append(body.take(32 + 32 * words).unwrap());
-    assert!(!body.read_bit().unwrap());
+    if body.read_bit().unwrap() && body.read(11).unwrap() >> 10 == 1 {
+        body.read(8).unwrap();
+    }
     out.write_bit(true);
     out.write(1023, 10);
     out.write_bit(true);

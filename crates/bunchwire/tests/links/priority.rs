@@ -57,7 +57,7 @@ fn a_class_with_a_full_rate_distance_is_updated_less_often_beyond_it_and_still_c
     bed.server.set_owner(birds[5], Some(controller)).unwrap();
     bed.settle();
     bed.events(ann);
-    for _ in 0..40 {
+    for _ in 0..240 {
         birds.iter().for_each(|&bird| bed.server[bird].flaps += 1);
         bed.step();
     }

@@ -192,9 +192,9 @@ fn only_the_client_that_stops_acknowledging_multicasts_is_closed() {
     let peers: Vec<_> = (0..20).map(|number| join(&mut bed, &format!("P{number}"))).collect();
     let gadget = place(&mut bed, Gadget::default());
     bed.network.set_one_way(peers[0], ToServer, Conditions::OUTAGE);
-    for number in 0..3000 {
+    for number in 0..15_000 {
         bed.server.call(gadget, Shout(number)).unwrap();
-        if number % 20 == 19 {
+        if number % 100 == 99 {
             bed.step();
             let most = bed.server.connections().map(|it| it.traffic.buffered_bytes).max();
             assert!(most < Some(CAP + 4096), "{most:?} bytes");
@@ -203,6 +203,6 @@ fn only_the_client_that_stops_acknowledging_multicasts_is_closed() {
     assert_eq!(departures(&mut bed), [("P0".into(), EndReason::Overflow)]);
     for &peer in &peers[1..] {
         let numbers = client_calls(&bed.events(peer)).into_iter().map(|(_, Shout(it))| it);
-        assert!(numbers.eq(0..3000));
+        assert!(numbers.eq(0..15_000));
     }
 }

@@ -1,8 +1,12 @@
 //! `--capture`, `inspect` and `probe`.
 
 use std::net::UdpSocket;
+use std::time::{Duration, Instant};
 use std::process::{Command, Output};
 
+use bunchwire::config::WireLayout;
+use bunchwire::internals::wire::{Datagram, Packet};
+use bunchwire::{Envelope, Schema, SecretKey, Server, Setup};
 use serde_json::{Value, json};
 
 use crate::process::{Machine, bunchwire, closed_pipe, complaint, has};
@@ -167,6 +171,32 @@ fn a_probe_reaches_welcome_in_every_layout_and_no_player_joins() {
         assert!(report["map"].as_str().is_some_and(|map| !map.is_empty()));
         assert_eq!(server.ok("players")["players"], json!([]));
     }
+}
+
+#[test]
+fn a_probe_sends_no_timing_block_since_unreal_would_misread_it() {
+    let mut setup = Setup::new(Schema::builder().build().unwrap());
+    (setup.settings.envelope, setup.settings.network_version) = (Envelope::Plain, Some(7));
+    let mut server = Server::new(&setup, SecretKey::from_bytes([1; 32]), [2; 32]).unwrap();
+    let socket = UdpSocket::bind("127.0.0.1:0").unwrap();
+    socket.set_read_timeout(Some(Duration::from_millis(20))).unwrap();
+    let (addr, start) = (socket.local_addr().unwrap().to_string(), Instant::now());
+    let prober = std::thread::spawn(move || probe(&addr, &["--login", "--network-version", "7"]));
+    let (mut buffer, mut timings) = ([0; 2048], Vec::new());
+    while !prober.is_finished() {
+        if let Ok((len, from)) = socket.recv_from(&mut buffer) {
+            let datagram = Datagram::read(WireLayout::V5_7.into(), &buffer[..len]).unwrap();
+            if !datagram.prefix.handshake {
+                timings.push(Packet::read(datagram.body).unwrap().header.timing);
+            }
+            server.receive(start.elapsed(), from, &buffer[..len]);
+        }
+        server.dispatch(start.elapsed());
+        server.flush(start.elapsed());
+        server.transmits().for_each(|it| _ = socket.send_to(it.bytes, it.to));
+    }
+    assert_eq!(prober.join().unwrap()["reached"], "welcome");
+    assert!(timings.len() >= 3 && timings.iter().all(Option::is_none), "{timings:?}");
 }
 
 #[test]

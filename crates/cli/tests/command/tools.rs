@@ -188,3 +188,24 @@ fn sim_and_bench_report_the_fields_that_scripts_read() {
         assert!(bench[field].as_f64().unwrap() > 0.0, "{bench}");
     }
 }
+
+#[test]
+fn bench_links_draws_a_chart_and_runs_through_a_relay() {
+    let folder = tempfile::tempdir().unwrap();
+    let chart = folder.path().join("links.svg");
+    let legs = |options: &[&str]| {
+        let output = bunchwire(&["--json", "bench", "links"]).args(options).output().unwrap();
+        assert!(output.status.success(), "{output:?}");
+        let lines = serde_json::Deserializer::from_slice(&output.stdout).into_iter();
+        lines.collect::<Result<Vec<serde_json::Value>, _>>().unwrap()
+    };
+    let simulated = legs(&["--ticks=90", "--chart", chart.to_str().unwrap()]);
+    let age = |leg: usize, of: &str| simulated[leg][of].as_f64().unwrap().round();
+    // 15 and 125 ms each way, in whole ticks.
+    assert_eq!([age(0, "mean_ms"), age(1, "mean_ms")], [33.0, 133.0]);
+    assert!(age(5, "near_ms") < age(5, "mean_ms"), "{simulated:?}");
+    assert_eq!(std::fs::read_to_string(chart).unwrap().matches("<polyline").count(), 3);
+
+    let relayed = legs(&["--ticks=8", "--udp"]);
+    assert!(relayed.len() == 7 && relayed[0]["bytes_per_second"].as_f64() > Some(0.0), "{relayed:?}");
+}

@@ -20,6 +20,7 @@ fn metrics_need_no_token_and_hold_no_players_name() {
     assert_eq!(sample(&text, r#"bunchwire_connections{transport="websocket"}"#), 0.0);
     assert_eq!(sample(&text, "bunchwire_actors"), 3.0);
     assert_eq!(sample(&text, r#"bunchwire_unsent_datagrams_total{transport="udp"}"#), 0.0);
+    assert_eq!(sample(&text, r#"bunchwire_full_connections{limit="cap"}"#), 0.0);
     for series in [
         "bunchwire_tick_seconds_count",
         "bunchwire_worst_round_trip_seconds",

@@ -10,7 +10,7 @@ use bunchwire::testkit::{Conditions, Direction, Fate, Testbed};
 use bunchwire::{ClientEvent, Envelope, Schema, ServerEvent, Setup};
 use serde_json::{Map, Value, json};
 
-use crate::game::{Game, Poke, ROUGH, Ship, datagrams_of, schema};
+use crate::game::{Game, Poke, ROUGH, Ship, Shout, datagrams_of, schema};
 use crate::support::{Datagram, Reading, pcap};
 
 fn played(envelope: Envelope, conditions: Conditions, seed: u64) -> Game {
@@ -98,6 +98,34 @@ fn both_ends_captures_of_a_rough_match_give_the_servers_values_and_every_call_on
                 .iter()
                 .all(|(.., reason, is_pooled)| reason.is_some() == *is_pooled)
         );
+    }
+}
+
+#[test]
+fn bundled_calls_are_each_read_and_an_abandoned_value_spoils_nothing() {
+    let mut game = Game::new(Envelope::Sealed, Conditions::CLEAN, 0);
+    let ships = [(); 2].map(|()| game.spawn());
+    game.settle();
+    let server = &mut game.bed.server;
+    (0..50).for_each(|number| server.call(ships[0], Shout(number, 0)).unwrap());
+    let cargo = Vec::from_iter(0..100_000);
+    server[ships[1]].cargo.clone_from(&cargo);
+    let unfinished = server.spawn(Ship { cargo, ..Ship::default() }).unwrap();
+    game.bed.steps(5);
+    for ship in [game.ships.remove(1), unfinished] {
+        game.bed.server.destroy(ship);
+    }
+    game.settle();
+    // These take the same channels.
+    for ship in [(); 2].map(|()| game.spawn()) {
+        game.bed.server[ship].name = "x".repeat(2000);
+    }
+    game.settle();
+    for reading in ["server", "client"].map(|end| Reading::of(&game.capture(end))) {
+        assert_knows_the_ships(&reading, &game);
+        let report = &reading.report;
+        assert!(report.problems.is_empty() && report.bits.unread > 8 * 10_000, "{:?}", report.problems);
+        assert!(reading.all("call").count() == 50 && report.bunches < 120, "{}", report.bunches);
     }
 }
 

@@ -25,6 +25,8 @@ pub struct Copy {
     /// The server has closed its channel for relevancy, at some time.
     pub was_dropped: bool,
     pub is_owned: bool,
+    /// The actors that the client had when this was torn off. Its references stay as they were then.
+    last_cast: Vec<Key>,
     /// As of its last event.
     pub values: Vec<Value>,
     /// The oldest version that its fixed-size properties can be.
@@ -111,6 +113,15 @@ impl Session {
         model.key(guid.into()).is_some_and(|key| self.copies[key].stage == Stage::Spawned)
     }
 
+    /// The same for one that is in the copy of `holder`.
+    fn resolves(&self, model: &Model, holder: Key, guid: u32) -> bool {
+        let copy = &self.copies[holder];
+        match copy.stage {
+            Stage::TornOff => model.key(guid.into()).is_some_and(|it| copy.last_cast.contains(&it)),
+            _ => self.has(model, guid),
+        }
+    }
+
     fn on_spawned(&mut self, model: &Model, key: Key) -> Checked {
         let entity = &model[key];
         ensure!(self.copies[key].stage == Stage::Absent, "{entity} spawned twice");
@@ -160,6 +171,8 @@ impl Session {
         });
         self.copies[key].stage =
             if reason == DespawnReason::TearOff { Stage::TornOff } else { Stage::Absent };
+        let cast = (0..self.copies.len()).filter(|&it| self.copies[it].stage == Stage::Spawned);
+        self.copies[key].last_cast = cast.collect();
         Ok(())
     }
 
@@ -225,7 +238,7 @@ impl Session {
         let (entity, copy) = (&model[key], &self.copies[key]);
         let (value, property) = (copy.values[index], &entity.class.properties()[index]);
         let is_held = |&version: &usize| {
-            value.shows(entity.history[version].values[index], |guid| self.has(model, guid))
+            value.shows(entity.history[version].values[index], |guid| self.resolves(model, key, guid))
         };
         let is_allowed = |&version: &usize| {
             let mut grants = self.exposures[key].grants_for(entity, version);
@@ -257,7 +270,7 @@ impl Session {
             let mut wrong = 0;
             for (index, property) in entity.class.properties().iter().enumerate() {
                 if property.is_fixed
-                    && !copy.values[index].shows(held.values[index], |it| self.has(model, it))
+                    && !copy.values[index].shows(held.values[index], |it| self.resolves(model, key, it))
                 {
                     wrong |= 1 << index;
                 }

@@ -24,8 +24,11 @@ pub const MOVES: &[Move<Act>] = &[
         it.spoil(at, |to, dice| to.jitter = dice.millis(40..=300))
     }),
     can("fault: narrow link", 2, |it, at| {
-        it.spoil(at, |to, dice| to.bandwidth = dice.one_of([Some(6000), Some(20_000)]))
+        it.spoil(at, |to, dice| {
+            (to.bandwidth, to.buffer) = (Some(dice.one_of([6000, 20_000])), dice.millis(200..=1000))
+        })
     }),
+    can("fault: loss in runs", 3, |it, at| it.spoil(at, |to, _| to.burst = 2.0)),
     can("fault: none for a while", 8, |it, at| it.spoil(at, |to, _| *to = Conditions::CLEAN)),
     can("fault: burst", 30, |it, at| it.cut(at, 30..=300)),
     can("fault: outage", 3, |it, at| it.cut(at, 500..=2500)),

@@ -71,6 +71,8 @@ pub const MOVES: &[Move<Act>] = &[
         Some(game.flush_dormancy(key))
     }),
     can("set a priority", 4, set_priority),
+    can("set a priority for one player", 3, set_priority_for),
+    can("set a view direction", 2, set_view_direction),
     can("set an update frequency", 3, set_frequency),
     can("call the owner", 30, |game| {
         let key = game.pick(|entity| entity.owner.or(entity.parent).is_some())?;
@@ -264,6 +266,18 @@ fn set_dormancy(game: &mut Game<'_>, dormancy: Dormancy) -> Done {
 fn set_priority(game: &mut Game<'_>) -> Done {
     let (key, priority) = (game.pick(|_| true)?, game.dice.one_of([0.05, 1.0, 20.0]));
     Some(accepted(game.server.set_priority(game.checker.model[key].id, priority)))
+}
+
+fn set_priority_for(game: &mut Game<'_>) -> Done {
+    let (key, player) = (game.pick(|_| true)?, game.pick_player_id()?);
+    let priority = game.dice.one_of([None, Some(0.05), Some(20.0)]);
+    Some(accepted(game.server.set_priority_for(game.checker.model[key].id, player, priority)))
+}
+
+fn set_view_direction(game: &mut Game<'_>) -> Done {
+    let player = game.pick_player_id()?;
+    let direction = game.dice.one_of([None, Some([1.0, 0.0, 0.0]), Some([0.0, -1.0, 0.0])]);
+    Some(accepted(game.server.set_view_direction(player, direction)))
 }
 
 fn set_frequency(game: &mut Game<'_>) -> Done {

@@ -68,7 +68,7 @@ impl Connection {
             // The small one goes first, or it could overtake the other and have that taken for lost.
             self.ping(now, port, 0);
             self.ping(now, port, bytes);
-            self.size_check.on_tested(now);
+            self.size_check.on_tested(now, self.congestion.rate());
         } else if self.is_asking(now) || (has_sent_bunches && self.lacks_notifications(now)) {
             self.ping(now, port, 0);
         }
@@ -83,7 +83,8 @@ impl Connection {
         let zeros = (bytes * 8).saturating_sub(start + super::STOP_BITS);
         packet.append(BitReader::new(&[0; limits::PACKET_BYTES]).slice(0, zeros));
         packet.fill_in(start - length_bits as usize, zeros as u64, length_bits);
-        self.send_packet(now, port, false);
+        let bytes = self.send_packet(now, port, false);
+        self.budget.spend(bytes);
         self.last_ping = now;
     }
 }

@@ -5,7 +5,6 @@ use super::{SubscriptionKey, Viewer};
 use crate::channel::{ChannelIndex, Connection, Traffic};
 use crate::delivery::Frame;
 use crate::delivery::outlook::Outlook;
-use crate::link::RateLimit;
 
 /// What waits of a subscription and why, as of the last flush. `None` if nothing does.
 pub(in crate::delivery) fn explain(
@@ -21,14 +20,14 @@ pub(in crate::delivery) fn explain(
         SubscriptionState::Queued if viewer.is_loading => Some("the client is loading the map".into()),
         SubscriptionState::Queued if !connection.channels.has_free_index() => Some("no channel is free".into()),
         SubscriptionState::Queued => {
-            Some(format!("{} spawns wait, since {}", traffic.waiting_spawns, bottleneck(&traffic)))
+            Some(format!("{} spawns wait, since {}", traffic.waiting_spawns, traffic.bottleneck()))
         }
         SubscriptionState::Closing(index) => messages(connection, index, &traffic),
         SubscriptionState::Open(index) => messages(connection, index, &traffic).or_else(|| {
             let (slot, last_sent) = (subscription.slot, viewer.channels.bindings().last_sent(index));
             let (period, ticks) = (outlook.period(slot), frame.tick - last_sent);
             if viewer.channels.has_pending_update(index) && traffic.waiting_updates > 0 && ticks >= period {
-                let (weight, cause) = (outlook.weight(slot), bottleneck(&traffic));
+                let (weight, cause) = (outlook.weight(slot), traffic.bottleneck());
                 return Some(format!(
                     "its update waits with a weight of {weight:.1}, and its last was {ticks} ticks ago, since {cause}"
                 ));
@@ -46,22 +45,7 @@ fn messages(connection: &Connection, index: ChannelIndex, traffic: &Traffic) -> 
         }
         (bytes, false) => Some(format!(
             "{bytes} bytes of its values and calls wait, since {}",
-            bottleneck(traffic)
+            traffic.bottleneck()
         )),
-    }
-}
-
-fn bottleneck(traffic: &Traffic) -> String {
-    match (traffic.rate, traffic.rate_limit) {
-        (None, _) => "too many packets are unacknowledged".into(),
-        (Some(rate), RateLimit::Cap) => {
-            format!("the connection is at its cap of {rate} bytes a second")
-        }
-        (Some(rate), RateLimit::Path) => format!("the path is full at about {rate} bytes a second"),
-        (Some(rate), RateLimit::Trial) => {
-            format!(
-                "the connection is trying {rate} bytes a second, to see whether that lowers the delay or loss"
-            )
-        }
     }
 }

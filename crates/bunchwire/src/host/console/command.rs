@@ -142,7 +142,7 @@ const USAGES: [(End, &str, &str); 26] = [
     (End::Both, "net Key=Value ...", "emulate faults, such as PktLoss=10 PktLag=80"),
     (End::Server, "net player=PLAYER Key=Value ...", "the same for one connection"),
     (End::Both, "net off", "stop emulating faults"),
-    (End::Both, "stat net", "show traffic, round trips and loss"),
+    (End::Both, "stat net", "show traffic, round trips, loss and what waits"),
     (End::Both, "sleep SECONDS", "delay the commands that follow"),
     (End::Both, "help", "show this"),
     (End::Both, "quit", "say goodbye and exit"),

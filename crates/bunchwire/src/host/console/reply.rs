@@ -140,6 +140,12 @@ impl fmt::Display for Reply {
                 } else {
                     writeln!(f, "{}", connection_table(connections))?;
                 }
+                for ConnectionRow { player, addr, traffic } in connections {
+                    if let Some(wait) = traffic.describe_wait() {
+                        let who = player.as_deref().map_or_else(|| addr.to_string(), escape);
+                        writeln!(f, "{who}: {wait}")?;
+                    }
+                }
                 write!(
                     f,
                     "dropped: {} datagrams, {} bunches, {} calls",
@@ -184,9 +190,9 @@ fn player_table(players: &[PlayerRow]) -> Table<5> {
     table
 }
 
-fn connection_table(connections: &[ConnectionRow]) -> Table<7> {
+fn connection_table(connections: &[ConnectionRow]) -> Table<9> {
     let mut table =
-        Table::new(["PLAYER", "ADDRESS", "RTT MS", "LOSS %", "BYTES OUT", "BYTES IN", "RESENT"]);
+        Table::new(["PLAYER", "ADDRESS", "RTT MS", "LOSS %", "BYTES OUT", "BYTES IN", "RESENT", "RATE", "SHED"]);
     for ConnectionRow { player, addr, traffic } in connections {
         table.row([
             &or_dash(player.as_ref()),
@@ -196,6 +202,8 @@ fn connection_table(connections: &[ConnectionRow]) -> Table<7> {
             &traffic.bytes_sent,
             &traffic.bytes_received,
             &traffic.bunches_resent,
+            &or_dash(traffic.rate.map(|rate| format!("{rate} ({})", traffic.rate_limit.name()))),
+            &traffic.messages_shed,
         ]);
     }
     table

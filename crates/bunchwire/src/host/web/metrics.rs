@@ -12,7 +12,7 @@ use tokio::sync::Mutex;
 use super::questions::{Asker, Stalled};
 use super::sockets::is_websocket;
 use super::timings::Timings;
-use crate::Server;
+use crate::{RateLimit, Server};
 
 pub(super) const CONTENT_TYPE: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
 /// However many scrape, the tick is asked only this often.
@@ -55,13 +55,22 @@ fn gather(server: &Server, timings: &Timings) -> Registry {
 
 fn add_players(registry: &mut Registry, server: &Server) {
     let (mut by_transport, mut round_trips, mut losses) = ([0; 2], Vec::new(), Vec::new());
+    let full = Family::<Labels, Gauge>::default();
+    let full_at = |limit: RateLimit| full.get_or_create_owned(&labels([("limit", limit.name())]));
+    for limit in [RateLimit::Cap, RateLimit::Path, RateLimit::Trial] {
+        full_at(limit).set(0);
+    }
     for connection in server.connections() {
+        if connection.traffic.full_for_ms.is_some() {
+            full_at(connection.traffic.rate_limit).inc();
+        }
         by_transport[usize::from(is_websocket(connection.addr))] += 1;
         if !connection.players.is_empty() {
             round_trips.extend(connection.traffic.round_trip_ms.map(|ms| ms / 1000.0));
             losses.push(connection.traffic.loss);
         }
     }
+    registry.register("full_connections", "Connections on which something waits", full);
     let mut by_state = [0; 2];
     server.players().for_each(|player| by_state[usize::from(player.connection.is_none())] += 1);
 
@@ -110,7 +119,7 @@ fn add_traffic(registry: &mut Registry, server: &Server, timings: &Timings) {
     for (name, help, count) in [
         ("dropped_datagrams", "Malformed, forged or stray datagrams", counters.datagrams_dropped),
         ("dropped_bunches", "Bunches that a channel did not allow", counters.bunches_dropped),
-        ("dropped_calls", "Calls that were overtaken or over a limit", counters.calls_dropped),
+        ("dropped_calls", "Calls that were shed, overtaken or over a limit", counters.calls_dropped),
         ("refused_versions", "Attempts to join with another version", counters.versions_refused),
     ] {
         registry.register(name, help, ConstCounter::new(count));

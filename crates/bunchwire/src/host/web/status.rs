@@ -55,6 +55,7 @@ struct PlayerStatus {
 struct LinkStatus {
     addr: SocketAddr,
     websocket: bool,
+    wait: Option<String>,
     #[serde(flatten)]
     traffic: Traffic,
 }
@@ -119,6 +120,7 @@ fn player_row(server: &Server, player: PlayerInfo) -> PlayerStatus {
     let link = server.connection(player.id).map(|connection| LinkStatus {
         addr: SocketAddr::new(connection.addr.ip().to_canonical(), connection.addr.port()),
         websocket: is_websocket(connection.addr),
+        wait: connection.traffic.describe_wait(),
         traffic: connection.traffic,
     });
     let (number, pawn) = (player.id.number(), player.pawn.map(ActorId::guid));

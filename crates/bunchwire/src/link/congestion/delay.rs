@@ -65,4 +65,9 @@ impl UsualDelay {
     pub fn excuse(&mut self, delay: f64) {
         self.excused = delay;
     }
+
+    /// Says whether there was one.
+    pub fn withdraw_excuse(&mut self) -> bool {
+        std::mem::replace(&mut self.excused, f64::MIN) > self.base
+    }
 }

@@ -104,7 +104,7 @@ impl QueueWatch {
 
     /// The queue was ours after all.
     pub fn excuse_nothing(&mut self) {
-        self.usual.excuse(f64::MIN);
+        self.usual.withdraw_excuse();
     }
 
     /// Whether the delay is up, so that the rate should do no more than creep.
@@ -223,6 +223,11 @@ impl QueueWatch {
             // No queue of ours drains faster than time passes.
             let is_ours = point.delay < drain.rise.least
                 && (drain.has_helped || fall <= step + sending.interval + TOLERATED + jitter);
+            if is_ours && self.usual.withdraw_excuse() {
+                // What is left of the delay may be ours too.
+                self.state = QueueState::Draining(Drain { has_helped: true, ..drain });
+                return None;
+            }
             return Some(if is_ours {
                 Finding::Confirmed(drain.capacity)
             } else {

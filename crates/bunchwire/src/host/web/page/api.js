@@ -19,7 +19,16 @@
  */
 
 /** @typedef {{number: number, name: string, pawn: number?, link: Link?}} Player */
-/** @typedef {{addr: string, websocket: boolean, round_trip_ms: number?, loss: number, bytes_sent: number}} Link */
+/**
+ * @typedef {object} Link
+ * @property {string} addr
+ * @property {boolean} websocket
+ * @property {number?} round_trip_ms
+ * @property {number} loss
+ * @property {number} bytes_sent
+ * @property {"cap" | "path" | "trial"} rate_limit
+ * @property {string?} wait what waits for bandwidth, and why
+ */
 /** @typedef {{index: number, kind: string, state: string, actor: number?, class: string?}} Channel */
 
 /** @typedef {[id: number, kind: number, x: number, y: number, standing: string | null]} Dot */

@@ -43,12 +43,13 @@ export function onRowChosen(id, choose) {
 const grade = (value, warn, bad) => (value >= bad ? "bad" : value >= warn ? "warn" : "good");
 
 /** @type {(link: Link, bytesPerSecond?: number) => Cell[]} */
-function linkCells({ addr, websocket, round_trip_ms: ms, loss }, bytesPerSecond) {
+function linkCells({ addr, websocket, round_trip_ms: ms, loss, rate_limit, wait }, bytesPerSecond) {
   return [
     [websocket ? "WebSocket" : "UDP", "faint", addr],
     ms === null ? ["–"] : [`${Math.round(ms)} ms`, grade(ms, 120, 250)],
     [`${(loss * 100).toFixed(1)}%`, grade(loss, 0.02, 0.1)],
     [bytesPerSecond === undefined ? "–" : rate(bytesPerSecond)],
+    wait ? [rate_limit, "warn", wait] : ["–", "faint"],
   ];
 }
 
@@ -62,7 +63,7 @@ export function showPlayers(status, earlier, choice) {
   const linksBefore = new Map(earlier.players.map(({ number, link }) => [number, link]));
   const rows = players.map(({ number, name, link }) => {
     /** @type {Cell[]} */
-    let cells = [["kept", "warn"], ["–"], ["–"], ["–"]];
+    let cells = [["kept", "warn"], ["–"], ["–"], ["–"], ["–"]];
     if (link) {
       const bytes = link.bytes_sent - (linksBefore.get(number)?.bytes_sent ?? NaN);
       const seconds = status.uptime - earlier.uptime;
@@ -89,7 +90,8 @@ export function showChannels({ channels, players }, choice) {
     cells: [[String(index), "faint"], [className ?? kind], [String(actor ?? "–")], [state, state]],
   }));
   setRows("channels", rows, choice.actor);
-  const name = players.find(({ number }) => number === choice.player)?.name;
+  const { name, link } = players.find(({ number }) => number === choice.player) ?? {};
+  setText(byId("wait"), link?.wait ?? "");
   const shown = channels && rows.length < channels.count ? `${count(rows.length)} of ` : "";
   setText(byId("channels-note"), channels ? `${shown}${count(channels.count)} to ${name}` : "");
 }
