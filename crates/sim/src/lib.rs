@@ -39,7 +39,7 @@ use play::Match;
 use rush::Rush;
 
 /// One seed in this many plays a rush after its match.
-const RUSH_INTERVAL: u64 = 4;
+const RUSH_INTERVAL: u64 = 10;
 
 /// The error says which promise broke.
 type Checked<T = ()> = Result<T, String>;

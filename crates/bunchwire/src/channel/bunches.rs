@@ -20,6 +20,7 @@ pub(super) struct Label {
     /// Its length, with its header.
     pub bits: u16,
     pub purpose: Purpose,
+    pub is_fragment: bool,
 }
 
 impl Label {

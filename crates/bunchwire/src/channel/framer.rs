@@ -31,7 +31,8 @@ impl Framer<'_> {
         let index = ChannelIndex(flags.channel as u16);
         let channel = &mut self.table[usize::from(index)];
         let sequence = (purpose != Purpose::Unreliable).then(|| channel.next_sequence());
-        let label = Label { index, sequence: sequence.unwrap_or(0), purpose, packet: 0, bits: 0 };
+        let (number, is_fragment) = (sequence.unwrap_or(0), flags.fragment.is_some());
+        let label = Label { index, sequence: number, purpose, is_fragment, packet: 0, bits: 0 };
         let (layout, name) = (self.layout, self.kinds.wire_name(channel.kind));
         self.queue.push(
             start,

@@ -13,12 +13,19 @@ pub(super) enum Start {
     Closes,
 }
 
+/// The lines of lost bunches. An overflow can lose seconds' worth of fragments, and no call should wait for those.
+#[derive(Clone, Copy)]
+pub(super) enum Lost {
+    Whole,
+    Fragments,
+}
+
 #[derive(Default)]
 pub(super) struct Queue {
     /// Bunches that have had their turn, and go into the next packets.
     ready: Bunches,
     closes: Bunches,
-    lost: Bunches,
+    lost: [Bunches; 2],
     /// The reliable bunches without a notification, in the order of their packets.
     in_flight: Bunches,
     resends: u64,
@@ -32,7 +39,7 @@ impl Queue {
 
     #[inline]
     pub fn has_unsent(&self) -> bool {
-        !(self.ready.is_empty() && self.closes.is_empty() && self.lost.is_empty())
+        !(self.ready.is_empty() && self.closes.is_empty() && self.lost.iter().all(Bunches::is_empty))
     }
 
     #[inline]
@@ -52,7 +59,7 @@ impl Queue {
 
     #[inline]
     pub fn lost_bytes(&self) -> usize {
-        self.lost.extent().bytes()
+        self.lost.iter().map(|line| line.extent().bytes()).sum()
     }
 
     pub fn resends(&self) -> u64 {
@@ -60,8 +67,8 @@ impl Queue {
     }
 
     #[inline]
-    fn lines(&self) -> [&Bunches; 4] {
-        [&self.in_flight, &self.lost, &self.ready, &self.closes]
+    fn lines(&self) -> [&Bunches; 5] {
+        [&self.in_flight, &self.lost[0], &self.lost[1], &self.ready, &self.closes]
     }
 
     /// What it counts against the connection's cap.
@@ -88,8 +95,8 @@ impl Queue {
     }
 
     /// The same for lost bunches.
-    pub fn release_lost(&mut self, bytes: usize) -> usize {
-        let released = self.lost.release(bytes, &mut self.ready);
+    pub fn release_lost(&mut self, line: Lost, bytes: usize) -> usize {
+        let released = self.lost[line as usize].release(bytes, &mut self.ready);
         self.resends += released.count as u64;
         released.bytes()
     }
@@ -125,13 +132,25 @@ impl Queue {
         match self.sent_in(packet).fold(Extent::default(), Extent::and) {
             Extent { count: 0, .. } => {}
             sent if delivered => self.in_flight.remove(sent),
-            sent => self.in_flight.move_to(&mut self.lost, sent, 0),
+            sent => self.lose(sent.count),
         }
     }
 
-    /// Queues again all that is in flight.
+    /// Makes ready again all that is in flight or lost.
     pub fn resend_all(&mut self) {
-        self.in_flight.move_to(&mut self.lost, self.in_flight.extent(), 0);
+        self.lose(self.in_flight.extent().count);
+        self.release_lost(Lost::Whole, usize::MAX);
+        self.release_lost(Lost::Fragments, usize::MAX);
+    }
+
+    fn lose(&mut self, mut count: usize) {
+        while count > 0 {
+            let is_fragment = self.in_flight.labels().next().is_some_and(|it| it.is_fragment);
+            let run = self.in_flight.front(|it, before| before.count < count && it.is_fragment == is_fragment);
+            let line = if is_fragment { Lost::Fragments } else { Lost::Whole };
+            self.in_flight.move_to(&mut self.lost[line as usize], run, 0);
+            count -= run.count;
+        }
     }
 
     /// Every bunch that is unsent or unacknowledged.
@@ -141,7 +160,8 @@ impl Queue {
 
     /// Forgets the bunches that `is_unwanted` picks, wherever they are.
     pub fn discard(&mut self, is_unwanted: impl Fn(&Label) -> bool) {
-        for line in [&mut self.in_flight, &mut self.lost, &mut self.ready, &mut self.closes] {
+        let lines = [&mut self.in_flight, &mut self.ready, &mut self.closes];
+        for line in lines.into_iter().chain(&mut self.lost) {
             line.discard(&is_unwanted);
         }
     }

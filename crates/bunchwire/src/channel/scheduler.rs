@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use super::Channels;
 use super::backlog::Shares;
+use super::queue::Lost;
 use crate::limits;
 use crate::wire::BitWriter;
 
@@ -91,6 +92,8 @@ pub(super) struct Unsent {
 pub(super) struct Scheduler {
     /// By lane, the bytes by which it is ahead of those that want more.
     leads: [usize; LANES],
+    /// The bytes by which lost fragments are ahead of the rest of their lane.
+    fragment_lead: usize,
     unsent: Unsent,
 }
 
@@ -132,7 +135,7 @@ impl Scheduler {
         let spawns = plan.serve_spawns_and_closes(channels, source);
         // Calls may have been waiting for those spawns.
         plan.ask_for_messages(channels);
-        plan.serve_messages(channels);
+        plan.serve_messages(channels, &mut self.fragment_lead);
         let (bytes, updates) = source.choose_updates(channels, plan.left);
         plan.charge(Lane::Updates, plan.left, bytes, updates > 0);
         channels.backlog.shed_stale(now);
@@ -168,18 +171,22 @@ impl Plan {
         spawns
     }
 
-    fn serve_messages(&mut self, channels: &mut Channels) {
+    fn serve_messages(&mut self, channels: &mut Channels, fragment_lead: &mut usize) {
         let wants = [Lane::Reliable, Lane::Unreliable].map(|lane| self.wants[lane as usize]);
         if wants == [0; 2] {
             return;
         }
         let [reliable, unreliable] = [Lane::Reliable, Lane::Unreliable].map(|it| self.grant(it));
-        // What is lost holds up all behind it on its channel.
-        let resent = channels.queue.release_lost(reliable);
-        let taken =
-            channels.serve(Shares { reliable: reliable.saturating_sub(resent), unreliable });
+        // What is lost holds up all behind it on its channel, so it goes first. Fragments take only half.
+        let early = if *fragment_lead == 0 { reliable / 2 } else { 0 };
+        let mut fragments = channels.queue.release_lost(Lost::Fragments, early);
+        let mut rest = channels.queue.release_lost(Lost::Whole, reliable.saturating_sub(fragments));
+        let taken = channels.serve(Shares { reliable: reliable.saturating_sub(fragments + rest), unreliable });
+        rest += taken.reliable;
+        fragments += channels.queue.release_lost(Lost::Fragments, reliable.saturating_sub(fragments + rest));
+        *fragment_lead = (*fragment_lead + fragments).saturating_sub(rest).min(LONGEST_LEAD);
         let more = channels.message_bytes(1);
-        self.charge(Lane::Reliable, reliable, resent + taken.reliable, more.reliable > 0);
+        self.charge(Lane::Reliable, reliable, fragments + rest, more.reliable > 0);
         self.charge(Lane::Unreliable, unreliable, taken.unreliable, more.unreliable > 0);
     }
 

@@ -7,6 +7,7 @@ mod debt;
 mod route;
 mod traffic;
 
+use bunchwire::testkit::Direction::{ToClient, ToServer};
 use bunchwire::testkit::{Peer, Testbed};
 use bunchwire::{ClientEvent, Setup};
 
@@ -71,6 +72,13 @@ impl<'a> Rush<'a> {
     fn tick(&mut self) -> Checked {
         self.flows.offer(&mut self.bed, self.peer, &mut self.dice)?;
         self.bed.step();
+        if self.log.tick.is_multiple_of(6) {
+            let (bed, peer) = (&self.bed, self.peer);
+            let ends = [bed.server.connections().next(), bed[peer].connection()];
+            let rates = ends.map(|end| end.map(|it| (it.traffic.rate, it.traffic.rate_limit)));
+            let queues = [ToClient, ToServer].map(|way| bed.network.queue_delay(peer, way));
+            self.log.say(format_args!("down and up: rates {rates:?}, queues {queues:.0?}"));
+        }
         for event in self.bed.events(self.peer) {
             ensure!(
                 !matches!(event, ClientEvent::Closed(_)),

@@ -12,10 +12,14 @@ const LEGS: usize = 3;
 const LEG: Duration = Duration::from_secs(12);
 /// The time that a connection has to get used to a new link.
 const SETTLING: Duration = Duration::from_secs(3);
+/// And so many times a bottleneck's buffer: word of a full one has to pass it each way, and then it has to drain.
+const SETTLING_BUFFERS: u32 = 4;
 /// The share of a link that must be payload. The rest is for headers, resends and finding the rate.
 const PAYLOAD: f64 = 0.5;
 /// What a round trip may take beyond the link's delay: both ends' frames and a short queue.
 const OVERHEAD: Duration = Duration::from_millis(200);
+/// The loss that finding the rate by overflow may add.
+const OVERFLOW: f64 = 0.1;
 /// A run of bad luck that is rarer than this counts as a fault.
 const RARE: f64 = 1e-7;
 /// A connection that has something to say sends at least a datagram in this time.
@@ -77,7 +81,7 @@ impl Route {
             log.say(format_args!("the link is {link:?}"));
         }
         Some(Promise {
-            from: LEG * leg as u32 + SETTLING,
+            from: LEG * leg as u32 + SETTLING + link.bandwidth.map_or(Duration::ZERO, |_| link.buffer * SETTLING_BUFFERS),
             // Only probing finds that a link has widened, and that may take a whole leg.
             capacity: self.capacity(&self.links[leg.saturating_sub(1)..=leg]),
             passing: (1.0 - link.loss) / 2.0,
@@ -89,9 +93,12 @@ impl Route {
 
 /// Two round trips, and under loss as many more as the worst luck needs.
 fn patience(link: Conditions) -> Duration {
-    let longest_run = |chance: f64| if link.loss > 0.0 { RARE.log(chance) } else { 0.0 };
+    // A queue that is no longer than the jitter shows only by overflowing.
+    let is_queue_hidden = link.bandwidth.is_some() && link.buffer <= link.jitter;
+    let loss = link.loss + if is_queue_hidden { OVERFLOW } else { 0.0 };
+    let longest_run = |chance: f64| if loss > 0.0 { RARE.log(chance) } else { 0.0 };
     let round_trip = 2 * (link.lag + link.jitter) + OVERHEAD;
-    round_trip.mul_f64(2.0 + longest_run(link.loss))
+    round_trip.mul_f64(2.0 + longest_run(loss))
         + DATAGRAM_INTERVAL.mul_f64(longest_run(1.0 - 1.0 / link.burst))
 }
 

@@ -229,7 +229,7 @@ impl Flows {
 
     pub fn on_client_event(&mut self, event: &ClientEvent) {
         match event {
-            ClientEvent::Spawned(actor) if self.murals.iter().any(|it| it == actor) => {
+            ClientEvent::Spawned(actor) if self.murals.binary_search_by_key(&actor.guid(), |it| it.id().guid()).is_ok() => {
                 self.count(Kind::LargeSpawns)
             }
             ClientEvent::Spawned(actor) => {

@@ -174,7 +174,6 @@ impl Connection {
         }
         self.channels.queue.resend_all();
         let most = GOODBYE_PACKETS * limits::PACKET_BYTES;
-        self.channels.queue.release_lost(usize::MAX);
         self.channels.serve(Shares { reliable: most, unreliable: 0 });
         self.channels.queue.release_closes(most);
         let mut packets = 0;

@@ -20,6 +20,8 @@ const RISE_SPAN: f64 = 0.06;
 const FLAT_SPAN: f64 = 1.5;
 /// A trial looks this long for each further fall of the delay.
 const TRIAL_STEP: f64 = 0.3;
+/// A queue that is this long and has begun to drain is drained faster.
+const DEEP: f64 = 0.3;
 /// So many steps that do not help are each followed by one with less still: the path may carry less than it
 /// seemed to, or another connection may keep the queue full until its own trial begins.
 const VAIN_STEPS: u32 = 3;
@@ -52,16 +54,24 @@ struct Rise {
     least: f64,
     highest: f64,
     samples: u32,
+    /// More has been lost since it began than is usual. With the delay, that is a full buffer.
+    is_overflowing: bool,
 }
 
 impl Rise {
-    fn with(self, Point { delay, .. }: Point) -> Self {
+    fn with(self, Point { delay, total, .. }: Point, usual_loss: f64) -> Self {
         Self {
             least: self.least.min(delay),
             highest: self.highest.max(delay),
             samples: self.samples + 1,
+            is_overflowing: (total - self.first.total).is_overflowing(usual_loss),
             ..self
         }
+    }
+
+    /// Whether the delay has gone down by itself, so that it is jitter or needs nothing from us.
+    fn has_passed(&self, delay: f64, noise: f64) -> bool {
+        !self.is_overflowing && delay < self.highest - noise
     }
 }
 
@@ -70,6 +80,8 @@ impl Rise {
 struct Drain {
     rise: Rise,
     capacity: f64,
+    /// The last sample from before this step, and when the step began.
+    before: Point,
     step_began: f64,
     delay_before: f64,
     least: f64,
@@ -131,11 +143,9 @@ impl QueueWatch {
             > self.usual.level() + noise + TOLERATED_BYTES / self.send_rate.max(LEAST_RATE);
         match std::mem::take(&mut self.state) {
             QueueState::Clear | QueueState::Rising(_) if !is_high => None,
-            QueueState::Rising(rise) if point.delay >= rise.highest - noise => {
-                let rise = rise.with(point);
-                self.judge_rise(now, rise, point, sending)
+            QueueState::Rising(rise) if !rise.has_passed(point.delay, noise) => {
+                self.judge_rise(now, rise.with(point, sending.usual_loss), point, sending)
             }
-            // The second has gone down by itself, so it is jitter or needs nothing from us.
             QueueState::Clear | QueueState::Rising(_) => {
                 let rise = Rise {
                     is_jump: point.delay - last.delay > noise,
@@ -143,15 +153,16 @@ impl QueueWatch {
                     least: point.delay,
                     highest: point.delay,
                     samples: 1,
+                    is_overflowing: false,
                 };
                 self.state = QueueState::Rising(rise);
                 None
             }
             QueueState::Awaiting(rise, began) if point.sent < began => {
-                if !is_high || point.delay < rise.highest - noise {
+                if !(is_high || rise.is_overflowing) || rise.has_passed(point.delay, noise) {
                     return Some(Finding::Refuted);
                 }
-                self.state = QueueState::Awaiting(rise.with(point), began);
+                self.state = QueueState::Awaiting(rise.with(point, sending.usual_loss), began);
                 Some(Finding::Suspected(self.capacity(rise.first, point, sending)))
             }
             QueueState::Awaiting(rise, step_began) => {
@@ -160,15 +171,21 @@ impl QueueWatch {
                 let drain = Drain {
                     rise,
                     capacity,
+                    before: last,
                     step_began,
                     delay_before,
                     least: f64::MAX,
                     has_helped: false,
                     vain_steps: 0,
                 };
-                self.judge_drain(drain, point, is_high, sending)
+                self.judge_drain(now, drain, point, is_high, sending)
             }
-            QueueState::Draining(drain) => self.judge_drain(drain, point, is_high, sending),
+            QueueState::Draining(drain) if is_high && point.sent < drain.step_began => {
+                let delay_before = last.delay.max(point.delay);
+                self.state = QueueState::Draining(Drain { before: point, delay_before, ..drain });
+                None
+            }
+            QueueState::Draining(drain) => self.judge_drain(now, drain, point, is_high, sending),
         }
     }
 
@@ -180,10 +197,11 @@ impl QueueWatch {
     /// The bytes a second that the path carried between two samples. With a queue standing, that is all it can.
     fn capacity(&self, first: Point, last: Point, sending: Sending) -> f64 {
         let grown = (last.delay - first.delay - self.usual.jitter()).max(0.0);
-        let passed = (last.total - first.total).passed_bytes(sending.usual_loss)
-            / (last.sent - first.sent + grown);
-        // A delay that has not grown is no news of a narrower path.
-        sending.bottleneck.filter(|_| grown < TOLERATED).map_or(passed, |known| known.max(passed))
+        let packets = last.total - first.total;
+        let passed = packets.passed_bytes(sending.usual_loss) / (last.sent - first.sent + grown);
+        // A queue that has neither grown nor overflowed is no news of a narrower path.
+        let is_news = grown >= TOLERATED || packets.is_overflowing(sending.usual_loss);
+        sending.bottleneck.filter(|_| !is_news).map_or(passed, |known| known.max(passed))
     }
 
     fn judge_rise(
@@ -196,7 +214,7 @@ impl QueueWatch {
         let (first, jitter, span) = (rise.first, self.usual.jitter(), point.sent - rise.first.sent);
         let is_lasting = rise.samples >= RISE_SAMPLES && span >= RISE_SPAN + 2.0 * jitter;
         let is_queue = point.delay - first.delay > self.noise(sending.interval) / 2.0 + jitter
-            || (point.total - first.total).is_overflowing(sending.usual_loss)
+            || rise.is_overflowing
             || (sending.bottleneck.is_some() && !rise.is_jump);
         if is_lasting && is_queue && self.send_rate > LEAST_RATE / 2.0 {
             self.state = QueueState::Awaiting(rise, now.as_secs_f64());
@@ -211,6 +229,7 @@ impl QueueWatch {
 
     fn judge_drain(
         &mut self,
+        now: Duration,
         mut drain: Drain,
         point: Point,
         is_high: bool,
@@ -221,8 +240,10 @@ impl QueueWatch {
         let fall = drain.delay_before - drain.least;
         if !is_high {
             // No queue of ours drains faster than time passes.
-            let is_ours = point.delay < drain.rise.least
-                && (drain.has_helped || fall <= step + sending.interval + TOLERATED + jitter);
+            let has_fallen = point.delay < drain.rise.least || fall > self.noise(sending.interval);
+            let is_ours = drain.has_helped
+                || drain.rise.is_overflowing
+                || (has_fallen && fall <= step + sending.interval + TOLERATED + jitter);
             if is_ours && self.usual.withdraw_excuse() {
                 // What is left of the delay may be ours too.
                 self.state = QueueState::Draining(Drain { has_helped: true, ..drain });
@@ -243,13 +264,19 @@ impl QueueWatch {
             && sending.bottleneck.is_none()
             && point.delay - first.delay < self.noise(sending.interval) + 2.0 * jitter
             && (point.total - first.total).loss() < sending.usual_loss + NEW_PATH_LOSS;
-        let next =
-            Drain { step_began: point.sent, delay_before: drain.least, least: f64::MAX, ..drain };
+        // A buffer that overflows all the same shows that the path carries less than it seemed to.
+        if (point.total - drain.before.total).is_overflowing(sending.usual_loss) {
+            drain.capacity = drain.capacity.min(self.capacity(drain.before, point, sending));
+        }
+        let (before, step_began, delay_before) = (point, point.sent, drain.least);
+        let next = Drain { before, step_began, delay_before, least: f64::MAX, ..drain };
         if fall >= 0.4 * (1.0 - TRIAL_SHARE) * step + jitter {
             self.state = QueueState::Draining(Drain { has_helped: true, ..next });
-            None
+            let is_deep = drain.least - self.usual.level() > DEEP && drain.vain_steps == 0;
+            is_deep.then_some(Finding::Suspected(TRIAL_SHARE * TRIAL_SHARE * drain.capacity))
         } else if drain.vain_steps < VAIN_STEPS && !is_new_path {
-            self.state = QueueState::Draining(Drain { vain_steps: drain.vain_steps + 1, ..next });
+            let (step_began, vain_steps) = (now.as_secs_f64(), drain.vain_steps + 1);
+            self.state = QueueState::Draining(Drain { step_began, vain_steps, ..next });
             let share = if drain.vain_steps == 0 { TRIAL_SHARE } else { TRIAL_SHARE * TRIAL_SHARE };
             Some(Finding::Suspected(share * drain.capacity))
         } else {
