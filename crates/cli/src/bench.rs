@@ -137,7 +137,8 @@ fn measure_links(args: &Args, json: bool) -> Result<()> {
     }
     let legs = links::run(args.ticks as usize, args.udp, |leg| {
         let Leg { link, bytes_per_second, near_ms, mean_ms, oldest_ms, .. } = leg;
-        let columns = [bytes_per_second, near_ms, mean_ms, oldest_ms].map(|it| format!("{it:11.0}"));
+        let columns =
+            [bytes_per_second, near_ms, mean_ms, oldest_ms].map(|it| format!("{it:11.0}"));
         print(if json { json!(leg).to_string() } else { format!("{link:22}{}", columns.concat()) });
     })?;
     let Some(path) = &args.chart else { return Ok(()) };

@@ -31,7 +31,12 @@ pub fn chart(legs: &[Leg]) -> String {
     let mut parts = vec![text(8.0, 20.0, r#"font-size="14" font-weight="bold""#, &title)];
     for millis in MARKS_MS {
         parts.push(rule(format!("M{LEFT} {:.1}h{WIDTH}", y_of(millis))));
-        parts.push(text(LEFT - 6.0, y_of(millis) + 4.0, r#"text-anchor="end""#, &millis.to_string()));
+        parts.push(text(
+            LEFT - 6.0,
+            y_of(millis) + 4.0,
+            r#"text-anchor="end""#,
+            &millis.to_string(),
+        ));
     }
     for (number, leg) in (0..).zip(legs) {
         let x = LEFT + leg_width * f64::from(number);
@@ -50,7 +55,9 @@ pub fn chart(legs: &[Leg]) -> String {
             format!("{x:.1},{:.1}", y_of(mean.as_secs_f64() * 1000.0))
         });
         let points = Vec::from_iter(points).join(" ");
-        parts.push(format!(r#"<polyline points="{points}" fill="none" stroke="{colour}" stroke-width="1.5"/>"#));
+        parts.push(format!(
+            r#"<polyline points="{points}" fill="none" stroke="{colour}" stroke-width="1.5"/>"#
+        ));
         let paint = format!(r#"fill="{colour}" font-weight="bold""#);
         parts.push(text(LEFT + 130.0 * f64::from(number), bottom + 22.0, &paint, &name));
     }

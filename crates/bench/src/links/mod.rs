@@ -96,7 +96,8 @@ pub fn run(ticks: usize, is_real: bool, mut on_leg: impl FnMut(&Leg)) -> Result<
     for _ in 0..TICK_RATE {
         venue.step()?;
     }
-    let play = |(name, link)| play(venue.as_mut(), &walkers, name, link, ticks).inspect(&mut on_leg);
+    let play =
+        |(name, link)| play(venue.as_mut(), &walkers, name, link, ticks).inspect(&mut on_leg);
     LINKS.into_iter().map(play).collect()
 }
 

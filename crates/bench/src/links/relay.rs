@@ -56,7 +56,9 @@ impl Relay {
                 Ok((len, from)) => self.take(from, &buffer[..len]),
                 Err(error) if error.kind() == ErrorKind::WouldBlock => {
                     let now = Instant::now();
-                    while let Some(due) = self.in_flight.first_entry().filter(|it| it.key().0 <= now) {
+                    while let Some(due) =
+                        self.in_flight.first_entry().filter(|it| it.key().0 <= now)
+                    {
                         let (to, datagram) = due.remove();
                         self.socket.send_to(&datagram, to)?;
                     }
@@ -78,7 +80,8 @@ impl Relay {
             if *busy_until > leaves + link.buffer {
                 return;
             }
-            leaves = leaves.max(*busy_until) + Duration::from_secs(datagram.len() as u64) / bandwidth;
+            leaves =
+                leaves.max(*busy_until) + Duration::from_secs(datagram.len() as u64) / bandwidth;
             *busy_until = leaves;
         }
         if !self.random.random_bool(link.loss) {

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use super::ChannelIndex;
 use super::life::Purpose;
-use crate::wire::{BitReader, BitWriter};
+use crate::wire::{BitReader, BitWriter, BunchHeader};
 
 /// What a bunch counts against the connection's cap beyond its bytes, or empty ones would be free.
 pub(super) const BOOKKEEPING_BYTES: usize = 56;
@@ -20,7 +20,30 @@ pub(super) struct Label {
     /// Its length, with its header.
     pub bits: u16,
     pub purpose: Purpose,
-    pub is_fragment: bool,
+    pub if_lost: Lost,
+}
+
+/// The lines of lost bunches. An overflow can lose seconds' worth of one kind, and no other should wait for those.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Lost {
+    SpawnsAndCloses,
+    Messages,
+    Fragments,
+}
+
+impl Lost {
+    pub const ALL: [Self; 3] = [Self::SpawnsAndCloses, Self::Messages, Self::Fragments];
+
+    #[inline]
+    pub fn line_of(flags: &BunchHeader, purpose: Purpose) -> Self {
+        if flags.fragment.is_some() {
+            Self::Fragments
+        } else if purpose == Purpose::Opening || flags.close.is_some() {
+            Self::SpawnsAndCloses
+        } else {
+            Self::Messages
+        }
+    }
 }
 
 impl Label {

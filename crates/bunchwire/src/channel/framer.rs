@@ -1,6 +1,6 @@
 //! Making a bunch: its place in its channel's order, and its header.
 
-use super::bunches::Label;
+use super::bunches::{Label, Lost};
 use super::life::{Channel, Purpose};
 use super::queue::{Queue, Start};
 use super::{ChannelIndex, ChannelKinds};
@@ -31,8 +31,8 @@ impl Framer<'_> {
         let index = ChannelIndex(flags.channel as u16);
         let channel = &mut self.table[usize::from(index)];
         let sequence = (purpose != Purpose::Unreliable).then(|| channel.next_sequence());
-        let (number, is_fragment) = (sequence.unwrap_or(0), flags.fragment.is_some());
-        let label = Label { index, sequence: number, purpose, is_fragment, packet: 0, bits: 0 };
+        let (number, if_lost) = (sequence.unwrap_or(0), Lost::line_of(&flags, purpose));
+        let label = Label { index, sequence: number, purpose, if_lost, packet: 0, bits: 0 };
         let (layout, name) = (self.layout, self.kinds.wire_name(channel.kind));
         self.queue.push(
             start,

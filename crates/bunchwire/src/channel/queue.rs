@@ -2,7 +2,7 @@
 //!
 //! The lines belong to the connection, so an idle channel owns no memory.
 
-use super::bunches::{Bunches, Extent, Label};
+use super::bunches::{Bunches, Extent, Label, Lost};
 use crate::wire::BitWriter;
 
 /// The lines in which an encoded bunch can start.
@@ -13,19 +13,12 @@ pub(super) enum Start {
     Closes,
 }
 
-/// The lines of lost bunches. An overflow can lose seconds' worth of fragments, and no call should wait for those.
-#[derive(Clone, Copy)]
-pub(super) enum Lost {
-    Whole,
-    Fragments,
-}
-
 #[derive(Default)]
 pub(super) struct Queue {
     /// Bunches that have had their turn, and go into the next packets.
     ready: Bunches,
     closes: Bunches,
-    lost: [Bunches; 2],
+    lost: [Bunches; Lost::ALL.len()],
     /// The reliable bunches without a notification, in the order of their packets.
     in_flight: Bunches,
     resends: u64,
@@ -39,7 +32,9 @@ impl Queue {
 
     #[inline]
     pub fn has_unsent(&self) -> bool {
-        !(self.ready.is_empty() && self.closes.is_empty() && self.lost.iter().all(Bunches::is_empty))
+        !(self.ready.is_empty()
+            && self.closes.is_empty()
+            && self.lost.iter().all(Bunches::is_empty))
     }
 
     #[inline]
@@ -58,8 +53,8 @@ impl Queue {
     }
 
     #[inline]
-    pub fn lost_bytes(&self) -> usize {
-        self.lost.iter().map(|line| line.extent().bytes()).sum()
+    pub fn lost_bytes(&self, lines: &[Lost]) -> usize {
+        lines.iter().map(|&line| self.lost[line as usize].extent().bytes()).sum()
     }
 
     pub fn resends(&self) -> u64 {
@@ -67,14 +62,14 @@ impl Queue {
     }
 
     #[inline]
-    fn lines(&self) -> [&Bunches; 5] {
-        [&self.in_flight, &self.lost[0], &self.lost[1], &self.ready, &self.closes]
+    fn lines(&self) -> impl Iterator<Item = &Bunches> {
+        [&self.in_flight, &self.ready, &self.closes].into_iter().chain(&self.lost)
     }
 
     /// What it counts against the connection's cap.
     #[inline]
     pub fn cost(&self) -> usize {
-        self.lines().into_iter().map(|line| line.extent().cost()).sum()
+        self.lines().map(|line| line.extent().cost()).sum()
     }
 
     /// Adds the bunch that `encode` writes, and returns its bytes.
@@ -139,15 +134,15 @@ impl Queue {
     /// Makes ready again all that is in flight or lost.
     pub fn resend_all(&mut self) {
         self.lose(self.in_flight.extent().count);
-        self.release_lost(Lost::Whole, usize::MAX);
-        self.release_lost(Lost::Fragments, usize::MAX);
+        for line in Lost::ALL {
+            self.release_lost(line, usize::MAX);
+        }
     }
 
     fn lose(&mut self, mut count: usize) {
         while count > 0 {
-            let is_fragment = self.in_flight.labels().next().is_some_and(|it| it.is_fragment);
-            let run = self.in_flight.front(|it, before| before.count < count && it.is_fragment == is_fragment);
-            let line = if is_fragment { Lost::Fragments } else { Lost::Whole };
+            let Some(line) = self.in_flight.labels().next().map(|it| it.if_lost) else { return };
+            let run = self.in_flight.front(|it, before| before.count < count && it.if_lost == line);
             self.in_flight.move_to(&mut self.lost[line as usize], run, 0);
             count -= run.count;
         }
@@ -155,7 +150,7 @@ impl Queue {
 
     /// Every bunch that is unsent or unacknowledged.
     pub fn labels(&self) -> impl Iterator<Item = &Label> {
-        self.lines().into_iter().flat_map(Bunches::labels)
+        self.lines().flat_map(Bunches::labels)
     }
 
     /// Forgets the bunches that `is_unwanted` picks, wherever they are.

@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use super::Channels;
 use super::backlog::Shares;
-use super::queue::Lost;
+use super::bunches::Lost;
 use crate::limits;
 use crate::wire::BitWriter;
 
@@ -65,11 +65,11 @@ impl Source for NoActors {
     fn fill(&mut self, _: u64, _: &mut BitWriter, _: usize) {}
 }
 
-/// A kind of traffic, in the order of serving.
+/// A kind of traffic, in the order of serving. A resend belongs to the kind of what was lost.
 #[derive(Clone, Copy)]
 enum Lane {
     SpawnsAndCloses,
-    /// Resends, calls, changes of contents, and spawns that need several packets.
+    /// Calls, changes of contents, and spawns that need several packets.
     Reliable,
     Unreliable,
     Updates,
@@ -155,7 +155,8 @@ impl Plan {
         self.wants[Lane::Unreliable as usize] = unreliable;
     }
 
-    /// Closes go first, since they free indices, but leave half for the spawns. Returns how many of those wait.
+    /// Resends go first. Then closes, since they free indices, but they leave half for the spawns.
+    /// Returns how many of those wait.
     fn serve_spawns_and_closes(
         &mut self,
         channels: &mut Channels,
@@ -163,10 +164,13 @@ impl Plan {
     ) -> usize {
         let (grant, before) = (self.grant(Lane::SpawnsAndCloses), channels.queue.ready_bytes());
         let taken = |channels: &Channels| channels.queue.ready_bytes() - before;
-        channels.queue.release_closes(grant / 2);
+        channels.queue.release_lost(Lost::SpawnsAndCloses, grant);
+        channels.queue.release_closes(grant.saturating_sub(taken(channels)) / 2);
         let spawns = source.open(channels, grant.saturating_sub(taken(channels)));
         channels.queue.release_closes(grant.saturating_sub(taken(channels)));
-        let wants_more = spawns > 0 || channels.queue.close_bytes() > 0;
+        let queued =
+            channels.queue.close_bytes() + channels.queue.lost_bytes(&[Lost::SpawnsAndCloses]);
+        let wants_more = spawns > 0 || queued > 0;
         self.charge(Lane::SpawnsAndCloses, grant, taken(channels), wants_more);
         spawns
     }
@@ -180,10 +184,13 @@ impl Plan {
         // What is lost holds up all behind it on its channel, so it goes first. Fragments take only half.
         let early = if *fragment_lead == 0 { reliable / 2 } else { 0 };
         let mut fragments = channels.queue.release_lost(Lost::Fragments, early);
-        let mut rest = channels.queue.release_lost(Lost::Whole, reliable.saturating_sub(fragments));
-        let taken = channels.serve(Shares { reliable: reliable.saturating_sub(fragments + rest), unreliable });
+        let mut rest =
+            channels.queue.release_lost(Lost::Messages, reliable.saturating_sub(fragments));
+        let taken = channels
+            .serve(Shares { reliable: reliable.saturating_sub(fragments + rest), unreliable });
         rest += taken.reliable;
-        fragments += channels.queue.release_lost(Lost::Fragments, reliable.saturating_sub(fragments + rest));
+        fragments +=
+            channels.queue.release_lost(Lost::Fragments, reliable.saturating_sub(fragments + rest));
         *fragment_lead = (*fragment_lead + fragments).saturating_sub(rest).min(LONGEST_LEAD);
         let more = channels.message_bytes(1);
         self.charge(Lane::Reliable, reliable, fragments + rest, more.reliable > 0);

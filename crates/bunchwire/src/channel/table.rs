@@ -5,7 +5,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::backlog::{Backlog, HEADER_BYTES, Load, Shares, Waiting};
-use super::bunches::{BOOKKEEPING_BYTES, Label};
+use super::bunches::{BOOKKEEPING_BYTES, Label, Lost};
 use super::framer::Framer;
 use super::life::{Channel, FirstSequences, Life, Progress, Purpose};
 use super::queue::{Queue, Start};
@@ -405,7 +405,8 @@ impl Channels {
         if !self.backlog.is_empty() {
             bytes = self.backlog.wants(most, |index| self.table[usize::from(index)].has_window());
         }
-        Shares { reliable: bytes.reliable + self.queue.lost_bytes(), ..bytes }
+        let lost = self.queue.lost_bytes(&[Lost::Messages, Lost::Fragments]);
+        Shares { reliable: bytes.reliable + lost, ..bytes }
     }
 
     /// Makes bunches of waiting messages until they have taken the `grants`, and returns what they took.

@@ -69,7 +69,7 @@ impl PathClock {
         let usual = self.way_back.get_or_insert(wrapped % CLOCK_MILLIS);
         let least = *usual - LARGEST_FALL_MILLIS;
         let way_back = least + (wrapped - least).rem_euclid(CLOCK_MILLIS);
-        *usual += (way_back - *usual) / 8;
+        *usual += (way_back - *usual) / 2;
         DelaySample { sent, delay: round_trip.as_secs_f64() - way_back as f64 / 1000.0 }
     }
 

@@ -31,15 +31,15 @@ fn two_connections_on_one_narrow_link_each_get_a_third_or_more() {
         let delivered =
             |field: &Field| [ann, bob].map(|it| field.bed.network.bytes_delivered(it, ToClient));
         for _ in 0..3 {
-            let before = delivered(&field);
-            let queue = usual_queue(&field.play(20));
+            let (before, lost) = (delivered(&field), field.traffic().packets_lost);
+            field.play(20);
             let shares = [0, 1]
                 .map(|at| (delivered(&field)[at] - before[at]) as f64 / 20.0 / f64::from(NARROW));
             assert!(
                 shares.iter().all(|&it| it >= 1.0 / 3.0),
                 "{shares:?} at {millis} and {other_millis} ms"
             );
-            assert!(queue < ms(120), "{queue:?}");
+            assert_eq!(field.traffic().packets_lost, lost, "the buffer has overflowed");
         }
     }
 }
@@ -124,4 +124,12 @@ fn a_client_does_not_flood_a_narrow_uplink_and_its_small_calls_stay_quick() {
     assert!(used >= 0.85 && worst <= 4, "{used} used, and a call took {worst} ticks");
     assert!(field.bed[ann].counters().calls_dropped > 10_000);
     assert_eq!(field.traffic().rate, Some(100_000), "the other direction is not held back");
+}
+
+#[test]
+fn an_outage_does_not_make_a_narrow_link_forgotten() {
+    let mut field = Field::new(0, narrow(60));
+    field.bed.network.set_all(Conditions::OUTAGE);
+    field.steps(3 * TICK_RATE);
+    assert!(field.traffic().rate < Some(NARROW * 11 / 10), "{:?}", field.traffic());
 }

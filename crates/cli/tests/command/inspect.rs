@@ -1,8 +1,8 @@
 //! `--capture`, `inspect` and `probe`.
 
 use std::net::UdpSocket;
-use std::time::{Duration, Instant};
 use std::process::{Command, Output};
+use std::time::{Duration, Instant};
 
 use bunchwire::config::WireLayout;
 use bunchwire::internals::wire::{Datagram, Packet};

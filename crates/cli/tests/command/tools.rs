@@ -207,5 +207,8 @@ fn bench_links_draws_a_chart_and_runs_through_a_relay() {
     assert_eq!(std::fs::read_to_string(chart).unwrap().matches("<polyline").count(), 3);
 
     let relayed = legs(&["--ticks=8", "--udp"]);
-    assert!(relayed.len() == 7 && relayed[0]["bytes_per_second"].as_f64() > Some(0.0), "{relayed:?}");
+    assert!(
+        relayed.len() == 7 && relayed[0]["bytes_per_second"].as_f64() > Some(0.0),
+        "{relayed:?}"
+    );
 }

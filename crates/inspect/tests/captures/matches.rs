@@ -124,7 +124,11 @@ fn bundled_calls_are_each_read_and_an_abandoned_value_spoils_nothing() {
     for reading in ["server", "client"].map(|end| Reading::of(&game.capture(end))) {
         assert_knows_the_ships(&reading, &game);
         let report = &reading.report;
-        assert!(report.problems.is_empty() && report.bits.unread > 8 * 10_000, "{:?}", report.problems);
+        assert!(
+            report.problems.is_empty() && report.bits.unread > 8 * 10_000,
+            "{:?}",
+            report.problems
+        );
         assert!(reading.all("call").count() == 50 && report.bunches < 120, "{}", report.bunches);
     }
 }

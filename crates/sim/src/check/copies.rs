@@ -238,7 +238,9 @@ impl Session {
         let (entity, copy) = (&model[key], &self.copies[key]);
         let (value, property) = (copy.values[index], &entity.class.properties()[index]);
         let is_held = |&version: &usize| {
-            value.shows(entity.history[version].values[index], |guid| self.resolves(model, key, guid))
+            value.shows(entity.history[version].values[index], |guid| {
+                self.resolves(model, key, guid)
+            })
         };
         let is_allowed = |&version: &usize| {
             let mut grants = self.exposures[key].grants_for(entity, version);
@@ -270,7 +272,8 @@ impl Session {
             let mut wrong = 0;
             for (index, property) in entity.class.properties().iter().enumerate() {
                 if property.is_fixed
-                    && !copy.values[index].shows(held.values[index], |it| self.resolves(model, key, it))
+                    && !copy.values[index]
+                        .shows(held.values[index], |it| self.resolves(model, key, it))
                 {
                     wrong |= 1 << index;
                 }

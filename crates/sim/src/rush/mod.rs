@@ -7,6 +7,8 @@ mod debt;
 mod route;
 mod traffic;
 
+use std::time::Duration;
+
 use bunchwire::testkit::Direction::{ToClient, ToServer};
 use bunchwire::testkit::{Peer, Testbed};
 use bunchwire::{ClientEvent, Setup};
@@ -42,7 +44,9 @@ impl<'a> Rush<'a> {
 
     pub fn play(mut self) -> Checked {
         let start = self.bed.now();
-        while let Some(promise) = self.route.promise_at(self.bed.now() - start, self.log) {
+        while let Some(promise) =
+            self.route.promise_at(self.bed.now() - start, self.queues().iter().sum(), self.log)
+        {
             self.log.tick += 1;
             self.tick()?;
             let (now, tick) = (self.bed.now() - start, self.bed.tick);
@@ -57,7 +61,12 @@ impl<'a> Rush<'a> {
                     };
                     debt.incur(now, wanted.min(share * tick.as_secs_f64()));
                 }
-                promise.check(kind.name(), now, debt.since().unwrap_or(now), kind.lump() / share)?;
+                promise.check(
+                    kind.name(),
+                    now,
+                    debt.since().unwrap_or(now),
+                    kind.lump() / share,
+                )?;
             }
             // Updates are not a queue: each actor must get its turn.
             let (stalest, bytes) = self.flows.stalest_walker(&self.bed, self.peer);
@@ -69,6 +78,10 @@ impl<'a> Rush<'a> {
         Ok(())
     }
 
+    fn queues(&self) -> [Duration; 2] {
+        [ToClient, ToServer].map(|way| self.bed.network.queue_delay(self.peer, way))
+    }
+
     fn tick(&mut self) -> Checked {
         self.flows.offer(&mut self.bed, self.peer, &mut self.dice)?;
         self.bed.step();
@@ -76,7 +89,7 @@ impl<'a> Rush<'a> {
             let (bed, peer) = (&self.bed, self.peer);
             let ends = [bed.server.connections().next(), bed[peer].connection()];
             let rates = ends.map(|end| end.map(|it| (it.traffic.rate, it.traffic.rate_limit)));
-            let queues = [ToClient, ToServer].map(|way| bed.network.queue_delay(peer, way));
+            let queues = self.queues();
             self.log.say(format_args!("down and up: rates {rates:?}, queues {queues:.0?}"));
         }
         for event in self.bed.events(self.peer) {

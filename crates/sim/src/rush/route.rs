@@ -1,7 +1,9 @@
 //! The links that a rush goes through, and what each one promises.
 
+use std::collections::VecDeque;
 use std::time::Duration;
 
+use bunchwire::limits;
 use bunchwire::testkit::{Conditions, Network, Peer};
 
 use crate::Checked;
@@ -30,6 +32,8 @@ pub struct Route {
     /// The connection's own limit, in bytes a second.
     cap: u32,
     legs_begun: usize,
+    /// The delay of the bottleneck's queues in each recent tick, and its time.
+    queued: VecDeque<(Duration, Duration)>,
 }
 
 /// What traffic can count on.
@@ -54,7 +58,7 @@ impl Route {
             link.jitter = Duration::from_millis(dice.one_of([0, 0, 20, 100]));
             link.with_loss(dice.one_of([0.0, 0.0, 0.02, 0.1])).with_burst(dice.one_of([1.0, 3.0]))
         });
-        Self { links, cap, legs_begun: 0 }
+        Self { links, cap, legs_begun: 0, queued: VecDeque::new() }
     }
 
     pub fn schedule(&self, network: &mut Network, peer: Peer) {
@@ -72,20 +76,35 @@ impl Route {
         links.iter().map(of).fold(f64::MAX, f64::min)
     }
 
-    /// `None` once the route is over.
-    pub fn promise_at(&mut self, now: Duration, log: &mut Log) -> Option<Promise> {
+    /// `None` once the route is over. A round trip now spends the time `queued` at the bottleneck.
+    pub fn promise_at(
+        &mut self,
+        now: Duration,
+        queued: Duration,
+        log: &mut Log,
+    ) -> Option<Promise> {
         let leg = now.div_duration_f64(LEG) as usize;
         let link = *self.links.get(leg)?;
         if std::mem::replace(&mut self.legs_begun, leg + 1) == leg {
-            log.count(if link.bandwidth.is_some() { "rush: bottleneck" } else { "rush: wide link" });
+            log.count(if link.bandwidth.is_some() {
+                "rush: bottleneck"
+            } else {
+                "rush: wide link"
+            });
             log.say(format_args!("the link is {link:?}"));
         }
+        // What is in the link has had its turn. A queue that stands also overflows, and that excuses nothing.
+        self.queued.push_back((now, queued));
+        self.queued.retain(|&(time, _)| time + patience(link) >= now);
+        let longest_queue = self.queued.iter().map(|&(_, it)| it).max().unwrap_or_default();
         Some(Promise {
-            from: LEG * leg as u32 + SETTLING + link.bandwidth.map_or(Duration::ZERO, |_| link.buffer * SETTLING_BUFFERS),
+            from: LEG * leg as u32
+                + SETTLING
+                + link.bandwidth.map_or(Duration::ZERO, |_| link.buffer * SETTLING_BUFFERS),
             // Only probing finds that a link has widened, and that may take a whole leg.
             capacity: self.capacity(&self.links[leg.saturating_sub(1)..=leg]),
             passing: (1.0 - link.loss) / 2.0,
-            patience: patience(link),
+            patience: patience(link) + longest_queue,
             link,
         })
     }
@@ -93,8 +112,10 @@ impl Route {
 
 /// Two round trips, and under loss as many more as the worst luck needs.
 fn patience(link: Conditions) -> Duration {
-    // A queue that is no longer than the jitter shows only by overflowing.
-    let is_queue_hidden = link.bandwidth.is_some() && link.buffer <= link.jitter;
+    // A queue that is no longer than the jitter, or than two packets, shows only by overflowing.
+    let two_packets = |rate: u32| Duration::from_secs(2 * limits::PACKET_BYTES as u64) / rate;
+    let is_queue_hidden =
+        link.bandwidth.is_some_and(|rate| link.buffer <= link.jitter.max(two_packets(rate)));
     let loss = link.loss + if is_queue_hidden { OVERFLOW } else { 0.0 };
     let longest_run = |chance: f64| if loss > 0.0 { RARE.log(chance) } else { 0.0 };
     let round_trip = 2 * (link.lag + link.jitter) + OVERHEAD;

@@ -169,9 +169,8 @@ impl Flows {
         bed.settle();
         bed.events(peer);
 
-        let fitting = |kind: Kind| {
-            (kind.share() * capacity * bed.tick.as_secs_f64() / kind.bytes()) as usize
-        };
+        let fitting =
+            |kind: Kind| (kind.share() * capacity * bed.tick.as_secs_f64() / kind.bytes()) as usize;
         let paces = Kind::ALL.map(|kind| match kind {
             Kind::Spawns | Kind::Closes => dice.one_of([0, 1, 20]),
             Kind::LargeSpawns => dice.one_of([0, 0, 1]),
@@ -213,7 +212,9 @@ impl Flows {
         let called = match kind {
             Kind::Spawns if bed.server.table_sizes().actors >= MOST_SPARKS => return Ok(false),
             Kind::Spawns => return bed.server.spawn(Spark {}).map(|_| true).map_err(refused),
-            Kind::Closes => return Ok(self.sparks.pop_front().is_some_and(|it| bed.server.destroy(it))),
+            Kind::Closes => {
+                return Ok(self.sparks.pop_front().is_some_and(|it| bed.server.destroy(it)));
+            }
             Kind::LargeSpawns => {
                 let pixels = (0..MURAL_BYTES).map(|at| at as u8).collect();
                 self.murals.push(bed.server.spawn(Mural { pixels }).map_err(refused)?);
@@ -229,7 +230,9 @@ impl Flows {
 
     pub fn on_client_event(&mut self, event: &ClientEvent) {
         match event {
-            ClientEvent::Spawned(actor) if self.murals.binary_search_by_key(&actor.guid(), |it| it.id().guid()).is_ok() => {
+            ClientEvent::Spawned(actor)
+                if self.murals.binary_search_by_key(&actor.guid(), |it| it.id().guid()).is_ok() =>
+            {
                 self.count(Kind::LargeSpawns)
             }
             ClientEvent::Spawned(actor) => {
@@ -238,14 +241,18 @@ impl Flows {
             }
             ClientEvent::Despawned { .. } => self.count(Kind::Closes),
             ClientEvent::Rpc(call) if call.rpc().name == "Tell" => self.count(Kind::ReliableDown),
-            ClientEvent::Rpc(call) if call.rpc().name == "Voice" => self.count(Kind::UnreliableDown),
+            ClientEvent::Rpc(call) if call.rpc().name == "Voice" => {
+                self.count(Kind::UnreliableDown)
+            }
             _ => {}
         }
     }
 
     pub fn on_server_event(&mut self, event: &ServerEvent) {
         match event {
-            ServerEvent::Rpc { call, .. } if call.rpc().name == "Ask" => self.count(Kind::ReliableUp),
+            ServerEvent::Rpc { call, .. } if call.rpc().name == "Ask" => {
+                self.count(Kind::ReliableUp)
+            }
             ServerEvent::Rpc { .. } => self.count(Kind::UnreliableUp),
             _ => {}
         }

@@ -12,6 +12,7 @@ use std::time::Duration;
 pub use probes::is_padding;
 
 use self::goodbye::GoodbyePhase;
+use super::bunches::Lost;
 use super::scheduler::Scheduler;
 use super::{ChannelKinds, Channels, Traffic};
 use crate::config::Settings;
@@ -115,7 +116,7 @@ impl Connection {
             waiting_spawns: unsent.spawns,
             waiting_updates: unsent.updates,
             waiting_bytes: self.channels.backlog.reliable_bytes()
-                + self.channels.queue.lost_bytes(),
+                + self.channels.queue.lost_bytes(&Lost::ALL),
             messages_shed: self.channels.shed(),
             ..self.traffic
         }

@@ -191,8 +191,17 @@ fn player_table(players: &[PlayerRow]) -> Table<5> {
 }
 
 fn connection_table(connections: &[ConnectionRow]) -> Table<9> {
-    let mut table =
-        Table::new(["PLAYER", "ADDRESS", "RTT MS", "LOSS %", "BYTES OUT", "BYTES IN", "RESENT", "RATE", "SHED"]);
+    let mut table = Table::new([
+        "PLAYER",
+        "ADDRESS",
+        "RTT MS",
+        "LOSS %",
+        "BYTES OUT",
+        "BYTES IN",
+        "RESENT",
+        "RATE",
+        "SHED",
+    ]);
     for ConnectionRow { player, addr, traffic } in connections {
         table.row([
             &or_dash(player.as_ref()),

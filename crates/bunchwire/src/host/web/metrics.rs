@@ -119,7 +119,11 @@ fn add_traffic(registry: &mut Registry, server: &Server, timings: &Timings) {
     for (name, help, count) in [
         ("dropped_datagrams", "Malformed, forged or stray datagrams", counters.datagrams_dropped),
         ("dropped_bunches", "Bunches that a channel did not allow", counters.bunches_dropped),
-        ("dropped_calls", "Calls that were shed, overtaken or over a limit", counters.calls_dropped),
+        (
+            "dropped_calls",
+            "Calls that were shed, overtaken or over a limit",
+            counters.calls_dropped,
+        ),
         ("refused_versions", "Attempts to join with another version", counters.versions_refused),
     ] {
         registry.register(name, help, ConstCounter::new(count));

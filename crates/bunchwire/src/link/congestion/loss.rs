@@ -13,6 +13,8 @@ const MARGIN: f64 = 0.05;
 const WARY_SLICES: u32 = 3;
 const SUSPECTED_SLICES: u32 = 8;
 const TRIAL_PACKETS: u64 = 36;
+/// One that seems to help a little goes on, since a burst may hide the rest.
+const UNCLEAR_TRIAL_PACKETS: u64 = 108;
 /// A trial must end two thirds of the excess loss, or else this share of all packets.
 const CLEAR_FALL: f64 = 0.3;
 /// The packets over which the usual loss is averaged.
@@ -82,7 +84,7 @@ impl LossWatch {
         let start = self.slice_start.filter(|_| self.trial.is_none_or(|began| sent >= began));
         let (started, before) = *self.slice_start.insert(start.unwrap_or((sent, total)));
         match (total.packets - before.packets, self.trial) {
-            (TRIAL_PACKETS.., Some(_)) => Some(self.judge_trial(total - before)),
+            (TRIAL_PACKETS.., Some(_)) => self.judge_trial(total - before),
             (SLICE_PACKETS.., None) => {
                 self.slice_start = Some((sent, total));
                 self.judge_slice(now, total - before, sent - started)
@@ -138,15 +140,19 @@ impl LossWatch {
         is_due && recent.packets.loss() >= DOUBTFUL_LOSS && recent.capacity(0.0) > LEAST_RATE
     }
 
-    fn judge_trial(&mut self, trial: Tally) -> Finding {
+    fn judge_trial(&mut self, trial: Tally) -> Option<Finding> {
         let suspected = self.streak.packets.loss();
         let needed = ((suspected - self.usual) * 2.0 / 3.0).min(CLEAR_FALL);
-        if suspected - trial.loss() < needed {
+        let fall = suspected - trial.loss();
+        if (needed / 3.0..needed).contains(&fall) && trial.packets < UNCLEAR_TRIAL_PACKETS {
+            return None;
+        }
+        if fall < needed {
             self.set_usual((self.streak.packets + trial).loss());
-            return Finding::Refuted;
+            return Some(Finding::Refuted);
         }
         self.set_usual(trial.loss());
-        Finding::Confirmed(self.streak.capacity(self.usual))
+        Some(Finding::Confirmed(self.streak.capacity(self.usual)))
     }
 
     fn set_usual(&mut self, loss: f64) {

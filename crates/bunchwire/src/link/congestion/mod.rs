@@ -27,6 +27,8 @@ const UNCAPPED: f64 = 1e9;
 const TRIAL_SHARE: f64 = 0.75;
 /// A trial that hears nothing for this long is in an outage, and proves nothing.
 const TRIAL_SILENCE: Duration = Duration::from_secs(2);
+/// Nor does an outage show that a bottleneck has gone.
+const GROWTH_SILENCE: Duration = Duration::from_millis(300);
 /// The share of a bottleneck that the rate starts from.
 const RESTART_SHARE: f64 = 0.82;
 /// At these shares a queue is no surprise. Far beyond them the bottleneck is forgotten.
@@ -98,7 +100,6 @@ struct Bottleneck {
 struct Trial {
     symptom: Symptom,
     rate: f64,
-    last_news: Duration,
 }
 
 #[derive(Debug)]
@@ -115,13 +116,26 @@ pub(crate) struct Congestion {
     /// Seconds between the last two flushes.
     interval: f64,
     round_trip: f64,
+    /// When the last notification came.
+    last_news: Duration,
 }
 
 impl Default for Congestion {
     fn default() -> Self {
-        let (queue, loss, total) = Default::default();
+        let (queue, loss, total, last_news) = Default::default();
         let (cap, rate, interval, round_trip) = (UNCAPPED, UNCAPPED, 0.0, 0.0);
-        Self { cap, rate, bottleneck: None, trial: None, queue, loss, total, interval, round_trip }
+        Self {
+            cap,
+            rate,
+            bottleneck: None,
+            trial: None,
+            queue,
+            loss,
+            total,
+            interval,
+            round_trip,
+            last_news,
+        }
     }
 }
 
@@ -151,10 +165,13 @@ impl Congestion {
     #[inline]
     pub fn on_flush(&mut self, now: Duration, interval: f64, was_full: bool) {
         self.interval = interval;
-        if self.trial.take_if(|trial| now >= trial.last_news + TRIAL_SILENCE).is_some() {
+        let silence = now.saturating_sub(self.last_news);
+        if self.trial.take_if(|_| silence >= TRIAL_SILENCE).is_some() {
             self.start_watching();
         }
-        if let (Some(bottleneck), None) = (self.bottleneck, &self.trial) {
+        if let (Some(bottleneck), None) = (self.bottleneck, &self.trial)
+            && silence < GROWTH_SILENCE
+        {
             self.grow(bottleneck, if was_full { interval } else { interval * IDLE_GROWTH });
         }
     }
@@ -183,7 +200,8 @@ impl Congestion {
         delivered: bool,
     ) {
         self.total.count(bytes, delivered);
-        if self.may_watch(now, Symptom::Loss) {
+        self.last_news = now;
+        if self.may_watch(Symptom::Loss) {
             let finding = self.loss.on_notification(now, sent, self.total);
             finding.into_iter().for_each(|finding| self.act(now, Symptom::Loss, finding));
         }
@@ -192,7 +210,7 @@ impl Congestion {
     /// Takes a sample of the newest packet that has its notification.
     pub fn on_delay(&mut self, now: Duration, sample: DelaySample, round_trip: Duration) {
         self.round_trip = round_trip.as_secs_f64();
-        if self.may_watch(now, Symptom::Queue) {
+        if self.may_watch(Symptom::Queue) {
             let sending = queue::Sending {
                 total: self.total,
                 interval: self.interval,
@@ -209,11 +227,8 @@ impl Congestion {
 
     /// One symptom is on trial at a time.
     #[inline]
-    fn may_watch(&mut self, now: Duration, symptom: Symptom) -> bool {
-        self.trial.as_mut().is_none_or(|trial| {
-            trial.last_news = now;
-            trial.symptom == symptom
-        })
+    fn may_watch(&self, symptom: Symptom) -> bool {
+        self.trial.as_ref().is_none_or(|trial| trial.symptom == symptom)
     }
 
     #[cold]
@@ -221,7 +236,7 @@ impl Congestion {
         match finding {
             Finding::Suspected(capacity) => {
                 let rate = (TRIAL_SHARE * capacity).max(TRIAL_SHARE * LEAST_RATE);
-                self.trial = Some(Trial { symptom, rate, last_news: now });
+                self.trial = Some(Trial { symptom, rate });
                 return;
             }
             Finding::Confirmed(capacity) => self.back_off(symptom, capacity.max(LEAST_RATE)),
@@ -235,6 +250,7 @@ impl Congestion {
         if symptom == Symptom::Loss {
             self.queue.excuse_nothing();
         }
+        self.queue.on_drained();
         self.bottleneck = Some(Bottleneck { rate, is_certain });
         self.rate = self.rate.min(RESTART_SHARE * rate);
     }

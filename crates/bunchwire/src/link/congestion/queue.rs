@@ -25,7 +25,7 @@ const DEEP: f64 = 0.3;
 /// So many steps that do not help are each followed by one with less still: the path may carry less than it
 /// seemed to, or another connection may keep the queue full until its own trial begins.
 const VAIN_STEPS: u32 = 3;
-/// There are none after a jump that has neither grown nor brought this much more loss.
+/// They end early if the delay has neither grown nor brought this much more loss: at once, if it began with a jump.
 const NEW_PATH_LOSS: f64 = 0.12;
 
 /// What the connection was doing when a sample came.
@@ -70,8 +70,9 @@ impl Rise {
     }
 
     /// Whether the delay has gone down by itself, so that it is jitter or needs nothing from us.
-    fn has_passed(&self, delay: f64, noise: f64) -> bool {
-        !self.is_overflowing && delay < self.highest - noise
+    fn has_passed(&self, delay: f64, level: f64, noise: f64) -> bool {
+        let halfway = self.highest - noise.max((self.highest - level) / 2.0);
+        !self.is_overflowing && delay < halfway.max(level + noise)
     }
 }
 
@@ -89,6 +90,18 @@ struct Drain {
     vain_steps: u32,
 }
 
+impl Drain {
+    /// Whether the delay has fallen by a good part of what the bytes held back would explain.
+    fn has_step_helped(&self, point: Point, jitter: f64) -> bool {
+        let expected = (1.0 - TRIAL_SHARE) * (point.sent - self.step_began);
+        self.delay_before - self.least >= 0.4 * expected + 2.0 * jitter
+    }
+
+    fn next(self, step_began: f64, before: Point) -> Self {
+        Self { before, step_began, delay_before: self.least, least: f64::MAX, ..self }
+    }
+}
+
 #[derive(Clone, Copy, Debug, Default)]
 enum QueueState {
     #[default]
@@ -104,13 +117,19 @@ pub(super) struct QueueWatch {
     state: QueueState,
     last: Option<Point>,
     usual: UsualDelay,
-    /// Smoothed, in bytes a second.
+    /// While the delay is high, whether that began with a jump.
+    has_jumped: Option<bool>,
+    /// Smoothed, in bytes a second. A trial does not count, or it would pass by raising what is tolerated.
     send_rate: f64,
 }
 
 impl QueueWatch {
     pub fn restart(&mut self) {
         self.state = QueueState::Clear;
+    }
+
+    /// The queue is empty, which is a good time to take the path's measure.
+    pub fn on_drained(&mut self) {
         self.usual.begin_window();
     }
 
@@ -135,20 +154,25 @@ impl QueueWatch {
             Point { sent: sample.sent.as_secs_f64(), delay: sample.delay, total: sending.total };
         let last = self.last.replace(point).unwrap_or(point);
         let (passed, bytes) = (point.sent - last.sent, (point.total - last.total).bytes());
-        self.send_rate = (self.send_rate * SEND_RATE_MEMORY + bytes) / (SEND_RATE_MEMORY + passed);
+        if matches!(self.state, QueueState::Clear | QueueState::Rising(_)) {
+            self.send_rate =
+                (self.send_rate * SEND_RATE_MEMORY + bytes) / (SEND_RATE_MEMORY + passed);
+        }
         self.usual.learn(point.delay, point.delay - last.delay, passed, sending.interval);
 
-        let noise = self.noise(sending.interval);
-        let is_high = point.delay
-            > self.usual.level() + noise + TOLERATED_BYTES / self.send_rate.max(LEAST_RATE);
+        let (level, noise) = (self.usual.level(), self.noise(sending.interval));
+        let is_high =
+            point.delay > level + noise + TOLERATED_BYTES / self.send_rate.max(LEAST_RATE);
+        self.has_jumped =
+            is_high.then(|| self.has_jumped.unwrap_or(point.delay - last.delay > noise));
         match std::mem::take(&mut self.state) {
             QueueState::Clear | QueueState::Rising(_) if !is_high => None,
-            QueueState::Rising(rise) if !rise.has_passed(point.delay, noise) => {
+            QueueState::Rising(rise) if !rise.has_passed(point.delay, level, noise) => {
                 self.judge_rise(now, rise.with(point, sending.usual_loss), point, sending)
             }
             QueueState::Clear | QueueState::Rising(_) => {
                 let rise = Rise {
-                    is_jump: point.delay - last.delay > noise,
+                    is_jump: self.has_jumped == Some(true),
                     first: point,
                     least: point.delay,
                     highest: point.delay,
@@ -159,7 +183,7 @@ impl QueueWatch {
                 None
             }
             QueueState::Awaiting(rise, began) if point.sent < began => {
-                if !(is_high || rise.is_overflowing) || rise.has_passed(point.delay, noise) {
+                if rise.has_passed(point.delay, level, noise) {
                     return Some(Finding::Refuted);
                 }
                 self.state = QueueState::Awaiting(rise.with(point, sending.usual_loss), began);
@@ -235,57 +259,77 @@ impl QueueWatch {
         is_high: bool,
         sending: Sending,
     ) -> Option<Finding> {
-        let (step, jitter) = (point.sent - drain.step_began, self.usual.jitter());
         drain.least = drain.least.min(point.delay);
-        let fall = drain.delay_before - drain.least;
         if !is_high {
-            // No queue of ours drains faster than time passes.
-            let has_fallen = point.delay < drain.rise.least || fall > self.noise(sending.interval);
-            let is_ours = drain.has_helped
-                || drain.rise.is_overflowing
-                || (has_fallen && fall <= step + sending.interval + TOLERATED + jitter);
-            if is_ours && self.usual.withdraw_excuse() {
-                // What is left of the delay may be ours too.
-                self.state = QueueState::Draining(Drain { has_helped: true, ..drain });
-                return None;
-            }
-            return Some(if is_ours {
+            return self.judge_return(drain, point, sending);
+        }
+        if point.sent - drain.step_began < TRIAL_STEP + 6.0 * self.usual.jitter() {
+            self.state = QueueState::Draining(drain);
+            return None;
+        }
+        if !drain.has_step_helped(point, self.usual.jitter()) {
+            return self.judge_vain_step(now, drain, point, sending);
+        }
+        self.state =
+            QueueState::Draining(Drain { has_helped: true, ..drain.next(point.sent, point) });
+        let is_deep = drain.least - self.usual.level() > DEEP && drain.vain_steps == 0;
+        is_deep.then_some(Finding::Suspected(TRIAL_SHARE * TRIAL_SHARE * drain.capacity))
+    }
+
+    /// The delay is back to normal, but that may have been chance.
+    fn judge_return(&mut self, drain: Drain, point: Point, sending: Sending) -> Option<Finding> {
+        let (step, fall) = (point.sent - drain.step_began, drain.delay_before - drain.least);
+        let has_fallen = point.delay < drain.rise.least || fall > self.noise(sending.interval);
+        // No queue of ours drains faster than time passes.
+        let has_drained =
+            has_fallen && fall <= step + sending.interval + TOLERATED + self.usual.jitter();
+        if !(drain.has_helped || drain.rise.is_overflowing || has_drained) {
+            return Some(Finding::Refuted);
+        }
+        if self.usual.withdraw_excuse() {
+            // What is left of the delay may be ours too.
+            self.state = QueueState::Draining(Drain { has_helped: true, ..drain });
+            return None;
+        }
+        Some(Finding::Confirmed(drain.capacity))
+    }
+
+    /// Tries with less still, or else takes what is left of the delay for the path's own.
+    fn judge_vain_step(
+        &mut self,
+        now: Duration,
+        mut drain: Drain,
+        point: Point,
+        sending: Sending,
+    ) -> Option<Finding> {
+        let Drain { rise, has_helped, vain_steps, .. } = drain;
+        let margin = self.noise(sending.interval) + 2.0 * self.usual.jitter();
+        // A queue that grows all the same shows that the path has narrowed further.
+        if point.delay > drain.delay_before + margin {
+            drain.capacity = drain.capacity.min(self.capacity(drain.before, point, sending));
+        }
+        let still_overflows = (point.total - drain.before.total).is_overflowing(sending.usual_loss);
+        let is_new_path = (rise.is_jump || vain_steps > 0)
+            && sending.bottleneck.is_none()
+            && point.delay - rise.first.delay < margin
+            && (point.total - rise.first.total).loss() < sending.usual_loss + NEW_PATH_LOSS;
+        let is_drained = has_helped && !still_overflows && vain_steps > 0;
+        if vain_steps == VAIN_STEPS || is_new_path || is_drained {
+            self.usual.excuse(drain.least);
+            return Some(if has_helped {
                 Finding::Confirmed(drain.capacity)
             } else {
                 Finding::Refuted
             });
         }
-        if step < TRIAL_STEP + 6.0 * jitter {
-            self.state = QueueState::Draining(drain);
-            return None;
+        let less =
+            drain.capacity * if vain_steps == 0 { TRIAL_SHARE } else { TRIAL_SHARE * TRIAL_SHARE };
+        // An overflow that outlasts a step was measured too kindly.
+        if still_overflows && rise.is_overflowing && vain_steps == 0 {
+            drain.capacity = less;
         }
-        let Rise { is_jump, first, .. } = drain.rise;
-        let is_new_path = is_jump
-            && sending.bottleneck.is_none()
-            && point.delay - first.delay < self.noise(sending.interval) + 2.0 * jitter
-            && (point.total - first.total).loss() < sending.usual_loss + NEW_PATH_LOSS;
-        // A buffer that overflows all the same shows that the path carries less than it seemed to.
-        if (point.total - drain.before.total).is_overflowing(sending.usual_loss) {
-            drain.capacity = drain.capacity.min(self.capacity(drain.before, point, sending));
-        }
-        let (before, step_began, delay_before) = (point, point.sent, drain.least);
-        let next = Drain { before, step_began, delay_before, least: f64::MAX, ..drain };
-        if fall >= 0.4 * (1.0 - TRIAL_SHARE) * step + jitter {
-            self.state = QueueState::Draining(Drain { has_helped: true, ..next });
-            let is_deep = drain.least - self.usual.level() > DEEP && drain.vain_steps == 0;
-            is_deep.then_some(Finding::Suspected(TRIAL_SHARE * TRIAL_SHARE * drain.capacity))
-        } else if drain.vain_steps < VAIN_STEPS && !is_new_path {
-            let (step_began, vain_steps) = (now.as_secs_f64(), drain.vain_steps + 1);
-            self.state = QueueState::Draining(Drain { step_began, vain_steps, ..next });
-            let share = if drain.vain_steps == 0 { TRIAL_SHARE } else { TRIAL_SHARE * TRIAL_SHARE };
-            Some(Finding::Suspected(share * drain.capacity))
-        } else {
-            self.usual.excuse(drain.least);
-            Some(if drain.has_helped {
-                Finding::Confirmed(drain.capacity)
-            } else {
-                Finding::Refuted
-            })
-        }
+        let next = drain.next(now.as_secs_f64(), point);
+        self.state = QueueState::Draining(Drain { vain_steps: vain_steps + 1, ..next });
+        Some(Finding::Suspected(less))
     }
 }

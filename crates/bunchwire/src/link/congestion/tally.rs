@@ -2,6 +2,9 @@
 
 use std::ops::{Add, Sub};
 
+/// So many packets can be lost together on any path.
+const BURST: u64 = 3;
+
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Tally {
     pub packets: u64,
@@ -31,7 +34,8 @@ impl Tally {
     /// Whether more are lost than chance explains, on a path that has this `usual_loss` however little is sent.
     pub fn is_overflowing(self, usual_loss: f64) -> bool {
         let expected = self.packets as f64 * usual_loss;
-        self.lost as f64 > expected + 2.0 * expected.sqrt() + 0.05 * self.packets as f64 + 1.0
+        let by_chance = expected + 2.0 * expected.sqrt() + 0.05 * self.packets as f64 + 1.0;
+        self.lost > BURST && self.lost as f64 > by_chance
     }
 
     /// The bytes that passed the narrowest place of such a path.
