@@ -134,7 +134,7 @@ fn play(
 }
 
 fn ages(venue: &mut dyn Venue, walkers: &[Handle<Walker>]) -> Result<Ages> {
-    let now = venue.server().tick_number();
+    let now = venue.server().tick_number() - 1;
     let age = |&walker| Some(TICK * (now - venue.client().tick_of(walker)?) as u32);
     let all = walkers.iter().map(age).collect::<Option<Vec<_>>>().context("a walker is missing")?;
     let near = (0..WALKERS).take_while(|&number| Walker::distance(number) + 1.0 <= NEAR).count();

@@ -96,7 +96,7 @@ fn a_disconnect_that_gives_up_tells_both_ends_how_much_did_not_arrive() {
 #[test]
 fn a_peer_that_takes_a_little_at_a_time_holds_up_a_shutdown_only_so_long() {
     let mut bed = bed();
-    let ann = download(&mut bed, 10);
+    let ann = download(&mut bed, 20);
     let mut fragments = 0;
     bed.network.choose(usize::MAX, Fate::Drop, move |packet| {
         packet.has(|bunch| bunch.fragment) && {

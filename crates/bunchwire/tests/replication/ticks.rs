@@ -7,10 +7,10 @@ use crate::game::*;
 #[test]
 fn every_state_says_its_tick_under_loss_and_after_a_long_silence() {
     let (mut bed, ann) = solo(bed());
-    (0..700).for_each(|_| bed.step());
     let mut emulation = Emulation::default();
     (emulation.loss_percent, emulation.lag) = (30.0, seconds(0.1));
     bed.server.set_emulation(emulation);
+    bed.steps(700);
     let (mut crates, mut late_spawns, mut changes) = (Vec::new(), 0, 0);
     for _ in 0..100 {
         crates.push(bed.server.spawn(Crate::default()).unwrap());

@@ -203,7 +203,7 @@ impl Congestion {
         self.last_news = now;
         if self.may_watch(Symptom::Loss) {
             let finding = self.loss.on_notification(now, sent, self.total);
-            finding.into_iter().for_each(|finding| self.act(now, Symptom::Loss, finding));
+            finding.into_iter().for_each(|finding| self.act(Symptom::Loss, finding));
         }
     }
 
@@ -221,7 +221,7 @@ impl Congestion {
                     .map(|it| it.rate),
             };
             let finding = self.queue.on_sample(now, sample, sending);
-            finding.into_iter().for_each(|finding| self.act(now, Symptom::Queue, finding));
+            finding.into_iter().for_each(|finding| self.act(Symptom::Queue, finding));
         }
     }
 
@@ -232,7 +232,7 @@ impl Congestion {
     }
 
     #[cold]
-    fn act(&mut self, now: Duration, symptom: Symptom, finding: Finding) {
+    fn act(&mut self, symptom: Symptom, finding: Finding) {
         match finding {
             Finding::Suspected(capacity) => {
                 let rate = (TRIAL_SHARE * capacity).max(TRIAL_SHARE * LEAST_RATE);
