@@ -224,13 +224,19 @@ impl Channels {
 
     /// The bytes of reliable messages that wait on a channel, and whether its window is what holds them up.
     pub fn waiting_on(&self, index: ChannelIndex) -> (usize, bool) {
-        (self.backlog.reliable_bytes_on(index), !self.table[usize::from(index)].has_window())
+        let is_blocked = self.table.get(usize::from(index)).is_some_and(|it| !it.has_window());
+        (self.backlog.reliable_bytes_on(index), is_blocked)
     }
 
     /// Whether some of a channel's spawn has yet to go.
     #[inline]
     pub fn holds_spawn(&self, index: ChannelIndex) -> bool {
         self.backlog.has_reliable() && self.backlog.holds_opening(index)
+    }
+
+    /// The same for its spawn or a patch.
+    pub fn holds_value(&self, index: ChannelIndex) -> bool {
+        self.backlog.has_reliable() && self.backlog.holds_value(index)
     }
 
     /// How many unreliable messages have been shed.

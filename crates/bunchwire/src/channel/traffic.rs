@@ -24,7 +24,7 @@ pub struct Traffic {
     pub bunches_resent: u64,
     /// Bytes of reliable data now queued, in flight, held or half joined.
     pub buffered_bytes: usize,
-    /// The smoothed round trip in milliseconds, including the wait for each end's next frame.
+    /// The smoothed round trip in milliseconds, with each packet's wait for the frame that reads it.
     pub round_trip_ms: Option<f64>,
     /// The recent share of packets lost, from 0 to 1.
     pub loss: f64,

@@ -62,6 +62,8 @@ pub(crate) struct PlayerRecord {
     pub(super) view_direction: Option<[f32; 3]>,
     /// The last move of its viewpoint.
     pub(super) heading: [f32; 3],
+    /// Its viewpoint was somewhere at the last commit. Getting a place is no move.
+    pub(super) has_place: bool,
     /// Sorted.
     pub groups: Vec<u32>,
     /// `None` while it is away.
@@ -121,6 +123,7 @@ impl Players {
             viewpoint: Viewpoint::Pawn,
             view_direction: None,
             heading: [0.0; 3],
+            has_place: false,
             groups: Vec::new(),
             party: None,
             controller,

@@ -8,8 +8,8 @@ pub use bunchwire::testkit::{Conditions, Fate, Peer, Testbed};
 pub use bunchwire::*;
 
 pub use crate::common::{
-    Crate, Download, Life, Pawn, Poke, Shout, Tell, client_calls, join, life_of, seconds,
-    server_calls,
+    Crate, Download, Life, Pawn, Poke, Shout, Tell, Upload, client_calls, join, life_of,
+    owned_crate, seconds, server_calls,
 };
 
 pub const TICK_RATE: usize = 30;

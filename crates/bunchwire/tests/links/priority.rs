@@ -111,3 +111,53 @@ fn the_server_says_what_waits_and_why() {
     assert!(why.contains("its update waits with a weight of 1.4"), "{why}");
     assert!(traffic.waiting_updates > 100 && traffic.full_for_ms > Some(3000.0), "{traffic:?}");
 }
+
+#[test]
+fn a_player_that_has_been_placed_and_has_not_moved_faces_no_way() {
+    let mut field = Field::new(0, narrow(60));
+    let player = field.player();
+    let first = field.bed.server.pawn(player).unwrap();
+    field.bed.server.destroy(first);
+    field.step();
+    let pawn = Pawn { position: [0.1, 0.0, 0.0], ..Pawn::default() };
+    let pawn = field.bed.server.spawn(pawn).unwrap();
+    field.bed.server.possess(player, pawn).unwrap();
+    let seconds = field.play(5);
+    let ratio = hertz_toward(&seconds, 1.0) / hertz_toward(&seconds, -1.0);
+    assert!((0.8..1.25).contains(&ratio), "{ratio}");
+}
+
+#[test]
+fn a_pawn_that_fills_the_link_alone_starves_no_other_actor() {
+    #[derive(Actor, Clone)]
+    struct Giant {
+        bones: [[f32; 4]; 32],
+    }
+
+    let schema = Schema::builder().actor::<Giant>().actor::<Walker>().build().unwrap();
+    let mut setup = Setup::new(schema);
+    setup.settings.max_client_rate = 10_000;
+    let mut bed = Testbed::new(setup, 0).unwrap();
+    let ann = bed.join("Ann");
+    let giant = bed.server.spawn(Giant { bones: [[0.0; 4]; 32] }).unwrap();
+    let walker = bed.server.spawn(Walker::default()).unwrap();
+    let player = bed.player(ann);
+    bed.server.possess(player, giant).unwrap();
+    bed.settle();
+    for tick in 1..=300 {
+        bed.server[giant].bones = [[tick as f32 * 1.37; 4]; 32];
+        bed.server[walker].position[0] = tick as f32 / 100.0;
+        bed.step();
+    }
+    assert!(bed[ann][walker].position[0] > 2.0, "{:?}", bed[ann][walker].position);
+}
+
+#[test]
+fn why_answers_between_a_kick_and_the_next_frame() {
+    let mut field = Field::empty(0);
+    let (player, radio) = (field.player(), field.radio());
+    field.bed.settle();
+    field.bed.server.kick(player, "bye").unwrap();
+    field.step();
+    assert!(!field.bed.server.why(radio, player).is_ok_and(|why| why.contains("wait")));
+}

@@ -294,3 +294,48 @@ fn a_call_does_not_wait_for_the_resends_of_lost_spawns() {
     assert!(took <= ms(300), "{took:?}");
     assert!(field.traffic().waiting_bytes > 10_000, "the spawns are still being sent again");
 }
+
+#[test]
+fn a_client_s_stream_of_calls_on_one_actor_leaves_turns_for_another() {
+    let mut field = Field::empty(0);
+    let (ann, crates) = (field.ann, [0, 1].map(|_| owned_crate(&mut field.bed, field.ann)));
+    let radio = field.radio();
+    field.bed.settle();
+    field.bed.tick = ms(4);
+    (0..600).for_each(|_| field.bed[ann].call(crates[0], Upload(noise(850, 1))).unwrap());
+    field.bed[ann].call(radio, Speak(noise(60_000, 1))).unwrap();
+    field.steps(100);
+    field.bed[ann].call(crates[1], Poke(2)).unwrap();
+    let took = field
+        .until(|bed| server_calls::<Poke>(&bed.server_events()).iter().any(|it| it.1 == Poke(2)));
+    assert!(took <= ms(100), "{took:?}");
+}
+
+#[test]
+fn a_patch_that_waits_behind_a_large_spawn_holds_up_no_other() {
+    let mut field = Field::empty(0);
+    let (ann, other) = (field.ann, field.bed.server.spawn(Mural::default()).unwrap());
+    field.bed.settle();
+    field.bed.tick = ms(4);
+    let mural = Mural { position: [0.0; 3], pixels: noise(300_000, 1) };
+    let large = [0; 3].map(|_| field.bed.server.spawn(mural.clone()).unwrap());
+    field.steps(50);
+    large.iter().for_each(|&it| field.bed.server[it].pixels = noise(800, 2));
+    field.steps(50);
+    field.bed.server[other].pixels = vec![1];
+    let took = field.until(|bed| bed[ann][other].pixels == [1]);
+    assert!(took <= ms(100), "{took:?}");
+}
+
+#[test]
+fn hiding_stops_a_large_value_of_an_actor_that_has_gone_dormant_since() {
+    let mut field = Field::empty(0);
+    let (ann, player) = (field.ann, field.player());
+    let mural = field.bed.server.spawn(Mural::default()).unwrap();
+    field.bed.settle();
+    field.bed.server[mural].pixels = noise(1_000_000, 1);
+    field.bed.server.set_dormancy(mural, Dormancy::All).unwrap();
+    field.steps(15);
+    field.bed.server.set_hidden_from(mural, player, true).unwrap();
+    assert!(field.until(|bed| !bed[ann].contains(mural)) <= ms(100));
+}

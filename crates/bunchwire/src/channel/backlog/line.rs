@@ -25,13 +25,15 @@ pub(in crate::channel) struct Waiting {
     cut: usize,
     /// Its place among all the connection's messages.
     pub(super) serial: u64,
+    /// No reliable message of its channel was waiting when it came.
+    pub(super) is_first: bool,
     /// The first flush that left it waiting.
     pub(super) since: Option<Duration>,
 }
 
 impl Waiting {
     pub fn new(flags: BunchHeader, purpose: Purpose, payload: Arc<BitWriter>) -> Self {
-        Self { flags, purpose, payload, cut: 0, serial: 0, since: None }
+        Self { flags, purpose, payload, cut: 0, serial: 0, is_first: false, since: None }
     }
 
     pub(super) fn index(&self) -> ChannelIndex {

@@ -47,6 +47,7 @@ pub(super) struct Load {
 struct Totals {
     /// By reliability, and less what has been cut.
     left: [Load; 2],
+    /// Not those that came behind other messages, or one slow channel would stop the patches of all.
     small_patches: Load,
     large_patches: Load,
     large_spawns: Load,
@@ -59,7 +60,9 @@ impl Totals {
         };
         apply(&mut self.left[reliability_of(message)], message.bytes_left());
         match (message.purpose, Channels::is_large(message.bits())) {
-            (Purpose::Receipt, false) => apply(&mut self.small_patches, message.bits() / 8),
+            (Purpose::Receipt, false) if message.is_first => {
+                apply(&mut self.small_patches, message.bits() / 8)
+            }
             (Purpose::Receipt, true) => apply(&mut self.large_patches, message.bits() / 8),
             (Purpose::Opening, true) => apply(&mut self.large_spawns, message.bits() / 8),
             _ => {}
@@ -77,6 +80,8 @@ struct Round {
     channels: ChannelSet,
     /// The next turn goes to those after it.
     last: ChannelIndex,
+    /// The favoured left it nothing, so they sit out until it has had a turn.
+    is_owed: bool,
 }
 
 #[derive(Default)]
@@ -159,6 +164,10 @@ impl Backlog {
         self.reliable(index).next().is_some_and(|it| it.purpose == Purpose::Opening)
     }
 
+    pub fn holds_value(&self, index: ChannelIndex) -> bool {
+        self.reliable(index).any(|it| it.purpose != Purpose::Ordinary)
+    }
+
     pub fn last_serial(&self) -> u64 {
         self.last_serial
     }
@@ -180,6 +189,7 @@ impl Backlog {
     pub fn push(&mut self, mut message: Waiting, is_favoured: bool) {
         self.last_serial += 1;
         message.serial = self.last_serial;
+        message.is_first = !self.rounds[RELIABLE].channels.contains(message.index());
         self.totals.count(&message, std::ops::Add::add);
         let (index, reliability) = (message.index(), reliability_of(&message));
         self.rounds[reliability].channels.insert(index);
@@ -216,11 +226,15 @@ impl Backlog {
             let is_small = |it: &Waiting| !Channels::is_large(it.bits());
             let has_small =
                 |index: &_| self.lines[index][reliability].front().is_some_and(is_small);
-            turns.extend(self.favoured.iter().filter(has_small));
+            let (is_owed, had_bytes) =
+                (self.rounds[reliability].is_owed, spent.left(reliability) > 0);
+            turns.extend(self.favoured.iter().filter(|_| !is_owed).filter(has_small));
             for index in turns.drain(..) {
                 self.take_turn(index, reliability, &mut spent, framer);
             }
-            let Round { channels, last } = &self.rounds[reliability];
+            self.rounds[reliability].is_owed =
+                (is_owed || had_bytes) && spent.left(reliability) == 0;
+            let Round { channels, last, .. } = &self.rounds[reliability];
             turns.extend(channels.iter());
             let resume = turns.partition_point(|index| index <= last);
             turns.rotate_left(resume);

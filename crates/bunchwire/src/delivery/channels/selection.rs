@@ -8,6 +8,8 @@ use crate::world::Slot;
 
 /// What an update costs beyond its entry while it needs a bunch of its own.
 const OWN_BUNCH_BITS: usize = 50;
+/// A player's own pawn goes before a close actor, until that has waited so many ticks.
+const OWN_PAWN: f32 = 32.0;
 
 /// A pending channel's claim, its index and its bits.
 pub(in crate::delivery) type Candidate = (f32, ChannelIndex, u32);
@@ -61,8 +63,8 @@ impl Selection {
         }
     }
 
-    /// Leaves pending what fits in `bits`: the players' own pawns, and then those with the most weight
-    /// times waiting time. Returns the bits that all would take, and how many are put off.
+    /// Leaves pending what fits in `bits`: those with the most weight times waiting time.
+    /// Returns the bits that all would take, and how many are put off.
     pub fn keep_the_most_urgent(
         &mut self,
         out: &mut Output<'_>,
@@ -87,11 +89,8 @@ impl Selection {
             for (claim, index, _) in &mut candidates {
                 let waited = (out.frame.tick - bindings.last_sent(*index)) as f32;
                 let is_own = bindings.visibility(*index).autonomous;
-                *claim = if is_own {
-                    f32::INFINITY
-                } else {
-                    outlook.weight(bindings.slot(*index)) * waited
-                };
+                let weight = outlook.weight(bindings.slot(*index));
+                *claim = waited * if is_own { OWN_PAWN * weight } else { weight };
             }
             candidates.sort_unstable_by(|a, b| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1)));
             for &(_, index, entry_bits) in &candidates {

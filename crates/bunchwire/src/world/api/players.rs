@@ -123,9 +123,11 @@ impl World {
                 Viewpoint::Actor(actor) => store.present(actor).map(place_of),
                 Viewpoint::At(place) => Some(place),
             };
+            let had_place = std::mem::replace(&mut player.has_place, position.is_some());
             if let Some(position) = position.filter(|&it| it != player.position) {
-                player.heading = std::array::from_fn(|axis| position[axis] - player.position[axis]);
-                player.position = position;
+                let step = std::array::from_fn(|axis| position[axis] - player.position[axis]);
+                (player.heading, player.position) =
+                    (if had_place { step } else { [0.0; 3] }, position);
             }
             bereft.extend((pawn.is_none() && player.pawn.is_some()).then_some(player.id));
         }

@@ -203,13 +203,15 @@ impl<'a> ViewerFlush<'a> {
         self.viewer.channels.set_visibility(self.out.frame, index, visibility);
     }
 
-    /// Closes the dormant actors' channels whose last state is acknowledged.
+    /// Closes the dormant actors' channels whose last state is acknowledged. A value that is still being
+    /// sent keeps its channel open, so that hiding can abandon it.
     fn close_dormant(&mut self) {
         let Viewer { to_close, channels, .. } = &*self.viewer;
         for index in Vec::from_iter(to_close.iter().filter(|&index| channels.is_up_to_date(index)))
         {
             let bindings = self.viewer.channels.bindings();
             if let Some(key) = bindings.subscription(index)
+                && !self.out.channels.holds_value(index)
                 && !self.viewer.calls.waits_for(root_of(self.store, bindings.slot(index)))
             {
                 self.close(key, index, CloseReason::Dormancy);
