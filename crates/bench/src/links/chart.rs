@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::{Ages, Leg, NEAR, TICK, WALKERS};
+use super::{Leg, Measure, NEAR, TICK, WALKERS};
 
 const INK: &str = "#787f88";
 const LEFT: f64 = 56.0;
@@ -43,7 +43,7 @@ pub fn chart(legs: &[Leg]) -> String {
         parts.push(rule(format!("M{x:.1} {}V{bottom}", TOP - 20.0)));
         parts.push(text(x + leg_width / 2.0, TOP - 8.0, r#"text-anchor="middle""#, leg.link));
     }
-    let lines: [(_, _, fn(&Ages) -> Duration); 3] = [
+    let lines: [(_, _, Measure); 3] = [
         ("#1f9e89", "the oldest".to_owned(), |it| it.oldest),
         ("#3b82d6", "the mean of all".to_owned(), |it| it.mean),
         ("#e8710a", format!("within {NEAR} m"), |it| it.near),

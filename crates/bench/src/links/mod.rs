@@ -67,6 +67,8 @@ struct Ages {
     oldest: Duration,
 }
 
+type Measure = fn(&Ages) -> Duration;
+
 /// What the client had on one of the links.
 #[derive(Clone, Debug, serde::Serialize)]
 pub struct Leg {
@@ -120,9 +122,8 @@ fn play(
         venue.step()?;
         frames.push(ages(venue, walkers)?);
     }
-    let of = |age: fn(&Ages) -> Duration, percent| {
-        Samples(frames.iter().map(age).collect()).percentile_ms(percent)
-    };
+    let of =
+        |age: Measure, percent| Samples(frames.iter().map(age).collect()).percentile_ms(percent);
     Ok(Leg {
         link: name,
         bytes_per_second: (received(venue)? - before) as f64 / (TICK * ticks as u32).as_secs_f64(),
