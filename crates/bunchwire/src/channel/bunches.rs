@@ -26,20 +26,23 @@ pub(super) struct Label {
 /// The lines of lost bunches. An overflow can lose seconds' worth of one kind, and no other should wait for those.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Lost {
-    SpawnsAndCloses,
+    Spawns,
+    Closes,
     Messages,
     Fragments,
 }
 
 impl Lost {
-    pub const ALL: [Self; 3] = [Self::SpawnsAndCloses, Self::Messages, Self::Fragments];
+    pub const ALL: [Self; 4] = [Self::Spawns, Self::Closes, Self::Messages, Self::Fragments];
 
     #[inline]
     pub fn line_of(flags: &BunchHeader, purpose: Purpose) -> Self {
         if flags.fragment.is_some() {
             Self::Fragments
-        } else if purpose == Purpose::Opening || flags.close.is_some() {
-            Self::SpawnsAndCloses
+        } else if purpose == Purpose::Opening {
+            Self::Spawns
+        } else if flags.close.is_some() {
+            Self::Closes
         } else {
             Self::Messages
         }

@@ -84,12 +84,13 @@ impl Queue {
         usize::from(line.push(label, encode).bits).div_ceil(8)
     }
 
-    /// Makes closes ready until they have taken `bytes`, and returns what they took.
-    pub fn release_closes(&mut self, bytes: usize) -> usize {
-        self.closes.release(bytes, &mut self.ready).bytes()
+    /// Makes closes ready, the lost ones first, until they have taken `bytes`.
+    pub fn release_closes(&mut self, bytes: usize) {
+        let lost = self.release_lost(Lost::Closes, bytes);
+        self.closes.release(bytes.saturating_sub(lost), &mut self.ready);
     }
 
-    /// The same for lost bunches.
+    /// Makes lost bunches ready until they have taken `bytes`, and returns what they took.
     pub fn release_lost(&mut self, line: Lost, bytes: usize) -> usize {
         let released = self.lost[line as usize].release(bytes, &mut self.ready);
         self.resends += released.count as u64;

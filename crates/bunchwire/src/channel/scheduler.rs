@@ -155,8 +155,7 @@ impl Plan {
         self.wants[Lane::Unreliable as usize] = unreliable;
     }
 
-    /// Resends go first. Then closes, since they free indices, but they leave half for the spawns.
-    /// Returns how many of those wait.
+    /// Closes go first, since they free indices, but they leave half for the spawns. Returns how many of those wait.
     fn serve_spawns_and_closes(
         &mut self,
         channels: &mut Channels,
@@ -164,12 +163,12 @@ impl Plan {
     ) -> usize {
         let (grant, before) = (self.grant(Lane::SpawnsAndCloses), channels.queue.ready_bytes());
         let taken = |channels: &Channels| channels.queue.ready_bytes() - before;
-        channels.queue.release_lost(Lost::SpawnsAndCloses, grant);
-        channels.queue.release_closes(grant.saturating_sub(taken(channels)) / 2);
+        channels.queue.release_closes(grant / 2);
+        channels.queue.release_lost(Lost::Spawns, grant.saturating_sub(taken(channels)));
         let spawns = source.open(channels, grant.saturating_sub(taken(channels)));
         channels.queue.release_closes(grant.saturating_sub(taken(channels)));
         let queued =
-            channels.queue.close_bytes() + channels.queue.lost_bytes(&[Lost::SpawnsAndCloses]);
+            channels.queue.close_bytes() + channels.queue.lost_bytes(&[Lost::Spawns, Lost::Closes]);
         let wants_more = spawns > 0 || queued > 0;
         self.charge(Lane::SpawnsAndCloses, grant, taken(channels), wants_more);
         spawns

@@ -20,9 +20,10 @@ fn a_narrow_link_is_filled_with_a_short_queue_and_close_actors_get_every_tick() 
 
 #[test]
 fn two_connections_on_one_narrow_link_each_get_a_third_or_more() {
-    for (millis, other_millis) in [(0, 0), (30, 30), (50, 50), (100, 100), (30, 120), (140, 20)] {
+    let round_trips = [(0, 0), (30, 30), (50, 50), (100, 100), (30, 120), (140, 20)];
+    for (alone, (millis, other_millis)) in round_trips.map(|it| [(4, it), (10, it)]).concat() {
         let mut field = Field::new(0, narrow(millis));
-        field.play(10);
+        field.play(alone);
         let (ann, bob) = (field.ann, field.bed.add_client("Bob"));
         field.bed.network.set_link(bob, narrow(other_millis));
         field.bed.network.share_link(bob, ann);

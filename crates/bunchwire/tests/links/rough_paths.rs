@@ -53,6 +53,22 @@ fn heavy_jitter_leaves_the_rate_alone_and_loses_little() {
 }
 
 #[test]
+fn a_longer_route_with_jitter_is_not_taken_for_a_bottleneck() {
+    let is_mistaken = |&seed: &u64| {
+        let mut field = Field::empty(seed);
+        let (ann, radio) = (field.ann, field.radio());
+        field.bed.network.set_link_after(ms(2000), ann, round_trip(180).with_jitter(ms(100)));
+        (0..20 * TICK_RATE).any(|_| {
+            field.bed[ann].call(radio, Speak(vec![7; 380])).unwrap();
+            field.step();
+            field.bed[ann].connection().unwrap().traffic.rate_limit == RateLimit::Path
+        })
+    };
+    // Jitter can fall for a while just as a queue would.
+    assert!((0..100).filter(is_mistaken).count() <= 3);
+}
+
+#[test]
 fn heavy_random_loss_leaves_what_the_link_delivers() {
     for (loss, least_hertz) in [(0.3, 17.0), (0.4, 14.0)] {
         for (seed, millis) in SEEDS.zip([0, 30, 100, 200]) {

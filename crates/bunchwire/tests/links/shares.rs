@@ -280,17 +280,19 @@ fn thousands_of_closes_do_not_hold_up_a_new_pawn() {
 }
 
 #[test]
-fn a_call_does_not_wait_for_the_resends_of_lost_spawns() {
+fn neither_a_call_nor_a_close_waits_for_the_resends_of_lost_spawns() {
     let mut field = Field::new(0, narrow(60));
-    let (ann, radio) = (field.ann, field.radio());
+    let (ann, radio, doomed) = (field.ann, field.radio(), field.radio());
     field.bed.network.set_one_way(ann, ToClient, Conditions::OUTAGE);
     let bird = |number| Bird { position: home(number, 4000), flaps: 1 };
     (0..4000).for_each(|it| _ = field.bed.server.spawn(bird(it)).unwrap());
     field.steps(2 * TICK_RATE);
     field.bed.server.call(radio, Download(vec![7])).unwrap();
+    field.bed.server.destroy(doomed);
     field.step();
     field.bed.network.set_all(narrow(60));
-    let took = field.until(|bed| !client_calls::<Download>(&bed.events(ann)).is_empty());
+    let took = field.until(|bed| !client_calls::<Download>(&bed.events(ann)).is_empty())
+        + field.until(|bed| bed[ann].get(doomed).is_none());
     assert!(took <= ms(300), "{took:?}");
     assert!(field.traffic().waiting_bytes > 10_000, "the spawns are still being sent again");
 }

@@ -6,6 +6,8 @@ const WINDOW: f64 = 6.0;
 const EXCUSE_FADE: f64 = 0.003;
 /// A higher peak is an outage, and not jitter.
 const LARGEST_JITTER: f64 = 0.2;
+/// Jitter is averaged over so many samples: few, to see it set in, and many, so that a lull is not taken for its end.
+const JITTER_SAMPLES: [f64; 2] = [16.0, 64.0];
 
 #[derive(Debug)]
 pub(super) struct UsualDelay {
@@ -17,14 +19,14 @@ pub(super) struct UsualDelay {
     /// The highest delay that a trial has shown not to be ours.
     excused: f64,
     /// About the mean difference between two samples. Only peaks count: a queue that grows or drains has none.
-    jitter: f64,
+    jitter: [f64; 2],
     last_rise: f64,
 }
 
 impl Default for UsualDelay {
     fn default() -> Self {
         let (base, least, excused) = (f64::MAX, [f64::MAX; 2], f64::MIN);
-        Self { base, least, window_age: 0.0, excused, jitter: 0.0, last_rise: 0.0 }
+        Self { base, least, window_age: 0.0, excused, jitter: [0.0; 2], last_rise: 0.0 }
     }
 }
 
@@ -41,7 +43,9 @@ impl UsualDelay {
         self.excused -= EXCUSE_FADE * passed;
         let peak =
             std::mem::replace(&mut self.last_rise, rise).min(-rise).clamp(0.0, LARGEST_JITTER);
-        self.jitter += (3.5 * peak - self.jitter) / 16.0;
+        for (jitter, samples) in self.jitter.iter_mut().zip(JITTER_SAMPLES) {
+            *jitter += (3.5 * peak - *jitter) / samples;
+        }
     }
 
     pub fn begin_window(&mut self) {
@@ -54,7 +58,7 @@ impl UsualDelay {
     }
 
     pub fn jitter(&self) -> f64 {
-        self.jitter
+        self.jitter[0].max(self.jitter[1])
     }
 
     /// The path itself has become longer, unless a sample says otherwise.

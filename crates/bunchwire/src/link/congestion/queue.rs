@@ -20,6 +20,8 @@ const RISE_SPAN: f64 = 0.06;
 const FLAT_SPAN: f64 = 1.5;
 /// A trial looks this long for each further fall of the delay.
 const TRIAL_STEP: f64 = 0.3;
+/// The delay must be back to normal for so many samples, unless a queue was expected: jitter dips too.
+const CLEAR_SAMPLES: u32 = 5;
 /// A queue that is this long and has begun to drain is drained faster.
 const DEEP: f64 = 0.3;
 /// So many steps that do not help are each followed by one with less still: the path may carry less than it
@@ -88,6 +90,8 @@ struct Drain {
     least: f64,
     has_helped: bool,
     vain_steps: u32,
+    /// The latest samples that were all back to normal.
+    clear_samples: u32,
 }
 
 impl Drain {
@@ -95,6 +99,12 @@ impl Drain {
     fn has_step_helped(&self, point: Point, jitter: f64) -> bool {
         let expected = (1.0 - TRIAL_SHARE) * (point.sent - self.step_began);
         self.delay_before - self.least >= 0.4 * expected + 2.0 * jitter
+    }
+
+    /// The most that the path can have carried in a second of this step, if its queue has not run empty.
+    fn step_capacity(&self, point: Point, jitter: f64) -> f64 {
+        let span = point.sent - self.before.sent - (self.delay_before - self.least) - jitter;
+        (point.total - self.before.total).bytes() / span.max(TOLERATED)
     }
 
     fn next(self, step_began: f64, before: Point) -> Self {
@@ -201,6 +211,7 @@ impl QueueWatch {
                     least: f64::MAX,
                     has_helped: false,
                     vain_steps: 0,
+                    clear_samples: 0,
                 };
                 self.judge_drain(now, drain, point, is_high, sending)
             }
@@ -260,6 +271,9 @@ impl QueueWatch {
         sending: Sending,
     ) -> Option<Finding> {
         drain.least = drain.least.min(point.delay);
+        // A delay that comes back while we send less had gone down by chance.
+        drain.has_helped &= point.delay < drain.rise.highest - self.noise(sending.interval);
+        drain.clear_samples = if is_high { 0 } else { drain.clear_samples + 1 };
         if !is_high {
             return self.judge_return(drain, point, sending);
         }
@@ -270,10 +284,15 @@ impl QueueWatch {
         if !drain.has_step_helped(point, self.usual.jitter()) {
             return self.judge_vain_step(now, drain, point, sending);
         }
+        let is_deep = drain.least - self.usual.level() > DEEP;
+        if is_deep && !drain.has_helped {
+            // The first measure may be partly of a wider path.
+            drain.capacity = drain.capacity.min(drain.step_capacity(point, self.usual.jitter()));
+        }
         self.state =
             QueueState::Draining(Drain { has_helped: true, ..drain.next(point.sent, point) });
-        let is_deep = drain.least - self.usual.level() > DEEP && drain.vain_steps == 0;
-        is_deep.then_some(Finding::Suspected(TRIAL_SHARE * TRIAL_SHARE * drain.capacity))
+        (is_deep && drain.vain_steps == 0)
+            .then_some(Finding::Suspected(TRIAL_SHARE * TRIAL_SHARE * drain.capacity))
     }
 
     /// The delay is back to normal, but that may have been chance.
@@ -283,8 +302,12 @@ impl QueueWatch {
         // No queue of ours drains faster than time passes.
         let has_drained =
             has_fallen && fall <= step + sending.interval + TOLERATED + self.usual.jitter();
-        if !(drain.has_helped || drain.rise.is_overflowing || has_drained) {
+        if !(drain.has_helped || has_drained) {
             return Some(Finding::Refuted);
+        }
+        if drain.clear_samples < CLEAR_SAMPLES && sending.bottleneck.is_none() {
+            self.state = QueueState::Draining(drain);
+            return None;
         }
         if self.usual.withdraw_excuse() {
             // What is left of the delay may be ours too.
@@ -305,13 +328,14 @@ impl QueueWatch {
         let Drain { rise, has_helped, vain_steps, .. } = drain;
         let margin = self.noise(sending.interval) + 2.0 * self.usual.jitter();
         // A queue that grows all the same shows that the path has narrowed further.
-        if point.delay > drain.delay_before + margin {
+        if point.delay > drain.delay_before.max(rise.highest) + margin {
             drain.capacity = drain.capacity.min(self.capacity(drain.before, point, sending));
         }
         let still_overflows = (point.total - drain.before.total).is_overflowing(sending.usual_loss);
         let is_new_path = (rise.is_jump || vain_steps > 0)
+            && !has_helped
             && sending.bottleneck.is_none()
-            && point.delay - rise.first.delay < margin
+            && point.delay.max(rise.highest) - rise.first.delay < margin
             && (point.total - rise.first.total).loss() < sending.usual_loss + NEW_PATH_LOSS;
         let is_drained = has_helped && !still_overflows && vain_steps > 0;
         if vain_steps == VAIN_STEPS || is_new_path || is_drained {
@@ -322,11 +346,12 @@ impl QueueWatch {
                 Finding::Refuted
             });
         }
-        let less =
+        let mut less =
             drain.capacity * if vain_steps == 0 { TRIAL_SHARE } else { TRIAL_SHARE * TRIAL_SHARE };
         // An overflow that outlasts a step was measured too kindly.
-        if still_overflows && rise.is_overflowing && vain_steps == 0 {
-            drain.capacity = less;
+        if still_overflows && vain_steps == 0 {
+            less = less.min(self.capacity(drain.before, point, sending));
+            drain.capacity = if rise.is_overflowing { less } else { drain.capacity };
         }
         let next = drain.next(now.as_secs_f64(), point);
         self.state = QueueState::Draining(Drain { vain_steps: vain_steps + 1, ..next });
