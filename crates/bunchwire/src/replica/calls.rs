@@ -2,6 +2,7 @@
 
 use super::copies::CopyKey;
 use super::copy::Presence;
+use super::event::Queued;
 use super::{ClientEvent, Replica};
 use crate::channel::{Channels, Fault};
 use crate::codec::{Call, CallError, Request};
@@ -51,7 +52,8 @@ impl Replica {
         if request.is_clamped {
             let warning =
                 self.calls.clamps.warning(schema, copy.class, actor, Clamped::Rpc(request.index));
-            self.events.extend(warning.map(ClientEvent::Warning));
+            self.events
+                .extend(warning.map(|text| Queued::Other(ClientEvent::Warning(text).into())));
         }
         let sent = &mut self.copies[root].calls_sent;
         *sent = sent.wrapping_add(request.info.reliable.into());
@@ -103,7 +105,7 @@ impl Replica {
             if let Some(call) = self.copies[key].calls.pop_front() {
                 self.calls.waiting_cost -= call.cost();
                 if matches!(presence, Some(Presence::Shown(_))) {
-                    self.events.push_back(ClientEvent::Rpc(Box::new(call)));
+                    self.events.push_back(Queued::Rpc(Box::new(call)));
                 }
             }
             if let Some(sub_object) = target.filter(|&target| target != key)

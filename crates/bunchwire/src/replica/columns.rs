@@ -11,6 +11,7 @@ use crate::schema::{Actor, Class, Column, Schema};
 
 struct ClassColumn {
     values: Box<dyn Column>,
+    values_type: TypeId,
     /// By cell, the copy that the value was made from. That may have despawned since.
     keys: Vec<Option<CopyKey>>,
     /// The game cannot show the class yet.
@@ -21,10 +22,10 @@ pub(super) struct Columns(Vec<ClassColumn>);
 
 impl Columns {
     pub fn new(schema: &Schema) -> Self {
-        let column = |class| ClassColumn {
-            values: schema.new_column(class),
-            keys: Vec::new(),
-            is_loading: false,
+        let column = |class| {
+            let values = schema.new_column(class);
+            let values_type = (&*values as &dyn Any).type_id();
+            ClassColumn { values, values_type, keys: Vec::new(), is_loading: false }
         };
         Self((0..schema.classes().len()).map(column).collect())
     }
@@ -36,7 +37,7 @@ impl Columns {
 
     #[inline]
     pub fn type_of(&self, class: usize) -> TypeId {
-        (&*self.0[class].values as &dyn Any).type_id()
+        self.0[class].values_type
     }
 
     /// A class's values, if they are `T`s.

@@ -3,7 +3,8 @@
 use std::any::TypeId;
 use std::collections::VecDeque;
 
-use super::{Change, ClientEvent, DespawnReason};
+use super::event::Queued;
+use super::{Change, DespawnReason};
 use crate::channel::ChannelIndex;
 use crate::codec::{Call, ClassLayout, ReceivedRow, Relations};
 use crate::mask::ones;
@@ -133,10 +134,10 @@ impl ActorCopy {
 
     /// Adds to what the game has yet to hear of an actor that it has.
     #[inline]
-    pub fn note(&mut self, properties: u64, relations: bool, events: &mut VecDeque<ClientEvent>) {
+    pub fn note(&mut self, properties: u64, relations: bool, events: &mut VecDeque<Queued>) {
         if self.cell().is_some() {
             let unreported = self.unreported.get_or_insert_with(|| {
-                events.push_back(ClientEvent::Changed(Change::placeholder(self.id, self.life)));
+                events.push_back(Queued::Changed { actor: self.id, life: self.life });
                 Unreported::default()
             });
             unreported.properties |= properties;

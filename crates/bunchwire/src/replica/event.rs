@@ -91,6 +91,19 @@ pub enum ClientEvent {
     Trace(ChannelTrace),
 }
 
+/// An event that has yet to be polled. There may be thousands, so the frequent ones are kept small.
+pub(super) enum Queued {
+    /// It is filled in when it is polled, so that it covers all updates so far.
+    Changed {
+        actor: ActorId,
+        life: u64,
+    },
+    Spawned(ActorId),
+    Despawned(ActorId, DespawnReason),
+    Rpc(Box<Call>),
+    Other(Box<ClientEvent>),
+}
+
 /// What has changed of one actor since the game last heard. [`Replica::previous`](crate::Replica::previous) has the old values.
 ///
 /// ```
@@ -118,12 +131,6 @@ pub struct Change {
 }
 
 impl Change {
-    /// One that keeps its place in the queue until it is polled. Meanwhile `tick` tells the actor's lives apart.
-    #[inline]
-    pub(super) fn placeholder(actor: ActorId, life: u64) -> Self {
-        Self { actor, properties: 0, relations: false, tick: life, column: TypeId::of::<()>() }
-    }
-
     /// Whether a property is among those that changed. One of another class never is.
     pub fn includes<T: 'static>(&self, property: Prop<T>) -> bool {
         self.column == TypeId::of::<Slab<T>>() && self.properties >> property.index() & 1 == 1

@@ -22,6 +22,7 @@ pub use read::Role;
 use self::calls::CallAccounts;
 use self::columns::Columns;
 use self::copies::Copies;
+use self::event::Queued;
 use self::receive::ChannelBindings;
 use self::references::References;
 use crate::codec::Decoder;
@@ -55,7 +56,7 @@ pub struct Replica {
     bindings: ChannelBindings,
     calls: CallAccounts,
     /// All of a client's events, the session's included, so that they keep their order.
-    events: VecDeque<ClientEvent>,
+    events: VecDeque<Queued>,
     /// That of the server that it is, or last was, connected to.
     pub(crate) epoch: Epoch,
     /// Level actors before this NetGUID belong to earlier maps.
@@ -95,7 +96,7 @@ impl Replica {
     }
 
     pub(crate) fn emit(&mut self, event: ClientEvent) {
-        self.events.push_back(event);
+        self.events.push_back(Queued::Other(Box::new(event)));
     }
 
     #[inline]
@@ -103,23 +104,25 @@ impl Replica {
         self.events.len()
     }
 
-    /// The next event. A change is filled in only now, so that it covers all updates so far.
     #[inline]
     pub(crate) fn poll_event(&mut self) -> Option<ClientEvent> {
-        while let Some(mut event) = self.events.pop_front() {
-            match &mut event {
-                ClientEvent::Changed(change) => {
-                    let copy = self.copies.readable_mut(change.actor);
-                    let Some(copy) = copy.filter(|copy| copy.life == change.tick) else { continue };
-                    let Some(reported) = copy.report(self.columns.type_of(copy.class)) else {
-                        continue;
-                    };
-                    *change = reported;
+        while let Some(queued) = self.events.pop_front() {
+            return Some(match queued {
+                Queued::Changed { actor, life } => {
+                    let copy = self.copies.readable_mut(actor).filter(|copy| copy.life == life);
+                    let change =
+                        copy.and_then(|copy| copy.report(self.columns.type_of(copy.class)));
+                    let Some(change) = change else { continue };
+                    ClientEvent::Changed(change)
                 }
-                ClientEvent::Rpc(call) => call.resolve(|actor| self.copies.is_shown(actor.guid())),
-                _ => {}
-            }
-            return Some(event);
+                Queued::Spawned(actor) => ClientEvent::Spawned(actor),
+                Queued::Despawned(actor, reason) => ClientEvent::Despawned { actor, reason },
+                Queued::Rpc(mut call) => {
+                    call.resolve(|actor| self.copies.is_shown(actor.guid()));
+                    ClientEvent::Rpc(call)
+                }
+                Queued::Other(event) => *event,
+            });
         }
         self.copies.drain_despawned().for_each(|copy| self.columns.remove(&copy));
         None

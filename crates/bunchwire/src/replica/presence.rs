@@ -4,7 +4,8 @@ use std::num::NonZeroU64;
 
 use super::copies::CopyKey;
 use super::copy::{ActorCopy, Presence, filtered_mask};
-use super::{ClientEvent, DespawnReason, Replica};
+use super::event::Queued;
+use super::{DespawnReason, Replica};
 use crate::channel::Fault;
 use crate::codec::{Call, Relations, is_named};
 use crate::limits;
@@ -86,7 +87,7 @@ impl Replica {
         (copy.presence, copy.unreported, copy.reported) = (Presence::Shown(cell), None, 0);
         self.spawns += 1;
         copy.life = self.spawns;
-        self.events.push_back(ClientEvent::Spawned(id));
+        self.events.push_back(Queued::Spawned(id));
         self.references.on_come_or_gone(id);
         match parent.flatten() {
             Some(parent) => self.run_calls(parent),
@@ -124,7 +125,7 @@ impl Replica {
                 // From now on the value is the game's alone, so its references stay as they are.
                 self.resolve_references(key);
                 self.unlist_references(key);
-                self.events.push_back(ClientEvent::Despawned { actor: id, reason });
+                self.events.push_back(Queued::Despawned(id, reason));
                 self.references.on_come_or_gone(id);
             }
             (Presence::TornOff(_), _) => {}
@@ -174,7 +175,7 @@ impl Replica {
         if copy.cell().is_some() {
             let id = copy.id;
             if copy.is_shown() {
-                self.events.push_back(ClientEvent::Despawned { actor: id, reason });
+                self.events.push_back(Queued::Despawned(id, reason));
             }
             self.copies.keep_despawned(key).iter().for_each(|older| self.columns.remove(older));
             self.references.on_come_or_gone(id);

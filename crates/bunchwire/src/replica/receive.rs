@@ -79,7 +79,9 @@ impl Replica {
 
     fn trace_of(&mut self, actor: Option<ActorId>, index: ChannelIndex, step: ChannelStep) {
         let trace = ChannelTrace { index: index.number(), actor, step };
-        self.events.extend(self.is_traced.then_some(ClientEvent::Trace(trace)));
+        if self.is_traced {
+            self.emit(ClientEvent::Trace(trace));
+        }
     }
 
     pub(crate) fn on_created(&mut self, index: ChannelIndex) {
@@ -242,18 +244,23 @@ impl Replica {
 
     #[inline]
     fn report_if_forced(&mut self, index: ChannelIndex, key: CopyKey, header: &BunchHeader) {
-        let copy = &mut self.copies[key];
-        if let Presence::Forced { is_reported: is_reported @ false } = &mut copy.presence {
+        if let Presence::Forced { is_reported: is_reported @ false } =
+            &mut self.copies[key].presence
+        {
             *is_reported = true;
-            let (open, close, reliable) =
-                (header.open, header.close.is_some(), header.is_reliable());
-            self.events.push_back(ClientEvent::Warning(format!(
-                "actor channel received non-open packet: open={open} close={close} reliable={reliable} partial={} \
-                 index={index} state=open NetGUID={}; this client destroyed the actor by force",
-                header.fragment.is_some(),
-                copy.id,
-            )));
+            self.warn_of_forced(index, key, header);
         }
+    }
+
+    #[cold]
+    fn warn_of_forced(&mut self, index: ChannelIndex, key: CopyKey, header: &BunchHeader) {
+        let (open, close, reliable) = (header.open, header.close.is_some(), header.is_reliable());
+        self.emit(ClientEvent::Warning(format!(
+            "actor channel received non-open packet: open={open} close={close} reliable={reliable} partial={} \
+             index={index} state=open NetGUID={}; this client destroyed the actor by force",
+            header.fragment.is_some(),
+            self.copies[key].id,
+        )));
     }
 }
 
