@@ -14,12 +14,16 @@ pub(super) fn append(message: BitReader<'_>, bundle: &mut BitWriter) {
 }
 
 /// The messages in a whole bunch's payload: those of a bundle, or else just that. An error ends them.
+///
+/// Only a sender that `is_bunchwire` makes bundles.
 #[inline]
 pub fn messages_in<'a>(
     header: &BunchHeader,
     payload: BitReader<'a>,
+    is_bunchwire: bool,
 ) -> impl Iterator<Item = Result<BitReader<'a>>> + use<'a> {
-    let is_bundle = header.paused && !(header.open || header.exports || header.close.is_some());
+    let is_bundle =
+        is_bunchwire && header.paused && !(header.open || header.exports || header.close.is_some());
     let mut rest = Some(payload);
     std::iter::from_fn(move || {
         let mut bits = rest.take()?;

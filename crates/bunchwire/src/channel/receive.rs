@@ -74,7 +74,7 @@ impl Channels {
             _ => None,
         };
         match (refusal, ahead) {
-            (Some(reason), _) => messages_in(&header, bunch.payload)
+            (Some(reason), _) => messages_in(&header, bunch.payload, self.is_peer_bunchwire)
                 .for_each(|_| inbox.push(Incoming::Dropped(index, reason))),
             (None, None) => self.join(index, packet, header, bunch.payload, inbox)?,
             // The peer's goodbye waits for nothing that our own close made us drop.
@@ -201,7 +201,7 @@ impl Channels {
         payload: BitReader<'_>,
         inbox: &mut Inbox,
     ) -> Result<(), Fault> {
-        let origins = self.origins;
+        let Self { origins, is_peer_bunchwire, .. } = *self;
         let ends_abandoned_open =
             header.close.is_some() && header.is_reliable() && self.unfinished.contains(index);
         let channel = self.entry(index);
@@ -220,7 +220,7 @@ impl Channels {
         if header.close.is_some() && index != CONTROL && channel.life != Life::Accepted {
             return Err(Fault::Protocol("only its opener may close a channel"));
         }
-        for message in messages_in(&header, payload) {
+        for message in messages_in(&header, payload, is_peer_bunchwire) {
             inbox.push_message(channel.kind, header, message?);
         }
         if header.close.is_some() && index != CONTROL {

@@ -36,8 +36,8 @@ pub enum Replayed {
     },
 }
 
-/// Runs the recorded datagrams of a plain connection through the same acknowledgements, ordering and
-/// joining that a server or client uses, without reading what the channels carry.
+/// Runs the recorded datagrams of another implementation's connection through the same acknowledgements,
+/// ordering and joining that a server or client uses, without reading what the channels carry.
 pub struct Replay {
     connection: Connection,
     port: Port,
@@ -48,13 +48,14 @@ impl Replay {
     /// Plays `side` of the connection that a handshake with `cookie` made.
     pub fn new(side: Side, framing: Framing, cookie: Cookie) -> Self {
         let path = Path::plain(NOWHERE, cookie, framing, Prefix::default());
-        let connection = Connection::new(
+        let mut connection = Connection::new(
             Duration::ZERO,
             side,
             path,
             Arc::new(ChannelKinds::open_to_all()),
             &Settings::default(),
         );
+        connection.channels.is_peer_bunchwire = false;
         Self { connection, port: Port::default(), inbox: Inbox::default() }
     }
 

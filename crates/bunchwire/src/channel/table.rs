@@ -62,6 +62,8 @@ impl Reliability {
 
 pub(crate) struct Channels {
     pub(super) side: Side,
+    /// A recorded peer may be another implementation.
+    pub(super) is_peer_bunchwire: bool,
     layout: WireLayout,
     pub(super) kinds: Arc<ChannelKinds>,
     pub(super) origins: FirstSequences,
@@ -81,6 +83,7 @@ impl Channels {
     pub fn new(side: Side, kinds: Arc<ChannelKinds>, path: &Path, cap: usize) -> Self {
         let mut channels = Self {
             side,
+            is_peer_bunchwire: true,
             layout: path.framing.layout,
             origins: FirstSequences {
                 sent: path.cookie.first_packet(side),

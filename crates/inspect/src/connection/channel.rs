@@ -256,9 +256,8 @@ impl Channel {
             occupant.stage = Stage::Introduced;
         }
         let (life, mut lengths) = (occupant.life, payload.len());
-        let header =
-            BunchHeader { paused: header.paused && context.reader.is_bunchwire(), ..header };
-        for payload in messages_in(&header, payload).map_while(Result::ok) {
+        let messages = messages_in(&header, payload, context.reader.is_bunchwire());
+        for payload in messages.map_while(Result::ok) {
             let message = Message { place, life, layout, header, payload, is_first };
             let on_entry = |life| context.cargo.push(Cargo { life, sequence: None });
             context.reader.read(&message, context.ledger, on_entry);

@@ -87,13 +87,13 @@ impl Connection {
         self.silence(now).checked_sub(suspicious).is_some_and(|since| since < HURRY)
     }
 
-    /// Writes a packet's prefix and header.
     /// For a peer that may be Unreal's server, which expects no frame time from a client.
     #[cfg(feature = "host")]
     pub fn withhold_timing(&mut self) {
         self.clock.withhold();
     }
 
+    /// Writes a packet's prefix and header.
     pub(super) fn begin_packet(&mut self, now: Duration, port: &mut Port) {
         let mut header = self.acks.header();
         if self.side() == Side::Client && self.silence(now) >= SUSPICIOUS_SILENCE {
