@@ -96,3 +96,10 @@ fn a_panic_is_a_failure_that_names_its_seed_and_tick() {
     let outcome = run_narrated(3, |line| assert!(!line.starts_with("   1 "), "out of ink"));
     assert_eq!(outcome.failure.unwrap().to_string(), "seed 3, tick 1: panic: out of ink");
 }
+
+#[test]
+fn a_climbing_rate_floods_no_narrow_link_in_the_rushes_that_are_prone_to_it() {
+    for seed in [8210, 17660, 18960] {
+        assert_eq!(run(seed).failure, None);
+    }
+}

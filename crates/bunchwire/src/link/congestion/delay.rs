@@ -38,6 +38,8 @@ impl UsualDelay {
             self.begin_window();
         }
         self.least[1] = self.least[1].min(delay);
+        // On a route that has become shorter, the old excuse would hide a queue.
+        self.excused -= (self.base - delay).max(0.0);
         // Every sample may have waited behind the rest of its flush.
         self.base = self.base.max(self.least[0].min(self.least[1]) - interval).min(delay);
         self.excused -= EXCUSE_FADE * passed;
