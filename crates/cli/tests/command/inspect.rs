@@ -139,12 +139,10 @@ fn the_page_is_private_and_is_written_although_the_events_reader_has_left() {
 
 #[test]
 fn the_magic_may_be_longer_than_unreals() {
-    let machine = Machine::new();
-    let file = path_in(&machine, "demo.pcapng");
-    stdout_of(&mut bunchwire(&["demo", "--capture", &file]));
-    // The demo has none, so skipping eight bytes spoils every packet.
-    let (_, report) = inspect(&file, &["--magic-bits", "64"]);
-    assert!(report["undecoded"].as_u64() > Some(0) && report["spawns"] == 0, "{report}");
+    // The match has none, so skipping eight bytes spoils what follows.
+    let (_, report) = inspect(STORED, &["--magic-bits", "64"]);
+    assert_eq!(report["connections"][0]["magic_bits"], 64);
+    assert!(report["undecoded"].as_u64() > inspect(STORED, &[]).1["undecoded"].as_u64());
 }
 
 fn probe(addr: &str, args: &[&str]) -> Value {
