@@ -6,13 +6,16 @@
 //! acknowledge. A tick's cost is the server's thread CPU time for all that it does: the game's
 //! writes, reading acknowledgements, relevancy, encoding and sealing.
 
+mod games;
 pub mod growth;
 pub mod links;
+pub mod players;
 mod report;
 mod rig;
 mod run;
 mod workload;
 
+pub use games::Unit;
 pub use report::{Report, Samples, thread_time};
-pub use run::{Options, Progress, Unit, run};
-pub use workload::{Body, CULL_DISTANCE, Model, TICK_RATE, WARM_UP_TICKS, WORKLOADS, Workload};
+pub use run::{Options, Progress, run};
+pub use workload::{ARENA, Body, CULL_DISTANCE, Genre, Model, ROYALE, SHOOTER, TICK_RATE, WORKLOADS, Workload};

@@ -6,8 +6,9 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use bunchwire::host::system_seed;
 use bunchwire::internals::Socket;
-use bunchwire::{Client, ClientEvent, SecretKey, Server, ServerEvent, Setup, Url};
+use bunchwire::{Client, ClientEvent, SecretKey, Server, Setup, Url};
 
+use crate::games::Game;
 use crate::{Options, TICK_RATE, thread_time};
 
 /// One end's way to the others.
@@ -94,15 +95,14 @@ impl Rig {
         Ok(())
     }
 
-    /// Runs a frame of the server, with `game` given its events, and then one of each client.
-    pub fn step(&mut self, game: impl FnOnce(&mut Server, Vec<ServerEvent>)) -> Tick {
+    /// Runs a frame of the server, and then one of each client.
+    pub fn step(&mut self, game: &mut impl Game) -> Tick {
         self.now += Duration::from_secs(1) / TICK_RATE;
         let clock = || self.origin.map_or_else(thread_time, |origin| origin.elapsed());
         let (now, server, start) = (self.now, &mut self.server, clock());
         self.server_port.receive(|from, datagram| server.receive(now, from, datagram));
         server.dispatch(now);
-        let events = std::iter::from_fn(|| server.poll_event()).collect();
-        game(server, events);
+        game.serve(server);
         server.flush(now);
         let transmits = server.transmits();
         let transmits = match &mut self.server_port {
@@ -118,13 +118,13 @@ impl Rig {
                 .push(self.server_addr, transmit.bytes);
         }
         self.server_port.clear();
-        self.step_clients(spent)
+        self.step_clients(game, spent)
     }
 
-    fn step_clients(&mut self, server: Duration) -> Tick {
+    fn step_clients(&mut self, game: &mut impl Game, server: Duration) -> Tick {
         let (now, start, mut updates) = (self.now, thread_time(), 0);
         for (number, (client, port)) in
-            (0..).zip(self.clients.iter_mut().zip(&mut self.client_ports))
+            (0u16..).zip(self.clients.iter_mut().zip(&mut self.client_ports))
         {
             port.receive(|from, datagram| client.receive(now, from, datagram));
             port.clear();
@@ -132,6 +132,7 @@ impl Rig {
             while let Some(event) = client.poll_event() {
                 updates += u64::from(matches!(event, ClientEvent::Changed(_)));
             }
+            game.play(number.into(), client);
             client.flush(now);
             match port {
                 Port::Udp(socket) => {

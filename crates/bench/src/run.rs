@@ -3,41 +3,21 @@
 use std::time::Duration;
 
 use anyhow::{Result, bail, ensure};
-use bunchwire::{
-    Actor, ClientState, Emulation, Handle, Relevancy, Schema, Server, ServerEvent, Setup,
-};
+use bunchwire::{ClientState, Emulation};
 
+use crate::games::{Game, Shooter, Units};
 use crate::rig::Rig;
-use crate::{Body, CULL_DISTANCE, Model, Report, Samples, TICK_RATE, WARM_UP_TICKS, Workload};
+use crate::{Genre, Report, Samples, TICK_RATE, Workload};
 
 /// Ticks that joining or converging may take: two virtual minutes.
 const PATIENCE: usize = 120 * TICK_RATE as usize;
 
-/// The class of every workload's actors.
-#[derive(Actor, Default)]
-#[net(cull_distance = CULL_DISTANCE)]
-pub struct Unit {
-    /// In metres.
-    #[net(position, step = 0.01, range = -6000.0..=6000.0)]
-    pub position: [f32; 3],
-    /// In radians.
-    #[net(angle, bits = 10)]
-    pub yaw: f32,
-    health: u16,
-}
-
-impl From<&Body> for Unit {
-    fn from(&Body { position, yaw, health, .. }: &Body) -> Self {
-        Self { position, yaw, health }
-    }
-}
-
 /// The link, and how long to measure.
 #[derive(Clone, Copy, Debug)]
 pub struct Options {
-    /// Added to the one tick that an acknowledgement takes anyway.
+    /// Added to the workload's own, and to the one tick that an acknowledgement takes anyway.
     pub round_trip: Duration,
-    /// Percent of datagrams lost, each way.
+    /// A further percent of datagrams lost, each way.
     pub loss: f64,
     /// Whether to use loopback sockets, whose system calls then count.
     pub udp: bool,
@@ -77,7 +57,7 @@ pub enum Progress {
 pub fn run(
     workload: Workload,
     options: Options,
-    mut progress: impl FnMut(Progress),
+    progress: impl FnMut(Progress),
 ) -> Result<Report> {
     ensure!(
         workload.moving <= workload.actors,
@@ -89,43 +69,41 @@ pub fn run(
         workload.clients > 0 && options.ticks > 0,
         "there must be a client and a tick to measure"
     );
-    progress(Progress::Joining);
-    let (mut rig, mut model) =
-        (Rig::new(setup(workload, options)?, options)?, Model::new(workload));
-    let mut units = model
-        .bodies
-        .iter()
-        .map(|body| rig.server.spawn(Unit::from(body)))
-        .collect::<Result<Vec<_>, _>>()?;
-    let joining = join(&mut rig, workload, &units)?;
+    match workload.genre {
+        Genre::Units => measure::<Units>(workload, options, progress),
+        Genre::Shooter => measure::<Shooter>(workload, options, progress),
+    }
+}
 
-    // The clients emulate the link, so that it costs the server nothing.
-    let (loss, lag) = (options.loss, options.round_trip);
-    let mut link = Emulation::lossy(loss);
-    link.lag = lag;
-    rig.clients.iter_mut().for_each(|client| client.set_emulation(link));
+fn measure<G: Game>(
+    workload: Workload,
+    options: Options,
+    mut progress: impl FnMut(Progress),
+) -> Result<Report> {
+    progress(Progress::Joining);
+    let (mut rig, mut game) = start::<G>(workload, options)?;
+    let joining = join(&mut rig, &mut game, workload)?;
+
+    // The clients emulate the links, so that those cost the server nothing.
+    for (number, client) in rig.clients.iter_mut().enumerate() {
+        let (round_trip, loss) = workload.link(number);
+        let mut link = Emulation::lossy(loss + options.loss);
+        link.lag = round_trip + options.round_trip;
+        client.set_emulation(link);
+    }
     let (mut ticks, mut client_time, mut updates, mut bytes_before) =
         (Samples::default(), Duration::ZERO, 0, 0);
-    for count in 0..WARM_UP_TICKS + options.ticks {
-        if count == WARM_UP_TICKS {
+    let warm_up = workload.warm_up_ticks();
+    for count in 0..warm_up + options.ticks {
+        if count == warm_up {
             (ticks, client_time, updates, bytes_before) =
                 (Samples::default(), Duration::ZERO, 0, rig.bytes_sent());
         }
-        let replaced = model.advance();
-        let tick = rig.step(|server, _| {
-            for (&unit, body) in units.iter().zip(&model.bodies[..workload.moving]) {
-                let unit = &mut server[unit];
-                (unit.position, unit.yaw) = (body.position, body.yaw);
-            }
-            for at in replaced {
-                server.destroy(units[at]);
-                units[at] =
-                    server.spawn(Unit::from(&model.bodies[at])).expect("the schema has units");
-            }
-        });
+        game.advance();
+        let tick = rig.step(&mut game);
         ticks.0.push(tick.server);
         (client_time, updates) = (client_time + tick.clients, updates + tick.updates);
-        progress(Progress::Measuring((count + 1).saturating_sub(WARM_UP_TICKS)));
+        progress(Progress::Measuring((count + 1).saturating_sub(warm_up)));
     }
     let bytes = rig.bytes_sent().saturating_sub(bytes_before) as f64;
 
@@ -143,44 +121,30 @@ pub fn run(
         server_ns_per_update: per_update(median * 1e6 * options.ticks as f64),
         bytes_per_update: per_update(bytes),
         client_ns_per_update: per_update(client_time.as_nanos() as f64),
-        converged: settle(&mut rig) && is_converged(&rig, &units),
+        converged: settle(&mut rig, &mut game) && is_converged(&rig, &game),
     })
 }
 
-fn setup(workload: Workload, options: Options) -> Result<Setup> {
-    let mut setup = Setup::new(Schema::builder().actor::<Unit>().build()?);
-    let settings = &mut setup.settings;
-    (settings.max_players, settings.max_client_rate) = (u32::try_from(workload.clients)?, 0);
-    // A client sees exactly what is in range, as it does with other libraries.
-    settings.relevant_timeout = Duration::ZERO;
-    settings.flush_threads = options.threads;
-    Ok(setup)
+fn start<G: Game>(workload: Workload, options: Options) -> Result<(Rig, G)> {
+    let mut setup = G::setup()?;
+    setup.settings.max_players = u32::try_from(workload.clients)?;
+    setup.settings.flush_threads = options.threads;
+    let mut rig = Rig::new(setup, options)?;
+    let game = G::start(workload, &mut rig.server)?;
+    Ok((rig, game))
 }
 
 /// Has all clients join within a second, and runs until each has its view.
-fn join(rig: &mut Rig, workload: Workload, units: &[Handle<Unit>]) -> Result<Samples> {
-    let seat = |server: &mut Server, events: Vec<ServerEvent>| {
-        for event in events {
-            let ServerEvent::Joined { player, name, .. } = event else { continue };
-            // The workloads have no scoreboard.
-            let state = server.player_state(player).expect("a player that has joined has a state");
-            server.set_relevancy(state, Relevancy::OwnerOnly).expect("the state exists");
-            if let Some(&pawn) =
-                name.parse().ok().and_then(|number: usize| units[..workload.moving].get(number))
-            {
-                server.possess(player, pawn).expect("both exist");
-            }
-        }
-    };
+fn join(rig: &mut Rig, game: &mut impl Game, workload: Workload) -> Result<Samples> {
     // The first flush takes in the whole world, which is no part of joining.
-    rig.step(seat);
+    rig.step(game);
     let mut ticks = Samples::default();
     for tick in 1..PATIENCE {
         while rig.clients.len() < workload.clients.min(workload.clients * tick / TICK_RATE as usize)
         {
             rig.add_client()?;
         }
-        ticks.0.push(rig.step(seat).server);
+        ticks.0.push(rig.step(game).server);
         let joined =
             rig.clients.iter().filter(|client| client.state() == ClientState::Joined).count();
         if joined == workload.clients && rig.server.is_settled() {
@@ -193,38 +157,22 @@ fn join(rig: &mut Rig, workload: Workload, units: &[Handle<Unit>]) -> Result<Sam
     )
 }
 
-fn settle(rig: &mut Rig) -> bool {
+fn settle(rig: &mut Rig, game: &mut impl Game) -> bool {
     (0..PATIENCE).any(|_| {
-        rig.step(|_, _| {});
-        rig.server.is_settled()
+        rig.step(game);
+        game.is_at_rest() && rig.server.is_settled()
     })
 }
 
-fn is_converged(rig: &Rig, units: &[Handle<Unit>]) -> bool {
-    let server = &rig.server;
-    let places: Vec<_> = units.iter().filter_map(|&unit| server.position(unit)).collect();
-    rig.clients.iter().all(|client| {
-        let eye = client.pawn().and_then(|pawn| server.position(pawn)).unwrap_or_default();
-        let is_near = |place: &[f32; 3]| {
-            let [x, y, z] = [0, 1, 2].map(|axis| place[axis] - eye[axis]);
-            x * x + y * y + z * z <= CULL_DISTANCE * CULL_DISTANCE
-        };
-        let visible: Vec<_> = units
-            .iter()
-            .zip(&places)
-            .filter(|(_, place)| is_near(place))
-            .map(|(&unit, _)| unit)
-            .collect();
-        client.state() == ClientState::Joined
-            && client.iter::<Unit>().count() == visible.len()
-            && visible.iter().all(|&unit| client.properties(unit) == server.properties(unit))
-    })
+fn is_converged(rig: &Rig, game: &impl Game) -> bool {
+    rig.clients.iter().all(|client| client.state() == ClientState::Joined)
+        && game.is_converged(&rig.server, &rig.clients)
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::WORKLOADS;
+    use crate::{ARENA, SHOOTER, Unit, WORKLOADS};
 
     fn tenth_of(workload: Workload) -> Workload {
         let Workload { actors, moving, replaced, .. } = workload;
@@ -245,7 +193,7 @@ mod tests {
             ticks: 40,
             ..Options::default()
         };
-        for workload in WORKLOADS.into_iter().take(4).map(tenth_of) {
+        for workload in WORKLOADS.into_iter().take(5).map(tenth_of) {
             for options in [lossy, Options { udp: true, ..lossy }] {
                 assert!(
                     run(workload, options, |_| {}).unwrap().converged,
@@ -257,7 +205,7 @@ mod tests {
 
     #[test]
     fn an_update_in_the_arena_stays_within_its_bytes() {
-        let arena = Workload { clients: 2, ..WORKLOADS[0] };
+        let arena = Workload { clients: 2, ..ARENA };
         let clean = run(arena, Options { ticks: 30, ..Options::default() }, |_| {}).unwrap();
         assert_eq!(clean.updates_per_client_tick, 1000.0);
         assert!(clean.bytes_per_update.unwrap() <= 5.5, "{clean:?}");
@@ -272,18 +220,20 @@ mod tests {
 
     #[test]
     fn a_client_that_differs_from_the_server_has_not_converged() {
-        let workload = tenth_of(WORKLOADS[0]);
-        let mut rig =
-            Rig::new(setup(workload, Options::default()).unwrap(), Options::default()).unwrap();
-        let units = Vec::from_iter(
-            Model::new(workload)
-                .bodies
-                .iter()
-                .map(|body| rig.server.spawn(Unit::from(body)).unwrap()),
-        );
-        join(&mut rig, workload, &units).unwrap();
-        assert!(is_converged(&rig, &units));
-        rig.server[units[50]].health ^= 1;
-        assert!(!is_converged(&rig, &units));
+        let workload = tenth_of(ARENA);
+        let (mut rig, mut game) = start::<Units>(workload, Options::default()).unwrap();
+        join(&mut rig, &mut game, workload).unwrap();
+        assert!(is_converged(&rig, &game));
+        let (unit, _) = rig.server.iter::<Unit>().last().unwrap();
+        rig.server[unit].health ^= 1;
+        assert!(!is_converged(&rig, &game));
+
+        let workload = Workload { side: 100.0, ..tenth_of(SHOOTER) };
+        let (mut rig, mut game) = start::<Shooter>(workload, Options::default()).unwrap();
+        join(&mut rig, &mut game, workload).unwrap();
+        assert!(is_converged(&rig, &game));
+        game.advance();
+        game.serve(&mut rig.server);
+        assert!(!is_converged(&rig, &game));
     }
 }

@@ -16,6 +16,8 @@ use crate::output::print;
 
 const GROWTH: &str = "growth";
 const LINKS: &str = "links";
+/// How long `links` stays on each link.
+const LEG_TICKS: u32 = 300;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -35,9 +37,9 @@ pub struct Args {
     /// Spread connections over threads, and measure by the wall clock
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..=256))]
     threads: Option<u32>,
-    /// Ticks to measure
-    #[arg(long, value_name = "N", default_value_t = 300, value_parser = value_parser!(u32).range(1..=1_000_000))]
-    ticks: u32,
+    /// Ticks to measure [default: 600 of `shooter`, and 300 of the others]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..=1_000_000))]
+    ticks: Option<u32>,
     /// Change the number of clients
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..=20_000))]
     clients: Option<u32>,
@@ -85,10 +87,10 @@ pub fn run(args: &Args, json: bool) -> Result<()> {
         udp: args.udp,
         threads: args.threads.unwrap_or(1),
         wall_clock: args.threads.is_some(),
-        ticks: args.ticks as usize,
+        ticks: or(args.ticks, named.ticks()),
     };
 
-    let bar = ProgressBar::new(args.ticks.into())
+    let bar = ProgressBar::new(options.ticks as u64)
         .with_style(ProgressStyle::with_template("{msg:10} {bar:40} {pos}/{len}")?);
     let report = bunchwire_bench::run(workload, options, |progress| match progress {
         Progress::Joining => bar.set_message("joining"),
@@ -101,7 +103,7 @@ pub fn run(args: &Args, json: bool) -> Result<()> {
     if json {
         print(serde_json::to_string(&report)?);
     } else {
-        describe(workload, args, &report);
+        describe(workload, options, &report);
     }
     ensure!(report.converged, "a client did not end equal to the server");
     Ok(())
@@ -135,7 +137,7 @@ fn measure_links(args: &Args, json: bool) -> Result<()> {
         let columns = ["bytes/s", "near ms", "mean ms", "oldest ms"].map(|it| format!("{it:>11}"));
         print(format!("{:22}{}", "link", columns.concat()));
     }
-    let legs = links::run(args.ticks as usize, args.udp, |leg| {
+    let legs = links::run(args.ticks.unwrap_or(LEG_TICKS) as usize, args.udp, |leg| {
         let Leg { link, bytes_per_second, near_ms, mean_ms, oldest_ms, .. } = leg;
         let columns =
             [bytes_per_second, near_ms, mean_ms, oldest_ms].map(|it| format!("{it:11.0}"));
@@ -145,13 +147,13 @@ fn measure_links(args: &Args, json: bool) -> Result<()> {
     std::fs::write(path, links::chart(&legs)).with_context(|| format!("cannot write {path:?}"))
 }
 
-fn describe(workload: Workload, args: &Args, report: &Report) {
+fn describe(workload: Workload, options: Options, report: &Report) {
     let Workload { name, clients, actors, moving, .. } = workload;
-    let link = if args.udp { "loopback UDP" } else { "in memory" };
+    let link = if options.udp { "loopback UDP" } else { "in memory" };
     print(format!("{name}: {clients} clients, {actors} actors, {moving} moving"));
     print(format!(
-        "sealed, {link}, {} ms added round trip, {}% loss, {} ticks\n",
-        args.rtt, args.loss, args.ticks
+        "sealed, {link}, {} ms added round trip, {}% added loss, {} ticks\n",
+        options.round_trip.as_millis(), options.loss, options.ticks
     ));
     let rows = [
         ("server tick, median", Some(report.server_ms_median), 3, "ms"),
