@@ -82,7 +82,7 @@ impl Rig {
     }
 
     /// Has a further client join, under its number as its name.
-    pub fn add_client(&mut self) -> Result<()> {
+    pub fn add_client(&mut self) -> Result<&mut Client> {
         let (number, mut seed) = (self.clients.len(), [1; 32]);
         seed[..8].copy_from_slice(&(number as u64).to_le_bytes());
         let mut client = Client::new(&self.setup, SecretKey::from_bytes(system_seed()), seed)?;
@@ -92,7 +92,7 @@ impl Rig {
             Port::Memory(_) => Port::Memory(Vec::new()),
             Port::Udp(_) => Port::Udp(Socket::for_peer(self.server_addr)?.into()),
         });
-        Ok(())
+        Ok(&mut self.clients[number])
     }
 
     /// Runs a frame of the server, and then one of each client.

@@ -84,12 +84,8 @@ fn measure<G: Game>(
     let (mut rig, mut game) = start::<G>(workload, options)?;
     let joining = join(&mut rig, &mut game, workload)?;
 
-    // The clients emulate the links, so that those cost the server nothing.
     for (number, client) in rig.clients.iter_mut().enumerate() {
-        let (round_trip, loss) = workload.link(number);
-        let mut link = Emulation::lossy(loss + options.loss);
-        link.lag = round_trip + options.round_trip;
-        client.set_emulation(link);
+        client.set_emulation(link(workload, number, options));
     }
     let (mut ticks, mut client_time, mut updates, mut bytes_before) =
         (Samples::default(), Duration::ZERO, 0, 0);
@@ -125,6 +121,14 @@ fn measure<G: Game>(
     })
 }
 
+/// A client emulates its link, so that it costs the server nothing.
+fn link(workload: Workload, client: usize, options: Options) -> Emulation {
+    let (round_trip, loss) = workload.link(client);
+    let mut link = Emulation::lossy(loss + options.loss);
+    link.lag = round_trip + options.round_trip;
+    link
+}
+
 fn start<G: Game>(workload: Workload, options: Options) -> Result<(Rig, G)> {
     let mut setup = G::setup()?;
     setup.settings.max_players = u32::try_from(workload.clients)?;
@@ -142,7 +146,8 @@ fn join(rig: &mut Rig, game: &mut impl Game, workload: Workload) -> Result<Sampl
     for tick in 1..PATIENCE {
         while rig.clients.len() < workload.clients.min(workload.clients * tick / TICK_RATE as usize)
         {
-            rig.add_client()?;
+            let link = link(workload, rig.clients.len(), Options::default());
+            rig.add_client()?.set_emulation(link);
         }
         ticks.0.push(rig.step(game).server);
         let joined =
