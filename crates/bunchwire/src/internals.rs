@@ -3,15 +3,14 @@
 
 pub use crate::channel::reassembly::{Break, Carrier, Joined, Piece, Reassembler, sequence_lead};
 pub use crate::channel::{Replay, Replayed, is_padding, messages_in};
-pub use crate::codec::StateBunch;
-pub use crate::codec::observer::{Observation, ObservedActor, Observer};
+pub use crate::codec::observer::{Observation, ObservedActor, ObservedConnection, ObservedState, Observer};
 #[cfg(feature = "host")]
 pub use crate::host::{
     capture::create_private,
     probe::{Probe, ProbeFailure, ProbeReport, ProbeStep},
     socket::Socket,
 };
-pub use crate::link::SealedDatagram;
+pub use crate::link::{PROTOCOL_VERSION, SealedDatagram};
 
 /// The value that a derive's conversion has written.
 pub fn value_of<'a>(kind: &'a crate::schema::Kind, words: &'a [u64]) -> crate::Value<'a> {

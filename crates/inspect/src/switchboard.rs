@@ -5,7 +5,7 @@ use std::net::SocketAddr;
 use std::rc::Rc;
 use std::time::Duration;
 
-use bunchwire::internals::Observer;
+use bunchwire::internals::{Observer, PROTOCOL_VERSION};
 use bunchwire::internals::wire::{Side, WireLayout};
 use rustc_hash::FxHashMap;
 
@@ -79,6 +79,7 @@ impl<'a> Switchboard<'a> {
 
     fn begin_section(&mut self, description: Option<Description>, ledger: &mut Ledger<'_>) {
         self.author = description.as_ref().map(|it| (it.end, it.layout));
+        self.connections.version = description.as_ref().map_or(PROTOCOL_VERSION, |it| it.version);
         if self.options.schema.is_none() {
             ledger.charge(description.as_ref().map_or(0, |it| it.bytes * SCHEMA_GROWTH));
             self.connections.observer = description.map(|it| Rc::new(Observer::new(it.schema)));

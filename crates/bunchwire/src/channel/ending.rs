@@ -127,7 +127,7 @@ impl From<Mismatch> for Ending {
                     .into()
             }
             Mismatch::Envelope { server, client } => format!(
-                "sealed envelope version mismatch: the server has {server} and the client {client}; \
+                "protocol version mismatch: the server has {server} and the client {client}; \
                  use the same release on both ends"
             ),
         };

@@ -117,6 +117,11 @@ impl ChannelSet {
         self.occupied |= u64::from(mask != 0) << (word / LINE_WORDS);
     }
 
+    pub fn clear(&mut self) {
+        self.words.fill(0);
+        self.occupied = 0;
+    }
+
     /// Moves the indices of `other` into this.
     #[inline]
     pub fn take_all(&mut self, other: &mut Self) {

@@ -4,38 +4,60 @@ use smallvec::SmallVec;
 
 use super::entry::{GROUP, Relations, holds, read_optional_guid, store};
 use super::layout::ClassLayout;
+use super::motion::{Form, Held, Motion};
 use crate::mask::ones;
 use crate::schema::{Class, Kind, Schema};
 use crate::wire::{BitReader, Result};
 
-/// An actor's fixed-size words as they were received, and then what they were before.
+/// An actor's fixed-size state as it was received.
 #[derive(Clone)]
-pub(crate) struct ReceivedRow(SmallVec<[u64; 12]>);
+pub(crate) struct ReceivedRow {
+    /// The server's tick of the last entry.
+    tick: u64,
+    /// Its words, then each moving property's stride, and then the words as they were before.
+    words: SmallVec<[u64; 12]>,
+}
 
 impl ReceivedRow {
     /// Zero or empty properties, which is what those that are never sent remain.
     pub fn new(layout: &ClassLayout) -> Self {
-        let mut words = SmallVec::from_elem(0, 2 * layout.row_words);
+        let mut words = SmallVec::from_elem(0, 2 * layout.row_words + layout.moving_properties);
         words[..layout.row_words].copy_from_slice(&layout.default_row);
-        Self(words)
+        Self { tick: 0, words }
+    }
+
+    #[inline]
+    pub fn tick(&self) -> u64 {
+        self.tick
     }
 
     #[inline]
     pub fn current(&self, layout: &ClassLayout, index: usize) -> &[u64] {
-        &self.0[layout.fields[index].words.clone()]
+        &self.words[layout.fields[index].words.clone()]
     }
 
     pub fn previous(&self, layout: &ClassLayout, index: usize) -> &[u64] {
-        &self.0[layout.row_words..][layout.fields[index].words.clone()]
+        &self.words[layout.row_words + layout.moving_properties..][layout.fields[index].words.clone()]
     }
 
     #[cfg(feature = "internals")]
     pub fn bytes(&self) -> usize {
-        size_of_val(&self.0[..])
+        size_of_val(&self.words[..])
+    }
+
+    /// Takes its strides from an `earlier` row, as if that had come just before.
+    #[cfg(feature = "internals")]
+    pub fn follow(&mut self, layout: &ClassLayout, earlier: &Self) {
+        for field in &layout.fixed_fields {
+            if let Some(motion) = &field.motion {
+                let (from, to) = (earlier.current(layout, field.index), self.current(layout, field.index));
+                self.words[layout.row_words + motion.rank] = motion.stride_between(from, to, self.tick - earlier.tick);
+            }
+        }
     }
 
     pub fn set(&mut self, layout: &ClassLayout, index: usize, words: &[u64]) {
-        store(&mut self.0[layout.fields[index].words.clone()], words);
+        store(&mut self.words[layout.fields[index].words.clone()], words);
     }
 }
 
@@ -79,20 +101,23 @@ impl Decoder {
         (&self.schema.classes()[class], &self.layouts[class])
     }
 
-    /// Reads an entry into `row`, and returns its relations if it is whole. Each value that it
-    /// replaces becomes the previous one, except for the properties in `keep_previous`.
+    /// Reads an entry of `tick` into `row`, and returns its relations if it is whole. Each value that it
+    /// replaces becomes the previous one, except for the properties in `keep_previous`. `read_form` is
+    /// [`Motion::read_form`], or that of an earlier version.
     #[inline(always)]
     pub fn read_entry(
         &mut self,
         class: usize,
-        row: &mut ReceivedRow,
-        keep_previous: u64,
-        bits: &mut BitReader<'_>,
+        (row, keep_previous): (&mut ReceivedRow, u64),
+        (tick, bits): (u64, &mut BitReader<'_>),
+        read_form: impl Fn(&Motion, &mut BitReader<'_>) -> Result<Form>,
         mut on_value: impl FnMut(DecodedField<'_>),
     ) -> Result<Option<Relations>> {
         let (class, layout) = (&self.schema.classes()[class], &self.layouts[class]);
         let relations = read_relations(bits)?;
-        let (current, previous) = row.0.split_at_mut(layout.row_words);
+        let ticks = tick.saturating_sub(std::mem::replace(&mut row.tick, tick));
+        let (current, rest) = row.words.split_at_mut(layout.row_words);
+        let (strides, previous) = rest.split_at_mut(layout.moving_properties);
         let is_grouped = layout.fixed_fields.len() > GROUP;
         for group in layout.fixed_fields.chunks(GROUP) {
             if is_grouped && !bits.read_bit()? {
@@ -108,7 +133,10 @@ impl Decoder {
                 let old =
                     (keep_previous & field.bit == 0).then(|| &mut previous[field.words.clone()]);
                 let is_new = match &field.motion {
-                    Some(motion) => motion.replace(relations.is_some(), held, old, bits)?,
+                    Some(motion) => {
+                        let form = if relations.is_some() { motion.read_whole_form(bits)? } else { read_form(motion, bits)? };
+                        motion.replace(form, Held { value: held, stride: &mut strides[motion.rank], ticks }, old, bits)?
+                    }
                     None => replace(kind, held, old, bits, &mut self.scratch)?,
                 };
                 on_value(DecodedField {

@@ -9,12 +9,9 @@
 //! Unless the entry is whole, a moving value is only its [low bits](super::motion).
 
 use super::layout::{ClassLayout, FieldLayout};
-use super::motion::MotionStep;
+use super::motion::{Baseline, MotionHistory, Past};
 use crate::schema::{ActorId, Class};
 use crate::wire::{BitReader, BitWriter, Malformed, Packer, Result};
-
-/// The baseline of a client that is not known to have anything. Real ticks start at 1.
-pub(crate) const NO_BASELINE: u64 = 0;
 
 /// An entry skips this many fixed-size properties with one bit, if its class has more.
 pub(super) const GROUP: usize = 8;
@@ -36,7 +33,7 @@ pub(crate) struct Committed<'a> {
     pub changed_at: &'a [u64],
     /// For each moving property, how many steps `history` has been given.
     pub remembered: &'a [u64],
-    pub history: Option<&'a [MotionStep]>,
+    pub history: Option<&'a MotionHistory>,
 }
 
 impl Committed<'_> {
@@ -47,16 +44,16 @@ impl Committed<'_> {
         out.push(1 | u64::from(owned) << 1, 2);
         out.push((owned && autonomous).into(), owned.into());
         push_optional_guid(relations.attached_to, &mut out);
-        self.write_properties(visible, NO_BASELINE, &mut out);
+        self.write_properties(visible, None, &mut out);
     }
 
-    /// Writes the properties in `changed`, which all changed after tick `baseline`. The bits depend
-    /// on nothing else, so they give away nothing about other properties.
+    /// Writes the properties in `visible` that have changed since `baseline`. The bits depend on nothing
+    /// else, so they give away nothing about other properties.
     #[inline(always)]
-    pub fn write_changes(&self, changed: u64, baseline: u64, out: &mut BitWriter) {
+    pub fn write_changes(&self, visible: u64, baseline: Baseline, out: &mut BitWriter) {
         let mut out = Packer::new(out);
         out.push_bit(false);
-        self.write_properties(changed, baseline, &mut out);
+        self.write_properties(visible, Some(baseline), &mut out);
     }
 
     #[inline]
@@ -65,19 +62,22 @@ impl Committed<'_> {
     }
 
     #[inline(always)]
-    fn write_properties(&self, sent: u64, baseline: u64, out: &mut Packer<'_>) {
+    fn write_properties(&self, visible: u64, baseline: Option<Baseline>, out: &mut Packer<'_>) {
+        let is_sent = |field: &FieldLayout| {
+            visible & field.bit != 0 && baseline.is_none_or(|it| self.changed_at[field.index] > it.tick)
+        };
         let is_grouped = self.layout.fixed_fields.len() > GROUP;
         for group in self.layout.fixed_fields.chunks(GROUP) {
             if is_grouped {
-                let is_sent = group.iter().any(|field| sent & field.bit != 0);
-                out.push_bit(is_sent);
-                if !is_sent {
+                let is_any_sent = group.iter().any(is_sent);
+                out.push_bit(is_any_sent);
+                if !is_any_sent {
                     continue;
                 }
             }
             for field in group {
-                out.push_bit(sent & field.bit != 0);
-                if sent & field.bit != 0 {
+                out.push_bit(is_sent(field));
+                if is_sent(field) {
                     self.write_value(field, baseline, out);
                 }
             }
@@ -85,16 +85,17 @@ impl Committed<'_> {
     }
 
     #[inline(always)]
-    fn write_value(&self, field: &FieldLayout, baseline: u64, out: &mut Packer<'_>) {
+    fn write_value(&self, field: &FieldLayout, baseline: Option<Baseline>, out: &mut Packer<'_>) {
         let mut value = &self.row[field.words.clone()];
-        let Some(motion) = &field.motion else {
-            return self.class.properties[field.index].kind.encode(&mut value, out.writer());
-        };
-        let width = (baseline != NO_BASELINE).then(|| match self.history {
-            Some(history) => motion.width_since(history, self.remembered[motion.ring], baseline),
-            None => motion.lanes.bits,
-        });
-        motion.write(value, width, out);
+        match (&field.motion, baseline) {
+            (None, _) => self.class.properties[field.index].kind.encode(&mut value, out.writer()),
+            (Some(motion), None) => motion.write_whole(value, out),
+            (Some(motion), Some(baseline)) => {
+                let (count, changed_at) = (self.remembered[motion.rank], self.changed_at[field.index]);
+                let past = Past { history: self.history, ring: motion.rank, count, changed_at };
+                motion.write_change(value, past, baseline, out);
+            }
+        }
     }
 }
 

@@ -32,6 +32,10 @@ pub(crate) struct ClassLayout {
     pub fixed_fields: Vec<FieldLayout>,
     /// The properties without a condition.
     pub public: u64,
+    /// The fixed-size ones that a client sees of another's actor, unless the game says otherwise.
+    pub usual: u64,
+    /// Those that only the owner can see.
+    pub private: u64,
     pub most_entry_bits: usize,
     conditions: Vec<(Condition, u64)>,
 }
@@ -42,7 +46,7 @@ impl ClassLayout {
     }
 
     pub fn new(class: &Class) -> Self {
-        let rings = class
+        let moving_properties = class
             .properties
             .iter()
             .filter(|property| property.kind.motion_lanes().is_some())
@@ -51,24 +55,26 @@ impl ClassLayout {
             fields: Vec::new(),
             row_words: 0,
             default_row: Vec::new(),
-            moving_properties: rings,
+            moving_properties,
             fixed: 0,
             variable: 0,
             with_references: 0,
             fixed_fields: Vec::new(),
             public: 0,
+            usual: 0,
+            private: 0,
             most_entry_bits: 1,
             conditions: Vec::new(),
         };
         for (index, property) in class.properties.iter().enumerate() {
             let (bit, kind) = (1 << index, &property.kind);
             let words = kind.fixed_words();
-            let ring = layout.fields.iter().filter(|field| field.motion.is_some()).count();
+            let rank = layout.fields.iter().filter(|field| field.motion.is_some()).count();
             let field = FieldLayout {
                 index,
                 bit,
                 words: layout.row_words..layout.row_words + words.unwrap_or(0),
-                motion: kind.motion_lanes().map(|lanes| Motion::new(lanes, ring, rings)),
+                motion: kind.motion_lanes().map(|lanes| Motion { lanes, rank }),
             };
             layout.row_words = field.words.end;
             kind.push_default(&mut layout.default_row);
@@ -89,6 +95,9 @@ impl ClassLayout {
         layout.fixed_fields =
             ones(layout.fixed).map(|index| layout.fields[index].clone()).collect();
         layout.public = layout.mask(Condition::Always);
+        let usual = [Condition::SkipOwner, Condition::SimulatedOnly, Condition::Custom];
+        layout.usual = layout.fixed & usual.iter().fold(layout.public, |all, &it| all | layout.mask(it));
+        layout.private = layout.mask(Condition::OwnerOnly) | layout.mask(Condition::AutonomousOnly);
         layout
     }
 

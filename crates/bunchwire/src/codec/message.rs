@@ -1,4 +1,4 @@
-//! The messages of an actor channel, each of which starts with its tag, and the state bunch.
+//! The messages of an actor channel, each of which starts with its tag.
 //!
 //! ```text
 //! spawn:     NetGUID · class · sub-object u1 · [parent] · tick u8 · whole entry · contents
@@ -8,8 +8,6 @@
 //! close:     [tag of a call · reliable calls heard, packed] · [a tear-off's update]
 //! removal:   NetGUID, with no tag. It both opens and closes its channel
 //!            or, as the close of a channel whose spawn was abandoned: tag of a spawn · NetGUID
-//!
-//! state bunch:  tick packed · for each update, by ascending channel: gap gamma · entry
 //! ```
 
 use super::entry::{read_guid, read_optional_guid};
@@ -157,34 +155,6 @@ pub(crate) mod write {
 
     pub fn removal(actor: ActorId, out: &mut BitWriter) {
         out.write_packed(actor.guid());
-    }
-}
-
-/// A state bunch, read entry by entry.
-pub struct StateBunch<'a> {
-    /// The server's tick.
-    pub tick: u64,
-    /// What has not been read.
-    pub bits: BitReader<'a>,
-    next: u32,
-}
-
-impl<'a> StateBunch<'a> {
-    /// Reads the start of the payload.
-    #[inline]
-    pub fn read(mut bits: BitReader<'a>) -> Result<Self> {
-        Ok(Self { tick: bits.read_packed()?, bits, next: 0 })
-    }
-
-    /// The channel of the next entry, which has to be read before the one after.
-    #[inline(always)]
-    pub fn next_channel(&mut self) -> Result<Option<u32>> {
-        if self.bits.is_empty() {
-            return Ok(None);
-        }
-        let index = self.next.saturating_add(self.bits.read_gamma()?);
-        self.next = index.saturating_add(1);
-        Ok(Some(index))
     }
 }
 

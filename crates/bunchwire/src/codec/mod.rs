@@ -5,20 +5,21 @@
 mod call;
 mod contents;
 mod decoder;
-mod encoded;
 mod entry;
 mod layout;
 mod message;
 pub(crate) mod motion;
 #[cfg(feature = "internals")]
 pub(crate) mod observer;
+mod state_bunch;
+#[cfg(feature = "internals")]
+mod version1;
 
 pub use call::{Call, CallError};
 pub(crate) use call::{OutgoingCall, Request};
 pub(crate) use contents::{Contents, KnownContents};
 pub(crate) use decoder::{Decoder, ReceivedRow};
-pub(crate) use encoded::{EncodedEntry, LatestChange};
-pub(crate) use entry::{Committed, NO_BASELINE, Relations, holds, store};
+pub(crate) use entry::{Committed, Relations, holds, store};
 pub(crate) use layout::ClassLayout;
-pub use message::StateBunch;
 pub(crate) use message::{ActorMessage, Identity, class_guid, is_named, write};
+pub(crate) use state_bunch::{RunWriter, StateBunch};

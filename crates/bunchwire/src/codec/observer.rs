@@ -2,8 +2,10 @@
 
 use std::cell::RefCell;
 
+use super::motion::Motion;
+use super::state_bunch::ChannelRuns;
 use super::{
-    ActorMessage, Call, ClassLayout, Decoder, Identity, ReceivedRow, StateBunch, class_guid,
+    ActorMessage, Call, ClassLayout, Decoder, Identity, ReceivedRow, StateBunch, class_guid, version1,
 };
 use crate::schema::{ActorId, Class, Schema, Value};
 use crate::wire::{BitReader, BunchHeader, Malformed, Result};
@@ -15,6 +17,50 @@ use crate::wire::{BitReader, BunchHeader, Malformed, Result};
 #[derive(Default)]
 pub struct Observer {
     schema: Option<(Schema, RefCell<Decoder>)>,
+}
+
+/// What a message's meaning depends on, besides its channel.
+#[derive(Clone, Copy, Debug)]
+pub struct ObservedConnection {
+    /// The version of the protocol.
+    pub version: u8,
+    /// The newest [`ObservedState::tick`].
+    pub newest_tick: u64,
+}
+
+/// A state bunch of any version, to be read entry by entry.
+pub struct ObservedState<'a> {
+    /// The server's tick.
+    pub tick: u64,
+    version: u8,
+    bits: BitReader<'a>,
+    channels: ChannelRuns<'a>,
+    /// In version 1, the index after the last entry's.
+    next: u32,
+}
+
+impl<'a> ObservedState<'a> {
+    /// Reads the start of the payload.
+    pub fn read(version: u8, mut bits: BitReader<'a>) -> Result<Self> {
+        let StateBunch { tick, bits, channels } = match version {
+            1 => StateBunch { tick: bits.read_packed()?, bits, channels: ChannelRuns::default() },
+            _ => StateBunch::read(bits)?,
+        };
+        Ok(Self { tick, version, bits, channels, next: 0 })
+    }
+
+    /// The bits of the entries that have not been read.
+    pub fn unread(&self) -> usize {
+        self.bits.len()
+    }
+
+    /// The channel of the next entry, which has to be read before the one after.
+    pub fn next_channel(&mut self) -> Result<Option<u32>> {
+        match self.version {
+            1 => version1::read_channel(&mut self.next, &mut self.bits),
+            _ => self.channels.next_channel(),
+        }
+    }
 }
 
 /// An actor, as one connection has described it so far.
@@ -29,6 +75,8 @@ pub struct ObservedActor {
 struct ObservedValues {
     class: usize,
     row: ReceivedRow,
+    /// The newest before that. A client puts packets in order, and a capture has them as they came.
+    earlier: ReceivedRow,
     /// By property. Only the variable-size ones are here.
     contents: Vec<Vec<u64>>,
 }
@@ -83,23 +131,31 @@ impl ObservedActor {
     pub fn bytes(&self) -> usize {
         let value = |words: &Vec<u64>| size_of_val(words) + words.capacity() * size_of::<u64>();
         let of =
-            |it: &ObservedValues| it.row.bytes() + it.contents.iter().map(value).sum::<usize>();
+            |it: &ObservedValues| 2 * it.row.bytes() + it.contents.iter().map(value).sum::<usize>();
         size_of::<Self>() + self.values.as_ref().map_or(0, of)
     }
 
     fn read_entry(
         &mut self,
         decoder: &mut Decoder,
-        tick: u64,
+        (version, tick): (u8, u64),
         bits: &mut BitReader<'_>,
     ) -> Result<Observation> {
-        let ObservedValues { class, row, .. } = self.values.as_mut().ok_or(UNKNOWN_CLASS)?;
-        let mut discarded = (tick < self.tick).then(|| row.clone());
-        decoder.read_entry(*class, discarded.as_mut().unwrap_or(row), u64::MAX, bits, |field| {
+        let ObservedValues { class, row, earlier, .. } = self.values.as_mut().ok_or(UNKNOWN_CLASS)?;
+        let read_form = if version == 1 { version1::read_form } else { Motion::read_form };
+        let mut next = if tick < row.tick() { earlier.clone() } else { row.clone() };
+        decoder.read_entry(*class, (&mut next, u64::MAX), (tick, bits), read_form, |field| {
             self.carried.push((field.index, field.bits));
         })?;
-        self.tick = self.tick.max(tick);
-        Ok(if discarded.is_some() { Observation::StaleUpdate } else { Observation::Update })
+        if tick >= row.tick() {
+            (self.tick, *earlier) = (tick, std::mem::replace(row, next));
+            return Ok(Observation::Update);
+        }
+        if tick > earlier.tick() {
+            *earlier = next;
+            row.follow(decoder.class(*class).1, earlier);
+        }
+        Ok(Observation::StaleUpdate)
     }
 
     fn read_contents(&mut self, decoder: &Decoder, bits: &mut BitReader<'_>) -> Result<()> {
@@ -150,14 +206,13 @@ impl Observer {
 
     /// Reads a whole message, less its exports, of the channel that `actor` is on.
     ///
-    /// `newest_tick` is the connection's newest [`StateBunch::tick`], and `class_of` gives the
-    /// [class's NetGUID](ObservedActor::class_guid) of a sub-object.
+    /// `class_of` gives the [class's NetGUID](ObservedActor::class_guid) of a sub-object.
     pub fn read_message(
         &self,
         actor: &mut Option<ObservedActor>,
         header: &BunchHeader,
         mut bits: BitReader<'_>,
-        newest_tick: u64,
+        ObservedConnection { version, newest_tick }: ObservedConnection,
         class_of: impl FnOnce(ActorId) -> Option<u64>,
     ) -> Result<Observation> {
         let message = ActorMessage::read(header, newest_tick, &mut bits)?;
@@ -182,11 +237,11 @@ impl Observer {
         let decoder = &mut *decoder.borrow_mut();
         let observation = match message {
             ActorMessage::Spawn { tick, .. } => {
-                actor.read_entry(decoder, tick, &mut bits)?;
+                actor.read_entry(decoder, (version, tick), &mut bits)?;
                 actor.read_contents(decoder, &mut bits).map(|()| Observation::Spawn)?
             }
             ActorMessage::Update { tick } | ActorMessage::Close { tick: Some(tick), .. } => {
-                actor.read_entry(decoder, tick, &mut bits)?
+                actor.read_entry(decoder, (version, tick), &mut bits)?
             }
             ActorMessage::Call { sub_object } => {
                 let class = sub_object.map_or(Some(actor.class_guid()), class_of);
@@ -201,15 +256,15 @@ impl Observer {
         bits.finish().map(|()| observation)
     }
 
-    /// Reads the entry that [`StateBunch::next_channel`] has announced for `actor`.
+    /// Reads the entry that [`ObservedState::next_channel`] has announced for `actor`.
     pub fn read_entry(
         &self,
         actor: &mut ObservedActor,
-        state: &mut StateBunch<'_>,
+        state: &mut ObservedState<'_>,
     ) -> Result<Observation> {
         let (_, decoder) = self.schema.as_ref().ok_or(UNKNOWN_CLASS)?;
         actor.carried.clear();
-        actor.read_entry(&mut decoder.borrow_mut(), state.tick, &mut state.bits)
+        actor.read_entry(&mut decoder.borrow_mut(), (state.version, state.tick), &mut state.bits)
     }
 
     fn new_actor(&self, identity: Identity) -> ObservedActor {
@@ -229,7 +284,8 @@ impl ObservedValues {
             let is_variable = layout.variable >> index & 1 == 1;
             if is_variable { property.kind.default_words() } else { Vec::new() }
         });
-        Self { class, row: ReceivedRow::new(layout), contents: contents.collect() }
+        let row = ReceivedRow::new(layout);
+        Self { class, earlier: row.clone(), row, contents: contents.collect() }
     }
 }
 

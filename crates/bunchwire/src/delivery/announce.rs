@@ -1,35 +1,53 @@
 //! Telling viewers of what is in a tick's journal.
 //!
-//! A change normally goes from its actor to each subscriber. When much of what the viewers have has
-//! changed, each looks its own channels up instead, which writes whole words.
+//! An actor that moves in one tick mostly moves in the next. So of [uniform changes](super::changes), a
+//! viewer is told only when an actor starts or stops having them.
 
+use super::changes::Changes;
 use super::viewer::SubscriptionKey;
 use super::{Viewer, ViewerId, Viewers};
 use crate::cache;
 use crate::world::hierarchy::root_of;
-use crate::world::{PropertyChange, Slot, World};
+use crate::world::{PropertyChange, Slot, Store, World};
 
 /// Looking a channel up costs about this many times less than marking it from its actor.
-const LOOK_UPS_PER_MARK: usize = 4;
+const LOOK_UPS_PER_MARK: usize = 8;
 
 #[derive(Default)]
 pub(super) struct Announcer {
-    /// By slot, whether an actor has a uniform change. Set only while channels look it up.
-    is_changed: Vec<bool>,
-    /// The subscriptions to mark, when there are few.
+    /// The actors that have started or stopped changing.
+    toggled: Vec<Slot>,
+    /// Their subscriptions, when there are few.
     marks: Vec<(ViewerId, SubscriptionKey)>,
+    /// The changes that each subscriber has to judge for itself.
+    particular: Vec<(Slot, u64)>,
 }
 
 impl Announcer {
+    /// Puts the journal's uniform changes in `changes`, and keeps the others to announce.
+    pub fn sort(&mut self, world: &World, viewers: &Viewers, changes: &mut Changes) {
+        let store = world.store();
+        let is_uniform = |&PropertyChange { actor, properties, .. }: &PropertyChange| {
+            let slot = Slot::of(actor);
+            if viewers.subscribers.count(slot) == 0 {
+                return false;
+            }
+            let layout = store.layout(slot);
+            let is_uniform = properties & layout.usual != 0 && !store[slot].may_have_slept();
+            let rest = if is_uniform { properties & layout.variable } else { properties };
+            self.particular.extend((rest != 0).then_some((slot, rest)));
+            is_uniform
+        };
+        let uniform = world.journal().changes.iter().copied().filter(is_uniform);
+        changes.replace(store.records().len(), uniform, |slot| self.toggled.push(slot));
+    }
+
     /// Everything that the replication driver has no say in.
-    pub fn announce(&mut self, world: &World, viewers: &mut Viewers) {
+    pub fn announce(&mut self, world: &World, viewers: &mut Viewers, changes: &Changes) {
         let (store, journal) = (world.store(), world.journal());
         journal.unloaded.iter().for_each(|&slot| viewers.review(store, slot));
-        self.announce_uniform_changes(world, viewers);
-        for change in journal.changes.iter().filter(|change| !change.is_uniform) {
-            let (slot, properties) = (Slot::of(change.actor), change.properties);
-            viewers.for_subscribers(slot, |viewer, key| viewer.on_changed(store, key, properties));
-        }
+        self.announce_toggles(viewers, changes);
+        self.particular.drain(..).for_each(|change| announce_change(store, viewers, change));
         for &(slot, to) in journal.revealed.iter().filter(|&&(slot, _)| store[slot].is_in_scene()) {
             viewers.for_audience(slot, to, Viewer::on_copy_outdated);
         }
@@ -43,27 +61,27 @@ impl Announcer {
         }
     }
 
-    fn announce_uniform_changes(&mut self, world: &World, viewers: &mut Viewers) {
-        let slot_if_uniform = |it: &PropertyChange| it.is_uniform.then_some(Slot::of(it.actor));
-        let slots = || world.journal().changes.iter().filter_map(slot_if_uniform);
-        let marks: usize = slots().map(|slot| viewers.subscribers.count(slot)).sum();
-        if marks == 0 {
-            return;
-        }
-        if marks * LOOK_UPS_PER_MARK <= viewers.iter().map(Viewer::channels_used).sum() {
+    /// A toggle goes from its actor to each subscriber. When there are many, each viewer looks its own
+    /// channels up instead, which writes whole words.
+    fn announce_toggles(&mut self, viewers: &mut Viewers, changes: &Changes) {
+        let marks: usize = self.toggled.iter().map(|&slot| viewers.subscribers.count(slot)).sum();
+        if marks > 0 && marks * LOOK_UPS_PER_MARK > viewers.iter().map(Viewer::channels_used).sum() {
+            viewers.iter_mut().for_each(Viewer::on_many_toggled);
+        } else {
             // Short loops with no branch on what they load let the cache misses overlap.
-            slots().for_each(|slot| self.marks.extend(viewers.subscribers.of(slot)));
-            cache::warm(
-                self.marks
-                    .iter()
-                    .map(|&(id, key)| viewers[id].subscription(key).slot.index() as u64),
-            );
-            return self.marks.drain(..).for_each(|(id, key)| viewers[id].on_uniform_change(key));
+            self.toggled.iter().for_each(|&slot| self.marks.extend(viewers.subscribers.of(slot)));
+            cache::warm(self.marks.iter().map(|&(id, key)| viewers[id].subscription(key).slot.index() as u64));
+            self.marks.drain(..).for_each(|(id, key)| viewers[id].on_toggled(key, changes));
         }
-        self.is_changed.resize(world.store().records().len(), false);
-        slots().for_each(|slot| self.is_changed[slot.index()] = true);
-        viewers.iter_mut().for_each(|viewer| viewer.on_uniform_changes(&self.is_changed));
-        slots().for_each(|slot| self.is_changed[slot.index()] = false);
+        self.toggled.clear();
+    }
+}
+
+fn announce_change(store: &Store, viewers: &mut Viewers, (slot, properties): (Slot, u64)) {
+    let (is_private, owner) = (properties & !store.layout(slot).private == 0, store[slot].player);
+    if !is_private || owner.is_some() {
+        let only = owner.filter(|_| is_private);
+        viewers.for_audience(slot, only, |viewer, key| viewer.on_changed(store, key, properties));
     }
 }
 

@@ -8,6 +8,7 @@
 //!    thread, gives its [`Viewer`] turns to open and close channels and to fill packets from the [`Frame`].
 
 mod announce;
+mod changes;
 mod channels;
 mod encoder;
 mod outlook;
@@ -24,6 +25,7 @@ pub(crate) use viewers::{ViewerId, Viewers};
 pub(crate) use views::Views;
 
 use self::announce::Announcer;
+use self::changes::{Changes, CommonEntries};
 use self::subscribers::Subscribers;
 use self::workers::Workers;
 use crate::channel::{Connection, Fault, Port};
@@ -36,13 +38,24 @@ struct Frame<'a> {
     store: &'a Store,
     players: &'a Players,
     subscribers: &'a Subscribers,
+    changes: &'a Changes,
+    common: &'a CommonEntries,
     tick: u64,
     now: Duration,
+}
+
+impl<'a> Frame<'a> {
+    fn new(world: &'a World, subscribers: &'a Subscribers, changes: &'a Changes, common: &'a CommonEntries) -> Self {
+        let (store, players, tick) = (world.store(), world.players(), world.journal().tick());
+        Self { store, players, subscribers, changes, common, tick, now: world.committed_at() }
+    }
 }
 
 pub(crate) struct Delivery {
     pub viewers: Viewers,
     announcer: Announcer,
+    changes: Changes,
+    common: CommonEntries,
     workers: Workers,
     relevant_timeout: Duration,
     /// Actors whose records this flush may leave with no use.
@@ -60,6 +73,8 @@ impl Delivery {
         Self {
             viewers: Viewers::default(),
             announcer: Announcer::default(),
+            changes: Changes::default(),
+            common: CommonEntries::default(),
             workers: Workers::new(settings.flush_threads),
             relevant_timeout: settings.relevant_timeout,
             unwatched: Vec::new(),
@@ -74,7 +89,9 @@ impl Delivery {
     }
 
     pub fn announce(&mut self, world: &World) {
-        self.announcer.announce(world, &mut self.viewers);
+        self.announcer.sort(world, &self.viewers, &mut self.changes);
+        self.common.encode(world.store(), &self.changes, world.tick_number());
+        self.announcer.announce(world, &mut self.viewers, &self.changes);
     }
 
     pub fn views<'a>(&'a mut self, world: &'a World) -> Views<'a> {
@@ -90,12 +107,13 @@ impl Delivery {
     ) {
         announce::calls_and_ends(world, &mut self.viewers);
         let (mut viewers, subscribers) = self.viewers.split();
-        let (tick, now) = (world.tick_number(), world.committed_at());
-        let frame =
-            Frame { store: world.store(), players: world.players(), subscribers, tick, now };
+        let frame = Frame::new(world, subscribers, &self.changes, &self.common);
         let pairs = connections
             .filter_map(|(id, connection)| Some((viewers.find(|it| it.id() == id)?, connection)));
         self.workers.flush(frame, pairs, port);
+        if !self.changes.is_empty() {
+            self.workers.take_demand(&mut self.common.demand);
+        }
     }
 
     /// What of an actor waits to go to a viewer, and why.
@@ -106,10 +124,8 @@ impl Delivery {
         id: ViewerId,
         connection: &Connection,
     ) -> Option<String> {
-        let (subscribers, tick, now) =
-            (&self.viewers.subscribers, world.journal().tick(), world.committed_at());
-        let frame =
-            Frame { store: world.store(), players: world.players(), subscribers, tick, now };
+        let subscribers = &self.viewers.subscribers;
+        let frame = Frame::new(world, subscribers, &self.changes, &self.common);
         viewer::waits::explain(&frame, &self.viewers[id], subscribers.find(slot, id)?, connection)
     }
 

@@ -1,6 +1,7 @@
 //! Spreading viewers over threads. A viewer's flush changes only that viewer and its connection, so
 //! each thread takes a run of them, and the bytes are the same as with one.
 
+use super::changes::Demand;
 use super::encoder::Encoder;
 use super::{Frame, Trouble, Viewer, ViewerId};
 use crate::channel::{Connection, Port};
@@ -51,6 +52,10 @@ impl Workers {
 
     fn all(&mut self) -> impl Iterator<Item = &mut Workspace> {
         [&mut self.own].into_iter().chain(self.others.iter_mut().map(|(workspace, _)| workspace))
+    }
+
+    pub fn take_demand(&mut self, demand: &mut Demand) {
+        self.all().for_each(|workspace| demand.take_from(&mut workspace.encoder.demand));
     }
 
     pub fn drain_troubles(&mut self) -> impl Iterator<Item = Trouble> {

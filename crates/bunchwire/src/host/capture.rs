@@ -21,7 +21,7 @@ use crate::link::{Recorder, Tapped};
 use crate::{Client, Schema, Server, Settings};
 
 /// Starts each comment of the section header, and gives the format's version.
-const MARK: &str = "bunchwire-capture/1";
+const MARK: &str = "bunchwire-capture/2";
 /// An option's length has 16 bits, so a long description takes several comments.
 const COMMENT_BYTES: usize = 60_000;
 const INBOUND: u32 = 1;

@@ -143,9 +143,9 @@ impl Dialer {
     fn receive_sealed(&mut self, message: Sealed<'_>) -> Option<Result<Path, DialError>> {
         let Step::Offering { voucher, noise, .. } = &mut self.step else { return None };
         match message {
-            Sealed::Refusal { version: seal::VERSION, .. } => None,
+            Sealed::Refusal { version: seal::PROTOCOL_VERSION, .. } => None,
             Sealed::Refusal { version, cookie } if cookie == voucher.cookie => {
-                let mismatch = Mismatch::Envelope { server: version, client: seal::VERSION };
+                let mismatch = Mismatch::Envelope { server: version, client: seal::PROTOCOL_VERSION };
                 Some(Err(DialError::Mismatch(mismatch)))
             }
             Sealed::Answer { noise: answer } => {

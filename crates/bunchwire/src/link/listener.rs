@@ -326,7 +326,7 @@ impl Listener {
             Sealed::Offer { version, voucher, rest }
                 if self.cookies.is_valid(now, from, &voucher) =>
             {
-                let ours = if self.keys.is_some() { seal::VERSION } else { 0 };
+                let ours = if self.keys.is_some() { seal::PROTOCOL_VERSION } else { 0 };
                 let (mismatch, reply) = if version == ours {
                     let Proposal { handshake_version, network_version, noise } =
                         Proposal::read(rest)?;

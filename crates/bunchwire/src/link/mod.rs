@@ -43,6 +43,7 @@ pub(crate) use quota::{Quota, host_of};
 pub(crate) use race::Race;
 pub(crate) use reorder::{EarlyPacket, Reorder};
 pub(crate) use restart::Restart;
+pub use seal::PROTOCOL_VERSION;
 pub(crate) use size_check::SizeCheck;
 pub(crate) use suspicion::{SoftError, Suspicion};
 pub(crate) use tap::Tap;

@@ -12,7 +12,7 @@ use snow::resolvers::{CryptoResolver, DefaultResolver, RingResolver};
 use snow::types::{Cipher, Dh, Hash};
 
 use super::Random;
-use super::seal::{Seal, VERSION};
+use super::seal::{Seal, PROTOCOL_VERSION};
 use crate::wire::{Cookie, Side};
 
 const PROTOCOL: &str = "Noise_XX_25519_AESGCM_SHA256";
@@ -89,7 +89,7 @@ pub(super) struct Noise {
 impl Noise {
     /// Starts a handshake that is bound to `cookie` and to this version of the envelope.
     pub fn new(side: Side, key: &SecretKey, cookie: &Cookie, random: &mut Random) -> Self {
-        let prologue = [b"bunchwire".as_slice(), &[VERSION], &cookie.0].concat();
+        let prologue = [b"bunchwire".as_slice(), &[PROTOCOL_VERSION], &cookie.0].concat();
         let build = |seed| {
             let builder =
                 snow::Builder::with_resolver(PROTOCOL.parse()?, Box::new(Primitives { seed }))

@@ -12,7 +12,8 @@ use super::reset::Token;
 use super::{PublicKey, Random};
 use crate::wire::{Cookie, Voucher};
 
-pub(super) const VERSION: u8 = 2;
+/// The version of the envelope, and of what Bunchwire puts in packets.
+pub const PROTOCOL_VERSION: u8 = 2;
 
 const HEADER_BYTES: usize = 12;
 /// What a seal adds: its header, the tag and the final zero.
@@ -98,13 +99,13 @@ impl<'a> Sealed<'a> {
                 Self::Offer { version, voucher, rest }
             }
             // Captures hold earlier versions. In a live handshake, Noise's prologue rejects them.
-            (2, 1..=VERSION) => Self::Answer { noise: body },
-            (3, 1..=VERSION) => {
+            (2, 1..=PROTOCOL_VERSION) => Self::Answer { noise: body },
+            (3, 1..=PROTOCOL_VERSION) => {
                 let (id, noise) = body.split_first_chunk()?;
                 Self::Finish { id: u32::from_le_bytes(*id), noise }
             }
             (4, _) => Self::Refusal { version, cookie: Cookie(body.try_into().ok()?) },
-            (5, VERSION) => {
+            (5, PROTOCOL_VERSION) => {
                 let (id, token) = body.split_first_chunk()?;
                 Self::Reset { id: u32::from_le_bytes(*id), token: Token(token.try_into().ok()?) }
             }
@@ -125,15 +126,15 @@ impl<'a> Sealed<'a> {
         let (timestamp, cookie) = (voucher.timestamp.to_le_bytes(), voucher.cookie.0);
         let (handshake, network) =
             ([proposal.handshake_version], proposal.network_version.to_le_bytes());
-        setup(VERSION, 1, &[&timestamp, &cookie, &handshake, &network, proposal.noise])
+        setup(PROTOCOL_VERSION, 1, &[&timestamp, &cookie, &handshake, &network, proposal.noise])
     }
 
     pub fn answer(noise: &[u8]) -> Vec<u8> {
-        setup(VERSION, 2, &[noise])
+        setup(PROTOCOL_VERSION, 2, &[noise])
     }
 
     pub fn finish(id: u32, noise: &[u8]) -> Vec<u8> {
-        setup(VERSION, 3, &[&id.to_le_bytes(), noise])
+        setup(PROTOCOL_VERSION, 3, &[&id.to_le_bytes(), noise])
     }
 
     pub fn refusal(version: u8, cookie: &Cookie) -> Vec<u8> {
@@ -142,7 +143,7 @@ impl<'a> Sealed<'a> {
 
     /// It is shorter than anything that it answers, and nothing answers it.
     pub fn reset(id: u32, token: Token) -> Vec<u8> {
-        setup(VERSION, 5, &[&id.to_le_bytes(), &token.0])
+        setup(PROTOCOL_VERSION, 5, &[&id.to_le_bytes(), &token.0])
     }
 }
 

@@ -40,8 +40,6 @@ pub(super) struct ActorCopy {
     pub presence: Presence,
     pub channel: Option<ChannelIndex>,
     pub relations: Relations,
-    /// The server's tick of the last entry.
-    pub tick: u64,
     pub parent: Option<ActorId>,
     /// Which of the client's spawns gave it to the game.
     pub life: u64,
@@ -84,7 +82,6 @@ impl ActorCopy {
             presence: Presence::Waiting,
             channel: None,
             relations: Relations::default(),
-            tick: 0,
             parent: None,
             life: 0,
             row: ReceivedRow::new(layout),
@@ -150,7 +147,7 @@ impl ActorCopy {
     pub fn report(&mut self, column: TypeId) -> Option<Change> {
         let Unreported { properties, relations } = self.unreported.take()?;
         self.reported = properties;
-        Some(Change { actor: self.id, properties, relations, tick: self.tick, column })
+        Some(Change { actor: self.id, properties, relations, tick: self.row.tick(), column })
     }
 
     /// The properties whose previous values are the ones that the game last saw.

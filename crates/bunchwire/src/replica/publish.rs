@@ -3,6 +3,7 @@
 use super::Replica;
 use super::copies::CopyKey;
 use super::copy::filtered_mask;
+use crate::codec::motion::Motion;
 use crate::codec::{ClassLayout, Relations};
 use crate::mask::ones;
 use crate::schema::ActorId;
@@ -24,9 +25,9 @@ impl Replica {
         let mut changed = 0;
         let relations = self.decoder.read_entry(
             class,
-            &mut copy.row,
-            unreported,
-            bits,
+            (&mut copy.row, unreported),
+            (tick, bits),
+            Motion::read_form,
             #[inline(always)]
             |field| {
                 changed |= u64::from(field.is_new) << field.index;
@@ -37,7 +38,6 @@ impl Replica {
                 }
             },
         );
-        copy.tick = tick;
         if changed & !with_references != 0 {
             copy.note(changed & !with_references, false, &mut self.events);
         }

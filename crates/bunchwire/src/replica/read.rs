@@ -157,7 +157,7 @@ impl Replica {
     /// The server's tick that an actor's fixed-size properties were last sent in. It is 0 for a
     /// level actor that is still as it was placed.
     pub fn tick_of(&self, actor: impl Into<ActorId>) -> Option<u64> {
-        self.copies.readable(actor.into()).map(|copy| copy.tick)
+        self.copies.readable(actor.into()).map(|copy| copy.row.tick())
     }
 
     /// This end's role for an actor.

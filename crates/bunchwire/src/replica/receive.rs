@@ -148,7 +148,7 @@ impl Replica {
     pub(crate) fn on_state(&mut self, message: Message<'_>) -> Result<(), Fault> {
         let mut state = StateBunch::read(message.payload)?;
         self.newest_tick = state.tick;
-        while let Some(number) = state.next_channel()? {
+        while let Some(number) = state.channels.next_channel()? {
             let found =
                 ChannelIndex::new(number).and_then(|it| Some((it, self.bindings.copy_on(it)?)));
             let (index, key) =
@@ -156,7 +156,7 @@ impl Replica {
             self.read_entry(key, state.tick, &mut state.bits)?;
             self.report_if_forced(index, key, &message.header);
         }
-        Ok(())
+        Ok(state.bits.finish()?)
     }
 
     /// Reads an entry from an actor's own channel. Only the state bunch's loop is worth inlining that into.

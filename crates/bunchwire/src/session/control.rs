@@ -24,10 +24,14 @@ pub(super) enum Notice {
         first_guid: u64,
         state_channel: u16,
         schema: u32,
+        #[serde(default = "unstated_protocol")]
+        protocol: u8,
     },
     /// The client has loaded it.
     Loaded {
         first_guid: u64,
+        #[serde(default = "unstated_protocol")]
+        protocol: u8,
     },
     Joined {
         name: String,
@@ -53,6 +57,11 @@ pub(super) enum Notice {
     },
     Command(String),
     Warning(String),
+}
+
+/// A plain handshake has no place for the protocol's version, so these notices state it. The first did not.
+fn unstated_protocol() -> u8 {
+    1
 }
 
 impl From<Notice> for ControlMessage {

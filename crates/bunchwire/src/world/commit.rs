@@ -8,10 +8,10 @@ use super::store::ActorMut;
 use super::table::Row;
 use super::warnings::Warnings;
 use super::{ActorState, Journal, PropertyChange, Record, Slot, Store};
-use crate::codec::{Committed, Contents, holds, motion, store};
+use crate::codec::motion::{MotionHistory, MotionStep};
+use crate::codec::{Contents, holds, store};
 use crate::mask::ones;
 use crate::schema::{ActorId, Clamped, Epoch, watch_clamps};
-use crate::wire::BitWriter;
 use crate::{cache, limits};
 
 /// The tick that a level actor's first values count as being from. Every client has them already.
@@ -24,7 +24,6 @@ pub(super) struct Committer {
     /// The actors whose records say that they are dirty, and maybe some that are gone.
     dirty: Vec<ActorId>,
     values: Quantised,
-    entry: BitWriter,
 }
 
 /// The words of every property of the actor that is being committed.
@@ -36,7 +35,7 @@ struct Quantised {
 impl Default for Committer {
     fn default() -> Self {
         let values = Quantised { words: Vec::new(), ends: [0; limits::PROPERTIES] };
-        Self { tick: 1, now: Duration::ZERO, dirty: Vec::new(), values, entry: BitWriter::new() }
+        Self { tick: 1, now: Duration::ZERO, dirty: Vec::new(), values }
     }
 }
 
@@ -114,13 +113,8 @@ impl Committer {
         store[slot].is_dirty = false;
         if store[slot].is_in_scene() {
             let was_at = store[slot].position;
-            let properties = self.commit_values(store, slot, self.tick, is_watched, warnings);
-            let (record, layout) = (&store[slot], store.layout(slot));
-            if properties != 0 {
-                let is_uniform =
-                    properties & !(layout.public & layout.fixed) == 0 && !record.may_have_slept();
-                journal.changes.push(PropertyChange { actor: record.id, properties, is_uniform });
-            }
+            let change = self.commit_values(store, slot, self.tick, is_watched, warnings);
+            journal.changes.extend((change.properties != 0).then_some(change));
             let record = &mut store[slot];
             if !std::mem::take(&mut record.is_forced) {
                 journal.moved.extend((record.position != was_at).then_some(record.id));
@@ -134,7 +128,6 @@ impl Committer {
         }
     }
 
-    /// Returns the properties that changed.
     #[inline(never)]
     fn commit_values(
         &mut self,
@@ -143,27 +136,27 @@ impl Committer {
         tick: u64,
         is_watched: bool,
         warnings: &mut Warnings,
-    ) -> u64 {
+    ) -> PropertyChange {
         let (epoch, mut actor) = (store.epoch(), store.actor_mut(slot));
         let is_clamped = self.values.take(&actor, epoch);
-        let mut changed = self.commit_row(&mut actor, tick, is_watched);
+        let mut change = self.commit_row(&mut actor, tick, is_watched);
         if actor.table.layout().variable != 0 {
-            changed |= self.commit_contents(&mut actor, tick, warnings);
+            change.properties |= self.commit_contents(&mut actor, tick, warnings);
         }
         let ActorMut { record, class, .. } = actor;
         if is_clamped || record.is_off_range {
             follow_up_clamps(store, slot, warnings);
         } else if let Some(index) = class.position
-            && (changed >> index & 1 == 1 || record.is_forced || tick == AS_PLACED)
+            && (change.properties >> index & 1 == 1 || record.is_forced || tick == AS_PLACED)
         {
             record.position = class.properties[index].kind.position(self.values.of(index));
         }
-        changed
+        change
     }
 
     #[inline(always)]
-    fn commit_row(&mut self, actor: &mut ActorMut<'_>, tick: u64, is_watched: bool) -> u64 {
-        let ActorMut { record, class, table, latest } = actor;
+    fn commit_row(&self, actor: &mut ActorMut<'_>, tick: u64, is_watched: bool) -> PropertyChange {
+        let ActorMut { record, table, .. } = actor;
         let (layout, Row { words: row, changed_at, remembered }) = table.row_mut(record.cell());
         let (mut changed, mut last_change) = (0, 0);
         for field in &layout.fixed_fields {
@@ -171,11 +164,12 @@ impl Committer {
             let changed_at = &mut changed_at[field.index];
             last_change = last_change.max(*changed_at);
             if let Some(motion) = &field.motion {
-                let distance @ 1.. = motion.step(place, value) else { continue };
+                let Some(stride) = motion.step(place, value) else { continue };
                 // A later subscriber starts from a later tick, so an unwatched actor needs no past.
                 if is_watched {
-                    let history = record.history.get_or_insert_with(|| motion.new_history());
-                    motion.remember(history, &mut remembered[motion.ring], *changed_at, distance);
+                    let new = || MotionHistory::new(layout.moving_properties);
+                    let step = MotionStep::new(stride, tick - *changed_at);
+                    record.history.get_or_insert_with(new).remember(motion.rank, &mut remembered[motion.rank], step);
                 }
             } else if holds(place, value) {
                 continue;
@@ -184,18 +178,7 @@ impl Committer {
             }
             (*changed_at, changed) = (tick, changed | field.bit);
         }
-        if changed != 0 && is_watched {
-            latest.forget();
-            if changed & !layout.public == 0 {
-                let history = record.history.as_deref();
-                let committed = Committed { class, layout, row, changed_at, remembered, history };
-                let baselines = last_change.max(1)..tick;
-                self.entry.clear();
-                committed.write_changes(changed, baselines.start, &mut self.entry);
-                latest.set(baselines, &self.entry);
-            }
-        }
-        changed
+        PropertyChange { actor: record.id, properties: changed, follows: last_change }
     }
 
     #[inline(never)]
@@ -287,10 +270,7 @@ fn follow_up_clamps(store: &mut Store, slot: Slot, warnings: &mut Warnings) {
 fn warm(store: &Store, actors: &[ActorId], is_watched: impl Fn(Slot) -> bool) {
     cache::warm(actors.iter().map(|&id| Slot::of(id)).filter_map(|slot| {
         let (record, table) = (&store[slot], store.table(store[slot].class()));
-        let (history, counts) = (record.history.as_deref()?, table.row(record.cell()).remembered);
-        Some(
-            motion::next_place(history, *counts.first()?, counts.len())
-                ^ u64::from(is_watched(slot)),
-        )
+        let (history, counts) = (record.history.as_ref()?, table.row(record.cell()).remembered);
+        Some(history.next_place(*counts.first()?) ^ u16::from(is_watched(slot)))
     }));
 }

@@ -50,8 +50,8 @@ pub struct Journal {
 pub(crate) struct PropertyChange {
     pub actor: ActorId,
     pub properties: u64,
-    /// It is all public and of fixed size, and no client has a dormant copy that it outdates.
-    pub is_uniform: bool,
+    /// The tick of the last change before this, of any fixed-size property.
+    pub follows: u64,
 }
 
 impl Journal {

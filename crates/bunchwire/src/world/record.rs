@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use super::PlayerId;
 use super::dependents::{Dependents, Tie};
-use crate::codec::motion::MotionStep;
+use crate::codec::motion::MotionHistory;
 use crate::codec::{Contents, is_named};
 use crate::schema::{ActorId, Class, Relevancy};
 use crate::wire::CloseReason;
@@ -60,7 +60,7 @@ pub(crate) struct Record {
     pub player: Option<PlayerId>,
     pub relevancy: Relevancy,
     /// The last steps of its moving properties, from the first time that it moves while watched.
-    pub(super) history: Option<Box<[MotionStep]>>,
+    pub(super) history: Option<MotionHistory>,
     pub contents: Option<Arc<Contents>>,
     pub extras: Option<Box<Extras>>,
 }
@@ -225,7 +225,7 @@ impl Record {
 
     /// Whether a client may have a copy of it without a live channel.
     #[inline]
-    pub(super) fn may_have_slept(&self) -> bool {
+    pub fn may_have_slept(&self) -> bool {
         self.is_level_actor() || self.extras().has_slept || self.extras().parent.is_some()
     }
 

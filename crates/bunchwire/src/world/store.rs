@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::table::{ClassTable, Row};
 use super::{ActorState, Record};
-use crate::codec::{ClassLayout, Committed, LatestChange};
+use crate::codec::{ClassLayout, Committed};
 use crate::schema::{ActorId, Class, Epoch, Kind, Schema, watch_clamps};
 
 /// The square of a distance between any two such coordinates is a finite `f32`.
@@ -38,8 +38,6 @@ pub(crate) struct Store {
     epoch: Epoch,
     tables: Vec<ClassTable>,
     records: Vec<Record>,
-    /// By slot too. Filling a packet needs nothing else of most actors.
-    latest: Vec<LatestChange>,
     vacant: Vec<Slot>,
     /// For the ids that come without a usable hint, such as those in properties.
     by_guid: FxHashMap<u64, Slot>,
@@ -51,7 +49,6 @@ pub(super) struct ActorMut<'a> {
     pub record: &'a mut Record,
     pub class: &'a Class,
     pub table: &'a mut ClassTable,
-    pub latest: &'a mut LatestChange,
 }
 
 impl Store {
@@ -64,7 +61,6 @@ impl Store {
             schema,
             epoch,
             records: Vec::new(),
-            latest: Vec::new(),
             vacant: Vec::new(),
             by_guid: FxHashMap::default(),
             last_guid: 0,
@@ -90,12 +86,6 @@ impl Store {
     #[inline]
     pub fn records(&self) -> &[Record] {
         &self.records
-    }
-
-    /// Each actor's newest change, by its slot.
-    #[inline]
-    pub fn latest(&self) -> &[LatestChange] {
-        &self.latest
     }
 
     /// The slot of an actor that has a record, even if it has ended.
@@ -130,7 +120,7 @@ impl Store {
         let (record, class) = (&self[slot], self.class(slot));
         let table = &self.tables[record.class()];
         let Row { words: row, changed_at, remembered } = table.row(record.cell());
-        let (layout, history) = (table.layout(), record.history.as_deref());
+        let (layout, history) = (table.layout(), record.history.as_ref());
         Committed { class, layout, row, changed_at, remembered, history }
     }
 
@@ -150,7 +140,6 @@ impl Store {
         ActorMut {
             class: &self.schema.classes()[record.class()],
             table: &mut self.tables[record.class()],
-            latest: &mut self.latest[slot.index()],
             record,
         }
     }
@@ -172,12 +161,9 @@ impl Store {
         let slot = self.vacant.pop().unwrap_or(Slot(self.records.len() as u32));
         let id = ActorId::new(guid, self.epoch, slot.0);
         let record = Record::new(id, class, &self.schema.classes()[class], cell);
-        let latest = LatestChange::of_class(class as u16, self.tables[class].layout());
-        if slot.index() < self.records.len() {
-            (self.records[slot.index()], self.latest[slot.index()]) = (record, latest);
-        } else {
-            self.records.push(record);
-            self.latest.push(latest);
+        match self.records.get_mut(slot.index()) {
+            Some(vacant) => *vacant = record,
+            None => self.records.push(record),
         }
         self.tables[class].adopt(cell, slot);
         self.by_guid.insert(guid.get(), slot);

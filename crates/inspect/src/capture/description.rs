@@ -1,6 +1,7 @@
 //! What Bunchwire adds to the captures that it writes, as pcapng comments.
 
 use bunchwire::Schema;
+use bunchwire::internals::PROTOCOL_VERSION;
 use bunchwire::internals::wire::{Side, WireLayout};
 use pcap_file::pcapng::blocks::enhanced_packet::EnhancedPacketOption;
 use pcap_file::pcapng::blocks::opt_common::CommonOption::Comment;
@@ -10,12 +11,13 @@ use serde::Deserialize;
 use super::Error;
 
 const MARK: &str = "bunchwire-capture/";
-const VERSION: &str = "1";
 
 /// The section's comments.
 pub(crate) struct Description {
     /// The end that wrote the capture.
     pub end: Side,
+    /// The capture's version, which is that of the protocol in it.
+    pub version: u8,
     pub layout: WireLayout,
     pub schema: Schema,
     /// The length of the text, which the schema's memory is in proportion to.
@@ -31,31 +33,33 @@ struct Fields {
 
 impl Description {
     pub(super) fn read(section: &SectionHeaderBlock<'_>) -> Result<Option<Self>, Error> {
-        let mut text = String::new();
+        let (mut text, mut first_version) = (String::new(), None);
         for option in &section.options {
             if let SectionHeaderOption::Common(Comment(comment)) = option
                 && let Some(rest) = comment.strip_prefix(MARK)
             {
                 let (version, part) = rest.split_once(' ').unwrap_or((rest, ""));
-                if version != VERSION {
+                let Ok(known @ 1..=PROTOCOL_VERSION) = version.parse() else {
                     return Err(Error::Description(format!(
                         "it is a capture of version {version:.12}, and this release reads only \
-                         version {VERSION}; use a newer release"
+                         versions up to {PROTOCOL_VERSION}; use a newer release"
                     )));
-                }
+                };
+                first_version.get_or_insert(known);
                 text += part;
             }
         }
         // Merged captures have one description after the other.
         let first = serde_json::Deserializer::from_str(&text).into_iter().next();
-        let described = first.map(|fields| Self::new(fields?, text.len())).transpose();
+        let described = first.zip(first_version).map(|(fields, version)| Self::new(fields?, version, text.len())).transpose();
         described
             .map_err(|cause| Error::Description(format!("its description is unreadable: {cause}")))
     }
 
-    fn new(fields: Fields, bytes: usize) -> Result<Self, Box<dyn std::error::Error>> {
+    fn new(fields: Fields, version: u8, bytes: usize) -> Result<Self, Box<dyn std::error::Error>> {
         Ok(Self {
             end: if fields.end == "client" { Side::Client } else { Side::Server },
+            version,
             layout: fields.layout.parse()?,
             schema: Schema::from_json(fields.schema.to_string())?,
             bytes,

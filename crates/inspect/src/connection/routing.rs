@@ -6,7 +6,7 @@ use std::net::SocketAddr;
 use std::rc::Rc;
 
 use bunchwire::internals::wire::{Cookie, Handshake, HandshakeStep, PacketHeader, Side};
-use bunchwire::internals::{Observer, SealedDatagram};
+use bunchwire::internals::{Observer, PROTOCOL_VERSION, SealedDatagram};
 use rustc_hash::FxHashMap;
 
 use super::packets::Tracker;
@@ -75,6 +75,8 @@ impl Route {
 pub(crate) struct Connections {
     /// For new connections, if they are known to be Bunchwire's.
     pub observer: Option<Rc<Observer>>,
+    /// Their version of the protocol, until they state it.
+    pub version: u8,
     /// In the order of the report's connections.
     trackers: Vec<Tracker>,
     by_seal: FxHashMap<u32, usize>,
@@ -82,7 +84,7 @@ pub(crate) struct Connections {
 
 impl Connections {
     pub fn new(observer: Option<Rc<Observer>>) -> Self {
-        Self { observer, trackers: Vec::new(), by_seal: FxHashMap::default() }
+        Self { observer, version: PROTOCOL_VERSION, trackers: Vec::new(), by_seal: FxHashMap::default() }
     }
 
     pub fn finish(self, ledger: &mut Ledger<'_>) -> Vec<Reader> {
@@ -296,7 +298,7 @@ impl Connections {
 
     fn begin(&mut self, route: &Route, ledger: &mut Ledger<'_>) -> usize {
         let index = self.trackers.len();
-        self.trackers.push(Tracker::new(index, Reader::new(self.observer.clone())));
+        self.trackers.push(Tracker::new(index, Reader::new(self.observer.clone(), self.version)));
         ledger.charge(size_of::<Tracker>() + 2 * size_of::<Connection>());
         ledger.report.connections.push(Connection {
             number: index + 1,

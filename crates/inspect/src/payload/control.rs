@@ -79,11 +79,9 @@ fn learn_notice(
     match (notice.text.as_str(), number("state_channel").zip(number("schema"))) {
         ("Notice map", Some((state_channel, schema))) => {
             ledger.connection(place).map = Some(ledger.keep(name));
-            native.get_or_insert_with(|| Native::new(Default::default())).on_map(
-                state_channel,
-                schema,
-                ledger,
-            );
+            let version = number("protocol").map_or(1, |it| u8::try_from(it).unwrap_or(u8::MAX));
+            let native = native.get_or_insert_with(|| Native::new(Default::default(), version));
+            native.on_map(version, state_channel, schema, ledger);
         }
         // A ticket, and not the URL, may have named the player.
         ("Notice joined", _) if ledger.connection(place).player.is_none() => {

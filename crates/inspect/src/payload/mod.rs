@@ -51,8 +51,8 @@ pub(crate) struct Reader {
 }
 
 impl Reader {
-    pub fn new(observer: Option<Rc<Observer>>) -> Self {
-        Self { paths: Paths::default(), native: observer.map(Native::new) }
+    pub fn new(observer: Option<Rc<Observer>>, version: u8) -> Self {
+        Self { paths: Paths::default(), native: observer.map(|it| Native::new(it, version)) }
     }
 
     pub fn is_bunchwire(&self) -> bool {

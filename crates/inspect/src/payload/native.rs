@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use bunchwire::Call;
 use bunchwire::internals::wire::{Malformed, Result};
-use bunchwire::internals::{Observation, ObservedActor, Observer, StateBunch};
+use bunchwire::internals::{Observation, ObservedActor, ObservedConnection, ObservedState, Observer};
 use rustc_hash::FxHashMap;
 
 use super::paths::Paths;
@@ -38,25 +38,25 @@ impl Occupant {
 pub(super) struct Native {
     observer: Rc<Observer>,
     pub state_channel: u32,
-    newest_tick: u64,
+    connection: ObservedConnection,
     channels: FxHashMap<u32, Occupant>,
     /// The NetGUID of each sub-object's class.
     sub_objects: FxHashMap<u64, u64>,
 }
 
 impl Native {
-    pub fn new(observer: Rc<Observer>) -> Self {
+    pub fn new(observer: Rc<Observer>, version: u8) -> Self {
         Self {
             observer,
             state_channel: USUAL_STATE_CHANNEL,
-            newest_tick: 0,
+            connection: ObservedConnection { version, newest_tick: 0 },
             channels: FxHashMap::default(),
             sub_objects: FxHashMap::default(),
         }
     }
 
-    pub fn on_map(&mut self, state_channel: u32, schema_hash: u32, ledger: &mut Ledger<'_>) {
-        self.state_channel = state_channel;
+    pub fn on_map(&mut self, version: u8, state_channel: u32, schema_hash: u32, ledger: &mut Ledger<'_>) {
+        (self.connection.version, self.state_channel) = (version, state_channel);
         if self.observer.schema().is_some_and(|schema| schema.hash() != schema_hash) {
             ledger.problem(Subject::Capture, OTHER_SCHEMA, "");
             self.observer = Rc::default();
@@ -74,8 +74,8 @@ impl Native {
         let before = old.as_ref().map_or(0, Occupant::footprint);
         let mut occupant = old.filter(|old| old.life == message.life).unwrap_or(vacant);
         let class_of = |id: bunchwire::ActorId| self.sub_objects.get(&id.guid()).copied();
-        let (actor, tick) = (&mut occupant.actor, self.newest_tick);
-        let outcome = self.observer.read_message(actor, &message.header, bits, tick, class_of);
+        let (actor, connection) = (&mut occupant.actor, self.connection);
+        let outcome = self.observer.read_message(actor, &message.header, bits, connection, class_of);
         match (outcome, &occupant.actor) {
             (Ok(Observation::Removal(actor)), _) => {
                 ledger.life(message.life).actor = Some(actor.guid());
@@ -170,17 +170,17 @@ impl Native {
         ledger: &mut Ledger<'_>,
         mut on_entry: impl FnMut(usize),
     ) -> Result<()> {
-        let mut state = StateBunch::read(message.payload)?;
-        self.newest_tick = self.newest_tick.max(state.tick);
-        ledger.report.bits.bunch_headers += (*unread - state.bits.len()) as u64;
-        *unread = state.bits.len();
+        let mut state = ObservedState::read(self.connection.version, message.payload)?;
+        self.connection.newest_tick = self.connection.newest_tick.max(state.tick);
+        ledger.report.bits.bunch_headers += (*unread - state.unread()) as u64;
+        *unread = state.unread();
         while let Some(index) = state.next_channel()?
             && let Some(Occupant { life, actor: Some(actor), born }) = self.channels.get_mut(&index)
             && state.tick >= *born
             && self.observer.schema().is_some()
         {
             let observation = self.observer.read_entry(actor, &mut state)?;
-            let bits = std::mem::replace(unread, state.bits.len()) - state.bits.len();
+            let bits = std::mem::replace(unread, state.unread()) - state.unread();
             tell_values(&self.observer, message.place.on(*life), actor, &observation, bits, ledger);
             on_entry(*life);
         }

@@ -5,7 +5,9 @@
 
 use crate::cache;
 use crate::channel::{ChannelIndex, Run};
-use crate::codec::NO_BASELINE;
+use crate::codec::ClassLayout;
+use crate::codec::motion::Baseline;
+use crate::delivery::changes::Changes;
 use crate::delivery::viewer::SubscriptionKey;
 use crate::schema::ActorId;
 use crate::world::{Slot, Visibility};
@@ -30,7 +32,14 @@ struct SharedTick {
 #[repr(C, align(64))]
 struct Block {
     milestones: [SharedTick; 2],
-    highest_floor: u64,
+    /// The client has the tick before its baseline too.
+    steady: u64,
+    /// The client sees the class's usual properties.
+    usual: u64,
+    /// Started over, and not acknowledged since.
+    restarted: u64,
+    /// Not closing or pooled.
+    live: u64,
     /// Not pooled.
     bound: u64,
     /// Bound, and with a subscription. That ends at the close if the actor is gone for good.
@@ -98,22 +107,33 @@ impl Bindings {
         self.slot(index) != Slot::NONE
     }
 
-    /// The slots of a run's block, the baseline that it shares, and the channels that are at that.
+    /// The slots of a run's block, and a baseline with those of the run that have it and the usual view.
     #[inline]
-    pub fn in_step(&self, run: Run) -> (&[Slot; 64], u64, u64) {
-        let SharedTick { tick, mask } =
-            self.blocks[run.word].milestones[Milestone::Baseline as usize];
-        (&self.slots.as_chunks().0[run.word], tick, mask)
+    pub fn in_step(&self, run: Run, now: u64) -> (&[Slot; 64], Baseline, u64) {
+        let block = &self.blocks[run.word];
+        let SharedTick { tick, mask } = block.milestones[Milestone::Baseline as usize];
+        let (mask, slots) = (run.mask & mask & block.usual, &self.slots.as_chunks().0[run.word]);
+        let is_steady = mask & block.steady != 0;
+        (slots, Baseline::new(tick, is_steady, now), if is_steady { mask & block.steady } else { mask })
     }
 
-    /// The live channels whose slots are set in `table`.
+    /// The live channels whose actors have one of the `changes`.
     #[inline]
-    pub fn live_among(&self, table: &[bool]) -> impl Iterator<Item = Run> {
+    pub fn live_among(&self, changes: &Changes) -> impl Iterator<Item = Run> {
         self.slots.as_chunks::<64>().0.iter().enumerate().map(|(word, slots)| {
-            let is_set = |slot: Slot| table.get(slot.index()).is_some_and(|&is_set| is_set);
-            let mask = slots.iter().rfold(0, |mask, &slot| mask << 1 | u64::from(is_set(slot)));
+            let mask = slots.iter().rfold(0, |mask, &slot| mask << 1 | u64::from(changes.contains(slot)));
             Run { word, mask }
         })
+    }
+
+    #[inline]
+    pub fn usual_among(&self, run: Run) -> Run {
+        Run { mask: run.mask & self.blocks[run.word].usual, ..run }
+    }
+
+    #[inline]
+    pub fn is_usual(&self, index: ChannelIndex) -> bool {
+        self.usual_among(Run::of(index)).mask != 0
     }
 
     /// Brings channels that are about to be bound again into the cache.
@@ -139,7 +159,14 @@ impl Bindings {
     }
 
     #[inline]
-    pub fn baseline(&self, index: ChannelIndex) -> u64 {
+    pub fn baseline(&self, index: ChannelIndex, now: u64) -> Baseline {
+        let run = Run::of(index);
+        Baseline::new(self.acknowledged(index), self.blocks[run.word].steady & run.mask != 0, now)
+    }
+
+    /// The baseline's tick.
+    #[inline]
+    pub fn acknowledged(&self, index: ChannelIndex) -> u64 {
         self.milestone(Milestone::Baseline, index)
     }
 
@@ -159,7 +186,6 @@ impl Bindings {
         index: ChannelIndex,
         actor: ActorId,
         key: SubscriptionKey,
-        visibility: Visibility,
         tick: u64,
     ) {
         let (at, Run { word, mask }) = (usize::from(index), Run::of(index));
@@ -169,22 +195,34 @@ impl Bindings {
             self.blocks.resize(word + 1, Block::default());
         }
         self.slots[at] = Slot::of(actor);
-        let (actor, subscription) = (Some(actor), Some(key));
+        let (actor, subscription, visibility) = (Some(actor), Some(key), Visibility::default());
         self.bindings[at] =
             Binding { actor, subscription, visibility, milestones: [tick; 2], floor: tick };
         let block = &mut self.blocks[word];
         block.milestones.iter_mut().for_each(|shared| shared.mask &= !mask);
-        block.highest_floor = tick;
+        block.steady &= !mask;
+        block.restarted &= !mask;
+        block.live |= mask;
         block.bound |= mask;
         block.subscribed |= mask;
         block.updated_early &= !mask;
         block.exporting &= !mask;
     }
 
+    #[inline]
+    pub fn set_visibility(&mut self, index: ChannelIndex, visibility: Visibility, layout: &ClassLayout) {
+        self.bindings[usize::from(index)].visibility = visibility;
+        let (run, is_usual) = (Run::of(index), visibility.properties & layout.fixed == layout.usual);
+        let usual = &mut self.blocks[run.word].usual;
+        *usual = if is_usual { *usual | run.mask } else { *usual & !run.mask };
+    }
+
     /// Changes and losses no longer matter to a closing channel.
     #[inline]
     pub fn on_closing(&mut self, index: ChannelIndex) {
+        let run = Run::of(index);
         self.slots[usize::from(index)] = Slot::NONE;
+        self.blocks[run.word].live &= !run.mask;
     }
 
     #[inline]
@@ -203,13 +241,13 @@ impl Bindings {
     }
 
     /// Has a channel send everything, with the role, until a packet from `tick` on is acknowledged.
-    pub fn start_over(&mut self, index: ChannelIndex, visibility: Visibility, tick: u64) {
+    pub fn start_over(&mut self, index: ChannelIndex, tick: u64) {
         let (binding, run) = (&mut self.bindings[usize::from(index)], Run::of(index));
-        (binding.visibility, binding.floor) = (visibility, tick);
-        binding.milestones[Milestone::Baseline as usize] = NO_BASELINE;
+        (binding.floor, binding.milestones[Milestone::Baseline as usize]) = (tick, Baseline::NONE.tick);
         let block = &mut self.blocks[run.word];
         block.milestones[Milestone::Baseline as usize].mask &= !run.mask;
-        block.highest_floor = tick;
+        block.steady &= !run.mask;
+        block.restarted |= run.mask;
     }
 
     pub fn on_exporting(&mut self, index: ChannelIndex) {
@@ -239,19 +277,25 @@ impl Bindings {
         self.set_milestone(Milestone::LastSent, run, tick);
     }
 
-    /// The client has applied what these channels sent in `tick`.
+    /// The client has applied what these channels sent in `tick`. None has had another actor since: its
+    /// close would have been acknowledged later.
     #[inline]
     pub fn on_delivered(&mut self, mut run: Run, tick: u64) {
-        if tick < self.blocks[run.word].highest_floor {
-            run = select(run, |index| tick >= self.floor(index));
-        }
+        let restarted = Run { mask: run.mask & self.blocks[run.word].restarted, ..run };
+        run.mask ^= select(restarted, |index| tick < self.floor(index)).mask;
+        let block = &mut self.blocks[run.word];
+        let before = block.milestones[Milestone::Baseline as usize];
+        let steady = if before.tick + 1 == tick { before.mask } else { 0 };
+        block.steady = block.steady & !run.mask | steady & run.mask;
+        block.restarted &= !run.mask;
         self.set_milestone(Milestone::Baseline, run, tick);
     }
 
     /// Those of these channels whose changes were lost with what they sent in `tick`. Had a later
     /// packet carried a channel, it would have carried the same changes too.
     pub fn to_resend(&self, run: Run, tick: u64) -> Run {
-        select(run, |index| self.is_live(index) && self.last_sent(index) == tick)
+        let live = Run { mask: run.mask & self.blocks[run.word].live, ..run };
+        select(live, |index| self.last_sent(index) == tick)
     }
 
     #[inline]
@@ -265,9 +309,10 @@ impl Bindings {
 
     #[inline]
     fn set_milestone(&mut self, milestone: Milestone, run: Run, tick: u64) {
-        let shared = &mut self.blocks[run.word].milestones[milestone as usize];
+        let Block { milestones, live, .. } = &mut self.blocks[run.word];
+        let shared = &mut milestones[milestone as usize];
         if shared.tick != tick {
-            for left_behind in (Run { mask: shared.mask & !run.mask, ..run }).iter() {
+            for left_behind in (Run { mask: shared.mask & !run.mask & *live, ..run }).iter() {
                 self.bindings[usize::from(left_behind)].milestones[milestone as usize] =
                     shared.tick;
             }
@@ -296,29 +341,33 @@ mod tests {
             let (mut bindings, mut tick) = (Bindings::default(), 5);
             let (actor, key) = (ActorId::from_guid(2).unwrap(), SubscriptionKey::new(0));
             let indices = || (0..128).filter_map(ChannelIndex::new);
-            indices().for_each(|index| bindings.bind(index, actor, key, Visibility::default(), 1));
-            // Baseline, last sent and floor.
-            let mut model = [[1; 3]; 128];
+            indices().for_each(|index| bindings.bind(index, actor, key, 1));
+            // The ticks that are acknowledged, the last sent, and the floor.
+            let mut model = vec![(vec![1], 1, 0); 128];
+            let mut delivered = 1;
             for (operation, word, mask, age, is_new_tick) in steps {
                 tick += u64::from(is_new_tick);
+                delivered = (tick - age).max(delivered);
                 let run = Run { word, mask };
                 let one = run.index_at(mask as usize % 64);
                 match operation {
-                    0 => bindings.bind(one, actor, key, Visibility::default(), tick),
-                    1 => bindings.start_over(one, Visibility::default(), tick),
+                    0 => bindings.bind(one, actor, key, tick),
+                    1 => bindings.start_over(one, tick),
                     2 => bindings.on_sent(run, tick),
-                    _ => bindings.on_delivered(run, tick - age),
+                    _ => bindings.on_delivered(run, delivered),
                 }
-                for (index, [baseline, last_sent, floor]) in indices().zip(&mut model) {
+                for (index, (acknowledged, last_sent, floor)) in indices().zip(&mut model) {
                     let is_in_run = run.iter().any(|other| other == index);
                     match operation {
-                        0 if index == one => [*baseline, *last_sent, *floor] = [tick; 3],
-                        1 if index == one => (*baseline, *floor) = (NO_BASELINE, tick),
+                        0 if index == one => (*acknowledged, *last_sent, *floor) = (vec![tick], tick, 0),
+                        1 if index == one => (*acknowledged, *floor) = (vec![Baseline::NONE.tick], tick),
                         2 if is_in_run => *last_sent = tick,
-                        3 if is_in_run && tick - age >= *floor => *baseline = tick - age,
+                        3 if is_in_run && delivered >= *floor => acknowledged.push(delivered),
                         _ => {}
                     }
-                    prop_assert_eq!((bindings.baseline(index), bindings.last_sent(index)), (*baseline, *last_sent));
+                    let baseline = bindings.baseline(index, tick + 1);
+                    prop_assert_eq!((Some(&baseline.tick), bindings.last_sent(index)), (acknowledged.last(), *last_sent));
+                    prop_assert!(baseline.steady_age == 0 || acknowledged.contains(&(baseline.tick - 1)));
                 }
             }
         }

@@ -89,6 +89,7 @@ impl ActorChannels {
         let store = out.frame.store;
         let (record, layout) = (&store[slot], store.layout(slot));
         let index = self.bind(out, record.id, key, visibility)?;
+        self.updates.set_changing(index, out.frame.changes.contains(slot));
         if self.exported.get(record.class()) != Some(&true) {
             self.export_class(out, record.class(), index);
         }
@@ -132,7 +133,8 @@ impl ActorChannels {
     ) -> Option<ChannelIndex> {
         let index = out.channels.open(ChannelKind::ACTOR)?;
         let reused = self.traces.is_some() && self.bindings.was_used(index);
-        self.bindings.bind(index, actor, key, visibility, out.frame.tick);
+        self.bindings.bind(index, actor, key, out.frame.tick);
+        self.bindings.set_visibility(index, visibility, out.frame.store.layout(Slot::of(actor)));
         self.trace(index, ChannelStep::Opened { reused });
         Some(index)
     }
@@ -193,7 +195,7 @@ impl ActorChannels {
         });
         out.encoder.message.clear();
         write::close(calls_heard, &mut out.encoder.message);
-        last_state.into_iter().for_each(|entry| out.encoder.write_update(out.frame.tick, entry));
+        last_state.into_iter().for_each(|entry| out.encoder.write_update(out.frame, entry));
         self.send_close(out, index, reason);
     }
 
@@ -242,14 +244,15 @@ impl ActorChannels {
         }
     }
 
+    /// Says whether a live channel's actor has a uniform change in each tick from this one on.
     #[inline]
-    pub fn mark_update(&mut self, index: ChannelIndex) {
-        self.updates.pending.insert(index);
+    pub fn set_changing(&mut self, index: ChannelIndex, is_changing: bool) {
+        self.updates.set_changing(index, is_changing);
     }
 
-    /// The same for each live channel whose slot is set in `table`.
-    pub fn mark_updates(&mut self, table: &[bool]) {
-        self.bindings.live_among(table).for_each(|run| self.updates.pending.insert_run(run));
+    /// Has the flush look that up for every channel.
+    pub fn forget_changing(&mut self) {
+        self.updates.forget_changing();
     }
 
     /// Has a channel send whatever its client lacks.
@@ -266,7 +269,8 @@ impl ActorChannels {
         visibility: Visibility,
     ) {
         if !self.is_sent_as(frame.store, index, visibility) {
-            self.bindings.start_over(index, visibility, frame.tick);
+            self.bindings.set_visibility(index, visibility, frame.store.layout(self.bindings.slot(index)));
+            self.bindings.start_over(index, frame.tick);
             self.mark_all(index);
         }
     }
@@ -281,7 +285,7 @@ impl ActorChannels {
     pub fn is_up_to_date(&self, index: ChannelIndex) -> bool {
         let sets = [&self.opening, &self.updates.pending, &self.patches.pending];
         !sets.iter().any(|set| set.contains(index))
-            && self.bindings.baseline(index) == self.bindings.last_sent(index)
+            && self.bindings.acknowledged(index) == self.bindings.last_sent(index)
     }
 
     pub fn has_pending_update(&self, index: ChannelIndex) -> bool {
@@ -294,10 +298,10 @@ impl ActorChannels {
         !(self.freed.is_empty() && self.patches.pending.is_empty())
     }
 
-    /// Takes in what the client has acknowledged and lost.
+    /// Takes in what the client has acknowledged and lost, and the tick's uniform changes.
     #[inline]
-    pub fn begin_flush(&mut self) {
-        self.updates.begin_flush(&mut self.bindings);
+    pub fn begin_flush(&mut self, frame: &Frame<'_>) {
+        self.updates.begin_flush(frame, &mut self.bindings);
     }
 
     pub fn send_patches(&mut self, out: &mut Output<'_>, allowance: usize) {
@@ -410,7 +414,7 @@ impl ActorChannels {
         }
         for index in self.bindings.indices().filter(|&index| self.bindings.is_live(index)) {
             let (baseline, last_sent) =
-                (self.bindings.baseline(index), self.bindings.last_sent(index));
+                (self.bindings.acknowledged(index), self.bindings.last_sent(index));
             assert!(baseline <= last_sent, "channel {index} has what it was never sent");
         }
     }

@@ -2,7 +2,7 @@
 
 use super::{Bindings, Output};
 use crate::channel::{ChannelIndex, ChannelSet};
-use crate::codec::NO_BASELINE;
+use crate::codec::motion::Baseline;
 use crate::delivery::outlook::Outlook;
 use crate::world::Slot;
 
@@ -51,7 +51,7 @@ impl Selection {
                 let slot = bindings.slot(index);
                 let is_owed = |period| {
                     tick - bindings.last_sent(index) > period
-                        || bindings.baseline(index) == NO_BASELINE
+                        || bindings.acknowledged(index) == Baseline::NONE.tick
                 };
                 if let period @ 2.. = outlook.period(slot)
                     && !(is_turn_of(slot, tick, period) || is_owed(period))
@@ -80,7 +80,7 @@ impl Selection {
             (
                 0.0,
                 index,
-                u32::from(out.encoder.entry(out.frame, bindings, index).len) + framing as u32,
+                (out.encoder.entry(out.frame, bindings, index).len() + framing) as u32,
             )
         }));
         let wanted: usize = candidates.iter().map(|&(.., bits)| bits as usize).sum();

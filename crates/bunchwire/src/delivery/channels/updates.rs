@@ -1,7 +1,6 @@
-//! The state bunch: all of a packet's updates under one header, as the tick and then
-//! `gap gamma · entry` pairs in ascending order of channel.
+//! Which channels have an update to send, and writing those into each packet's state bunch.
 //!
-//! It needs no lengths and no NetGUIDs, because packets are applied in order, a channel appears
+//! Its entries need no lengths and no NetGUIDs, because packets are applied in order, a channel appears
 //! only between the acknowledgement of its spawn and its close, and an index is reused only after
 //! the close is acknowledged.
 
@@ -10,7 +9,8 @@ use super::sent::SentStates;
 use super::{Bindings, Output};
 use crate::channel::{ChannelIndex, ChannelSet, Run};
 use crate::delivery::Frame;
-use crate::delivery::encoder::{Encoder, EntryWriter};
+use crate::delivery::changes::Changes;
+use crate::delivery::encoder::Encoder;
 use crate::delivery::outlook::Outlook;
 use crate::wire::{BitWriter, BunchHeader, ChannelName, WireLayout};
 
@@ -21,6 +21,9 @@ const FIRST_GUESS_BITS: usize = 128;
 pub(super) struct Updates {
     /// Set by a change or a loss, and cleared by sending.
     pub pending: ChannelSet,
+    /// Those whose actors have a uniform change in this tick, unless that is yet to be looked up.
+    changing: ChannelSet,
+    is_changing_stale: bool,
     selection: Selection,
     sent: SentStates,
     /// What the last flush would have taken for each pending channel. Measuring them is only worth it
@@ -44,9 +47,11 @@ struct Batch {
 
 impl Updates {
     pub fn new(state_channel: ChannelIndex, layout: WireLayout) -> Self {
-        let (pending, selection, sent, batch) = Default::default();
+        let (pending, changing, selection, sent, batch) = Default::default();
         Self {
             pending,
+            changing,
+            is_changing_stale: false,
             selection,
             sent,
             usual_bits: FIRST_GUESS_BITS,
@@ -67,7 +72,17 @@ impl Updates {
     #[inline]
     pub fn on_closing(&mut self, index: ChannelIndex) {
         self.pending.remove(index);
+        self.changing.remove(index);
         self.selection.thinned.remove(index);
+    }
+
+    #[inline]
+    pub fn set_changing(&mut self, index: ChannelIndex, is_changing: bool) {
+        if is_changing { self.changing.insert(index) } else { self.changing.remove(index) }
+    }
+
+    pub fn forget_changing(&mut self) {
+        self.is_changing_stale = true;
     }
 
     #[inline]
@@ -76,9 +91,29 @@ impl Updates {
     }
 
     #[inline]
-    pub fn begin_flush(&mut self, bindings: &mut Bindings) {
+    pub fn begin_flush(&mut self, frame: &Frame<'_>, bindings: &mut Bindings) {
         self.sent.apply(bindings, &mut self.pending);
         self.batch = Batch { first_run: self.sent.end(), ..Batch::default() };
+        if self.is_changing_stale || !self.changing.is_empty() {
+            self.mark_changing(frame.changes, bindings);
+        }
+    }
+
+    fn mark_changing(&mut self, changes: &Changes, bindings: &Bindings) {
+        if std::mem::take(&mut self.is_changing_stale) {
+            self.changing.clear();
+            bindings.live_among(changes).for_each(|run| self.changing.insert_run(run));
+        }
+        for run in self.changing.runs() {
+            let usual = bindings.usual_among(run);
+            self.pending.insert_run(usual);
+            for index in (Run { mask: run.mask ^ usual.mask, ..run }).iter() {
+                let changed = changes.of(bindings.slot(index)).map_or(0, |it| it.properties);
+                if changed & bindings.visibility(index).properties != 0 {
+                    self.pending.insert(index);
+                }
+            }
+        }
     }
 
     /// About what all that are pending would take, with a margin.
@@ -136,7 +171,7 @@ impl Updates {
                 }
                 let entry = out.encoder.entry(out.frame, bindings, index);
                 out.encoder.message.clear();
-                out.encoder.write_update(out.frame.tick, entry);
+                out.encoder.write_update(out.frame, entry);
                 out.channels.send_now(index, out.encoder.message.reader());
                 bindings.on_sent_early(Run::of(index), out.frame.tick);
                 self.pending.remove(index);
@@ -153,7 +188,7 @@ impl Updates {
     /// A state bunch without entries gives the tick to the bunches after it.
     pub fn write_tick(&self, tick: u64, packet: &mut BitWriter) {
         let start = self.begin_bunch(tick, packet);
-        end_bunch(start, packet);
+        end_part(start, packet);
     }
 
     /// Writes as many of the chosen updates into packet `number` as fit within `end` bits.
@@ -171,25 +206,33 @@ impl Updates {
         let (before_header, start) = (packet.len(), self.begin_bunch(frame.tick, packet));
         let Self { pending, sent, .. } = self;
         let first_run = sent.end();
+        packet.write(0, BunchHeader::LENGTH_BITS);
+        let (entries_start, mut runs) = (packet.len(), std::mem::take(&mut encoder.runs));
+        runs.go_back(Default::default());
         packet.burst(end, |out| {
-            let mut entries = EntryWriter { out, end, next: 0 };
             while let Some(run) = pending.first_run() {
-                let mut left = run;
-                encoder.write_run(frame, bindings, &mut left, &mut entries);
+                let (first, before) = (run.index_at(0).into(), runs.place());
+                runs.push(first, run.mask);
+                let room = (&mut *out, end.saturating_sub(runs.bits().len()));
+                let left = encoder.write_run(frame, bindings, run, room);
                 let written = Run { mask: run.mask ^ left.mask, ..run };
                 pending.remove_run(written);
                 if written.mask != 0 {
                     sent.push_run(written);
                 }
                 if left.mask != 0 {
-                    break;
+                    runs.go_back(before);
+                    return runs.push(first, written.mask);
                 }
             }
         });
+        end_part(entries_start, packet);
+        packet.append(runs.bits());
+        encoder.runs = runs;
         if sent.end() == first_run {
             return packet.truncate(before_header);
         }
-        end_bunch(start, packet);
+        end_part(start, packet);
         sent.push_bunch(number, frame.tick, first_run);
         self.batch.written += packet.len() - start;
     }
@@ -216,8 +259,8 @@ impl Updates {
     }
 }
 
-/// Fills in the length of the bunch whose payload began at `start`.
-fn end_bunch(start: usize, packet: &mut BitWriter) {
+/// Fills in the length before the payload or entries that began at `start`.
+fn end_part(start: usize, packet: &mut BitWriter) {
     let bits = BunchHeader::LENGTH_BITS;
     packet.fill_in(start - bits as usize, (packet.len() - start) as u64, bits);
 }

@@ -31,6 +31,7 @@ use self::recent::Recent;
 use self::source::ViewerSource;
 use self::subscriptions::{DormantCopy, Grace, SubscriptionState, Subscriptions};
 use self::tally::CallTally;
+use super::changes::Changes;
 use super::channels::ActorChannels;
 use super::workers::Workspace;
 use super::{Frame, ViewerId};
@@ -148,7 +149,7 @@ impl Viewer {
         connection: &mut Connection,
         port: &mut Port,
     ) -> Result<(), Fault> {
-        self.channels.begin_flush();
+        self.channels.begin_flush(frame);
         connection.flush(frame.now, port, &mut ViewerSource { viewer: self, frame, workspace });
         self.channels.end_flush(frame.tick);
         self.messages_shed = connection.channels.shed();
@@ -264,16 +265,18 @@ impl Viewer {
         }
     }
 
+    /// An actor has started or stopped having uniform `changes`.
     #[inline]
-    pub(super) fn on_uniform_change(&mut self, key: SubscriptionKey) {
-        if let Some(index) = self.subscriptions[key].awake_channel() {
-            self.channels.mark_update(index);
+    pub(super) fn on_toggled(&mut self, key: SubscriptionKey, changes: &Changes) {
+        let Subscription { state, slot, .. } = self.subscriptions[key];
+        if let SubscriptionState::Open(index) = state {
+            self.channels.set_changing(index, changes.contains(slot));
         }
     }
 
-    /// The same for each actor whose slot is set in `table`.
-    pub(super) fn on_uniform_changes(&mut self, table: &[bool]) {
-        self.channels.mark_updates(table);
+    /// Any of its actors may have.
+    pub(super) fn on_many_toggled(&mut self) {
+        self.channels.forget_changing();
     }
 
     /// A dormant copy lacks something, whether or not a value has changed.

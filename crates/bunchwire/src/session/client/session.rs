@@ -7,7 +7,7 @@ use crate::channel::ChannelIndex;
 use crate::channel::OwnChannels;
 use crate::channel::{Connection, Fault};
 use crate::limits;
-use crate::link::Restart;
+use crate::link::{Mismatch, PROTOCOL_VERSION, Restart};
 use crate::schema::{ActorId, Handle, PlayerController};
 use crate::session::control::{self, Notice, Received};
 use crate::session::watchdog::Watchdog;
@@ -111,7 +111,7 @@ impl Client {
         if let Some(level) = self.replica.schema().clone().level(&map.name) {
             self.replica.place_level(level)?;
         }
-        control::send(&mut session.connection, Notice::Loaded { first_guid: map.first_guid });
+        control::send(&mut session.connection, Notice::Loaded { first_guid: map.first_guid, protocol: PROTOCOL_VERSION });
         if session.stage == LoginStage::Welcomed {
             let rate = i32::try_from(self.settings.configured_internet_speed).unwrap_or(i32::MAX);
             control::send(&mut session.connection, ControlMessage::Netspeed(rate));
@@ -167,6 +167,9 @@ impl Client {
     fn on_notice(&mut self, notice: Notice) -> Result<(), Ending> {
         let Some(session) = self.link.session_mut() else { return Ok(()) };
         match notice {
+            Notice::Map { protocol: server, .. } if server != PROTOCOL_VERSION => {
+                return Err(Mismatch::Envelope { server, client: PROTOCOL_VERSION }.into());
+            }
             Notice::Map { schema, .. } if schema != self.replica.schema().hash() => {
                 let detail = "the server's schema differs from the client's, although NetworkVersion is the same";
                 return Err(Ending::new(EndReason::Refused, detail));

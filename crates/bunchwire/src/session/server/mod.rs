@@ -42,7 +42,7 @@ use super::{ConnectionType, Counters, Setup, SetupError};
 use crate::channel::{ChannelKinds, Inbox, Port};
 use crate::config::{Envelope, Settings};
 use crate::delivery::{Delivery, ViewerId};
-use crate::link::{Emulator, Listener, PublicKey, Random, SecretKey, Transmit};
+use crate::link::{Emulator, Listener, PROTOCOL_VERSION, PublicKey, Random, SecretKey, Transmit};
 use crate::relevancy::Interest;
 use crate::schema::{ActorId, Epoch};
 use crate::world::{PlayerId, World, WorldError};
@@ -267,6 +267,7 @@ impl Server {
             first_guid,
             state_channel: self.kinds.state_index().number(),
             schema: self.world.schema().hash(),
+            protocol: PROTOCOL_VERSION,
         };
         control::send(&mut self.peers[key].connection, notice);
     }

@@ -7,6 +7,7 @@ use super::{Server, ServerEvent};
 use crate::channel::{ChannelKind, Fault, Message};
 use crate::codec::Call;
 use crate::delivery::ViewerId;
+use crate::link::{Mismatch, PROTOCOL_VERSION};
 use crate::session::control::{self, Notice, Received};
 use crate::session::{EndReason, Ending};
 use crate::wire::ControlMessage;
@@ -89,8 +90,11 @@ impl Server {
             }
             (
                 PeerStage::Welcomed(_) | PeerStage::Joined,
-                Received::Notice(Notice::Loaded { first_guid }),
-            ) => self.on_map_loaded(key, first_guid),
+                Received::Notice(Notice::Loaded { first_guid, protocol }),
+            ) => match protocol {
+                PROTOCOL_VERSION => self.on_map_loaded(key, first_guid),
+                client => self.close(key, Mismatch::Envelope { server: PROTOCOL_VERSION, client }.into()),
+            },
             (PeerStage::Joined, Received::Message(JoinSplit { url, .. })) => {
                 self.on_login(key, &url)
             }

@@ -116,6 +116,12 @@ pub(crate) struct Window {
 impl Window {
     pub const BITS: u32 = BitReader::PEEK_BITS;
 
+    /// How many bits are set before the first that is not.
+    #[inline(always)]
+    pub fn trailing_ones(&self) -> u32 {
+        self.bits.trailing_ones()
+    }
+
     /// Takes a field. All together have at most [`Self::BITS`].
     #[inline(always)]
     pub fn take(&mut self, count: u32) -> u64 {

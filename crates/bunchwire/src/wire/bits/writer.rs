@@ -79,15 +79,10 @@ impl BitWriter {
         &bytemuck::cast_slice(&self.words)[..self.len.div_ceil(8)]
     }
 
-    /// The whole stream as one field, if it has at most 128 bits.
+    /// The first 64 bits, or all that there are.
     #[inline]
-    pub(crate) fn as_field(&self) -> Option<u128> {
-        let word = |at: usize| u128::from(u64::from_le(self.words[at]));
-        match self.len {
-            0..64 => Some(self.tail.into()),
-            64..=128 => Some(word(0) | word(1) << 64),
-            _ => None,
-        }
+    pub(crate) fn first_word(&self) -> u64 {
+        if self.len < 64 { self.tail } else { u64::from_le(self.words[0]) }
     }
 
     /// Reads what is written.

@@ -1,0 +1,55 @@
+//! Entries that are kept encoded, to be copied into many packets.
+
+use crate::wire::{BitWriter, Burst, low_mask};
+
+#[derive(Clone, Copy)]
+pub(in crate::delivery) struct EncodedEntry {
+    /// The first piece, which is all of most entries.
+    pub first: u64,
+    /// Where its pool has the others.
+    rest: u32,
+    pub len: u16,
+    pub class: u16,
+}
+
+impl EncodedEntry {
+    /// Stands for none. It is too long for any packet.
+    pub const BLANK: Self = Self { first: 0, rest: 0, len: u16::MAX, class: 0 };
+}
+
+/// Cuts entries into pieces of the most that a [`Burst`] writes at once.
+#[derive(Default)]
+pub(in crate::delivery) struct EntryPool {
+    pieces: Vec<u64>,
+    scratch: BitWriter,
+}
+
+impl EntryPool {
+    pub fn clear(&mut self) {
+        self.pieces.clear();
+    }
+
+    #[inline(always)]
+    pub fn encode(&mut self, class: usize, write: impl FnOnce(&mut BitWriter)) -> EncodedEntry {
+        self.scratch.clear();
+        write(&mut self.scratch);
+        let (len, rest) = (self.scratch.len(), self.pieces.len() as u32);
+        for start in (Burst::BITS as usize..len).step_by(Burst::BITS as usize) {
+            let mut piece = self.scratch.reader().slice(start, Burst::BITS as usize);
+            self.pieces.extend(piece.read(piece.len() as u32));
+        }
+        let first = self.scratch.first_word() & low_mask(Burst::BITS);
+        EncodedEntry { first, rest, len: len as u16, class: class as u16 }
+    }
+
+    /// Hands `write` each piece of an entry, with its length.
+    #[inline(always)]
+    pub fn copy(&self, entry: &EncodedEntry, mut write: impl FnMut(u64, u32)) {
+        let (mut piece, mut left, mut next) = (entry.first, u32::from(entry.len), entry.rest as usize);
+        while left > Burst::BITS {
+            write(piece, Burst::BITS);
+            (piece, left, next) = (self.pieces[next], left - Burst::BITS, next + 1);
+        }
+        write(piece, left);
+    }
+}
