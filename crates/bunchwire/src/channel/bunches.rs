@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use super::ChannelIndex;
 use super::life::Purpose;
-use crate::wire::{BitReader, BitWriter, BunchHeader};
+use crate::wire::{BitReader, BitWriter, BunchHeader, Coupling};
 
 /// What a bunch counts against the connection's cap beyond its bytes, or empty ones would be free.
 pub(super) const BOOKKEEPING_BYTES: usize = 56;
@@ -21,6 +21,15 @@ pub(super) struct Label {
     pub bits: u16,
     pub purpose: Purpose,
     pub if_lost: Lost,
+    pub framing: Framing,
+}
+
+/// Which header a bunch has.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Framing {
+    Full,
+    /// That of a car, which has to go in a train, and maybe behind just such a one.
+    Car(Option<Coupling>),
 }
 
 /// The lines of lost bunches. An overflow can lose seconds' worth of one kind, and no other should wait for those.
@@ -53,6 +62,20 @@ impl Label {
     #[inline]
     pub fn is_reliable(&self) -> bool {
         self.purpose != Purpose::Unreliable
+    }
+
+    #[inline]
+    pub fn coupling(&self) -> Coupling {
+        Coupling::new(self.index.number(), self.sequence)
+    }
+
+    /// Whether it can come straight after `before`, with no train beginning or ending.
+    #[inline]
+    pub fn may_follow(&self, before: &Self) -> bool {
+        match (before.framing, self.framing) {
+            (Framing::Car(_), Framing::Car(needs)) => needs.is_none_or(|it| it == before.coupling()),
+            (before, own) => before == own,
+        }
     }
 }
 
@@ -104,12 +127,17 @@ impl Bunches {
         self.labels.iter()
     }
 
-    /// Adds the bunch that `encode` writes, and returns its label with its length.
+    #[inline]
+    pub fn first(&self) -> Option<Label> {
+        self.labels.front().copied()
+    }
+
+    /// Adds the bunch that `encode` writes behind the last one, and returns its label with its length.
     #[inline(always)]
-    pub fn push(&mut self, label: Label, encode: impl FnOnce(&mut BitWriter)) -> Label {
+    pub fn push(&mut self, label: Label, encode: impl FnOnce(Coupling, &mut BitWriter) -> Framing) -> Label {
         let start = self.bits.len();
-        encode(&mut self.bits);
-        let label = Label { bits: (self.bits.len() - start) as u16, ..label };
+        let framing = encode(self.labels.back().map(Label::coupling).unwrap_or_default(), &mut self.bits);
+        let label = Label { bits: (self.bits.len() - start) as u16, framing, ..label };
         self.labels.push_back(label);
         label
     }
@@ -132,10 +160,26 @@ impl Bunches {
         self.bits.reader().slice(self.start, front.bits)
     }
 
-    /// Moves the `front` behind the bunches of `to`, marked as sent in `packet`.
-    pub fn move_to(&mut self, to: &mut Self, front: Extent, packet: u16) {
+    /// Moves the `front` behind the bunches of `to`.
+    pub fn move_to(&mut self, to: &mut Self, front: Extent) {
         to.bits.append(self.bits_of(front));
-        to.labels.extend(self.labels.range(..front.count).map(|&label| Label { packet, ..label }));
+        to.labels.extend(self.labels.range(..front.count));
+        self.remove(front);
+    }
+
+    /// Moves the reliable ones among the `front` to `in_flight`, and forgets the others.
+    pub fn send(&mut self, front: Extent, in_flight: &mut Self, packet: u16) {
+        let (bits, mut start, mut end) = (self.bits_of(front), 0, 0);
+        for label in self.labels.range(..front.count) {
+            if label.is_reliable() {
+                in_flight.labels.push_back(Label { packet, ..*label });
+            } else {
+                in_flight.bits.append(bits.slice(start, end - start));
+                start = end + usize::from(label.bits);
+            }
+            end += usize::from(label.bits);
+        }
+        in_flight.bits.append(bits.slice(start, end - start));
         self.remove(front);
     }
 
@@ -147,7 +191,7 @@ impl Bunches {
             _ => self.front(|_, before| before.bits / 8 < bytes),
         };
         if front.count > 0 {
-            self.move_to(to, front, 0);
+            self.move_to(to, front);
         }
         front
     }

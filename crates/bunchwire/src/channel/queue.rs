@@ -2,8 +2,8 @@
 //!
 //! The lines belong to the connection, so an idle channel owns no memory.
 
-use super::bunches::{Bunches, Extent, Label, Lost};
-use crate::wire::BitWriter;
+use super::bunches::{Bunches, Extent, Framing, Label, Lost};
+use crate::wire::{BitWriter, Coupling, Train};
 
 /// The lines in which an encoded bunch can start.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -78,7 +78,7 @@ impl Queue {
         &mut self,
         start: Start,
         label: Label,
-        encode: impl FnOnce(&mut BitWriter),
+        encode: impl FnOnce(Coupling, &mut BitWriter) -> Framing,
     ) -> usize {
         let line = if start == Start::Ready { &mut self.ready } else { &mut self.closes };
         usize::from(line.push(label, encode).bits).div_ceil(8)
@@ -97,24 +97,32 @@ impl Queue {
         released.bytes()
     }
 
-    /// Writes ready bunches into packet `number`, while that is shorter than `enough` and they fit within `end`.
-    pub fn write(&mut self, number: u64, packet: &mut BitWriter, enough: usize, end: usize) {
-        loop {
-            let is_reliable = self.ready.labels().next().is_some_and(Label::is_reliable);
+    /// Writes ready bunches into packet `number` while they fit within `end`, until they have taken `enough`
+    /// bits. Returns what they took.
+    pub fn write(&mut self, number: u64, packet: &mut BitWriter, enough: usize, end: usize) -> usize {
+        let mut taken = 0;
+        while let Some(first) = self.ready.first() {
+            let start = packet.len();
+            let train = match first.framing {
+                Framing::Full => None,
+                Framing::Car(before) => Some(Train::begin(before, packet)),
+            };
+            let mut last = None;
             let run = self.ready.front(|label, before| {
-                let start = packet.len() + before.bits;
-                let fits = start < enough && start + usize::from(label.bits) <= end;
-                fits && label.is_reliable() == is_reliable
+                taken + before.bits < enough
+                    && packet.len() + before.bits + usize::from(label.bits) <= end
+                    && last.replace(*label).is_none_or(|last| label.may_follow(&last))
             });
             if run.count == 0 {
-                return;
+                packet.truncate(start);
+                break;
             }
             packet.append(self.ready.bits_of(run));
-            match is_reliable {
-                true => self.ready.move_to(&mut self.in_flight, run, number as u16),
-                false => self.ready.remove(run),
-            }
+            train.into_iter().for_each(|start| packet.end_payload(start));
+            taken += run.bits;
+            self.ready.send(run, &mut self.in_flight, number as u16);
         }
+        taken
     }
 
     /// The reliable bunches of the oldest packet without a notification, which is `packet`.
@@ -142,9 +150,9 @@ impl Queue {
 
     fn lose(&mut self, mut count: usize) {
         while count > 0 {
-            let Some(line) = self.in_flight.labels().next().map(|it| it.if_lost) else { return };
+            let Some(line) = self.in_flight.first().map(|it| it.if_lost) else { return };
             let run = self.in_flight.front(|it, before| before.count < count && it.if_lost == line);
-            self.in_flight.move_to(&mut self.lost[line as usize], run, 0);
+            self.in_flight.move_to(&mut self.lost[line as usize], run);
             count -= run.count;
         }
     }

@@ -321,7 +321,14 @@ impl Channels {
         self.enqueue(start, flags, purpose, payload);
     }
 
-    /// The same for a call, whose bits several connections may share. A player's own actors' are favoured.
+    /// Whether a small unreliable call may go at once in a flush with this `allowance`: nothing waits for
+    /// a turn, and the flush has so far used only half of one share.
+    #[inline]
+    pub fn has_turn_for_call(&self, bits: usize, allowance: usize) -> bool {
+        !Self::is_large(bits) && self.backlog.is_empty() && self.queue.ready_bytes() + bits / 8 < allowance / 8
+    }
+
+    /// Queues a call, whose bits several connections may share. A player's own actors' are favoured.
     pub fn send_call(
         &mut self,
         index: ChannelIndex,
@@ -403,8 +410,8 @@ impl Channels {
 
     #[inline(always)]
     fn parts(&mut self) -> (&mut Backlog, Framer<'_>) {
-        let Self { table, kinds, layout, queue, backlog, .. } = self;
-        (backlog, Framer { table, kinds, layout: *layout, queue })
+        let Self { table, kinds, layout, side, queue, backlog, .. } = self;
+        (backlog, Framer { table, kinds, layout: *layout, side: *side, queue })
     }
 
     /// About how many bytes of messages and resends could go now. It stops counting at `most`.

@@ -146,7 +146,8 @@ impl Call {
     ) -> Result<Self, Malformed> {
         let index = bits.read_gamma()? as usize;
         let info = schema.classes()[class].rpcs.get(index).ok_or(Malformed("unknown RPC"))?;
-        let mut args = Vec::new();
+        // Room for most calls' words at once.
+        let mut args = Vec::with_capacity((bits.len() / 4).min(64));
         info.args.decode(&mut bits, &mut args)?;
         bits.finish()?;
         Ok(Self { actor, root, schema: schema.clone(), class, index, args })

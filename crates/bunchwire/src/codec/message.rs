@@ -123,8 +123,7 @@ pub(crate) mod write {
     pub fn spawn(identity: &Identity, tick: u64, out: &mut BitWriter) {
         let mut out = tagged(Tag::Spawn, out);
         out.push_packed(identity.actor.guid());
-        let (class, bits) = BitWriter::short_gamma((identity.class_guid / 2 - 1) as u32);
-        out.push(class, bits);
+        out.push_gamma((identity.class_guid / 2 - 1) as u32);
         push_optional_guid(identity.parent, &mut out);
         out.push(tick & low_mask(TICK_BITS), TICK_BITS);
     }

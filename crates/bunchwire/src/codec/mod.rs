@@ -22,4 +22,4 @@ pub(crate) use decoder::{Decoder, ReceivedRow};
 pub(crate) use entry::{Committed, Relations, holds, store};
 pub(crate) use layout::ClassLayout;
 pub(crate) use message::{ActorMessage, Identity, class_guid, is_named, write};
-pub(crate) use state_bunch::{RunWriter, StateBunch};
+pub(crate) use state_bunch::{BlockWriter, StateBunch};

@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 
 use super::motion::Motion;
-use super::state_bunch::ChannelRuns;
+use super::state_bunch::BlockReader;
 use super::{
     ActorMessage, Call, ClassLayout, Decoder, Identity, ReceivedRow, StateBunch, class_guid, version1,
 };
@@ -34,19 +34,21 @@ pub struct ObservedState<'a> {
     pub tick: u64,
     version: u8,
     bits: BitReader<'a>,
-    channels: ChannelRuns<'a>,
-    /// In version 1, the index after the last entry's.
-    next: u32,
+    blocks: BlockReader<'a>,
+    /// The first channel of the block that is being read. In version 1, the one after the last entry's.
+    first: u32,
+    /// Those of that block's channels that are left.
+    mask: u64,
 }
 
 impl<'a> ObservedState<'a> {
     /// Reads the start of the payload.
     pub fn read(version: u8, mut bits: BitReader<'a>) -> Result<Self> {
-        let StateBunch { tick, bits, channels } = match version {
-            1 => StateBunch { tick: bits.read_packed()?, bits, channels: ChannelRuns::default() },
+        let StateBunch { tick, bits, blocks } = match version {
+            1 => StateBunch { tick: bits.read_packed()?, bits, blocks: BlockReader::default() },
             _ => StateBunch::read(bits)?,
         };
-        Ok(Self { tick, version, bits, channels, next: 0 })
+        Ok(Self { tick, version, bits, blocks, first: 0, mask: 0 })
     }
 
     /// The bits of the entries that have not been read.
@@ -56,10 +58,16 @@ impl<'a> ObservedState<'a> {
 
     /// The channel of the next entry, which has to be read before the one after.
     pub fn next_channel(&mut self) -> Result<Option<u32>> {
-        match self.version {
-            1 => version1::read_channel(&mut self.next, &mut self.bits),
-            _ => self.channels.next_channel(),
+        if self.version == 1 {
+            return version1::read_channel(&mut self.first, &mut self.bits);
         }
+        while self.mask == 0 {
+            let Some(block) = self.blocks.next_block()? else { return Ok(None) };
+            (self.first, self.mask) = block;
+        }
+        let bit = self.mask.trailing_zeros();
+        self.mask &= self.mask - 1;
+        Ok(Some(self.first + bit))
     }
 }
 

@@ -1,13 +1,18 @@
 //! The state bunch: all of a packet's updates under one header.
 //!
 //! ```text
-//! tick packed · [entry bits u13 · entries · for each run of channels: skipped gamma · length - 1 gamma]
+//! state bunch:  tick packed · [entry bits u13 · entries · blocks]
+//! block:        blocks skipped gamma · runs gamma · for each run: skipped gamma · length - 1 gamma
+//!               or, with no runs, a bit for each of its 64 channels
 //! ```
 //!
 //! The channels come last so that the server can stop at whichever entry fills the packet. A client
-//! still knows them all before it reads the first entry.
+//! still knows a block's before it reads their entries.
 
-use crate::wire::{BitReader, BitWriter, BunchHeader, Result};
+use crate::wire::{BitReader, BitWriter, BunchHeader, Malformed, Packer, Result};
+
+/// A block with more runs than this takes a bit for each channel.
+const MOST_RUNS: u32 = 6;
 
 /// A state bunch, to be read entry by entry.
 pub(crate) struct StateBunch<'a> {
@@ -16,16 +21,7 @@ pub(crate) struct StateBunch<'a> {
     /// The entries that have not been read.
     pub bits: BitReader<'a>,
     /// Whose they are.
-    pub channels: ChannelRuns<'a>,
-}
-
-/// The channels of a state bunch, ascending.
-#[derive(Clone, Copy, Default)]
-pub(crate) struct ChannelRuns<'a> {
-    bits: BitReader<'a>,
-    next: u32,
-    /// The rest of the present run.
-    left: u32,
+    pub blocks: BlockReader<'a>,
 }
 
 impl<'a> StateBunch<'a> {
@@ -35,46 +31,53 @@ impl<'a> StateBunch<'a> {
         let tick = bits.read_packed()?;
         let len = if bits.is_empty() { 0 } else { bits.read(BunchHeader::LENGTH_BITS)? };
         let entries = bits.take(len as usize)?;
-        Ok(Self { tick, bits: entries, channels: ChannelRuns { bits, next: 0, left: 0 } })
+        Ok(Self { tick, bits: entries, blocks: BlockReader { bits, next: 0 } })
     }
 }
 
-impl ChannelRuns<'_> {
-    /// The channel of the next entry.
-    #[inline(always)]
-    pub fn next_channel(&mut self) -> Result<Option<u32>> {
-        if self.left == 0 {
-            if self.bits.is_empty() {
-                return Ok(None);
-            }
-            self.next = self.next.saturating_add(self.bits.read_gamma()?);
-            self.left = self.bits.read_gamma()?.saturating_add(1);
-        }
-        let index = self.next;
-        (self.next, self.left) = (index.saturating_add(1), self.left - 1);
-        Ok(Some(index))
-    }
-}
-
-/// Makes the list of a state bunch's channels.
-#[derive(Default)]
-pub(crate) struct RunWriter {
-    bits: BitWriter,
-    /// The index after the last run.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct BlockReader<'a> {
+    bits: BitReader<'a>,
     next: u32,
 }
 
-impl RunWriter {
-    /// Where the list is, for going back to.
+impl BlockReader<'_> {
+    /// The first channel of the next block, and a bit for each of its channels that has an entry.
     #[inline]
-    pub fn place(&self) -> (usize, u32) {
-        (self.bits.len(), self.next)
+    pub fn next_block(&mut self) -> Result<Option<(u32, u64)>> {
+        if self.bits.is_empty() {
+            return Ok(None);
+        }
+        let block = self.next.saturating_add(self.bits.read_gamma()?);
+        let first = block.checked_mul(64).ok_or(Malformed("channel index too large"))?;
+        self.next = block + 1;
+        let runs = self.bits.read_gamma()?;
+        let (mut mask, mut next) = (if runs == 0 { self.bits.read(64)? } else { 0 }, 0u32);
+        for _ in 0..runs {
+            let start = next.saturating_add(self.bits.read_gamma()?);
+            let last = start.saturating_add(self.bits.read_gamma()?);
+            if last >= 64 {
+                return Err(Malformed("a run of channels leaves its block"));
+            }
+            (mask, next) = (mask | u64::MAX << start & u64::MAX >> (63 - last), last + 1);
+        }
+        Ok(Some((first, mask)))
     }
+}
 
-    #[inline]
-    pub fn go_back(&mut self, (len, next): (usize, u32)) {
-        self.bits.truncate(len);
-        self.next = next;
+#[derive(Default)]
+pub(crate) struct BlockWriter {
+    bits: BitWriter,
+    next: u32,
+}
+
+impl BlockWriter {
+    /// No block takes more: 19 to find it, 5 to count its runs, and at most 7 for each of their numbers on average.
+    pub const MOST_BITS: usize = 24 + 14 * MOST_RUNS as usize;
+
+    pub fn clear(&mut self) {
+        self.bits.clear();
+        self.next = 0;
     }
 
     #[inline]
@@ -82,17 +85,49 @@ impl RunWriter {
         self.bits.reader()
     }
 
-    /// Adds the channels in `mask`, whose lowest bit stands for `first`. Leaving off some at the end
-    /// never makes that longer.
+    /// Adds some channels of a later block than the last.
     #[inline]
-    pub fn push(&mut self, first: u32, mask: u64) {
-        let (mut starts, mut lasts) = (mask & !(mask << 1), mask & !(mask >> 1));
+    pub fn push(&mut self, block: u32, mask: u64) {
+        let (mut starts, mut lasts, mut next) = (mask & !(mask << 1), mask & !(mask >> 1), 0);
+        let (runs, mut out) = (starts.count_ones(), Packer::new(&mut self.bits));
+        out.push_gamma(block - std::mem::replace(&mut self.next, block + 1));
+        if runs > MOST_RUNS {
+            out.push_gamma(0);
+            return out.writer().write(mask, 64);
+        }
+        out.push_gamma(runs);
         while starts != 0 {
             let (start, last) = (starts.trailing_zeros(), lasts.trailing_zeros());
-            let (skipped, skipped_len) = BitWriter::short_gamma(first + start - self.next);
-            let (length, length_len) = BitWriter::short_gamma(last - start);
-            self.bits.write_exact(skipped | length << skipped_len, skipped_len + length_len);
-            (starts, lasts, self.next) = (starts & (starts - 1), lasts & (lasts - 1), first + last + 1);
+            out.push_gamma(start - next);
+            out.push_gamma(last - start);
+            (starts, lasts, next) = (starts & (starts - 1), lasts & (lasts - 1), last + 1);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    proptest! {
+        #[test]
+        fn blocks_read_back_and_stay_within_their_bound(
+            blocks in proptest::collection::btree_map(0..512u32, proptest::collection::vec(0..64u32, 1..20), 1..5),
+        ) {
+            let mut out = BlockWriter::default();
+            let mask = |edges: &[u32]| edges.iter().fold(0, |mask, edge| mask ^ u64::MAX << edge).max(1);
+            for (&block, edges) in &blocks {
+                let before = out.bits().len();
+                out.push(block, mask(edges));
+                prop_assert!(out.bits().len() - before <= BlockWriter::MOST_BITS);
+            }
+            let mut reader = BlockReader { bits: out.bits(), next: 0 };
+            for (&block, edges) in &blocks {
+                prop_assert_eq!(reader.next_block()?, Some((block * 64, mask(edges))));
+            }
+            prop_assert_eq!(reader.next_block()?, None);
         }
     }
 }

@@ -54,7 +54,7 @@ impl Announcer {
         for &slot in &journal.forced {
             if store[slot].extras().reattached_at == journal.tick() {
                 viewers.for_subscribers(slot, Viewer::on_copy_outdated);
-            } else if store[slot].extras().flushed_at == journal.tick() {
+            } else if store[slot].is_dormancy_flushed {
                 viewers.for_subscribers(slot, Viewer::on_dormancy_flushed);
             }
             viewers.review(store, slot);
@@ -92,7 +92,7 @@ pub(super) fn calls_and_ends(world: &World, viewers: &mut Viewers) {
         let slot = Slot::of(call.target);
         viewers.for_audience(slot, *to, |viewer, key| {
             if viewer.subscription(key).is_in_view() && !viewer.party().is_hidden(store, slot) {
-                viewer.queue_call(root_of(store, slot), call.clone(), world.committed_at());
+                viewer.queue_call(root_of(store, slot), call.clone());
             }
         });
     }

@@ -128,6 +128,7 @@ impl Default for CommonEntries {
 
 impl CommonEntries {
     /// Encodes for the lags at which, when there last were changes, each entry would have been used.
+    #[inline(never)]
     pub fn encode(&mut self, store: &Store, Changes { changes, .. }: &Changes, tick: u64) {
         self.table_len = changes.len() + 1;
         self.entries.clear();

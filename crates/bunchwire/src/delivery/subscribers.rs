@@ -4,6 +4,7 @@ use smallvec::SmallVec;
 
 use super::ViewerId;
 use super::viewer::SubscriptionKey;
+use crate::cache;
 use crate::world::Slot;
 
 #[derive(Clone, Copy)]
@@ -44,6 +45,17 @@ impl Subscribers {
     pub fn find(&self, slot: Slot, viewer: ViewerId) -> Option<SubscriptionKey> {
         let list = self.list(slot);
         list[place_of(list, viewer).ok()?].key
+    }
+
+    /// Brings these actors' lists into the cache, or as much of each as a search begins with.
+    #[inline]
+    pub fn warm(&self, slots: impl Iterator<Item = Slot> + Clone) {
+        cache::warm(slots.clone().map(|slot| self.count(slot) as u64));
+        cache::warm(slots.map(|slot| {
+            let list = self.list(slot);
+            let at = |eighths: usize| list.get(list.len() * eighths / 8).map_or(0, |it| it.viewer.index());
+            (at(1) ^ at(3) ^ at(5) ^ at(7)) as u64
+        }));
     }
 
     #[inline]

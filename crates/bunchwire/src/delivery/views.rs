@@ -3,9 +3,10 @@
 use std::time::Duration;
 
 use super::{ViewerId, Viewers};
+use crate::cache;
 use crate::world::hierarchy::leader_of;
 use crate::world::rules::{self, Reason};
-use crate::world::{PlayerRecord, Seat, Slot, World};
+use crate::world::{PlayerId, PlayerRecord, Seat, Slot, World};
 
 /// The subscriptions as a replication driver changes them.
 pub(crate) struct Views<'a> {
@@ -26,6 +27,16 @@ impl<'a> Views<'a> {
     #[inline(always)]
     pub fn judge(&self, player: &PlayerRecord, slot: Slot) -> Reason {
         self.viewers.judge(self.world, player, slot)
+    }
+
+    /// Brings the subscriptions of these pairs, and the ways to them, into the cache.
+    pub fn warm(&self, pairs: impl Iterator<Item = (PlayerId, Slot)> + Clone) {
+        let (viewers, subscribers) = (&*self.viewers, &self.viewers.subscribers);
+        subscribers.warm(pairs.clone().map(|(_, slot)| slot));
+        cache::warm(pairs.filter_map(|(player, slot)| {
+            let (viewer, _) = viewers.seat_of(player)?;
+            Some(viewers[viewer].subscription(subscribers.find(slot, viewer)?).is_in_view())
+        }));
     }
 
     /// Records whether an actor is relevant to a player, and says whether that is news.

@@ -5,11 +5,13 @@
 //! strays and is anchored anew. Only the pairs on the rim between are measured in each flush.
 
 use std::cmp::Ordering;
-use std::ops::RangeInclusive;
+use std::ops::{Range, RangeInclusive};
 
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use super::Scene;
+use crate::cache;
 use crate::schema::ActorId;
 use crate::world::PlayerId;
 use crate::world::rules::distance_squared;
@@ -63,7 +65,6 @@ impl Anchored {
 
 #[derive(Clone, Copy)]
 struct Member {
-    id: ActorId,
     position: Point,
     anchored: Anchored,
     /// Its place in its cell.
@@ -111,6 +112,9 @@ struct Cells {
     cells: FxHashMap<Cell, Vec<Anchored>>,
     /// By actor slot.
     members: Vec<Option<Member>>,
+    /// These hold every radius, and every anchor's height, that it has ever had.
+    radii: Range<f32>,
+    heights: Range<f32>,
 }
 
 impl Cells {
@@ -127,11 +131,32 @@ impl Cells {
         [low.0..=high.0, low.1..=high.1]
     }
 
+    /// A test of whether a cell may hold an actor whose range has its edge within `band` of `point`.
+    fn near_edges(&self, point: Point, band: f32) -> impl Fn(Cell) -> bool {
+        let (size, height) = (self.size, point[3 - self.second_axis]);
+        let rise = (self.heights.end - height).max(height - self.heights.start);
+        // Far from the origin an `f32` is coarse, and an actor may be in the cell beside its own.
+        let band = band + 4.0 * f32::EPSILON * point.iter().map(|axis| axis.abs()).sum::<f32>();
+        let (inner, outer) = ((self.radii.start - band).max(0.0), self.radii.end + band);
+        let span = move |line: i32, from: f32| {
+            let middle = ((line as f32 + 0.5) * size - from).abs();
+            ((middle - size / 2.0).max(0.0).powi(2), (middle + size / 2.0).powi(2))
+        };
+        move |(x, y)| {
+            let ((near_x, far_x), (near_y, far_y)) = (span(x, point[0]), span(y, point[self.second_axis]));
+            let is_last = |line: i32| line == i32::MIN || line == i32::MAX;
+            is_last(x) || is_last(y) || !(near_x + near_y > outer * outer || far_x + far_y + rise * rise < inner * inner)
+        }
+    }
+
     fn insert(&mut self, id: ActorId, anchored: Anchored) {
+        let widen = |range: &mut Range<f32>, to: f32| *range = range.start.min(to)..range.end.max(to);
+        widen(&mut self.radii, anchored.radius);
+        widen(&mut self.heights, anchored.anchor[3 - self.second_axis]);
         let cell = self.cells.entry(self.cell(anchored.anchor)).or_default();
         self.members.resize(self.members.len().max(id.slot_hint() + 1), None);
         self.members[id.slot_hint()] =
-            Some(Member { id, position: anchored.anchor, anchored, at: cell.len() as u32 });
+            Some(Member { position: anchored.anchor, anchored, at: cell.len() as u32 });
         cell.push(anchored);
     }
 
@@ -162,12 +187,13 @@ impl Cells {
 /// The actors whose cull distances lie between two powers of two.
 pub(super) struct Grid {
     slack: f32,
-    greatest_radius: f32,
     cells: Cells,
     views: Vec<GridView>,
     /// The anchored views in order of x, to find those near an actor. Emptied when it is out of date.
     by_x: Vec<(f32, usize)>,
     has_moved: bool,
+    /// The players and actor slots that this flush has found it must judge.
+    crossings: Vec<(PlayerId, u32)>,
 }
 
 impl Grid {
@@ -175,18 +201,20 @@ impl Grid {
     pub fn new(scale: i32, y_is_up: bool) -> Self {
         let most = 2f32.powi(scale).min(f32::MAX);
         let cells = Cells {
-            size: most / 4.0,
+            size: most / 8.0,
             second_axis: 1 + usize::from(y_is_up),
             cells: FxHashMap::default(),
             members: Vec::new(),
+            radii: f32::MAX..0.0,
+            heights: f32::MAX..f32::MIN,
         };
         Self {
             slack: most / 128.0,
-            greatest_radius: 0.0,
             cells,
             views: Vec::new(),
             by_x: Vec::new(),
             has_moved: false,
+            crossings: Vec::new(),
         }
     }
 
@@ -205,7 +233,6 @@ impl Grid {
     pub fn insert(&mut self, id: ActorId, position: Point, radius: f32) {
         let anchored =
             Anchored { anchor: position, radius, slot: id.slot_hint() as u32, is_restless: false };
-        self.greatest_radius = self.greatest_radius.max(radius);
         self.cells.insert(id, anchored);
         for view in
             self.views.iter_mut().filter(|view| view.zone(&anchored, self.slack) == Zone::Rim)
@@ -224,7 +251,7 @@ impl Grid {
     }
 
     #[inline]
-    pub fn on_moved(&mut self, scene: &mut Scene<'_>, id: ActorId) {
+    pub fn on_moved(&mut self, scene: &Scene<'_>, id: ActorId) {
         let (Some(position), Some(Some(member))) =
             (scene.position(id), self.cells.members.get_mut(id.slot_hint()))
         else {
@@ -258,7 +285,7 @@ impl Grid {
             if after == Zone::Rim {
                 view.add_to_rim(new, position);
             }
-            scene.refresh(view.player, id);
+            self.crossings.push((view.player, old.slot));
         }
     }
 
@@ -277,20 +304,20 @@ impl Grid {
     }
 
     pub fn update_views(&mut self, scene: &mut Scene<'_>) {
-        let reach = self.greatest_radius + 3.0 * self.slack;
+        let reach = self.cells.radii.end + 3.0 * self.slack;
         for view in &mut self.views {
             let position = scene.viewpoint(view.player).unwrap_or_default();
             let previous = std::mem::replace(&mut view.position, position);
             let number = view.player.number();
             if view.anchor.is_none_or(|anchor| has_strayed(position, anchor, self.slack, number)) {
                 self.by_x.clear();
-                anchor_view(view, previous, &self.cells, self.slack, reach, scene);
+                anchor_view(view, previous, &self.cells, self.slack, reach, &mut self.crossings);
                 continue;
             }
             let mut measure = |on_rim: &mut OnRim, place: Point| {
                 let is_in_range = on_rim.actor.reaches(place, position);
                 if std::mem::replace(&mut on_rim.was_in_range, is_in_range) != is_in_range {
-                    scene.refresh(view.player, self.cells.member(&on_rim.actor).id);
+                    self.crossings.push((view.player, on_rim.actor.slot));
                 }
             };
             if position != previous {
@@ -303,6 +330,8 @@ impl Grid {
             }
         }
         self.has_moved = false;
+        scene.refresh_slots(&self.crossings);
+        self.crossings.clear();
     }
 }
 
@@ -314,14 +343,14 @@ fn has_strayed(position: Point, anchor: Point, slack: f32, number: u32) -> bool 
     distance_squared(position, anchor) > (slack * share) * (slack * share)
 }
 
-/// Anchors a view where it is, having been at `previous`, and judges the actors that this may affect.
+/// Anchors a view where it is, having been at `previous`, and lists the actors that this may affect.
 fn anchor_view(
     view: &mut GridView,
     previous: Point,
     cells: &Cells,
     slack: f32,
     reach: f32,
-    scene: &mut Scene<'_>,
+    crossings: &mut Vec<(PlayerId, u32)>,
 ) {
     let old_anchor = view.anchor.replace(view.position);
     view.rims.iter_mut().for_each(Vec::clear);
@@ -333,10 +362,11 @@ fn anchor_view(
     let [xs, ys] = cells.around(view.position, reach);
     let left_behind = old_anchor.into_iter().flat_map(|anchor| all_in(cells.around(anchor, reach)));
     let left_behind = left_behind.filter(|(x, y)| !(xs.contains(x) && ys.contains(y)));
-    for cell in all_in([xs.clone(), ys.clone()])
-        .chain(left_behind)
-        .filter_map(|cell| cells.cells.get(&cell))
-    {
+    let is_near_edge = cells.near_edges(view.position, band);
+    let near = all_in([xs.clone(), ys.clone()]).chain(left_behind).filter(|&cell| is_near_edge(cell));
+    let near = SmallVec::<[_; 128]>::from_iter(near.filter_map(|cell| cells.cells.get(&cell)));
+    cache::warm(near.iter().filter_map(|cell| Some(cell.first()?.slot)));
+    for cell in near {
         for actor in cell {
             if !actor.has_edge_near(view.position, band) {
                 continue;
@@ -356,7 +386,7 @@ fn anchor_view(
                 );
             }
             if may_have_changed {
-                scene.refresh(view.player, cells.member(actor).id);
+                crossings.push((view.player, actor.slot));
             }
         }
     }

@@ -1,6 +1,7 @@
 //! What a replication driver sees of the world, and how it changes views.
 
 use super::Reason;
+use crate::cache;
 use crate::delivery::Views;
 use crate::schema::{ActorId, Relevancy};
 use crate::world::hierarchy::leader_of;
@@ -79,6 +80,17 @@ impl<'a> Scene<'a> {
     pub fn refresh(&mut self, player: PlayerId, actor: ActorId) {
         if let (Some(slot), Some(player)) = (self.slot(actor), self.player(player)) {
             self.set_slot(player, slot, self.views.judge(player, slot).is_relevant());
+        }
+    }
+
+    /// Does that for pairs of a player and an actor's slot, with their cache misses overlapping.
+    pub(super) fn refresh_slots(&mut self, pairs: &[(PlayerId, u32)]) {
+        let records = self.store.records();
+        for batch in pairs.chunks(cache::BATCH) {
+            let pairs = || batch.iter().map(|&(player, slot)| (player, &records[slot as usize]));
+            cache::warm(pairs().map(|(_, it)| it.id.guid() ^ it.class() as u64 ^ u64::from(it.extras.is_some())));
+            self.views.warm(pairs().map(|(player, it)| (player, Slot::of(it.id))));
+            pairs().for_each(|(player, it)| self.refresh(player, it.id));
         }
     }
 

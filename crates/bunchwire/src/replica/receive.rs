@@ -7,6 +7,7 @@ use super::copy::Presence;
 use super::{ClientEvent, DespawnReason, Replica};
 use crate::channel::{ChannelIndex, DropReason, Fault, Message};
 use crate::codec::{ActorMessage, Identity, StateBunch, is_named};
+use crate::mask::ones;
 use crate::schema::ActorId;
 use crate::trace::{ChannelStep, ChannelTrace};
 use crate::wire::{self, BitReader, BunchHeader, CloseReason, Export};
@@ -148,13 +149,14 @@ impl Replica {
     pub(crate) fn on_state(&mut self, message: Message<'_>) -> Result<(), Fault> {
         let mut state = StateBunch::read(message.payload)?;
         self.newest_tick = state.tick;
-        while let Some(number) = state.channels.next_channel()? {
-            let found =
-                ChannelIndex::new(number).and_then(|it| Some((it, self.bindings.copy_on(it)?)));
-            let (index, key) =
-                found.ok_or(Fault::Protocol("a state bunch names a channel without an actor"))?;
-            self.read_entry(key, state.tick, &mut state.bits)?;
-            self.report_if_forced(index, key, &message.header);
+        while let Some((first, mask)) = state.blocks.next_block()? {
+            for bit in ones(mask) {
+                let found = ChannelIndex::new(first + bit as u32).and_then(|it| Some((it, self.bindings.copy_on(it)?)));
+                let (index, key) =
+                    found.ok_or(Fault::Protocol("a state bunch names a channel without an actor"))?;
+                self.read_entry(key, state.tick, &mut state.bits)?;
+                self.report_if_forced(index, key, &message.header);
+            }
         }
         Ok(state.bits.finish()?)
     }

@@ -223,6 +223,15 @@ impl BunchHeader {
     }
 }
 
+impl BitWriter {
+    /// Fills in the length, which was written as 0, of the payload that began at `start`.
+    #[inline]
+    pub(crate) fn end_payload(&mut self, start: usize) {
+        let bits = BunchHeader::LENGTH_BITS;
+        self.fill_in(start - bits as usize, (self.len() - start) as u64, bits);
+    }
+}
+
 /// Flags as one field, the first in the lowest bit.
 #[inline]
 fn pack<const N: usize>(flags: [bool; N]) -> u64 {

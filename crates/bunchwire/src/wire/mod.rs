@@ -7,6 +7,7 @@ mod datagram;
 mod exports;
 mod handshake;
 mod packet;
+mod train;
 
 use std::fmt;
 use std::str::FromStr;
@@ -19,6 +20,7 @@ pub use datagram::{Datagram, Framing, Prefix};
 pub use exports::{Export, ExportPath};
 pub use handshake::{Cookie, Handshake, HandshakeStep, Voucher};
 pub use packet::{AckHistory, FrameTime, Packet, PacketHeader, Timing};
+pub(crate) use train::{Coupling, Train};
 
 /// Bits that break the format, with what is wrong about them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]

@@ -1,6 +1,6 @@
 //! A packet: `history words - 1 u4 · ack u14 · seq u14 · history · timing · bunches · stop bit`.
 
-use super::{BitReader, BitWriter, Bunch, Malformed, Result, Side, WireLayout};
+use super::{BitReader, BitWriter, Bunch, BunchHeader, Malformed, Result, Side, Train, WireLayout};
 
 /// Which of the peer's last 256 packets arrived. Bit `k` is about packet `ack - k`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -152,13 +152,26 @@ impl<'a> Packet<'a> {
         self.body.len()
     }
 
-    /// Decodes the bunches in turn. An error ends the iteration.
+    /// Decodes the bunches in turn, with a train's cars in its place. An error ends the iteration.
     pub fn bunches(&self, layout: WireLayout) -> impl Iterator<Item = Result<Bunch<'a>>> + use<'a> {
-        let mut rest = self.body;
+        let (mut rest, mut train) = (self.body, Train::default());
         std::iter::from_fn(move || {
-            (!rest.is_empty()).then(|| {
-                Bunch::read(layout, &mut rest).inspect_err(|_| rest = BitReader::default())
-            })
+            let next = next_bunch(layout, &mut rest, &mut train);
+            next.inspect_err(|_| (rest, train) = Default::default()).transpose()
         })
     }
+}
+
+#[inline]
+fn next_bunch<'a>(layout: WireLayout, rest: &mut BitReader<'a>, train: &mut Train<'a>) -> Result<Option<Bunch<'a>>> {
+    while train.is_empty() {
+        if rest.is_empty() {
+            return Ok(None);
+        }
+        match Bunch::read(layout, rest)? {
+            Bunch { header: BunchHeader::TRAIN, payload, .. } => *train = Train::read(payload)?,
+            bunch => return Ok(Some(bunch)),
+        }
+    }
+    train.read_car().map(Some)
 }

@@ -24,7 +24,7 @@ impl World {
             if !record.is_present() {
                 continue;
             }
-            let above = extras.parent.or(extras.owner).and_then(|it| self.owning_player(it));
+            let above = extras.parent.or(record.owner).and_then(|it| self.owning_player(it));
             assert_eq!(
                 record.player,
                 extras.controller_of.or(above),

@@ -140,6 +140,7 @@ impl World {
     /// Ends a flush, and frees the records of those of the `unwatched` actors that are destroyed.
     pub(crate) fn end_tick(&mut self, unwatched: &[Slot]) {
         self.journal.retired.iter().for_each(|&slot| self.store[slot].is_retiring = false);
+        self.journal.forced.iter().for_each(|&slot| self.store[slot].is_dormancy_flushed = false);
         unwatched.iter().for_each(|&slot| self.store.free_if_ended(slot));
         self.committer.advance();
     }

@@ -38,7 +38,17 @@ pub(crate) enum ActorState {
     Vacant,
 }
 
+/// An actor's [`Dormancy`], less any list of players, and whether it ever had another than `Awake`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Sleep {
+    Never,
+    Awake,
+    ForAll,
+    ForSome,
+}
+
 /// Plain data. Only the world can reach one mutably.
+#[repr(align(64))]
 pub(crate) struct Record {
     pub id: ActorId,
     pub state: ActorState,
@@ -50,12 +60,16 @@ pub(crate) struct Record {
     pub(super) is_retiring: bool,
     /// Its position is beyond its property's range, so its words do not show when it moves.
     pub(super) is_off_range: bool,
+    /// The next journal, or that of the flush that is running, has a flush of its dormancy.
+    pub is_dormancy_flushed: bool,
+    pub(super) sleep: Sleep,
     class: u16,
     /// Its place in its class's table.
     cell: u32,
     /// Where it was at the last commit, relative to the actor that it is attached to.
     pub position: [f32; 3],
     pub(super) priority: f32,
+    pub owner: Option<ActorId>,
     /// The player at the top of its chain of owners.
     pub player: Option<PlayerId>,
     pub relevancy: Relevancy,
@@ -67,7 +81,6 @@ pub(crate) struct Record {
 
 /// What most actors never need.
 pub(crate) struct Extras {
-    pub owner: Option<ActorId>,
     /// The actor that this is a sub-object of.
     pub parent: Option<ActorId>,
     pub attached_to: Option<ActorId>,
@@ -88,10 +101,8 @@ pub(crate) struct Extras {
     pub(super) priorities: BTreeMap<PlayerId, f32>,
     /// The custom conditions that are off.
     pub(super) switched_off: u64,
-    pub(super) dormancy: Dormancy,
-    pub(super) has_slept: bool,
-    /// The tick in which its last dormancy flush takes effect.
-    pub flushed_at: u64,
+    /// Sorted. They count while it sleeps for some.
+    pub(super) sleeps_for: Vec<PlayerId>,
     /// The properties that are too large to send, of which the game has been warned.
     pub(super) over_limit: u64,
     /// The position that was set as words, if it lost something in them.
@@ -101,7 +112,6 @@ pub(crate) struct Extras {
 
 impl Extras {
     const NONE: Self = Self {
-        owner: None,
         parent: None,
         attached_to: None,
         dependents: Dependents::NONE,
@@ -114,9 +124,7 @@ impl Extras {
         revealed: BTreeMap::new(),
         priorities: BTreeMap::new(),
         switched_off: 0,
-        dormancy: Dormancy::Awake,
-        has_slept: false,
-        flushed_at: 0,
+        sleeps_for: Vec::new(),
         over_limit: 0,
         unclamped_position: None,
         update_interval: Duration::ZERO,
@@ -134,10 +142,13 @@ impl Record {
             is_forced: false,
             is_retiring: false,
             is_off_range: false,
+            is_dormancy_flushed: false,
+            sleep: Sleep::Never,
             class: class as u16,
             cell: cell as u32,
             position: [0.0; 3],
             priority: description.priority,
+            owner: None,
             player: None,
             relevancy: description.relevancy,
             history: None,
@@ -168,6 +179,19 @@ impl Record {
 
     pub(super) fn extras_mut(&mut self) -> &mut Extras {
         self.extras.get_or_insert_with(|| Box::new(Extras::NONE))
+    }
+
+    pub(super) fn set_dormancy(&mut self, dormancy: Dormancy) {
+        self.sleep = match dormancy {
+            Dormancy::Awake if self.sleep == Sleep::Never => Sleep::Never,
+            Dormancy::Awake => Sleep::Awake,
+            Dormancy::All => Sleep::ForAll,
+            Dormancy::For(mut players) => {
+                players.sort_unstable();
+                self.extras_mut().sleeps_for = players;
+                Sleep::ForSome
+            }
+        };
     }
 
     /// A `frequency` is above zero.
@@ -216,25 +240,25 @@ impl Record {
         self.is_level_actor() && self.state != ActorState::Ended(CloseReason::LevelUnloaded)
     }
 
-    /// Whether it was spawned, and nothing has been set on it, as is so of most actors. It is then
-    /// nobody's, and neither hidden, dormant nor a sub-object.
+    /// Whether it was spawned, and has no extras, as is so of most actors. It is then neither a
+    /// sub-object nor a follower, and is not hidden.
     #[inline]
     pub fn is_ordinary(&self) -> bool {
-        self.extras.is_none() && !self.is_level_actor()
+        self.extras.is_none() && !self.is_level_actor() && self.leader().is_none()
     }
 
     /// Whether a client may have a copy of it without a live channel.
     #[inline]
     pub fn may_have_slept(&self) -> bool {
-        self.is_level_actor() || self.extras().has_slept || self.extras().parent.is_some()
+        self.is_level_actor() || self.sleep != Sleep::Never || self.extras().parent.is_some()
     }
 
     /// The actor whose relevancy this one shares.
     #[inline]
     pub fn leader(&self) -> Option<ActorId> {
-        let extras = self.extras.as_deref()?;
+        let extras = self.extras();
         extras.parent.or(match self.relevancy {
-            Relevancy::WithOwner => extras.owner,
+            Relevancy::WithOwner => self.owner,
             Relevancy::With(leader) => Some(leader),
             Relevancy::Within(_) => extras.attached_to,
             _ => None,
@@ -246,7 +270,7 @@ impl Record {
         let extras = self.extras();
         let named = if let Relevancy::With(leader) = self.relevancy { Some(leader) } else { None };
         let ties = [
-            (Tie::Owner, extras.owner),
+            (Tie::Owner, self.owner),
             (Tie::Parent, extras.parent),
             (Tie::Carrier, extras.attached_to),
             (Tie::Named, named),

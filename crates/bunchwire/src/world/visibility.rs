@@ -1,7 +1,8 @@
 //! Who may see what of an actor that is relevant: hiding, dormancy and property conditions.
 
 use super::hierarchy::{leader_of, root_of};
-use super::{Dormancy, PlayerId, Record, Slot, Store};
+use super::record::Sleep;
+use super::{PlayerId, Record, Slot, Store};
 use crate::limits;
 use crate::schema::Condition;
 
@@ -55,8 +56,8 @@ impl Party {
     #[inline]
     pub fn is_hidden(&self, store: &Store, mut slot: Slot) -> bool {
         for _ in 0..=limits::NESTING {
-            let Some(extras) = &store[slot].extras else { return false };
-            if self.players().any(|player| extras.hidden_from.contains(&player)) {
+            let extras = store[slot].extras();
+            if !extras.hidden_from.is_empty() && self.players().any(|it| extras.hidden_from.contains(&it)) {
                 return true;
             }
             // A player keeps its own pawn when the vehicle that it rides is hidden.
@@ -69,10 +70,11 @@ impl Party {
 
     #[inline]
     pub fn is_dormant(&self, store: &Store, slot: Slot) -> bool {
-        let sleeps = match &store[root_of(store, slot)].extras().dormancy {
-            Dormancy::Awake => false,
-            Dormancy::All => true,
-            Dormancy::For(players) => self.players().all(|it| players.binary_search(&it).is_ok()),
+        let root = &store[root_of(store, slot)];
+        let sleeps = match root.sleep {
+            Sleep::Never | Sleep::Awake => false,
+            Sleep::ForAll => true,
+            Sleep::ForSome => self.players().all(|it| root.extras().sleeps_for.binary_search(&it).is_ok()),
         };
         sleeps && !self.owns(&store[slot])
     }

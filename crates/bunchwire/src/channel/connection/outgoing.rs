@@ -58,9 +58,8 @@ impl Connection {
             let number = self.acks.next();
             if has_bunches {
                 source.lead(&mut port.packet);
-                let start = port.packet.len();
-                self.channels.queue.write(number, &mut port.packet, start + bits, PACKET_BITS);
-                bits = bits.saturating_sub(port.packet.len() - start);
+                let taken = self.channels.queue.write(number, &mut port.packet, bits, PACKET_BITS);
+                bits = bits.saturating_sub(taken);
             }
             source.fill(number, &mut port.packet, PACKET_BITS);
             let bytes = self.send_packet(now, port, true);

@@ -79,10 +79,10 @@ impl Connection {
         self.begin_packet(now, port);
         let packet = &mut port.packet;
         BunchHeader::default().write(self.path.framing.layout, &ChannelName::CONTROL, 0, packet);
-        let (start, length_bits) = (packet.len(), BunchHeader::LENGTH_BITS);
+        let start = packet.len();
         let zeros = (bytes * 8).saturating_sub(start + super::STOP_BITS);
         packet.append(BitReader::new(&[0; limits::PACKET_BYTES]).slice(0, zeros));
-        packet.fill_in(start - length_bits as usize, zeros as u64, length_bits);
+        packet.end_payload(start);
         let bytes = self.send_packet(now, port, false);
         self.budget.spend(bytes);
         self.last_ping = now;

@@ -1,6 +1,6 @@
 //! The last steps of an actor's moving properties, and how far off they say that a client's guess can be.
 
-use std::array::from_fn;
+use wide::i16x8;
 
 use super::Stride;
 use super::form::{Form, Guess, WIDEST};
@@ -79,40 +79,45 @@ pub(crate) struct Past<'a> {
     pub changed_at: u64,
 }
 
-/// The least and the most of each lane.
+/// Four lanes and then their negations, so that one maximum gives both ends of each lane's range.
 #[derive(Clone, Copy)]
-struct Span {
-    low: Stride,
-    high: Stride,
-}
+struct Extremes(i16x8);
 
-impl Span {
+impl Extremes {
+    const ZERO: Self = Self(i16x8::ZERO);
+
     #[inline(always)]
-    fn of(stride: Stride) -> Self {
-        Self { low: stride, high: stride }
+    fn of([a, b, c, d]: Stride) -> Self {
+        Self(i16x8::from_array([a, b, c, d, a, b, c, d]) * i16x8::from_array([1, 1, 1, 1, -1, -1, -1, -1]))
     }
 
     #[inline(always)]
-    fn and(self, stride: Stride) -> Self {
-        Self {
-            low: from_fn(|lane| self.low[lane].min(stride[lane])),
-            high: from_fn(|lane| self.high[lane].max(stride[lane])),
-        }
+    fn and(self, other: Self) -> Self {
+        Self(self.0.max(other.0))
     }
 
-    /// The bits of a signed number that hold all of it, if it includes zero.
+    /// Its two halves, with a lane in each quarter of a word.
     #[inline(always)]
-    fn width(&self) -> u32 {
-        let sizes: Stride = from_fn(|lane| self.high[lane].max(!self.low[lane]));
-        let all = bytemuck::cast::<_, u64>(sizes);
+    fn halves(self) -> [u64; 2] {
+        bytemuck::cast(self.0)
+    }
+
+    /// A number with as many bits as any lane has besides its sign, if each range includes zero.
+    #[inline(always)]
+    fn size(self) -> u32 {
+        // Two's complement reaches one further below zero.
+        let below = i16x8::from_array([0, 0, 0, 0, 1, 1, 1, 1]);
+        let [ups, downs] = Self((self.0 - below).max(i16x8::ZERO)).halves();
+        let all = ups | downs;
         let all = all | all >> 32;
-        (u32::from((all | all >> 16) as u16) * 2 + 1).ilog2() + 1
+        (all | all >> 16) as u16 as u32
     }
 
     /// A bit for each lane that is not just zero.
     #[inline(always)]
-    fn lanes<const N: usize>(&self) -> u32 {
-        (0..N).map(|lane| u32::from(self.low[lane] != self.high[lane]) << lane).sum()
+    fn lanes(self) -> u32 {
+        let nonzero = !self.0.simd_eq(i16x8::ZERO).to_bitmask();
+        (nonzero | nonzero >> 4) & 0b1111
     }
 }
 
@@ -121,42 +126,32 @@ impl Past<'_> {
     /// `None` if the steps are forgotten, or so long that low bits save nothing.
     #[inline(always)]
     pub(super) fn form<const N: usize>(&self, baseline: Baseline, bits: u32) -> Option<Form> {
-        let steps = &self.history?.0;
-        let mut newest_first = (self.count.saturating_sub(MOTION_HISTORY as u64)..self.count)
-            .rev()
-            .map(|number| steps[place(steps, self.ring, number)]);
+        let (steps, known) = (&*self.history?.0, self.count.min(MOTION_HISTORY as u64));
+        let step = |back: u64| steps[place(steps, self.ring, self.count - 1 - back)];
         // A client that holds the value from before a step is short of the sum from there on.
-        let (mut sum, mut errors) = (Stride::default(), Span::of([0; 4]));
-        let mut strides = Span { low: [i16::MAX; 4], high: [i16::MIN; 4] };
-        let (mut since, mut taken) = (self.changed_at, 0);
+        let (mut sum, mut errors) = (i16x8::ZERO, Extremes::ZERO);
+        let (mut since, mut taken, mut strides) = (self.changed_at, 0, Extremes(i16x8::MIN));
         while since > baseline.tick {
-            let MotionStep { stride, ticks } = newest_first.next().filter(|it| it.ticks < u16::MAX)?;
-            sum = from_fn(|lane| sum[lane].wrapping_add(stride[lane]));
-            (errors, strides) = (errors.and(sum), strides.and(stride));
-            (since, taken) = (since - u64::from(ticks), taken + 1);
+            let step = (taken < known).then(|| step(taken)).filter(|it| it.ticks < u16::MAX)?;
+            let stride = Extremes::of(step.stride);
+            sum += stride.0;
+            (errors, strides) = (errors.and(Extremes(sum)), strides.and(stride));
+            (since, taken) = (since - u64::from(step.ticks), taken + 1);
         }
-        let (mut guess, mut width) = (Guess::Held, errors.width());
-        if (taken, since) == (baseline.steady_age, baseline.tick)
-            && let Some(earliest) = newest_first.next()
-            && let Some(ahead) = errors_ahead(sum, strides.and(earliest.stride), taken as i16, bits)
-            && ahead.width() < width
-        {
-            (guess, width, errors) = (Guess::Ahead, ahead.width(), ahead);
+        let (mut guess, mut size) = (Guess::Held, errors.size());
+        if (taken, since) == (baseline.steady_age, baseline.tick) && taken < known {
+            // A client's stride is a mean of neighbouring steps, so it is among the `strides`. It is
+            // furthest off when it has missed every step since.
+            let strides = strides.and(Extremes::of(step(taken).stride));
+            let [short, beyond] = Extremes(strides.0 * taken as i16 - sum).halves();
+            let ahead = Extremes(bytemuck::cast([beyond, short]));
+            // No step was cut short, no client has taken a long way round for a short one, and nothing wraps.
+            let is_sound = (strides.and(Extremes::ZERO).size() + 1) * (taken as u32) < 1 << (bits.min(15) - 1);
+            if is_sound && ahead.size() < size {
+                (guess, size, errors) = (Guess::Ahead, ahead.size(), ahead);
+            }
         }
-        (width <= WIDEST && width < bits).then(|| Form::new::<N>(width, guess, errors.lanes::<N>()))
+        let width = (2 * size + 1).ilog2() + 1;
+        (width <= WIDEST && width < bits).then(|| Form::new::<N>(width, guess, errors.lanes()))
     }
-}
-
-/// How far off a client can be that carries a value on, after `ticks` steps that add up to `sum`.
-///
-/// Its stride is a mean of neighbouring steps, so it lies among the `strides`. The furthest that it can be
-/// off is when it has missed every step.
-#[inline(always)]
-fn errors_ahead(sum: Stride, strides: Span, ticks: i16, bits: u32) -> Option<Span> {
-    let spread = Span { low: [0; 4], high: from_fn(|lane| strides.high[lane].saturating_sub(strides.low[lane])) };
-    // No step was cut short, no client has taken a long way round for a short one, and no error wraps.
-    let (longest, ticks_width) = (strides.and([0; 4]).width(), (ticks as u32 * 2 - 1).ilog2());
-    let is_sound = longest < 16 && longest + ticks_width < bits && spread.width() + ticks_width <= 16;
-    let error = |stride: Stride| from_fn(|lane| sum[lane].wrapping_sub(stride[lane].wrapping_mul(ticks)));
-    is_sound.then(|| Span { low: error(strides.high), high: error(strides.low) })
 }

@@ -15,6 +15,9 @@ use crate::wire::{BitReader, Malformed, Packer, Result, Window, width_of};
 /// Each lane's change in one tick. Lanes that a value lacks stand still.
 type Stride = [i16; 4];
 
+/// A lane of a stride stops here. It is beyond all low bits, and added to what is within them it cannot wrap.
+const FURTHEST: i64 = 20_000;
+
 /// One moving property of a class.
 #[derive(Clone, Copy)]
 pub(crate) struct Motion {
@@ -64,15 +67,14 @@ impl Motion {
         (to.wrapping_sub(from) << spare) as i64 >> spare
     }
 
-    /// Moves `place` to `value`, and returns the stride unless they were the same. A lane that has gone
-    /// too far stops at the end of its type.
+    /// Moves `place` to `value`, and returns the stride unless they were the same.
     #[inline(always)]
     pub fn step(&self, place: &mut [u64], value: &[u64]) -> Option<Stride> {
         let mut stride = Stride::default();
         with_lanes!(self, N => {
             for ((old, &new), lane) in place[..N].iter_mut().zip(&value[..N]).zip(&mut stride) {
                 let difference = self.difference(std::mem::replace(old, new), new);
-                *lane = difference.clamp(i16::MIN.into(), i16::MAX.into()) as i16;
+                *lane = difference.clamp(-FURTHEST, FURTHEST) as i16;
             }
         });
         (stride != [0; 4]).then_some(stride)

@@ -8,6 +8,7 @@ use super::selection::Selection;
 use super::sent::SentStates;
 use super::{Bindings, Output};
 use crate::channel::{ChannelIndex, ChannelSet, Run};
+use crate::codec::BlockWriter;
 use crate::delivery::Frame;
 use crate::delivery::changes::Changes;
 use crate::delivery::encoder::Encoder;
@@ -188,7 +189,7 @@ impl Updates {
     /// A state bunch without entries gives the tick to the bunches after it.
     pub fn write_tick(&self, tick: u64, packet: &mut BitWriter) {
         let start = self.begin_bunch(tick, packet);
-        end_part(start, packet);
+        packet.end_payload(start);
     }
 
     /// Writes as many of the chosen updates into packet `number` as fit within `end` bits.
@@ -207,32 +208,29 @@ impl Updates {
         let Self { pending, sent, .. } = self;
         let first_run = sent.end();
         packet.write(0, BunchHeader::LENGTH_BITS);
-        let (entries_start, mut runs) = (packet.len(), std::mem::take(&mut encoder.runs));
-        runs.go_back(Default::default());
+        let entries_start = packet.len();
+        encoder.blocks.clear();
         packet.burst(end, |out| {
             while let Some(run) = pending.first_run() {
-                let (first, before) = (run.index_at(0).into(), runs.place());
-                runs.push(first, run.mask);
-                let room = (&mut *out, end.saturating_sub(runs.bits().len()));
-                let left = encoder.write_run(frame, bindings, run, room);
+                let end = end.saturating_sub(encoder.blocks.bits().len() + BlockWriter::MOST_BITS);
+                let left = encoder.write_run(frame, bindings, run, (out, end));
                 let written = Run { mask: run.mask ^ left.mask, ..run };
                 pending.remove_run(written);
                 if written.mask != 0 {
+                    encoder.blocks.push(run.word as u32, written.mask);
                     sent.push_run(written);
                 }
                 if left.mask != 0 {
-                    runs.go_back(before);
-                    return runs.push(first, written.mask);
+                    break;
                 }
             }
         });
-        end_part(entries_start, packet);
-        packet.append(runs.bits());
-        encoder.runs = runs;
+        packet.end_payload(entries_start);
+        packet.append(encoder.blocks.bits());
         if sent.end() == first_run {
             return packet.truncate(before_header);
         }
-        end_part(start, packet);
+        packet.end_payload(start);
         sent.push_bunch(number, frame.tick, first_run);
         self.batch.written += packet.len() - start;
     }
@@ -257,10 +255,4 @@ impl Updates {
         packet.write_packed(tick);
         start
     }
-}
-
-/// Fills in the length before the payload or entries that began at `start`.
-fn end_part(start: usize, packet: &mut BitWriter) {
-    let bits = BunchHeader::LENGTH_BITS;
-    packet.fill_in(start - bits as usize, (packet.len() - start) as u64, bits);
 }

@@ -13,22 +13,25 @@ use super::changes::{Demand, Lag};
 use super::channels::{Bindings, Candidate};
 use crate::channel::ChannelIndex;
 use crate::codec::motion::Baseline;
-use crate::codec::{Identity, Relations, RunWriter, class_guid, write};
+use crate::codec::{Identity, Relations, BlockWriter, class_guid, write};
 use crate::wire::{BitReader, BitWriter};
 use crate::world::{Slot, Store, Visibility};
+
+/// An actor, and the age of a baseline with whether it is steady in the lowest bit.
+type EntryKey = (Slot, u64);
 
 /// The buffers for encoding, which the viewers of one thread share.
 #[derive(Default)]
 pub(super) struct Encoder {
-    /// Those of this tick that are not common, by all that their bits depend on. `None` is the usual view.
-    entries: FxHashMap<(Slot, Baseline, Option<Visibility>), EncodedEntry>,
+    /// Those of this tick that are for the usual view, and not common.
+    entries: FxHashMap<EntryKey, EncodedEntry>,
     pool: EntryPool,
-    /// Likewise, as places in `spawn_bits`.
+    /// Those of this tick, as places in `spawn_bits`.
     spawns: FxHashMap<(Slot, Visibility), Range<usize>>,
     spawn_bits: BitWriter,
     /// The message that is being built for an actor's channel.
     pub message: BitWriter,
-    pub runs: RunWriter,
+    pub blocks: BlockWriter,
     pub indices: Vec<ChannelIndex>,
     pub candidates: Vec<Candidate>,
     pub demand: Demand,
@@ -63,7 +66,7 @@ impl Encoder {
     pub fn entry(&mut self, frame: &Frame<'_>, bindings: &Bindings, index: ChannelIndex) -> Entry {
         let (slot, mut baseline) = (bindings.slot(index), bindings.baseline(index, frame.tick));
         if baseline == Baseline::NONE || !bindings.is_usual(index) {
-            return self.find(frame, slot, baseline, Some(bindings.visibility(index)));
+            return self.encode_own(frame, slot, baseline, bindings.visibility(index));
         }
         if let Some(change) = frame.changes.of(slot) {
             if let Some(table) = Lag::of(baseline, frame.tick).and_then(|it| frame.common.table(it)) {
@@ -74,12 +77,12 @@ impl Encoder {
                 baseline = Baseline::new(frame.tick - 1, false, frame.tick);
             }
         }
-        self.find(frame, slot, baseline, None)
+        self.find(frame, slot, baseline)
     }
 
     /// The entry for a client that has nothing.
     pub fn whole_entry(&mut self, frame: &Frame<'_>, slot: Slot, visibility: Visibility) -> Entry {
-        self.find(frame, slot, Baseline::NONE, Some(visibility))
+        self.encode_own(frame, slot, Baseline::NONE, visibility)
     }
 
     /// An actor's spawn, up to its contents, and the buffer in which to add those.
@@ -110,16 +113,20 @@ impl Encoder {
     }
 
     #[inline(never)]
-    fn find(&mut self, frame: &Frame<'_>, slot: Slot, baseline: Baseline, visibility: Option<Visibility>) -> Entry {
-        let encode = || {
-            let (store, committed) = (frame.store, frame.store.committed(slot));
-            let visible = visibility.map_or(committed.layout.usual, |it| it.properties);
-            self.pool.encode(store[slot].class(), |out| match (baseline, visibility) {
-                (Baseline::NONE, Some(visibility)) => write_whole(store, slot, visibility, out),
-                _ => committed.write_changes(visible, baseline, out),
-            })
+    fn find(&mut self, frame: &Frame<'_>, slot: Slot, baseline: Baseline) -> Entry {
+        let key = (slot, (frame.tick - baseline.tick) << 1 | u64::from(baseline.steady_age > 0));
+        let encode = || self.pool.encode_changes(frame.store, slot, frame.store.layout(slot).usual, baseline);
+        Entry { encoded: *self.entries.entry(key).or_insert_with(encode), is_common: false }
+    }
+
+    /// An entry that few others could use: it is whole, or for the owner or another with a view of its own.
+    #[inline(never)]
+    fn encode_own(&mut self, frame: &Frame<'_>, slot: Slot, baseline: Baseline, visibility: Visibility) -> Entry {
+        let store = frame.store;
+        let encoded = match baseline {
+            Baseline::NONE => self.pool.encode(store[slot].class(), |out| write_whole(store, slot, visibility, out)),
+            _ => self.pool.encode_changes(store, slot, visibility.properties, baseline),
         };
-        let encoded = *self.entries.entry((slot, baseline, visibility)).or_insert_with(encode);
         Entry { encoded, is_common: false }
     }
 }

@@ -1,6 +1,8 @@
 //! Entries that are kept encoded, to be copied into many packets.
 
+use crate::codec::motion::Baseline;
 use crate::wire::{BitWriter, Burst, low_mask};
+use crate::world::{Slot, Store};
 
 #[derive(Clone, Copy)]
 pub(in crate::delivery) struct EncodedEntry {
@@ -27,6 +29,12 @@ pub(in crate::delivery) struct EntryPool {
 impl EntryPool {
     pub fn clear(&mut self) {
         self.pieces.clear();
+    }
+
+    /// The `visible` properties of an actor that have changed since `baseline`.
+    #[inline(never)]
+    pub fn encode_changes(&mut self, store: &Store, slot: Slot, visible: u64, baseline: Baseline) -> EncodedEntry {
+        self.encode(store[slot].class(), |out| store.committed(slot).write_changes(visible, baseline, out))
     }
 
     #[inline(always)]

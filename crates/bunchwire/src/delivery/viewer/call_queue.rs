@@ -9,6 +9,8 @@ use crate::world::Slot;
 
 #[derive(Default)]
 pub(super) struct CallQueue {
+    /// This tick's, with the actor whose channel carries them. Most never have to wait.
+    fresh: Vec<(Slot, OutgoingCall)>,
     /// By the actor whose channel carries them, each with the time of its flush.
     calls: BTreeMap<Slot, VecDeque<(OutgoingCall, Duration)>>,
     cost: usize,
@@ -18,7 +20,7 @@ pub(super) struct CallQueue {
 impl CallQueue {
     #[inline]
     pub fn is_empty(&self) -> bool {
-        self.calls.is_empty()
+        self.calls.is_empty() && self.fresh.is_empty()
     }
 
     /// How many channels are waited for.
@@ -46,7 +48,23 @@ impl CallQueue {
         self.all().filter(|call| call.reliable).map(|call| call.message.len().div_ceil(8)).sum()
     }
 
-    pub fn push(&mut self, root: Slot, call: OutgoingCall, now: Duration) {
+    /// Adds a call, which counts from [`Self::take_fresh`] on.
+    #[inline]
+    pub fn push(&mut self, root: Slot, call: OutgoingCall) {
+        self.fresh.push((root, call));
+    }
+
+    /// The calls that were added since the last time. The caller has each sent or made to wait.
+    pub fn take_fresh(&mut self) -> Vec<(Slot, OutgoingCall)> {
+        std::mem::take(&mut self.fresh)
+    }
+
+    /// Takes that list back, emptied, for its memory.
+    pub fn reuse(&mut self, fresh: Vec<(Slot, OutgoingCall)>) {
+        self.fresh = fresh;
+    }
+
+    pub fn push_waiting(&mut self, root: Slot, call: OutgoingCall, now: Duration) {
         self.cost += cost_of(&call);
         self.unreliable += usize::from(!call.reliable);
         self.calls.entry(root).or_default().push_back((call, now));

@@ -136,7 +136,8 @@ impl Viewer {
 
     #[inline]
     fn has_queued_work(&self) -> bool {
-        self.subscriptions.reviews() | self.to_open.len() | self.calls.channels() != 0
+        self.subscriptions.reviews() | self.to_open.len() != 0
+            || !self.calls.is_empty()
             || !self.to_close.is_empty()
     }
 
@@ -212,8 +213,9 @@ impl Viewer {
     pub(super) fn subscribe_and_queue(&mut self, record: &Record, seat: Seat) -> SubscriptionKey {
         let mut subscription = Subscription::new(Slot::of(record.id));
         (subscription.state, subscription.seen_by) = (SubscriptionState::Queued, seat.bit());
-        self.to_open.push(record, self.party.owns(record));
-        self.subscriptions.insert(subscription)
+        let key = self.subscriptions.insert(subscription);
+        self.to_open.push(record, key, self.party.owns(record));
+        key
     }
 
     pub(super) fn on_entered_view(&mut self, key: SubscriptionKey, seat: Seat) {
@@ -291,8 +293,8 @@ impl Viewer {
     }
 
     /// `root` is the actor whose channel carries the call.
-    pub(super) fn queue_call(&mut self, root: Slot, call: OutgoingCall, now: Duration) {
-        self.calls.push(root, call, now);
+    pub(super) fn queue_call(&mut self, root: Slot, call: OutgoingCall) {
+        self.calls.push(root, call);
     }
 }
 

@@ -4,8 +4,12 @@ use std::collections::VecDeque;
 
 use rustc_hash::FxHashSet;
 
+use super::SubscriptionKey;
 use crate::channel::Channels;
 use crate::world::{Record, Slot};
+
+/// An actor, and the key that its subscription had.
+pub(super) type Entry = (Slot, SubscriptionKey);
 
 /// Further newcomers wait until one of so many batches is done.
 const BATCHES: usize = 4;
@@ -16,11 +20,11 @@ const BATCHES: usize = 4;
 #[derive(Default)]
 pub(super) struct OpenQueue {
     /// A player's own actors, and removals of dormant copies.
-    urgent: VecDeque<Slot>,
-    /// None is empty. The next slot of each is its last.
-    batches: VecDeque<Vec<Slot>>,
-    newcomers: Vec<Slot>,
-    spare: Vec<Slot>,
+    urgent: VecDeque<Entry>,
+    /// None is empty. The next entry of each is its last.
+    batches: VecDeque<Vec<Entry>>,
+    newcomers: Vec<Entry>,
+    spare: Vec<Entry>,
     len: usize,
     /// The length at which skipped entries are next swept out.
     sweep_at: usize,
@@ -33,13 +37,13 @@ impl OpenQueue {
     }
 
     #[inline]
-    pub fn push(&mut self, slot: Slot, is_urgent: bool) {
+    pub fn push(&mut self, entry: Entry, is_urgent: bool) {
         self.len += 1;
-        if is_urgent { self.urgent.push_back(slot) } else { self.newcomers.push(slot) }
+        if is_urgent { self.urgent.push_back(entry) } else { self.newcomers.push(entry) }
     }
 
     /// Makes a batch of the newcomers if there is room for one, after `prepare` has put them in order.
-    pub fn start_batch(&mut self, prepare: impl FnOnce(&mut [Slot])) {
+    pub fn start_batch(&mut self, prepare: impl FnOnce(&mut [Entry])) {
         if !self.newcomers.is_empty() && self.batches.len() < BATCHES {
             prepare(&mut self.newcomers);
             self.newcomers.reverse();
@@ -50,9 +54,9 @@ impl OpenQueue {
 
     /// The next entry, and whether it is urgent.
     #[inline]
-    pub fn peek(&self) -> Option<(Slot, bool)> {
+    pub fn peek(&self) -> Option<(Entry, bool)> {
         match self.urgent.front() {
-            Some(&slot) => Some((slot, true)),
+            Some(&entry) => Some((entry, true)),
             None => Some((*self.batches.front()?.last()?, false)),
         }
     }
@@ -73,10 +77,10 @@ impl OpenQueue {
     }
 
     /// Keeps a blocked connection's queue from growing with every actor that comes and goes.
-    fn sweep(&mut self, is_queued: &impl Fn(Slot) -> bool) {
+    fn sweep(&mut self, is_queued: &impl Fn(Entry) -> bool) {
         if self.len > self.sweep_at {
             let mut seen = FxHashSet::default();
-            let mut keep = |slot: &Slot| is_queued(*slot) && seen.insert(*slot);
+            let mut keep = |entry: &Entry| is_queued(*entry) && seen.insert(entry.0);
             self.urgent.retain(&mut keep);
             self.batches.iter_mut().for_each(|batch| batch.retain(&mut keep));
             self.batches.retain(|batch| !batch.is_empty());
@@ -116,11 +120,11 @@ impl OpenQueues {
     }
 
     #[inline]
-    pub fn push(&mut self, record: &Record, is_urgent: bool) {
-        self.of(SpawnSize::of(record)).push(Slot::of(record.id), is_urgent);
+    pub fn push(&mut self, record: &Record, key: SubscriptionKey, is_urgent: bool) {
+        self.of(SpawnSize::of(record)).push((Slot::of(record.id), key), is_urgent);
     }
 
-    pub fn sweep(&mut self, is_queued: impl Fn(Slot) -> bool) {
+    pub fn sweep(&mut self, is_queued: impl Fn(Entry) -> bool) {
         self.0.iter_mut().for_each(|queue| queue.sweep(&is_queued));
     }
 
@@ -129,6 +133,6 @@ impl OpenQueues {
         let all = self.0.iter().flat_map(|it| {
             it.urgent.iter().chain(it.batches.iter().flatten()).chain(&it.newcomers)
         });
-        all.copied()
+        all.map(|&(slot, _)| slot)
     }
 }

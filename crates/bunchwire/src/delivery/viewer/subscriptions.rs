@@ -131,6 +131,12 @@ impl Subscriptions {
         self.all.get(key.index())
     }
 
+    /// Whether this key still belongs to a subscription to this actor, and that waits for a channel.
+    #[inline]
+    pub fn is_queued(&self, slot: Slot, key: SubscriptionKey) -> bool {
+        self.get(key).is_some_and(|it| it.slot == slot && it.state == SubscriptionState::Queued)
+    }
+
     pub fn iter(&self) -> impl Iterator<Item = (SubscriptionKey, &Subscription)> {
         self.all.iter().map(|(index, subscription)| (SubscriptionKey::new(index), subscription))
     }

@@ -56,7 +56,7 @@ impl Kind {
     }
 
     /// Reads a value or a part of one, failing once `out` is longer than `limit`.
-    #[inline]
+    #[inline(always)]
     pub(super) fn decode_within(
         &self,
         limit: usize,
@@ -85,7 +85,10 @@ impl Kind {
     ) -> Result<()> {
         let start = out.len();
         match self {
-            Self::Array(..) | Self::Struct(_) => {}
+            Self::Struct(fields) => {
+                return fields.iter().try_for_each(|field| field.kind.decode_within(limit, bits, out));
+            }
+            Self::Array(..) => {}
             Self::Reference { .. } => out.push(bits.read_packed()?),
             Self::List { max, .. } => _ = decode_length(*max, bits, out)?,
             Self::Text { max } | Self::Bytes { max } => {

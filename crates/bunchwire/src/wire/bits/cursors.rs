@@ -41,6 +41,13 @@ impl<'a> Packer<'a> {
         self.push(value << 1, 8);
     }
 
+    /// Adds what [`BitWriter::write_gamma`] writes, for any value but the greatest.
+    #[inline(always)]
+    pub fn push_gamma(&mut self, value: u32) {
+        let (code, len) = BitWriter::short_gamma(value);
+        self.push(code, len);
+    }
+
     /// The writer, with all so far written.
     #[inline(always)]
     pub fn writer(&mut self) -> &mut BitWriter {

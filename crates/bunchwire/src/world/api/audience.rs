@@ -168,18 +168,13 @@ impl World {
     pub fn set_dormancy(
         &mut self,
         actor: impl Into<ActorId>,
-        mut dormancy: Dormancy,
+        dormancy: Dormancy,
     ) -> Result<()> {
         let slot = self.slot(actor.into())?;
         if self.store[slot].extras().parent.is_some() {
             return Err(WorldError::IsSubObject(self.store[slot].id));
         }
-        if let Dormancy::For(players) = &mut dormancy {
-            players.sort_unstable();
-        }
-        let extras = self.store[slot].extras_mut();
-        extras.has_slept |= dormancy != Dormancy::Awake;
-        extras.dormancy = dormancy;
+        self.store[slot].set_dormancy(dormancy);
         for slot in hierarchy::with_sub_objects(&self.store, slot) {
             self.force_update(slot);
         }
@@ -189,7 +184,7 @@ impl World {
     /// Sends a sleeping actor's changes, after which it sleeps again.
     pub fn flush_dormancy(&mut self, actor: impl Into<ActorId>) -> Result<()> {
         for slot in hierarchy::with_sub_objects(&self.store, self.slot(actor.into())?) {
-            self.store[slot].extras_mut().flushed_at = self.tick_number();
+            self.store[slot].is_dormancy_flushed = true;
             self.force_update(slot);
         }
         Ok(())

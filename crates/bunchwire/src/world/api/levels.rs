@@ -46,7 +46,7 @@ impl World {
                 self.warnings.on_clamped(&self.store, slot, Clamped::Property(index));
             }
             if placed.dormant {
-                self.store[slot].extras_mut().dormancy = Dormancy::All;
+                self.store[slot].set_dormancy(Dormancy::All);
             }
             self.on_spawned(slot);
         }

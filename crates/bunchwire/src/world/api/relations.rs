@@ -21,13 +21,13 @@ impl World {
     }
 
     pub(super) fn give(&mut self, slot: Slot, owner: Option<ActorId>) {
-        self.relink(slot, |record| record.extras_mut().owner = owner);
+        self.relink(slot, |record| record.owner = owner);
         self.inherit_player(slot);
     }
 
     /// The actor that owns this one.
     pub fn owner(&self, actor: impl Into<ActorId>) -> Option<ActorId> {
-        self.extras_of(actor.into())?.owner
+        self.store[self.store.present(actor.into())?].owner
     }
 
     /// The player that an actor belongs to, through any number of owners.
@@ -150,9 +150,9 @@ impl World {
 
     /// Brings the player of an actor and of its possessions in line with its owner's.
     pub(super) fn inherit_player(&mut self, slot: Slot) {
-        let extras = self.store[slot].extras();
+        let (extras, owner) = (self.store[slot].extras(), self.store[slot].owner);
         let player =
-            extras.controller_of.or_else(|| self.owning_player(extras.parent.or(extras.owner)?));
+            extras.controller_of.or_else(|| self.owning_player(extras.parent.or(owner)?));
         for slot in hierarchy::with_possessions(&self.store, slot) {
             if std::mem::replace(&mut self.store[slot].player, player) != player {
                 self.force_update_with_followers(slot);

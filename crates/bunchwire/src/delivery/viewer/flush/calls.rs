@@ -19,6 +19,35 @@ enum Obstacle {
 }
 
 impl ViewerFlush<'_> {
+    /// Sends this tick's unreliable calls at once if nothing is in their way. The others join those that wait.
+    pub(super) fn admit_calls(&mut self, allowance: usize) {
+        if self.viewer.calls.is_empty() {
+            return;
+        }
+        let mut fresh = self.viewer.calls.take_fresh();
+        for (root, call) in fresh.drain(..) {
+            if !self.try_at_once(root, &call, allowance) {
+                self.viewer.calls.push_waiting(root, call, self.out.frame.now);
+            }
+        }
+        self.viewer.calls.reuse(fresh);
+    }
+
+    fn try_at_once(&mut self, root: Slot, call: &OutgoingCall, allowance: usize) -> bool {
+        let (record, bits) = (&self.store[root], call.message.len());
+        let is_free = !call.reliable
+            && call.target == record.id
+            && !self.viewer.calls.waits_for(root)
+            && self.out.channels.has_turn_for_call(bits, allowance);
+        let key = is_free.then(|| self.find(root)).flatten().filter(|&key| self.may_hear(key));
+        let Some(SubscriptionState::Open(index)) = key.map(|key| self.viewer.subscriptions[key].state) else {
+            return false;
+        };
+        self.out.channels.send_now(index, call.message.reader());
+        self.out.encoder.count(record.class(), bits);
+        true
+    }
+
     /// Hands over the calls whose channels are ready, and has channels opened for the others.
     pub(super) fn send_calls(&mut self) {
         if self.viewer.calls.is_empty() {
@@ -66,7 +95,7 @@ impl ViewerFlush<'_> {
             SubscriptionState::Closing(_) => {}
             SubscriptionState::Queued if !is_urgent => {}
             SubscriptionState::Idle | SubscriptionState::Queued => {
-                viewer.to_open.push(record, is_urgent || viewer.party.owns(record));
+                viewer.to_open.push(record, key, is_urgent || viewer.party.owns(record));
                 viewer.subscriptions[key].state = SubscriptionState::Queued;
             }
         }

@@ -43,6 +43,7 @@ impl<'a> ViewerFlush<'a> {
         self.retire_calls();
         let shed = self.viewer.calls.shed_stale(self.out.frame.now);
         self.out.channels.count_shed(shed);
+        self.admit_calls(allowance);
         self.review_listed();
         self.open_queued(SpawnSize::Large, allowance / 4, allowance);
         self.send_calls();
@@ -155,9 +156,9 @@ impl<'a> ViewerFlush<'a> {
             (Idle | Queued, _) => {
                 match goal {
                     Goal::Gone(_) => {
-                        self.viewer.to_open.of(SpawnSize::Small).push(subscription.slot, true)
+                        self.viewer.to_open.of(SpawnSize::Small).push((subscription.slot, key), true)
                     }
-                    _ => self.viewer.to_open.push(record, self.viewer.party.owns(record)),
+                    _ => self.viewer.to_open.push(record, key, self.viewer.party.owns(record)),
                 }
                 self.viewer.subscriptions[key].state = Queued;
             }

@@ -4,13 +4,13 @@ use super::ViewerFlush;
 use crate::channel::{ChannelIndex, Reliability};
 use crate::delivery::outlook::Outlook;
 use crate::delivery::viewer::goal::Goal;
-use crate::delivery::viewer::open_queue::SpawnSize;
+use crate::delivery::viewer::open_queue::{Entry, SpawnSize};
 use crate::delivery::viewer::subscriptions::SubscriptionState;
 use crate::delivery::viewer::{SubscriptionKey, Viewer};
 use crate::wire::CloseReason;
 use crate::world::hierarchy::root_of;
 use crate::world::{ActorState, Slot};
-use crate::{cache, limits};
+use crate::limits;
 
 impl ViewerFlush<'_> {
     /// Opens queued actors of one size, until what goes at once has taken `bytes`. A large spawn only
@@ -22,9 +22,9 @@ impl ViewerFlush<'_> {
         self.start_batch(size, bytes);
         let enough = self.out.channels.encoded_bytes() + bytes;
         // Those that are put back are newcomers again, and wait for the next flush.
-        while let Some((slot, is_urgent)) = self.viewer.to_open.of(size).peek() {
-            let (key, record, channels) =
-                (self.find_queued(slot), &self.store[slot], &*self.out.channels);
+        while let Some(((slot, key), is_urgent)) = self.viewer.to_open.of(size).peek() {
+            let (record, channels) = (&self.store[slot], &*self.out.channels);
+            let key = self.viewer.subscriptions.is_queued(slot, key).then_some(key);
             let bits = if size == SpawnSize::Large { record.content_bits() } else { 0 };
             let has_turn = channels.encoded_bytes() < enough
                 && (is_urgent || !self.viewer.is_loading)
@@ -41,7 +41,7 @@ impl ViewerFlush<'_> {
             let Some(key) = key else { continue };
             // A shortcut for `churn`: nothing that `try_open` asks can hold back an ordinary actor that is in view.
             let is_plain =
-                record.is_ordinary() && record.is_replicated() && record.contents.is_none();
+                record.is_ordinary() && record.is_replicated() && record.contents.is_none() && !record.may_have_slept();
             if is_plain && self.viewer.subscriptions[key].seen_by != 0 {
                 self.open(key);
             } else {
@@ -51,39 +51,27 @@ impl ViewerFlush<'_> {
     }
 
     fn start_batch(&mut self, size: SpawnSize, bytes: usize) {
-        let (Viewer { id, to_open, party, channels, is_loading, .. }, frame) =
+        let (Viewer { to_open, party, channels, is_loading, .. }, frame) =
             (&mut *self.viewer, self.out.frame);
         if *is_loading {
             return;
         }
         to_open.of(size).start_batch(|batch| {
             // The order matters only if some will have to wait.
-            let has_contents = |&slot: &Slot| frame.store[slot].contents.is_some();
+            let has_contents = |&(slot, _): &Entry| frame.store[slot].contents.is_some();
             if batch.len() * (channels.most_entry_bits() / 8 + 64) > bytes
                 || (batch.len() * limits::PACKET_BYTES > bytes || size == SpawnSize::Large)
                     && batch.iter().any(has_contents)
             {
                 let outlook = Outlook::new(frame, party);
-                batch.sort_by_cached_key(|&slot| outlook.rank(slot));
+                batch.sort_by_cached_key(|&(slot, _)| outlook.rank(slot));
             }
-            cache::warm(batch.iter().map(|&slot| frame.subscribers.find(slot, *id).is_some()));
         });
     }
 
     pub(super) fn sweep_queues(&mut self) {
-        let (Viewer { id, to_open, subscriptions, .. }, frame) =
-            (&mut *self.viewer, self.out.frame);
-        to_open.sweep(|slot| {
-            let subscription =
-                frame.subscribers.find(slot, *id).and_then(|key| subscriptions.get(key));
-            subscription.is_some_and(|it| it.state == SubscriptionState::Queued)
-        });
-    }
-
-    #[inline]
-    fn find_queued(&self, slot: Slot) -> Option<SubscriptionKey> {
-        self.find(slot)
-            .filter(|&key| self.viewer.subscriptions[key].state == SubscriptionState::Queued)
+        let Viewer { to_open, subscriptions, .. } = self.viewer;
+        to_open.sweep(|(slot, key)| subscriptions.is_queued(slot, key));
     }
 
     fn try_open(&mut self, key: SubscriptionKey, size: SpawnSize) {
@@ -93,7 +81,7 @@ impl ViewerFlush<'_> {
         let must_wait = (self.viewer.is_loading && record.is_level_actor())
             || (!is_called && (self.is_held_for_calls(key) || self.awaits_torn_off_parent(slot)));
         match goal {
-            _ if must_wait => self.viewer.to_open.push(record, false),
+            _ if must_wait => self.viewer.to_open.push(record, key, false),
             _ if !is_called && !goal.needs_channel(record, subscription) => self.reconcile(key),
             Goal::Gone(reason) if !is_called && reason != CloseReason::TearOff => {
                 if let Some(index) =
@@ -104,7 +92,7 @@ impl ViewerFlush<'_> {
             }
             // It has grown since it was queued.
             _ if size == SpawnSize::Small && SpawnSize::of(record) == SpawnSize::Large => {
-                self.viewer.to_open.push(record, self.viewer.party.owns(record))
+                self.viewer.to_open.push(record, key, self.viewer.party.owns(record))
             }
             _ => {
                 self.open(key);
