@@ -4,13 +4,14 @@ use smallvec::SmallVec;
 
 use super::entry::{GROUP, Relations, holds, read_optional_guid, store};
 use super::layout::ClassLayout;
-use super::motion::{Form, Held, Motion};
+use super::motion::{Held, Motion};
 use crate::mask::ones;
 use crate::schema::{Class, Kind, Schema};
 use crate::wire::{BitReader, Result};
 
 /// An actor's fixed-size state as it was received.
 #[derive(Clone)]
+#[repr(C)]
 pub(crate) struct ReceivedRow {
     /// The server's tick of the last entry.
     tick: u64,
@@ -29,6 +30,12 @@ impl ReceivedRow {
     #[inline]
     pub fn tick(&self) -> u64 {
         self.tick
+    }
+
+    /// Something from its start and its end, for warming the cache.
+    #[inline]
+    pub fn touch(&self) -> u64 {
+        self.tick ^ self.words.last().unwrap_or(&0)
     }
 
     #[inline]
@@ -58,6 +65,26 @@ impl ReceivedRow {
 
     pub fn set(&mut self, layout: &ClassLayout, index: usize, words: &[u64]) {
         store(&mut self.words[layout.fields[index].words.clone()], words);
+    }
+}
+
+/// Where an entry goes.
+pub(crate) struct EntryTarget<'a, F> {
+    class: usize,
+    row: &'a mut ReceivedRow,
+    /// Since the entry before.
+    ticks: u64,
+    keep_previous: u64,
+    on_value: F,
+}
+
+impl<'a, F: FnMut(DecodedField<'_>)> EntryTarget<'a, F> {
+    /// Moves `row` on to the `tick` of an entry. Each value that this replaces becomes the previous one,
+    /// except for the properties in `keep_previous`.
+    #[inline(always)]
+    pub fn new(class: usize, row: &'a mut ReceivedRow, tick: u64, keep_previous: u64, on_value: F) -> Self {
+        let ticks = tick.saturating_sub(std::mem::replace(&mut row.tick, tick));
+        Self { class, row, ticks, keep_previous, on_value }
     }
 }
 
@@ -101,21 +128,38 @@ impl Decoder {
         (&self.schema.classes()[class], &self.layouts[class])
     }
 
-    /// Reads an entry of `tick` into `row`, and returns its relations if it is whole. Each value that it
-    /// replaces becomes the previous one, except for the properties in `keep_previous`. `read_form` is
-    /// [`Motion::read_form`], or that of an earlier version.
+    /// Reads an entry, and returns its relations if it is whole.
     #[inline(always)]
     pub fn read_entry(
         &mut self,
-        class: usize,
-        (row, keep_previous): (&mut ReceivedRow, u64),
-        (tick, bits): (u64, &mut BitReader<'_>),
-        read_form: impl Fn(&Motion, &mut BitReader<'_>) -> Result<Form>,
-        mut on_value: impl FnMut(DecodedField<'_>),
+        into: &mut EntryTarget<'_, impl FnMut(DecodedField<'_>)>,
+        bits: &mut BitReader<'_>,
     ) -> Result<Option<Relations>> {
-        let (class, layout) = (&self.schema.classes()[class], &self.layouts[class]);
-        let relations = read_relations(bits)?;
-        let ticks = tick.saturating_sub(std::mem::replace(&mut row.tick, tick));
+        #[expect(clippy::redundant_closure, reason = "a function is not inlined through `Fn`")]
+        let is_any_sent = self.read_values(into, bits, #[inline(always)] |motion, held, bits| motion.read_change(held, bits))?;
+        if is_any_sent { Ok(None) } else { self.read_whole(into, bits) }
+    }
+
+    /// The same from the bit that says whether it is whole, which is where a spawn's starts.
+    #[inline(never)]
+    pub fn read_whole(
+        &mut self,
+        into: &mut EntryTarget<'_, impl FnMut(DecodedField<'_>)>,
+        bits: &mut BitReader<'_>,
+    ) -> Result<Option<Relations>> {
+        let Some(relations) = read_relations(bits)? else { return Ok(None) };
+        self.read_values(into, bits, Motion::read_whole).map(|_| Some(relations))
+    }
+
+    /// Reads the properties, and says whether any was sent.
+    #[inline(always)]
+    pub(super) fn read_values(
+        &mut self,
+        EntryTarget { class, row, ticks, keep_previous, on_value }: &mut EntryTarget<'_, impl FnMut(DecodedField<'_>)>,
+        bits: &mut BitReader<'_>,
+        read_moving: impl Fn(&Motion, Held<'_>, &mut BitReader<'_>) -> Result<bool>,
+    ) -> Result<bool> {
+        let (class, layout, mut is_any_sent) = (&self.schema.classes()[*class], &self.layouts[*class], false);
         let (current, rest) = row.words.split_at_mut(layout.row_words);
         let (strides, previous) = rest.split_at_mut(layout.moving_properties);
         let is_grouped = layout.fixed_fields.len() > GROUP;
@@ -131,14 +175,15 @@ impl Decoder {
                 let (kind, held) =
                     (&class.properties[index].kind, &mut current[field.words.clone()]);
                 let old =
-                    (keep_previous & field.bit == 0).then(|| &mut previous[field.words.clone()]);
+                    (*keep_previous & field.bit == 0).then(|| &mut previous[field.words.clone()]);
                 let is_new = match &field.motion {
                     Some(motion) => {
-                        let form = if relations.is_some() { motion.read_whole_form(bits)? } else { read_form(motion, bits)? };
-                        motion.replace(form, Held { value: held, stride: &mut strides[motion.rank], ticks }, old, bits)?
+                        let (stride, ticks) = (&mut strides[motion.rank], *ticks);
+                        read_moving(motion, Held { value: held, previous: old, stride, ticks }, bits)?
                     }
                     None => replace(kind, held, old, bits, &mut self.scratch)?,
                 };
+                is_any_sent = true;
                 on_value(DecodedField {
                     index,
                     kind,
@@ -148,7 +193,7 @@ impl Decoder {
                 });
             }
         }
-        Ok(relations)
+        Ok(is_any_sent)
     }
 
     /// Reads the variable-size properties that were sent. `held` has those that patches apply to.

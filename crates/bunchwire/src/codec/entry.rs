@@ -1,12 +1,14 @@
 //! An entry: the fixed-size state of one actor, as spawns, updates and state bunches carry it.
 //!
 //! ```text
-//! whole u1 · [owned u1 · [autonomous u1] · attached u1 · [NetGUID]] · for each property: sent u1 · [value]
+//! changes:  for each property: sent u1 · [value]; and if none is sent: whole u1 · [whole]
+//! whole:    owned u1 · [autonomous u1] · attached u1 · [NetGUID] · for each property: sent u1 · [value]
 //! ```
 //!
 //! It has no length: its layout follows from its class and its own bits. A class with more than
 //! eight fixed-size properties puts one more bit before each group of eight.
-//! Unless the entry is whole, a moving value is only its [low bits](super::motion).
+//! A spawn has no changes, and starts at the bit that says that it is whole. Among changes, a moving value
+//! is only its [low bits](super::motion).
 
 use super::layout::{ClassLayout, FieldLayout};
 use super::motion::{Baseline, MotionHistory, Past};
@@ -37,6 +39,12 @@ pub(crate) struct Committed<'a> {
 }
 
 impl Committed<'_> {
+    /// Writes what makes the next entry an update: changes, with none sent.
+    pub fn write_no_changes(&self, out: &mut BitWriter) {
+        let fields = self.layout.fixed_fields.len();
+        out.write(0, if fields > GROUP { fields.div_ceil(GROUP) } else { fields } as u32);
+    }
+
     /// Writes every property in `visible`, with absolute values.
     pub fn write_whole(&self, visible: u64, relations: Relations, out: &mut BitWriter) {
         let Relations { owned, autonomous, .. } = relations;
@@ -44,16 +52,43 @@ impl Committed<'_> {
         out.push(1 | u64::from(owned) << 1, 2);
         out.push((owned && autonomous).into(), owned.into());
         push_optional_guid(relations.attached_to, &mut out);
-        self.write_properties(visible, None, &mut out);
+        for group in self.layout.fixed_fields.chunks(GROUP) {
+            if self.layout.fixed_fields.len() > GROUP {
+                let is_sent = group.iter().any(|field| visible & field.bit != 0);
+                out.push_bit(is_sent);
+                if !is_sent {
+                    continue;
+                }
+            }
+            for field in group {
+                out.push_bit(visible & field.bit != 0);
+                match &field.motion {
+                    _ if visible & field.bit == 0 => {}
+                    Some(motion) => motion.write_whole(&self.row[field.words.clone()], &mut out),
+                    None => self.write_plain(field, out.writer()),
+                }
+            }
+        }
     }
 
-    /// Writes the properties in `visible` that have changed since `baseline`. The bits depend on nothing
-    /// else, so they give away nothing about other properties.
+    /// Writes, for each baseline, the properties in `visible` that have changed since. The bits depend on
+    /// nothing else, so they give away nothing about other properties. The newest baseline comes first.
     #[inline(always)]
-    pub fn write_changes(&self, visible: u64, baseline: Baseline, out: &mut BitWriter) {
-        let mut out = Packer::new(out);
-        out.push_bit(false);
-        self.write_properties(visible, Some(baseline), &mut out);
+    pub fn write_changes(&self, visible: u64, outs: &mut [(Baseline, Packer<'_>)]) {
+        // The tick after which a client lacks something, if it may see that.
+        let changed_at = |field: &FieldLayout| if visible & field.bit != 0 { self.changed_at[field.index] } else { 0 };
+        let (is_grouped, mut newest) = (self.layout.fixed_fields.len() > GROUP, 0);
+        for group in self.layout.fixed_fields.chunks(GROUP) {
+            let mut outs = &mut *outs;
+            if is_grouped {
+                outs = flag_behind(outs, group.iter().map(changed_at).fold(0, u64::max));
+            }
+            for field in group {
+                newest = newest.max(changed_at(field));
+                self.write_change(field, flag_behind(outs, changed_at(field)));
+            }
+        }
+        outs.iter_mut().take_while(|(it, _)| it.tick >= newest).for_each(|(_, out)| out.push_bit(false));
     }
 
     #[inline]
@@ -62,41 +97,34 @@ impl Committed<'_> {
     }
 
     #[inline(always)]
-    fn write_properties(&self, visible: u64, baseline: Option<Baseline>, out: &mut Packer<'_>) {
-        let is_sent = |field: &FieldLayout| {
-            visible & field.bit != 0 && baseline.is_none_or(|it| self.changed_at[field.index] > it.tick)
-        };
-        let is_grouped = self.layout.fixed_fields.len() > GROUP;
-        for group in self.layout.fixed_fields.chunks(GROUP) {
-            if is_grouped {
-                let is_any_sent = group.iter().any(is_sent);
-                out.push_bit(is_any_sent);
-                if !is_any_sent {
-                    continue;
-                }
+    fn write_change(&self, field: &FieldLayout, outs: &mut [(Baseline, Packer<'_>)]) {
+        match &field.motion {
+            _ if outs.is_empty() => {}
+            Some(motion) => {
+                let (count, changed_at) = (self.remembered[motion.rank], self.changed_at[field.index]);
+                let past = Past { history: self.history, ring: motion.rank, count, changed_at };
+                let outs = outs.iter_mut().map(|(baseline, out)| (*baseline, out));
+                motion.write_change(&self.row[field.words.clone()], past, outs);
             }
-            for field in group {
-                out.push_bit(is_sent(field));
-                if is_sent(field) {
-                    self.write_value(field, baseline, out);
-                }
-            }
+            None => outs.iter_mut().for_each(|(_, out)| self.write_plain(field, out.writer())),
         }
     }
 
-    #[inline(always)]
-    fn write_value(&self, field: &FieldLayout, baseline: Option<Baseline>, out: &mut Packer<'_>) {
-        let mut value = &self.row[field.words.clone()];
-        match (&field.motion, baseline) {
-            (None, _) => self.class.properties[field.index].kind.encode(&mut value, out.writer()),
-            (Some(motion), None) => motion.write_whole(value, out),
-            (Some(motion), Some(baseline)) => {
-                let (count, changed_at) = (self.remembered[motion.rank], self.changed_at[field.index]);
-                let past = Past { history: self.history, ring: motion.rank, count, changed_at };
-                motion.write_change(value, past, baseline, out);
-            }
-        }
+    #[inline(never)]
+    fn write_plain(&self, field: &FieldLayout, out: &mut BitWriter) {
+        self.class.properties[field.index].kind.encode(&mut &self.row[field.words.clone()], out);
     }
+}
+
+/// Writes for each baseline whether it is before `tick`, and returns those that are.
+#[inline(always)]
+fn flag_behind<'a, 'b>(outs: &'a mut [(Baseline, Packer<'b>)], tick: u64) -> &'a mut [(Baseline, Packer<'b>)] {
+    let mut current = 0;
+    for (baseline, out) in &mut *outs {
+        out.push_bit(baseline.tick < tick);
+        current += usize::from(baseline.tick >= tick);
+    }
+    &mut outs[current..]
 }
 
 /// Copies a few words, for which a call to `memcpy` would cost more than the copy.

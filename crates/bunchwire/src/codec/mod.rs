@@ -18,7 +18,7 @@ mod version1;
 pub use call::{Call, CallError};
 pub(crate) use call::{OutgoingCall, Request};
 pub(crate) use contents::{Contents, KnownContents};
-pub(crate) use decoder::{Decoder, ReceivedRow};
+pub(crate) use decoder::{Decoder, EntryTarget, ReceivedRow};
 pub(crate) use entry::{Committed, Relations, holds, store};
 pub(crate) use layout::ClassLayout;
 pub(crate) use message::{ActorMessage, Identity, class_guid, is_named, write};

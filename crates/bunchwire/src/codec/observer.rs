@@ -2,10 +2,9 @@
 
 use std::cell::RefCell;
 
-use super::motion::Motion;
 use super::state_bunch::BlockReader;
 use super::{
-    ActorMessage, Call, ClassLayout, Decoder, Identity, ReceivedRow, StateBunch, class_guid, version1,
+    ActorMessage, Call, ClassLayout, Decoder, EntryTarget, Identity, ReceivedRow, StateBunch, class_guid, version1,
 };
 use crate::schema::{ActorId, Class, Schema, Value};
 use crate::wire::{BitReader, BunchHeader, Malformed, Result};
@@ -89,6 +88,13 @@ struct ObservedValues {
     contents: Vec<Vec<u64>>,
 }
 
+/// What an entry is part of, which decides how it starts.
+#[derive(Clone, Copy)]
+enum EntryStart {
+    Spawn,
+    Update { version: u8 },
+}
+
 /// What a message on an actor channel was.
 #[derive(Debug)]
 #[non_exhaustive]
@@ -146,15 +152,19 @@ impl ObservedActor {
     fn read_entry(
         &mut self,
         decoder: &mut Decoder,
-        (version, tick): (u8, u64),
+        (start, tick): (EntryStart, u64),
         bits: &mut BitReader<'_>,
     ) -> Result<Observation> {
         let ObservedValues { class, row, earlier, .. } = self.values.as_mut().ok_or(UNKNOWN_CLASS)?;
-        let read_form = if version == 1 { version1::read_form } else { Motion::read_form };
         let mut next = if tick < row.tick() { earlier.clone() } else { row.clone() };
-        decoder.read_entry(*class, (&mut next, u64::MAX), (tick, bits), read_form, |field| {
+        let into = &mut EntryTarget::new(*class, &mut next, tick, u64::MAX, |field| {
             self.carried.push((field.index, field.bits));
-        })?;
+        });
+        match start {
+            EntryStart::Spawn => _ = decoder.read_whole(into, bits)?,
+            EntryStart::Update { version: 1 } => version1::read_entry(decoder, into, bits)?,
+            EntryStart::Update { .. } => _ = decoder.read_entry(into, bits)?,
+        }
         if tick >= row.tick() {
             (self.tick, *earlier) = (tick, std::mem::replace(row, next));
             return Ok(Observation::Update);
@@ -245,11 +255,11 @@ impl Observer {
         let decoder = &mut *decoder.borrow_mut();
         let observation = match message {
             ActorMessage::Spawn { tick, .. } => {
-                actor.read_entry(decoder, (version, tick), &mut bits)?;
+                actor.read_entry(decoder, (EntryStart::Spawn, tick), &mut bits)?;
                 actor.read_contents(decoder, &mut bits).map(|()| Observation::Spawn)?
             }
             ActorMessage::Update { tick } | ActorMessage::Close { tick: Some(tick), .. } => {
-                actor.read_entry(decoder, (version, tick), &mut bits)?
+                actor.read_entry(decoder, (EntryStart::Update { version }, tick), &mut bits)?
             }
             ActorMessage::Call { sub_object } => {
                 let class = sub_object.map_or(Some(actor.class_guid()), class_of);
@@ -272,7 +282,7 @@ impl Observer {
     ) -> Result<Observation> {
         let (_, decoder) = self.schema.as_ref().ok_or(UNKNOWN_CLASS)?;
         actor.carried.clear();
-        actor.read_entry(&mut decoder.borrow_mut(), (state.version, state.tick), &mut state.bits)
+        actor.read_entry(&mut decoder.borrow_mut(), (EntryStart::Update { version: state.version }, state.tick), &mut state.bits)
     }
 
     fn new_actor(&self, identity: Identity) -> ObservedActor {

@@ -2,16 +2,29 @@
 //!
 //! ```text
 //! state bunch:     tick packed · for each update: gap since the last channel gamma · entry
+//! entry:           whole u1 · whole, or else the changes
 //! a moving value:  width · that many low bits of each lane; or 0 · the value as in a whole entry
 //! ```
 
-use super::motion::{Form, Motion};
+use super::decoder::{DecodedField, Decoder, EntryTarget};
+use super::motion::{Held, Motion};
 use crate::wire::{BitReader, Result};
 
-pub(super) fn read_form(motion: &Motion, bits: &mut BitReader<'_>) -> Result<Form> {
+pub(super) fn read_entry(
+    decoder: &mut Decoder,
+    into: &mut EntryTarget<'_, impl FnMut(DecodedField<'_>)>,
+    bits: &mut BitReader<'_>,
+) -> Result<()> {
+    if decoder.read_whole(into, bits)?.is_none() {
+        decoder.read_values(into, bits, read_change)?;
+    }
+    Ok(())
+}
+
+fn read_change(motion: &Motion, held: Held<'_>, bits: &mut BitReader<'_>) -> Result<bool> {
     match bits.read(motion.width_bits())? {
-        0 if motion.lanes.origin.is_some() => motion.read_whole_form(bits),
-        width => Ok(Form::near_held(width as u32)),
+        0 if motion.lanes.origin.is_some() => motion.read_whole(held, bits),
+        width => motion.read_low_bits(width as u32, None, held, bits),
     }
 }
 

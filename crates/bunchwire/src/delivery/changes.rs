@@ -145,12 +145,8 @@ impl CommonEntries {
         self.pool.clear();
         self.entries.resize(count * self.table_len, EncodedEntry::BLANK);
         for (place, change) in (1..).zip(changes).take_while(|_| count > 0) {
-            let slot = Slot::of(change.actor);
-            let (committed, class) = (store.committed(slot), store[slot].class());
             let entries = self.entries[place..].iter_mut().step_by(self.table_len);
-            for (entry, &baseline) in entries.zip(&baselines) {
-                *entry = self.pool.encode(class, |out| committed.write_changes(committed.layout.usual, baseline, out));
-            }
+            self.pool.encode_for_each(store, Slot::of(change.actor), &baselines[..count], entries);
         }
     }
 

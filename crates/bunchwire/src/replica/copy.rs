@@ -34,25 +34,27 @@ pub(super) struct Filtered {
     pub previous: Vec<u64>,
 }
 
+/// What an update needs comes first, so that it takes few cache lines.
+#[repr(C, align(64))]
 pub(super) struct ActorCopy {
     pub id: ActorId,
     pub class: usize,
     pub presence: Presence,
-    pub channel: Option<ChannelIndex>,
-    pub relations: Relations,
-    pub parent: Option<ActorId>,
     /// Which of the client's spawns gave it to the game.
     pub life: u64,
-    pub row: ReceivedRow,
-    pub filtered: Vec<Filtered>,
     /// What has changed since the game last polled a change of this actor. If there is any, such an event is queued.
     pub unreported: Option<Unreported>,
     /// What that last event listed.
     pub reported: u64,
+    pub row: ReceivedRow,
+    pub relations: Relations,
+    pub parent: Option<ActorId>,
+    pub filtered: Vec<Filtered>,
     /// Calls that wait for this copy, or for one of its sub-objects, to be shown.
     pub calls: VecDeque<Call>,
     /// The reliable calls that the game has made on its channel. The count wraps.
     pub calls_sent: u32,
+    pub channel: Option<ChannelIndex>,
     /// Its channel has closed, and it is kept until those in `calls` have run.
     pub ending: Option<DespawnReason>,
 }
@@ -92,6 +94,12 @@ impl ActorCopy {
             calls_sent: 0,
             ending: None,
         }
+    }
+
+    /// Something from each cache line that an update needs.
+    #[inline]
+    pub fn touch(&self) -> u64 {
+        self.life ^ self.row.touch()
     }
 
     /// The cell of the game's value, if the game has the actor.

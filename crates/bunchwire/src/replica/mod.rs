@@ -124,6 +124,8 @@ impl Replica {
                 Queued::Other(event) => *event,
             });
         }
+        // A ring that went on from here would go through all the memory that it ever had.
+        self.events.clear();
         self.copies.drain_despawned().for_each(|copy| self.columns.remove(&copy));
         None
     }

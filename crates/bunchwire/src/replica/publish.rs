@@ -3,8 +3,7 @@
 use super::Replica;
 use super::copies::CopyKey;
 use super::copy::filtered_mask;
-use crate::codec::motion::Motion;
-use crate::codec::{ClassLayout, Relations};
+use crate::codec::{ClassLayout, EntryTarget, Relations};
 use crate::mask::ones;
 use crate::schema::ActorId;
 use crate::wire::{self, BitReader};
@@ -16,6 +15,7 @@ impl Replica {
         &mut self,
         key: CopyKey,
         tick: u64,
+        is_spawn: bool,
         bits: &mut BitReader<'_>,
     ) -> wire::Result<()> {
         let copy = &mut self.copies[key];
@@ -23,11 +23,11 @@ impl Replica {
         let (column, with_references) =
             (self.columns.of_class(class), self.decoder.class(class).1.with_references);
         let mut changed = 0;
-        let relations = self.decoder.read_entry(
+        let into = &mut EntryTarget::new(
             class,
-            (&mut copy.row, unreported),
-            (tick, bits),
-            Motion::read_form,
+            &mut copy.row,
+            tick,
+            unreported,
             #[inline(always)]
             |field| {
                 changed |= u64::from(field.is_new) << field.index;
@@ -38,6 +38,7 @@ impl Replica {
                 }
             },
         );
+        let relations = if is_spawn { self.decoder.read_whole(into, bits) } else { self.decoder.read_entry(into, bits) };
         if changed & !with_references != 0 {
             copy.note(changed & !with_references, false, &mut self.events);
         }

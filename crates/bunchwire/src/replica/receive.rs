@@ -5,6 +5,7 @@ use rustc_hash::FxHashMap;
 use super::copies::CopyKey;
 use super::copy::Presence;
 use super::{ClientEvent, DespawnReason, Replica};
+use crate::cache;
 use crate::channel::{ChannelIndex, DropReason, Fault, Message};
 use crate::codec::{ActorMessage, Identity, StateBunch, is_named};
 use crate::mask::ones;
@@ -150,11 +151,13 @@ impl Replica {
         let mut state = StateBunch::read(message.payload)?;
         self.newest_tick = state.tick;
         while let Some((first, mask)) = state.blocks.next_block()? {
+            let keys = ones(mask).filter_map(|bit| self.bindings.copy_on(ChannelIndex::new(first + bit as u32)?));
+            cache::warm(keys.map(|key| self.copies[key].touch()));
             for bit in ones(mask) {
                 let found = ChannelIndex::new(first + bit as u32).and_then(|it| Some((it, self.bindings.copy_on(it)?)));
                 let (index, key) =
                     found.ok_or(Fault::Protocol("a state bunch names a channel without an actor"))?;
-                self.read_entry(key, state.tick, &mut state.bits)?;
+                self.read_entry(key, state.tick, false, &mut state.bits)?;
                 self.report_if_forced(index, key, &message.header);
             }
         }
@@ -169,7 +172,7 @@ impl Replica {
         tick: u64,
         bits: &mut BitReader<'_>,
     ) -> wire::Result<()> {
-        self.read_entry(key, tick, bits)
+        self.read_entry(key, tick, false, bits)
     }
 
     fn read_exports(&mut self, bits: &mut BitReader<'_>) -> Result<(), Fault> {
@@ -215,7 +218,7 @@ impl Replica {
             copy.presence = if is_of_old_map { Presence::Unloaded } else { Presence::Waiting };
         }
         self.bindings.set(index, ChannelUse::Bound(key));
-        self.read_own_entry(key, tick, &mut bits)?;
+        self.read_entry(key, tick, true, &mut bits)?;
         self.read_contents(key, bits)?;
         self.trace(index, ChannelStep::Bound);
         self.try_show(key);

@@ -3,7 +3,7 @@
 use wide::i16x8;
 
 use super::Stride;
-use super::form::{Form, Guess, WIDEST};
+use super::form::{Form, WIDEST};
 use crate::limits::MOTION_HISTORY;
 
 /// What a client is known to have of an actor. It may have any later tick too.
@@ -121,37 +121,69 @@ impl Extremes {
     }
 }
 
-impl Past<'_> {
+impl<'a> Past<'a> {
+    #[inline(always)]
+    pub(super) fn walk(self) -> Walk<'a> {
+        let steps = self.history.map_or(&[][..], |it| &it.0);
+        let known = if steps.is_empty() { 0 } else { self.count.min(MOTION_HISTORY as u64) };
+        let (sum, errors, strides) = (i16x8::ZERO, Extremes::ZERO, Extremes(i16x8::MIN));
+        Walk { steps, ring: self.ring, count: self.count, known, taken: 0, since: self.changed_at, sum, errors, strides }
+    }
+}
+
+/// A way back through one property's steps, from baseline to older baseline.
+pub(super) struct Walk<'a> {
+    steps: &'a [MotionStep],
+    ring: usize,
+    count: u64,
+    known: u64,
+    taken: u64,
+    /// The tick of the value from before the steps that are taken.
+    since: u64,
+    sum: i16x8,
+    /// Of each sum so far. A client that holds the value from before a step is short of the sum up to that.
+    errors: Extremes,
+    strides: Extremes,
+}
+
+impl Walk<'_> {
+    #[inline(always)]
+    fn next_step(&self) -> Option<MotionStep> {
+        (self.taken < self.known).then(|| self.steps[place(self.steps, self.ring, self.count - 1 - self.taken)])
+    }
+
     /// The form that reaches the newest value, of `N` lanes of so many `bits`, for every client with this baseline.
     /// `None` if the steps are forgotten, or so long that low bits save nothing.
     #[inline(always)]
-    pub(super) fn form<const N: usize>(&self, baseline: Baseline, bits: u32) -> Option<Form> {
-        let (steps, known) = (&*self.history?.0, self.count.min(MOTION_HISTORY as u64));
-        let step = |back: u64| steps[place(steps, self.ring, self.count - 1 - back)];
-        // A client that holds the value from before a step is short of the sum from there on.
-        let (mut sum, mut errors) = (i16x8::ZERO, Extremes::ZERO);
-        let (mut since, mut taken, mut strides) = (self.changed_at, 0, Extremes(i16x8::MIN));
-        while since > baseline.tick {
-            let step = (taken < known).then(|| step(taken)).filter(|it| it.ticks < u16::MAX)?;
+    pub fn form<const N: usize>(&mut self, baseline: Baseline, bits: u32) -> Option<Form> {
+        while self.since > baseline.tick {
+            let step = self.next_step().filter(|it| it.ticks < u16::MAX)?;
             let stride = Extremes::of(step.stride);
-            sum += stride.0;
-            (errors, strides) = (errors.and(Extremes(sum)), strides.and(stride));
-            (since, taken) = (since - u64::from(step.ticks), taken + 1);
+            self.sum += stride.0;
+            (self.errors, self.strides) = (self.errors.and(Extremes(self.sum)), self.strides.and(stride));
+            (self.since, self.taken) = (self.since - u64::from(step.ticks), self.taken + 1);
         }
-        let (mut guess, mut size) = (Guess::Held, errors.size());
-        if (taken, since) == (baseline.steady_age, baseline.tick) && taken < known {
-            // A client's stride is a mean of neighbouring steps, so it is among the `strides`. It is
-            // furthest off when it has missed every step since.
-            let strides = strides.and(Extremes::of(step(taken).stride));
-            let [short, beyond] = Extremes(strides.0 * taken as i16 - sum).halves();
-            let ahead = Extremes(bytemuck::cast([beyond, short]));
-            // No step was cut short, no client has taken a long way round for a short one, and nothing wraps.
-            let is_sound = (strides.and(Extremes::ZERO).size() + 1) * (taken as u32) < 1 << (bits.min(15) - 1);
-            if is_sound && ahead.size() < size {
-                (guess, size, errors) = (Guess::Ahead, ahead.size(), ahead);
-            }
+        let (held, mut ahead) = (self.errors, Extremes(i16x8::MAX));
+        if (self.taken, self.since) == (baseline.steady_age, baseline.tick) {
+            ahead = self.errors_ahead(bits).unwrap_or(ahead);
         }
+        let (size, is_ahead) = (ahead.size().min(held.size()), ahead.size() <= held.size());
+        let lanes = if is_ahead { ahead.lanes() } else { held.lanes() };
         let width = (2 * size + 1).ilog2() + 1;
-        (width <= WIDEST && width < bits).then(|| Form::new::<N>(width, guess, errors.lanes()))
+        (width <= WIDEST && width < bits).then(|| Form::new::<N>(width, is_ahead, lanes))
+    }
+
+    /// How far off a client can be that carries the value on, if there has been a step in each tick.
+    ///
+    /// Its stride is a mean of neighbouring steps, from the one before its baseline on. So that lies among
+    /// their strides, and the client is furthest off when it has missed every step since.
+    #[inline(always)]
+    fn errors_ahead(&self, bits: u32) -> Option<Extremes> {
+        let (strides, ticks) = (self.strides.and(Extremes::of(self.next_step()?.stride)).0, i16x8::splat(self.taken as i16));
+        let [short, beyond] = Extremes(strides * ticks - self.sum).halves();
+        // Then no step was cut short, no client has taken a long way round for a short one, and nothing wraps.
+        let longest = 1i16 << (bits.min(15) - 1) >> (2 * self.taken as u32 - 1).ilog2();
+        let is_sound = strides.simd_lt(i16x8::splat(longest)).all();
+        is_sound.then_some(Extremes(bytemuck::cast([beyond, short])))
     }
 }

@@ -6,11 +6,10 @@
 mod form;
 mod history;
 
-pub(crate) use self::form::Form;
-use self::form::{Guess, RAW, WHOLE, WIDEST};
+use self::form::{Form, RAW, WHOLE, WIDEST};
 pub(crate) use self::history::{Baseline, MotionHistory, MotionStep, Past};
 use crate::schema::MotionLanes;
-use crate::wire::{BitReader, Malformed, Packer, Result, Window, width_of};
+use crate::wire::{BitReader, Malformed, Packer, Result, width_of};
 
 /// Each lane's change in one tick. Lanes that a value lacks stand still.
 type Stride = [i16; 4];
@@ -53,7 +52,9 @@ macro_rules! with_lanes {
 /// What a client has of a moving property.
 pub(crate) struct Held<'a> {
     pub value: &'a mut [u64],
-    /// The stride between the last two entries that carried it.
+    /// Where the value is saved before it is replaced, if anywhere.
+    pub previous: Option<&'a mut [u64]>,
+    /// The mean [`Stride`] between the last two entries that carried it.
     pub stride: &'a mut u64,
     /// Since the actor's last entry.
     pub ticks: u64,
@@ -63,8 +64,7 @@ impl Motion {
     /// Differences wrap, as angles do.
     #[inline(always)]
     fn difference(&self, from: u64, to: u64) -> i64 {
-        let spare = 64 - self.lanes.bits.max(1);
-        (to.wrapping_sub(from) << spare) as i64 >> spare
+        correction(from, to, self.lanes.bits.max(1))
     }
 
     /// Moves `place` to `value`, and returns the stride unless they were the same.
@@ -90,13 +90,22 @@ impl Motion {
         value.iter().for_each(|lane| out.push(lane & ((1 << width) - 1), width));
     }
 
-    /// Writes `value` for a client that has it as of `baseline`, or as of any tick since.
+    /// Writes `value` for each of some clients that have it as of a baseline, or of any tick since. The
+    /// newest baseline comes first.
     #[inline(always)]
-    pub fn write_change(&self, value: &[u64], past: Past<'_>, baseline: Baseline, out: &mut Packer<'_>) {
+    pub fn write_change<'a, 'b: 'a>(
+        &self,
+        value: &[u64],
+        past: Past<'_>,
+        outs: impl Iterator<Item = (Baseline, &'a mut Packer<'b>)>,
+    ) {
         with_lanes!(self, N => {
-            match past.form::<N>(baseline, self.lanes.bits) {
-                Some(form) => form.write::<N>(value, out),
-                None => self.write_leap(value, out),
+            let (lanes, mut walk) = (std::array::from_fn(|lane| value[lane]), past.walk());
+            for (baseline, out) in outs {
+                match walk.form::<N>(baseline, self.lanes.bits) {
+                    Some(form) => form.write::<N>(&lanes, out),
+                    None => self.write_leap(value, &mut Packer::new(out.writer())),
+                }
             }
         })
     }
@@ -118,94 +127,99 @@ impl Motion {
         width_of(self.lanes.bits.into())
     }
 
-    /// Reads what comes before the lanes of a whole value.
-    pub fn read_whole_form(&self, bits: &mut BitReader<'_>) -> Result<Form> {
-        Ok(match self.lanes.origin {
-            Some(origin) => Form::of_all(bits.read(self.width_bits())? as u32, Guess::Origin(origin)),
-            None => Form::near_held(self.lanes.bits),
-        })
-    }
-
-    /// The same for a change.
-    #[inline(always)]
-    pub fn read_form(&self, bits: &mut BitReader<'_>) -> Result<Form> {
-        match bits.window(|at| Form::read(self.lanes.count, at))? {
-            form @ Form { width: ..=WIDEST, .. } => Ok(form),
-            Form { width: RAW, .. } => Ok(Form::near_held(self.lanes.bits)),
-            _ => self.read_whole_form(bits),
+    /// Reads what [`Self::write_whole`] writes, and says whether the value has changed.
+    #[inline(never)]
+    pub fn read_whole(&self, held: Held<'_>, bits: &mut BitReader<'_>) -> Result<bool> {
+        match self.lanes.origin {
+            Some(origin) => self.read_low_bits(bits.read(self.width_bits())? as u32, Some(origin), held, bits),
+            None => self.read_low_bits(self.lanes.bits, None, held, bits),
         }
     }
 
-    /// Reads the lanes into `held`, which it first saves in `old`, and says whether they differ.
-    #[inline(always)]
-    pub fn replace(
-        &self,
-        form: Form,
-        held: Held<'_>,
-        old: Option<&mut [u64]>,
-        bits: &mut BitReader<'_>,
-    ) -> Result<bool> {
-        with_lanes!(self, N => {
-            let (value, place) = (self.read_lanes::<N>(form, &held, bits)?, &mut held.value[..N]);
-            let moved: [i64; N] = std::array::from_fn(|lane| self.difference(place[lane], value[lane]));
-            *held.stride = stride_word(moved.into_iter(), held.ticks);
-            if let Some(old) = old {
-                old[..N].copy_from_slice(place);
-            }
-            place.copy_from_slice(&value);
-            Ok(moved.iter().fold(0, |any, lane| any | lane) != 0)
-        })
-    }
-
-    #[inline(always)]
-    fn read_lanes<const N: usize>(
-        &self,
-        form: Form,
-        held: &Held<'_>,
-        bits: &mut BitReader<'_>,
-    ) -> Result<[u64; N]> {
-        if form.width > self.lanes.bits || (form.width == 0 && self.lanes.bits > 0) {
+    /// Reads `width` bits of each lane, and takes the nearest value with those to `origin`, or else to what is held.
+    pub fn read_low_bits(&self, width: u32, origin: Option<u64>, held: Held<'_>, bits: &mut BitReader<'_>) -> Result<bool> {
+        if width > self.lanes.bits || (width == 0 && self.lanes.bits > 0) {
             return Err(Malformed("a value has an impossible number of low bits"));
         }
-        let widths: [u32; N] = std::array::from_fn(|lane| form.width_of(lane));
-        let mut lanes = [0; N];
-        if N as u32 * form.width <= Window::BITS {
-            lanes = bits.window(|at| widths.map(|width| at.take(width)))?;
-        } else {
-            for (lane, width) in lanes.iter_mut().zip(widths) {
-                *lane = bits.read(width)?;
+        with_lanes!(self, N => {
+            let mut moved = [0; N];
+            for (moved, &old) in moved.iter_mut().zip(&*held.value) {
+                let near = origin.unwrap_or(old);
+                let new = near.wrapping_add_signed(correction(near, bits.read(width)?, width.max(1)));
+                *moved = self.difference(old, new);
             }
+            self.apply(moved, held)
+        })
+    }
+
+    /// Reads what [`Self::write_change`] writes, likewise.
+    #[inline(always)]
+    pub fn read_change(&self, held: Held<'_>, bits: &mut BitReader<'_>) -> Result<bool> {
+        with_lanes!(self, N => {
+            let form = bits.window(Form::read::<N>)?;
+            if form.width > WIDEST {
+                return self.read_leap(form.width, held, bits);
+            }
+            let (stride, ticks) = (bytemuck::cast::<_, Stride>(*held.stride), if form.is_ahead { held.ticks } else { 0 });
+            let (old, mut moved) = (&held.value[..N], [0; N]);
+            bits.window(|at| {
+                for lane in 0..N {
+                    moved[lane] = i64::from(stride[lane]).wrapping_mul(ticks as i64);
+                    if N == 1 || form.is_sent(lane) {
+                        let guess = old[lane].wrapping_add_signed(moved[lane]);
+                        moved[lane] = moved[lane].wrapping_add(correction(guess, at.take(form.width), form.width));
+                    }
+                }
+            })?;
+            self.apply(moved, held)
+        })
+    }
+
+    #[cold]
+    fn read_leap(&self, code: u32, held: Held<'_>, bits: &mut BitReader<'_>) -> Result<bool> {
+        match code {
+            RAW => self.read_low_bits(self.lanes.bits, None, held, bits),
+            _ => self.read_whole(held, bits),
         }
-        let ahead = if form.guess == Guess::Ahead { held.ticks } else { 0 };
-        for (at, lane) in lanes.iter_mut().enumerate() {
-            let guess = match form.guess {
-                Guess::Origin(origin) => origin,
-                _ => held.value[at].wrapping_add(ahead.wrapping_mul((*held.stride >> (16 * at)) as i16 as u64)),
-            };
-            // Two shifts, so that no bits are no correction.
-            let spare = 63 - widths[at];
-            let correction = (lane.wrapping_sub(guess) << spare << 1) as i64 >> spare >> 1;
-            *lane = guess.wrapping_add_signed(correction) & ((1 << self.lanes.bits) - 1);
+    }
+
+    #[inline(always)]
+    fn apply<const N: usize>(&self, moved: [i64; N], held: Held<'_>) -> Result<bool> {
+        let (place, mask) = (&mut held.value[..N], (1 << self.lanes.bits) - 1);
+        let old: [u64; N] = std::array::from_fn(|lane| place[lane]);
+        let new: [u64; N] = std::array::from_fn(|lane| old[lane].wrapping_add_signed(moved[lane]) & mask);
+        if new.iter().any(|&lane| lane > self.lanes.max) {
+            return Err(Malformed("a value is out of its range"));
         }
-        match lanes.iter().all(|&lane| lane <= self.lanes.max) {
-            true => Ok(lanes),
-            false => Err(Malformed("a value is out of its range")),
+        place.copy_from_slice(&new);
+        if let Some(previous) = held.previous {
+            previous[..N].copy_from_slice(&old);
         }
+        *held.stride = stride_word(&moved, held.ticks);
+        Ok((0..N).fold(0, |any, lane| any | (old[lane] ^ new[lane])) != 0)
     }
 
     /// The stride that a client has after entries with these values, `ticks` apart.
     #[cfg(feature = "internals")]
     pub fn stride_between(&self, earlier: &[u64], later: &[u64], ticks: u64) -> u64 {
         let moved = earlier.iter().zip(later).map(|(&from, &to)| self.difference(from, to));
-        stride_word(moved, ticks)
+        stride_word(&Vec::from_iter(moved), ticks)
     }
+}
+
+/// The shortest way from `guess` to a value with these `low` bits.
+#[inline(always)]
+fn correction(guess: u64, low: u64, width: u32) -> i64 {
+    (low.wrapping_sub(guess) << (64 - width)) as i64 >> (64 - width)
 }
 
 /// The mean stride of lanes that have `moved` so far in so many `ticks`, as one word.
 #[inline(always)]
-fn stride_word(moved: impl DoubleEndedIterator<Item = i64>, ticks: u64) -> u64 {
-    let mean = |lane| if ticks > 1 { lane / ticks.min(u32::MAX.into()) as i64 } else { lane };
-    moved.rfold(0, |word, lane| word << 16 | u64::from(mean(lane) as u16))
+fn stride_word(moved: &[i64], ticks: u64) -> u64 {
+    let lane = |at: usize| moved.get(at).copied().unwrap_or(0);
+    let mean = |at: usize| (lane(at) / ticks.min(u32::MAX.into()) as i64) as i16;
+    let stride: Stride = if ticks > 1 { std::array::from_fn(mean) } else { std::array::from_fn(|at| lane(at) as i16) };
+    bytemuck::cast(stride)
 }
 
 /// The low bits of each lane that reach `value` from `origin`.

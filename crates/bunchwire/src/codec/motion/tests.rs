@@ -41,7 +41,7 @@ impl Mover {
         let past = Past { history: Some(&self.history), ring: 1, count, changed_at };
         let baseline = Baseline::new(self.now() - age, is_steady, self.now());
         let mut out = BitWriter::new();
-        self.motion.write_change(self.values.last().unwrap(), past, baseline, &mut Packer::new(&mut out));
+        self.motion.write_change(self.values.last().unwrap(), past, [(baseline, &mut Packer::new(&mut out))].into_iter());
         out
     }
 
@@ -49,9 +49,8 @@ impl Mover {
     fn decode(&self, bits: &BitWriter, earlier: usize, later: usize) -> Vec<u64> {
         let (mut value, mut bits) = (self.values[later].clone(), bits.reader());
         let mut stride = self.motion.stride_between(&self.values[earlier], &value, (later - earlier) as u64);
-        let held = Held { value: &mut value, stride: &mut stride, ticks: self.now() - later as u64 };
-        let form = self.motion.read_form(&mut bits).unwrap();
-        self.motion.replace(form, held, None, &mut bits).unwrap();
+        let held = Held { value: &mut value, previous: None, stride: &mut stride, ticks: self.now() - later as u64 };
+        self.motion.read_change(held, &mut bits).unwrap();
         assert!(bits.is_empty());
         value
     }
@@ -93,8 +92,7 @@ proptest! {
         let (mut out, mut value) = (BitWriter::new(), held.map(|lane| lane & low_mask(41)));
         mover.motion.write_whole(&mover.values[1], &mut Packer::new(&mut out));
         let mut reader = out.reader();
-        let form = mover.motion.read_whole_form(&mut reader)?;
-        mover.motion.replace(form, Held { value: &mut value, stride: &mut 7, ticks: 1 }, None, &mut reader)?;
+        mover.motion.read_whole(Held { value: &mut value, previous: None, stride: &mut 7, ticks: 1 }, &mut reader)?;
         prop_assert_eq!((&value[..count], reader.len()), (&mover.values[1][..], 0));
         prop_assert!(out.len() <= 6 + count * size as usize);
     }
@@ -104,7 +102,7 @@ proptest! {
 fn a_straight_mover_costs_its_form_alone_however_fast_it_goes() {
     let mut mover = Mover::new(3, 21, None);
     (0..10).for_each(|_| mover.step([3000, -700, 90, 0]));
-    assert_eq!([1, 8].map(|age| mover.encode(age, true).len()), [8, 8]);
+    assert_eq!([1, 8].map(|age| mover.encode(age, true).len()), [7, 7]);
     assert_eq!(mover.encode(1, false).len(), 7 + 3 * 13);
 }
 
@@ -112,5 +110,5 @@ fn a_straight_mover_costs_its_form_alone_however_fast_it_goes() {
 fn a_lane_that_stands_still_takes_no_bits() {
     let mut mover = Mover::new(3, 21, None);
     mover.step([100, -100, 0, 0]);
-    assert_eq!(mover.encode(1, false).len(), 9 + 2 * 8);
+    assert_eq!(mover.encode(1, false).len(), 10 + 2 * 8);
 }

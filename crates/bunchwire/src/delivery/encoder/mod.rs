@@ -124,7 +124,10 @@ impl Encoder {
     fn encode_own(&mut self, frame: &Frame<'_>, slot: Slot, baseline: Baseline, visibility: Visibility) -> Entry {
         let store = frame.store;
         let encoded = match baseline {
-            Baseline::NONE => self.pool.encode(store[slot].class(), |out| write_whole(store, slot, visibility, out)),
+            Baseline::NONE => self.pool.encode(store[slot].class(), |out| {
+                store.committed(slot).write_no_changes(out);
+                write_whole(store, slot, visibility, out);
+            }),
             _ => self.pool.encode_changes(store, slot, visibility.properties, baseline),
         };
         Entry { encoded, is_common: false }

@@ -123,10 +123,12 @@ pub(crate) struct Window {
 impl Window {
     pub const BITS: u32 = BitReader::PEEK_BITS;
 
-    /// How many bits are set before the first that is not.
+    /// Takes zeros up to a one, or else `most` of them, and says how many.
     #[inline(always)]
-    pub fn trailing_ones(&self) -> u32 {
-        self.bits.trailing_ones()
+    pub fn take_unary(&mut self, most: u32) -> u32 {
+        let zeros = (self.bits | 1 << most).trailing_zeros();
+        self.take(zeros + u32::from(zeros < most));
+        zeros
     }
 
     /// Takes a field. All together have at most [`Self::BITS`].
