@@ -92,6 +92,7 @@ pub mod relevancy;
 mod replica;
 pub mod schema;
 mod session;
+mod slots;
 #[cfg(feature = "testkit")]
 pub mod testkit;
 mod trace;

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use crate::cache;
 use crate::limits;
 use crate::mask::ones;
 
@@ -115,6 +116,12 @@ impl ChannelSet {
             None => self.grow(word)[word] = mask,
         }
         self.occupied |= u64::from(mask != 0) << (word / LINE_WORDS);
+    }
+
+    /// Starts to fetch its lowest indices.
+    #[inline]
+    pub fn prefetch(&self) {
+        cache::prefetch_at(&self.words, 0);
     }
 
     pub fn clear(&mut self) {

@@ -14,6 +14,7 @@ use super::{
     CONTROL, ChannelIndex, ChannelKind, ChannelKinds, ChannelSet, ChannelState, Fault, Inbox,
     Incoming,
 };
+use crate::cache;
 use crate::link::Path;
 use crate::wire::{BitReader, BitWriter, BunchHeader, CloseReason, Side, WireLayout};
 
@@ -286,10 +287,16 @@ impl Channels {
         }
     }
 
-    /// Brings the entries of channels that are about to be used into the cache.
+    /// Starts to fetch what every flush needs.
     #[inline]
-    pub fn warm(&self, indices: impl Iterator<Item = ChannelIndex>) {
-        crate::cache::warm(indices.map(|index| self.table[usize::from(index)].last_sent));
+    pub(super) fn prefetch(&self) {
+        self.queue.prefetch();
+        self.pooled.prefetch();
+    }
+
+    #[inline]
+    pub fn prefetch_channel(&self, index: ChannelIndex) {
+        cache::prefetch_at(&self.table, index.into());
     }
 
     pub fn has_free_index(&self) -> bool {
@@ -434,7 +441,7 @@ impl Channels {
     pub(super) fn on_notification(&mut self, packet: u64, delivered: bool, inbox: &mut Inbox) {
         inbox.push(Incoming::Notification { packet, delivered });
         if delivered {
-            self.warm(self.queue.sent_in(packet).map(|label| label.index));
+            self.queue.sent_in(packet).for_each(|label| self.prefetch_channel(label.index));
             for &Label { index, sequence, purpose, .. } in self.queue.sent_in(packet) {
                 if purpose == Purpose::Receipt {
                     inbox.push(Incoming::Receipt(index));

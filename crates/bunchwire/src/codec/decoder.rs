@@ -11,7 +11,6 @@ use crate::wire::{BitReader, Result};
 
 /// An actor's fixed-size state as it was received.
 #[derive(Clone)]
-#[repr(C)]
 pub(crate) struct ReceivedRow {
     /// The server's tick of the last entry.
     tick: u64,
@@ -30,12 +29,6 @@ impl ReceivedRow {
     #[inline]
     pub fn tick(&self) -> u64 {
         self.tick
-    }
-
-    /// Something from its start and its end, for warming the cache.
-    #[inline]
-    pub fn touch(&self) -> u64 {
-        self.tick ^ self.words.last().unwrap_or(&0)
     }
 
     #[inline]

@@ -6,7 +6,6 @@
 use super::changes::Changes;
 use super::viewer::SubscriptionKey;
 use super::{Viewer, ViewerId, Viewers};
-use crate::cache;
 use crate::world::hierarchy::root_of;
 use crate::world::{PropertyChange, Slot, Store, World};
 
@@ -68,9 +67,8 @@ impl Announcer {
         if marks > 0 && marks * LOOK_UPS_PER_MARK > viewers.iter().map(Viewer::channels_used).sum() {
             viewers.iter_mut().for_each(Viewer::on_many_toggled);
         } else {
-            // Short loops with no branch on what they load let the cache misses overlap.
             self.toggled.iter().for_each(|&slot| self.marks.extend(viewers.subscribers.of(slot)));
-            cache::warm(self.marks.iter().map(|&(id, key)| viewers[id].subscription(key).slot.index() as u64));
+            self.marks.iter().for_each(|&(id, key)| viewers[id].prefetch_subscription(Some(key)));
             self.marks.drain(..).for_each(|(id, key)| viewers[id].on_toggled(key, changes));
         }
         self.toggled.clear();

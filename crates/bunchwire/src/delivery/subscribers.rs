@@ -47,15 +47,14 @@ impl Subscribers {
         list[place_of(list, viewer).ok()?].key
     }
 
-    /// Brings these actors' lists into the cache, or as much of each as a search begins with.
     #[inline]
-    pub fn warm(&self, slots: impl Iterator<Item = Slot> + Clone) {
-        cache::warm(slots.clone().map(|slot| self.count(slot) as u64));
-        cache::warm(slots.map(|slot| {
-            let list = self.list(slot);
-            let at = |eighths: usize| list.get(list.len() * eighths / 8).map_or(0, |it| it.viewer.index());
-            (at(1) ^ at(3) ^ at(5) ^ at(7)) as u64
-        }));
+    pub fn prefetch_list(&self, slot: usize) {
+        cache::prefetch_at(&self.lists, slot);
+    }
+
+    #[inline]
+    pub fn prefetch_subscribers(&self, slot: Slot) {
+        cache::prefetch(self.list(slot));
     }
 
     #[inline]

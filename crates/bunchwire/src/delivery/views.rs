@@ -3,7 +3,6 @@
 use std::time::Duration;
 
 use super::{ViewerId, Viewers};
-use crate::cache;
 use crate::world::hierarchy::leader_of;
 use crate::world::rules::{self, Reason};
 use crate::world::{PlayerId, PlayerRecord, Seat, Slot, World};
@@ -29,14 +28,22 @@ impl<'a> Views<'a> {
         self.viewers.judge(self.world, player, slot)
     }
 
-    /// Brings the subscriptions of these pairs, and the ways to them, into the cache.
-    pub fn warm(&self, pairs: impl Iterator<Item = (PlayerId, Slot)> + Clone) {
-        let (viewers, subscribers) = (&*self.viewers, &self.viewers.subscribers);
-        subscribers.warm(pairs.clone().map(|(_, slot)| slot));
-        cache::warm(pairs.filter_map(|(player, slot)| {
-            let (viewer, _) = viewers.seat_of(player)?;
-            Some(viewers[viewer].subscription(subscribers.find(slot, viewer)?).is_in_view())
-        }));
+    /// These three start to fetch, one after the other, what [`Self::set_seen`] needs.
+    #[inline]
+    pub fn prefetch_list(&self, slot: usize) {
+        self.viewers.subscribers.prefetch_list(slot);
+    }
+
+    #[inline]
+    pub fn prefetch_subscribers(&self, slot: Slot) {
+        self.viewers.subscribers.prefetch_subscribers(slot);
+    }
+
+    #[inline]
+    pub fn prefetch_subscription(&self, player: PlayerId, slot: Slot) {
+        if let Some((viewer, _)) = self.viewers.seat_of(player) {
+            self.viewers[viewer].prefetch_subscription(self.viewers.subscribers.find(slot, viewer));
+        }
     }
 
     /// Records whether an actor is relevant to a player, and says whether that is news.

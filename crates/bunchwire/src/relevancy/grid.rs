@@ -305,7 +305,11 @@ impl Grid {
 
     pub fn update_views(&mut self, scene: &mut Scene<'_>) {
         let reach = self.cells.radii.end + 3.0 * self.slack;
-        for view in &mut self.views {
+        for at in 0..self.views.len() {
+            if let Some(next) = self.views.get(at + 1).filter(|_| self.has_moved) {
+                next.rims.iter().for_each(|rim| cache::prefetch(&rim[..]));
+            }
+            let view = &mut self.views[at];
             let position = scene.viewpoint(view.player).unwrap_or_default();
             let previous = std::mem::replace(&mut view.position, position);
             let number = view.player.number();
@@ -365,8 +369,9 @@ fn anchor_view(
     let is_near_edge = cells.near_edges(view.position, band);
     let near = all_in([xs.clone(), ys.clone()]).chain(left_behind).filter(|&cell| is_near_edge(cell));
     let near = SmallVec::<[_; 128]>::from_iter(near.filter_map(|cell| cells.cells.get(&cell)));
-    cache::warm(near.iter().filter_map(|cell| Some(cell.first()?.slot)));
-    for cell in near {
+    near.iter().take(2).for_each(|cell| cache::prefetch(&cell[..]));
+    for (at, &cell) in near.iter().enumerate() {
+        near.get(at + 2).into_iter().for_each(|cell| cache::prefetch(&cell[..]));
         for actor in cell {
             if !actor.has_edge_near(view.position, band) {
                 continue;

@@ -86,11 +86,23 @@ impl<'a> Scene<'a> {
     /// Does that for pairs of a player and an actor's slot, with their cache misses overlapping.
     pub(super) fn refresh_slots(&mut self, pairs: &[(PlayerId, u32)]) {
         let records = self.store.records();
-        for batch in pairs.chunks(cache::BATCH) {
-            let pairs = || batch.iter().map(|&(player, slot)| (player, &records[slot as usize]));
-            cache::warm(pairs().map(|(_, it)| it.id.guid() ^ it.class() as u64 ^ u64::from(it.extras.is_some())));
-            self.views.warm(pairs().map(|(player, it)| (player, Slot::of(it.id))));
-            pairs().for_each(|(player, it)| self.refresh(player, it.id));
+        // Each stage finds the addresses for the next, which comes to a pair this many turns later.
+        const LEAD: usize = 6;
+        let pair = |at: usize, lag: usize| pairs.get(at.wrapping_sub(lag * LEAD)).map(|&(player, slot)| (player, slot as usize));
+        for at in 0..pairs.len() + 3 * LEAD {
+            if let Some((_, slot)) = pair(at, 0) {
+                cache::prefetch_at(records, slot);
+                self.views.prefetch_list(slot);
+            }
+            if let Some((_, slot)) = pair(at, 1) {
+                self.views.prefetch_subscribers(Slot::of(records[slot].id));
+            }
+            if let Some((player, slot)) = pair(at, 2) {
+                self.views.prefetch_subscription(player, Slot::of(records[slot].id));
+            }
+            if let Some((player, slot)) = pair(at, 3) {
+                self.refresh(player, records[slot].id);
+            }
         }
     }
 

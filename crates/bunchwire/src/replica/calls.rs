@@ -35,13 +35,13 @@ impl Replica {
             Presence::Waiting | Presence::Unloaded => return Err(CallError::NoSuchActor(actor)),
         }
         let schema = self.decoder.schema();
-        let mut request = request(&schema.classes()[copy.class].rpcs)?;
-        let message = request.encode(self.epoch, true, copy.parent.map(|_| actor))?;
-        if !copy.relations.owned {
+        let mut request = request(&schema.classes()[copy.class()].rpcs)?;
+        let message = request.encode(self.epoch, true, copy.extras().parent.map(|_| actor))?;
+        if !copy.extras().relations.owned {
             return Err(CallError::NotOwner(actor));
         }
         let root =
-            self.copies.find(copy.parent.unwrap_or(actor)).ok_or(CallError::NoChannel(actor))?;
+            self.copies.find(copy.extras().parent.unwrap_or(actor)).ok_or(CallError::NoChannel(actor))?;
         let route = self.copies[root].channel.zip(channels);
         let route = route.filter(|(index, channels)| channels.usable(*index).is_some());
         let (index, channels) = route.ok_or(CallError::NoChannel(actor))?;
@@ -51,11 +51,11 @@ impl Replica {
         channels.send_call(index, message.into(), request.info.reliable, true);
         if request.is_clamped {
             let warning =
-                self.calls.clamps.warning(schema, copy.class, actor, Clamped::Rpc(request.index));
+                self.calls.clamps.warning(schema, copy.class(), actor, Clamped::Rpc(request.index));
             self.events
                 .extend(warning.map(|text| Queued::Other(ClientEvent::Warning(text).into())));
         }
-        let sent = &mut self.copies[root].calls_sent;
+        let sent = &mut self.copies[root].extras_mut().calls_sent;
         *sent = sent.wrapping_add(request.info.reliable.into());
         Ok(())
     }
@@ -79,12 +79,12 @@ impl Replica {
     ) -> Result<(), Fault> {
         let (copies, root) = (&self.copies, self.copies[key].id);
         let target = sub_object
-            .map_or(Some(key), |it| copies.find(it).filter(|&it| copies[it].parent == Some(root)));
+            .map_or(Some(key), |it| copies.find(it).filter(|&it| copies[it].extras().parent == Some(root)));
         // The sub-object has left the view, and its own close has overtaken the call.
         let Some(target) = target.map(|key| &copies[key]) else { return Ok(()) };
-        let call = Call::read(self.schema(), root, target.id, target.class, bits)?;
+        let call = Call::read(self.schema(), root, target.id, target.class(), bits)?;
         self.calls.waiting_cost += call.cost();
-        self.copies[key].calls.push_back(call);
+        self.copies[key].extras_mut().calls.push_back(call);
         self.run_calls(key);
         if self.calls.waiting_cost > cap {
             return Err(Fault::Overflow("too many calls wait for a class to load"));
@@ -96,13 +96,13 @@ impl Replica {
     pub(super) fn run_calls(&mut self, key: CopyKey) {
         while self.copies[key].presence != Presence::Waiting
             && let Some(target) =
-                self.copies[key].calls.front().map(|call| self.copies.find(call.actor()))
+                self.copies[key].extras().calls.front().map(|call| self.copies.find(call.actor()))
         {
             let presence = target.map(|target| self.copies[target].presence);
             if presence == Some(Presence::Waiting) && self.copies[key].is_shown() {
                 return;
             }
-            if let Some(call) = self.copies[key].calls.pop_front() {
+            if let Some(call) = self.copies[key].extras_mut().calls.pop_front() {
                 self.calls.waiting_cost -= call.cost();
                 if matches!(presence, Some(Presence::Shown(_))) {
                     self.events.push_back(Queued::Rpc(Box::new(call)));
@@ -115,7 +115,7 @@ impl Replica {
                 self.finish(sub_object, reason);
             }
         }
-        if self.copies[key].calls.is_empty()
+        if self.copies[key].extras().calls.is_empty()
             && let Some(reason) = self.copies[key].ending
         {
             self.finish(key, reason);
@@ -125,10 +125,10 @@ impl Replica {
     /// Whether any call waits on a copy's channel, or for a sub-object on that of its actor.
     pub(super) fn has_calls(&self, key: CopyKey) -> bool {
         let copy = &self.copies[key];
-        let parent = copy.parent.and_then(|parent| self.copies.find(parent));
-        !copy.calls.is_empty()
+        let parent = copy.extras().parent.and_then(|parent| self.copies.find(parent));
+        !copy.extras().calls.is_empty()
             || parent.is_some_and(|parent| {
-                self.copies[parent].calls.iter().any(|call| call.actor() == copy.id)
+                self.copies[parent].extras().calls.iter().any(|call| call.actor() == copy.id)
             })
     }
 }

@@ -63,7 +63,7 @@ impl Columns {
         class: &Class,
         layout: &ClassLayout,
     ) -> usize {
-        let ClassColumn { values, keys, .. } = &mut self.0[copy.class];
+        let ClassColumn { values, keys, .. } = &mut self.0[copy.class()];
         let cell = values.insert_words(class, &|index| copy.shown(layout, index));
         keys.resize(keys.len().max(cell + 1), None);
         keys[cell] = Some(key);
@@ -72,8 +72,8 @@ impl Columns {
 
     pub fn remove(&mut self, copy: &ActorCopy) {
         if let Some(cell) = copy.cell() {
-            self.0[copy.class].values.remove(cell);
-            self.0[copy.class].keys[cell] = None;
+            self.0[copy.class()].values.remove(cell);
+            self.0[copy.class()].keys[cell] = None;
         }
     }
 

@@ -5,10 +5,10 @@ use std::num::NonZeroU64;
 use std::ops::{Index, IndexMut};
 
 use rustc_hash::FxHashMap;
-use slab::Slab;
 
 use super::copy::ActorCopy;
 use crate::schema::{ActorId, Epoch};
+use crate::slots::Slots;
 
 /// A copy's place. Unlike its NetGUID, it is used again.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -20,7 +20,7 @@ impl CopyKey {
 
 #[derive(Default)]
 pub(super) struct Copies {
-    all: Slab<ActorCopy>,
+    all: Slots<ActorCopy>,
     by_guid: FxHashMap<u64, CopyKey>,
     /// The parent's NetGUID and the copy of every sub-object.
     sub_objects: BTreeSet<(u64, CopyKey)>,
@@ -40,6 +40,11 @@ impl Copies {
     #[inline]
     pub fn get(&self, key: CopyKey) -> Option<&ActorCopy> {
         self.all.get(key.0 as usize)
+    }
+
+    #[inline]
+    pub fn prefetch(&self, key: CopyKey) {
+        self.all.prefetch(key.0 as usize);
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (CopyKey, &ActorCopy)> {
@@ -114,7 +119,7 @@ impl Copies {
         let key = CopyKey(self.all.vacant_key() as u32);
         let copy = make(ActorId::new(guid, epoch, key.0));
         self.by_guid.insert(guid.get(), key);
-        self.sub_objects.extend(copy.parent.map(|parent| (parent.guid(), key)));
+        self.sub_objects.extend(copy.extras().parent.map(|parent| (parent.guid(), key)));
         self.all.insert(copy);
         key
     }
@@ -122,7 +127,7 @@ impl Copies {
     pub fn remove(&mut self, key: CopyKey) -> ActorCopy {
         let copy = self.all.remove(key.0 as usize);
         self.by_guid.remove(&copy.id.guid());
-        if let Some(parent) = copy.parent {
+        if let Some(parent) = copy.extras().parent {
             self.sub_objects.remove(&(parent.guid(), key));
         }
         copy

@@ -16,9 +16,9 @@ pub(super) enum Presence {
     /// Its class is loading, or it is a sub-object whose actor is absent.
     Waiting,
     /// The game's value is in this cell of its class's column.
-    Shown(usize),
+    Shown(u32),
     /// Still the game's, and no longer replicated.
-    TornOff(usize),
+    TornOff(u32),
     /// The game destroyed it by force. The first update after that is reported, and a new
     /// channel brings it back.
     Forced { is_reported: bool },
@@ -34,19 +34,28 @@ pub(super) struct Filtered {
     pub previous: Vec<u64>,
 }
 
-/// What an update needs comes first, so that it takes few cache lines.
-#[repr(C, align(64))]
+/// It is small, since a client goes through all that move in every frame.
 pub(super) struct ActorCopy {
     pub id: ActorId,
-    pub class: usize,
+    class: u16,
     pub presence: Presence,
-    /// Which of the client's spawns gave it to the game.
-    pub life: u64,
+    pub channel: Option<ChannelIndex>,
+    /// Which of the client's spawns gave it to the game. The count wraps.
+    pub life: u32,
     /// What has changed since the game last polled a change of this actor. If there is any, such an event is queued.
-    pub unreported: Option<Unreported>,
+    unreported: u64,
+    has_unreported_relations: bool,
+    is_queued: bool,
     /// What that last event listed.
     pub reported: u64,
     pub row: ReceivedRow,
+    /// Its channel has closed, and it is kept until those in `calls` have run.
+    pub ending: Option<DespawnReason>,
+    extras: Option<Box<Extras>>,
+}
+
+/// What most copies never need.
+pub(super) struct Extras {
     pub relations: Relations,
     pub parent: Option<ActorId>,
     pub filtered: Vec<Filtered>,
@@ -54,16 +63,19 @@ pub(super) struct ActorCopy {
     pub calls: VecDeque<Call>,
     /// The reliable calls that the game has made on its channel. The count wraps.
     pub calls_sent: u32,
-    pub channel: Option<ChannelIndex>,
-    /// Its channel has closed, and it is kept until those in `calls` have run.
-    pub ending: Option<DespawnReason>,
 }
 
-#[derive(Clone, Copy, Default)]
-pub(super) struct Unreported {
-    pub properties: u64,
-    pub relations: bool,
+impl Extras {
+    const NONE: Self = Self {
+        relations: Relations { owned: false, autonomous: false, attached_to: None },
+        parent: None,
+        filtered: Vec::new(),
+        calls: VecDeque::new(),
+        calls_sent: 0,
+    };
 }
+
+static NO_EXTRAS: Extras = Extras::NONE;
 
 /// The properties that are [`Filtered`].
 #[inline]
@@ -73,40 +85,55 @@ pub(super) fn filtered_mask(layout: &ClassLayout) -> u64 {
 
 impl ActorCopy {
     /// A copy with zero or empty properties, which is what those that it may not see remain.
-    pub fn new(id: ActorId, class_index: usize, class: &Class, layout: &ClassLayout) -> Self {
+    pub fn new(id: ActorId, class_index: usize, class: &Class, layout: &ClassLayout, parent: Option<ActorId>) -> Self {
         let empty = |index: usize| {
             let words = class.properties[index].kind.default_words();
             Filtered { received: words.clone(), shown: words, previous: Vec::new() }
         };
+        let filtered = Vec::from_iter(ones(filtered_mask(layout)).map(empty));
+        let has_extras = parent.is_some() || !filtered.is_empty();
         Self {
             id,
-            class: class_index,
+            class: class_index as u16,
             presence: Presence::Waiting,
             channel: None,
-            relations: Relations::default(),
-            parent: None,
             life: 0,
-            row: ReceivedRow::new(layout),
-            filtered: ones(filtered_mask(layout)).map(empty).collect(),
-            unreported: None,
+            unreported: 0,
+            has_unreported_relations: false,
+            is_queued: false,
             reported: 0,
-            calls: VecDeque::new(),
-            calls_sent: 0,
+            row: ReceivedRow::new(layout),
             ending: None,
+            extras: has_extras.then(|| Box::new(Extras { parent, filtered, ..Extras::NONE })),
         }
     }
 
-    /// Something from each cache line that an update needs.
+    /// The index of its class.
     #[inline]
-    pub fn touch(&self) -> u64 {
-        self.life ^ self.row.touch()
+    pub fn class(&self) -> usize {
+        self.class.into()
+    }
+
+    #[inline]
+    pub fn extras(&self) -> &Extras {
+        self.extras.as_deref().unwrap_or(&NO_EXTRAS)
+    }
+
+    pub fn extras_mut(&mut self) -> &mut Extras {
+        self.extras.get_or_insert_with(|| Box::new(Extras::NONE))
+    }
+
+    /// Its extras, to take something from.
+    #[inline]
+    pub fn extras_if_any(&mut self) -> Option<&mut Extras> {
+        self.extras.as_deref_mut()
     }
 
     /// The cell of the game's value, if the game has the actor.
     #[inline]
     pub fn cell(&self) -> Option<usize> {
         match self.presence {
-            Presence::Shown(cell) | Presence::TornOff(cell) => Some(cell),
+            Presence::Shown(cell) | Presence::TornOff(cell) => Some(cell as usize),
             _ => None,
         }
     }
@@ -141,41 +168,43 @@ impl ActorCopy {
     #[inline]
     pub fn note(&mut self, properties: u64, relations: bool, events: &mut VecDeque<Queued>) {
         if self.cell().is_some() {
-            let unreported = self.unreported.get_or_insert_with(|| {
+            if !std::mem::replace(&mut self.is_queued, true) {
                 events.push_back(Queued::Changed { actor: self.id, life: self.life });
-                Unreported::default()
-            });
-            unreported.properties |= properties;
-            unreported.relations |= relations;
+            }
+            self.unreported |= properties;
+            self.has_unreported_relations |= relations;
         }
     }
 
     /// Takes all that, as the change that the game is about to get.
     #[inline]
     pub fn report(&mut self, column: TypeId) -> Option<Change> {
-        let Unreported { properties, relations } = self.unreported.take()?;
+        let (properties, relations) = self.take_unreported()?;
         self.reported = properties;
         Some(Change { actor: self.id, properties, relations, tick: self.row.tick(), column })
+    }
+
+    /// Forgets what the game has yet to hear, and returns the properties and whether the relations are among that.
+    #[inline]
+    pub fn take_unreported(&mut self) -> Option<(u64, bool)> {
+        let Self { unreported, has_unreported_relations, is_queued, .. } = self;
+        std::mem::take(is_queued).then(|| (std::mem::take(unreported), std::mem::take(has_unreported_relations)))
     }
 
     /// The properties whose previous values are the ones that the game last saw.
     #[inline]
     pub fn unreported_properties(&self) -> u64 {
-        self.unreported.map_or(0, |unreported| unreported.properties)
+        self.unreported
     }
 
     /// All that can be read of it.
     pub fn last_state(&self) -> Self {
-        Self {
-            row: self.row.clone(),
-            filtered: self.filtered.clone(),
-            calls: VecDeque::new(),
-            ..*self
-        }
+        let readable = |it: &Extras| Box::new(Extras { filtered: it.filtered.clone(), calls: VecDeque::new(), ..*it });
+        Self { row: self.row.clone(), extras: self.extras.as_deref().map(readable), ..*self }
     }
 
     fn filtered(&self, layout: &ClassLayout, index: usize) -> Option<&Filtered> {
         let mask = filtered_mask(layout);
-        (mask >> index & 1 == 1).then(|| &self.filtered[ClassLayout::rank(mask, index)])
+        (mask >> index & 1 == 1).then(|| &self.extras().filtered[ClassLayout::rank(mask, index)])
     }
 }

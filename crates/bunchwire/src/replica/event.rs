@@ -96,7 +96,7 @@ pub(super) enum Queued {
     /// It is filled in when it is polled, so that it covers all updates so far.
     Changed {
         actor: ActorId,
-        life: u64,
+        life: u32,
     },
     Spawned(ActorId),
     Despawned(ActorId, DespawnReason),

@@ -16,14 +16,14 @@ impl Replica {
                 assert!(copy.ending.is_none(), "{id} has a channel, and is ending");
                 channels += 1;
             }
-            if let Some(parent) = copy.parent {
+            if let Some(parent) = copy.extras().parent {
                 assert!(self.copies.sub_objects(parent).contains(&key), "{id} is {parent}'s");
                 assert!(
                     !copy.is_shown() || self.contains(parent),
                     "{id} is shown without {parent}"
                 );
             }
-            waiting_cost += copy.calls.iter().map(Call::cost).sum::<usize>();
+            waiting_cost += copy.extras().calls.iter().map(Call::cost).sum::<usize>();
         }
         assert_eq!((channels, waiting_cost), (self.bindings.bound(), self.calls.waiting_cost));
         assert!(self.references.referrers().all(|(key, _)| self.copies.get(key).is_some()));

@@ -62,7 +62,7 @@ pub struct Replica {
     /// Level actors before this NetGUID belong to earlier maps.
     first_level_guid: u64,
     newest_tick: u64,
-    spawns: u64,
+    spawns: u32,
     pub(crate) is_traced: bool,
 }
 
@@ -111,7 +111,7 @@ impl Replica {
                 Queued::Changed { actor, life } => {
                     let copy = self.copies.readable_mut(actor).filter(|copy| copy.life == life);
                     let change =
-                        copy.and_then(|copy| copy.report(self.columns.type_of(copy.class)));
+                        copy.and_then(|copy| copy.report(self.columns.type_of(copy.class())));
                     let Some(change) = change else { continue };
                     ClientEvent::Changed(change)
                 }

@@ -3,7 +3,7 @@
 use std::num::NonZeroU64;
 
 use super::copies::CopyKey;
-use super::copy::{ActorCopy, Presence, filtered_mask};
+use super::copy::{ActorCopy, Extras, Presence, filtered_mask};
 use super::event::Queued;
 use super::{DespawnReason, Replica};
 use crate::channel::Fault;
@@ -23,7 +23,7 @@ impl Replica {
     ) -> Result<(), WorldError> {
         let class = self.schema().find_class(class.into()).map_err(WorldError::NoSuchClass)?;
         self.columns.set_loading(class, is_loading);
-        for key in self.copies.keys_where(|copy| copy.class == class) {
+        for key in self.copies.keys_where(|copy| copy.class() == class) {
             if self.copies.get(key).is_some() {
                 self.try_show(key);
             }
@@ -66,26 +66,27 @@ impl Replica {
         }
         let (description, layout) = self.decoder.class(class);
         let parent = parent.map(|parent| parent.in_epoch(self.epoch));
-        let make = |id| ActorCopy { parent, ..ActorCopy::new(id, class, description, layout) };
+        let make = |id| ActorCopy::new(id, class, description, layout, parent);
         Ok(self.copies.insert(guid, self.epoch, make))
     }
 
     /// Gives a waiting copy to the game if nothing is missing, and then whatever waited for it.
     pub(super) fn try_show(&mut self, key: CopyKey) {
         let copy = &self.copies[key];
-        let parent = copy.parent.map(|parent| self.copies.present(parent));
+        let parent = copy.extras().parent.map(|parent| self.copies.present(parent));
         if copy.presence != Presence::Waiting
-            || self.columns.is_loading(copy.class)
+            || self.columns.is_loading(copy.class())
             || parent == Some(None)
         {
             return;
         }
-        let (id, class) = (copy.id, copy.class);
+        let (id, class) = (copy.id, copy.class());
         self.resolve_references(key);
         let (copy, (class, layout)) = (&mut self.copies[key], self.decoder.class(class));
         let cell = self.columns.insert(key, copy, class, layout);
-        (copy.presence, copy.unreported, copy.reported) = (Presence::Shown(cell), None, 0);
-        self.spawns += 1;
+        (copy.presence, copy.reported) = (Presence::Shown(cell as u32), 0);
+        copy.take_unreported();
+        self.spawns = self.spawns.wrapping_add(1);
         copy.life = self.spawns;
         self.events.push_back(Queued::Spawned(id));
         self.references.on_come_or_gone(id);
@@ -120,7 +121,9 @@ impl Replica {
         match (copy.presence, reason) {
             (Presence::Shown(cell), DespawnReason::TearOff) => {
                 copy.presence = Presence::TornOff(cell);
-                (copy.relations.owned, copy.relations.autonomous) = (false, false);
+                if let Some(Extras { relations, .. }) = copy.extras_if_any() {
+                    (relations.owned, relations.autonomous) = (false, false);
+                }
                 let id = copy.id;
                 // From now on the value is the game's alone, so its references stay as they are.
                 self.resolve_references(key);
@@ -139,14 +142,14 @@ impl Replica {
             Presence::Unloaded => self.forget(key),
             _ => self.set_relations(
                 key,
-                Relations { owned: false, autonomous: false, ..self.copies[key].relations },
+                Relations { owned: false, autonomous: false, ..self.copies[key].extras().relations },
             ),
         }
     }
 
     /// Takes an actor from the game, sub-objects first. A copy whose channel is still open stays as `then`.
     fn retire(&mut self, key: CopyKey, reason: DespawnReason, then: Presence) {
-        if self.copies[key].parent.is_none() {
+        if self.copies[key].extras().parent.is_none() {
             for sub_object in self.copies.sub_objects(self.copies[key].id) {
                 match self.copies[sub_object].presence {
                     _ if self.copies[sub_object].ending.is_some() => {
@@ -163,8 +166,8 @@ impl Replica {
         let copy = &self.copies[key];
         let may_wake = reason == DespawnReason::Forced && copy.is_shown() && copy.ending.is_none();
         self.hide(key, reason, then);
-        let calls = std::mem::take(&mut self.copies[key].calls);
-        self.calls.waiting_cost -= calls.iter().map(Call::cost).sum::<usize>();
+        let calls = self.copies[key].extras_if_any().map(|it| std::mem::take(&mut it.calls));
+        self.calls.waiting_cost -= calls.iter().flatten().map(Call::cost).sum::<usize>();
         if self.copies[key].channel.is_none() && !may_wake {
             self.forget(key);
         }
@@ -189,15 +192,16 @@ impl Replica {
     }
 
     fn resolve_references(&mut self, key: CopyKey) {
-        for index in ones(self.decoder.class(self.copies[key].class).1.with_references) {
+        for index in ones(self.decoder.class(self.copies[key].class()).1.with_references) {
             self.publish_filtered(key, index);
         }
     }
 
     fn unlist_references(&mut self, key: CopyKey) {
         let copy = &mut self.copies[key];
-        let (class, layout) = self.decoder.class(copy.class);
-        for (index, filtered) in ones(filtered_mask(layout)).zip(&mut copy.filtered) {
+        let (class, layout) = self.decoder.class(copy.class());
+        let Some(extras) = copy.extras_if_any() else { return };
+        for (index, filtered) in ones(filtered_mask(layout)).zip(&mut extras.filtered) {
             self.references.remove(
                 (key, index),
                 &class.properties[index].kind,

@@ -19,7 +19,7 @@ impl Replica {
         bits: &mut BitReader<'_>,
     ) -> wire::Result<()> {
         let copy = &mut self.copies[key];
-        let (class, cell, unreported) = (copy.class, copy.cell(), copy.unreported_properties());
+        let (class, cell, unreported) = (copy.class(), copy.cell(), copy.unreported_properties());
         let (column, with_references) =
             (self.columns.of_class(class), self.decoder.class(class).1.with_references);
         let mut changed = 0;
@@ -54,7 +54,7 @@ impl Replica {
     fn finish_entry(&mut self, key: CopyKey, relations: Option<Relations>, with_references: u64) {
         relations.into_iter().for_each(|relations| self.set_relations(key, relations));
         for index in ones(with_references) {
-            let (class, layout) = self.decoder.class(self.copies[key].class);
+            let (class, layout) = self.decoder.class(self.copies[key].class());
             let words = self.copies[key].row.current(layout, index);
             self.set_filtered(
                 key,
@@ -70,9 +70,9 @@ impl Replica {
         mut bits: BitReader<'_>,
     ) -> wire::Result<()> {
         let copy = &self.copies[key];
-        let layout = self.decoder.class(copy.class).1;
+        let layout = self.decoder.class(copy.class()).1;
         for content in self.decoder.read_contents(
-            copy.class,
+            copy.class(),
             |index| copy.received(layout, index),
             &mut bits,
         )? {
@@ -83,7 +83,7 @@ impl Replica {
 
     /// Gives a property its value from the level.
     pub(super) fn set_placed(&mut self, key: CopyKey, index: usize, words: &[u64]) {
-        let layout = self.decoder.class(self.copies[key].class).1;
+        let layout = self.decoder.class(self.copies[key].class()).1;
         if layout.fixed >> index & 1 == 1 {
             self.copies[key].row.set(layout, index, words);
         }
@@ -94,8 +94,8 @@ impl Replica {
 
     fn set_filtered(&mut self, key: CopyKey, index: usize, mut words: Vec<u64>) {
         let copy = &mut self.copies[key];
-        let (class, layout) = self.decoder.class(copy.class);
-        let received = &mut copy.filtered[ClassLayout::rank(filtered_mask(layout), index)].received;
+        let (class, layout) = self.decoder.class(copy.class());
+        let received = &mut copy.extras_mut().filtered[ClassLayout::rank(filtered_mask(layout), index)].received;
         if layout.with_references >> index & 1 == 1 {
             self.references.remove((key, index), &class.properties[index].kind, received);
             self.references.insert((key, index), &class.properties[index].kind, &mut words);
@@ -106,30 +106,31 @@ impl Replica {
 
     pub(super) fn set_relations(&mut self, key: CopyKey, relations: Relations) {
         let copy = &mut self.copies[key];
-        if std::mem::replace(&mut copy.relations, relations) != relations {
+        if copy.extras().relations != relations {
+            copy.extras_mut().relations = relations;
             copy.note(0, true, &mut self.events);
         }
     }
 
     /// Gives the game a property with its unresolved references cleared, if that differs from what it has.
     pub(super) fn publish_filtered(&mut self, key: CopyKey, index: usize) {
-        let (class, layout) = self.decoder.class(self.copies[key].class);
+        let (class, layout) = self.decoder.class(self.copies[key].class());
         let (kind, rank) =
             (&class.properties[index].kind, ClassLayout::rank(filtered_mask(layout), index));
-        let mut words = self.copies[key].filtered[rank].received.clone();
+        let mut words = self.copies[key].extras().filtered[rank].received.clone();
         kind.visit_references(&mut words, &mut |guid| {
             *guid = if self.copies.is_shown(*guid) { self.epoch.word(*guid) } else { 0 }
         });
         let copy = &mut self.copies[key];
-        if copy.filtered[rank].shown == words {
+        if copy.extras().filtered[rank].shown == words {
             return;
         }
         if let Some(cell) = copy.cell() {
-            self.columns.of_class(copy.class).read_property(cell, index, kind, &words);
+            self.columns.of_class(copy.class()).read_property(cell, index, kind, &words);
         }
-        let old = std::mem::replace(&mut copy.filtered[rank].shown, words);
+        let old = std::mem::replace(&mut copy.extras_mut().filtered[rank].shown, words);
         if copy.unreported_properties() >> index & 1 == 0 {
-            copy.filtered[rank].previous = old;
+            copy.extras_mut().filtered[rank].previous = old;
         }
         copy.note(1 << index, false, &mut self.events);
     }
@@ -145,7 +146,7 @@ impl Replica {
     pub(crate) fn is_complete(&self, actor: ActorId) -> bool {
         self.copies.present(actor).is_some_and(|key| {
             let mut words =
-                self.copies[key].filtered.iter().flat_map(|it| it.received.iter().zip(&it.shown));
+                self.copies[key].extras().filtered.iter().flat_map(|it| it.received.iter().zip(&it.shown));
             words.all(|(&received, &shown)| received == 0 || shown != 0)
         })
     }

@@ -32,13 +32,13 @@ impl Replica {
     #[inline]
     pub fn get<T: Actor>(&self, actor: Handle<T>) -> Option<&T> {
         let copy = self.copies.readable(actor.id())?;
-        self.columns.values(copy.class)?.get(copy.cell()?)
+        self.columns.values(copy.class())?.get(copy.cell()?)
     }
 
     /// The actor's value, to change it locally. Each property stays so until the server next changes it.
     pub fn get_mut<T: Actor>(&mut self, actor: Handle<T>) -> Option<&mut T> {
         let copy = self.copies.readable(actor.id())?;
-        self.columns.values_mut(copy.class)?.get_mut(copy.cell()?)
+        self.columns.values_mut(copy.class())?.get_mut(copy.cell()?)
     }
 
     /// A typed handle, if the actor can be read and is a `T`.
@@ -50,7 +50,7 @@ impl Replica {
     /// An actor's id in the form that is quickest to look up, and the index of its class.
     #[inline]
     pub fn locate(&self, actor: impl Into<ActorId>) -> Option<(ActorId, usize)> {
-        self.copies.readable(actor.into()).map(|copy| (copy.id, copy.class))
+        self.copies.readable(actor.into()).map(|copy| (copy.id, copy.class()))
     }
 
     pub(crate) fn placed_id(&self, map: &str, name: &str) -> Option<ActorId> {
@@ -89,7 +89,7 @@ impl Replica {
     fn cells(&self, class: usize) -> impl Iterator<Item = (usize, ActorId)> {
         self.columns.cells(class).filter_map(move |(cell, key)| {
             let copy = self.copies.get(key)?;
-            ((copy.class, copy.cell()) == (class, Some(cell))).then_some((cell, copy.id))
+            ((copy.class(), copy.cell()) == (class, Some(cell))).then_some((cell, copy.id))
         })
     }
 
@@ -102,7 +102,7 @@ impl Replica {
         property: impl Into<Key<'k>>,
     ) -> Result<Value<'_>> {
         let (copy, index) = self.find_property(actor.into(), property.into())?;
-        let (class, layout) = self.decoder.class(copy.class);
+        let (class, layout) = self.decoder.class(copy.class());
         Ok(Value::new(&class.properties[index].kind, copy.shown(layout, index)))
     }
 
@@ -115,7 +115,7 @@ impl Replica {
     /// An actor as it was before the change that was last polled for it. It holds until the next dispatch.
     pub fn previous<T: Actor>(&self, actor: Handle<T>) -> Option<T> {
         let copy = self.copies.readable(actor.id()).filter(|_| self.get(actor).is_some())?;
-        let (class, layout) = self.decoder.class(copy.class);
+        let (class, layout) = self.decoder.class(copy.class());
         Some(T::from_properties(&mut |index| {
             (&class.properties[index].kind, copy.previous(layout, index))
         }))
@@ -128,7 +128,7 @@ impl Replica {
         property: impl Into<Key<'k>>,
     ) -> Result<Value<'_>> {
         let (copy, index) = self.find_property(actor.into(), property.into())?;
-        let (class, layout) = self.decoder.class(copy.class);
+        let (class, layout) = self.decoder.class(copy.class());
         Ok(Value::new(&class.properties[index].kind, copy.previous(layout, index)))
     }
 
@@ -141,7 +141,7 @@ impl Replica {
         let Ok((copy, index)) = self.find_property(actor.into(), property.into()) else {
             return Vec::new();
         };
-        let (class, layout) = self.decoder.class(copy.class);
+        let (class, layout) = self.decoder.class(copy.class());
         class.properties[index]
             .kind
             .item_changes(copy.previous(layout, index), copy.shown(layout, index))
@@ -150,7 +150,7 @@ impl Replica {
     #[inline]
     fn find_property(&self, actor: ActorId, property: Key<'_>) -> Result<(&ActorCopy, usize)> {
         let copy = self.copies.readable(actor).ok_or(WorldError::NoSuchActor(actor))?;
-        let index = self.schema().classes()[copy.class].find_property(property);
+        let index = self.schema().classes()[copy.class()].find_property(property);
         Ok((copy, index.map_err(WorldError::NoSuchProperty)?))
     }
 
@@ -164,19 +164,19 @@ impl Replica {
     pub fn role(&self, actor: impl Into<ActorId>) -> Option<Role> {
         self.copies.readable(actor.into()).map(|copy| match copy.presence {
             Presence::TornOff(_) => Role::Authority,
-            _ if copy.relations.autonomous => Role::Autonomous,
+            _ if copy.extras().relations.autonomous => Role::Autonomous,
             _ => Role::Simulated,
         })
     }
 
     /// Whether one of this client's players owns the actor, and so may call on it.
     pub fn owns(&self, actor: impl Into<ActorId>) -> bool {
-        self.copies.present(actor.into()).is_some_and(|key| self.copies[key].relations.owned)
+        self.copies.present(actor.into()).is_some_and(|key| self.copies[key].extras().relations.owned)
     }
 
     /// The actor that a sub-object is part of.
     pub fn parent(&self, sub_object: impl Into<ActorId>) -> Option<ActorId> {
-        self.copies.readable(sub_object.into())?.parent
+        self.copies.readable(sub_object.into())?.extras().parent
     }
 
     /// An actor's sub-objects.
@@ -184,7 +184,7 @@ impl Replica {
         let actor = actor.into();
         let copies = self.copies.sub_objects(actor).into_iter().map(|key| &self.copies[key]);
         copies
-            .filter(|it| it.cell().is_some() && it.parent == Some(actor))
+            .filter(|it| it.cell().is_some() && it.extras().parent == Some(actor))
             .map(|it| it.id)
             .collect()
     }
@@ -192,21 +192,21 @@ impl Replica {
     /// The actor that this one's position is relative to. The client may lack it for a moment.
     pub fn attached_to(&self, actor: impl Into<ActorId>) -> Option<ActorId> {
         let copy = self.copies.readable(actor.into())?;
-        Some(copy.relations.attached_to?.in_epoch(copy.id.epoch()))
+        Some(copy.extras().relations.attached_to?.in_epoch(copy.id.epoch()))
     }
 
     /// Where an actor is in the world, unless it has no position or what it is attached to is absent.
     pub fn position(&self, actor: impl Into<ActorId>) -> Option<[f32; 3]> {
         let (mut copy, mut sum) = (self.copies.readable(actor.into())?, None::<[f64; 3]>);
         for _ in 0..=crate::limits::NESTING {
-            let (class, layout) = self.decoder.class(copy.class);
+            let (class, layout) = self.decoder.class(copy.class());
             if let Some(index) = class.position {
                 let local = class.properties[index].kind.point(copy.shown(layout, index));
                 sum = Some(std::array::from_fn(|axis| {
                     local[axis] + sum.map_or(0.0, |sum| sum[axis])
                 }));
             }
-            let Some(above) = copy.relations.attached_to else {
+            let Some(above) = copy.extras().relations.attached_to else {
                 return sum.map(|sum| sum.map(|axis| axis as f32));
             };
             copy = self.copies.readable(above)?;

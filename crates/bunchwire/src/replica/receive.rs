@@ -5,13 +5,15 @@ use rustc_hash::FxHashMap;
 use super::copies::CopyKey;
 use super::copy::Presence;
 use super::{ClientEvent, DespawnReason, Replica};
-use crate::cache;
 use crate::channel::{ChannelIndex, DropReason, Fault, Message};
 use crate::codec::{ActorMessage, Identity, StateBunch, is_named};
 use crate::mask::ones;
 use crate::schema::ActorId;
 use crate::trace::{ChannelStep, ChannelTrace};
 use crate::wire::{self, BitReader, BunchHeader, CloseReason, Export};
+
+/// How many entries ahead a copy is fetched.
+const LEAD: usize = 6;
 
 /// What an actor channel's index stands for.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -133,7 +135,7 @@ impl Replica {
                 self.read_call(key, sub_object, bits, cap)?;
             }
             (Bound(key), ActorMessage::Close { reason, calls_heard, tick }) => {
-                let sent = std::mem::take(&mut self.copies[key].calls_sent);
+                let sent = self.copies[key].extras_if_any().map_or(0, |it| std::mem::take(&mut it.calls_sent));
                 if let lost @ 1.. = sent.wrapping_sub(calls_heard) {
                     self.on_calls_lost(self.copies[key].id, lost);
                 }
@@ -151,9 +153,10 @@ impl Replica {
         let mut state = StateBunch::read(message.payload)?;
         self.newest_tick = state.tick;
         while let Some((first, mask)) = state.blocks.next_block()? {
-            let keys = ones(mask).filter_map(|bit| self.bindings.copy_on(ChannelIndex::new(first + bit as u32)?));
-            cache::warm(keys.map(|key| self.copies[key].touch()));
+            let mut ahead = ones(mask);
+            ahead.by_ref().take(LEAD).for_each(|bit| self.prefetch(first + bit as u32));
             for bit in ones(mask) {
+                ahead.next().into_iter().for_each(|bit| self.prefetch(first + bit as u32));
                 let found = ChannelIndex::new(first + bit as u32).and_then(|it| Some((it, self.bindings.copy_on(it)?)));
                 let (index, key) =
                     found.ok_or(Fault::Protocol("a state bunch names a channel without an actor"))?;
@@ -162,6 +165,13 @@ impl Replica {
             }
         }
         Ok(state.bits.finish()?)
+    }
+
+    #[inline]
+    fn prefetch(&self, channel: u32) {
+        if let Some(key) = ChannelIndex::new(channel).and_then(|it| self.bindings.copy_on(it)) {
+            self.copies.prefetch(key);
+        }
     }
 
     /// Reads an entry from an actor's own channel. Only the state bunch's loop is worth inlining that into.
@@ -202,7 +212,7 @@ impl Replica {
             None => self.insert(id.guid(), class, parent)?,
             // A dormant copy wakes, or one that was kept to finish its calls has come back into view.
             Some((key, copy))
-                if copy.channel.is_none() && (copy.class, copy.parent) == (class, parent) =>
+                if copy.channel.is_none() && (copy.class(), copy.extras().parent) == (class, parent) =>
             {
                 key
             }

@@ -12,10 +12,13 @@ use crate::codec::motion::{MotionHistory, MotionStep};
 use crate::codec::{Contents, holds, store};
 use crate::mask::ones;
 use crate::schema::{ActorId, Clamped, Epoch, watch_clamps};
-use crate::{cache, limits};
+use crate::limits;
 
 /// The tick that a level actor's first values count as being from. Every client has them already.
 const AS_PLACED: u64 = 0;
+
+/// How many actors ahead a commit fetches.
+const LEAD: usize = 8;
 
 pub(super) struct Committer {
     /// The flush that is running or comes next. It serves as the version of every value.
@@ -82,9 +85,7 @@ impl Committer {
         let since = std::mem::replace(&mut self.now, now);
         let (mut dirty, mut kept) = (std::mem::take(&mut self.dirty), 0);
         for at in 0..dirty.len() {
-            if at % cache::BATCH == 0 {
-                warm(store, &dirty[at..dirty.len().min(at + cache::BATCH)], &is_watched);
-            }
+            prefetch(store, dirty.get(at + 2 * LEAD), dirty.get(at + LEAD));
             let Some(slot) = store.find(dirty[at]) else { continue };
             if is_due(&store[slot], since, now) {
                 self.commit(store, slot, is_watched(slot), journal, warnings);
@@ -266,11 +267,14 @@ fn follow_up_clamps(store: &mut Store, slot: Slot, warnings: &mut Warnings) {
     }
 }
 
-/// Brings the places where these actors' next steps go into the cache.
-fn warm(store: &Store, actors: &[ActorId], is_watched: impl Fn(Slot) -> bool) {
-    cache::warm(actors.iter().map(|&id| Slot::of(id)).filter_map(|slot| {
-        let (record, table) = (&store[slot], store.table(store[slot].class()));
-        let (history, counts) = (record.history.as_ref()?, table.row(record.cell()).remembered);
-        Some(history.next_place(*counts.first()?) ^ u16::from(is_watched(slot)))
-    }));
+/// Starts to fetch a `later` actor's row, and the history that a `sooner` one's row leads to. The game has
+/// just touched their records and values.
+#[inline]
+fn prefetch(store: &Store, later: Option<&ActorId>, sooner: Option<&ActorId>) {
+    if let Some(record) = later.map(|&actor| &store[Slot::of(actor)]) {
+        store.table(record.class()).prefetch_row(record.cell());
+    }
+    if let Some(record @ Record { history: Some(history), .. }) = sooner.map(|&actor| &store[Slot::of(actor)]) {
+        history.prefetch(store.table(record.class()).row(record.cell()).remembered[0]);
+    }
 }

@@ -5,6 +5,7 @@ use std::any::Any;
 use slab::Slab;
 
 use super::Slot;
+use crate::cache;
 use crate::codec::ClassLayout;
 use crate::schema::{Actor, Column};
 
@@ -88,6 +89,12 @@ impl ClassTable {
         let (words, rest) = row.split_at(self.layout.row_words);
         let (changed_at, remembered) = rest.split_at(self.layout.fields.len());
         Row { words, changed_at, remembered }
+    }
+
+    /// Starts to fetch a row.
+    #[inline]
+    pub fn prefetch_row(&self, cell: usize) {
+        self.rows.get(cell * self.stride()..(cell + 1) * self.stride()).into_iter().for_each(cache::prefetch);
     }
 
     #[inline]

@@ -4,6 +4,7 @@ use wide::i16x8;
 
 use super::Stride;
 use super::form::{Form, WIDEST};
+use crate::cache;
 use crate::limits::MOTION_HISTORY;
 
 /// What a client is known to have of an actor. It may have any later tick too.
@@ -56,10 +57,12 @@ impl MotionHistory {
         *count += 1;
     }
 
-    /// Something from where the first ring's next step goes, for warming the cache.
+    /// Starts to fetch the newest steps of a ring that has been given `count`, and the place of the next.
     #[inline]
-    pub fn next_place(&self, count: u64) -> u16 {
-        self.0[place(&self.0, 0, count)].ticks
+    pub fn prefetch(&self, count: u64) {
+        for back in [0, 2, 5, 8] {
+            cache::prefetch_at(&self.0, place(&self.0, 0, count.wrapping_sub(back)));
+        }
     }
 }
 

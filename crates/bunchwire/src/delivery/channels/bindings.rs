@@ -136,11 +136,29 @@ impl Bindings {
         self.usual_among(Run::of(index)).mask != 0
     }
 
-    /// Brings channels that are about to be bound again into the cache.
+    /// Starts to fetch what every flush needs.
     #[inline]
-    pub fn warm(&self, indices: &[ChannelIndex]) {
-        let word = |at: usize| self.slots[at].index() as u64 ^ self.bindings[at].floor;
-        cache::warm(indices.iter().map(|&index| word(index.into())));
+    pub fn prefetch(&self) {
+        self.prefetch_blocks();
+        cache::prefetch(&self.slots[..]);
+    }
+
+    #[inline]
+    pub fn prefetch_blocks(&self) {
+        cache::prefetch(&self.blocks[..]);
+    }
+
+    #[inline]
+    pub fn prefetch_channel(&self, index: ChannelIndex) {
+        cache::prefetch_at(&self.bindings, index.into());
+    }
+
+    /// The same for those of a run that are out of step.
+    #[inline]
+    pub fn prefetch_strays(&self, run: Run) {
+        let block = &self.blocks[run.word];
+        let mask = run.mask & !(block.milestones[Milestone::Baseline as usize].mask & block.usual);
+        Run { mask, ..run }.iter().for_each(|index| self.prefetch_channel(index));
     }
 
     /// Those that are not pooled.

@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 
 use super::Bindings;
+use crate::cache;
 use crate::channel::{ChannelSet, Run};
 
 /// One packet's state bunch, whose channels are the next `runs` of the list.
@@ -24,6 +25,13 @@ pub(super) struct SentStates {
 impl SentStates {
     pub fn is_empty(&self) -> bool {
         self.bunches.is_empty()
+    }
+
+    /// Starts to fetch what a flush needs of it.
+    #[inline]
+    pub fn prefetch(&self) {
+        cache::prefetch_ends(&self.bunches);
+        cache::prefetch_ends(&self.runs);
     }
 
     /// A place in the list of runs, which holds until the next [`Self::apply`].

@@ -62,6 +62,14 @@ impl Updates {
         }
     }
 
+    /// Starts to fetch what a flush needs of it.
+    #[inline]
+    pub fn prefetch(&self) {
+        self.pending.prefetch();
+        self.changing.prefetch();
+        self.sent.prefetch();
+    }
+
     pub fn is_settled(&self) -> bool {
         self.pending.is_empty() && self.sent.is_empty()
     }
@@ -107,6 +115,7 @@ impl Updates {
         }
         for run in self.changing.runs() {
             let usual = bindings.usual_among(run);
+            bindings.prefetch_strays(run);
             self.pending.insert_run(usual);
             for index in (Run { mask: run.mask ^ usual.mask, ..run }).iter() {
                 let changed = changes.of(bindings.slot(index)).map_or(0, |it| it.properties);
@@ -164,6 +173,7 @@ impl Updates {
             return;
         }
         let before = out.channels.encoded_bytes();
+        opening.runs().flat_map(|run| self.pending.common(run).iter()).for_each(|it| out.channels.prefetch_channel(it));
         for run in opening.runs() {
             for index in self.pending.common(run).iter() {
                 if self.batch.written >= self.batch.room || out.channels.holds_spawn(index) {

@@ -93,8 +93,11 @@ impl Encoder {
         slot: Slot,
         visibility: Visibility,
     ) -> (BitReader<'_>, &mut BitWriter) {
-        let out = &mut self.spawn_bits;
-        let place = self.spawns.entry((slot, visibility)).or_insert_with(|| write_spawn(frame, slot, visibility, out));
+        let place = self.spawns.get(&(slot, visibility)).cloned().unwrap_or_else(|| {
+            let place = write_spawn(frame, slot, visibility, &mut self.spawn_bits);
+            self.spawns.insert((slot, visibility), place.clone());
+            place
+        });
         (self.spawn_bits.reader().slice(place.start, place.len()), &mut self.message)
     }
 
@@ -115,8 +118,13 @@ impl Encoder {
     #[inline(never)]
     fn find(&mut self, frame: &Frame<'_>, slot: Slot, baseline: Baseline) -> Entry {
         let key = (slot, (frame.tick - baseline.tick) << 1 | u64::from(baseline.steady_age > 0));
-        let encode = || self.pool.encode_changes(frame.store, slot, frame.store.layout(slot).usual, baseline);
-        Entry { encoded: *self.entries.entry(key).or_insert_with(encode), is_common: false }
+        // The entry API would read the new entry back, from a line that is not yet in the cache.
+        let encoded = self.entries.get(&key).copied().unwrap_or_else(|| {
+            let encoded = self.pool.encode_changes(frame.store, slot, frame.store.layout(slot).usual, baseline);
+            self.entries.insert(key, encoded);
+            encoded
+        });
+        Entry { encoded, is_common: false }
     }
 
     /// An entry that few others could use: it is whole, or for the owner or another with a view of its own.

@@ -3,9 +3,9 @@
 use std::num::NonZeroU32;
 use std::ops::{Index, IndexMut};
 
-use slab::Slab;
-
+use crate::cache;
 use crate::channel::ChannelIndex;
+use crate::slots::Slots;
 use crate::world::{Seat, Slot};
 
 /// A subscription among its viewer's. It is used again.
@@ -110,7 +110,7 @@ impl Subscription {
 /// Whatever could change what a subscription should be only lists it for review, and the flush decides.
 #[derive(Default)]
 pub(super) struct Subscriptions {
-    all: Slab<Subscription>,
+    all: Slots<Subscription>,
     /// In the order in which they were listed. Some may have been removed since.
     to_review: Vec<SubscriptionKey>,
 }
@@ -148,6 +148,18 @@ impl Subscriptions {
         }
     }
 
+    /// Starts to fetch what a flush needs of it.
+    #[inline]
+    pub fn prefetch(&self) {
+        cache::prefetch_at(&self.to_review, 0);
+    }
+
+    /// The same for one, or else for where the next goes.
+    #[inline]
+    pub fn prefetch_one(&self, key: Option<SubscriptionKey>) {
+        self.all.prefetch(key.map_or_else(|| self.all.vacant_key(), SubscriptionKey::index));
+    }
+
     /// How long the list is. Those listed from now on wait for the next round.
     #[inline]
     pub fn reviews(&self) -> usize {
@@ -175,7 +187,7 @@ impl Subscriptions {
     #[cfg(feature = "testkit")]
     pub fn check_invariants(&self) {
         let listed = rustc_hash::FxHashSet::from_iter(self.to_review.iter().map(|key| key.index()));
-        for (index, subscription) in &self.all {
+        for (index, subscription) in self.all.iter() {
             assert!(
                 !subscription.is_to_review || listed.contains(&index),
                 "{subscription:?} is listed"

@@ -79,6 +79,13 @@ impl BitWriter {
         &bytemuck::cast_slice(&self.words)[..self.len.div_ceil(8)]
     }
 
+    /// Starts to fetch where the next bits go.
+    #[inline]
+    pub(crate) fn prefetch_end(&self) {
+        crate::cache::prefetch_at(&self.words, self.len / 64);
+        crate::cache::prefetch_at(&self.words, self.len / 64 + 8);
+    }
+
     /// The first 64 bits, or all that there are.
     #[inline]
     pub(crate) fn first_word(&self) -> u64 {
