@@ -1,11 +1,6 @@
 //! Hiding the latency of memory. Between two ticks a game pushes the server's data out of the cache, and
 //! a loop that follows pointers then waits for each miss in turn.
 
-use std::collections::VecDeque;
-
-/// How many items to fetch at once: more than a core has misses in flight, and far less than its cache.
-pub(crate) const BATCH: usize = 32;
-
 const LINE_BYTES: usize = 64;
 /// The processor follows a longer run by itself.
 const LONGEST_RUN: usize = 48 * LINE_BYTES;
@@ -20,15 +15,6 @@ pub(crate) fn prefetch<T: ?Sized>(value: &T) {
 #[inline(always)]
 pub(crate) fn prefetch_at<T>(items: &[T], index: usize) {
     prefetch_bytes(items.as_ptr().wrapping_add(index).cast(), size_of::<T>());
-}
-
-/// The same for where a queue is taken from and added to.
-#[inline(always)]
-pub(crate) fn prefetch_ends<T>(queue: &VecDeque<T>) {
-    let (front, back) = queue.as_slices();
-    let back = if back.is_empty() { front } else { back };
-    prefetch_bytes(front.as_ptr().cast(), 2 * LINE_BYTES);
-    prefetch_bytes(back.as_ptr_range().end.cast(), 2 * LINE_BYTES);
 }
 
 #[inline(always)]

@@ -4,7 +4,6 @@ use std::collections::VecDeque;
 
 use super::ChannelIndex;
 use super::life::Purpose;
-use crate::cache;
 use crate::wire::{BitReader, BitWriter, BunchHeader, Coupling};
 
 /// What a bunch counts against the connection's cap beyond its bytes, or empty ones would be free.
@@ -131,13 +130,6 @@ impl Bunches {
     #[inline]
     pub fn first(&self) -> Option<Label> {
         self.labels.front().copied()
-    }
-
-    /// Starts to fetch what a flush needs of it.
-    #[inline]
-    pub fn prefetch(&self) {
-        cache::prefetch_ends(&self.labels);
-        self.bits.prefetch_end();
     }
 
     /// Adds the bunch that `encode` writes behind the last one, and returns its label with its length.

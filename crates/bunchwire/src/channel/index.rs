@@ -2,7 +2,6 @@
 
 use std::fmt;
 
-use crate::cache;
 use crate::limits;
 use crate::mask::ones;
 
@@ -116,12 +115,6 @@ impl ChannelSet {
             None => self.grow(word)[word] = mask,
         }
         self.occupied |= u64::from(mask != 0) << (word / LINE_WORDS);
-    }
-
-    /// Starts to fetch its lowest indices.
-    #[inline]
-    pub fn prefetch(&self) {
-        cache::prefetch_at(&self.words, 0);
     }
 
     pub fn clear(&mut self) {

@@ -57,11 +57,6 @@ impl Queue {
         lines.iter().map(|&line| self.lost[line as usize].extent().bytes()).sum()
     }
 
-    #[inline]
-    pub fn prefetch(&self) {
-        [&self.ready, &self.closes, &self.in_flight].into_iter().for_each(Bunches::prefetch);
-    }
-
     pub fn resends(&self) -> u64 {
         self.resends
     }

@@ -287,16 +287,10 @@ impl Channels {
         }
     }
 
-    /// Starts to fetch what every flush needs.
+    /// Brings the entries of channels that are about to be used into the cache.
     #[inline]
-    pub(super) fn prefetch(&self) {
-        self.queue.prefetch();
-        self.pooled.prefetch();
-    }
-
-    #[inline]
-    pub fn prefetch_channel(&self, index: ChannelIndex) {
-        cache::prefetch_at(&self.table, index.into());
+    pub fn warm(&self, indices: impl Iterator<Item = ChannelIndex>) {
+        cache::warm(indices.map(|index| self.table[usize::from(index)].last_sent));
     }
 
     pub fn has_free_index(&self) -> bool {
@@ -441,7 +435,7 @@ impl Channels {
     pub(super) fn on_notification(&mut self, packet: u64, delivered: bool, inbox: &mut Inbox) {
         inbox.push(Incoming::Notification { packet, delivered });
         if delivered {
-            self.queue.sent_in(packet).for_each(|label| self.prefetch_channel(label.index));
+            self.warm(self.queue.sent_in(packet).map(|label| label.index));
             for &Label { index, sequence, purpose, .. } in self.queue.sent_in(packet) {
                 if purpose == Purpose::Receipt {
                     inbox.push(Incoming::Receipt(index));

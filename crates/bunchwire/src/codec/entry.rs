@@ -10,8 +10,9 @@
 //! A spawn has no changes, and starts at the bit that says that it is whole. Among changes, a moving value
 //! is only its [low bits](super::motion).
 
+use super::Draft;
 use super::layout::{ClassLayout, FieldLayout};
-use super::motion::{Baseline, MotionHistory, Past};
+use super::motion::{Trail, Walk};
 use crate::schema::{ActorId, Class};
 use crate::wire::{BitReader, BitWriter, Malformed, Packer, Result};
 
@@ -33,9 +34,10 @@ pub(crate) struct Committed<'a> {
     pub row: &'a [u64],
     /// By property, the tick of its last change.
     pub changed_at: &'a [u64],
-    /// For each moving property, how many steps `history` has been given.
+    /// For each moving property, how many steps its trail has been given.
     pub remembered: &'a [u64],
-    pub history: Option<&'a MotionHistory>,
+    /// Empty until it first moves while watched.
+    pub trails: &'a [Trail],
 }
 
 impl Committed<'_> {
@@ -71,24 +73,28 @@ impl Committed<'_> {
         }
     }
 
-    /// Writes, for each baseline, the properties in `visible` that have changed since. The bits depend on
-    /// nothing else, so they give away nothing about other properties. The newest baseline comes first.
+    /// Writes into each draft the properties in `visible` that have changed since its baseline. The bits
+    /// depend on nothing else, so they give away nothing about other properties. The newest baseline comes first.
     #[inline(always)]
-    pub fn write_changes(&self, visible: u64, outs: &mut [(Baseline, Packer<'_>)]) {
-        // The tick after which a client lacks something, if it may see that.
+    pub fn write_changes(&self, visible: u64, drafts: &mut [Draft]) {
+        // A client lacks something if its baseline is before this.
         let changed_at = |field: &FieldLayout| if visible & field.bit != 0 { self.changed_at[field.index] } else { 0 };
         let (is_grouped, mut newest) = (self.layout.fixed_fields.len() > GROUP, 0);
         for group in self.layout.fixed_fields.chunks(GROUP) {
-            let mut outs = &mut *outs;
+            let mut drafts = &mut *drafts;
             if is_grouped {
-                outs = flag_behind(outs, group.iter().map(changed_at).fold(0, u64::max));
+                drafts = skip_current(drafts, group.iter().map(changed_at).fold(0, u64::max));
+                drafts.iter_mut().for_each(|draft| draft.push(1, 1));
             }
             for field in group {
-                newest = newest.max(changed_at(field));
-                self.write_change(field, flag_behind(outs, changed_at(field)));
+                let changed_at = changed_at(field);
+                newest = newest.max(changed_at);
+                if let behind @ [_, ..] = skip_current(drafts, changed_at) {
+                    self.write_change(field, changed_at, behind);
+                }
             }
         }
-        outs.iter_mut().take_while(|(it, _)| it.tick >= newest).for_each(|(_, out)| out.push_bit(false));
+        skip_current(drafts, newest);
     }
 
     #[inline]
@@ -97,17 +103,16 @@ impl Committed<'_> {
     }
 
     #[inline(always)]
-    fn write_change(&self, field: &FieldLayout, outs: &mut [(Baseline, Packer<'_>)]) {
-        match &field.motion {
-            _ if outs.is_empty() => {}
-            Some(motion) => {
-                let (count, changed_at) = (self.remembered[motion.rank], self.changed_at[field.index]);
-                let past = Past { history: self.history, ring: motion.rank, count, changed_at };
-                let outs = outs.iter_mut().map(|(baseline, out)| (*baseline, out));
-                motion.write_change(&self.row[field.words.clone()], past, outs);
-            }
-            None => outs.iter_mut().for_each(|(_, out)| self.write_plain(field, out.writer())),
-        }
+    fn write_change(&self, field: &FieldLayout, changed_at: u64, drafts: &mut [Draft]) {
+        let Some(motion) = &field.motion else {
+            return drafts.iter_mut().for_each(|draft| {
+                draft.push(1, 1);
+                self.write_plain(field, draft.writer());
+            });
+        };
+        let trail = self.trails.get(motion.rank).unwrap_or(&Trail::EMPTY);
+        let walk = Walk::new(trail, self.remembered[motion.rank], changed_at);
+        motion.write_change(&self.row[field.words.clone()], walk, drafts);
     }
 
     #[inline(never)]
@@ -116,15 +121,14 @@ impl Committed<'_> {
     }
 }
 
-/// Writes for each baseline whether it is before `tick`, and returns those that are.
+/// Adds a clear bit to the drafts whose baselines are from `tick` on, and returns the others.
 #[inline(always)]
-fn flag_behind<'a, 'b>(outs: &'a mut [(Baseline, Packer<'b>)], tick: u64) -> &'a mut [(Baseline, Packer<'b>)] {
-    let mut current = 0;
-    for (baseline, out) in &mut *outs {
-        out.push_bit(baseline.tick < tick);
-        current += usize::from(baseline.tick >= tick);
+fn skip_current(mut drafts: &mut [Draft], tick: u64) -> &mut [Draft] {
+    while drafts.first().is_some_and(|draft| draft.baseline.tick >= tick) {
+        drafts[0].push(0, 1);
+        drafts = &mut drafts[1..];
     }
-    &mut outs[current..]
+    drafts
 }
 
 /// Copies a few words, for which a call to `memcpy` would cost more than the copy.

@@ -5,6 +5,7 @@
 mod call;
 mod contents;
 mod decoder;
+mod draft;
 mod entry;
 mod layout;
 mod message;
@@ -19,6 +20,7 @@ pub use call::{Call, CallError};
 pub(crate) use call::{OutgoingCall, Request};
 pub(crate) use contents::{Contents, KnownContents};
 pub(crate) use decoder::{Decoder, EntryTarget, ReceivedRow};
+pub(crate) use draft::Draft;
 pub(crate) use entry::{Committed, Relations, holds, store};
 pub(crate) use layout::ClassLayout;
 pub(crate) use message::{ActorMessage, Identity, class_guid, is_named, write};

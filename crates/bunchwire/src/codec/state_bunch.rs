@@ -14,6 +14,17 @@ use crate::wire::{BitReader, BitWriter, BunchHeader, Malformed, Packer, Result};
 /// A block with more runs than this takes a bit for each channel.
 const MOST_RUNS: u32 = 6;
 
+/// The codes of the numbers within a block, with their lengths.
+const GAMMAS: [(u16, u16); 64] = {
+    let (mut codes, mut number) = ([(0, 0); 64], 0);
+    while number < 64 {
+        let (code, len) = BitWriter::short_gamma(number);
+        codes[number as usize] = (code as u16, len as u16);
+        number += 1;
+    }
+    codes
+};
+
 /// A state bunch, to be read entry by entry.
 pub(crate) struct StateBunch<'a> {
     /// The server's tick.
@@ -98,8 +109,8 @@ impl BlockWriter {
         out.push_gamma(runs);
         while starts != 0 {
             let (start, last) = (starts.trailing_zeros(), lasts.trailing_zeros());
-            out.push_gamma(start - next);
-            out.push_gamma(last - start);
+            let [(skipped, skipped_len), (length, length_len)] = [start - next, last - start].map(|it| GAMMAS[it as usize % 64]);
+            out.push(u64::from(skipped) | u64::from(length) << skipped_len, (skipped_len + length_len).into());
             (starts, lasts, next) = (starts & (starts - 1), lasts & (lasts - 1), last + 1);
         }
     }

@@ -4,6 +4,7 @@
 //! actor needs it, and none can have a dormant copy.
 
 use super::encoder::{EncodedEntry, EntryPool};
+use crate::codec::Draft;
 use crate::codec::motion::Baseline;
 use crate::world::{PropertyChange, Slot, Store};
 
@@ -115,14 +116,16 @@ pub(super) struct CommonEntries {
     table_len: usize,
     /// By lag, which table it has.
     tables: [Option<u8>; Lag::COUNT],
+    /// One for each table.
+    drafts: Vec<Draft>,
     pub pool: EntryPool,
     pub demand: Demand,
 }
 
 impl Default for CommonEntries {
     fn default() -> Self {
-        let (entries, pool, demand) = Default::default();
-        Self { entries, table_len: 0, tables: [None; Lag::COUNT], pool, demand }
+        let (entries, drafts, pool, demand) = Default::default();
+        Self { entries, table_len: 0, tables: [None; Lag::COUNT], drafts, pool, demand }
     }
 }
 
@@ -135,18 +138,24 @@ impl CommonEntries {
         if changes.is_empty() {
             return;
         }
-        let (mut baselines, mut count) = ([Baseline::NONE; Lag::COUNT], 0);
+        let mut count = 0;
         for (lag, (table, wanted)) in self.tables.iter_mut().zip(&mut self.demand.0).enumerate() {
-            *table = (std::mem::take(wanted) >= changes.len()).then(|| {
-                (baselines[count], count) = (Lag(lag).baseline(tick), count + 1);
-                count as u8 - 1
-            });
+            *table = (std::mem::take(wanted) >= changes.len()).then_some(count as u8);
+            if table.is_some() {
+                self.drafts.resize_with(self.drafts.len().max(count + 1), Draft::default);
+                (self.drafts[count].baseline, count) = (Lag(lag).baseline(tick), count + 1);
+            }
         }
         self.pool.clear();
         self.entries.resize(count * self.table_len, EncodedEntry::BLANK);
-        for (place, change) in (1..).zip(changes).take_while(|_| count > 0) {
-            let entries = self.entries[place..].iter_mut().step_by(self.table_len);
-            self.pool.encode_for_each(store, Slot::of(change.actor), &baselines[..count], entries);
+        let drafts = &mut self.drafts[..count];
+        for (mut place, change) in (1..).zip(changes).take_while(|_| count > 0) {
+            let slot = Slot::of(change.actor);
+            let (committed, class) = (store.committed(slot), store[slot].class());
+            committed.write_changes(committed.layout.usual, drafts);
+            for draft in &mut *drafts {
+                (self.entries[place], place) = (self.pool.keep(class, draft), place + self.table_len);
+            }
         }
     }
 

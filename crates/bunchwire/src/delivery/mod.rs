@@ -42,14 +42,12 @@ struct Frame<'a> {
     common: &'a CommonEntries,
     tick: u64,
     now: Duration,
-    /// The tick has news, so most viewers will have something to send.
-    is_busy: bool,
 }
 
 impl<'a> Frame<'a> {
     fn new(world: &'a World, subscribers: &'a Subscribers, changes: &'a Changes, common: &'a CommonEntries) -> Self {
         let (store, players, tick) = (world.store(), world.players(), world.journal().tick());
-        Self { store, players, subscribers, changes, common, tick, now: world.committed_at(), is_busy: world.journal().has_news() }
+        Self { store, players, subscribers, changes, common, tick, now: world.committed_at() }
     }
 }
 

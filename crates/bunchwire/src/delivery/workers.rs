@@ -4,7 +4,6 @@
 use super::changes::Demand;
 use super::encoder::Encoder;
 use super::{Frame, Trouble, Viewer, ViewerId};
-use crate::cache;
 use crate::channel::{Connection, Port};
 use crate::world::Slot;
 
@@ -81,19 +80,7 @@ impl Workspace {
         port: &mut Port,
     ) {
         self.encoder.begin_frame(frame.store);
-        // Each is fetched two turns early, and what it points to one turn early.
-        let mut pairs = pairs.inspect(|(viewer, connection)| {
-            if frame.is_busy {
-                cache::prefetch::<Viewer>(viewer);
-                cache::prefetch::<Connection>(connection);
-            }
-        }).fuse();
-        let (mut next, mut after) = (pairs.next(), pairs.next());
-        while let Some((viewer, connection)) = std::mem::replace(&mut next, std::mem::replace(&mut after, pairs.next())) {
-            if let Some((viewer, connection)) = next.as_ref().filter(|_| frame.is_busy) {
-                viewer.prefetch();
-                connection.prefetch();
-            }
+        for (viewer, connection) in pairs {
             if let Err(fault) = viewer.flush(&frame, self, connection, port) {
                 self.troubles.push(Trouble::Fault(viewer.id(), fault));
             }

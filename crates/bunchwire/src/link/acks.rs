@@ -3,7 +3,6 @@
 use std::collections::VecDeque;
 use std::time::Duration;
 
-use crate::cache;
 use crate::limits;
 use crate::wire::{AckHistory, Cookie, PacketHeader, Side, expand};
 
@@ -55,11 +54,6 @@ pub(crate) struct Acks {
 }
 
 impl Acks {
-    #[inline]
-    pub fn prefetch(&self) {
-        cache::prefetch_ends(&self.in_flight);
-    }
-
     pub fn new(cookie: &Cookie, side: Side) -> Self {
         let before_first = |side| ORIGIN + u64::from(cookie.first_packet(side)) - 1;
         let received = before_first(side.peer());

@@ -6,7 +6,6 @@ use std::time::Duration;
 use super::reset::Token;
 use super::seal::{self, Content, Seal, Sealed};
 use super::{Outbox, PublicKey, SoftError};
-use crate::cache;
 use crate::limits;
 use crate::wire::{Cookie, Framing, Malformed, Prefix, Result};
 
@@ -124,12 +123,6 @@ impl Path {
             (Content::PathFrame, _) => {}
         }
         Ok(None)
-    }
-
-    /// Starts to fetch its keys.
-    #[inline]
-    pub fn prefetch(&self) {
-        self.seal.as_deref().into_iter().for_each(cache::prefetch);
     }
 
     fn challenge(&mut self, now: Duration, addr: SocketAddr, outbox: &mut Outbox) {

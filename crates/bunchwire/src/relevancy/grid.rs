@@ -4,14 +4,15 @@
 //! their anchors, most pairs are surely in range or surely out, and cost nothing until one of the two
 //! strays and is anchored anew. Only the pairs on the rim between are measured in each flush.
 
-use std::cmp::Ordering;
 use std::ops::{Range, RangeInclusive};
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
+use wide::f32x4;
 
 use super::Scene;
 use crate::cache;
+use crate::mask::ones;
 use crate::schema::ActorId;
 use crate::world::PlayerId;
 use crate::world::rules::distance_squared;
@@ -28,6 +29,7 @@ enum Zone {
 
 /// An actor as its cell holds it.
 #[derive(Clone, Copy, PartialEq)]
+#[repr(C)]
 struct Anchored {
     anchor: Point,
     radius: f32,
@@ -48,18 +50,28 @@ impl Anchored {
         }
     }
 
-    /// Whether the edge of its range passes within `band` of `point`, as one comparison that is
-    /// nearly always false. The band must be narrower than the radius, or infinite.
-    #[inline]
-    fn has_edge_near(&self, point: Point, band: f32) -> bool {
-        let middle = self.radius * self.radius + band * band;
-        let off = (distance_squared(self.anchor, point) - middle).abs();
-        off.partial_cmp(&(2.0 * self.radius * band)) != Some(Ordering::Greater)
-    }
-
     #[inline]
     fn reaches(&self, position: Point, view: Point) -> bool {
         distance_squared(position, view) <= self.radius * self.radius
+    }
+}
+
+/// Visits the actors whose ranges have their edges within `band` of `point`, and a few more. The band must
+/// be narrower than every radius, or infinite.
+#[inline]
+fn for_edges_near(actors: &[Anchored], point: Point, band: f32, mut visit: impl FnMut(&Anchored)) {
+    let ([at_x, at_y, at_z], band) = (point.map(f32x4::splat), f32x4::splat(band));
+    let near_among = |four: &[Anchored; 4]| {
+        let rows = four.each_ref().map(|&Anchored { anchor: [x, y, z], radius, .. }| f32x4::from([x, y, z, radius]));
+        let [x, y, z, radius] = f32x4::transpose(rows);
+        let (x, y, z) = (x - at_x, y - at_y, z - at_z);
+        let off = (x * x + y * y + z * z - (radius * radius + band * band)).abs();
+        u64::from(!off.simd_gt(radius * (band + band)).to_bitmask() & 0b1111)
+    };
+    for actors in actors.chunks(64) {
+        let (fours, rest) = actors.as_chunks();
+        let near = fours.iter().rfold((1 << rest.len()) - 1, |near, four| near << 4 | near_among(four));
+        ones(near).for_each(|at| visit(&actors[at]));
     }
 }
 
@@ -372,10 +384,7 @@ fn anchor_view(
     near.iter().take(2).for_each(|cell| cache::prefetch(&cell[..]));
     for (at, &cell) in near.iter().enumerate() {
         near.get(at + 2).into_iter().for_each(|cell| cache::prefetch(&cell[..]));
-        for actor in cell {
-            if !actor.has_edge_near(view.position, band) {
-                continue;
-            }
+        for_edges_near(cell, view.position, band, |actor| {
             let zone = actor.zone(view.position, slack);
             let may_have_changed = if actor.is_restless {
                 zone == Zone::Rim
@@ -393,6 +402,6 @@ fn anchor_view(
             if may_have_changed {
                 crossings.push((view.player, actor.slot));
             }
-        }
+        });
     }
 }

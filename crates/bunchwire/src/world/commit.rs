@@ -8,7 +8,7 @@ use super::store::ActorMut;
 use super::table::Row;
 use super::warnings::Warnings;
 use super::{ActorState, Journal, PropertyChange, Record, Slot, Store};
-use crate::codec::motion::{MotionHistory, MotionStep};
+use crate::codec::motion::Trail;
 use crate::codec::{Contents, holds, store};
 use crate::mask::ones;
 use crate::schema::{ActorId, Clamped, Epoch, watch_clamps};
@@ -85,7 +85,7 @@ impl Committer {
         let since = std::mem::replace(&mut self.now, now);
         let (mut dirty, mut kept) = (std::mem::take(&mut self.dirty), 0);
         for at in 0..dirty.len() {
-            prefetch(store, dirty.get(at + 2 * LEAD), dirty.get(at + LEAD));
+            dirty.get(at + LEAD).into_iter().for_each(|&actor| prefetch(store, actor));
             let Some(slot) = store.find(dirty[at]) else { continue };
             if is_due(&store[slot], since, now) {
                 self.commit(store, slot, is_watched(slot), journal, warnings);
@@ -115,10 +115,14 @@ impl Committer {
         if store[slot].is_in_scene() {
             let was_at = store[slot].position;
             let change = self.commit_values(store, slot, self.tick, is_watched, warnings);
-            journal.changes.extend((change.properties != 0).then_some(change));
+            if change.properties != 0 {
+ journal.changes.push(change);
+ }
             let record = &mut store[slot];
             if !std::mem::take(&mut record.is_forced) {
-                journal.moved.extend((record.position != was_at).then_some(record.id));
+                if record.position != was_at {
+ journal.moved.push(record.id);
+ }
             } else if let Some(extras) = &mut record.extras {
                 extras.committed_attachment = extras.attached_to;
             }
@@ -129,7 +133,7 @@ impl Committer {
         }
     }
 
-    #[inline(never)]
+    #[inline(always)]
     fn commit_values(
         &mut self,
         store: &mut Store,
@@ -168,9 +172,10 @@ impl Committer {
                 let Some(stride) = motion.step(place, value) else { continue };
                 // A later subscriber starts from a later tick, so an unwatched actor needs no past.
                 if is_watched {
-                    let new = || MotionHistory::new(layout.moving_properties);
-                    let step = MotionStep::new(stride, tick - *changed_at);
-                    record.history.get_or_insert_with(new).remember(motion.rank, &mut remembered[motion.rank], step);
+                    if record.trails.is_empty() {
+                        record.trails = vec![Trail::EMPTY; layout.moving_properties].into();
+                    }
+                    record.trails[motion.rank].remember(&mut remembered[motion.rank], stride, tick - *changed_at);
                 }
             } else if holds(place, value) {
                 continue;
@@ -267,14 +272,12 @@ fn follow_up_clamps(store: &mut Store, slot: Slot, warnings: &mut Warnings) {
     }
 }
 
-/// Starts to fetch a `later` actor's row, and the history that a `sooner` one's row leads to. The game has
-/// just touched their records and values.
+/// Starts to fetch where an actor's next steps go. The game has just touched its record and value.
 #[inline]
-fn prefetch(store: &Store, later: Option<&ActorId>, sooner: Option<&ActorId>) {
-    if let Some(record) = later.map(|&actor| &store[Slot::of(actor)]) {
-        store.table(record.class()).prefetch_row(record.cell());
-    }
-    if let Some(record @ Record { history: Some(history), .. }) = sooner.map(|&actor| &store[Slot::of(actor)]) {
-        history.prefetch(store.table(record.class()).row(record.cell()).remembered[0]);
+fn prefetch(store: &Store, actor: ActorId) {
+    let record = &store[Slot::of(actor)];
+    if !record.trails.is_empty() {
+        let counts = store.table(record.class()).remembered(record.cell());
+        record.trails.iter().zip(counts).for_each(|(trail, &count)| trail.prefetch(count));
     }
 }

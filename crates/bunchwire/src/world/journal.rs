@@ -79,10 +79,6 @@ impl Journal {
         &self.destroyed
     }
 
-    pub(crate) fn has_news(&self) -> bool {
-        !(self.is_empty() && self.changes.is_empty())
-    }
-
     /// Whether it gives a flush no work, other than for actors that are dirty too.
     pub(super) fn is_empty(&self) -> bool {
         let actors = self.destroyed.len() + self.retired.len() + self.unloaded.len();

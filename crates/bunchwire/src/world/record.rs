@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use super::PlayerId;
 use super::dependents::{Dependents, Tie};
-use crate::codec::motion::MotionHistory;
+use crate::codec::motion::Trail;
 use crate::codec::{Contents, is_named};
 use crate::schema::{ActorId, Class, Relevancy};
 use crate::wire::CloseReason;
@@ -74,7 +74,7 @@ pub(crate) struct Record {
     pub player: Option<PlayerId>,
     pub relevancy: Relevancy,
     /// The last steps of its moving properties, from the first time that it moves while watched.
-    pub(super) history: Option<MotionHistory>,
+    pub(super) trails: Box<[Trail]>,
     pub contents: Option<Arc<Contents>>,
     pub extras: Option<Box<Extras>>,
 }
@@ -151,7 +151,7 @@ impl Record {
             owner: None,
             player: None,
             relevancy: description.relevancy,
-            history: None,
+            trails: Box::default(),
             contents: None,
             extras: None,
         };

@@ -115,13 +115,12 @@ impl Store {
         &self.schema.classes()[self[slot].class()]
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn committed(&self, slot: Slot) -> Committed<'_> {
         let (record, class) = (&self[slot], self.class(slot));
         let table = &self.tables[record.class()];
         let Row { words: row, changed_at, remembered } = table.row(record.cell());
-        let (layout, history) = (table.layout(), record.history.as_ref());
-        Committed { class, layout, row, changed_at, remembered, history }
+        Committed { class, layout: table.layout(), row, changed_at, remembered, trails: &record.trails }
     }
 
     #[inline]
@@ -177,7 +176,7 @@ impl Store {
             self.tables[record.class()].remove(record.cell());
             self.by_guid.remove(&record.id.guid());
             record.state = ActorState::Vacant;
-            (record.history, record.contents, record.extras) = (None, None, None);
+            (record.trails, record.contents, record.extras) = Default::default();
             self.vacant.push(slot);
         }
     }

@@ -5,7 +5,6 @@ use std::any::Any;
 use slab::Slab;
 
 use super::Slot;
-use crate::cache;
 use crate::codec::ClassLayout;
 use crate::schema::{Actor, Column};
 
@@ -14,6 +13,7 @@ pub(super) struct ClassTable {
     column: Box<dyn Column>,
     /// For each cell, the three parts of a [`Row`].
     rows: Vec<u64>,
+    stride: usize,
     /// By cell.
     slots: Vec<Option<Slot>>,
 }
@@ -23,13 +23,14 @@ pub(super) struct Row<Words> {
     pub words: Words,
     /// By property, the tick of its last change.
     pub changed_at: Words,
-    /// For each moving property, how many steps the actor's history has been given.
+    /// For each moving property, how many steps its trail has been given.
     pub remembered: Words,
 }
 
 impl ClassTable {
     pub fn new(layout: ClassLayout, column: Box<dyn Column>) -> Self {
-        Self { layout, column, rows: Vec::new(), slots: Vec::new() }
+        let stride = layout.row_words + layout.fields.len() + layout.moving_properties;
+        Self { layout, column, rows: Vec::new(), stride, slots: Vec::new() }
     }
 
     #[inline]
@@ -61,7 +62,7 @@ impl ClassTable {
 
     /// Gives a blank row to the value that was just put in `cell`.
     pub fn adopt(&mut self, cell: usize, slot: Slot) {
-        let row = cell * self.stride()..(cell + 1) * self.stride();
+        let row = cell * self.stride..(cell + 1) * self.stride;
         self.rows.resize(self.rows.len().max(row.end), 0);
         self.rows[row].fill(0);
         self.slots.resize(self.slots.len().max(cell + 1), None);
@@ -85,29 +86,25 @@ impl ClassTable {
 
     #[inline]
     pub fn row(&self, cell: usize) -> Row<&[u64]> {
-        let row = &self.rows[cell * self.stride()..][..self.stride()];
+        let row = &self.rows[cell * self.stride..][..self.stride];
         let (words, rest) = row.split_at(self.layout.row_words);
         let (changed_at, remembered) = rest.split_at(self.layout.fields.len());
         Row { words, changed_at, remembered }
     }
 
-    /// Starts to fetch a row.
+    /// How many steps each of a row's trails has been given.
     #[inline]
-    pub fn prefetch_row(&self, cell: usize) {
-        self.rows.get(cell * self.stride()..(cell + 1) * self.stride()).into_iter().for_each(cache::prefetch);
+    pub fn remembered(&self, cell: usize) -> &[u64] {
+        let end = (cell + 1) * self.stride;
+        &self.rows[end - self.layout.moving_properties..end]
     }
 
     #[inline]
     pub fn row_mut(&mut self, cell: usize) -> (&ClassLayout, Row<&mut [u64]>) {
-        let stride = self.stride();
+        let stride = self.stride;
         let (words, rest) =
             self.rows[cell * stride..][..stride].split_at_mut(self.layout.row_words);
         let (changed_at, remembered) = rest.split_at_mut(self.layout.fields.len());
         (&self.layout, Row { words, changed_at, remembered })
-    }
-
-    #[inline]
-    fn stride(&self) -> usize {
-        self.layout.row_words + self.layout.fields.len() + self.layout.moving_properties
     }
 }

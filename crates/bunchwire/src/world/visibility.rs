@@ -16,7 +16,7 @@ pub(crate) struct Party([Option<PlayerId>; limits::LOCAL_PLAYERS]);
 pub(crate) struct Seat(u8);
 
 /// What a party may see of an actor.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Visibility {
     pub properties: u64,
     pub owned: bool,

@@ -98,14 +98,6 @@ impl Connection {
         self.channels.side
     }
 
-    /// Starts to fetch what sending or reading a packet needs.
-    #[inline]
-    pub fn prefetch(&self) {
-        self.path.prefetch();
-        self.acks.prefetch();
-        self.channels.prefetch();
-    }
-
     /// Caps the rate at so many bytes a second, where 0 means no cap.
     pub fn set_cap(&mut self, cap: u32) {
         self.congestion.set_cap(cap);

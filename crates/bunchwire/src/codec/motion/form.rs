@@ -9,7 +9,7 @@
 //! A width, less one, is its two low bits and then the rest in unary, so the usual ones take three bits.
 //! The two greatest stand for a value that needs no guess, and nothing follows them but that.
 
-use crate::wire::{Packer, Window};
+use crate::wire::Window;
 
 /// The most low bits of a lane. Four such lanes fill one [`Window`].
 pub(super) const WIDEST: u32 = 14;
@@ -33,7 +33,8 @@ impl Form {
     /// The shortest form for `N` lanes, of which only those in `wrong` need correcting.
     #[inline(always)]
     pub fn new<const N: usize>(width: u32, is_ahead: bool, wrong: u32) -> Self {
-        let right = (0..N).map(|lane| !wrong >> lane & 1).sum::<u32>();
+        // A nibble for each mask, with the count of its bits.
+        let right = N as u32 - (0x4332_3221_3221_2110u64 >> (4 * (wrong & ALL_LANES)) & 7) as u32;
         let is_sparse = N > 1 && right * width > N as u32 + 2;
         Self { width, is_ahead, lanes: if is_sparse { wrong } else { ALL_LANES } }
     }
@@ -43,21 +44,27 @@ impl Form {
         self.lanes >> lane & 1 == 1
     }
 
+    /// The widest that a sender uses for `N` lanes, so that all is one field with a bit to spare.
+    pub const fn widest<const N: usize>() -> u32 {
+        if N < 4 { WIDEST } else { 12 }
+    }
+
+    /// A value in this form, and its length.
     #[inline(always)]
-    pub fn write<const N: usize>(&self, value: &[u64; N], out: &mut Packer<'_>) {
-        let (ahead, held) = (u64::from(self.is_ahead), u32::from(!self.is_ahead));
-        let (guess, guess_len) = match self.lanes {
-            _ if N == 1 => (ahead, 1),
-            ALL_LANES => (1 << held, 1 + held),
-            lanes => (ahead << 2 | u64::from(lanes) << 3, 3 + N as u32),
+    pub fn encode<const N: usize>(&self, value: [u64; N]) -> (u64, u32) {
+        let (ahead, held, mask) = (u64::from(self.is_ahead), u32::from(!self.is_ahead), (1 << self.width) - 1);
+        let join = |rest: u64, lane: &u64| rest << self.width | lane & mask;
+        let (rest, rest_len) = match self.lanes {
+            _ if N == 1 => (ahead | (value[0] & mask) << 1, 1 + self.width),
+            ALL_LANES => ((value.iter().rfold(0, join) << 1 | 1) << held, 1 + held + N as u32 * self.width),
+            lanes => {
+                let sent = (0..N).filter(|&at| self.is_sent(at)).map(|at| &value[at]);
+                let (count, low_bits) = (sent.clone().count() as u32, sent.rfold(0, join));
+                (((low_bits << N | u64::from(lanes)) << 1 | ahead) << 2, 3 + N as u32 + count * self.width)
+            }
         };
         let (code, code_len) = width_code(self.width);
-        out.push(code | guess << code_len, code_len + guess_len);
-        let (mut lanes, mut len, mask) = (0, 0, (1 << self.width) - 1);
-        for (_, lane) in value.iter().enumerate().filter(|&(at, _)| N == 1 || self.is_sent(at)) {
-            (lanes, len) = (lanes | (lane & mask) << len, len + self.width);
-        }
-        out.push(lanes, len);
+        (code | rest << code_len, code_len + rest_len)
     }
 
     /// Reads up to the lanes.
@@ -78,7 +85,7 @@ impl Form {
 }
 
 #[inline(always)]
-fn width_code(width: u32) -> (u64, u32) {
+pub(super) fn width_code(width: u32) -> (u64, u32) {
     const CODES: [(u8, u8); 16] = {
         let (mut codes, mut at) = ([(0, 0); 16], 0);
         while at < 16 {
@@ -90,9 +97,4 @@ fn width_code(width: u32) -> (u64, u32) {
     };
     let (code, len) = CODES[(width - 1) as usize % 16];
     (code.into(), len.into())
-}
-
-pub(super) fn write_width(width: u32, out: &mut Packer<'_>) {
-    let (code, len) = width_code(width);
-    out.push(code, len);
 }

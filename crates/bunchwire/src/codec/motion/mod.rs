@@ -6,8 +6,9 @@
 mod form;
 mod history;
 
-use self::form::{Form, RAW, WHOLE, WIDEST};
-pub(crate) use self::history::{Baseline, MotionHistory, MotionStep, Past};
+use self::form::{Form, RAW, WHOLE, WIDEST, width_code};
+pub(crate) use self::history::{Baseline, Trail, Walk};
+use super::Draft;
 use crate::schema::MotionLanes;
 use crate::wire::{BitReader, Malformed, Packer, Result, width_of};
 
@@ -77,7 +78,7 @@ impl Motion {
                 *lane = difference.clamp(-FURTHEST, FURTHEST) as i16;
             }
         });
-        (stride != [0; 4]).then_some(stride)
+        (bytemuck::cast::<_, u64>(stride) != 0).then_some(stride)
     }
 
     /// Writes `value` for a client that has nothing.
@@ -90,35 +91,37 @@ impl Motion {
         value.iter().for_each(|lane| out.push(lane & ((1 << width) - 1), width));
     }
 
-    /// Writes `value` for each of some clients that have it as of a baseline, or of any tick since. The
-    /// newest baseline comes first.
+    /// Adds a set bit and `value` to drafts whose baselines are before its last change, the newest first.
     #[inline(always)]
-    pub fn write_change<'a, 'b: 'a>(
-        &self,
-        value: &[u64],
-        past: Past<'_>,
-        outs: impl Iterator<Item = (Baseline, &'a mut Packer<'b>)>,
-    ) {
-        with_lanes!(self, N => {
-            let (lanes, mut walk) = (std::array::from_fn(|lane| value[lane]), past.walk());
-            for (baseline, out) in outs {
-                match walk.form::<N>(baseline, self.lanes.bits) {
-                    Some(form) => form.write::<N>(&lanes, out),
-                    None => self.write_leap(value, &mut Packer::new(out.writer())),
-                }
-            }
-        })
+    pub fn write_change(&self, value: &[u64], walk: Walk<'_>, drafts: &mut [Draft]) {
+        with_lanes!(self, N => self.write_lanes::<N>(value, walk, drafts))
     }
 
+    #[inline(always)]
+    fn write_lanes<const N: usize>(&self, value: &[u64], mut walk: Walk<'_>, drafts: &mut [Draft]) {
+        let lanes = *value.first_chunk::<N>().expect("a value has its lanes");
+        let (bits, widest) = (self.lanes.bits, Form::widest::<N>().min(self.lanes.bits.saturating_sub(1)));
+        for draft in drafts {
+            match walk.form::<N>(draft.baseline, bits).filter(|form| form.width <= widest) {
+                Some(form) => {
+                    let (field, len) = form.encode(lanes);
+                    draft.push(field << 1 | 1, len + 1);
+                }
+                None => self.write_leap(value, draft),
+            }
+        }
+    }
+
+    /// The same where low bits would save nothing.
     #[cold]
-    fn write_leap(&self, value: &[u64], out: &mut Packer<'_>) {
+    fn write_leap(&self, value: &[u64], draft: &mut Draft) {
         let saving = |origin| (self.lanes.bits - width_from(origin, value)) * value.len() as u32;
-        if self.lanes.origin.is_some_and(|origin| saving(origin) > self.width_bits()) {
-            form::write_width(WHOLE, out);
-            self.write_whole(value, out);
-        } else {
-            form::write_width(RAW, out);
-            value.iter().for_each(|&lane| out.push(lane, self.lanes.bits));
+        let is_whole = self.lanes.origin.is_some_and(|origin| saving(origin) > self.width_bits());
+        let ((code, len), mut out) = (width_code(if is_whole { WHOLE } else { RAW }), Packer::new(draft.writer()));
+        out.push(code << 1 | 1, len + 1);
+        match is_whole {
+            true => self.write_whole(value, &mut out),
+            false => value.iter().for_each(|&lane| out.push(lane, self.lanes.bits)),
         }
     }
 

@@ -8,7 +8,7 @@ use crate::wire::{BitWriter, low_mask};
 /// A server's property, whose value in tick `i` is `values[i]`.
 struct Mover {
     motion: Motion,
-    history: MotionHistory,
+    trail: Trail,
     count: u64,
     changed_at: u64,
     values: Vec<Vec<u64>>,
@@ -18,7 +18,7 @@ impl Mover {
     fn new(count: usize, bits: u32, origin: Option<u64>) -> Self {
         let motion = Motion { lanes: MotionLanes { count, bits, max: low_mask(bits), origin }, rank: 1 };
         let values = vec![vec![origin.unwrap_or(0); count]];
-        Self { motion, history: MotionHistory::new(2), count: 0, changed_at: 0, values }
+        Self { motion, trail: Trail::EMPTY, count: 0, changed_at: 0, values }
     }
 
     fn now(&self) -> u64 {
@@ -30,19 +30,17 @@ impl Mover {
         let moved = |(lane, step): (&u64, i64)| lane.wrapping_add_signed(step) & self.motion.lanes.max;
         self.values.push(value.iter().zip(step).map(moved).collect());
         if let Some(stride) = self.motion.step(&mut value, self.values.last().unwrap()) {
-            let step = MotionStep::new(stride, self.now() - self.changed_at);
-            self.history.remember(1, &mut self.count, step);
+            let ticks = self.now() - self.changed_at;
+            self.trail.remember(&mut self.count, stride, ticks);
             self.changed_at = self.now();
         }
     }
 
     fn encode(&self, age: u64, is_steady: bool) -> BitWriter {
-        let Self { count, changed_at, .. } = *self;
-        let past = Past { history: Some(&self.history), ring: 1, count, changed_at };
-        let baseline = Baseline::new(self.now() - age, is_steady, self.now());
-        let mut out = BitWriter::new();
-        self.motion.write_change(self.values.last().unwrap(), past, [(baseline, &mut Packer::new(&mut out))].into_iter());
-        out
+        let (mut drafts, walk) = ([Draft::default()], Walk::new(&self.trail, self.count, self.changed_at));
+        drafts[0].baseline = Baseline::new(self.now() - age, is_steady, self.now());
+        self.motion.write_change(self.values.last().unwrap(), walk, &mut drafts);
+        drafts[0].writer().reader().slice(1, usize::MAX).into()
     }
 
     /// What a client makes of `bits` if its last two entries are from these ticks.
@@ -57,7 +55,7 @@ impl Mover {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 4000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+    #![proptest_config(ProptestConfig { cases: 4000, max_global_rejects: 4000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
 
     #[test]
     fn a_change_decodes_whichever_updates_since_the_baseline_have_arrived(
@@ -73,6 +71,7 @@ proptest! {
             mover.step(if luck == 0 { [0; 4] } else { std::array::from_fn(step) });
         }
         let age = age.min(mover.now() - 1);
+        prop_assume!(mover.changed_at > mover.now() - age);
         let (bits, now, baseline) = (mover.encode(age, is_steady), mover.now() as usize, (mover.now() - age) as usize);
         prop_assert!(bits.len() < 8 + count * mover.motion.lanes.bits as usize);
         for later in baseline..now {

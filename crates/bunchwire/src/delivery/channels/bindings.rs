@@ -136,29 +136,19 @@ impl Bindings {
         self.usual_among(Run::of(index)).mask != 0
     }
 
-    /// Starts to fetch what every flush needs.
+    /// Brings channels that are about to be bound again into the cache.
     #[inline]
-    pub fn prefetch(&self) {
-        self.prefetch_blocks();
-        cache::prefetch(&self.slots[..]);
+    pub fn warm(&self, indices: &[ChannelIndex]) {
+        let word = |at: usize| self.slots[at].index() as u64 ^ self.bindings[at].floor;
+        cache::warm(indices.iter().map(|&index| word(index.into())));
     }
 
-    #[inline]
-    pub fn prefetch_blocks(&self) {
-        cache::prefetch(&self.blocks[..]);
-    }
-
-    #[inline]
-    pub fn prefetch_channel(&self, index: ChannelIndex) {
-        cache::prefetch_at(&self.bindings, index.into());
-    }
-
-    /// The same for those of a run that are out of step.
+    /// Starts to fetch those of a run that are out of step.
     #[inline]
     pub fn prefetch_strays(&self, run: Run) {
         let block = &self.blocks[run.word];
         let mask = run.mask & !(block.milestones[Milestone::Baseline as usize].mask & block.usual);
-        Run { mask, ..run }.iter().for_each(|index| self.prefetch_channel(index));
+        Run { mask, ..run }.iter().for_each(|index| cache::prefetch_at(&self.bindings, index.into()));
     }
 
     /// Those that are not pooled.

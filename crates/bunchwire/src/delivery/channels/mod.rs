@@ -17,7 +17,6 @@ use super::Frame;
 use super::encoder::Encoder;
 use super::outlook::Outlook;
 use super::viewer::SubscriptionKey;
-use crate::cache;
 use crate::channel::{ChannelIndex, ChannelKind, ChannelSet, Channels, Reliability};
 use crate::codec::{KnownContents, class_guid, write};
 use crate::schema::ActorId;
@@ -220,10 +219,8 @@ impl ActorChannels {
     /// again. `on_pooled` gets each subscription that has outlasted its channel.
     pub fn pool_freed(&mut self, channels: &Channels, mut on_pooled: impl FnMut(SubscriptionKey)) {
         let mut freed = std::mem::take(&mut self.freed);
-        for &index in &freed {
-            channels.prefetch_channel(index);
-            self.bindings.prefetch_channel(index);
-        }
+        channels.warm(freed.iter().copied());
+        self.bindings.warm(&freed);
         for index in freed.drain(..) {
             if self.bindings.is_bound(index) {
                 self.trace(index, ChannelStep::Pooled);
@@ -299,24 +296,6 @@ impl ActorChannels {
     #[inline]
     pub fn has_messages(&self) -> bool {
         !(self.freed.is_empty() && self.patches.pending.is_empty())
-    }
-
-    /// Starts to fetch what a flush needs of it.
-    #[inline]
-    pub fn prefetch(&self) {
-        self.bindings.prefetch();
-        self.updates.prefetch();
-        self.opening.prefetch();
-        cache::prefetch_at(&self.freed, 0);
-        cache::prefetch_at(&self.exported, 0);
-    }
-
-    #[inline]
-    pub fn prefetch_for_packet(&self) {
-        self.updates.prefetch();
-        self.opening.prefetch();
-        self.bindings.prefetch_blocks();
-        cache::prefetch_at(&self.freed, self.freed.len());
     }
 
     /// Takes in what the client has acknowledged and lost, and the tick's uniform changes.

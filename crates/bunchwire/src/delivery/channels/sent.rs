@@ -3,7 +3,6 @@
 use std::collections::VecDeque;
 
 use super::Bindings;
-use crate::cache;
 use crate::channel::{ChannelSet, Run};
 
 /// One packet's state bunch, whose channels are the next `runs` of the list.
@@ -27,13 +26,6 @@ impl SentStates {
         self.bunches.is_empty()
     }
 
-    /// Starts to fetch what a flush needs of it.
-    #[inline]
-    pub fn prefetch(&self) {
-        cache::prefetch_ends(&self.bunches);
-        cache::prefetch_ends(&self.runs);
-    }
-
     /// A place in the list of runs, which holds until the next [`Self::apply`].
     #[inline]
     pub fn end(&self) -> usize {
@@ -43,6 +35,11 @@ impl SentStates {
     #[inline]
     pub fn push_run(&mut self, run: Run) {
         self.runs.push_back(run);
+    }
+
+    #[inline]
+    pub fn runs_from(&self, start: usize) -> impl Iterator<Item = Run> {
+        self.runs.range(start..).copied()
     }
 
     /// The runs from `start` on are in this packet.
@@ -59,8 +56,8 @@ impl SentStates {
     /// Tells the channels of the runs from `start` on that they have sent in `tick`.
     #[inline]
     pub fn stamp(&self, start: usize, tick: u64, bindings: &mut Bindings) {
-        let runs = self.runs.range(start..).map(|&run| (run, tick));
-        joined(runs).for_each(|(run, tick)| bindings.on_sent(run, tick));
+        let mut joiner = Joiner::new(|run, tick| bindings.on_sent(run, tick));
+        self.runs_from(start).for_each(|run| joiner.push(run, tick));
     }
 
     #[inline]
@@ -79,29 +76,52 @@ impl SentStates {
         if resolved == 0 {
             return;
         }
-        let runs = || {
-            let bunches = self.bunches.range(..resolved);
-            bunches.flat_map(|bunch| std::iter::repeat_n(bunch, bunch.runs)).zip(&self.runs)
-        };
-        for (bunch, &run) in runs().filter(|(bunch, _)| !bunch.delivered) {
-            pending.insert_run(bindings.to_resend(run, bunch.tick));
+        let mut start = 0;
+        for SentBunch { tick, runs, delivered, .. } in self.bunches.range(..resolved) {
+            if !delivered {
+                self.runs.range(start..start + runs).for_each(|&run| pending.insert_run(bindings.to_resend(run, *tick)));
+            }
+            start += runs;
         }
-        let delivered = runs().filter(|(bunch, _)| bunch.delivered);
-        joined(delivered.map(|(bunch, &run)| (run, bunch.tick)))
-            .for_each(|(run, tick)| bindings.on_delivered(run, tick));
-        let runs: usize = self.bunches.drain(..resolved).map(|bunch| bunch.runs).sum();
-        self.runs.drain(..runs);
+        let (mut joiner, mut all) = (Joiner::new(|run, tick| bindings.on_delivered(run, tick)), self.runs.drain(..start));
+        for SentBunch { tick, runs, delivered, .. } in self.bunches.drain(..resolved) {
+            all.by_ref().take(runs).filter(|_| delivered).for_each(|run| joiner.push(run, tick));
+        }
     }
 }
 
-/// Joins the parts of a block that two packets of one tick carried, which keeps them in step.
-fn joined(runs: impl Iterator<Item = (Run, u64)>) -> impl Iterator<Item = (Run, u64)> {
-    let mut runs = runs.peekable();
-    std::iter::from_fn(move || {
-        let (mut run, tick) = runs.next()?;
-        while let Some((rest, _)) = runs.next_if(|next| (next.0.word, next.1) == (run.word, tick)) {
-            run.mask |= rest.mask;
+/// Hands runs on, with the parts of a block that two packets of one tick carried joined. That keeps them in step.
+struct Joiner<F: FnMut(Run, u64)> {
+    last: (Run, u64),
+    visit: F,
+}
+
+impl<F: FnMut(Run, u64)> Joiner<F> {
+    #[inline(always)]
+    fn new(visit: F) -> Self {
+        Self { last: (Run { word: 0, mask: 0 }, 0), visit }
+    }
+
+    #[inline(always)]
+    fn push(&mut self, run: Run, tick: u64) {
+        if (self.last.0.word, self.last.1) != (run.word, tick) {
+            self.hand_on();
+            self.last = (Run { mask: 0, ..run }, tick);
         }
-        Some((run, tick))
-    })
+        self.last.0.mask |= run.mask;
+    }
+
+    #[inline(always)]
+    fn hand_on(&mut self) {
+        if let (run @ Run { mask: 1.., .. }, tick) = self.last {
+            (self.visit)(run, tick);
+        }
+    }
+}
+
+impl<F: FnMut(Run, u64)> Drop for Joiner<F> {
+    #[inline(always)]
+    fn drop(&mut self) {
+        self.hand_on();
+    }
 }

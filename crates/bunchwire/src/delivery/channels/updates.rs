@@ -62,14 +62,6 @@ impl Updates {
         }
     }
 
-    /// Starts to fetch what a flush needs of it.
-    #[inline]
-    pub fn prefetch(&self) {
-        self.pending.prefetch();
-        self.changing.prefetch();
-        self.sent.prefetch();
-    }
-
     pub fn is_settled(&self) -> bool {
         self.pending.is_empty() && self.sent.is_empty()
     }
@@ -173,7 +165,7 @@ impl Updates {
             return;
         }
         let before = out.channels.encoded_bytes();
-        opening.runs().flat_map(|run| self.pending.common(run).iter()).for_each(|it| out.channels.prefetch_channel(it));
+        out.channels.warm(opening.runs().flat_map(|run| self.pending.common(run).iter()));
         for run in opening.runs() {
             for index in self.pending.common(run).iter() {
                 if self.batch.written >= self.batch.room || out.channels.holds_spawn(index) {
@@ -221,11 +213,10 @@ impl Updates {
         let entries_start = packet.len();
         encoder.blocks.clear();
         packet.burst(end, |out| {
-            while let Some(run) = pending.first_run() {
+            for run in pending.runs() {
                 let end = end.saturating_sub(encoder.blocks.bits().len() + BlockWriter::MOST_BITS);
                 let left = encoder.write_run(frame, bindings, run, (out, end));
                 let written = Run { mask: run.mask ^ left.mask, ..run };
-                pending.remove_run(written);
                 if written.mask != 0 {
                     encoder.blocks.push(run.word as u32, written.mask);
                     sent.push_run(written);
@@ -235,6 +226,7 @@ impl Updates {
                 }
             }
         });
+        sent.runs_from(first_run).for_each(|run| pending.remove_run(run));
         packet.end_payload(entries_start);
         packet.append(encoder.blocks.bits());
         if sent.end() == first_run {

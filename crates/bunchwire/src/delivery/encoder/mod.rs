@@ -3,8 +3,6 @@
 mod pool;
 mod state_bunch;
 
-use std::ops::Range;
-
 use rustc_hash::FxHashMap;
 
 pub(super) use self::pool::{EncodedEntry, EntryPool};
@@ -13,12 +11,20 @@ use super::changes::{Demand, Lag};
 use super::channels::{Bindings, Candidate};
 use crate::channel::ChannelIndex;
 use crate::codec::motion::Baseline;
-use crate::codec::{Identity, Relations, BlockWriter, class_guid, write};
+use crate::codec::{Draft, Identity, Relations, BlockWriter, class_guid, write};
 use crate::wire::{BitReader, BitWriter};
 use crate::world::{Slot, Store, Visibility};
 
 /// An actor, and the age of a baseline with whether it is steady in the lowest bit.
 type EntryKey = (Slot, u64);
+
+#[derive(Clone, Copy)]
+struct Spawn {
+    visibility: Visibility,
+    /// Its place in the encoder's `spawn_bits`.
+    word: u32,
+    len: u16,
+}
 
 /// The buffers for encoding, which the viewers of one thread share.
 #[derive(Default)]
@@ -26,8 +32,9 @@ pub(super) struct Encoder {
     /// Those of this tick that are for the usual view, and not common.
     entries: FxHashMap<EntryKey, EncodedEntry>,
     pool: EntryPool,
-    /// Those of this tick, as places in `spawn_bits`.
-    spawns: FxHashMap<(Slot, Visibility), Range<usize>>,
+    draft: Draft,
+    /// The last of each actor in this tick.
+    spawns: FxHashMap<Slot, Spawn>,
     spawn_bits: BitWriter,
     /// The message that is being built for an actor's channel.
     pub message: BitWriter,
@@ -93,12 +100,13 @@ impl Encoder {
         slot: Slot,
         visibility: Visibility,
     ) -> (BitReader<'_>, &mut BitWriter) {
-        let place = self.spawns.get(&(slot, visibility)).cloned().unwrap_or_else(|| {
-            let place = write_spawn(frame, slot, visibility, &mut self.spawn_bits);
-            self.spawns.insert((slot, visibility), place.clone());
-            place
+        let known = self.spawns.get(&slot).copied().filter(|it| it.visibility == visibility);
+        let Spawn { word, len, .. } = known.unwrap_or_else(|| {
+            let spawn = write_spawn(frame, slot, visibility, &mut self.spawn_bits);
+            self.spawns.insert(slot, spawn);
+            spawn
         });
-        (self.spawn_bits.reader().slice(place.start, place.len()), &mut self.message)
+        (self.spawn_bits.reader().slice(word as usize * 64, len.into()), &mut self.message)
     }
 
     /// Adds an update to [`Self::message`].
@@ -120,7 +128,7 @@ impl Encoder {
         let key = (slot, (frame.tick - baseline.tick) << 1 | u64::from(baseline.steady_age > 0));
         // The entry API would read the new entry back, from a line that is not yet in the cache.
         let encoded = self.entries.get(&key).copied().unwrap_or_else(|| {
-            let encoded = self.pool.encode_changes(frame.store, slot, frame.store.layout(slot).usual, baseline);
+            let encoded = self.encode_changes(frame.store, slot, frame.store.layout(slot).usual, baseline);
             self.entries.insert(key, encoded);
             encoded
         });
@@ -132,25 +140,33 @@ impl Encoder {
     fn encode_own(&mut self, frame: &Frame<'_>, slot: Slot, baseline: Baseline, visibility: Visibility) -> Entry {
         let store = frame.store;
         let encoded = match baseline {
-            Baseline::NONE => self.pool.encode(store[slot].class(), |out| {
-                store.committed(slot).write_no_changes(out);
-                write_whole(store, slot, visibility, out);
-            }),
-            _ => self.pool.encode_changes(store, slot, visibility.properties, baseline),
+            Baseline::NONE => {
+                store.committed(slot).write_no_changes(self.draft.writer());
+                write_whole(store, slot, visibility, self.draft.writer());
+                self.pool.keep(store[slot].class(), &mut self.draft)
+            }
+            _ => self.encode_changes(store, slot, visibility.properties, baseline),
         };
         Entry { encoded, is_common: false }
+    }
+
+    #[inline(never)]
+    fn encode_changes(&mut self, store: &Store, slot: Slot, visible: u64, baseline: Baseline) -> EncodedEntry {
+        self.draft.baseline = baseline;
+        store.committed(slot).write_changes(visible, std::slice::from_mut(&mut self.draft));
+        self.pool.keep(store[slot].class(), &mut self.draft)
     }
 }
 
 #[inline(never)]
-fn write_spawn(frame: &Frame<'_>, slot: Slot, visibility: Visibility, out: &mut BitWriter) -> Range<usize> {
+fn write_spawn(frame: &Frame<'_>, slot: Slot, visibility: Visibility, out: &mut BitWriter) -> Spawn {
     // From the start of a word, it is copied faster.
     out.write(0, out.len().wrapping_neg() as u32 % 64);
     let (record, start) = (&frame.store[slot], out.len());
     let (class_guid, parent) = (class_guid(record.class()), record.extras().parent);
     write::spawn(&Identity { actor: record.id, class_guid, parent }, frame.tick, out);
     write_whole(frame.store, slot, visibility, out);
-    start..out.len()
+    Spawn { visibility, word: (start / 64) as u32, len: (out.len() - start) as u16 }
 }
 
 fn write_whole(store: &Store, slot: Slot, visibility: Visibility, out: &mut BitWriter) {

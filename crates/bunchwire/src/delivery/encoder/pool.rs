@@ -1,10 +1,7 @@
 //! Entries that are kept encoded, to be copied into many packets.
 
-use smallvec::SmallVec;
-
-use crate::codec::motion::Baseline;
-use crate::wire::{BitWriter, Burst, Packer, low_mask};
-use crate::world::{Slot, Store};
+use crate::codec::Draft;
+use crate::wire::Burst;
 
 #[derive(Clone, Copy)]
 pub(in crate::delivery) struct EncodedEntry {
@@ -25,8 +22,6 @@ impl EncodedEntry {
 #[derive(Default)]
 pub(in crate::delivery) struct EntryPool {
     pieces: Vec<u64>,
-    scratch: BitWriter,
-    scratches: Vec<BitWriter>,
 }
 
 impl EntryPool {
@@ -34,38 +29,24 @@ impl EntryPool {
         self.pieces.clear();
     }
 
-    /// The `visible` properties of an actor that have changed since `baseline`.
+    /// Takes what is written in a draft, and leaves that empty.
+    #[inline(always)]
+    pub fn keep(&mut self, class: usize, draft: &mut Draft) -> EncodedEntry {
+        match draft.take_short(Burst::BITS) {
+            Some((first, len)) => EncodedEntry { first, rest: 0, len: len as u16, class: class as u16 },
+            None => self.keep_long(class, draft),
+        }
+    }
+
     #[inline(never)]
-    pub fn encode_changes(&mut self, store: &Store, slot: Slot, visible: u64, baseline: Baseline) -> EncodedEntry {
-        self.encode(store[slot].class(), |out| store.committed(slot).write_changes(visible, &mut [(baseline, Packer::new(out))]))
-    }
-
-    #[inline(always)]
-    pub fn encode(&mut self, class: usize, write: impl FnOnce(&mut BitWriter)) -> EncodedEntry {
-        self.scratch.clear();
-        write(&mut self.scratch);
-        keep(&mut self.pieces, class, &self.scratch)
-    }
-
-    /// Encodes an actor's usual changes for several baselines, the newest first.
-    #[inline(always)]
-    pub fn encode_for_each<'a>(
-        &mut self,
-        store: &Store,
-        slot: Slot,
-        baselines: &[Baseline],
-        entries: impl Iterator<Item = &'a mut EncodedEntry>,
-    ) {
-        self.scratches.resize_with(self.scratches.len().max(baselines.len()), BitWriter::new);
-        let (committed, mut outs) = (store.committed(slot), SmallVec::<[_; 16]>::new());
-        for (&baseline, out) in baselines.iter().zip(&mut self.scratches) {
-            out.clear();
-            outs.push((baseline, Packer::new(out)));
-        }
-        committed.write_changes(committed.layout.usual, &mut outs);
-        for (entry, (_, out)) in entries.zip(&mut outs) {
-            *entry = keep(&mut self.pieces, store[slot].class(), out.writer());
-        }
+    fn keep_long(&mut self, class: usize, draft: &mut Draft) -> EncodedEntry {
+        let (entry, rest) = (draft.writer(), self.pieces.len() as u32);
+        let (mut bits, len) = (entry.reader(), entry.len() as u16);
+        let mut pieces = std::iter::from_fn(|| (!bits.is_empty()).then(|| bits.read(Burst::BITS.min(bits.len() as u32)).ok())?);
+        let first = pieces.next().unwrap_or(0);
+        self.pieces.extend(pieces);
+        entry.clear();
+        EncodedEntry { first, rest, len, class: class as u16 }
     }
 
     /// Hands `write` each piece of an entry, with its length.
@@ -78,16 +59,4 @@ impl EntryPool {
         }
         write(piece, left);
     }
-}
-
-#[inline(always)]
-fn keep(pieces: &mut Vec<u64>, class: usize, entry: &BitWriter) -> EncodedEntry {
-    let (rest, mut start) = (pieces.len() as u32, Burst::BITS as usize);
-    while start < entry.len() {
-        let mut piece = entry.reader().slice(start, Burst::BITS as usize);
-        pieces.extend(piece.read(piece.len() as u32));
-        start += Burst::BITS as usize;
-    }
-    let first = entry.first_word() & low_mask(Burst::BITS);
-    EncodedEntry { first, rest, len: entry.len() as u16, class: class as u16 }
 }

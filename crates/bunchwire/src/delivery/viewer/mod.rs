@@ -35,7 +35,6 @@ use super::changes::Changes;
 use super::channels::ActorChannels;
 use super::workers::Workspace;
 use super::{Frame, ViewerId};
-use crate::cache;
 use crate::channel::{ChannelIndex, ChannelSet, Connection, DropReason, Fault, Port};
 use crate::codec::OutgoingCall;
 use crate::schema::{ActorId, Condition};
@@ -110,9 +109,7 @@ impl Viewer {
     /// Starts to fetch a subscription, or else where the next one goes.
     #[inline]
     pub(super) fn prefetch_subscription(&self, key: Option<SubscriptionKey>) {
-        self.subscriptions.prefetch_one(key);
-        self.subscriptions.prefetch();
-        self.to_open.prefetch();
+        self.subscriptions.prefetch(key);
     }
 
     pub(super) fn subscriptions(&self) -> impl Iterator<Item = (SubscriptionKey, &Subscription)> {
@@ -148,16 +145,6 @@ impl Viewer {
         self.subscriptions.reviews() | self.to_open.len() != 0
             || !self.calls.is_empty()
             || !self.to_close.is_empty()
-    }
-
-    /// Starts to fetch what a flush needs of it.
-    #[inline]
-    pub(super) fn prefetch(&self) {
-        self.channels.prefetch();
-        self.subscriptions.prefetch();
-        self.to_open.prefetch();
-        self.to_close.prefetch();
-        cache::prefetch_ends(&self.graces);
     }
 
     /// Opens and closes channels until they match the subscriptions, and sends the connection's packets.
@@ -319,13 +306,6 @@ impl Viewer {
 
 /// What its connection reports.
 impl Viewer {
-    /// Starts to fetch what a packet from its client needs.
-    #[inline]
-    pub fn prefetch_for_packet(&self) {
-        cache::prefetch(&self.channels);
-        self.channels.prefetch_for_packet();
-    }
-
     #[inline]
     pub fn on_packet_resolved(&mut self, packet: u64, delivered: bool) {
         self.channels.on_packet_resolved(packet, delivered);

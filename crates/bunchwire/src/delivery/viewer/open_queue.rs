@@ -5,7 +5,6 @@ use std::collections::VecDeque;
 use rustc_hash::FxHashSet;
 
 use super::SubscriptionKey;
-use crate::cache;
 use crate::channel::Channels;
 use crate::world::{Record, Slot};
 
@@ -123,14 +122,6 @@ impl OpenQueues {
     #[inline]
     pub fn push(&mut self, record: &Record, key: SubscriptionKey, is_urgent: bool) {
         self.of(SpawnSize::of(record)).push((Slot::of(record.id), key), is_urgent);
-    }
-
-    /// Starts to fetch what a flush needs of it.
-    #[inline]
-    pub fn prefetch(&self) {
-        let OpenQueue { batches, newcomers, .. } = &self.0[SpawnSize::Small as usize];
-        cache::prefetch_ends(batches);
-        cache::prefetch_at(newcomers, 0);
     }
 
     pub fn sweep(&mut self, is_queued: impl Fn(Entry) -> bool) {

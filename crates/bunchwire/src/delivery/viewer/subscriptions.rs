@@ -3,7 +3,6 @@
 use std::num::NonZeroU32;
 use std::ops::{Index, IndexMut};
 
-use crate::cache;
 use crate::channel::ChannelIndex;
 use crate::slots::Slots;
 use crate::world::{Seat, Slot};
@@ -148,15 +147,9 @@ impl Subscriptions {
         }
     }
 
-    /// Starts to fetch what a flush needs of it.
+    /// Starts to fetch one, or else for where the next goes.
     #[inline]
-    pub fn prefetch(&self) {
-        cache::prefetch_at(&self.to_review, 0);
-    }
-
-    /// The same for one, or else for where the next goes.
-    #[inline]
-    pub fn prefetch_one(&self, key: Option<SubscriptionKey>) {
+    pub fn prefetch(&self, key: Option<SubscriptionKey>) {
         self.all.prefetch(key.map_or_else(|| self.all.vacant_key(), SubscriptionKey::index));
     }
 

@@ -5,9 +5,8 @@ use std::time::Duration;
 
 use super::peer::{PeerStage, RemotePeer};
 use super::{Server, ServerEvent};
-use crate::cache;
 use crate::channel::{CONTROL, Connection, Fault, Inbox, Incoming, Message, Port};
-use crate::delivery::{Viewer, ViewerId};
+use crate::delivery::ViewerId;
 use crate::limits;
 use crate::link::{Arrival, Path, SoftError, host_of};
 use crate::session::{EndReason, Ending};
@@ -67,9 +66,6 @@ impl Server {
                     .push_back(ServerEvent::NotJoined { addr: from, ending: mismatch.into() });
             }
             Arrival::For(key) => {
-                cache::prefetch(&self.peers[key]);
-                self.peers[key].connection.prefetch();
-                self.delivery.viewers.get(ViewerId::new(key)).into_iter().for_each(Viewer::prefetch_for_packet);
                 let (old_addr, mut is_sound) = (self.peers[key].connection.path.addr, true);
                 self.read(key, |connection, port, inbox| {
                     connection

@@ -79,19 +79,6 @@ impl BitWriter {
         &bytemuck::cast_slice(&self.words)[..self.len.div_ceil(8)]
     }
 
-    /// Starts to fetch where the next bits go.
-    #[inline]
-    pub(crate) fn prefetch_end(&self) {
-        crate::cache::prefetch_at(&self.words, self.len / 64);
-        crate::cache::prefetch_at(&self.words, self.len / 64 + 8);
-    }
-
-    /// The first 64 bits, or all that there are.
-    #[inline]
-    pub(crate) fn first_word(&self) -> u64 {
-        if self.len < 64 { self.tail } else { u64::from_le(self.words[0]) }
-    }
-
     /// Reads what is written.
     #[inline]
     pub fn reader(&self) -> BitReader<'_> {
@@ -217,8 +204,8 @@ impl BitWriter {
 
     /// What [`Self::write_gamma`] writes, and its length, for any value but the greatest.
     #[inline]
-    pub(crate) fn short_gamma(value: u32) -> (u64, u32) {
-        let number = u64::from(value) + 1;
+    pub(crate) const fn short_gamma(value: u32) -> (u64, u32) {
+        let number = value as u64 + 1;
         let zeros = number.ilog2();
         (((number ^ 1 << zeros) << 1 | 1) << zeros, 2 * zeros + 1)
     }

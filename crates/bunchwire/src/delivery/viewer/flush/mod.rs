@@ -106,7 +106,7 @@ impl<'a> ViewerFlush<'a> {
 
     fn review_listed(&mut self) {
         let reviews = self.viewer.subscriptions.reviews();
-        self.viewer.subscriptions.channels_to_review().for_each(|it| self.out.channels.prefetch_channel(it));
+        self.out.channels.warm(self.viewer.subscriptions.channels_to_review());
         for at in 0..reviews {
             let Some(key) = self.viewer.subscriptions.take_review(at) else { continue };
             let subscription = &self.viewer.subscriptions[key];

@@ -10,7 +10,7 @@ use crate::delivery::viewer::{SubscriptionKey, Viewer};
 use crate::wire::CloseReason;
 use crate::world::hierarchy::root_of;
 use crate::world::{ActorState, Slot};
-use crate::limits;
+use crate::{cache, limits};
 
 impl ViewerFlush<'_> {
     /// Opens queued actors of one size, until what goes at once has taken `bytes`. A large spawn only
@@ -51,7 +51,7 @@ impl ViewerFlush<'_> {
     }
 
     fn start_batch(&mut self, size: SpawnSize, bytes: usize) {
-        let (Viewer { to_open, party, channels, is_loading, .. }, frame) =
+        let (Viewer { to_open, subscriptions, party, channels, is_loading, .. }, frame) =
             (&mut *self.viewer, self.out.frame);
         if *is_loading {
             return;
@@ -66,6 +66,7 @@ impl ViewerFlush<'_> {
                 let outlook = Outlook::new(frame, party);
                 batch.sort_by_cached_key(|&(slot, _)| outlook.rank(slot));
             }
+            cache::warm(batch.iter().map(|&(_, key)| subscriptions.get(key).is_some()));
         });
     }
 
