@@ -18,4 +18,6 @@ mod workload;
 pub use games::Unit;
 pub use report::{Report, Samples, thread_time};
 pub use run::{Options, Progress, run};
-pub use workload::{ARENA, Body, CULL_DISTANCE, Genre, Model, ROYALE, SHOOTER, TICK_RATE, WORKLOADS, Workload};
+pub use workload::{
+    ARENA, Body, CULL_DISTANCE, Genre, Model, ROYALE, SHOOTER, TICK_RATE, WORKLOADS, Workload,
+};

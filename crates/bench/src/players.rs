@@ -70,7 +70,14 @@ impl Hands {
         let mut random = Xoshiro256PlusPlus::seed_from_u64(1000 + number as u64);
         let [x, y] = [(); 2].map(|()| random.random_range(-side / 2.0..side / 2.0));
         let controls = Controls { yaw: random.random_range(0.0..TAU), ..Controls::default() };
-        Self { start: [x, y, 1.0], controls, mouse: [0.0; 2], pitch: 0.0, ticks: number as u32, random }
+        Self {
+            start: [x, y, 1.0],
+            controls,
+            mouse: [0.0; 2],
+            pitch: 0.0,
+            ticks: number as u32,
+            random,
+        }
     }
 
     /// What they do in the next tick.

@@ -54,11 +54,7 @@ pub enum Progress {
 }
 
 /// Runs one workload.
-pub fn run(
-    workload: Workload,
-    options: Options,
-    progress: impl FnMut(Progress),
-) -> Result<Report> {
+pub fn run(workload: Workload, options: Options, progress: impl FnMut(Progress)) -> Result<Report> {
     ensure!(
         workload.moving <= workload.actors,
         "{} actors cannot have {} moving ones",

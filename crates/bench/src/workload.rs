@@ -60,7 +60,13 @@ pub const WORKLOADS: [Workload; 6] = [
 ];
 
 impl Workload {
-    const fn of_units(name: &'static str, clients: usize, actors: usize, moving: usize, side: f32) -> Self {
+    const fn of_units(
+        name: &'static str,
+        clients: usize,
+        actors: usize,
+        moving: usize,
+        side: f32,
+    ) -> Self {
         Self { name, genre: Genre::Units, clients, actors, moving, replaced: 0, side }
     }
 

@@ -3,7 +3,9 @@
 
 pub use crate::channel::reassembly::{Break, Carrier, Joined, Piece, Reassembler, sequence_lead};
 pub use crate::channel::{Replay, Replayed, is_padding, messages_in};
-pub use crate::codec::observer::{Observation, ObservedActor, ObservedConnection, ObservedState, Observer};
+pub use crate::codec::observer::{
+    Observation, ObservedActor, ObservedConnection, ObservedState, Observer,
+};
 #[cfg(feature = "host")]
 pub use crate::host::{
     capture::create_private,

@@ -153,7 +153,9 @@ fn describe(workload: Workload, options: Options, report: &Report) {
     print(format!("{name}: {clients} clients, {actors} actors, {moving} moving"));
     print(format!(
         "sealed, {link}, {} ms added round trip, {}% added loss, {} ticks\n",
-        options.round_trip.as_millis(), options.loss, options.ticks
+        options.round_trip.as_millis(),
+        options.loss,
+        options.ticks
     ));
     let rows = [
         ("server tick, median", Some(report.server_ms_median), 3, "ms"),

@@ -5,8 +5,8 @@ use std::net::SocketAddr;
 use std::rc::Rc;
 use std::time::Duration;
 
-use bunchwire::internals::{Observer, PROTOCOL_VERSION};
 use bunchwire::internals::wire::{Side, WireLayout};
+use bunchwire::internals::{Observer, PROTOCOL_VERSION};
 use rustc_hash::FxHashMap;
 
 use crate::capture::{Description, Frame, Item};

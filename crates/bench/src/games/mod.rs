@@ -45,7 +45,12 @@ impl<T: Actor> Census<T> {
     }
 
     /// Those within `reach` of a client's pawn, or else of the centre.
-    fn near(&self, server: &Server, client: &Client, reach: f32) -> impl Iterator<Item = Handle<T>> {
+    fn near(
+        &self,
+        server: &Server,
+        client: &Client,
+        reach: f32,
+    ) -> impl Iterator<Item = Handle<T>> {
         let eye = client.pawn().and_then(|pawn| server.position(pawn)).unwrap_or_default();
         self.0.iter().filter_map(move |&(actor, place)| {
             let [x, y, z] = [0, 1, 2].map(|axis| place[axis] - eye[axis]);

@@ -4,9 +4,7 @@ use std::collections::VecDeque;
 
 use anyhow::Result;
 use bunchwire::play::{Authority, Blend, InputNumber, Inputs, Pawn, Prediction, Timeline};
-use bunchwire::{
-    Actor, Client, Dormancy, Handle, Net, Rpc, Schema, Server, ServerEvent, Setup,
-};
+use bunchwire::{Actor, Client, Dormancy, Handle, Net, Rpc, Schema, Server, ServerEvent, Setup};
 
 use super::{Census, Game};
 use crate::players::{Controls, Hands, ITEMS, ROCKET_TICKS, use_ammunition};
@@ -131,7 +129,8 @@ impl Shooter {
             self.authority.on_event(server, &event);
             if let ServerEvent::Joined { player, name, .. } = event {
                 let position = self.players[name.parse::<usize>()?].hands.start;
-                let soldier = Soldier { position, health: 100, items: vec![0; ITEMS], ..Soldier::default() };
+                let soldier =
+                    Soldier { position, health: 100, items: vec![0; ITEMS], ..Soldier::default() };
                 let soldier = server.spawn(soldier)?;
                 server.possess(player, soldier)?;
             }
@@ -232,7 +231,8 @@ impl Game for Shooter {
         let (Player { stick, prediction, timeline, .. }, side) =
             (&mut self.players[number], self.workload.side);
         if let Some(stick) = stick.take() {
-            prediction.update(client, timeline, &stick, |soldier, stick| step(soldier, stick, side));
+            prediction
+                .update(client, timeline, &stick, |soldier, stick| step(soldier, stick, side));
         }
         timeline.update(client);
     }

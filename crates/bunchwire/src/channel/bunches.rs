@@ -73,7 +73,9 @@ impl Label {
     #[inline]
     pub fn may_follow(&self, before: &Self) -> bool {
         match (before.framing, self.framing) {
-            (Framing::Car(_), Framing::Car(needs)) => needs.is_none_or(|it| it == before.coupling()),
+            (Framing::Car(_), Framing::Car(needs)) => {
+                needs.is_none_or(|it| it == before.coupling())
+            }
             (before, own) => before == own,
         }
     }
@@ -134,9 +136,14 @@ impl Bunches {
 
     /// Adds the bunch that `encode` writes behind the last one, and returns its label with its length.
     #[inline(always)]
-    pub fn push(&mut self, label: Label, encode: impl FnOnce(Coupling, &mut BitWriter) -> Framing) -> Label {
+    pub fn push(
+        &mut self,
+        label: Label,
+        encode: impl FnOnce(Coupling, &mut BitWriter) -> Framing,
+    ) -> Label {
         let start = self.bits.len();
-        let framing = encode(self.labels.back().map(Label::coupling).unwrap_or_default(), &mut self.bits);
+        let framing =
+            encode(self.labels.back().map(Label::coupling).unwrap_or_default(), &mut self.bits);
         let label = Label { bits: (self.bits.len() - start) as u16, framing, ..label };
         self.labels.push_back(label);
         label

@@ -33,7 +33,15 @@ impl Framer<'_> {
         let channel = &mut self.table[usize::from(index)];
         let sequence = (purpose != Purpose::Unreliable).then(|| channel.next_sequence());
         let (number, if_lost) = (sequence.unwrap_or(0), Lost::line_of(&flags, purpose));
-        let label = Label { index, sequence: number, purpose, if_lost, packet: 0, bits: 0, framing: Framing::Full };
+        let label = Label {
+            index,
+            sequence: number,
+            purpose,
+            if_lost,
+            packet: 0,
+            bits: 0,
+            framing: Framing::Full,
+        };
         let (header, kind) = (BunchHeader { sequence, ..flags }, channel.kind);
         // A client's packet seldom has enough to pay for a train's own header.
         let is_car = self.side == Side::Server && kind == ChannelKind::ACTOR && header.fits_train();

@@ -99,7 +99,13 @@ impl Queue {
 
     /// Writes ready bunches into packet `number` while they fit within `end`, until they have taken `enough`
     /// bits. Returns what they took.
-    pub fn write(&mut self, number: u64, packet: &mut BitWriter, enough: usize, end: usize) -> usize {
+    pub fn write(
+        &mut self,
+        number: u64,
+        packet: &mut BitWriter,
+        enough: usize,
+        end: usize,
+    ) -> usize {
         let mut taken = 0;
         while let Some(first) = self.ready.first() {
             let start = packet.len();

@@ -326,7 +326,9 @@ impl Channels {
     /// a turn, and the flush has so far used only half of one share.
     #[inline]
     pub fn has_turn_for_call(&self, bits: usize, allowance: usize) -> bool {
-        !Self::is_large(bits) && self.backlog.is_empty() && self.queue.ready_bytes() + bits / 8 < allowance / 8
+        !Self::is_large(bits)
+            && self.backlog.is_empty()
+            && self.queue.ready_bytes() + bits / 8 < allowance / 8
     }
 
     /// Queues a call, whose bits several connections may share. A player's own actors' are favoured.

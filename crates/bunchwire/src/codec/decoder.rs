@@ -37,7 +37,8 @@ impl ReceivedRow {
     }
 
     pub fn previous(&self, layout: &ClassLayout, index: usize) -> &[u64] {
-        &self.words[layout.row_words + layout.moving_properties..][layout.fields[index].words.clone()]
+        &self.words[layout.row_words + layout.moving_properties..]
+            [layout.fields[index].words.clone()]
     }
 
     #[cfg(feature = "internals")]
@@ -50,14 +51,38 @@ impl ReceivedRow {
     pub fn follow(&mut self, layout: &ClassLayout, earlier: &Self) {
         for field in &layout.fixed_fields {
             if let Some(motion) = &field.motion {
-                let (from, to) = (earlier.current(layout, field.index), self.current(layout, field.index));
-                self.words[layout.row_words + motion.rank] = motion.stride_between(from, to, self.tick - earlier.tick);
+                let (from, to) =
+                    (earlier.current(layout, field.index), self.current(layout, field.index));
+                self.words[layout.row_words + motion.rank] =
+                    motion.stride_between(from, to, self.tick - earlier.tick);
             }
         }
     }
 
     pub fn set(&mut self, layout: &ClassLayout, index: usize, words: &[u64]) {
         store(&mut self.words[layout.fields[index].words.clone()], words);
+    }
+}
+
+/// A way in which entries hold moving values.
+pub(super) trait MovingValues {
+    /// Reads one, and says whether it has changed.
+    fn read(motion: &Motion, held: Held<'_>, bits: &mut BitReader<'_>) -> Result<bool>;
+}
+
+struct Whole;
+struct Changes;
+
+impl MovingValues for Whole {
+    fn read(motion: &Motion, held: Held<'_>, bits: &mut BitReader<'_>) -> Result<bool> {
+        motion.read_whole(held, bits)
+    }
+}
+
+impl MovingValues for Changes {
+    #[inline(always)]
+    fn read(motion: &Motion, held: Held<'_>, bits: &mut BitReader<'_>) -> Result<bool> {
+        motion.read_change(held, bits)
     }
 }
 
@@ -75,7 +100,13 @@ impl<'a, F: FnMut(DecodedField<'_>)> EntryTarget<'a, F> {
     /// Moves `row` on to the `tick` of an entry. Each value that this replaces becomes the previous one,
     /// except for the properties in `keep_previous`.
     #[inline(always)]
-    pub fn new(class: usize, row: &'a mut ReceivedRow, tick: u64, keep_previous: u64, on_value: F) -> Self {
+    pub fn new(
+        class: usize,
+        row: &'a mut ReceivedRow,
+        tick: u64,
+        keep_previous: u64,
+        on_value: F,
+    ) -> Self {
         let ticks = tick.saturating_sub(std::mem::replace(&mut row.tick, tick));
         Self { class, row, ticks, keep_previous, on_value }
     }
@@ -128,8 +159,7 @@ impl Decoder {
         into: &mut EntryTarget<'_, impl FnMut(DecodedField<'_>)>,
         bits: &mut BitReader<'_>,
     ) -> Result<Option<Relations>> {
-        #[expect(clippy::redundant_closure, reason = "a function is not inlined through `Fn`")]
-        let is_any_sent = self.read_values(into, bits, #[inline(always)] |motion, held, bits| motion.read_change(held, bits))?;
+        let is_any_sent = self.read_values::<Changes>(into, bits)?;
         if is_any_sent { Ok(None) } else { self.read_whole(into, bits) }
     }
 
@@ -141,18 +171,21 @@ impl Decoder {
         bits: &mut BitReader<'_>,
     ) -> Result<Option<Relations>> {
         let Some(relations) = read_relations(bits)? else { return Ok(None) };
-        self.read_values(into, bits, Motion::read_whole).map(|_| Some(relations))
+        self.read_values::<Whole>(into, bits).map(|_| Some(relations))
     }
 
     /// Reads the properties, and says whether any was sent.
     #[inline(always)]
-    pub(super) fn read_values(
+    pub(super) fn read_values<M: MovingValues>(
         &mut self,
-        EntryTarget { class, row, ticks, keep_previous, on_value }: &mut EntryTarget<'_, impl FnMut(DecodedField<'_>)>,
+        EntryTarget { class, row, ticks, keep_previous, on_value }: &mut EntryTarget<
+            '_,
+            impl FnMut(DecodedField<'_>),
+        >,
         bits: &mut BitReader<'_>,
-        read_moving: impl Fn(&Motion, Held<'_>, &mut BitReader<'_>) -> Result<bool>,
     ) -> Result<bool> {
-        let (class, layout, mut is_any_sent) = (&self.schema.classes()[*class], &self.layouts[*class], false);
+        let (class, layout, mut is_any_sent) =
+            (&self.schema.classes()[*class], &self.layouts[*class], false);
         let (current, rest) = row.words.split_at_mut(layout.row_words);
         let (strides, previous) = rest.split_at_mut(layout.moving_properties);
         let is_grouped = layout.fixed_fields.len() > GROUP;
@@ -172,7 +205,7 @@ impl Decoder {
                 let is_new = match &field.motion {
                     Some(motion) => {
                         let (stride, ticks) = (&mut strides[motion.rank], *ticks);
-                        read_moving(motion, Held { value: held, previous: old, stride, ticks }, bits)?
+                        M::read(motion, Held { value: held, previous: old, stride, ticks }, bits)?
                     }
                     None => replace(kind, held, old, bits, &mut self.scratch)?,
                 };

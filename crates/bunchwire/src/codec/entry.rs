@@ -78,7 +78,9 @@ impl Committed<'_> {
     #[inline(always)]
     pub fn write_changes(&self, visible: u64, drafts: &mut [Draft]) {
         // A client lacks something if its baseline is before this.
-        let changed_at = |field: &FieldLayout| if visible & field.bit != 0 { self.changed_at[field.index] } else { 0 };
+        let changed_at = |field: &FieldLayout| {
+            if visible & field.bit != 0 { self.changed_at[field.index] } else { 0 }
+        };
         let (is_grouped, mut newest) = (self.layout.fixed_fields.len() > GROUP, 0);
         for group in self.layout.fixed_fields.chunks(GROUP) {
             let mut drafts = &mut *drafts;

@@ -96,7 +96,8 @@ impl ClassLayout {
             ones(layout.fixed).map(|index| layout.fields[index].clone()).collect();
         layout.public = layout.mask(Condition::Always);
         let usual = [Condition::SkipOwner, Condition::SimulatedOnly, Condition::Custom];
-        layout.usual = layout.fixed & usual.iter().fold(layout.public, |all, &it| all | layout.mask(it));
+        layout.usual =
+            layout.fixed & usual.iter().fold(layout.public, |all, &it| all | layout.mask(it));
         layout.private = layout.mask(Condition::OwnerOnly) | layout.mask(Condition::AutonomousOnly);
         layout
     }

@@ -4,7 +4,8 @@ use std::cell::RefCell;
 
 use super::state_bunch::BlockReader;
 use super::{
-    ActorMessage, Call, ClassLayout, Decoder, EntryTarget, Identity, ReceivedRow, StateBunch, class_guid, version1,
+    ActorMessage, Call, ClassLayout, Decoder, EntryTarget, Identity, ReceivedRow, StateBunch,
+    class_guid, version1,
 };
 use crate::schema::{ActorId, Class, Schema, Value};
 use crate::wire::{BitReader, BunchHeader, Malformed, Result};
@@ -155,7 +156,8 @@ impl ObservedActor {
         (start, tick): (EntryStart, u64),
         bits: &mut BitReader<'_>,
     ) -> Result<Observation> {
-        let ObservedValues { class, row, earlier, .. } = self.values.as_mut().ok_or(UNKNOWN_CLASS)?;
+        let ObservedValues { class, row, earlier, .. } =
+            self.values.as_mut().ok_or(UNKNOWN_CLASS)?;
         let mut next = if tick < row.tick() { earlier.clone() } else { row.clone() };
         let into = &mut EntryTarget::new(*class, &mut next, tick, u64::MAX, |field| {
             self.carried.push((field.index, field.bits));
@@ -282,7 +284,11 @@ impl Observer {
     ) -> Result<Observation> {
         let (_, decoder) = self.schema.as_ref().ok_or(UNKNOWN_CLASS)?;
         actor.carried.clear();
-        actor.read_entry(&mut decoder.borrow_mut(), (EntryStart::Update { version: state.version }, state.tick), &mut state.bits)
+        actor.read_entry(
+            &mut decoder.borrow_mut(),
+            (EntryStart::Update { version: state.version }, state.tick),
+            &mut state.bits,
+        )
     }
 
     fn new_actor(&self, identity: Identity) -> ObservedActor {

@@ -109,8 +109,12 @@ impl BlockWriter {
         out.push_gamma(runs);
         while starts != 0 {
             let (start, last) = (starts.trailing_zeros(), lasts.trailing_zeros());
-            let [(skipped, skipped_len), (length, length_len)] = [start - next, last - start].map(|it| GAMMAS[it as usize % 64]);
-            out.push(u64::from(skipped) | u64::from(length) << skipped_len, (skipped_len + length_len).into());
+            let [(skipped, skipped_len), (length, length_len)] =
+                [start - next, last - start].map(|it| GAMMAS[it as usize % 64]);
+            out.push(
+                u64::from(skipped) | u64::from(length) << skipped_len,
+                (skipped_len + length_len).into(),
+            );
             (starts, lasts, next) = (starts & (starts - 1), lasts & (lasts - 1), last + 1);
         }
     }

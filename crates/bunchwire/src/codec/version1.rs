@@ -6,7 +6,7 @@
 //! a moving value:  width · that many low bits of each lane; or 0 · the value as in a whole entry
 //! ```
 
-use super::decoder::{DecodedField, Decoder, EntryTarget};
+use super::decoder::{DecodedField, Decoder, EntryTarget, MovingValues};
 use super::motion::{Held, Motion};
 use crate::wire::{BitReader, Result};
 
@@ -16,15 +16,19 @@ pub(super) fn read_entry(
     bits: &mut BitReader<'_>,
 ) -> Result<()> {
     if decoder.read_whole(into, bits)?.is_none() {
-        decoder.read_values(into, bits, read_change)?;
+        decoder.read_values::<Changes>(into, bits)?;
     }
     Ok(())
 }
 
-fn read_change(motion: &Motion, held: Held<'_>, bits: &mut BitReader<'_>) -> Result<bool> {
-    match bits.read(motion.width_bits())? {
-        0 if motion.lanes.origin.is_some() => motion.read_whole(held, bits),
-        width => motion.read_low_bits(width as u32, None, held, bits),
+struct Changes;
+
+impl MovingValues for Changes {
+    fn read(motion: &Motion, held: Held<'_>, bits: &mut BitReader<'_>) -> Result<bool> {
+        match bits.read(motion.width_bits())? {
+            0 if motion.lanes.origin.is_some() => motion.read_whole(held, bits),
+            width => motion.read_low_bits(width as u32, None, held, bits),
+        }
     }
 }
 

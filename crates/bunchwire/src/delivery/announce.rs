@@ -64,7 +64,8 @@ impl Announcer {
     /// channels up instead, which writes whole words.
     fn announce_toggles(&mut self, viewers: &mut Viewers, changes: &Changes) {
         let marks: usize = self.toggled.iter().map(|&slot| viewers.subscribers.count(slot)).sum();
-        if marks > 0 && marks * LOOK_UPS_PER_MARK > viewers.iter().map(Viewer::channels_used).sum() {
+        if marks > 0 && marks * LOOK_UPS_PER_MARK > viewers.iter().map(Viewer::channels_used).sum()
+        {
             viewers.iter_mut().for_each(Viewer::on_many_toggled);
         } else {
             self.toggled.iter().for_each(|&slot| self.marks.extend(viewers.subscribers.of(slot)));

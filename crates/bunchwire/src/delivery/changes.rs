@@ -85,6 +85,10 @@ impl Changes {
         }
     }
 
+    pub fn len(&self) -> usize {
+        self.changes.len()
+    }
+
     #[inline]
     pub fn is_empty(&self) -> bool {
         self.changes.is_empty()
@@ -154,7 +158,8 @@ impl CommonEntries {
             let (committed, class) = (store.committed(slot), store[slot].class());
             committed.write_changes(committed.layout.usual, drafts);
             for draft in &mut *drafts {
-                (self.entries[place], place) = (self.pool.keep(class, draft), place + self.table_len);
+                (self.entries[place], place) =
+                    (self.pool.keep(class, draft), place + self.table_len);
             }
         }
     }

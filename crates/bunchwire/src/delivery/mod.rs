@@ -2,7 +2,7 @@
 //!
 //! It only reads the world. A flush goes through it in this order:
 //!
-//! 1. [`Delivery::announce`] marks the tick's changes on the channels and subscriptions that they concern.
+//! 1. [`Delivery::prepare`] marks the tick's changes on the channels and subscriptions that they concern.
 //! 2. The replication driver says through [`Views`] what enters and leaves each view.
 //! 3. [`Delivery::send`] hands out the tick's calls and ends. Then each connection's scheduler, on any
 //!    thread, gives its [`Viewer`] turns to open and close channels and to fill packets from the [`Frame`].
@@ -45,7 +45,12 @@ struct Frame<'a> {
 }
 
 impl<'a> Frame<'a> {
-    fn new(world: &'a World, subscribers: &'a Subscribers, changes: &'a Changes, common: &'a CommonEntries) -> Self {
+    fn new(
+        world: &'a World,
+        subscribers: &'a Subscribers,
+        changes: &'a Changes,
+        common: &'a CommonEntries,
+    ) -> Self {
         let (store, players, tick) = (world.store(), world.players(), world.journal().tick());
         Self { store, players, subscribers, changes, common, tick, now: world.committed_at() }
     }
@@ -88,14 +93,19 @@ impl Delivery {
         |slot| self.viewers.subscribers.count(slot) > 0
     }
 
-    pub fn announce(&mut self, world: &World) {
-        self.announcer.sort(world, &self.viewers, &mut self.changes);
-        self.common.encode(world.store(), &self.changes, world.tick_number());
-        self.announcer.announce(world, &mut self.viewers, &self.changes);
-    }
-
-    pub fn views<'a>(&'a mut self, world: &'a World) -> Views<'a> {
-        Views::new(world, &mut self.viewers, self.relevant_timeout)
+    /// Announces the tick's changes, and has `drive` update the views. The common entries are encoded meanwhile.
+    pub fn prepare(&mut self, world: &World, drive: impl FnOnce(Views<'_>)) {
+        let Self { viewers, announcer, changes, common, workers, relevant_timeout, .. } = self;
+        announcer.sort(world, viewers, changes);
+        let (store, tick, changes) = (world.store(), world.tick_number(), &*changes);
+        workers.beside(
+            changes.len(),
+            || common.encode(store, changes, tick),
+            || {
+                announcer.announce(world, viewers, changes);
+                drive(Views::new(world, viewers, *relevant_timeout));
+            },
+        );
     }
 
     /// Sends the packets of `connections`, which come in ascending order.

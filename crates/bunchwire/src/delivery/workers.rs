@@ -29,6 +29,16 @@ impl Workers {
         }
     }
 
+    /// Does `own` work, and `other` work on so many `actors`: on another thread, if that is worth waking.
+    pub fn beside(&self, actors: usize, other: impl FnOnce() + Send, own: impl FnOnce()) {
+        const FEWEST_ACTORS: usize = 200;
+        if self.others.is_empty() || actors < FEWEST_ACTORS {
+            other();
+            return own();
+        }
+        spread([other].into_iter(), own);
+    }
+
     pub fn flush<'a, 'b>(
         &mut self,
         frame: Frame<'_>,
@@ -41,12 +51,14 @@ impl Workers {
         let mut pairs = Vec::from_iter(pairs);
         let length = pairs.len().div_ceil(self.others.len() + 1).max(1);
         let keep_unsealed = port.outbox.keep_unsealed;
-        let others = self.others.iter_mut().map(|(workspace, port)| (workspace, port));
-        let workers = [(&mut self.own, &mut *port)].into_iter().chain(others);
-        spread(pairs.chunks_mut(length).zip(workers), |(run, (workspace, port))| {
+        let mut runs =
+            pairs.chunks_mut(length).map(|run| run.iter_mut().map(|(a, b)| (&mut **a, &mut **b)));
+        let own = runs.next();
+        let others = runs.zip(&mut self.others).map(|(run, (workspace, port))| {
             port.outbox.keep_unsealed = keep_unsealed;
-            workspace.flush(frame, run.iter_mut().map(|(a, b)| (&mut **a, &mut **b)), port);
+            move || workspace.flush(frame, run, port)
         });
+        spread(others, || self.own.flush(frame, own.into_iter().flatten(), port));
         self.others.iter_mut().for_each(|(_, other)| port.outbox.take_from(&mut other.outbox));
     }
 
@@ -88,17 +100,17 @@ impl Workspace {
     }
 }
 
-/// Does the first job on this thread, which is awake and has the actors in its cache, and the others on rayon's.
+/// Does `own` on this thread, which is awake and has the actors in its cache, and the `others` on rayon's.
 #[cfg(feature = "threads")]
-fn spread<T: Send>(mut jobs: impl Iterator<Item = T>, work: impl Fn(T) + Sync) {
-    let (own, work) = (jobs.next(), &work);
+fn spread(others: impl Iterator<Item = impl FnOnce() + Send>, own: impl FnOnce()) {
     rayon::in_place_scope(|scope| {
-        jobs.for_each(|job| scope.spawn(move |_| work(job)));
-        own.into_iter().for_each(work);
+        others.for_each(|job| scope.spawn(move |_| job()));
+        own();
     });
 }
 
 #[cfg(not(feature = "threads"))]
-fn spread<T>(jobs: impl Iterator<Item = T>, work: impl Fn(T)) {
-    jobs.for_each(work);
+fn spread(others: impl Iterator<Item = impl FnOnce()>, own: impl FnOnce()) {
+    own();
+    others.for_each(|job| job());
 }

@@ -145,7 +145,8 @@ impl Dialer {
         match message {
             Sealed::Refusal { version: seal::PROTOCOL_VERSION, .. } => None,
             Sealed::Refusal { version, cookie } if cookie == voucher.cookie => {
-                let mismatch = Mismatch::Envelope { server: version, client: seal::PROTOCOL_VERSION };
+                let mismatch =
+                    Mismatch::Envelope { server: version, client: seal::PROTOCOL_VERSION };
                 Some(Err(DialError::Mismatch(mismatch)))
             }
             Sealed::Answer { noise: answer } => {

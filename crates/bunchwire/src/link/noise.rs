@@ -12,7 +12,7 @@ use snow::resolvers::{CryptoResolver, DefaultResolver, RingResolver};
 use snow::types::{Cipher, Dh, Hash};
 
 use super::Random;
-use super::seal::{Seal, PROTOCOL_VERSION};
+use super::seal::{PROTOCOL_VERSION, Seal};
 use crate::wire::{Cookie, Side};
 
 const PROTOCOL: &str = "Noise_XX_25519_AESGCM_SHA256";

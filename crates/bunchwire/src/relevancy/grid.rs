@@ -62,7 +62,9 @@ impl Anchored {
 fn for_edges_near(actors: &[Anchored], point: Point, band: f32, mut visit: impl FnMut(&Anchored)) {
     let ([at_x, at_y, at_z], band) = (point.map(f32x4::splat), f32x4::splat(band));
     let near_among = |four: &[Anchored; 4]| {
-        let rows = four.each_ref().map(|&Anchored { anchor: [x, y, z], radius, .. }| f32x4::from([x, y, z, radius]));
+        let rows = four
+            .each_ref()
+            .map(|&Anchored { anchor: [x, y, z], radius, .. }| f32x4::from([x, y, z, radius]));
         let [x, y, z, radius] = f32x4::transpose(rows);
         let (x, y, z) = (x - at_x, y - at_y, z - at_z);
         let off = (x * x + y * y + z * z - (radius * radius + band * band)).abs();
@@ -70,7 +72,8 @@ fn for_edges_near(actors: &[Anchored], point: Point, band: f32, mut visit: impl 
     };
     for actors in actors.chunks(64) {
         let (fours, rest) = actors.as_chunks();
-        let near = fours.iter().rfold((1 << rest.len()) - 1, |near, four| near << 4 | near_among(four));
+        let near =
+            fours.iter().rfold((1 << rest.len()) - 1, |near, four| near << 4 | near_among(four));
         ones(near).for_each(|at| visit(&actors[at]));
     }
 }
@@ -155,14 +158,18 @@ impl Cells {
             ((middle - size / 2.0).max(0.0).powi(2), (middle + size / 2.0).powi(2))
         };
         move |(x, y)| {
-            let ((near_x, far_x), (near_y, far_y)) = (span(x, point[0]), span(y, point[self.second_axis]));
+            let ((near_x, far_x), (near_y, far_y)) =
+                (span(x, point[0]), span(y, point[self.second_axis]));
             let is_last = |line: i32| line == i32::MIN || line == i32::MAX;
-            is_last(x) || is_last(y) || !(near_x + near_y > outer * outer || far_x + far_y + rise * rise < inner * inner)
+            is_last(x)
+                || is_last(y)
+                || !(near_x + near_y > outer * outer || far_x + far_y + rise * rise < inner * inner)
         }
     }
 
     fn insert(&mut self, id: ActorId, anchored: Anchored) {
-        let widen = |range: &mut Range<f32>, to: f32| *range = range.start.min(to)..range.end.max(to);
+        let widen =
+            |range: &mut Range<f32>, to: f32| *range = range.start.min(to)..range.end.max(to);
         widen(&mut self.radii, anchored.radius);
         widen(&mut self.heights, anchored.anchor[3 - self.second_axis]);
         let cell = self.cells.entry(self.cell(anchored.anchor)).or_default();
@@ -379,7 +386,8 @@ fn anchor_view(
     let left_behind = old_anchor.into_iter().flat_map(|anchor| all_in(cells.around(anchor, reach)));
     let left_behind = left_behind.filter(|(x, y)| !(xs.contains(x) && ys.contains(y)));
     let is_near_edge = cells.near_edges(view.position, band);
-    let near = all_in([xs.clone(), ys.clone()]).chain(left_behind).filter(|&cell| is_near_edge(cell));
+    let near =
+        all_in([xs.clone(), ys.clone()]).chain(left_behind).filter(|&cell| is_near_edge(cell));
     let near = SmallVec::<[_; 128]>::from_iter(near.filter_map(|cell| cells.cells.get(&cell)));
     near.iter().take(2).for_each(|cell| cache::prefetch(&cell[..]));
     for (at, &cell) in near.iter().enumerate() {

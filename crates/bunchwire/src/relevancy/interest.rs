@@ -1,7 +1,7 @@
 //! Running the replication driver, and explaining what it has decided.
 
 use super::{Changes, ReplicationDriver, Scene};
-use crate::delivery::{Delivery, Viewers};
+use crate::delivery::{Viewers, Views};
 use crate::schema::ActorId;
 use crate::world::{PlayerId, World, WorldError};
 
@@ -16,14 +16,14 @@ impl Interest {
     }
 
     /// Has the driver bring the views up to date with the last commit.
-    pub fn update(&mut self, world: &World, delivery: &mut Delivery) {
+    pub fn update(&mut self, world: &World, views: Views<'_>) {
         let (store, journal, changes) = (world.store(), world.journal(), &mut self.changes);
         changes.actors.clear();
         changes.actors.extend(journal.forced.iter().map(|&slot| store[slot].id));
         changes.moved.clone_from(&journal.moved);
         changes.views.clone_from(&journal.changed_views);
         changes.removed_views.clone_from(&journal.removed_views);
-        self.driver.update(&mut Scene::new(world, delivery.views(world)), changes);
+        self.driver.update(&mut Scene::new(world, views), changes);
         // It hears of an end one flush later, so that the actor's last calls find their audience.
         changes.removed_actors.clear();
         changes.removed_actors.extend(journal.retired.iter().map(|&slot| store[slot].id));

@@ -88,7 +88,9 @@ impl<'a> Scene<'a> {
         let records = self.store.records();
         // Each stage finds the addresses for the next, which comes to a pair this many turns later.
         const LEAD: usize = 6;
-        let pair = |at: usize, lag: usize| pairs.get(at.wrapping_sub(lag * LEAD)).map(|&(player, slot)| (player, slot as usize));
+        let pair = |at: usize, lag: usize| {
+            pairs.get(at.wrapping_sub(lag * LEAD)).map(|&(player, slot)| (player, slot as usize))
+        };
         for at in 0..pairs.len() + 3 * LEAD {
             if let Some((_, slot)) = pair(at, 0) {
                 cache::prefetch_at(records, slot);

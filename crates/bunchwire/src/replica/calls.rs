@@ -40,8 +40,10 @@ impl Replica {
         if !copy.extras().relations.owned {
             return Err(CallError::NotOwner(actor));
         }
-        let root =
-            self.copies.find(copy.extras().parent.unwrap_or(actor)).ok_or(CallError::NoChannel(actor))?;
+        let root = self
+            .copies
+            .find(copy.extras().parent.unwrap_or(actor))
+            .ok_or(CallError::NoChannel(actor))?;
         let route = self.copies[root].channel.zip(channels);
         let route = route.filter(|(index, channels)| channels.usable(*index).is_some());
         let (index, channels) = route.ok_or(CallError::NoChannel(actor))?;
@@ -78,8 +80,9 @@ impl Replica {
         cap: usize,
     ) -> Result<(), Fault> {
         let (copies, root) = (&self.copies, self.copies[key].id);
-        let target = sub_object
-            .map_or(Some(key), |it| copies.find(it).filter(|&it| copies[it].extras().parent == Some(root)));
+        let target = sub_object.map_or(Some(key), |it| {
+            copies.find(it).filter(|&it| copies[it].extras().parent == Some(root))
+        });
         // The sub-object has left the view, and its own close has overtaken the call.
         let Some(target) = target.map(|key| &copies[key]) else { return Ok(()) };
         let call = Call::read(self.schema(), root, target.id, target.class(), bits)?;

@@ -85,7 +85,13 @@ pub(super) fn filtered_mask(layout: &ClassLayout) -> u64 {
 
 impl ActorCopy {
     /// A copy with zero or empty properties, which is what those that it may not see remain.
-    pub fn new(id: ActorId, class_index: usize, class: &Class, layout: &ClassLayout, parent: Option<ActorId>) -> Self {
+    pub fn new(
+        id: ActorId,
+        class_index: usize,
+        class: &Class,
+        layout: &ClassLayout,
+        parent: Option<ActorId>,
+    ) -> Self {
         let empty = |index: usize| {
             let words = class.properties[index].kind.default_words();
             Filtered { received: words.clone(), shown: words, previous: Vec::new() }
@@ -188,7 +194,8 @@ impl ActorCopy {
     #[inline]
     pub fn take_unreported(&mut self) -> Option<(u64, bool)> {
         let Self { unreported, has_unreported_relations, is_queued, .. } = self;
-        std::mem::take(is_queued).then(|| (std::mem::take(unreported), std::mem::take(has_unreported_relations)))
+        std::mem::take(is_queued)
+            .then(|| (std::mem::take(unreported), std::mem::take(has_unreported_relations)))
     }
 
     /// The properties whose previous values are the ones that the game last saw.
@@ -199,7 +206,9 @@ impl ActorCopy {
 
     /// All that can be read of it.
     pub fn last_state(&self) -> Self {
-        let readable = |it: &Extras| Box::new(Extras { filtered: it.filtered.clone(), calls: VecDeque::new(), ..*it });
+        let readable = |it: &Extras| {
+            Box::new(Extras { filtered: it.filtered.clone(), calls: VecDeque::new(), ..*it })
+        };
         Self { row: self.row.clone(), extras: self.extras.as_deref().map(readable), ..*self }
     }
 

@@ -142,7 +142,11 @@ impl Replica {
             Presence::Unloaded => self.forget(key),
             _ => self.set_relations(
                 key,
-                Relations { owned: false, autonomous: false, ..self.copies[key].extras().relations },
+                Relations {
+                    owned: false,
+                    autonomous: false,
+                    ..self.copies[key].extras().relations
+                },
             ),
         }
     }

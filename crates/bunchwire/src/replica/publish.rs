@@ -38,7 +38,11 @@ impl Replica {
                 }
             },
         );
-        let relations = if is_spawn { self.decoder.read_whole(into, bits) } else { self.decoder.read_entry(into, bits) };
+        let relations = if is_spawn {
+            self.decoder.read_whole(into, bits)
+        } else {
+            self.decoder.read_entry(into, bits)
+        };
         if changed & !with_references != 0 {
             copy.note(changed & !with_references, false, &mut self.events);
         }
@@ -95,7 +99,9 @@ impl Replica {
     fn set_filtered(&mut self, key: CopyKey, index: usize, mut words: Vec<u64>) {
         let copy = &mut self.copies[key];
         let (class, layout) = self.decoder.class(copy.class());
-        let received = &mut copy.extras_mut().filtered[ClassLayout::rank(filtered_mask(layout), index)].received;
+        let received = &mut copy.extras_mut().filtered
+            [ClassLayout::rank(filtered_mask(layout), index)]
+        .received;
         if layout.with_references >> index & 1 == 1 {
             self.references.remove((key, index), &class.properties[index].kind, received);
             self.references.insert((key, index), &class.properties[index].kind, &mut words);
@@ -145,8 +151,11 @@ impl Replica {
     /// Whether the game has an actor and everything that it refers to.
     pub(crate) fn is_complete(&self, actor: ActorId) -> bool {
         self.copies.present(actor).is_some_and(|key| {
-            let mut words =
-                self.copies[key].extras().filtered.iter().flat_map(|it| it.received.iter().zip(&it.shown));
+            let mut words = self.copies[key]
+                .extras()
+                .filtered
+                .iter()
+                .flat_map(|it| it.received.iter().zip(&it.shown));
             words.all(|(&received, &shown)| received == 0 || shown != 0)
         })
     }

@@ -171,7 +171,9 @@ impl Replica {
 
     /// Whether one of this client's players owns the actor, and so may call on it.
     pub fn owns(&self, actor: impl Into<ActorId>) -> bool {
-        self.copies.present(actor.into()).is_some_and(|key| self.copies[key].extras().relations.owned)
+        self.copies
+            .present(actor.into())
+            .is_some_and(|key| self.copies[key].extras().relations.owned)
     }
 
     /// The actor that a sub-object is part of.

@@ -135,7 +135,9 @@ impl Replica {
                 self.read_call(key, sub_object, bits, cap)?;
             }
             (Bound(key), ActorMessage::Close { reason, calls_heard, tick }) => {
-                let sent = self.copies[key].extras_if_any().map_or(0, |it| std::mem::take(&mut it.calls_sent));
+                let sent = self.copies[key]
+                    .extras_if_any()
+                    .map_or(0, |it| std::mem::take(&mut it.calls_sent));
                 if let lost @ 1.. = sent.wrapping_sub(calls_heard) {
                     self.on_calls_lost(self.copies[key].id, lost);
                 }
@@ -157,9 +159,10 @@ impl Replica {
             ahead.by_ref().take(LEAD).for_each(|bit| self.prefetch(first + bit as u32));
             for bit in ones(mask) {
                 ahead.next().into_iter().for_each(|bit| self.prefetch(first + bit as u32));
-                let found = ChannelIndex::new(first + bit as u32).and_then(|it| Some((it, self.bindings.copy_on(it)?)));
-                let (index, key) =
-                    found.ok_or(Fault::Protocol("a state bunch names a channel without an actor"))?;
+                let found = ChannelIndex::new(first + bit as u32)
+                    .and_then(|it| Some((it, self.bindings.copy_on(it)?)));
+                let (index, key) = found
+                    .ok_or(Fault::Protocol("a state bunch names a channel without an actor"))?;
                 self.read_entry(key, state.tick, false, &mut state.bits)?;
                 self.report_if_forced(index, key, &message.header);
             }
@@ -212,7 +215,8 @@ impl Replica {
             None => self.insert(id.guid(), class, parent)?,
             // A dormant copy wakes, or one that was kept to finish its calls has come back into view.
             Some((key, copy))
-                if copy.channel.is_none() && (copy.class(), copy.extras().parent) == (class, parent) =>
+                if copy.channel.is_none()
+                    && (copy.class(), copy.extras().parent) == (class, parent) =>
             {
                 key
             }

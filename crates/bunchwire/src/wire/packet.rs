@@ -163,7 +163,11 @@ impl<'a> Packet<'a> {
 }
 
 #[inline]
-fn next_bunch<'a>(layout: WireLayout, rest: &mut BitReader<'a>, train: &mut Train<'a>) -> Result<Option<Bunch<'a>>> {
+fn next_bunch<'a>(
+    layout: WireLayout,
+    rest: &mut BitReader<'a>,
+    train: &mut Train<'a>,
+) -> Result<Option<Bunch<'a>>> {
     while train.is_empty() {
         if rest.is_empty() {
             return Ok(None);

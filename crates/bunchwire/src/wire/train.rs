@@ -8,7 +8,10 @@
 //! Channels open and close in rows, so a car is written against the one before it. A reader gets the
 //! same bunches as if each had Unreal's header.
 
-use super::{BitReader, BitWriter, Bunch, BunchHeader, ChannelName, CloseReason, Packer, Result, Window, WireLayout, low_mask};
+use super::{
+    BitReader, BitWriter, Bunch, BunchHeader, ChannelName, CloseReason, Packer, Result, Window,
+    WireLayout, low_mask,
+};
 
 const CHANNEL_BITS: u32 = 15;
 /// A channel or a length has a bit that says whether it needs more than this.
@@ -63,7 +66,12 @@ impl BunchHeader {
 
     /// Encodes it as a car's. Returns what has to come `before`, if it has relied on that.
     #[inline(always)]
-    pub(crate) fn write_car(&self, before: Coupling, payload_bits: usize, out: &mut BitWriter) -> Option<Coupling> {
+    pub(crate) fn write_car(
+        &self,
+        before: Coupling,
+        payload_bits: usize,
+        out: &mut BitWriter,
+    ) -> Option<Coupling> {
         let (mut out, own) = (Packer::new(out), Coupling::of(self));
         match self.close.map(CloseReason::number) {
             Some(0) => out.push(CLOSE, 3),

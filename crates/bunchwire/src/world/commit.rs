@@ -10,9 +10,9 @@ use super::warnings::Warnings;
 use super::{ActorState, Journal, PropertyChange, Record, Slot, Store};
 use crate::codec::motion::Trail;
 use crate::codec::{Contents, holds, store};
+use crate::limits;
 use crate::mask::ones;
 use crate::schema::{ActorId, Clamped, Epoch, watch_clamps};
-use crate::limits;
 
 /// The tick that a level actor's first values count as being from. Every client has them already.
 const AS_PLACED: u64 = 0;
@@ -116,13 +116,13 @@ impl Committer {
             let was_at = store[slot].position;
             let change = self.commit_values(store, slot, self.tick, is_watched, warnings);
             if change.properties != 0 {
- journal.changes.push(change);
- }
+                journal.changes.push(change);
+            }
             let record = &mut store[slot];
             if !std::mem::take(&mut record.is_forced) {
                 if record.position != was_at {
- journal.moved.push(record.id);
- }
+                    journal.moved.push(record.id);
+                }
             } else if let Some(extras) = &mut record.extras {
                 extras.committed_attachment = extras.attached_to;
             }
@@ -175,7 +175,11 @@ impl Committer {
                     if record.trails.is_empty() {
                         record.trails = vec![Trail::EMPTY; layout.moving_properties].into();
                     }
-                    record.trails[motion.rank].remember(&mut remembered[motion.rank], stride, tick - *changed_at);
+                    record.trails[motion.rank].remember(
+                        &mut remembered[motion.rank],
+                        stride,
+                        tick - *changed_at,
+                    );
                 }
             } else if holds(place, value) {
                 continue;

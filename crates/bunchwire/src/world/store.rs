@@ -120,7 +120,14 @@ impl Store {
         let (record, class) = (&self[slot], self.class(slot));
         let table = &self.tables[record.class()];
         let Row { words: row, changed_at, remembered } = table.row(record.cell());
-        Committed { class, layout: table.layout(), row, changed_at, remembered, trails: &record.trails }
+        Committed {
+            class,
+            layout: table.layout(),
+            row,
+            changed_at,
+            remembered,
+            trails: &record.trails,
+        }
     }
 
     #[inline]

@@ -57,7 +57,9 @@ impl Party {
     pub fn is_hidden(&self, store: &Store, mut slot: Slot) -> bool {
         for _ in 0..=limits::NESTING {
             let extras = store[slot].extras();
-            if !extras.hidden_from.is_empty() && self.players().any(|it| extras.hidden_from.contains(&it)) {
+            if !extras.hidden_from.is_empty()
+                && self.players().any(|it| extras.hidden_from.contains(&it))
+            {
                 return true;
             }
             // A player keeps its own pawn when the vehicle that it rides is hidden.
@@ -74,7 +76,9 @@ impl Party {
         let sleeps = match root.sleep {
             Sleep::Never | Sleep::Awake => false,
             Sleep::ForAll => true,
-            Sleep::ForSome => self.players().all(|it| root.extras().sleeps_for.binary_search(&it).is_ok()),
+            Sleep::ForSome => {
+                self.players().all(|it| root.extras().sleeps_for.binary_search(&it).is_ok())
+            }
         };
         sleeps && !self.owns(&store[slot])
     }

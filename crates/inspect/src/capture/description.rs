@@ -51,7 +51,10 @@ impl Description {
         }
         // Merged captures have one description after the other.
         let first = serde_json::Deserializer::from_str(&text).into_iter().next();
-        let described = first.zip(first_version).map(|(fields, version)| Self::new(fields?, version, text.len())).transpose();
+        let described = first
+            .zip(first_version)
+            .map(|(fields, version)| Self::new(fields?, version, text.len()))
+            .transpose();
         described
             .map_err(|cause| Error::Description(format!("its description is unreadable: {cause}")))
     }

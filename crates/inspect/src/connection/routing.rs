@@ -84,7 +84,12 @@ pub(crate) struct Connections {
 
 impl Connections {
     pub fn new(observer: Option<Rc<Observer>>) -> Self {
-        Self { observer, version: PROTOCOL_VERSION, trackers: Vec::new(), by_seal: FxHashMap::default() }
+        Self {
+            observer,
+            version: PROTOCOL_VERSION,
+            trackers: Vec::new(),
+            by_seal: FxHashMap::default(),
+        }
     }
 
     pub fn finish(self, ledger: &mut Ledger<'_>) -> Vec<Reader> {

@@ -4,7 +4,9 @@ use std::rc::Rc;
 
 use bunchwire::Call;
 use bunchwire::internals::wire::{Malformed, Result};
-use bunchwire::internals::{Observation, ObservedActor, ObservedConnection, ObservedState, Observer};
+use bunchwire::internals::{
+    Observation, ObservedActor, ObservedConnection, ObservedState, Observer,
+};
 use rustc_hash::FxHashMap;
 
 use super::paths::Paths;
@@ -55,7 +57,13 @@ impl Native {
         }
     }
 
-    pub fn on_map(&mut self, version: u8, state_channel: u32, schema_hash: u32, ledger: &mut Ledger<'_>) {
+    pub fn on_map(
+        &mut self,
+        version: u8,
+        state_channel: u32,
+        schema_hash: u32,
+        ledger: &mut Ledger<'_>,
+    ) {
         (self.connection.version, self.state_channel) = (version, state_channel);
         if self.observer.schema().is_some_and(|schema| schema.hash() != schema_hash) {
             ledger.problem(Subject::Capture, OTHER_SCHEMA, "");
@@ -75,7 +83,8 @@ impl Native {
         let mut occupant = old.filter(|old| old.life == message.life).unwrap_or(vacant);
         let class_of = |id: bunchwire::ActorId| self.sub_objects.get(&id.guid()).copied();
         let (actor, connection) = (&mut occupant.actor, self.connection);
-        let outcome = self.observer.read_message(actor, &message.header, bits, connection, class_of);
+        let outcome =
+            self.observer.read_message(actor, &message.header, bits, connection, class_of);
         match (outcome, &occupant.actor) {
             (Ok(Observation::Removal(actor)), _) => {
                 ledger.life(message.life).actor = Some(actor.guid());

@@ -11,8 +11,8 @@
 
 use crate::wire::Window;
 
-/// The most low bits of a lane. Four such lanes fill one [`Window`].
-pub(super) const WIDEST: u32 = 14;
+/// The most low bits of a lane.
+const WIDEST: u32 = 14;
 /// In place of a width: all bits of each lane follow.
 pub(super) const RAW: u32 = 15;
 /// In place of a width: the value follows as in a whole entry.
@@ -44,7 +44,7 @@ impl Form {
         self.lanes >> lane & 1 == 1
     }
 
-    /// The widest that a sender uses for `N` lanes, so that all is one field with a bit to spare.
+    /// The most low bits of each of `N` lanes, so that all fits one [`Window`].
     pub const fn widest<const N: usize>() -> u32 {
         if N < 4 { WIDEST } else { 12 }
     }
@@ -52,15 +52,21 @@ impl Form {
     /// A value in this form, and its length.
     #[inline(always)]
     pub fn encode<const N: usize>(&self, value: [u64; N]) -> (u64, u32) {
-        let (ahead, held, mask) = (u64::from(self.is_ahead), u32::from(!self.is_ahead), (1 << self.width) - 1);
+        let (ahead, held, mask) =
+            (u64::from(self.is_ahead), u32::from(!self.is_ahead), (1 << self.width) - 1);
         let join = |rest: u64, lane: &u64| rest << self.width | lane & mask;
         let (rest, rest_len) = match self.lanes {
             _ if N == 1 => (ahead | (value[0] & mask) << 1, 1 + self.width),
-            ALL_LANES => ((value.iter().rfold(0, join) << 1 | 1) << held, 1 + held + N as u32 * self.width),
+            ALL_LANES => {
+                ((value.iter().rfold(0, join) << 1 | 1) << held, 1 + held + N as u32 * self.width)
+            }
             lanes => {
                 let sent = (0..N).filter(|&at| self.is_sent(at)).map(|at| &value[at]);
                 let (count, low_bits) = (sent.clone().count() as u32, sent.rfold(0, join));
-                (((low_bits << N | u64::from(lanes)) << 1 | ahead) << 2, 3 + N as u32 + count * self.width)
+                (
+                    ((low_bits << N | u64::from(lanes)) << 1 | ahead) << 2,
+                    3 + N as u32 + count * self.width,
+                )
             }
         };
         let (code, code_len) = width_code(self.width);

@@ -47,7 +47,8 @@ impl Trail {
     /// Adds a step that came so many `ticks` after the last change. `count` is how many it has ever been given.
     #[inline(always)]
     pub fn remember(&mut self, count: &mut u64, stride: Stride, ticks: u64) {
-        self.0[*count as usize % MOTION_HISTORY] = Step { stride, ticks: ticks.min(UNKNOWN.into()) as u16 };
+        self.0[*count as usize % MOTION_HISTORY] =
+            Step { stride, ticks: ticks.min(UNKNOWN.into()) as u16 };
         *count += 1;
     }
 
@@ -120,9 +121,12 @@ impl<'a> Walk<'a> {
     #[inline(always)]
     fn errors_ahead(&self, bits: u32) -> i16x8 {
         let Some(earliest) = self.next_step() else { return i16x8::MAX };
-        let (strides, ticks) = (self.strides.max(both_ways(earliest.stride)), i16x8::splat(self.taken as i16));
+        let (strides, ticks) =
+            (self.strides.max(both_ways(earliest.stride)), i16x8::splat(self.taken as i16));
         // Then no step was cut short, no client has taken a long way round for a short one, and nothing wraps.
-        let longest = i16x8::splat(1 << (bits.min(15) - 1)) >> (2 * self.taken as u32 - 1).ilog2();
+        let longest = i16x8::splat(
+            (1u32 << (bits.min(15) - 1) >> (2 * self.taken as u32 - 1).ilog2()) as i16,
+        );
         if strides.simd_lt(longest).all() { strides * ticks - self.sum } else { i16x8::MAX }
     }
 }
@@ -131,8 +135,10 @@ impl<'a> Walk<'a> {
 /// for each lane that can be wrong. `held` has how far a client can fall short first, and `ahead` last.
 #[inline(always)]
 fn measure(held: i16x8, ahead: i16x8) -> [(u32, u32); 2] {
-    let ([held_up, held_down], [ahead_down, ahead_up]): ([u64; 2], [u64; 2]) = (bytemuck::cast(held), bytemuck::cast(ahead));
-    let (up, down): (i16x8, i16x8) = (bytemuck::cast([held_up, ahead_up]), bytemuck::cast([held_down, ahead_down]));
+    let ([held_up, held_down], [ahead_down, ahead_up]): ([u64; 2], [u64; 2]) =
+        (bytemuck::cast(held), bytemuck::cast(ahead));
+    let (up, down): (i16x8, i16x8) =
+        (bytemuck::cast([held_up, ahead_up]), bytemuck::cast([held_down, ahead_down]));
     let wrong = (up | down).simd_gt(i16x8::ZERO).to_bitmask();
     // Two's complement reaches one further below zero.
     let sizes: u64x2 = bytemuck::cast(up.max(down - i16x8::ONE));

@@ -6,7 +6,7 @@
 mod form;
 mod history;
 
-use self::form::{Form, RAW, WHOLE, WIDEST, width_code};
+use self::form::{Form, RAW, WHOLE, width_code};
 pub(crate) use self::history::{Baseline, Trail, Walk};
 use super::Draft;
 use crate::schema::MotionLanes;
@@ -100,7 +100,8 @@ impl Motion {
     #[inline(always)]
     fn write_lanes<const N: usize>(&self, value: &[u64], mut walk: Walk<'_>, drafts: &mut [Draft]) {
         let lanes = *value.first_chunk::<N>().expect("a value has its lanes");
-        let (bits, widest) = (self.lanes.bits, Form::widest::<N>().min(self.lanes.bits.saturating_sub(1)));
+        let (bits, widest) =
+            (self.lanes.bits, Form::widest::<N>().min(self.lanes.bits.saturating_sub(1)));
         for draft in drafts {
             match walk.form::<N>(draft.baseline, bits).filter(|form| form.width <= widest) {
                 Some(form) => {
@@ -117,7 +118,8 @@ impl Motion {
     fn write_leap(&self, value: &[u64], draft: &mut Draft) {
         let saving = |origin| (self.lanes.bits - width_from(origin, value)) * value.len() as u32;
         let is_whole = self.lanes.origin.is_some_and(|origin| saving(origin) > self.width_bits());
-        let ((code, len), mut out) = (width_code(if is_whole { WHOLE } else { RAW }), Packer::new(draft.writer()));
+        let ((code, len), mut out) =
+            (width_code(if is_whole { WHOLE } else { RAW }), Packer::new(draft.writer()));
         out.push(code << 1 | 1, len + 1);
         match is_whole {
             true => self.write_whole(value, &mut out),
@@ -134,13 +136,21 @@ impl Motion {
     #[inline(never)]
     pub fn read_whole(&self, held: Held<'_>, bits: &mut BitReader<'_>) -> Result<bool> {
         match self.lanes.origin {
-            Some(origin) => self.read_low_bits(bits.read(self.width_bits())? as u32, Some(origin), held, bits),
+            Some(origin) => {
+                self.read_low_bits(bits.read(self.width_bits())? as u32, Some(origin), held, bits)
+            }
             None => self.read_low_bits(self.lanes.bits, None, held, bits),
         }
     }
 
     /// Reads `width` bits of each lane, and takes the nearest value with those to `origin`, or else to what is held.
-    pub fn read_low_bits(&self, width: u32, origin: Option<u64>, held: Held<'_>, bits: &mut BitReader<'_>) -> Result<bool> {
+    pub fn read_low_bits(
+        &self,
+        width: u32,
+        origin: Option<u64>,
+        held: Held<'_>,
+        bits: &mut BitReader<'_>,
+    ) -> Result<bool> {
         if width > self.lanes.bits || (width == 0 && self.lanes.bits > 0) {
             return Err(Malformed("a value has an impossible number of low bits"));
         }
@@ -159,21 +169,22 @@ impl Motion {
     #[inline(always)]
     pub fn read_change(&self, held: Held<'_>, bits: &mut BitReader<'_>) -> Result<bool> {
         with_lanes!(self, N => {
-            let form = bits.window(Form::read::<N>)?;
-            if form.width > WIDEST {
-                return self.read_leap(form.width, held, bits);
-            }
-            let (stride, ticks) = (bytemuck::cast::<_, Stride>(*held.stride), if form.is_ahead { held.ticks } else { 0 });
-            let (old, mut moved) = (&held.value[..N], [0; N]);
-            bits.window(|at| {
-                for lane in 0..N {
-                    moved[lane] = i64::from(stride[lane]).wrapping_mul(ticks as i64);
+            let (stride, old, mut moved) = (bytemuck::cast::<_, Stride>(*held.stride), &held.value[..N], [0; N]);
+            let width = bits.window(#[inline(always)] |at| {
+                let form = Form::read::<N>(at);
+                let ticks = if form.is_ahead { held.ticks as i64 } else { 0 };
+                for lane in (0..N).take_while(|_| form.width <= Form::widest::<N>()) {
+                    moved[lane] = i64::from(stride[lane]).wrapping_mul(ticks);
                     if N == 1 || form.is_sent(lane) {
                         let guess = old[lane].wrapping_add_signed(moved[lane]);
                         moved[lane] = moved[lane].wrapping_add(correction(guess, at.take(form.width), form.width));
                     }
                 }
+                form.width
             })?;
+            if width > Form::widest::<N>() {
+                return self.read_leap(width, held, bits);
+            }
             self.apply(moved, held)
         })
     }
@@ -182,7 +193,8 @@ impl Motion {
     fn read_leap(&self, code: u32, held: Held<'_>, bits: &mut BitReader<'_>) -> Result<bool> {
         match code {
             RAW => self.read_low_bits(self.lanes.bits, None, held, bits),
-            _ => self.read_whole(held, bits),
+            WHOLE => self.read_whole(held, bits),
+            _ => Err(Malformed("a value has an impossible number of low bits")),
         }
     }
 
@@ -190,7 +202,8 @@ impl Motion {
     fn apply<const N: usize>(&self, moved: [i64; N], held: Held<'_>) -> Result<bool> {
         let (place, mask) = (&mut held.value[..N], (1 << self.lanes.bits) - 1);
         let old: [u64; N] = std::array::from_fn(|lane| place[lane]);
-        let new: [u64; N] = std::array::from_fn(|lane| old[lane].wrapping_add_signed(moved[lane]) & mask);
+        let new: [u64; N] =
+            std::array::from_fn(|lane| old[lane].wrapping_add_signed(moved[lane]) & mask);
         if new.iter().any(|&lane| lane > self.lanes.max) {
             return Err(Malformed("a value is out of its range"));
         }
@@ -221,7 +234,11 @@ fn correction(guess: u64, low: u64, width: u32) -> i64 {
 fn stride_word(moved: &[i64], ticks: u64) -> u64 {
     let lane = |at: usize| moved.get(at).copied().unwrap_or(0);
     let mean = |at: usize| (lane(at) / ticks.min(u32::MAX.into()) as i64) as i16;
-    let stride: Stride = if ticks > 1 { std::array::from_fn(mean) } else { std::array::from_fn(|at| lane(at) as i16) };
+    let stride: Stride = if ticks > 1 {
+        std::array::from_fn(mean)
+    } else {
+        std::array::from_fn(|at| lane(at) as i16)
+    };
     bytemuck::cast(stride)
 }
 

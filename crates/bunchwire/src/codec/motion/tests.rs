@@ -16,7 +16,8 @@ struct Mover {
 
 impl Mover {
     fn new(count: usize, bits: u32, origin: Option<u64>) -> Self {
-        let motion = Motion { lanes: MotionLanes { count, bits, max: low_mask(bits), origin }, rank: 1 };
+        let motion =
+            Motion { lanes: MotionLanes { count, bits, max: low_mask(bits), origin }, rank: 1 };
         let values = vec![vec![origin.unwrap_or(0); count]];
         Self { motion, trail: Trail::EMPTY, count: 0, changed_at: 0, values }
     }
@@ -27,7 +28,8 @@ impl Mover {
 
     fn step(&mut self, step: [i64; 4]) {
         let mut value = self.values.last().unwrap().clone();
-        let moved = |(lane, step): (&u64, i64)| lane.wrapping_add_signed(step) & self.motion.lanes.max;
+        let moved =
+            |(lane, step): (&u64, i64)| lane.wrapping_add_signed(step) & self.motion.lanes.max;
         self.values.push(value.iter().zip(step).map(moved).collect());
         if let Some(stride) = self.motion.step(&mut value, self.values.last().unwrap()) {
             let ticks = self.now() - self.changed_at;
@@ -37,7 +39,8 @@ impl Mover {
     }
 
     fn encode(&self, age: u64, is_steady: bool) -> BitWriter {
-        let (mut drafts, walk) = ([Draft::default()], Walk::new(&self.trail, self.count, self.changed_at));
+        let (mut drafts, walk) =
+            ([Draft::default()], Walk::new(&self.trail, self.count, self.changed_at));
         drafts[0].baseline = Baseline::new(self.now() - age, is_steady, self.now());
         self.motion.write_change(self.values.last().unwrap(), walk, &mut drafts);
         drafts[0].writer().reader().slice(1, usize::MAX).into()
@@ -46,8 +49,14 @@ impl Mover {
     /// What a client makes of `bits` if its last two entries are from these ticks.
     fn decode(&self, bits: &BitWriter, earlier: usize, later: usize) -> Vec<u64> {
         let (mut value, mut bits) = (self.values[later].clone(), bits.reader());
-        let mut stride = self.motion.stride_between(&self.values[earlier], &value, (later - earlier) as u64);
-        let held = Held { value: &mut value, previous: None, stride: &mut stride, ticks: self.now() - later as u64 };
+        let mut stride =
+            self.motion.stride_between(&self.values[earlier], &value, (later - earlier) as u64);
+        let held = Held {
+            value: &mut value,
+            previous: None,
+            stride: &mut stride,
+            ticks: self.now() - later as u64,
+        };
         self.motion.read_change(held, &mut bits).unwrap();
         assert!(bits.is_empty());
         value

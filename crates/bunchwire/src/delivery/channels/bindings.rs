@@ -114,14 +114,19 @@ impl Bindings {
         let SharedTick { tick, mask } = block.milestones[Milestone::Baseline as usize];
         let (mask, slots) = (run.mask & mask & block.usual, &self.slots.as_chunks().0[run.word]);
         let is_steady = mask & block.steady != 0;
-        (slots, Baseline::new(tick, is_steady, now), if is_steady { mask & block.steady } else { mask })
+        (
+            slots,
+            Baseline::new(tick, is_steady, now),
+            if is_steady { mask & block.steady } else { mask },
+        )
     }
 
     /// The live channels whose actors have one of the `changes`.
     #[inline]
     pub fn live_among(&self, changes: &Changes) -> impl Iterator<Item = Run> {
         self.slots.as_chunks::<64>().0.iter().enumerate().map(|(word, slots)| {
-            let mask = slots.iter().rfold(0, |mask, &slot| mask << 1 | u64::from(changes.contains(slot)));
+            let mask =
+                slots.iter().rfold(0, |mask, &slot| mask << 1 | u64::from(changes.contains(slot)));
             Run { word, mask }
         })
     }
@@ -148,7 +153,9 @@ impl Bindings {
     pub fn prefetch_strays(&self, run: Run) {
         let block = &self.blocks[run.word];
         let mask = run.mask & !(block.milestones[Milestone::Baseline as usize].mask & block.usual);
-        Run { mask, ..run }.iter().for_each(|index| cache::prefetch_at(&self.bindings, index.into()));
+        Run { mask, ..run }
+            .iter()
+            .for_each(|index| cache::prefetch_at(&self.bindings, index.into()));
     }
 
     /// Those that are not pooled.
@@ -189,13 +196,7 @@ impl Bindings {
 
     /// Gives a channel to an actor whose spawn is from `tick`.
     #[inline]
-    pub fn bind(
-        &mut self,
-        index: ChannelIndex,
-        actor: ActorId,
-        key: SubscriptionKey,
-        tick: u64,
-    ) {
+    pub fn bind(&mut self, index: ChannelIndex, actor: ActorId, key: SubscriptionKey, tick: u64) {
         let (at, Run { word, mask }) = (usize::from(index), Run::of(index));
         if at >= self.bindings.len() {
             self.slots.resize((word + 1) * 64, Slot::NONE);
@@ -218,9 +219,15 @@ impl Bindings {
     }
 
     #[inline]
-    pub fn set_visibility(&mut self, index: ChannelIndex, visibility: Visibility, layout: &ClassLayout) {
+    pub fn set_visibility(
+        &mut self,
+        index: ChannelIndex,
+        visibility: Visibility,
+        layout: &ClassLayout,
+    ) {
         self.bindings[usize::from(index)].visibility = visibility;
-        let (run, is_usual) = (Run::of(index), visibility.properties & layout.fixed == layout.usual);
+        let (run, is_usual) =
+            (Run::of(index), visibility.properties & layout.fixed == layout.usual);
         let usual = &mut self.blocks[run.word].usual;
         *usual = if is_usual { *usual | run.mask } else { *usual & !run.mask };
     }
@@ -251,7 +258,8 @@ impl Bindings {
     /// Has a channel send everything, with the role, until a packet from `tick` on is acknowledged.
     pub fn start_over(&mut self, index: ChannelIndex, tick: u64) {
         let (binding, run) = (&mut self.bindings[usize::from(index)], Run::of(index));
-        (binding.floor, binding.milestones[Milestone::Baseline as usize]) = (tick, Baseline::NONE.tick);
+        (binding.floor, binding.milestones[Milestone::Baseline as usize]) =
+            (tick, Baseline::NONE.tick);
         let block = &mut self.blocks[run.word];
         block.milestones[Milestone::Baseline as usize].mask &= !run.mask;
         block.steady &= !run.mask;

@@ -269,7 +269,11 @@ impl ActorChannels {
         visibility: Visibility,
     ) {
         if !self.is_sent_as(frame.store, index, visibility) {
-            self.bindings.set_visibility(index, visibility, frame.store.layout(self.bindings.slot(index)));
+            self.bindings.set_visibility(
+                index,
+                visibility,
+                frame.store.layout(self.bindings.slot(index)),
+            );
             self.bindings.start_over(index, frame.tick);
             self.mark_all(index);
         }

@@ -77,11 +77,7 @@ impl Selection {
         let mut candidates = std::mem::take(&mut out.encoder.candidates);
         candidates.extend(pending.iter().map(|index| {
             let framing = if opening.contains(index) { OWN_BUNCH_BITS } else { gap_bits };
-            (
-                0.0,
-                index,
-                (out.encoder.entry(out.frame, bindings, index).len() + framing) as u32,
-            )
+            (0.0, index, (out.encoder.entry(out.frame, bindings, index).len() + framing) as u32)
         }));
         let wanted: usize = candidates.iter().map(|&(.., bits)| bits as usize).sum();
         let (mut taken, mut put_off) = (0, 0);

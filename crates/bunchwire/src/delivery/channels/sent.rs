@@ -79,11 +79,14 @@ impl SentStates {
         let mut start = 0;
         for SentBunch { tick, runs, delivered, .. } in self.bunches.range(..resolved) {
             if !delivered {
-                self.runs.range(start..start + runs).for_each(|&run| pending.insert_run(bindings.to_resend(run, *tick)));
+                self.runs
+                    .range(start..start + runs)
+                    .for_each(|&run| pending.insert_run(bindings.to_resend(run, *tick)));
             }
             start += runs;
         }
-        let (mut joiner, mut all) = (Joiner::new(|run, tick| bindings.on_delivered(run, tick)), self.runs.drain(..start));
+        let (mut joiner, mut all) =
+            (Joiner::new(|run, tick| bindings.on_delivered(run, tick)), self.runs.drain(..start));
         for SentBunch { tick, runs, delivered, .. } in self.bunches.drain(..resolved) {
             all.by_ref().take(runs).filter(|_| delivered).for_each(|run| joiner.push(run, tick));
         }

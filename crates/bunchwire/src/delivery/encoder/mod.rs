@@ -11,15 +11,20 @@ use super::changes::{Demand, Lag};
 use super::channels::{Bindings, Candidate};
 use crate::channel::ChannelIndex;
 use crate::codec::motion::Baseline;
-use crate::codec::{Draft, Identity, Relations, BlockWriter, class_guid, write};
+use crate::codec::{BlockWriter, Draft, Identity, Relations, class_guid, write};
 use crate::wire::{BitReader, BitWriter};
 use crate::world::{Slot, Store, Visibility};
+
+/// More than the actors that one tick spawns, in all but a game's first.
+const MOST_SPAWNS: usize = 4096;
 
 /// An actor, and the age of a baseline with whether it is steady in the lowest bit.
 type EntryKey = (Slot, u64);
 
 #[derive(Clone, Copy)]
 struct Spawn {
+    tick: u64,
+    slot: Slot,
     visibility: Visibility,
     /// Its place in the encoder's `spawn_bits`.
     word: u32,
@@ -33,8 +38,8 @@ pub(super) struct Encoder {
     entries: FxHashMap<EntryKey, EncodedEntry>,
     pool: EntryPool,
     draft: Draft,
-    /// The last of each actor in this tick.
-    spawns: FxHashMap<Slot, Spawn>,
+    /// By the low bits of the slot. A collision costs a second encoding and nothing else.
+    spawns: Vec<Option<Spawn>>,
     spawn_bits: BitWriter,
     /// The message that is being built for an actor's channel.
     pub message: BitWriter,
@@ -64,7 +69,7 @@ impl Encoder {
         self.bits_by_class.resize(store.schema().classes().len(), 0);
         self.entries.clear();
         self.pool.clear();
-        self.spawns.clear();
+        self.spawns.resize(store.records().len().next_power_of_two().min(MOST_SPAWNS), None);
         self.spawn_bits.clear();
     }
 
@@ -76,8 +81,12 @@ impl Encoder {
             return self.encode_own(frame, slot, baseline, bindings.visibility(index));
         }
         if let Some(change) = frame.changes.of(slot) {
-            if let Some(table) = Lag::of(baseline, frame.tick).and_then(|it| frame.common.table(it)) {
-                return Entry { encoded: table[frame.changes.places()[slot.index()] as usize], is_common: true };
+            if let Some(table) = Lag::of(baseline, frame.tick).and_then(|it| frame.common.table(it))
+            {
+                return Entry {
+                    encoded: table[frame.changes.places()[slot.index()] as usize],
+                    is_common: true,
+                };
             }
             // All who lack only this change need the same, unless they can carry the one before it on.
             if baseline.tick >= change.follows + u64::from(baseline.steady_age > 0) {
@@ -100,10 +109,12 @@ impl Encoder {
         slot: Slot,
         visibility: Visibility,
     ) -> (BitReader<'_>, &mut BitWriter) {
-        let known = self.spawns.get(&slot).copied().filter(|it| it.visibility == visibility);
+        let at = slot.index() & (self.spawns.len() - 1);
+        let known = self.spawns[at]
+            .filter(|it| (it.tick, it.slot, it.visibility) == (frame.tick, slot, visibility));
         let Spawn { word, len, .. } = known.unwrap_or_else(|| {
             let spawn = write_spawn(frame, slot, visibility, &mut self.spawn_bits);
-            self.spawns.insert(slot, spawn);
+            self.spawns[at] = Some(spawn);
             spawn
         });
         (self.spawn_bits.reader().slice(word as usize * 64, len.into()), &mut self.message)
@@ -128,7 +139,8 @@ impl Encoder {
         let key = (slot, (frame.tick - baseline.tick) << 1 | u64::from(baseline.steady_age > 0));
         // The entry API would read the new entry back, from a line that is not yet in the cache.
         let encoded = self.entries.get(&key).copied().unwrap_or_else(|| {
-            let encoded = self.encode_changes(frame.store, slot, frame.store.layout(slot).usual, baseline);
+            let encoded =
+                self.encode_changes(frame.store, slot, frame.store.layout(slot).usual, baseline);
             self.entries.insert(key, encoded);
             encoded
         });
@@ -137,7 +149,13 @@ impl Encoder {
 
     /// An entry that few others could use: it is whole, or for the owner or another with a view of its own.
     #[inline(never)]
-    fn encode_own(&mut self, frame: &Frame<'_>, slot: Slot, baseline: Baseline, visibility: Visibility) -> Entry {
+    fn encode_own(
+        &mut self,
+        frame: &Frame<'_>,
+        slot: Slot,
+        baseline: Baseline,
+        visibility: Visibility,
+    ) -> Entry {
         let store = frame.store;
         let encoded = match baseline {
             Baseline::NONE => {
@@ -151,7 +169,13 @@ impl Encoder {
     }
 
     #[inline(never)]
-    fn encode_changes(&mut self, store: &Store, slot: Slot, visible: u64, baseline: Baseline) -> EncodedEntry {
+    fn encode_changes(
+        &mut self,
+        store: &Store,
+        slot: Slot,
+        visible: u64,
+        baseline: Baseline,
+    ) -> EncodedEntry {
         self.draft.baseline = baseline;
         store.committed(slot).write_changes(visible, std::slice::from_mut(&mut self.draft));
         self.pool.keep(store[slot].class(), &mut self.draft)
@@ -159,18 +183,33 @@ impl Encoder {
 }
 
 #[inline(never)]
-fn write_spawn(frame: &Frame<'_>, slot: Slot, visibility: Visibility, out: &mut BitWriter) -> Spawn {
+fn write_spawn(
+    frame: &Frame<'_>,
+    slot: Slot,
+    visibility: Visibility,
+    out: &mut BitWriter,
+) -> Spawn {
     // From the start of a word, it is copied faster.
     out.write(0, out.len().wrapping_neg() as u32 % 64);
     let (record, start) = (&frame.store[slot], out.len());
     let (class_guid, parent) = (class_guid(record.class()), record.extras().parent);
     write::spawn(&Identity { actor: record.id, class_guid, parent }, frame.tick, out);
     write_whole(frame.store, slot, visibility, out);
-    Spawn { visibility, word: (start / 64) as u32, len: (out.len() - start) as u16 }
+    Spawn {
+        tick: frame.tick,
+        slot,
+        visibility,
+        word: (start / 64) as u32,
+        len: (out.len() - start) as u16,
+    }
 }
 
 fn write_whole(store: &Store, slot: Slot, visibility: Visibility, out: &mut BitWriter) {
     let Visibility { properties, owned, autonomous } = visibility;
     let attached_to = store[slot].extras().committed_attachment;
-    store.committed(slot).write_whole(properties, Relations { owned, autonomous, attached_to }, out);
+    store.committed(slot).write_whole(
+        properties,
+        Relations { owned, autonomous, attached_to },
+        out,
+    );
 }

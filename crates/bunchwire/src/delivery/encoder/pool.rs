@@ -33,7 +33,9 @@ impl EntryPool {
     #[inline(always)]
     pub fn keep(&mut self, class: usize, draft: &mut Draft) -> EncodedEntry {
         match draft.take_short(Burst::BITS) {
-            Some((first, len)) => EncodedEntry { first, rest: 0, len: len as u16, class: class as u16 },
+            Some((first, len)) => {
+                EncodedEntry { first, rest: 0, len: len as u16, class: class as u16 }
+            }
             None => self.keep_long(class, draft),
         }
     }
@@ -42,7 +44,9 @@ impl EntryPool {
     fn keep_long(&mut self, class: usize, draft: &mut Draft) -> EncodedEntry {
         let (entry, rest) = (draft.writer(), self.pieces.len() as u32);
         let (mut bits, len) = (entry.reader(), entry.len() as u16);
-        let mut pieces = std::iter::from_fn(|| (!bits.is_empty()).then(|| bits.read(Burst::BITS.min(bits.len() as u32)).ok())?);
+        let mut pieces = std::iter::from_fn(|| {
+            (!bits.is_empty()).then(|| bits.read(Burst::BITS.min(bits.len() as u32)).ok())?
+        });
         let first = pieces.next().unwrap_or(0);
         self.pieces.extend(pieces);
         entry.clear();
@@ -52,7 +56,8 @@ impl EntryPool {
     /// Hands `write` each piece of an entry, with its length.
     #[inline(always)]
     pub fn copy(&self, entry: &EncodedEntry, mut write: impl FnMut(u64, u32)) {
-        let (mut piece, mut left, mut next) = (entry.first, u32::from(entry.len), entry.rest as usize);
+        let (mut piece, mut left, mut next) =
+            (entry.first, u32::from(entry.len), entry.rest as usize);
         while left > Burst::BITS {
             write(piece, Burst::BITS);
             (piece, left, next) = (self.pieces[next], left - Burst::BITS, next + 1);

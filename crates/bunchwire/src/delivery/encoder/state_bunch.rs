@@ -5,8 +5,11 @@ use crate::channel::Run;
 use crate::delivery::Frame;
 use crate::delivery::changes::Lag;
 use crate::delivery::channels::Bindings;
-use crate::wire::{Burst, low_mask};
+use crate::wire::Burst;
 use crate::world::Slot;
+
+/// An entry of up to so many bits is one piece.
+const SHORT: u16 = Burst::BITS as u16;
 
 impl Encoder {
     /// Writes the entries of the channels in `run` while they fit within `end` bits, and returns the others.
@@ -19,13 +22,17 @@ impl Encoder {
         (out, end): (&mut Burst<'_>, usize),
     ) -> Run {
         let (slots, baseline, in_step) = bindings.in_step(run, frame.tick);
-        let lag = Lag::of(baseline, frame.tick);
-        lag.inspect(|&lag| self.demand.add(lag, in_step.count_ones() as usize));
-        let table = lag.and_then(|lag| frame.common.table(lag));
+        let table = Lag::of(baseline, frame.tick).and_then(|lag| {
+            self.demand.add(lag, in_step.count_ones() as usize);
+            frame.common.table(lag)
+        });
         loop {
-            if let Some(table) = table {
-                let before_stray = run.mask & low_mask((run.mask & !in_step).trailing_zeros());
-                run.mask ^= before_stray ^ self.write_common(frame, (slots, table), before_stray, (out, end));
+            let strays = run.mask & !in_step;
+            if let (Some(table), before_stray @ 1..) =
+                (table, run.mask & !strays & (strays ^ strays.wrapping_sub(1)))
+            {
+                run.mask ^= before_stray
+                    ^ self.write_common(frame, (slots, table), before_stray, (out, end));
             }
             let Some(index) = run.iter().next() else { return run };
             let entry = self.entry(frame, bindings, index);
@@ -49,12 +56,27 @@ impl Encoder {
         mut left: u64,
         (out, end): (&mut Burst<'_>, usize),
     ) -> u64 {
-        let (places, pool, bits_by_class) = (frame.changes.places(), &frame.common.pool, &mut self.bits_by_class[..]);
+        let (places, pool, bits_by_class) =
+            (frame.changes.places(), &frame.common.pool, &mut self.bits_by_class[..]);
         out.in_registers(|out| {
+            let entry_of = |left: u64| {
+                &table[places[slots[left.trailing_zeros() as usize % 64].index()] as usize]
+            };
             while left != 0 {
-                let entry = &table[places[slots[left.trailing_zeros() as usize].index()] as usize];
+                // A loop of their own keeps the short ones' values in registers.
+                while let entry @ EncodedEntry { len: ..=SHORT, .. } = entry_of(left)
+                    && out.len() + usize::from(entry.len) <= end
+                {
+                    out.write(entry.first, entry.len.into());
+                    bits_by_class[usize::from(entry.class)] += u64::from(entry.len);
+                    left &= left - 1;
+                    if left == 0 {
+                        return;
+                    }
+                }
+                let entry = entry_of(left);
                 if out.len() + usize::from(entry.len) > end {
-                    break;
+                    return;
                 }
                 pool.copy(entry, |bits, len| out.write(bits, len));
                 bits_by_class[usize::from(entry.class)] += u64::from(entry.len);

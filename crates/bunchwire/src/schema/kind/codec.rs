@@ -86,7 +86,9 @@ impl Kind {
         let start = out.len();
         match self {
             Self::Struct(fields) => {
-                return fields.iter().try_for_each(|field| field.kind.decode_within(limit, bits, out));
+                return fields
+                    .iter()
+                    .try_for_each(|field| field.kind.decode_within(limit, bits, out));
             }
             Self::Array(..) => {}
             Self::Reference { .. } => out.push(bits.read_packed()?),

@@ -111,7 +111,10 @@ impl Client {
         if let Some(level) = self.replica.schema().clone().level(&map.name) {
             self.replica.place_level(level)?;
         }
-        control::send(&mut session.connection, Notice::Loaded { first_guid: map.first_guid, protocol: PROTOCOL_VERSION });
+        control::send(
+            &mut session.connection,
+            Notice::Loaded { first_guid: map.first_guid, protocol: PROTOCOL_VERSION },
+        );
         if session.stage == LoginStage::Welcomed {
             let rate = i32::try_from(self.settings.configured_internet_speed).unwrap_or(i32::MAX);
             control::send(&mut session.connection, ControlMessage::Netspeed(rate));

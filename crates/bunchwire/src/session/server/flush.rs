@@ -35,8 +35,7 @@ impl Server {
         let connections = joined.map(|(key, peer)| (ViewerId::new(key), &mut peer.connection));
 
         world.commit(*now, delivery.begin_flush());
-        delivery.announce(world);
-        interest.update(world, delivery);
+        delivery.prepare(world, |views| interest.update(world, views));
         delivery.send(world, connections, port);
         world.end_tick(delivery.end_flush(world));
     }

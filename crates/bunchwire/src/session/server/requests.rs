@@ -93,7 +93,9 @@ impl Server {
                 Received::Notice(Notice::Loaded { first_guid, protocol }),
             ) => match protocol {
                 PROTOCOL_VERSION => self.on_map_loaded(key, first_guid),
-                client => self.close(key, Mismatch::Envelope { server: PROTOCOL_VERSION, client }.into()),
+                client => {
+                    self.close(key, Mismatch::Envelope { server: PROTOCOL_VERSION, client }.into())
+                }
             },
             (PeerStage::Joined, Received::Message(JoinSplit { url, .. })) => {
                 self.on_login(key, &url)

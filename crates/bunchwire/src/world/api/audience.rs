@@ -165,11 +165,7 @@ impl World {
     }
 
     /// Puts an actor to sleep or wakes it. Changes made before the next flush are still sent.
-    pub fn set_dormancy(
-        &mut self,
-        actor: impl Into<ActorId>,
-        dormancy: Dormancy,
-    ) -> Result<()> {
+    pub fn set_dormancy(&mut self, actor: impl Into<ActorId>, dormancy: Dormancy) -> Result<()> {
         let slot = self.slot(actor.into())?;
         if self.store[slot].extras().parent.is_some() {
             return Err(WorldError::IsSubObject(self.store[slot].id));

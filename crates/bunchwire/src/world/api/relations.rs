@@ -151,8 +151,7 @@ impl World {
     /// Brings the player of an actor and of its possessions in line with its owner's.
     pub(super) fn inherit_player(&mut self, slot: Slot) {
         let (extras, owner) = (self.store[slot].extras(), self.store[slot].owner);
-        let player =
-            extras.controller_of.or_else(|| self.owning_player(extras.parent.or(owner)?));
+        let player = extras.controller_of.or_else(|| self.owning_player(extras.parent.or(owner)?));
         for slot in hierarchy::with_possessions(&self.store, slot) {
             if std::mem::replace(&mut self.store[slot].player, player) != player {
                 self.force_update_with_followers(slot);

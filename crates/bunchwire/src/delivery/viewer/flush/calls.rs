@@ -40,7 +40,9 @@ impl ViewerFlush<'_> {
             && !self.viewer.calls.waits_for(root)
             && self.out.channels.has_turn_for_call(bits, allowance);
         let key = is_free.then(|| self.find(root)).flatten().filter(|&key| self.may_hear(key));
-        let Some(SubscriptionState::Open(index)) = key.map(|key| self.viewer.subscriptions[key].state) else {
+        let Some(SubscriptionState::Open(index)) =
+            key.map(|key| self.viewer.subscriptions[key].state)
+        else {
             return false;
         };
         self.out.channels.send_now(index, call.message.reader());

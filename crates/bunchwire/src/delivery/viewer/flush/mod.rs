@@ -155,9 +155,11 @@ impl<'a> ViewerFlush<'a> {
             (Queued, Goal::Awake | Goal::Dormant) => {}
             (Idle | Queued, _) => {
                 match goal {
-                    Goal::Gone(_) => {
-                        self.viewer.to_open.of(SpawnSize::Small).push((subscription.slot, key), true)
-                    }
+                    Goal::Gone(_) => self
+                        .viewer
+                        .to_open
+                        .of(SpawnSize::Small)
+                        .push((subscription.slot, key), true),
                     _ => self.viewer.to_open.push(record, key, self.viewer.party.owns(record)),
                 }
                 self.viewer.subscriptions[key].state = Queued;

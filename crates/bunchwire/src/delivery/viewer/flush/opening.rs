@@ -40,8 +40,10 @@ impl ViewerFlush<'_> {
             self.viewer.to_open.of(size).advance();
             let Some(key) = key else { continue };
             // A shortcut for `churn`: nothing that `try_open` asks can hold back an ordinary actor that is in view.
-            let is_plain =
-                record.is_ordinary() && record.is_replicated() && record.contents.is_none() && !record.may_have_slept();
+            let is_plain = record.is_ordinary()
+                && record.is_replicated()
+                && record.contents.is_none()
+                && !record.may_have_slept();
             if is_plain && self.viewer.subscriptions[key].seen_by != 0 {
                 self.open(key);
             } else {
