@@ -3,12 +3,14 @@
 //! Only an actor near the rim of a client's view can enter or leave it in one tick, so after a
 //! first full look each client tests just the cells that its rim crosses.
 
-use bunchwire_bench::{Body, CULL_DISTANCE, Model, Workload};
+use bunchwire_bench::Workload;
 
-/// The side of a cell, in metres.
-const CELL: f32 = 40.0;
+/// The cells along a client's reach.
+const CELLS: f32 = 7.5;
 /// More than two actors close in a tick, plus the most that height adds to a distance at the rim.
-const RIM: f32 = 2.0;
+const RIM: f32 = 4.0;
+
+pub type Point = [f32; 3];
 
 /// An actor that has come into a client's view, or left it.
 #[derive(Clone, Copy)]
@@ -18,70 +20,85 @@ pub struct Crossing {
     pub visible: bool,
 }
 
-pub fn is_in_view(eye: [f32; 3], place: [f32; 3]) -> bool {
+pub fn is_in_view(eye: Point, place: Point, reach: f32) -> bool {
     let [x, y, z] = [0, 1, 2].map(|axis| place[axis] - eye[axis]);
-    x * x + y * y + z * z <= CULL_DISTANCE * CULL_DISTANCE
+    x * x + y * y + z * z <= reach * reach
 }
 
 pub struct Grid {
+    reach: f32,
     half_side: f32,
     columns: usize,
     cells: Vec<Vec<u32>>,
-    /// The cell of each moving actor.
-    homes: Vec<usize>,
+    /// By actor, with its cell.
+    places: Vec<(Point, usize)>,
+    /// By client.
+    eyes: Vec<Point>,
     /// By client, then by actor.
     seen: Vec<Vec<bool>>,
     crossings: Vec<Crossing>,
 }
 
 impl Grid {
-    /// A world that every client sees all of needs no grid.
-    pub fn new(workload: Workload, model: &Model) -> Option<Self> {
-        if is_in_view([0.0; 3], [workload.side, workload.side, 0.0]) {
-            return None;
-        }
-        assert_eq!(workload.replaced, 0, "the grid follows actors that move, not ones that spawn");
-        let columns = (workload.side / CELL) as usize + 1;
-        let view = |client| {
-            let eye = model.viewpoint(client);
-            model.bodies.iter().map(|body| is_in_view(eye, body.position)).collect()
-        };
-        let mut grid = Self {
-            half_side: workload.side / 2.0,
+    /// A grid with no actors, and a client at each of the `eyes`.
+    pub fn new(workload: Workload, eyes: Vec<Point>) -> Self {
+        // What flies may leave the world by a little.
+        let (reach, half_side) = (workload.cull_distance(), workload.side / 2.0 + 40.0);
+        let columns = (2.0 * half_side * CELLS / reach) as usize + 1;
+        let (cells, seen) = (vec![Vec::new(); columns * columns], vec![Vec::new(); eyes.len()]);
+        Self {
+            reach,
+            half_side,
             columns,
-            cells: vec![Vec::new(); columns * columns],
-            homes: Vec::new(),
-            seen: (0..workload.clients).map(view).collect(),
+            cells,
+            places: Vec::new(),
+            eyes,
+            seen,
             crossings: Vec::new(),
-        };
-        grid.homes = model.bodies.iter().map(|body| grid.cell(body)).collect();
-        (0..).zip(&grid.homes).for_each(|(actor, &home)| grid.cells[home].push(actor));
-        grid.homes.truncate(workload.moving);
-        Some(grid)
+        }
     }
 
     pub fn sees(&self, client: usize, actor: usize) -> bool {
         self.seen[client][actor]
     }
 
-    /// Follows one tick of the model.
-    pub fn update(&mut self, model: &Model) -> &[Crossing] {
-        for (actor, body) in model.bodies[..self.homes.len()].iter().enumerate() {
-            let cell = self.cell(body);
-            let home = std::mem::replace(&mut self.homes[actor], cell);
-            if home != cell {
-                self.cells[home].retain(|&other| other as usize != actor);
-                self.cells[cell].push(actor as u32);
-            }
+    /// Adds an actor under the next number, or that of one that was removed.
+    pub fn insert(&mut self, actor: usize, place: Point) {
+        let cell = self.cell(place);
+        self.cells[cell].push(actor as u32);
+        self.places.resize(self.places.len().max(actor + 1), (place, cell));
+        self.places[actor] = (place, cell);
+        for (seen, &eye) in self.seen.iter_mut().zip(&self.eyes) {
+            seen.resize(self.places.len(), false);
+            seen[actor] = is_in_view(eye, place, self.reach);
         }
+    }
+
+    pub fn remove(&mut self, actor: usize) {
+        self.cells[self.places[actor].1].retain(|&other| other as usize != actor);
+    }
+
+    pub fn move_actor(&mut self, actor: usize, place: Point) {
+        let cell = self.cell(place);
+        if cell != self.places[actor].1 {
+            self.remove(actor);
+            self.cells[cell].push(actor as u32);
+        }
+        self.places[actor] = (place, cell);
+    }
+
+    /// Moves the clients to their `eyes`, and returns the crossings since the last time.
+    pub fn update(&mut self, eyes: impl Fn(usize) -> Point) -> &[Crossing] {
         self.crossings.clear();
-        (0..self.seen.len()).for_each(|client| self.test_rim(client, model));
+        for client in 0..self.eyes.len() {
+            self.eyes[client] = eyes(client);
+            self.test_rim(client);
+        }
         &self.crossings
     }
 
-    fn test_rim(&mut self, client: usize, model: &Model) {
-        let (eye, inner, outer) =
-            (model.viewpoint(client), CULL_DISTANCE - RIM, CULL_DISTANCE + RIM);
+    fn test_rim(&mut self, client: usize) {
+        let (eye, inner, outer) = (self.eyes[client], self.reach - RIM, self.reach + RIM);
         let [columns, rows] =
             [eye[0], eye[1]].map(|at| self.line(at - outer)..=self.line(at + outer));
         for row in rows {
@@ -93,7 +110,7 @@ impl Grid {
                 }
                 for &actor in &self.cells[row * self.columns + column] {
                     let actor = actor as usize;
-                    let visible = is_in_view(eye, model.bodies[actor].position);
+                    let visible = is_in_view(eye, self.places[actor].0, self.reach);
                     if std::mem::replace(&mut self.seen[client][actor], visible) != visible {
                         self.crossings.push(Crossing { client, actor, visible });
                     }
@@ -104,35 +121,42 @@ impl Grid {
 
     /// The row or column of a coordinate.
     fn line(&self, at: f32) -> usize {
-        (((at + self.half_side) / CELL) as usize).min(self.columns - 1)
+        (((at + self.half_side) * CELLS / self.reach) as usize).min(self.columns - 1)
     }
 
-    fn cell(&self, body: &Body) -> usize {
-        self.line(body.position[1]) * self.columns + self.line(body.position[0])
+    fn cell(&self, place: Point) -> usize {
+        self.line(place[1]) * self.columns + self.line(place[0])
     }
 
     /// The squares of the least and greatest distance from a coordinate to a row or column.
     fn squared_span(&self, line: usize, from: f32) -> (f32, f32) {
-        let middle = ((line as f32 + 0.5) * CELL - self.half_side - from).abs();
-        ((middle - CELL / 2.0).max(0.0).powi(2), (middle + CELL / 2.0).powi(2))
+        let side = self.reach / CELLS;
+        let middle = ((line as f32 + 0.5) * side - self.half_side - from).abs();
+        ((middle - side / 2.0).max(0.0).powi(2), (middle + side / 2.0).powi(2))
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use bunchwire_bench::WORKLOADS;
+    use bunchwire_bench::{Model, ROYALE};
 
     use super::*;
 
     #[test]
     fn the_grid_agrees_with_a_full_scan_in_every_tick() {
-        let workload = Workload { clients: 5, actors: 4000, side: 1000.0, ..WORKLOADS[1] };
+        let workload = Workload { clients: 5, actors: 4000, side: 1000.0, ..ROYALE };
+        let filled = |model: &Model| {
+            let mut grid = Grid::new(workload, (0..5).map(|it| model.viewpoint(it)).collect());
+            (0..).zip(&model.bodies).for_each(|(at, body)| grid.insert(at, body.position));
+            grid
+        };
         let mut model = Model::new(workload);
-        let (mut grid, mut crossings) = (Grid::new(workload, &model).unwrap(), 0);
+        let (mut grid, mut crossings) = (filled(&model), 0);
         for _ in 0..300 {
             model.advance();
-            crossings += grid.update(&model).len();
-            assert!(grid.seen == Grid::new(workload, &model).unwrap().seen);
+            (0..workload.moving).for_each(|at| grid.move_actor(at, model.bodies[at].position));
+            crossings += grid.update(|client| model.viewpoint(client)).len();
+            assert!(grid.seen == filled(&model).seen);
         }
         assert!(crossings > 100);
     }

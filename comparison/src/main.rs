@@ -7,6 +7,7 @@ mod naia;
 mod pose;
 mod replicon;
 mod row;
+mod shooter;
 mod table;
 
 use std::num::NonZeroUsize;
@@ -23,7 +24,7 @@ use crate::row::{Entrant, Outcome, Row};
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
-const COMPARED: [&str; 4] = ["arena", "royale", "idle", "churn"];
+const COMPARED: [&str; 5] = ["shooter", "arena", "royale", "idle", "churn"];
 
 /// Runs Bunchwire, bevy_replicon and naia on the same workloads, and checks every client.
 #[derive(Parser)]
@@ -31,9 +32,9 @@ struct Arguments {
     /// The workloads to run
     #[arg(value_name = "WORKLOAD", value_parser = COMPARED, default_values = COMPARED)]
     workloads: Vec<String>,
-    /// Ticks to measure
-    #[arg(long, value_name = "N", default_value = "300")]
-    ticks: NonZeroUsize,
+    /// Ticks to measure [default: 600 of `shooter`, and 300 of the others]
+    #[arg(long, value_name = "N")]
+    ticks: Option<NonZeroUsize>,
     /// How long a peer's measured ticks may take, clients included; a slow row measures fewer
     #[arg(long, value_name = "SECONDS", default_value_t = 20)]
     budget: u32,
@@ -54,13 +55,20 @@ struct Arguments {
     row: Option<Entrant>,
 }
 
+impl Arguments {
+    fn ticks_of(&self, workload: Workload) -> usize {
+        self.ticks.map_or(workload.ticks(), NonZeroUsize::get)
+    }
+}
+
 fn main() -> Result<()> {
     let arguments = Arguments::parse();
     let workloads =
         WORKLOADS.into_iter().filter(|of| arguments.workloads.iter().any(|name| name == of.name));
     if let Some(library) = arguments.row {
         let budget = Duration::from_secs(arguments.budget.into());
-        workloads.for_each(|workload| row::run(library, workload, arguments.ticks.get(), budget));
+        workloads
+            .for_each(|workload| row::run(library, workload, arguments.ticks_of(workload), budget));
         return Ok(());
     }
 
@@ -93,12 +101,12 @@ fn main() -> Result<()> {
 
 fn run_apart(library: Entrant, workload: Workload, arguments: &Arguments) -> Result<Row> {
     eprint!("{}: {} ... ", workload.name, library.label());
-    let Arguments { ticks, budget, grace, .. } = *arguments;
+    let (Arguments { budget, grace, .. }, ticks) = (arguments, arguments.ticks_of(workload));
     let name = library.to_possible_value().expect("none is skipped");
     let mut command = Command::new(std::env::current_exe()?);
     command.args([workload.name, "--row", name.get_name()]);
     command.args([format!("--ticks={ticks}"), format!("--budget={budget}")]);
-    let (start, limit) = (Instant::now(), u64::from(budget) + u64::from(grace));
+    let (start, limit) = (Instant::now(), u64::from(*budget) + u64::from(*grace));
     let (figures, outcome) = row::watch(&mut command, Duration::from_secs(limit))?;
     eprintln!("{:.1} s", start.elapsed().as_secs_f64());
     Ok(Row { workload: workload.name, library, figures, outcome })

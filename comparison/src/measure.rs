@@ -4,14 +4,14 @@ use std::ops::Range;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
-use bunchwire_bench::{Model, Samples, WARM_UP_TICKS, Workload, thread_time};
+use bunchwire_bench::{CULL_DISTANCE, Model, Samples, Workload, thread_time};
 
 use crate::grid::{Crossing, Grid, is_in_view};
 use crate::pose::Pose;
 use crate::row::{Figures, Outcome};
 
 /// Quiet ticks in which clients must catch up with the server.
-const PATIENCE: usize = 300;
+pub const PATIENCE: usize = 300;
 
 /// What the game does in one tick.
 #[derive(Default)]
@@ -50,22 +50,46 @@ pub fn measure<P: Peer>(
     workload: Workload,
     ticks: usize,
     budget: Duration,
-    mut report: impl FnMut(Figures),
+    report: impl FnMut(Figures),
 ) -> Result<Outcome> {
     let mut model = Model::new(workload);
-    let mut grid = Grid::new(workload, &model);
+    let mut grid = grid_for(workload, &model);
     let sees = |client, actor| grid.as_ref().is_none_or(|grid| grid.sees(client, actor));
     let mut peer = P::start(workload, &model, sees)?;
     ensure!(settle(&mut peer, workload, &model), "the clients did not get their first view");
 
-    let mut tick = || {
+    sample(workload, (ticks, budget), report, || {
         let replaced = model.advance();
         let start = thread_time();
-        let crossings = grid.as_mut().map_or(&[][..], |grid| grid.update(&model));
+        let crossings = grid.as_mut().map_or(&[][..], |grid| {
+            (0..workload.moving).for_each(|at| grid.move_actor(at, model.bodies[at].position));
+            grid.update(|client| model.viewpoint(client))
+        });
         peer.serve(&model, Changes { moved: 0..workload.moving, replaced, crossings });
         (thread_time() - start, peer.deliver())
-    };
-    for _ in 0..WARM_UP_TICKS {
+    });
+    Ok(Outcome::of_check(settle(&mut peer, workload, &model)))
+}
+
+/// A world that every client sees all of needs no grid.
+fn grid_for(workload: Workload, model: &Model) -> Option<Grid> {
+    (!is_in_view([0.0; 3], [workload.side, workload.side, 0.0], CULL_DISTANCE)).then(|| {
+        assert_eq!(workload.replaced, 0, "every client sees a replacement");
+        let mut grid =
+            Grid::new(workload, (0..workload.clients).map(|it| model.viewpoint(it)).collect());
+        (0..).zip(&model.bodies).for_each(|(at, body)| grid.insert(at, body.position));
+        grid
+    })
+}
+
+/// Warms up, and then measures. `tick` runs one, and returns the server's time and bytes.
+pub fn sample(
+    workload: Workload,
+    (ticks, budget): (usize, Duration),
+    mut report: impl FnMut(Figures),
+    mut tick: impl FnMut() -> (Duration, usize),
+) {
+    for _ in 0..workload.warm_up_ticks() {
         tick();
     }
     let (start, mut samples, mut bytes) = (Instant::now(), Samples::default(), 0);
@@ -83,7 +107,6 @@ pub fn measure<P: Peer>(
             break;
         }
     }
-    Ok(Outcome::of_check(settle(&mut peer, workload, &model)))
 }
 
 /// Runs quiet ticks until every client equals the model, and says whether that happened.
@@ -103,14 +126,14 @@ fn equals_model<P: Peer>(peer: &mut P, client: usize, model: &Model) -> bool {
         actors
     };
     let eye = model.viewpoint(client);
-    let visible = model.bodies.iter().filter(|body| is_in_view(eye, body.position));
+    let visible = model.bodies.iter().filter(|body| is_in_view(eye, body.position, CULL_DISTANCE));
     sorted(peer.view(client))
         == sorted(visible.map(|body| (P::Pose::of(body), body.health)).collect())
 }
 
 #[cfg(test)]
 mod tests {
-    use bunchwire_bench::WORKLOADS;
+    use bunchwire_bench::ARENA;
 
     use super::*;
     use crate::naia::{Naia, QuantisedUnit};
@@ -118,7 +141,7 @@ mod tests {
     use crate::replicon::Replicon;
 
     fn is_checked_against_the_model<P: Peer>() {
-        let workload = Workload { clients: 2, actors: 50, moving: 20, ..WORKLOADS[0] };
+        let workload = Workload { clients: 2, actors: 50, moving: 20, ..ARENA };
         let mut model = Model::new(workload);
         let mut peer = P::start(workload, &model, |_, _| true).unwrap();
         assert!(settle(&mut peer, workload, &model));

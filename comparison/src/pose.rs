@@ -59,13 +59,13 @@ impl Pose for Quantised {
 
 #[cfg(test)]
 mod tests {
-    use bunchwire_bench::{Model, WORKLOADS};
+    use bunchwire_bench::{Model, ROYALE};
 
     use super::*;
 
     #[test]
     fn quantising_keeps_the_largest_world_within_half_a_step() {
-        for body in &Model::new(WORKLOADS[1]).bodies {
+        for body in &Model::new(ROYALE).bodies {
             let (exact, rounded) = (Plain::of(body).values(), Quantised::of(body).values());
             for (at, (_, step, _)) in FIELDS.into_iter().enumerate() {
                 let error = (exact[at] - rounded[at]).abs();

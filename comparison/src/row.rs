@@ -6,13 +6,14 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
-use bunchwire_bench::{Options, Workload};
+use bunchwire_bench::{Genre, Options, Workload};
 use serde::{Deserialize, Serialize};
 
 use crate::measure::measure;
-use crate::naia::{Naia, PlainUnit, QuantisedUnit};
+use crate::naia::{Naia, NaiaShooter, PlainUnit, QuantisedUnit};
 use crate::pose::{Plain, Quantised};
-use crate::replicon::Replicon;
+use crate::replicon::{Replicon, RepliconShooter};
+use crate::shooter;
 
 /// A library, and how its game holds values.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, clap::ValueEnum)]
@@ -103,6 +104,22 @@ pub fn run(library: Entrant, workload: Workload, ticks: usize, budget: Duration)
                 });
                 Outcome::of_check(run.converged)
             })
+        }
+        Entrant::Replicon | Entrant::RepliconQuantised if workload.genre == Genre::Shooter => {
+            shooter::measure::<RepliconShooter>(
+                workload,
+                library != Entrant::Replicon,
+                (ticks, budget),
+                report,
+            )
+        }
+        Entrant::Naia | Entrant::NaiaQuantised if workload.genre == Genre::Shooter => {
+            shooter::measure::<NaiaShooter>(
+                workload,
+                library != Entrant::Naia,
+                (ticks, budget),
+                report,
+            )
         }
         Entrant::Replicon => measure::<Replicon<Plain>>(workload, ticks, budget, report),
         Entrant::RepliconQuantised => {

@@ -44,7 +44,7 @@ impl Queue {
 #[derive(Default)]
 pub struct ServerSocket {
     pub sent: Queue,
-    received: Queue,
+    pub received: Queue,
     logins: Queue,
     tokens: Queue,
 }
@@ -107,6 +107,11 @@ pub struct ClientSocket {
 }
 
 impl ClientSocket {
+    /// Hands the server a packet as this client's.
+    pub fn send_up(&self, packet: &[u8]) {
+        self.sent.push(self.addr, packet);
+    }
+
     /// Takes a packet from the server, and returns how many now wait to be read.
     pub fn arrive(&self, packet: Vec<u8>) -> usize {
         let mut waiting = self.received.lock();

@@ -65,7 +65,7 @@ impl<R: Replicate> ReplicaMutTrait<R> for Borrowed<&mut R> {
     }
 }
 
-// A protocol here has one kind of component, so the kinds that naia passes need no test.
+// An entity here has one component, so the kinds that naia passes need no test.
 macro_rules! readable {
     ($world:ty) => {
         impl WorldRefType<Entity> for $world {

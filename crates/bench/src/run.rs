@@ -209,14 +209,30 @@ mod tests {
         let arena = Workload { clients: 2, ..ARENA };
         let clean = run(arena, Options { ticks: 30, ..Options::default() }, |_| {}).unwrap();
         assert_eq!(clean.updates_per_client_tick, 1000.0);
-        assert!(clean.bytes_per_update.unwrap() <= 5.5, "{clean:?}");
+        assert!(clean.bytes_per_update.unwrap() <= 3.3, "{clean:?}");
         let lossy = Options {
             round_trip: Duration::from_millis(100),
             loss: 5.0,
             ticks: 100,
             ..Options::default()
         };
-        assert!(run(arena, lossy, |_| {}).unwrap().bytes_per_client_tick <= 6500.0);
+        assert!(run(arena, lossy, |_| {}).unwrap().bytes_per_update.unwrap() <= 5.0);
+    }
+
+    #[test]
+    fn churn_takes_fewer_bytes_than_bevy_replicons_26_for_an_actor() {
+        let churn = WORKLOADS.into_iter().find(|it| it.name == "churn").unwrap();
+        let options = Options { ticks: 20, ..Options::default() };
+        let report = run(Workload { clients: 1, ..churn }, options, |_| {}).unwrap();
+        assert!(report.bytes_per_client_tick < 26.0 * churn.replaced as f64, "{report:?}");
+    }
+
+    #[test]
+    fn an_update_in_the_shooter_stays_within_its_bytes() {
+        let options = Options { ticks: 60, ..Options::default() };
+        let report = run(Workload { clients: 20, ..SHOOTER }, options, |_| {}).unwrap();
+        // The target is 1,000 bytes for 194 updates.
+        assert!(report.converged && report.bytes_per_update.unwrap() < 5.15, "{report:?}");
     }
 
     #[test]
@@ -232,7 +248,11 @@ mod tests {
         let workload = Workload { side: 100.0, ..tenth_of(SHOOTER) };
         let (mut rig, mut game) = start::<Shooter>(workload, Options::default()).unwrap();
         join(&mut rig, &mut game, workload).unwrap();
-        assert!(is_converged(&rig, &game));
+        for _ in 0..TICK_RATE {
+            game.advance();
+            rig.step(&mut game);
+        }
+        assert!(settle(&mut rig, &mut game) && is_converged(&rig, &game));
         game.advance();
         game.serve(&mut rig.server);
         assert!(!is_converged(&rig, &game));

@@ -30,7 +30,7 @@ fn a_steady_tick_allocates_nothing_on_either_end_even_under_loss() {
     let mut server = Server::new(&setup, SecretKey::from_bytes([1; 32]), [2; 32]).unwrap();
     let mut client = Client::new(&setup, SecretKey::from_bytes([3; 32]), [4; 32]).unwrap();
     client.open(&server_addr.to_string().parse().unwrap()).unwrap();
-    let (pawns, mut datagrams, mut changes) = (spawn_pawns(&mut server, 500), 0, 0);
+    let (pawns, mut datagrams, mut changes) = (spawn_pawns(&mut server, 1000), 0, 0);
     let mut tick = |tick: usize| {
         let now = Duration::from_secs(tick as u64) / 30;
         let mut is_delivered = || {
@@ -55,7 +55,7 @@ fn a_steady_tick_allocates_nothing_on_either_end_even_under_loss() {
     };
     (0..1000).for_each(&mut tick);
     assert_eq!(allocation_counter::measure(|| (1000..1300).for_each(&mut tick)).count_total, 0);
-    assert!(client.state() == ClientState::Joined && changes > 500 * 1000);
+    assert!(client.state() == ClientState::Joined && changes > 1000 * 1000);
     assert!(server.connections().all(|connection| connection.traffic.packets_lost > 100));
 }
 

@@ -83,8 +83,13 @@ pub(crate) struct BlockWriter {
 }
 
 impl BlockWriter {
-    /// No block takes more: 19 to find it, 5 to count its runs, and at most 7 for each of their numbers on average.
-    pub const MOST_BITS: usize = 24 + 14 * MOST_RUNS as usize;
+    /// The most that pushing `mask` would add, or any of its lower bits alone.
+    #[inline]
+    pub fn most_bits(&self, block: u32, mask: u64) -> usize {
+        let runs = (mask & !(mask << 1)).count_ones().min(MOST_RUNS);
+        // The numbers of a block add up to less than 64, so the more there are, the shorter they are.
+        (BitWriter::short_gamma(block - self.next).1 + 13 + 14 * runs) as usize
+    }
 
     pub fn clear(&mut self) {
         self.bits.clear();
@@ -134,9 +139,13 @@ mod tests {
             let mut out = BlockWriter::default();
             let mask = |edges: &[u32]| edges.iter().fold(0, |mask, edge| mask ^ u64::MAX << edge).max(1);
             for (&block, edges) in &blocks {
-                let before = out.bits().len();
+                let most = out.bits().len() + out.most_bits(block, mask(edges));
+                for kept in (0..64).map(|cut| mask(edges) & u64::MAX >> cut).filter(|&it| it != 0) {
+                    let mut other = BlockWriter { bits: out.bits.clone(), ..out };
+                    other.push(block, kept);
+                    prop_assert!(other.bits().len() <= most);
+                }
                 out.push(block, mask(edges));
-                prop_assert!(out.bits().len() - before <= BlockWriter::MOST_BITS);
             }
             let mut reader = BlockReader { bits: out.bits(), next: 0 };
             for (&block, edges) in &blocks {

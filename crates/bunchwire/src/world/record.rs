@@ -265,6 +265,12 @@ impl Record {
         })
     }
 
+    /// Whether it may depend on another actor, or another on it.
+    #[inline]
+    pub(super) fn has_links(&self) -> bool {
+        self.extras.is_some() || self.ties().next().is_some()
+    }
+
     /// The actors that it depends on.
     pub(super) fn ties(&self) -> impl Iterator<Item = (Tie, ActorId)> + use<> {
         let extras = self.extras();

@@ -65,6 +65,11 @@ pub fn narrow(millis: u64) -> Conditions {
     round_trip(millis).with_bandwidth(NARROW).with_buffer(ms(300))
 }
 
+/// A link on which a good half of the walkers' updates have to wait.
+pub fn crowded() -> Conditions {
+    narrow(60).with_bandwidth(NARROW * 2 / 3)
+}
+
 /// Bytes with no runs that a patch could shorten.
 pub fn noise(len: usize, seed: u32) -> Vec<u8> {
     let next = |state: &u32| Some(state.wrapping_mul(1_664_525).wrapping_add(1_013_904_223));
@@ -97,6 +102,8 @@ pub struct Second {
     /// After each of the server's flushes.
     pub queue_delays: Vec<Duration>,
     pub least_rate: u32,
+    /// The updates that the server had no room for.
+    pub put_off: usize,
 }
 
 impl Second {
@@ -187,6 +194,7 @@ impl Field {
             longest_wait: 0,
             queue_delays,
             least_rate: u32::MAX,
+            put_off: 0,
         };
         while self.bed.now() - start + self.bed.tick / 2 < seconds(1.0) {
             let ticks = Vec::from_iter(self.walkers.iter().map(|&it| self.bed[ann].tick_of(it)));
@@ -203,6 +211,7 @@ impl Field {
             }
             second.queue_delays.push(self.bed.network.queue_delay(ann, ToClient));
             second.least_rate = second.least_rate.min(self.traffic().rate.unwrap());
+            second.put_off += self.traffic().waiting_updates;
         }
         second.bytes = self.bed.network.bytes_delivered(ann, ToClient) - before;
         second

@@ -10,7 +10,7 @@ fn hertz_toward(seconds: &[Second], side: f32) -> f64 {
 
 #[test]
 fn what_is_in_front_comes_first_and_that_is_the_way_the_player_went_unless_the_game_says() {
-    let mut field = Field::new(0, narrow(60));
+    let mut field = Field::new(0, crowded());
     let (player, pawn) = (field.player(), field.bed.server.pawn(field.player()).unwrap());
     let pawn = field.bed.server.handle::<Pawn>(pawn).unwrap();
     field.bed.server[pawn].position[0] = 0.1;
@@ -102,7 +102,7 @@ fn the_server_says_what_waits_and_why() {
     assert!(field.traffic().waiting_bytes > 390_000);
 
     murals.into_iter().for_each(|it| assert!(field.bed.server.destroy(it)));
-    field.bed.network.set_all(narrow(60));
+    field.bed.network.set_all(crowded());
     field.play(4);
     field.until(|bed| {
         bed.server.why(far, player).unwrap().contains("since the path is full at about")
@@ -114,7 +114,7 @@ fn the_server_says_what_waits_and_why() {
 
 #[test]
 fn a_player_that_has_been_placed_and_has_not_moved_faces_no_way() {
-    let mut field = Field::new(0, narrow(60));
+    let mut field = Field::new(0, crowded());
     let player = field.player();
     let first = field.bed.server.pawn(player).unwrap();
     field.bed.server.destroy(first);

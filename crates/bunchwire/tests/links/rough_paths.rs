@@ -37,18 +37,16 @@ fn turning_on_the_bad_profile_costs_a_moment() {
 
 #[test]
 fn heavy_jitter_leaves_the_rate_alone_and_loses_little() {
-    let steady = mean_bytes(&Field::new(0, round_trip(300)).play(5));
     for seed in SEEDS {
         let mut field = Field::new(seed, round_trip(30));
         field.bed.network.set_all(Conditions::CLEAN.with_jitter(ms(150)));
         let before = field.traffic();
-        let (bytes, after) = (mean_bytes(&field.play(60)), field.traffic());
+        let (seconds, after) = (field.play(60), field.traffic());
+        let sent =
+            1.0 - mean(seconds.iter().map(|it| it.put_off as f64)) / (300 * TICK_RATE) as f64;
         let lost = (after.packets_lost - before.packets_lost) as f64
             / (after.packets_sent - before.packets_sent) as f64;
-        assert!(
-            bytes * (1.0 - lost) >= 0.9 * steady,
-            "seed {seed}: {bytes} of {steady}, {lost} lost"
-        );
+        assert!(sent * (1.0 - lost) >= 0.9, "seed {seed}: {sent} of the updates sent, {lost} lost");
     }
 }
 

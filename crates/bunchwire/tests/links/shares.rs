@@ -270,7 +270,8 @@ fn thousands_of_closes_do_not_hold_up_a_new_pawn() {
     field.bed.settle();
     field.bed.network.set_all(narrow(60));
     field.play(5);
-    crates.into_iter().for_each(|it| assert!(field.bed.server.destroy(it)));
+    // In the order of their channels, the closes would take a byte each.
+    (0..8000).for_each(|at| assert!(field.bed.server.destroy(crates[at * 7 % 8000])));
     let (ann, player, pawn) =
         (field.ann, field.player(), field.bed.server.spawn(Pawn::default()).unwrap());
     field.bed.server.possess(player, pawn).unwrap();

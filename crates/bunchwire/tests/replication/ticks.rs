@@ -50,7 +50,7 @@ fn bits_are_counted_for_the_class_that_caused_them() {
 
     bed.server[actor].health = 1;
     bed.settle();
-    // The entry's first bit, one for each of five fixed-size properties, and the value.
-    before[class] += 1 + 5 + 16;
+    // A bit for each of five fixed-size properties, and the value.
+    before[class] += 5 + 16;
     assert_eq!(bed.server.bits_by_class(), before);
 }

@@ -136,7 +136,7 @@ fn a_capture_of_a_later_version_is_refused_with_both_numbers() {
     const MARK: &[u8] = b"bunchwire-capture/1 ";
     let mut capture = V1.to_vec();
     let start = capture.windows(MARK.len()).position(|it| it == MARK).unwrap();
-    capture[start + MARK.len() - 2] = b'2';
+    capture[start + MARK.len() - 2] = b'3';
     let error = inspect(&capture[..], &Options::default(), &mut ()).unwrap_err().to_string();
-    assert!(error.contains("of version 2") && error.contains("only version 1"), "{error}");
+    assert!(error.contains("of version 3") && error.contains("versions up to 2"), "{error}");
 }

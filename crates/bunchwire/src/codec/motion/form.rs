@@ -33,8 +33,9 @@ impl Form {
     /// The shortest form for `N` lanes, of which only those in `wrong` need correcting.
     #[inline(always)]
     pub fn new<const N: usize>(width: u32, is_ahead: bool, wrong: u32) -> Self {
+        let wrong = wrong & ((1 << N) - 1);
         // A nibble for each mask, with the count of its bits.
-        let right = N as u32 - (0x4332_3221_3221_2110u64 >> (4 * (wrong & ALL_LANES)) & 7) as u32;
+        let right = N as u32 - (0x4332_3221_3221_2110u64 >> (4 * wrong) & 7) as u32;
         let is_sparse = N > 1 && right * width > N as u32 + 2;
         Self { width, is_ahead, lanes: if is_sparse { wrong } else { ALL_LANES } }
     }

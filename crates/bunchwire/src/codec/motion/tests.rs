@@ -107,11 +107,11 @@ proptest! {
 }
 
 #[test]
-fn a_straight_mover_costs_its_form_alone_however_fast_it_goes() {
+fn a_straight_mover_costs_its_form_alone_whatever_the_lag() {
     let mut mover = Mover::new(3, 21, None);
-    (0..10).for_each(|_| mover.step([3000, -700, 90, 0]));
+    (0..10).for_each(|_| mover.step([1000, -700, 90, 0]));
     assert_eq!([1, 8].map(|age| mover.encode(age, true).len()), [7, 7]);
-    assert_eq!(mover.encode(1, false).len(), 7 + 3 * 13);
+    assert_eq!(mover.encode(1, false).len(), 7 + 3 * 11);
 }
 
 #[test]

@@ -8,7 +8,6 @@ use super::selection::Selection;
 use super::sent::SentStates;
 use super::{Bindings, Output};
 use crate::channel::{ChannelIndex, ChannelSet, Run};
-use crate::codec::BlockWriter;
 use crate::delivery::Frame;
 use crate::delivery::changes::Changes;
 use crate::delivery::encoder::Encoder;
@@ -214,7 +213,10 @@ impl Updates {
         encoder.blocks.clear();
         packet.burst(end, |out| {
             for run in pending.runs() {
-                let end = end.saturating_sub(encoder.blocks.bits().len() + BlockWriter::MOST_BITS);
+                let blocks = &encoder.blocks;
+                let end = end.saturating_sub(
+                    blocks.bits().len() + blocks.most_bits(run.word as u32, run.mask),
+                );
                 let left = encoder.write_run(frame, bindings, run, (out, end));
                 let written = Run { mask: run.mask ^ left.mask, ..run };
                 if written.mask != 0 {

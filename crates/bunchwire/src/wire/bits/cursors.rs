@@ -121,8 +121,6 @@ pub(crate) struct Window {
 }
 
 impl Window {
-    pub const BITS: u32 = BitReader::PEEK_BITS;
-
     /// Takes zeros up to a one, or else `most` of them, and says how many.
     #[inline(always)]
     pub fn take_unary(&mut self, most: u32) -> u32 {
@@ -131,7 +129,7 @@ impl Window {
         zeros
     }
 
-    /// Takes a field. All together have at most [`Self::BITS`].
+    /// Takes a field. All together have at most 56 bits.
     #[inline(always)]
     pub fn take(&mut self, count: u32) -> u64 {
         let field = self.bits & ((1 << count) - 1);

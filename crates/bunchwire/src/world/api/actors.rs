@@ -40,7 +40,7 @@ impl World {
 
     /// Ends an actor that exists.
     pub(super) fn end(&mut self, slot: Slot, mut reason: CloseReason) {
-        if self.store[slot].extras.is_some() {
+        if self.store[slot].has_links() {
             self.unlink(slot, reason);
         }
         if self.store[slot].state == ActorState::TornOff {

@@ -1,8 +1,11 @@
 //! bevy_replicon: a Bevy app for the server and one for each client.
 
+mod shooter;
+
 use std::marker::PhantomData;
 use std::time::Duration;
 
+use bevy::app::PluginGroupBuilder;
 use bevy::prelude::*;
 use bevy::state::app::StatesPlugin;
 use bevy::time::{TimePlugin, TimeUpdateStrategy};
@@ -15,6 +18,7 @@ use bevy_replicon::test_app::{ServerTestAppExt, TestClientEntity};
 use bunchwire_bench::{Body, Model, TICK_RATE, Workload};
 use serde::{Deserialize, Serialize};
 
+pub use self::shooter::RepliconShooter;
 use crate::grid::Crossing;
 use crate::measure::{Changes, Peer};
 use crate::pose::Pose;
@@ -31,25 +35,49 @@ struct Health(#[serde(with = "bevy_replicon::postcard::fixint::le")] u16);
 #[derive(Component, Serialize, Deserialize)]
 struct Standing<P>(P, Health);
 
-pub struct Replicon<P> {
+struct Apps {
     server: App,
     /// Each with its entity on the server.
+    clients: Vec<(Entity, App)>,
+}
+
+impl Apps {
+    /// `describe` registers what both ends must agree on.
+    fn connect(clients: usize, describe: impl Fn(&mut App)) -> Self {
+        let plugins = || RepliconPlugins.set(ServerPlugin::new(PostUpdate));
+        let app = |plugins: PluginGroupBuilder| {
+            let mut app = App::new();
+            app.add_plugins((TimePlugin, StatesPlugin)).add_plugins(plugins).insert_resource(
+                TimeUpdateStrategy::ManualDuration(Duration::from_secs(1) / TICK_RATE),
+            );
+            describe(&mut app);
+            app.finish();
+            app
+        };
+        let mut server = app(plugins().disable::<ClientPlugin>().disable::<ClientMessagePlugin>());
+        let clients = Vec::from_iter((0..clients).map(|_| {
+            let mut client = app(plugins());
+            server.connect_client(&mut client);
+            (**client.world().resource::<TestClientEntity>(), client)
+        }));
+        Self { server, clients }
+    }
+}
+
+fn register_scope<S: FilterScope>(server: &mut App) -> FilterBit {
+    server.world_mut().resource_scope(|world, mut filters: Mut<FilterRegistry>| {
+        world.resource_scope(|world, mut registry: Mut<ReplicationRegistry>| {
+            filters.register_scope::<S>(world, &mut registry, ScopeLifetime::WhileVisible)
+        })
+    })
+}
+
+pub struct Replicon<P> {
+    server: App,
     clients: Vec<(Entity, App)>,
     actors: Vec<Entity>,
     in_range: FilterBit,
     pose: PhantomData<P>,
-}
-
-fn app<P: Pose>(plugins: impl PluginGroup) -> App {
-    let mut app = App::new();
-    app.add_plugins((TimePlugin, StatesPlugin))
-        .add_plugins(plugins)
-        .insert_resource(TimeUpdateStrategy::ManualDuration(Duration::from_secs(1) / TICK_RATE))
-        .replicate::<Moving<P>>()
-        .replicate::<Health>()
-        .replicate::<Standing<P>>()
-        .finish();
-    app
 }
 
 fn spawn_standing<P: Pose>(world: &mut World, body: &Body) -> Entity {
@@ -64,24 +92,10 @@ impl<P: Pose> Peer for Replicon<P> {
         model: &Model,
         sees: impl Fn(usize, usize) -> bool,
     ) -> anyhow::Result<Self> {
-        let plugins = || RepliconPlugins.set(ServerPlugin::new(PostUpdate));
-        let mut server =
-            app::<P>(plugins().disable::<ClientPlugin>().disable::<ClientMessagePlugin>());
-        let in_range =
-            server.world_mut().resource_scope(|world, mut filters: Mut<FilterRegistry>| {
-                world.resource_scope(|world, mut registry: Mut<ReplicationRegistry>| {
-                    filters.register_scope::<Entity>(
-                        world,
-                        &mut registry,
-                        ScopeLifetime::WhileVisible,
-                    )
-                })
-            });
-        let clients = Vec::from_iter((0..workload.clients).map(|_| {
-            let mut client = app::<P>(plugins());
-            server.connect_client(&mut client);
-            (**client.world().resource::<TestClientEntity>(), client)
-        }));
+        let Apps { mut server, clients } = Apps::connect(workload.clients, |app| {
+            app.replicate::<Moving<P>>().replicate::<Health>().replicate::<Standing<P>>();
+        });
+        let in_range = register_scope::<Entity>(&mut server);
 
         let (world, (moving, standing)) =
             (server.world_mut(), model.bodies.split_at(workload.moving));
