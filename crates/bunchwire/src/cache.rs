@@ -1,6 +1,9 @@
 //! Hiding the latency of memory. Between two ticks a game pushes the server's data out of the cache, and
 //! a loop that follows pointers then waits for each miss in turn.
 
+/// How many items ahead a loop fetches: about a miss's worth of work.
+pub(crate) const LEAD: usize = 6;
+
 const LINE_BYTES: usize = 64;
 /// The processor follows a longer run by itself.
 const LONGEST_RUN: usize = 48 * LINE_BYTES;

@@ -74,6 +74,7 @@ extern crate self as bunchwire;
 
 #[cfg(feature = "browser")]
 pub mod browser;
+mod buffers;
 mod cache;
 mod channel;
 mod codec;

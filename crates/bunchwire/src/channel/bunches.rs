@@ -9,6 +9,10 @@ use crate::wire::{BitReader, BitWriter, BunchHeader, Coupling};
 /// What a bunch counts against the connection's cap beyond its bytes, or empty ones would be free.
 pub(super) const BOOKKEEPING_BYTES: usize = 56;
 
+/// The room that a line keeps, however little it holds.
+const KEPT_LABELS: usize = 128;
+const KEPT_BITS: usize = 16 * 1024;
+
 /// What the sender has to remember of a bunch once it is encoded.
 #[derive(Clone, Copy)]
 pub(super) struct Label {
@@ -210,6 +214,14 @@ impl Bunches {
         if self.start > self.bits.len() / 2 {
             self.start -= self.bits.drop_front(self.start);
         }
+    }
+
+    /// Frees the room that a burst has left.
+    pub fn trim(&mut self) {
+        if self.labels.capacity() > KEPT_LABELS + 4 * self.labels.len() {
+            self.labels.shrink_to(2 * self.labels.len());
+        }
+        self.bits.trim(KEPT_BITS);
     }
 
     /// Forgets the bunches that `is_unwanted` picks.

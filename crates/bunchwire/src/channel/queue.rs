@@ -170,9 +170,14 @@ impl Queue {
 
     /// Forgets the bunches that `is_unwanted` picks, wherever they are.
     pub fn discard(&mut self, is_unwanted: impl Fn(&Label) -> bool) {
-        let lines = [&mut self.in_flight, &mut self.ready, &mut self.closes];
-        for line in lines.into_iter().chain(&mut self.lost) {
-            line.discard(&is_unwanted);
-        }
+        self.lines_mut().for_each(|line| line.discard(&is_unwanted));
+    }
+
+    pub fn trim(&mut self) {
+        self.lines_mut().for_each(Bunches::trim);
+    }
+
+    fn lines_mut(&mut self) -> impl Iterator<Item = &mut Bunches> {
+        [&mut self.in_flight, &mut self.ready, &mut self.closes].into_iter().chain(&mut self.lost)
     }
 }

@@ -4,6 +4,7 @@
 //! actor needs it, and none can have a dormant copy.
 
 use super::encoder::{EncodedEntry, EntryPool};
+use crate::cache;
 use crate::codec::Draft;
 use crate::codec::motion::Baseline;
 use crate::world::{PropertyChange, Slot, Store};
@@ -154,6 +155,7 @@ impl CommonEntries {
         self.entries.resize(count * self.table_len, EncodedEntry::BLANK);
         let drafts = &mut self.drafts[..count];
         for (mut place, change) in (1..).zip(changes).take_while(|_| count > 0) {
+            changes.get(place + cache::LEAD).into_iter().for_each(|it| store.prefetch_trails(Slot::of(it.actor)));
             let slot = Slot::of(change.actor);
             let (committed, class) = (store.committed(slot), store[slot].class());
             committed.write_changes(committed.layout.usual, drafts);

@@ -1,6 +1,7 @@
 //! Running the replication driver, and explaining what it has decided.
 
 use super::{Changes, ReplicationDriver, Scene};
+use crate::buffers;
 use crate::delivery::{Viewers, Views};
 use crate::schema::ActorId;
 use crate::world::{PlayerId, World, WorldError};
@@ -18,7 +19,7 @@ impl Interest {
     /// Has the driver bring the views up to date with the last commit.
     pub fn update(&mut self, world: &World, views: Views<'_>) {
         let (store, journal, changes) = (world.store(), world.journal(), &mut self.changes);
-        changes.actors.clear();
+        buffers::truncate(&mut changes.actors, 0);
         changes.actors.extend(journal.forced.iter().map(|&slot| store[slot].id));
         changes.moved.clone_from(&journal.moved);
         changes.views.clone_from(&journal.changed_views);

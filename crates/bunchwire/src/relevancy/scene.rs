@@ -1,7 +1,7 @@
 //! What a replication driver sees of the world, and how it changes views.
 
 use super::Reason;
-use crate::cache;
+use crate::cache::{self, LEAD};
 use crate::delivery::Views;
 use crate::schema::{ActorId, Relevancy};
 use crate::world::hierarchy::leader_of;
@@ -86,8 +86,7 @@ impl<'a> Scene<'a> {
     /// Does that for pairs of a player and an actor's slot, with their cache misses overlapping.
     pub(super) fn refresh_slots(&mut self, pairs: &[(PlayerId, u32)]) {
         let records = self.store.records();
-        // Each stage finds the addresses for the next, which comes to a pair this many turns later.
-        const LEAD: usize = 6;
+        // Each stage finds the addresses for the next, which comes to a pair some turns later.
         let pair = |at: usize, lag: usize| {
             pairs.get(at.wrapping_sub(lag * LEAD)).map(|&(player, slot)| (player, slot as usize))
         };

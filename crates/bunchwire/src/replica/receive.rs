@@ -5,15 +5,13 @@ use rustc_hash::FxHashMap;
 use super::copies::CopyKey;
 use super::copy::Presence;
 use super::{ClientEvent, DespawnReason, Replica};
+use crate::cache;
 use crate::channel::{ChannelIndex, DropReason, Fault, Message};
 use crate::codec::{ActorMessage, Identity, StateBunch, is_named};
 use crate::mask::ones;
 use crate::schema::ActorId;
 use crate::trace::{ChannelStep, ChannelTrace};
 use crate::wire::{self, BitReader, BunchHeader, CloseReason, Export};
-
-/// How many entries ahead a copy is fetched.
-const LEAD: usize = 6;
 
 /// What an actor channel's index stands for.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -156,7 +154,7 @@ impl Replica {
         self.newest_tick = state.tick;
         while let Some((first, mask)) = state.blocks.next_block()? {
             let mut ahead = ones(mask);
-            ahead.by_ref().take(LEAD).for_each(|bit| self.prefetch(first + bit as u32));
+            ahead.by_ref().take(cache::LEAD).for_each(|bit| self.prefetch(first + bit as u32));
             for bit in ones(mask) {
                 ahead.next().into_iter().for_each(|bit| self.prefetch(first + bit as u32));
                 let found = ChannelIndex::new(first + bit as u32)

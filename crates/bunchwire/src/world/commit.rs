@@ -10,15 +10,12 @@ use super::warnings::Warnings;
 use super::{ActorState, Journal, PropertyChange, Record, Slot, Store};
 use crate::codec::motion::Trail;
 use crate::codec::{Contents, holds, store};
-use crate::limits;
+use crate::{buffers, cache, limits};
 use crate::mask::ones;
 use crate::schema::{ActorId, Clamped, Epoch, watch_clamps};
 
 /// The tick that a level actor's first values count as being from. Every client has them already.
 const AS_PLACED: u64 = 0;
-
-/// How many actors ahead a commit fetches.
-const LEAD: usize = 8;
 
 pub(super) struct Committer {
     /// The flush that is running or comes next. It serves as the version of every value.
@@ -85,7 +82,7 @@ impl Committer {
         let since = std::mem::replace(&mut self.now, now);
         let (mut dirty, mut kept) = (std::mem::take(&mut self.dirty), 0);
         for at in 0..dirty.len() {
-            dirty.get(at + LEAD).into_iter().for_each(|&actor| prefetch(store, actor));
+            dirty.get(at + cache::LEAD).into_iter().for_each(|&actor| store.prefetch_trails(Slot::of(actor)));
             let Some(slot) = store.find(dirty[at]) else { continue };
             if is_due(&store[slot], since, now) {
                 self.commit(store, slot, is_watched(slot), journal, warnings);
@@ -94,7 +91,7 @@ impl Committer {
                 kept += 1;
             }
         }
-        dirty.truncate(kept);
+        buffers::truncate(&mut dirty, kept);
         self.dirty = dirty;
     }
 
@@ -273,15 +270,5 @@ fn follow_up_clamps(store: &mut Store, slot: Slot, warnings: &mut Warnings) {
         let sent = store.class(slot).properties[index].kind.point(&store.current(slot, index));
         let record = &mut store[slot];
         (record.is_off_range, record.position) = (point != sent, point.map(|axis| axis as f32));
-    }
-}
-
-/// Starts to fetch where an actor's next steps go. The game has just touched its record and value.
-#[inline]
-fn prefetch(store: &Store, actor: ActorId) {
-    let record = &store[Slot::of(actor)];
-    if !record.trails.is_empty() {
-        let counts = store.table(record.class()).remembered(record.cell());
-        record.trails.iter().zip(counts).for_each(|(trail, &count)| trail.prefetch(count));
     }
 }

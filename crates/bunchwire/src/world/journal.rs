@@ -1,6 +1,7 @@
 //! What happened in one tick.
 
 use super::{PlayerId, Slot};
+use crate::buffers;
 use crate::codec::OutgoingCall;
 use crate::schema::ActorId;
 
@@ -89,12 +90,12 @@ impl Journal {
     pub(super) fn reuse_for(&mut self, tick: u64) {
         self.tick = tick;
         for actors in [&mut self.spawned, &mut self.destroyed, &mut self.moved] {
-            actors.clear();
+            buffers::truncate(actors, 0);
         }
         for slots in [&mut self.forced, &mut self.retired, &mut self.unloaded] {
-            slots.clear();
+            buffers::truncate(slots, 0);
         }
-        self.changes.clear();
+        buffers::truncate(&mut self.changes, 0);
         self.revealed.clear();
         self.calls.clear();
         self.changed_views.clear();

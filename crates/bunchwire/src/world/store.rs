@@ -130,6 +130,16 @@ impl Store {
         }
     }
 
+    /// Starts to fetch the newest steps of an actor's moving properties, and the places of the next.
+    #[inline]
+    pub fn prefetch_trails(&self, slot: Slot) {
+        let record = &self[slot];
+        if !record.trails.is_empty() {
+            let counts = self.tables[record.class()].remembered(record.cell());
+            record.trails.iter().zip(counts).for_each(|(trail, &count)| trail.prefetch(count));
+        }
+    }
+
     #[inline]
     pub(super) fn table(&self, class: usize) -> &ClassTable {
         &self.tables[class]

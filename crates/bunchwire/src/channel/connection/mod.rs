@@ -48,6 +48,7 @@ pub(crate) struct Connection {
     suspicion: Option<Suspicion>,
     size_check: SizeCheck,
     last_ping: Duration,
+    last_trim: Duration,
     last_received: Duration,
     /// When the newest packet that is accepted came, which is earlier if it was held.
     newest_arrived: Option<Duration>,
@@ -82,6 +83,7 @@ impl Connection {
             suspicion: None,
             size_check: SizeCheck::default(),
             last_ping: now,
+            last_trim: now,
             last_received: now,
             newest_arrived: None,
             last_sent: now,

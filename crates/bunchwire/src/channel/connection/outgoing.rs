@@ -14,6 +14,9 @@ const SUSPICIOUS_SILENCE: Duration = Duration::from_millis(400);
 /// For this long it then sends more often, since a server that finds the old address dead waits only briefly.
 const HURRY: Duration = Duration::from_secs(1);
 
+/// How often the queues give back what a burst, such as a join, has left them with.
+const TRIM_INTERVAL: Duration = Duration::from_secs(1);
+
 impl Connection {
     /// Sends what the scheduler picks of the channels' messages and of `source`, or else an
     /// acknowledgement or keep-alive if one is due.
@@ -115,6 +118,10 @@ impl Connection {
         let bytes = self.path.send(port.packet.bytes(), &mut port.outbox);
         self.acks.on_sent(now, port.packet.len().div_ceil(8), has_bunches);
         (self.last_sent, self.owes_ack) = (now, false);
+        if now >= self.last_trim + TRIM_INTERVAL {
+            self.last_trim = now;
+            self.channels.queue.trim();
+        }
         self.traffic.packets_sent += 1;
         self.traffic.bytes_sent += bytes as u64;
         bytes

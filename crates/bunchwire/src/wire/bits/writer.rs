@@ -73,6 +73,14 @@ impl BitWriter {
         bits
     }
 
+    /// Frees its room, if that is far more than it holds and than `kept` bits.
+    pub(crate) fn trim(&mut self, kept: usize) {
+        if self.words.capacity() * 64 > kept + 4 * self.len {
+            self.words.truncate(self.len / 64 + 2);
+            self.words.shrink_to_fit();
+        }
+    }
+
     /// The stream, with zeros up to a whole byte.
     #[inline]
     pub fn bytes(&self) -> &[u8] {
