@@ -80,3 +80,18 @@ impl<T> IndexMut<usize> for Slots<T> {
         self.get_mut(key).expect(VACANT)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_key_that_was_freed_last_is_used_first() {
+        let mut slots = Slots::default();
+        assert_eq!(["a", "b", "c"].map(|it| slots.insert(it)), [0, 1, 2]);
+        assert_eq!([slots.remove(0), slots.remove(2)], ["a", "c"]);
+        assert_eq!((slots.len(), slots.get(2), slots.vacant_key()), (1, None, 2));
+        assert_eq!(["d", "e", "f"].map(|it| slots.insert(it)), [2, 0, 3]);
+        assert!(slots.iter().eq([(0, &"e"), (1, &"b"), (2, &"d"), (3, &"f")]));
+    }
+}

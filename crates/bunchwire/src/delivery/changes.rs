@@ -4,7 +4,6 @@
 //! actor needs it, and none can have a dormant copy.
 
 use super::encoder::{EncodedEntry, EntryPool};
-use crate::cache;
 use crate::codec::Draft;
 use crate::codec::motion::Baseline;
 use crate::world::{PropertyChange, Slot, Store};
@@ -153,16 +152,12 @@ impl CommonEntries {
         }
         self.pool.clear();
         self.entries.resize(count * self.table_len, EncodedEntry::BLANK);
-        let drafts = &mut self.drafts[..count];
-        for (mut place, change) in (1..).zip(changes).take_while(|_| count > 0) {
-            changes.get(place + cache::LEAD).into_iter().for_each(|it| store.prefetch_trails(Slot::of(it.actor)));
-            let slot = Slot::of(change.actor);
-            let (committed, class) = (store.committed(slot), store[slot].class());
-            committed.write_changes(committed.layout.usual, drafts);
-            for draft in &mut *drafts {
-                (self.entries[place], place) =
-                    (self.pool.keep(class, draft), place + self.table_len);
-            }
+        let tables = Tables { entries: &mut self.entries, pool: &mut self.pool, store, changes };
+        // One lag is the rule on a LAN, and knowing that takes a loop out of every property.
+        match &mut self.drafts[..count] {
+            [] => {}
+            [only] => tables.fill(std::slice::from_mut(only)),
+            drafts => tables.fill(drafts),
         }
     }
 
@@ -171,5 +166,28 @@ impl CommonEntries {
     pub fn table(&self, lag: Lag) -> Option<&[EncodedEntry]> {
         let start = usize::from(self.tables[lag.0]?) * self.table_len;
         self.entries.get(start..start + self.table_len)
+    }
+}
+
+struct Tables<'a> {
+    entries: &'a mut [EncodedEntry],
+    pool: &'a mut EntryPool,
+    store: &'a Store,
+    changes: &'a [PropertyChange],
+}
+
+impl Tables<'_> {
+    /// Fills a table for each draft's baseline.
+    #[inline(always)]
+    fn fill(self, drafts: &mut [Draft]) {
+        let Self { entries, pool, store, changes } = self;
+        for (at, change) in changes.iter().enumerate() {
+            let (slot, mut place) = (Slot::of(change.actor), at + 1);
+            let (committed, class) = (store.committed(slot), store[slot].class());
+            committed.write_changes(committed.layout.usual, drafts);
+            for draft in &mut *drafts {
+                (entries[place], place) = (pool.keep(class, draft), place + changes.len() + 1);
+            }
+        }
     }
 }

@@ -144,7 +144,10 @@ impl Acks {
     /// The first must also be near its first number. A plain connection may get late packets of the one
     /// before it at the same address, and accepting one would make all its own look old.
     pub fn is_plausible(&self, header: &PacketHeader) -> bool {
-        let lead = || expand(header.seq.into(), PacketHeader::NUMBER_BITS, self.received).abs_diff(self.received);
+        let lead = || {
+            expand(header.seq.into(), PacketHeader::NUMBER_BITS, self.received)
+                .abs_diff(self.received)
+        };
         (self.judged..self.next()).contains(&self.acked_by(header))
             && (self.history.delivered(0) || lead() <= 2 * limits::PACKET_WINDOW as u64)
     }
@@ -194,7 +197,8 @@ mod tests {
     #[test]
     fn a_first_packet_must_be_near_the_first_number_and_a_later_one_need_not() {
         let cookie = Cookie([7; 20]);
-        let (mut server, first) = (Acks::new(&cookie, Side::Server), Acks::new(&cookie, Side::Client).header());
+        let (mut server, first) =
+            (Acks::new(&cookie, Side::Server), Acks::new(&cookie, Side::Client).header());
         let later = |packets: u16| PacketHeader { seq: (first.seq + packets) & 0x3fff, ..first };
         assert!(server.is_plausible(&later(300)) && !server.is_plausible(&later(3000)));
         server.accept(&first, |_| {});

@@ -142,6 +142,23 @@ fn bunch_header() -> impl Strategy<Value = BunchHeader> {
     )
 }
 
+/// Headers that fit a train, most of them near the one before.
+fn car_header() -> impl Strategy<Value = BunchHeader> {
+    let channel = prop_oneof![1..4u32, 254..258u32, 1..1u32 << 15];
+    let sequence = prop_oneof![0..2u16, 0..1024u16];
+    (0..4usize, channel, sequence, 0..15u8).prop_map(|(shape, channel, sequence, reason)| {
+        let unreliable = BunchHeader { channel, ..BunchHeader::default() };
+        let reliable = BunchHeader { sequence: Some(sequence), ..unreliable };
+        let close = Some(CloseReason::from_number(reason));
+        [
+            unreliable,
+            reliable,
+            BunchHeader { open: true, ..reliable },
+            BunchHeader { close, ..reliable },
+        ][shape]
+    })
+}
+
 fn control_message() -> impl Strategy<Value = ControlMessage> {
     use ControlMessage::*;
     (0..16usize, "[^\0]{0,12}", "[ -~]{0,12}", any::<i32>()).prop_map(
@@ -255,6 +272,36 @@ proptest! {
         prop_assert_eq!(packet.header, header);
         let plain = |bunch: Bunch<'_>| (bunch.header, bunch.name, bunch.payload.len(), bunch.payload.to_vec());
         prop_assert_eq!(Vec::from_iter(packet.bunches(layout).flatten().map(plain)), Vec::from_iter(bunches.into_iter().map(plain)));
+    }
+
+    #[test]
+    fn a_train_from_any_car_on_reads_as_the_bunches_in_it(
+        cars in vec((car_header(), vec(any::<u8>(), 40), prop_oneof![Just(0), 0..320usize]), 1..12),
+        first in 0..12usize,
+    ) {
+        let cars = Vec::from_iter(cars.iter().map(|(header, bytes, bits)| (*header, BitReader::new(bytes).slice(0, *bits))));
+        let mut before = Coupling::default();
+        let queued = Vec::from_iter(cars.iter().map(|(header, payload)| {
+            let mut bits = BitWriter::new();
+            let needs = header.write_car(before, payload.len(), &mut bits);
+            bits.append(*payload);
+            before = Coupling::new(header.channel as u16, header.sequence.unwrap_or(0));
+            (needs, bits)
+        }));
+        let first = first % cars.len();
+        let out = written(|out| {
+            PacketHeader { seq: 0, ack: 0, history_words: 1, history: AckHistory::default(), timing: None }.write(out);
+            let start = Train::begin(queued[first].0, out);
+            queued[first..].iter().for_each(|(_, bits)| out.append(bits.reader()));
+            out.end_payload(start);
+            out.write_bit(true);
+        });
+        let read = Packet::read(out.reader())?.bunches(WireLayout::default()).map(Result::unwrap);
+        let plain = |header, payload: BitReader<'_>| (header, payload.len(), payload.to_vec());
+        prop_assert_eq!(
+            Vec::from_iter(read.map(|it| plain(it.header, it.payload))),
+            Vec::from_iter(cars[first..].iter().map(|&(header, payload)| plain(header, payload))),
+        );
     }
 
     #[test]

@@ -10,9 +10,9 @@ use super::warnings::Warnings;
 use super::{ActorState, Journal, PropertyChange, Record, Slot, Store};
 use crate::codec::motion::Trail;
 use crate::codec::{Contents, holds, store};
-use crate::{buffers, cache, limits};
 use crate::mask::ones;
 use crate::schema::{ActorId, Clamped, Epoch, watch_clamps};
+use crate::{buffers, cache, limits};
 
 /// The tick that a level actor's first values count as being from. Every client has them already.
 const AS_PLACED: u64 = 0;
@@ -82,7 +82,10 @@ impl Committer {
         let since = std::mem::replace(&mut self.now, now);
         let (mut dirty, mut kept) = (std::mem::take(&mut self.dirty), 0);
         for at in 0..dirty.len() {
-            dirty.get(at + cache::LEAD).into_iter().for_each(|&actor| store.prefetch_trails(Slot::of(actor)));
+            dirty
+                .get(at + cache::LEAD)
+                .into_iter()
+                .for_each(|&actor| store.prefetch_trails(Slot::of(actor)));
             let Some(slot) = store.find(dirty[at]) else { continue };
             if is_due(&store[slot], since, now) {
                 self.commit(store, slot, is_watched(slot), journal, warnings);

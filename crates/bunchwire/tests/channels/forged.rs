@@ -4,11 +4,13 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use bunchwire::internals::wire::{
-    BitWriter, Bunch, ChannelName, CloseReason, Datagram, Fragment, Packet as WirePacket,
-    WireLayout,
+    BitWriter, Bunch, ChannelName, CloseReason, ControlMessage, Datagram, Fragment,
+    Packet as WirePacket, WireLayout,
 };
 use bunchwire::testkit::{Direction, Fate};
-use bunchwire::{ChannelStep, ClientState, DropReason, EndReason, Ending, Envelope, ServerEvent};
+use bunchwire::{
+    ChannelStep, ClientEvent, ClientState, DropReason, EndReason, Ending, Envelope, ServerEvent,
+};
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
 
@@ -20,6 +22,8 @@ struct Forger {
     ann: Peer,
     /// The sequence number of each direction's first reliable bunch on any channel: to the server, and to the client.
     first_sequence: [u16; 2],
+    /// Likewise that of the first bunch on the control channel after the login.
+    next_control: [u16; 2],
 }
 
 impl Forger {
@@ -27,16 +31,17 @@ impl Forger {
         let mut bed = bed_with(|settings| {
             (settings.envelope, settings.max_buffered_bytes) = (Envelope::Plain, 300_000)
         });
-        let firsts = Rc::new(RefCell::new([None; 2]));
-        let log = firsts.clone();
+        let sequences = Rc::new(RefCell::new([Vec::new(), Vec::new()]));
+        let log = sequences.clone();
         bed.network.set_filter(move |packet| {
-            let first = &mut log.borrow_mut()[packet.direction as usize];
-            *first =
-                first.or(packet.wire_bunches().first().and_then(|bunch| bunch.header.sequence));
+            let control = packet.wire_bunches().into_iter().filter(|it| it.header.channel == 0);
+            log.borrow_mut()[packet.direction as usize]
+                .extend(control.filter_map(|it| it.header.sequence));
             Fate::Pass
         });
-        let (bed, ann) = traced(bed);
-        Self { bed, ann, first_sequence: firsts.take().map(Option::unwrap) }
+        let ((bed, ann), sequences) = (traced(bed), sequences.take());
+        let next_control = sequences.each_ref().map(|all| (all.last().unwrap() + 1) % 1024);
+        Self { bed, ann, first_sequence: sequences.map(|all| all[0]), next_control }
     }
 
     fn reliable(&self, direction: Direction, channel: u32, ahead: u16) -> BunchHeader {
@@ -218,4 +223,30 @@ fn malformed_datagrams_are_counted_and_disturb_nobody() {
     assert_eq!(forger.bed.server.counters().datagrams_dropped, 205);
     assert!(forger.bed[forger.ann].counters().datagrams_dropped > 100);
     assert_eq!((forger.ending(), forger.bed[forger.ann].state()), (None, ClientState::Joined));
+}
+
+#[test]
+fn a_plain_peer_that_states_no_protocol_is_refused_as_version_1() {
+    let map = r#"{"map":{"name":"","epoch":1,"first_guid":1,"state_channel":2,"schema":0}}"#;
+    let cases = [
+        (Direction::ToServer, r#"{"loaded":{"first_guid":1}}"#, "server has 2 and the client 1"),
+        (Direction::ToClient, map, "server has 1 and the client 2"),
+    ];
+    for (direction, notice, versions) in cases {
+        let (mut forger, mut payload) = (Forger::new(), BitWriter::new());
+        ControlMessage::GameSpecific { kind: 1, text: notice.into() }
+            .write(WireLayout::V5_7, &mut payload);
+        let header = BunchHeader {
+            sequence: Some(forger.next_control[direction as usize]),
+            ..BunchHeader::default()
+        };
+        forger.send(direction, header, "Control", &payload);
+        forger.bed.steps(10);
+        let closed = |event| if let ClientEvent::Closed(it) = event { Some(it) } else { None };
+        let ending = forger.bed.events(forger.ann).into_iter().find_map(closed).unwrap();
+        assert!(
+            ending.reason == EndReason::Refused && ending.detail.contains(versions),
+            "{ending}"
+        );
+    }
 }

@@ -10,9 +10,10 @@ use etherparse::{NetSlice, SlicedPacket, TransportSlice};
 use pcap_file::pcapng::PcapNgReader;
 use rand::rngs::ChaCha8Rng;
 use rand::{RngExt, SeedableRng};
+use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use crate::support::Datagram;
+use crate::support::{Datagram, Reading};
 
 #[derive(Actor, Default)]
 #[net(rpcs(Poke, Shout))]
@@ -46,6 +47,22 @@ pub const ROUGH: Conditions = Conditions::CLEAN
     .with_duplication(0.05)
     .with_lag(Duration::from_millis(30))
     .with_jitter(Duration::from_millis(60));
+
+/// Where a ship is after so many steps of a flight: straight, then along a curve, and after a leap straight again.
+pub fn flight(step: u32) -> [f64; 3] {
+    let (at, turn) = (f64::from(step), f64::from(step.clamp(30, 60) - 30));
+    let leap = if step < 60 { 0.0 } else { 50_000.0 };
+    [20.0 * at - leap, turn * turn, 300.0].map(|centimetres| centimetres / 100.0)
+}
+
+/// Asserts that a ship's updates are steps of its [`flight`], and returns those.
+pub fn steps_flown(reading: &Reading, ship: u64) -> Vec<u32> {
+    let updates = reading.all("update").filter(|it| it["actor"] == ship);
+    let step = |place: &Value| {
+        (0..=90).find(|&step| json!(flight(step)) == *place).unwrap_or_else(|| panic!("{place}"))
+    };
+    updates.filter_map(|it| it["values"].get("place")).map(step).collect()
+}
 
 pub fn schema() -> Schema {
     Schema::builder().actor::<Ship>().actor::<Turret>().build().unwrap()
@@ -140,6 +157,16 @@ impl Game {
             _ => _ = self.bed[self.ann].call(ship, Poke { force: number }),
         }
         self.bed.step();
+    }
+
+    /// Takes a new ship through its whole [`flight`].
+    pub fn fly(&mut self) -> Handle<Ship> {
+        let ship = self.spawn();
+        for step in 0..=90 {
+            self.bed.server[ship].place = flight(step).map(|it| it as f32);
+            self.bed.step();
+        }
+        ship
     }
 
     pub fn settle(&mut self) {

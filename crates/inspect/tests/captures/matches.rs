@@ -10,7 +10,7 @@ use bunchwire::testkit::{Conditions, Direction, Fate, Testbed};
 use bunchwire::{ClientEvent, Envelope, Schema, ServerEvent, Setup};
 use serde_json::{Map, Value, json};
 
-use crate::game::{Game, Poke, ROUGH, Ship, Shout, datagrams_of, schema};
+use crate::game::{Game, Poke, ROUGH, Ship, Shout, datagrams_of, schema, steps_flown};
 use crate::support::{Datagram, Reading, pcap};
 
 fn played(envelope: Envelope, conditions: Conditions, seed: u64) -> Game {
@@ -98,6 +98,19 @@ fn both_ends_captures_of_a_rough_match_give_the_servers_values_and_every_call_on
                 .iter()
                 .all(|(.., reason, is_pooled)| reason.is_some() == *is_pooled)
         );
+    }
+}
+
+#[test]
+fn values_that_a_client_carries_on_are_read_right_in_any_order() {
+    for seed in 0..12 {
+        let mut game = Game::new(Envelope::Sealed, ROUGH, seed);
+        let ship = game.fly().id().guid();
+        game.settle();
+        for end in ["server", "client"] {
+            let steps = steps_flown(&Reading::of(&game.capture(end)), ship);
+            assert!(steps.len() > 45 && steps.contains(&90), "seed {seed}, {end}: {steps:?}");
+        }
     }
 }
 

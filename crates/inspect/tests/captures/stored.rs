@@ -1,18 +1,23 @@
 //! A capture that one release wrote opens, whole, in every later one, and its JSON keeps its fields.
 //!
-//! The file is never to be changed or regenerated. A new format gets a folder beside `v1`.
-//!
-//! It is the server's `--capture` of two seconds of a sealed `--match`. Ann joins, and a bot walks for
-//! a while. Ann's crate is changed, called and destroyed, and five packets to her are lost. Another
-//! crate sleeps, wakes and is torn off. Then she is kicked. Her values here are what her client printed.
+//! The files are never to be changed or regenerated. A new format gets a folder beside theirs.
 
 use bunchwire_inspect::{Options, inspect};
 use serde_json::{Map, Value, json};
 
+use crate::game::steps_flown;
 use crate::support::Reading;
 
+/// The server's `--capture` of two seconds of a sealed `--match`. Ann joins, and a bot walks for
+/// a while. Ann's crate is changed, called and destroyed, and five packets to her are lost. Another
+/// crate sleeps, wakes and is torn off. Then she is kicked. Her values here are what her client printed.
 const V1: &[u8] = include_bytes!("../stored/v1/match.pcapng");
 const ANNS_CRATE: u64 = 158;
+
+/// A server's capture under lag and loss. Ann's ship makes its [flight](crate::game::flight), and is named and
+/// called. Three turrets spawn in one train, and are destroyed in another.
+const V2: &[u8] = include_bytes!("../stored/v2/flight.pcapng");
+const ANNS_SHIP: u64 = 6;
 
 fn anns_events(reading: &Reading, actor: u64) -> impl Iterator<Item = &Value> {
     reading.events.iter().filter(move |it| it["connection"] == 1 && it["actor"] == actor)
@@ -94,6 +99,22 @@ fn the_capture_of_version_1_has_its_calls_with_their_arguments() {
         json!(["client", "Inputs", { "first": 1, "steps": [{ "view": 0, "input": input }] }]),
     ];
     assert_eq!(Vec::from_iter(calls.take(4)), expected);
+}
+
+#[test]
+fn the_capture_of_version_2_has_every_step_spawn_call_and_close() {
+    let reading = Reading::of(V2);
+    assert_eq!((reading.counts(), reading.report.bits.unread), ([189, 5, 0, 124, 6, 4], 0));
+    assert!(reading.report.problems.is_empty(), "{:?}", reading.report.problems);
+    assert_eq!(steps_flown(&reading, ANNS_SHIP), Vec::from_iter(1..=90));
+    assert!(anns_events(&reading, ANNS_SHIP).any(|it| it["values"]["name"] == "Aurora"));
+
+    let ammo = reading.all("spawn").filter_map(|it| it["values"]["ammo"].as_u64());
+    assert_eq!(Vec::from_iter(ammo), [1, 2, 3]);
+    let closes = reading.report.channels.iter().filter_map(|it| it.close_reason.as_deref());
+    assert_eq!(Vec::from_iter(closes), ["destroyed"; 3]);
+    let calls = Vec::from_iter(reading.all("call").map(|it| &it["values"]));
+    assert_eq!(json!(calls), json!([{ "0": 7, "1": 8 }, { "force": 9 }]));
 }
 
 #[test]

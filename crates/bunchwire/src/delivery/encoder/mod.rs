@@ -18,8 +18,14 @@ use crate::world::{Slot, Store, Visibility};
 /// More than the actors that one tick spawns, in all but a game's first.
 const MOST_SPAWNS: usize = 4096;
 
-/// An actor, and the age of a baseline with whether it is steady in the lowest bit.
-type EntryKey = (Slot, u64);
+/// All that an entry's bits depend on, within one tick.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct EntryKey {
+    slot: Slot,
+    /// The baseline's tick, with whether it is steady in the lowest bit.
+    baseline: u64,
+    visible: u64,
+}
 
 #[derive(Clone, Copy)]
 struct Spawn {
@@ -34,7 +40,7 @@ struct Spawn {
 /// The buffers for encoding, which the viewers of one thread share.
 #[derive(Default)]
 pub(super) struct Encoder {
-    /// Those of this tick that are for the usual view, and not common.
+    /// Those of this tick that are neither common nor for an owner.
     entries: FxHashMap<EntryKey, EncodedEntry>,
     pool: EntryPool,
     draft: Draft,
@@ -78,7 +84,7 @@ impl Encoder {
     pub fn entry(&mut self, frame: &Frame<'_>, bindings: &Bindings, index: ChannelIndex) -> Entry {
         let (slot, mut baseline) = (bindings.slot(index), bindings.baseline(index, frame.tick));
         if baseline == Baseline::NONE || !bindings.is_usual(index) {
-            return self.encode_own(frame, slot, baseline, bindings.visibility(index));
+            return self.find(frame, slot, baseline, bindings.visibility(index));
         }
         if let Some(change) = frame.changes.of(slot) {
             if let Some(table) = Lag::of(baseline, frame.tick).and_then(|it| frame.common.table(it))
@@ -93,12 +99,13 @@ impl Encoder {
                 baseline = Baseline::new(frame.tick - 1, false, frame.tick);
             }
         }
-        self.find(frame, slot, baseline)
+        let properties = frame.store.layout(slot).usual;
+        self.find(frame, slot, baseline, Visibility { properties, ..Visibility::default() })
     }
 
     /// The entry for a client that has nothing.
     pub fn whole_entry(&mut self, frame: &Frame<'_>, slot: Slot, visibility: Visibility) -> Entry {
-        self.encode_own(frame, slot, Baseline::NONE, visibility)
+        self.find(frame, slot, Baseline::NONE, visibility)
     }
 
     /// An actor's spawn, up to its contents, and the buffer in which to add those.
@@ -135,50 +142,48 @@ impl Encoder {
     }
 
     #[inline(never)]
-    fn find(&mut self, frame: &Frame<'_>, slot: Slot, baseline: Baseline) -> Entry {
-        let key = (slot, (frame.tick - baseline.tick) << 1 | u64::from(baseline.steady_age > 0));
-        // The entry API would read the new entry back, from a line that is not yet in the cache.
-        let encoded = self.entries.get(&key).copied().unwrap_or_else(|| {
-            let encoded =
-                self.encode_changes(frame.store, slot, frame.store.layout(slot).usual, baseline);
-            self.entries.insert(key, encoded);
-            encoded
-        });
-        Entry { encoded, is_common: false }
-    }
-
-    /// An entry that few others could use: it is whole, or for the owner or another with a view of its own.
-    #[inline(never)]
-    fn encode_own(
+    fn find(
         &mut self,
         frame: &Frame<'_>,
         slot: Slot,
         baseline: Baseline,
         visibility: Visibility,
     ) -> Entry {
-        let store = frame.store;
-        let encoded = match baseline {
-            Baseline::NONE => {
-                store.committed(slot).write_no_changes(self.draft.writer());
-                write_whole(store, slot, visibility, self.draft.writer());
-                self.pool.keep(store[slot].class(), &mut self.draft)
-            }
-            _ => self.encode_changes(store, slot, visibility.properties, baseline),
+        let Self { entries, pool, draft, .. } = self;
+        let mut encode = || {
+            write_entry(frame.store, slot, baseline, visibility, draft);
+            pool.keep(frame.store[slot].class(), draft)
         };
+        if visibility.owned {
+            return Entry { encoded: encode(), is_common: false };
+        }
+        let baseline = baseline.tick << 1 | u64::from(baseline.steady_age > 0);
+        let key = EntryKey { slot, baseline, visible: visibility.properties };
+        // The entry API would read the new entry back, from a line that is not yet in the cache.
+        let encoded = entries.get(&key).copied().unwrap_or_else(|| {
+            let encoded = encode();
+            entries.insert(key, encoded);
+            encoded
+        });
         Entry { encoded, is_common: false }
     }
+}
 
-    #[inline(never)]
-    fn encode_changes(
-        &mut self,
-        store: &Store,
-        slot: Slot,
-        visible: u64,
-        baseline: Baseline,
-    ) -> EncodedEntry {
-        self.draft.baseline = baseline;
-        store.committed(slot).write_changes(visible, std::slice::from_mut(&mut self.draft));
-        self.pool.keep(store[slot].class(), &mut self.draft)
+#[inline(never)]
+fn write_entry(
+    store: &Store,
+    slot: Slot,
+    baseline: Baseline,
+    visibility: Visibility,
+    draft: &mut Draft,
+) {
+    let committed = store.committed(slot);
+    if baseline == Baseline::NONE {
+        committed.write_no_changes(draft.writer());
+        write_whole(store, slot, visibility, draft.writer());
+    } else {
+        draft.baseline = baseline;
+        committed.write_changes(visibility.properties, std::slice::from_mut(draft));
     }
 }
 

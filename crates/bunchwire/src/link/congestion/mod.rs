@@ -181,7 +181,9 @@ impl Congestion {
             return;
         }
         // A climb that kept doubling would be far past the next bottleneck before word of that came back.
-        let excess = (self.rate - KNEE * bottleneck).clamp(0.0, (bottleneck / 2.0).max(self.rate / 4.0));
+        // A doubted one may be a low measure of one that is still there.
+        let steepest = (bottleneck / 2.0).max(if is_certain { self.rate / 4.0 } else { 0.0 });
+        let excess = (self.rate - KNEE * bottleneck).clamp(0.0, steepest);
         let climb = excess / CLIMB_SECONDS.max(2.0 * self.round_trip);
         let haste = if is_certain { 1.0 } else { HASTE };
         let creep = CREEP * bottleneck + CREEP_BYTES;
