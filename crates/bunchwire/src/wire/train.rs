@@ -58,10 +58,14 @@ impl BunchHeader {
     /// Whether a bunch of an actor channel can be a car.
     #[inline]
     pub(crate) fn fits_train(&self) -> bool {
-        let is_control = self.open || self.close.is_some();
-        !(self.paused || self.exports || self.required_guids || self.fragment.is_some())
-            && !(self.open && self.close.is_some())
-            && (self.is_reliable() || !is_control)
+        let is_plain =
+            !(self.paused || self.exports || self.required_guids || self.fragment.is_some());
+        let has_shape = match (self.open, self.close) {
+            (false, None) => true,
+            (true, Some(_)) => false,
+            _ => self.is_reliable(),
+        };
+        is_plain && has_shape
     }
 
     /// Encodes it as a car's. Returns what has to come `before`, if it has relied on that.
