@@ -113,10 +113,10 @@ impl Timeline {
         let span = self.arrivals.back()?.time - self.arrivals.front()?.time;
         let baseline =
             if self.arrivals.len() < ARRIVALS { BASELINE } else { BASELINE.min(span / 2.0) };
-        median(self.arrivals.iter().filter_map(|a| {
-            let b = self
-                .arrivals
-                .get(self.arrivals.partition_point(|b| b.time <= a.time + baseline))?;
+        let mut later = self.arrivals.iter().peekable();
+        median(self.arrivals.iter().map_while(|a| {
+            while later.next_if(|b| b.time <= a.time + baseline).is_some() {}
+            let b = later.peek()?;
             Some((b.tick - a.tick) / (b.time - a.time))
         }))
     }

@@ -167,11 +167,26 @@ impl Cells {
         }
     }
 
-    fn insert(&mut self, id: ActorId, anchored: Anchored) {
+    fn widen_bounds(&mut self, anchored: &Anchored) {
         let widen =
             |range: &mut Range<f32>, to: f32| *range = range.start.min(to)..range.end.max(to);
         widen(&mut self.radii, anchored.radius);
         widen(&mut self.heights, anchored.anchor[3 - self.second_axis]);
+    }
+
+    fn anchor_anew(&mut self, id: ActorId, anchored: Anchored) {
+        let (key, member) = (self.cell(anchored.anchor), *self.member(&anchored));
+        if self.cell(member.anchored.anchor) != key {
+            self.remove(id);
+            return self.insert(id, anchored);
+        }
+        self.widen_bounds(&anchored);
+        self.cells.get_mut(&key).expect("a member has its cell")[member.at as usize] = anchored;
+        self.members[id.slot_hint()] = Some(Member { anchored, ..member });
+    }
+
+    fn insert(&mut self, id: ActorId, anchored: Anchored) {
+        self.widen_bounds(&anchored);
         let cell = self.cells.entry(self.cell(anchored.anchor)).or_default();
         self.members.resize(self.members.len().max(id.slot_hint() + 1), None);
         self.members[id.slot_hint()] =
@@ -283,8 +298,7 @@ impl Grid {
             return;
         }
         let new = Anchored { anchor: position, is_restless: true, ..old };
-        self.cells.remove(id);
-        self.cells.insert(id, new);
+        self.cells.anchor_anew(id, new);
         let reach = old.radius + 3.0 * self.slack + distance_squared(position, old.anchor).sqrt();
         if self.by_x.is_empty() {
             let xs = self.views.iter().map(|view| view.anchor.map_or(f32::NAN, |anchor| anchor[0]));
