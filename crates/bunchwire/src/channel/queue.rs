@@ -124,7 +124,9 @@ impl Queue {
                 break;
             }
             packet.append(self.ready.bits_of(run));
-            train.into_iter().for_each(|start| packet.end_payload(start));
+            if let Some(start) = train {
+                packet.end_payload(start);
+            }
             taken += run.bits;
             self.ready.send(run, &mut self.in_flight, number as u16);
         }

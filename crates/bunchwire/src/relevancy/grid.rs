@@ -405,7 +405,9 @@ fn anchor_view(
     let near = SmallVec::<[_; 128]>::from_iter(near.filter_map(|cell| cells.cells.get(&cell)));
     near.iter().take(2).for_each(|cell| cache::prefetch(&cell[..]));
     for (at, &cell) in near.iter().enumerate() {
-        near.get(at + 2).into_iter().for_each(|cell| cache::prefetch(&cell[..]));
+        if let Some(ahead) = near.get(at + 2) {
+            cache::prefetch(&ahead[..]);
+        }
         for_edges_near(cell, view.position, band, |actor| {
             let zone = actor.zone(view.position, slack);
             let may_have_changed = if actor.is_restless {

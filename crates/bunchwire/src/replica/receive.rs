@@ -156,7 +156,9 @@ impl Replica {
             let mut ahead = ones(mask);
             ahead.by_ref().take(cache::LEAD).for_each(|bit| self.prefetch(first + bit as u32));
             for bit in ones(mask) {
-                ahead.next().into_iter().for_each(|bit| self.prefetch(first + bit as u32));
+                if let Some(bit) = ahead.next() {
+                    self.prefetch(first + bit as u32);
+                }
                 let found = ChannelIndex::new(first + bit as u32)
                     .and_then(|it| Some((it, self.bindings.copy_on(it)?)));
                 let (index, key) = found

@@ -82,10 +82,9 @@ impl Committer {
         let since = std::mem::replace(&mut self.now, now);
         let (mut dirty, mut kept) = (std::mem::take(&mut self.dirty), 0);
         for at in 0..dirty.len() {
-            dirty
-                .get(at + cache::LEAD)
-                .into_iter()
-                .for_each(|&actor| store.prefetch_trails(Slot::of(actor)));
+            if let Some(&ahead) = dirty.get(at + cache::LEAD) {
+                store.prefetch_trails(Slot::of(ahead));
+            }
             let Some(slot) = store.find(dirty[at]) else { continue };
             if is_due(&store[slot], since, now) {
                 self.commit(store, slot, is_watched(slot), journal, warnings);

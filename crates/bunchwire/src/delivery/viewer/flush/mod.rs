@@ -111,7 +111,7 @@ impl<'a> ViewerFlush<'a> {
             let Some(key) = self.viewer.subscriptions.take_review(at) else { continue };
             let subscription = &self.viewer.subscriptions[key];
             let record = &self.store[subscription.slot];
-            // What `reconcile` would do for an ordinary actor, at a fraction of the cost in `churn`.
+            // What `reconcile` would do for an ordinary actor, at a fraction of the cost when many end at once.
             if let Some(index) = subscription.awake_channel()
                 && record.state == ActorState::Ended(CloseReason::Destroyed)
                 && record.is_ordinary()

@@ -39,7 +39,7 @@ impl ViewerFlush<'_> {
             }
             self.viewer.to_open.of(size).advance();
             let Some(key) = key else { continue };
-            // A shortcut for `churn`: nothing that `try_open` asks can hold back an ordinary actor that is in view.
+            // A shortcut for mass spawns: nothing that `try_open` asks can hold back an ordinary actor that is in view.
             let is_plain = record.is_ordinary()
                 && record.is_replicated()
                 && record.contents.is_none()
