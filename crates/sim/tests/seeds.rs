@@ -98,6 +98,11 @@ fn a_panic_is_a_failure_that_names_its_seed_and_tick() {
 }
 
 #[test]
+fn loss_by_reordering_after_a_queue_has_drained_is_no_measure_of_the_path() {
+    assert_eq!(run(11020).failure, None);
+}
+
+#[test]
 fn a_climbing_rate_floods_no_narrow_link_in_the_rushes_that_are_prone_to_it() {
     for seed in [8210, 17660, 18960] {
         assert_eq!(run(seed).failure, None);

@@ -348,8 +348,9 @@ impl QueueWatch {
         }
         let mut less =
             drain.capacity * if vain_steps == 0 { TRIAL_SHARE } else { TRIAL_SHARE * TRIAL_SHARE };
-        // An overflow that outlasts a step was measured too kindly.
-        if still_overflows && vain_steps == 0 {
+        // An overflow that outlasts a step was measured too kindly. Loss after the queue has fallen says
+        // nothing of that.
+        if still_overflows && vain_steps == 0 && !has_helped {
             less = less.min(self.capacity(drain.before, point, sending));
             drain.capacity = if rise.is_overflowing { less } else { drain.capacity };
         }
