@@ -392,8 +392,9 @@ fn anchor_view(
     let old_anchor = view.anchor.replace(view.position);
     view.rims.iter_mut().for_each(Vec::clear);
     let shift = |from: Point| distance_squared(from, view.position).sqrt();
-    let band = old_anchor.map(|anchor| shift(anchor).max(shift(previous)) + 2.1 * slack);
-    let band = band.filter(|&band| band < 32.0 * slack).unwrap_or(f32::INFINITY);
+    // A new view comes from infinitely far. Valgrind objects to what is compiled from `Option::filter` here.
+    let band = shift(old_anchor.unwrap_or([f32::INFINITY; 3])).max(shift(previous)) + 2.1 * slack;
+    let band = if band < 32.0 * slack { band } else { f32::INFINITY };
     let all_in =
         |[xs, ys]: [RangeInclusive<i32>; 2]| xs.flat_map(move |x| ys.clone().map(move |y| (x, y)));
     let [xs, ys] = cells.around(view.position, reach);
