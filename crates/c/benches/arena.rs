@@ -17,7 +17,7 @@ use bunchwire::config::Config;
 use bunchwire::{
     Client, ClientEvent, Handle, Relevancy, Schema, SecretKey, Server, ServerEvent, Setup,
 };
-use bunchwire_bench::{Body, Model, Samples, TICK_RATE, Unit, WORKLOADS, thread_time};
+use bunchwire_bench::{ARENA, Body, Model, Samples, TICK_RATE, Unit, thread_time};
 use bunchwire_c::*;
 
 const SETTINGS: [&std::ffi::CStr; 3] = [c"MaxPlayers=64", c"MaxClientRate=0", c"RelevantTimeout=0"];
@@ -213,7 +213,7 @@ impl Lane {
 }
 
 fn main() -> Result<()> {
-    let (arena, mut config) = (WORKLOADS[0], Config::default());
+    let (arena, mut config) = (ARENA, Config::default());
     SETTINGS.iter().try_for_each(|setting| config.set(&setting.to_string_lossy()))?;
     let mut setup = Setup::new(Schema::builder().actor::<Unit>().build()?);
     setup.settings = config.settings()?;
