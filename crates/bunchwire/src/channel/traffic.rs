@@ -14,7 +14,7 @@ pub struct Traffic {
     pub packets_received: u64,
     /// Bytes of the datagrams that arrived for this connection.
     pub bytes_received: u64,
-    /// Packets with bunches that the peer reported lost.
+    /// Packets that the peer reported lost.
     pub packets_lost: u64,
     /// Packets that came twice or too late.
     pub packets_late: u64,

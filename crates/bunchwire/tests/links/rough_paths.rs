@@ -163,3 +163,16 @@ fn the_round_trip_follows_the_path_of_an_idle_client() {
         }
     }
 }
+
+#[test]
+fn a_client_that_only_acknowledges_knows_its_loss() {
+    for loss in [0.0, 0.2] {
+        let mut field = Field::new(0, round_trip(100));
+        field.bed.network.set_all(round_trip(100).with_jitter(ms(20)).with_loss(loss));
+        field.play(60);
+        let traffic = field.bed[field.ann].connection().unwrap().traffic;
+        let counted = traffic.packets_lost as f64 / traffic.packets_sent as f64;
+        assert!((counted - loss).abs() < 0.04, "{counted} counted of {loss}");
+        assert!((traffic.loss - loss).abs() < 0.1, "{} lately of {loss}", traffic.loss);
+    }
+}

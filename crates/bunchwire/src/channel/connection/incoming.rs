@@ -118,11 +118,11 @@ impl Connection {
             let Notification { packet, bytes, has_bunches, delivered, sent } = notification;
             self.congestion.on_notification(now, sent, bytes + self.path.overhead(), delivered);
             self.size_check.on_notification(now, bytes, delivered);
+            self.traffic.loss += (f64::from(u8::from(!delivered)) - self.traffic.loss) / 64.0;
+            self.traffic.packets_lost += u64::from(!delivered);
             if !has_bunches {
                 return;
             }
-            self.traffic.loss += (f64::from(u8::from(!delivered)) - self.traffic.loss) / 64.0;
-            self.traffic.packets_lost += u64::from(!delivered);
             match &mut self.phase {
                 GoodbyePhase::Parting(parting) if packet >= parting.first_packet => {
                     if parting.on_notification(delivered) {
