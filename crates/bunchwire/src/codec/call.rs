@@ -52,6 +52,12 @@ pub enum CallError {
     /// Sending would pass `MaxBufferedBytes`. It may work once the peer has caught up.
     #[error("too much is waiting to be sent")]
     Full,
+    /// The server's build lacks the RPC of this name, or a variant that its arguments have.
+    #[error("the server's build lacks {0}, or a variant in its arguments")]
+    ServerLacks(String),
+    /// The server is handing its match over, and takes no more reliable calls. Call again after `Joined`.
+    #[error("the server is handing over; call again once the client has joined the next")]
+    HandingOver,
 }
 
 /// A call that has arrived.
@@ -153,6 +159,13 @@ impl Call {
         Ok(Self { actor, root, schema: schema.clone(), class, index, args })
     }
 
+    /// The same call as one of another schema's RPC, unless that lacks a variant of it.
+    pub(crate) fn convert(&self, schema: &Schema, class: usize, index: usize) -> Option<Self> {
+        let (kind, mut args) = (&schema.classes()[class].rpcs[index].args, Vec::new());
+        let is_known = self.rpc().args.convert(kind, &self.args, &mut args);
+        is_known.then(|| Self { schema: schema.clone(), class, index, args, ..*self })
+    }
+
     pub(crate) fn root(&self) -> ActorId {
         self.root
     }
@@ -236,6 +249,14 @@ impl<'a> Request<'a> {
         let (written, is_clamped) = watch_clamps(|| write(&rpcs[index], &mut args));
         written?;
         Ok(Self { index, info: &rpcs[index], args, is_clamped })
+    }
+
+    /// The same call as one of another schema's `rpcs`, unless that lacks a variant of it.
+    pub fn convert<'b>(&self, rpcs: &'b [RpcInfo], index: usize) -> Option<Request<'b>> {
+        let (info, mut args) = (&rpcs[index], Vec::new());
+        let (is_known, is_clamped) =
+            watch_clamps(|| self.info.args.convert(&info.args, &self.args, &mut args));
+        is_known.then_some(Request { index, info, args, is_clamped: is_clamped || self.is_clamped })
     }
 
     /// Encodes the message, if the call may go from this end.

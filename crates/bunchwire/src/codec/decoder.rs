@@ -62,6 +62,17 @@ impl ReceivedRow {
     pub fn set(&mut self, layout: &ClassLayout, index: usize, words: &[u64]) {
         store(&mut self.words[layout.fields[index].words.clone()], words);
     }
+
+    pub fn set_tick(&mut self, tick: u64) {
+        self.tick = tick;
+    }
+
+    /// Makes a property's value its previous one.
+    pub fn remember(&mut self, layout: &ClassLayout, index: usize) {
+        let words = layout.fields[index].words.clone();
+        let previous = layout.row_words + layout.moving_properties + words.start;
+        self.words.copy_within(words, previous);
+    }
 }
 
 /// A way in which entries hold moving values.

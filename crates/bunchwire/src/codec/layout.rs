@@ -102,6 +102,16 @@ impl ClassLayout {
         layout
     }
 
+    /// By property, the words of each variable-size one when it is empty. The others have none.
+    pub fn default_contents(&self, class: &Class) -> Vec<Vec<u64>> {
+        let properties = class.properties.iter().enumerate();
+        let words = properties.map(|(index, property)| match self.variable >> index & 1 {
+            1 => property.kind.default_words(),
+            _ => Vec::new(),
+        });
+        words.collect()
+    }
+
     /// The properties with this condition.
     #[inline]
     pub fn mask(&self, condition: Condition) -> u64 {

@@ -304,12 +304,8 @@ impl Observer {
 
 impl ObservedValues {
     fn new(class: usize, description: &Class, layout: &ClassLayout) -> Self {
-        let contents = description.properties.iter().enumerate().map(|(index, property)| {
-            let is_variable = layout.variable >> index & 1 == 1;
-            if is_variable { property.kind.default_words() } else { Vec::new() }
-        });
         let row = ReceivedRow::new(layout);
-        Self { class, earlier: row.clone(), row, contents: contents.collect() }
+        Self { class, earlier: row.clone(), row, contents: layout.default_contents(description) }
     }
 }
 

@@ -58,6 +58,21 @@ pub const CLIENT_EVENTS: usize = 1 << 20;
 /// Actors that a client holds, dormant ones included.
 pub const CLIENT_ACTORS: usize = 1 << 20;
 
+/// Bytes of the schema that a server describes to a client of another build, as compact JSON.
+pub const SCHEMA_BYTES: usize = 16 * 1024 * 1024;
+
+/// Classes in such a schema.
+pub const SCHEMA_CLASSES: usize = 4096;
+
+/// Numbers in its classes and level actors, and in the copies that the client then holds.
+pub const SCHEMA_WORDS: usize = 1 << 25;
+
+/// Runs of level actors that a restored map may have in another order, so that one message numbers them all.
+pub const LEVEL_RUNS: usize = 32_768;
+
+/// Ticks that wait for a checkpoint's disk. Beyond them the server warns, and later writes the whole match.
+pub const CHECKPOINT_BACKLOG: usize = 256;
+
 /// Inputs of a predicted pawn that the server has not applied. Beyond them the pawn waits.
 pub const PENDING_INPUTS: usize = 128;
 

@@ -45,6 +45,12 @@ pub const RECENT_ACTORS: Duration = Duration::from_secs(5);
 /// Bytes of the text of a kick or refusal, so that a goodbye fits one packet.
 pub const CLOSE_TEXT_BYTES: usize = 400;
 
+/// How long a handover waits for the clients' last reliable calls.
+pub const HANDOVER_WAIT: Duration = Duration::from_secs(3);
+
+/// The least time for which a restored server keeps those who were playing, and a client follows a handover.
+pub const RETURN_WINDOW: Duration = Duration::from_secs(30);
+
 /// Characters in a player's name.
 pub const NAME_CHARS: usize = 64;
 

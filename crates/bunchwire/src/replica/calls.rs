@@ -16,6 +16,8 @@ pub(super) struct CallAccounts {
     /// Reliable calls of this client's that never ran.
     lost: u64,
     clamps: ClampWarnings,
+    /// The server waits for the reliable calls so far, and takes no more.
+    pub is_handing_over: bool,
 }
 
 impl Replica {
@@ -36,6 +38,10 @@ impl Replica {
         }
         let schema = self.decoder.schema();
         let mut request = request(&schema.classes()[copy.class()].rpcs)?;
+        let clamped = Clamped::Rpc(request.index);
+        if let Some((translator, original)) = self.translator.as_ref().zip(copy.extras().original.as_ref()) {
+            request = translator.request(original, &request)?;
+        }
         let message = request.encode(self.epoch, true, copy.extras().parent.map(|_| actor))?;
         if !copy.extras().relations.owned {
             return Err(CallError::NotOwner(actor));
@@ -47,13 +53,16 @@ impl Replica {
         let route = self.copies[root].channel.zip(channels);
         let route = route.filter(|(index, channels)| channels.usable(*index).is_some());
         let (index, channels) = route.ok_or(CallError::NoChannel(actor))?;
+        if request.info.reliable && self.calls.is_handing_over {
+            return Err(CallError::HandingOver);
+        }
         if !channels.may_take(message.len(), request.info.reliable) {
             return Err(CallError::Full);
         }
         channels.send_call(index, message.into(), request.info.reliable, true);
         if request.is_clamped {
             let warning =
-                self.calls.clamps.warning(schema, copy.class(), actor, Clamped::Rpc(request.index));
+                self.calls.clamps.warning(schema, copy.class(), actor, clamped);
             self.events
                 .extend(warning.map(|text| Queued::Other(ClientEvent::Warning(text).into())));
         }
@@ -65,6 +74,10 @@ impl Replica {
     pub(crate) fn on_calls_lost(&mut self, actor: ActorId, count: u32) {
         self.calls.lost += u64::from(count);
         self.emit(ClientEvent::CallsLost { actor: actor.in_epoch(self.epoch), count });
+    }
+
+    pub(crate) fn set_handing_over(&mut self, is_handing_over: bool) {
+        self.calls.is_handing_over = is_handing_over;
     }
 
     pub(crate) fn calls_lost(&self) -> u64 {
@@ -85,7 +98,11 @@ impl Replica {
         });
         // The sub-object has left the view, and its own close has overtaken the call.
         let Some(target) = target.map(|key| &copies[key]) else { return Ok(()) };
-        let call = Call::read(self.schema(), root, target.id, target.class(), bits)?;
+        let call = match self.translator.as_ref().zip(target.extras().original.as_ref()) {
+            Some((translator, original)) => translator.read_call(root, (target.id, original), bits)?,
+            None => Some(Call::read(self.schema(), root, target.id, target.class(), bits)?),
+        };
+        let Some(call) = call else { return Ok(()) };
         self.calls.waiting_cost += call.cost();
         self.copies[key].extras_mut().calls.push_back(call);
         self.run_calls(key);

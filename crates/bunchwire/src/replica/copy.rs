@@ -4,6 +4,7 @@ use std::any::TypeId;
 use std::collections::VecDeque;
 
 use super::event::Queued;
+use super::translator::Original;
 use super::{Change, DespawnReason};
 use crate::channel::ChannelIndex;
 use crate::codec::{Call, ClassLayout, ReceivedRow, Relations};
@@ -22,7 +23,7 @@ pub(super) enum Presence {
     /// The game destroyed it by force. The first update after that is reported, and a new
     /// channel brings it back.
     Forced { is_reported: bool },
-    /// It belongs to a level that is gone, and only its channel is left.
+    /// Only its channel is there: its level is gone, or this build lacks its class.
     Unloaded,
 }
 
@@ -63,6 +64,8 @@ pub(super) struct Extras {
     pub calls: VecDeque<Call>,
     /// The reliable calls that the game has made on its channel. The count wraps.
     pub calls_sent: u32,
+    /// If the server is of another build.
+    pub original: Option<Box<Original>>,
 }
 
 impl Extras {
@@ -72,6 +75,7 @@ impl Extras {
         filtered: Vec::new(),
         calls: VecDeque::new(),
         calls_sent: 0,
+        original: None,
     };
 }
 
@@ -120,6 +124,11 @@ impl ActorCopy {
         self.class.into()
     }
 
+    /// The same in the server's schema.
+    pub fn sent_class(&self) -> usize {
+        self.extras().original.as_ref().map_or(self.class(), |original| original.class())
+    }
+
     #[inline]
     pub fn extras(&self) -> &Extras {
         self.extras.as_deref().unwrap_or(&NO_EXTRAS)
@@ -133,6 +142,11 @@ impl ActorCopy {
     #[inline]
     pub fn extras_if_any(&mut self) -> Option<&mut Extras> {
         self.extras.as_deref_mut()
+    }
+
+    /// Only for a server of another build.
+    pub fn original_mut(&mut self) -> &mut Original {
+        self.extras_mut().original.as_mut().expect("each copy is made with one")
     }
 
     /// The cell of the game's value, if the game has the actor.
@@ -207,7 +221,7 @@ impl ActorCopy {
     /// All that can be read of it.
     pub fn last_state(&self) -> Self {
         let readable = |it: &Extras| {
-            Box::new(Extras { filtered: it.filtered.clone(), calls: VecDeque::new(), ..*it })
+            Box::new(Extras { filtered: it.filtered.clone(), calls: VecDeque::new(), original: None, ..*it })
         };
         Self { row: self.row.clone(), extras: self.extras.as_deref().map(readable), ..*self }
     }

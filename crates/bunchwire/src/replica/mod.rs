@@ -13,6 +13,7 @@ mod publish;
 mod read;
 mod receive;
 mod references;
+mod translator;
 
 use std::collections::VecDeque;
 
@@ -25,8 +26,9 @@ use self::copies::Copies;
 use self::event::Queued;
 use self::receive::ChannelBindings;
 use self::references::References;
+use self::translator::Translator;
 use crate::codec::Decoder;
-use crate::schema::{Epoch, Schema};
+use crate::schema::{Epoch, LevelGuids, Schema, SchemaError};
 
 /// A client's copy of the part of the world that it may see. A [`Client`](crate::Client) dereferences to it.
 ///
@@ -50,6 +52,8 @@ use crate::schema::{Epoch, Schema};
 /// ```
 pub struct Replica {
     decoder: Decoder,
+    /// While it is connected to a server of another build.
+    translator: Option<Box<Translator>>,
     copies: Copies,
     columns: Columns,
     references: References,
@@ -59,8 +63,7 @@ pub struct Replica {
     events: VecDeque<Queued>,
     /// That of the server that it is, or last was, connected to.
     pub(crate) epoch: Epoch,
-    /// Level actors before this NetGUID belong to earlier maps.
-    first_level_guid: u64,
+    level_guids: LevelGuids,
     newest_tick: u64,
     spawns: u32,
     pub(crate) is_traced: bool,
@@ -71,13 +74,14 @@ impl Replica {
         Self {
             columns: Columns::new(&schema),
             decoder: Decoder::new(schema),
+            translator: None,
             copies: Copies::default(),
             references: References::default(),
             bindings: ChannelBindings::default(),
             calls: CallAccounts::default(),
             events: VecDeque::new(),
             epoch: Epoch::ANY,
-            first_level_guid: 0,
+            level_guids: LevelGuids::default(),
             newest_tick: 0,
             spawns: 0,
             is_traced: false,
@@ -87,6 +91,20 @@ impl Replica {
     /// The classes and levels.
     pub fn schema(&self) -> &Schema {
         self.decoder.schema()
+    }
+
+    /// The schema of the server that it is connected to. That is its own, unless the server is of another
+    /// build with the same `NetworkVersion`.
+    pub fn server_schema(&self) -> &Schema {
+        self.translator.as_ref().map_or(self.schema(), |it| it.server_schema())
+    }
+
+    /// Decodes by this schema until the connection ends.
+    pub(crate) fn translate_from(&mut self, schema: Schema) -> Result<(), SchemaError> {
+        // Only a hostile server has spawned anything yet, and such a copy would have no original.
+        self.clear();
+        self.translator = Some(Box::new(Translator::new(schema, self.schema().clone())?));
+        Ok(())
     }
 
     /// The server's [tick](crate::World::tick_number) of the newest packet that had any news, or 0 before

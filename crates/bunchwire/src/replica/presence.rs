@@ -10,7 +10,7 @@ use crate::channel::Fault;
 use crate::codec::{Call, Relations, is_named};
 use crate::limits;
 use crate::mask::ones;
-use crate::schema::{ActorId, Key, Level};
+use crate::schema::{ActorId, Key, Level, LevelGuids};
 use crate::world::WorldError;
 
 impl Replica {
@@ -53,7 +53,7 @@ impl Replica {
         Ok(())
     }
 
-    /// Makes a copy that the game does not have yet.
+    /// Makes a copy that the game does not have yet. `class` is the server's index.
     pub(super) fn insert(
         &mut self,
         guid: u64,
@@ -64,10 +64,22 @@ impl Replica {
         if self.copies.len() >= limits::CLIENT_ACTORS {
             return Err(Fault::Overflow("the server sent more actors than a client holds"));
         }
-        let (description, layout) = self.decoder.class(class);
-        let parent = parent.map(|parent| parent.in_epoch(self.epoch));
-        let make = |id| ActorCopy::new(id, class, description, layout, parent);
-        Ok(self.copies.insert(guid, self.epoch, make))
+        let original = self.translator.as_mut().map(|it| it.new_original(class)).transpose()?;
+        // One of a class that this build lacks is never shown, so any class will do for it.
+        let (own, parent) = (self.own_class(class), parent.map(|it| it.in_epoch(self.epoch)));
+        let (description, layout) = self.decoder.class(own.unwrap_or(0));
+        let make = |id| ActorCopy::new(id, own.unwrap_or(0), description, layout, parent);
+        let key = self.copies.insert(guid, self.epoch, make);
+        if let Some(original) = original {
+            self.copies[key].extras_mut().original = Some(Box::new(original));
+        }
+        Ok(key)
+    }
+
+    /// This build's index of one of the server's classes.
+    #[inline]
+    pub(super) fn own_class(&self, class: usize) -> Option<usize> {
+        self.translator.as_ref().map_or(Some(class), |it| it.our_class(class))
     }
 
     /// Gives a waiting copy to the game if nothing is missing, and then whatever waited for it.
@@ -192,7 +204,10 @@ impl Replica {
 
     fn forget(&mut self, key: CopyKey) {
         self.unlist_references(key);
-        self.copies.remove(key);
+        let copy = self.copies.remove(key);
+        if let Some((translator, original)) = self.translator.as_mut().zip(copy.extras().original.as_ref()) {
+            translator.on_dropped(original);
+        }
     }
 
     fn resolve_references(&mut self, key: CopyKey) {
@@ -214,24 +229,35 @@ impl Replica {
         }
     }
 
-    /// Drops the level actors and the torn-off copies, because the server is now on the map whose actors start at `first_guid`.
-    pub(crate) fn unload_level(&mut self, first_guid: u64) {
-        self.first_level_guid = first_guid;
+    /// Drops the level actors and the torn-off copies, because the server is now on another map.
+    pub(crate) fn unload_level(&mut self, next: LevelGuids) {
+        self.level_guids = next;
         self.retire_all(DespawnReason::Level, |copy| {
             is_named(copy.id.guid()) || matches!(copy.presence, Presence::TornOff(_))
         });
     }
 
-    /// Makes the level actors of the map that has been loaded.
-    pub(crate) fn place_level(&mut self, level: &Level) -> Result<(), Fault> {
-        for (at, placed) in level.placed().iter().enumerate() {
-            let guid = self.first_level_guid.wrapping_add(2 * at as u64);
+    /// Makes the level actors of the map that has been loaded, as the server's build has placed them.
+    pub(crate) fn place_level(&mut self, map: &str) -> Result<(), Fault> {
+        let (theirs, ours) = (self.server_schema().clone(), self.schema().clone());
+        let all = theirs.level(map).map_or(&[][..], Level::placed);
+        for (at, placed) in all.iter().enumerate() {
+            let guid = self.level_guids.of(at);
             if self.copies.has_guid(guid) {
                 return Err(Fault::Protocol("a level actor's NetGUID is already in use"));
             }
+            if self.own_class(placed.class).is_none() {
+                continue;
+            }
             let key = self.insert(guid, placed.class, None)?;
-            for (index, words) in placed.properties.iter().enumerate() {
-                self.set_placed(key, index, words);
+            if let Some(translator) = &self.translator {
+                let own = ours.level(map).and_then(|it| it.placed().get(it.index_of(&placed.name)?));
+                let values = translator.place(self.copies[key].original_mut(), placed, own);
+                self.set_converted(key, values);
+            } else {
+                for (index, words) in placed.properties.iter().enumerate() {
+                    self.set_words(key, index, words);
+                }
             }
             self.try_show(key);
         }
@@ -242,7 +268,7 @@ impl Replica {
     pub(crate) fn clear(&mut self) {
         self.bindings.take_all().for_each(|key| self.copies[key].channel = None);
         self.retire_all(DespawnReason::Closed, |_| true);
-        self.newest_tick = 0;
+        (self.newest_tick, self.translator, self.calls.is_handing_over) = (0, None, false);
     }
 
     fn retire_all(&mut self, reason: DespawnReason, is_doomed: impl Fn(&ActorCopy) -> bool) {

@@ -3,7 +3,8 @@
 use super::Replica;
 use super::copies::CopyKey;
 use super::copy::filtered_mask;
-use crate::codec::{ClassLayout, EntryTarget, Relations};
+use super::translator::Converted;
+use crate::codec::{ClassLayout, EntryTarget, Relations, holds};
 use crate::mask::ones;
 use crate::schema::ActorId;
 use crate::wire::{self, BitReader};
@@ -18,6 +19,9 @@ impl Replica {
         is_spawn: bool,
         bits: &mut BitReader<'_>,
     ) -> wire::Result<()> {
+        if self.translator.is_some() {
+            return self.read_translated_entry(key, tick, is_spawn, bits);
+        }
         let copy = &mut self.copies[key];
         let (class, cell, unreported) = (copy.class(), copy.cell(), copy.unreported_properties());
         let (column, with_references) =
@@ -53,6 +57,24 @@ impl Replica {
         Ok(())
     }
 
+    #[cold]
+    fn read_translated_entry(
+        &mut self,
+        key: CopyKey,
+        tick: u64,
+        is_spawn: bool,
+        bits: &mut BitReader<'_>,
+    ) -> wire::Result<()> {
+        let (Some(translator), copy) = (&mut self.translator, &mut self.copies[key]) else {
+            return Ok(());
+        };
+        let (values, relations) = translator.read_entry(copy.original_mut(), tick, is_spawn, bits)?;
+        copy.row.set_tick(tick);
+        self.set_converted(key, values);
+        relations.into_iter().for_each(|relations| self.set_relations(key, relations));
+        Ok(())
+    }
+
     /// References wait for the end of their entry, since resolving them looks at other copies.
     #[inline(never)]
     fn finish_entry(&mut self, key: CopyKey, relations: Option<Relations>, with_references: u64) {
@@ -73,6 +95,11 @@ impl Replica {
         key: CopyKey,
         mut bits: BitReader<'_>,
     ) -> wire::Result<()> {
+        if let Some(translator) = &self.translator {
+            let values = translator.read_contents(self.copies[key].original_mut(), &mut bits)?;
+            self.set_converted(key, values);
+            return bits.finish();
+        }
         let copy = &self.copies[key];
         let layout = self.decoder.class(copy.class()).1;
         for content in self.decoder.read_contents(
@@ -85,14 +112,29 @@ impl Replica {
         bits.finish()
     }
 
-    /// Gives a property its value from the level.
-    pub(super) fn set_placed(&mut self, key: CopyKey, index: usize, words: &[u64]) {
-        let layout = self.decoder.class(self.copies[key].class()).1;
-        if layout.fixed >> index & 1 == 1 {
-            self.copies[key].row.set(layout, index, words);
+    pub(super) fn set_converted(&mut self, key: CopyKey, values: Converted) {
+        values.into_iter().for_each(|(index, words)| self.set_words(key, index, &words));
+    }
+
+    /// Gives a property a value that was not decoded into it.
+    pub(super) fn set_words(&mut self, key: CopyKey, index: usize, words: &[u64]) {
+        let (copy, bit) = (&mut self.copies[key], 1 << index);
+        let (class, layout) = self.decoder.class(copy.class());
+        if layout.fixed & bit != 0 {
+            if holds(copy.row.current(layout, index), words) {
+                return;
+            }
+            if copy.unreported_properties() & bit == 0 {
+                copy.row.remember(layout, index);
+            }
+            copy.row.set(layout, index, words);
         }
-        if filtered_mask(layout) >> index & 1 == 1 {
+        if filtered_mask(layout) & bit != 0 {
             self.set_filtered(key, index, words.to_vec());
+        } else if let Some(cell) = copy.cell() {
+            let kind = &class.properties[index].kind;
+            self.columns.of_class(copy.class()).read_property(cell, index, kind, words);
+            copy.note(bit, false, &mut self.events);
         }
     }
 

@@ -54,7 +54,8 @@ impl Replica {
     }
 
     pub(crate) fn placed_id(&self, map: &str, name: &str) -> Option<ActorId> {
-        Some(self.locate(self.schema().level(map)?.id_of(name, self.first_level_guid)?)?.0)
+        let guid = self.level_guids.of(self.server_schema().level(map)?.index_of(name)?);
+        Some(self.locate(ActorId::from_guid(guid)?)?.0)
     }
 
     /// The description of an actor's class.

@@ -190,11 +190,11 @@ impl Replica {
 
     fn read_exports(&mut self, bits: &mut BitReader<'_>) -> Result<(), Fault> {
         for export in Export::read_all(bits)? {
-            let class = export.path.and_then(|path| self.schema().class_named(&path.name));
+            let class = export.path.and_then(|path| self.server_schema().class_named(&path.name));
             let class = class
                 .ok_or(Fault::Protocol("the server exported a class that this client lacks"))?;
             self.bindings.classes.insert(export.guid, class);
-            if self.bindings.classes.len() > self.schema().classes().len() {
+            if self.bindings.classes.len() > self.server_schema().classes().len() {
                 return Err(Fault::Protocol("the server exported more classes than there are"));
             }
         }
@@ -216,20 +216,21 @@ impl Replica {
             // A dormant copy wakes, or one that was kept to finish its calls has come back into view.
             Some((key, copy))
                 if copy.channel.is_none()
-                    && (copy.class(), copy.extras().parent) == (class, parent) =>
+                    && (copy.sent_class(), copy.extras().parent) == (class, parent) =>
             {
                 key
             }
             Some(_) => return Err(Fault::Protocol("an actor was spawned twice")),
         };
+        let is_of_old_map = is_named(id.guid()) && id.guid() < self.level_guids.first;
+        let can_show = !is_of_old_map && self.own_class(class).is_some();
         let copy = &mut self.copies[key];
         if matches!(copy.presence, Presence::TornOff(_)) || parent == Some(id) {
             return Err(Fault::Protocol("a spawn of an actor that cannot be replicated"));
         }
         (copy.channel, copy.ending) = (Some(index), None);
         if matches!(copy.presence, Presence::Forced { .. } | Presence::Waiting) {
-            let is_of_old_map = is_named(id.guid()) && id.guid() < self.first_level_guid;
-            copy.presence = if is_of_old_map { Presence::Unloaded } else { Presence::Waiting };
+            copy.presence = if can_show { Presence::Waiting } else { Presence::Unloaded };
         }
         self.bindings.set(index, ChannelUse::Bound(key));
         self.read_entry(key, tick, true, &mut bits)?;

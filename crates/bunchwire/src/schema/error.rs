@@ -32,6 +32,11 @@ impl ValueError {
         self.path = format!("[{index}]{}", self.path);
         self
     }
+
+    /// For a path that starts at a class.
+    pub(super) fn into_schema_error(self) -> SchemaError {
+        SchemaError::new(self.path.trim_start_matches('.'), self.message)
+    }
 }
 
 impl Display for ValueError {

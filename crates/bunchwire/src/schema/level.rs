@@ -5,11 +5,11 @@ use std::fmt;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::validate::repeated;
-use super::{Actor, ActorId, Class, Kind, SchemaError, ValueError, watch_clamps};
+use super::{Actor, Class, Kind, SchemaError, ValueError, watch_clamps};
 use crate::limits;
 
 /// A map, and the actors placed in it. Both ends know these by name, so only changes are sent.
@@ -48,6 +48,42 @@ pub(crate) struct Placed {
     /// The properties that did not fit their ranges, as bits.
     #[serde(skip)]
     pub clamped: u64,
+}
+
+/// The NetGUIDs of a loaded map's actors: every other number from `first`, in the level's order.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct LevelGuids {
+    /// It also names this load of the map. Level actors before it belong to earlier ones.
+    #[serde(rename = "first_guid")]
+    pub first: u64,
+    /// Actors keep their NetGUIDs in a build whose level differs. Each of these is an actor's index,
+    /// and the NetGUID from which the count goes on there.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    jumps: Vec<(usize, u64)>,
+}
+
+impl LevelGuids {
+    pub fn from(first: u64) -> Self {
+        Self { first, jumps: Vec::new() }
+    }
+
+    /// The NetGUID of the level's actor at `index`.
+    pub fn of(&self, index: usize) -> u64 {
+        let jumps = &self.jumps[..self.jumps.partition_point(|&(at, _)| at <= index)];
+        let (at, guid) = jumps.last().copied().unwrap_or((0, self.first));
+        guid.wrapping_add(2 * index.saturating_sub(at) as u64)
+    }
+
+    /// Gives an actor a NetGUID. Call it in the level's order.
+    pub fn assign(&mut self, index: usize, guid: u64) {
+        if self.of(index) != guid {
+            self.jumps.push((index, guid));
+        }
+    }
+
+    pub fn jumps(&self) -> usize {
+        self.jumps.len()
+    }
 }
 
 type WriteProperty = dyn Fn(usize, &Kind, &mut Vec<u64>) + Send + Sync;
@@ -117,16 +153,27 @@ impl Level {
         &self.placed
     }
 
-    /// The actor called `name`, given that level actors have every other NetGUID from `first_guid`.
-    pub(crate) fn id_of(&self, name: &str, first_guid: u64) -> Option<ActorId> {
-        ActorId::from_guid(first_guid.checked_add(2 * *self.by_name.get(name)? as u64)?)
+    /// The place among them of the actor called `name`.
+    pub(crate) fn index_of(&self, name: &str) -> Option<usize> {
+        self.by_name.get(name).copied()
     }
 
-    /// This level with its actors turned into words, given the index of each type's class.
+    /// The index of each actor's class, as `class_of` finds it by its name or else by its Rust type.
+    pub(super) fn classes_to_place(
+        &self,
+        class_of: impl Fn(&str, Option<TypeId>) -> Option<usize>,
+    ) -> impl Iterator<Item = Option<usize>> {
+        self.pending.iter().map(move |actor| match actor.values {
+            Values::Typed(type_id, _) => class_of(&actor.class_name, Some(type_id)),
+            Values::Json(_) => class_of(&actor.class_name, None),
+        })
+    }
+
+    /// This level with its actors turned into words.
     pub(super) fn resolve(
         &self,
         classes: &[Class],
-        class_of: impl Fn(TypeId) -> Option<usize>,
+        class_of: impl Fn(&str, Option<TypeId>) -> Option<usize>,
     ) -> Result<Self, SchemaError> {
         let refuse = |actor: &str, problem: &str| {
             SchemaError::new(format_args!("level {}, actor {actor}", self.name), problem)
@@ -134,12 +181,8 @@ impl Level {
         if let Some(name) = repeated(self.pending.iter().map(|actor| &actor.name)) {
             return Err(refuse(name, "two actors have this name"));
         }
-        let placed = self.pending.iter().map(|actor| {
+        let placed = self.pending.iter().zip(self.classes_to_place(class_of)).map(|(actor, class)| {
             let Pending { name, class_name, .. } = actor;
-            let class = match actor.values {
-                Values::Typed(type_id, _) => class_of(type_id),
-                Values::Json(_) => classes.iter().position(|class| class.name == *class_name),
-            };
             let class = class.ok_or_else(|| {
                 refuse(name, &format!("its class is not in the schema: add {class_name}"))
             })?;

@@ -35,15 +35,16 @@ mod builtin;
 mod clamps;
 mod class;
 mod column;
+mod description;
 mod epoch;
 mod error;
-#[cfg(feature = "files")]
 mod file;
 mod fingerprint;
 mod handle;
 mod key;
 mod kind;
 mod level;
+pub(crate) mod mapping;
 mod net;
 mod registry;
 mod rows;
@@ -63,6 +64,7 @@ pub use key::{Key, UnknownKey};
 pub(crate) use kind::MotionLanes;
 pub use kind::{Field, ItemChange, ItemKey, Kind, Steps};
 pub use level::Level;
+pub(crate) use level::{LevelGuids, Placed};
 #[doc(hidden)]
 pub use net::{Attribute, Bound, Shape};
 pub use net::{Hints, Net};

@@ -1,6 +1,7 @@
 //! The set of classes and levels that both ends agree on.
 
 use std::any::TypeId;
+use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Arc;
 
@@ -15,8 +16,8 @@ use super::{
     validate,
 };
 
-/// Every class and level of a game. Server and client must build the same one, in the same order.
-/// Clones share it.
+/// Every class and level of a game. Server and client build the same one, in the same order, unless
+/// both state a `NetworkVersion`. Clones share it.
 ///
 /// ```
 /// # use bunchwire::*;
@@ -69,7 +70,15 @@ impl SchemaBuilder {
     }
 
     /// Checks everything that was added, and says what is wrong with the first thing that is.
-    pub fn build(mut self) -> Result<Schema, SchemaError> {
+    pub fn build(self) -> Result<Schema, SchemaError> {
+        self.build_checked(|_, _| Ok(()))
+    }
+
+    /// The same, with a further check of the classes and of each level actor's class, before those are made.
+    pub(super) fn build_checked(
+        mut self,
+        check: impl FnOnce(&[Class], std::vec::IntoIter<usize>) -> Result<(), SchemaError>,
+    ) -> Result<Schema, SchemaError> {
         validate::classes(&self.classes)?;
         if let Some(name) = validate::repeated(self.levels.iter().map(Level::name)) {
             return Err(SchemaError::new(
@@ -77,8 +86,15 @@ impl SchemaBuilder {
                 "two levels have this name",
             ));
         }
+        let by_name = BTreeMap::from_iter(self.classes.iter().map(|it| it.name.as_str()).zip(0..));
+        let class_of = |name: &str, type_id: Option<TypeId>| match type_id {
+            Some(type_id) => self.class_of_type.get(&type_id).copied(),
+            None => by_name.get(name).copied(),
+        };
+        let placed = self.levels.iter().flat_map(|level| level.classes_to_place(class_of));
+        check(&self.classes, Vec::from_iter(placed.flatten()).into_iter())?;
         for level in &mut self.levels {
-            *level = level.resolve(&self.classes, |id| self.class_of_type.get(&id).copied())?;
+            *level = level.resolve(&self.classes, class_of)?;
         }
         Ok(Schema { hash: fingerprint(&self.classes, &self.levels), parts: Arc::new(self) })
     }

@@ -22,6 +22,7 @@ macro_rules! require {
 }
 
 type Result = std::result::Result<(), SchemaError>;
+type Names<'a> = BTreeSet<&'a String>;
 
 /// The first name that has come before.
 pub(super) fn repeated<T: Copy + Ord>(mut names: impl Iterator<Item = T>) -> Option<T> {
@@ -34,10 +35,11 @@ pub(super) fn classes(classes: &[Class]) -> Result {
         let problem = "two classes have this name: add it once, or give one another `name`";
         return Err(SchemaError::new(name, problem));
     }
+    let names = classes.iter().map(|class| &class.name).collect();
     classes.iter().try_for_each(|class| {
         tuning(class)?;
-        properties(class, classes)?;
-        rpcs(class, classes)
+        properties(class, &names)?;
+        rpcs(class, &names)
     })
 }
 
@@ -79,7 +81,7 @@ fn tuning(class: &Class) -> Result {
     Ok(())
 }
 
-fn properties(class: &Class, classes: &[Class]) -> Result {
+fn properties(class: &Class, classes: &Names<'_>) -> Result {
     let Class { name, properties, .. } = class;
     let count = properties.len();
     require!(
@@ -112,7 +114,7 @@ fn properties(class: &Class, classes: &[Class]) -> Result {
     Ok(())
 }
 
-fn rpcs(class: &Class, classes: &[Class]) -> Result {
+fn rpcs(class: &Class, classes: &Names<'_>) -> Result {
     unique(&class.name, "RPCs", class.rpcs.iter().map(|info| &info.name))?;
     class.rpcs.iter().try_for_each(|info| {
         let place = format!("{}.{}", class.name, info.name);
@@ -127,7 +129,7 @@ fn rpcs(class: &Class, classes: &[Class]) -> Result {
 }
 
 /// Checks a kind that lies `depth` deep in others, and all that is inside it.
-fn value(kind: &Kind, place: &str, depth: usize, classes: &[Class]) -> Result {
+fn value(kind: &Kind, place: &str, depth: usize, classes: &Names<'_>) -> Result {
     require!(depth <= NESTING, place, "values nest more than {NESTING} deep: flatten the type");
     match kind {
         Kind::Struct(fields) | Kind::Enum(fields) => {
@@ -162,7 +164,7 @@ fn value(kind: &Kind, place: &str, depth: usize, classes: &[Class]) -> Result {
         Kind::Rotation { bits } => bits_within(bits, rotation::BITS)?,
         Kind::Reference { class: Some(name) } => {
             require!(
-                classes.iter().any(|class| class.name == *name),
+                classes.contains(name),
                 place,
                 "refers to {name}, which is not in the schema: add that class"
             );
@@ -192,7 +194,7 @@ fn value(kind: &Kind, place: &str, depth: usize, classes: &[Class]) -> Result {
 }
 
 /// The most words of a value whose text, bytes, lists and maps are all empty.
-fn plainest_words(kind: &Kind) -> usize {
+pub(super) fn plainest_words(kind: &Kind) -> usize {
     let inner = kind.children().map(plainest_words);
     match kind {
         Kind::Array(item, len) => plainest_words(item).saturating_mul(*len),

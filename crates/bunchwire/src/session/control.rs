@@ -6,12 +6,15 @@ use serde::{Deserialize, Serialize};
 
 use super::{EndReason, Ending};
 use crate::channel::{CONTROL, Connection, Fault, Reliability};
+use crate::limits;
 use crate::link::Mismatch;
-use crate::schema::Epoch;
+use crate::schema::{Epoch, LevelGuids};
 use crate::wire::{BitReader, BitWriter, ControlMessage, WireLayout};
 
 /// The `GameSpecific` kind of our notices. A change to them that old peers cannot read takes a new one.
 const NOTICE_KIND: u8 = 1;
+/// That of the first parts of a notice that is too long for one string. The rest follows in the same bunch.
+const NOTICE_PART_KIND: u8 = 2;
 
 /// What Unreal's control messages have no place for. Each travels as JSON in a `GameSpecific`.
 #[derive(Debug, Serialize, Deserialize)]
@@ -21,7 +24,8 @@ pub(super) enum Notice {
     Map {
         name: String,
         epoch: Epoch,
-        first_guid: u64,
+        #[serde(flatten)]
+        guids: LevelGuids,
         state_channel: u16,
         schema: u32,
         #[serde(default = "unstated_protocol")]
@@ -55,6 +59,20 @@ pub(super) enum Notice {
         actor: u64,
         count: u32,
     },
+    /// Before Login, from a client that states a `NetworkVersion`: the hash of its schema.
+    Build {
+        schema: u32,
+    },
+    /// The server's schema, before the first Map, if that differs.
+    Schema(String),
+    /// What the client lacks of that.
+    Lacks(PartSet),
+    /// The server begins a handover, or has given up on one.
+    Handover {
+        is_on: bool,
+    },
+    /// All of the client's reliable data has arrived, and it sends no more.
+    HandoverReady {},
     Command(String),
     Warning(String),
 }
@@ -64,11 +82,50 @@ fn unstated_protocol() -> u8 {
     1
 }
 
-impl From<Notice> for ControlMessage {
-    fn from(notice: Notice) -> Self {
-        Self::GameSpecific {
-            kind: NOTICE_KIND,
-            text: serde_json::to_string(&notice).expect("a notice is plain data"),
+/// Parts of a schema, by the order in which [`visit_parts`](crate::schema::mapping::visit_parts) comes to them.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub(super) struct PartSet(#[serde(with = "hex")] Vec<u8>);
+
+impl PartSet {
+    pub fn insert(&mut self, part: usize) {
+        self.0.resize(self.0.len().max(part / 8 + 1), 0);
+        self.0[part / 8] |= 1 << (part % 8);
+    }
+
+    pub fn contains(&self, part: usize) -> bool {
+        self.0.get(part / 8).is_some_and(|byte| byte >> (part % 8) & 1 == 1)
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+}
+
+/// Something to send on the control channel.
+pub(super) trait Control {
+    fn write(&self, layout: WireLayout, out: &mut BitWriter);
+}
+
+impl Control for ControlMessage {
+    fn write(&self, layout: WireLayout, out: &mut BitWriter) {
+        ControlMessage::write(self, layout, out);
+    }
+}
+
+impl Notice {
+    pub fn to_text(&self) -> String {
+        serde_json::to_string(self).expect("a notice is plain data")
+    }
+}
+
+impl Control for Notice {
+    fn write(&self, layout: WireLayout, out: &mut BitWriter) {
+        let mut rest = &*self.to_text();
+        while !rest.is_empty() {
+            let text;
+            (text, rest) = rest.split_at(rest.floor_char_boundary(limits::STRING_UNITS));
+            let kind = if rest.is_empty() { NOTICE_KIND } else { NOTICE_PART_KIND };
+            ControlMessage::GameSpecific { kind, text: text.into() }.write(layout, out);
         }
     }
 }
@@ -80,32 +137,35 @@ pub(super) enum Received {
 
 /// Decodes the messages of one control bunch.
 pub(super) fn read(layout: WireLayout, mut bits: BitReader<'_>) -> Result<Vec<Received>, Fault> {
-    let mut all = Vec::new();
+    let (mut all, mut notice) = (Vec::new(), String::new());
     while !bits.is_empty() {
-        all.push(match ControlMessage::read(layout, &mut bits)? {
-            ControlMessage::GameSpecific { kind: NOTICE_KIND, text } => Received::Notice(
-                serde_json::from_str(&text).map_err(|_| Fault::Protocol("an unreadable notice"))?,
-            ),
-            message => Received::Message(message),
-        });
+        match ControlMessage::read(layout, &mut bits)? {
+            ControlMessage::GameSpecific { kind: NOTICE_PART_KIND, text } => notice += &text,
+            ControlMessage::GameSpecific { kind: NOTICE_KIND, text } => {
+                let parsed = serde_json::from_str(&(std::mem::take(&mut notice) + &text));
+                let parsed = parsed.map_err(|_| Fault::Protocol("an unreadable notice"))?;
+                all.push(Received::Notice(parsed));
+            }
+            message => all.push(Received::Message(message)),
+        }
     }
     Ok(all)
 }
 
-fn encode(layout: WireLayout, message: &ControlMessage) -> BitWriter {
+fn encode(layout: WireLayout, message: &impl Control) -> BitWriter {
     let mut bits = BitWriter::new();
     message.write(layout, &mut bits);
     bits
 }
 
-pub(super) fn send(connection: &mut Connection, message: impl Into<ControlMessage>) {
-    send_as(connection, Reliability::Reliable, &message.into());
+pub(super) fn send(connection: &mut Connection, message: impl Control) {
+    send_as(connection, Reliability::Reliable, &message);
 }
 
 pub(super) fn send_as(
     connection: &mut Connection,
     delivery: Reliability,
-    message: &ControlMessage,
+    message: &impl Control,
 ) {
     if connection.channels.usable(CONTROL).is_some() {
         let bits = encode(connection.path.framing.layout, message);

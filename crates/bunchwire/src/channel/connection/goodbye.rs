@@ -108,7 +108,7 @@ impl Connection {
     }
 
     /// The reliable data that has yet to arrive, other than the session's own, if there is any.
-    fn unacknowledged_bytes(&self) -> Option<usize> {
+    pub fn unacknowledged_bytes(&self) -> Option<usize> {
         let (labels, backlog) = (self.channels.queue.labels(), &self.channels.backlog);
         let theirs = labels.filter(|label| label.index != CONTROL && label.is_reliable());
         let sent = theirs.map(|label| usize::from(label.bits)).sum::<usize>().div_ceil(8);

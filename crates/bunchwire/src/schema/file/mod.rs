@@ -9,7 +9,7 @@ use serde_json::{Map, Value};
 
 use self::types::{Count, Described};
 use super::{
-    ActorId, Class, Epoch, Kind, Level, Property, Relevancy, RpcInfo, Schema, SchemaError, Target,
+    ActorId, Class, Epoch, Kind, Level, Property, Relevancy, RpcInfo, Schema, SchemaBuilder, SchemaError, Target,
 };
 
 /// The version of the format that is written, and the newest that is read.
@@ -25,33 +25,40 @@ impl Schema {
     /// The text of a schema file, from which [`Schema::from_json`] makes a schema with the same
     /// [hash](Schema::hash). It has everything but the RPCs' `validate` functions.
     pub fn to_json(&self) -> String {
+        // By way of text, where an `f32` keeps its shortest decimal.
+        layout::to_text(&self.to_compact_json().parse().expect("it was just written"))
+    }
+
+    pub(crate) fn to_compact_json(&self) -> String {
         let classes = self.classes();
         let file = SchemaFile {
             bunchwire_schema: Count(VERSION),
             classes: classes[BUILT_IN_CLASSES..].iter().map(ClassEntry::of).collect(),
             levels: self.levels().iter().map(|level| LevelEntry::of(level, classes)).collect(),
         };
-        // By way of text, where an `f32` keeps its shortest decimal.
-        let json = serde_json::to_string(&file).and_then(|text| text.parse());
-        layout::to_text(&json.expect("descriptions are plain data"))
+        serde_json::to_string(&file).expect("descriptions are plain data")
     }
 
     /// Reads a schema file: UTF-8, or UTF-16 with a byte order mark. Its classes have no Rust
     /// types, so their properties and RPCs go by index.
+    #[cfg(feature = "files")]
     pub fn from_json(file: impl AsRef<[u8]>) -> Result<Self, SchemaError> {
         let (text, _, is_damaged) = encoding_rs::UTF_8.decode(file.as_ref());
         if is_damaged || text.contains('\0') {
             let fix = "save it as UTF-8, or as UTF-16 with a byte order mark";
             return Err(SchemaError::new("not Unicode text", fix));
         }
-        check_version(&parse(&text)?)?;
-        let SchemaFile { classes, levels, .. } = parse(&text)?;
+        Self::read_json(&text)?.build()
+    }
 
+    pub(crate) fn read_json(text: &str) -> Result<SchemaBuilder, SchemaError> {
+        check_version(&parse(text)?)?;
+        let SchemaFile { classes, levels, .. } = parse(text)?;
         let mut builder = Self::builder();
         for class in classes {
             builder = builder.class(class.into_class()?);
         }
-        levels.into_iter().fold(builder, |builder, level| builder.level(level.into_level())).build()
+        Ok(levels.into_iter().fold(builder, |builder, level| builder.level(level.into_level())))
     }
 }
 

@@ -1,6 +1,7 @@
 //! What a value is, and everything that can be done with its words.
 
 mod codec;
+mod convert;
 mod diff;
 pub(super) mod json;
 mod patch;
@@ -189,7 +190,7 @@ impl Kind {
 
     /// The bits on the wire of a scalar, or of the tag of an enum or option.
     #[inline]
-    fn word_bits(&self) -> u32 {
+    pub(super) fn word_bits(&self) -> u32 {
         match self {
             Self::F32 => 32,
             Self::F64 => 64,

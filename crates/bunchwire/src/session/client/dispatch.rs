@@ -149,6 +149,7 @@ impl Client {
             arrivals: Vec::new(),
             players: Vec::new(),
             child_requests: 0,
+            handover: None,
             messages_shed: 0,
             restart: Restart::Idle,
             watchdog: Watchdog::new(*started, (self.new_connection_type)()),

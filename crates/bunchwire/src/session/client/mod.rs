@@ -198,6 +198,7 @@ impl Client {
             Link::None | Link::Leaving(_) | Link::Dialing { race: None, .. } => {}
             Link::Dialing { race: Some(race), .. } => race.flush(now, &mut self.port.outbox),
             Link::Up(session) => {
+                session.advance_handover();
                 session.connection.flush(now, &mut self.port, &mut NoActors);
                 let shed = session.connection.channels.shed();
                 self.counters.calls_dropped +=
@@ -255,8 +256,9 @@ impl Link {
         if let Self::Up(session) = self { Some(session) } else { None }
     }
 
+    /// A session that takes the game's requests.
     fn joined(&mut self) -> Option<&mut Session> {
-        self.session_mut().filter(|session| session.stage == LoginStage::Joined)
+        self.session_mut().filter(|it| it.stage == LoginStage::Joined && it.handover.is_none())
     }
 
     fn channels(&mut self) -> Option<&mut Channels> {

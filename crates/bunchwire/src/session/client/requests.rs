@@ -9,7 +9,6 @@ use crate::limits;
 use crate::schema::{ActorId, Handle, Has, Key, PlayerController, Rpc, ToValue};
 use crate::session::control::{self, Notice};
 use crate::session::{ChannelError, ChannelId, Url};
-use crate::wire::ControlMessage;
 
 impl Client {
     /// Calls a server RPC on an actor that this client owns.
@@ -49,12 +48,11 @@ impl Client {
 
     /// Asks the server to run a console command. It does so only with `bAllowServerCmd`.
     pub fn server_cmd(&mut self, line: &str) -> Result<(), ClientError> {
-        let message = Notice::Command(line.into()).into();
-        if matches!(&message, ControlMessage::GameSpecific { text, .. } if text.len() > limits::STRING_UNITS)
-        {
+        let notice = Notice::Command(line.into());
+        if notice.to_text().len() > limits::STRING_UNITS {
             return Err(ClientError::TooLong);
         }
-        self.send_control(message)
+        self.send_control(notice)
     }
 
     /// Asks for a child player on this connection, with the name and options in `url`.
@@ -74,11 +72,11 @@ impl Client {
         if !self.players().iter().skip(1).any(|player| player.controller == controller) {
             return Err(ClientError::NotAChild);
         }
-        self.send_control(Notice::Leave { controller: controller.id().guid() }.into())
+        self.send_control(Notice::Leave { controller: controller.id().guid() })
     }
 
-    fn send_control(&mut self, message: ControlMessage) -> Result<(), ClientError> {
-        control::send(&mut self.link.joined().ok_or(ClientError::NotJoined)?.connection, message);
+    fn send_control(&mut self, notice: Notice) -> Result<(), ClientError> {
+        control::send(&mut self.link.joined().ok_or(ClientError::NotJoined)?.connection, notice);
         Ok(())
     }
 
@@ -95,7 +93,8 @@ impl Client {
         bytes: &[u8],
         reliable: bool,
     ) -> Result<(), ChannelError> {
-        let session = self.link.session_mut().ok_or(ChannelError::Closed)?;
+        let session = self.link.session_mut().filter(|it| !reliable || it.handover.is_none());
+        let session = session.ok_or(ChannelError::Closed)?;
         session.own_channels.send(&mut session.connection.channels, channel, bytes, reliable)
     }
 

@@ -8,8 +8,10 @@ use crate::channel::OwnChannels;
 use crate::channel::{Connection, Fault};
 use crate::limits;
 use crate::link::{Mismatch, PROTOCOL_VERSION, Restart};
-use crate::schema::{ActorId, Handle, PlayerController};
-use crate::session::control::{self, Notice, Received};
+use crate::replica::Replica;
+use crate::schema::mapping::{Scope, visit_parts};
+use crate::schema::{ActorId, Handle, PlayerController, Schema, SchemaError};
+use crate::session::control::{self, Notice, PartSet, Received};
 use crate::session::watchdog::Watchdog;
 use crate::session::{ConnectionId, ConnectionInfo, EndReason, Ending, LoginState, Url};
 use crate::wire::{ControlMessage, OnlineId};
@@ -36,6 +38,14 @@ pub(super) enum LoginStage {
     Joined,
 }
 
+/// A client's part in its server's handover.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum HandoverStage {
+    /// Its reliable data is still on its way.
+    Flushing,
+    Ready,
+}
+
 pub(super) struct AnnouncedMap {
     pub name: String,
     first_guid: u64,
@@ -60,6 +70,7 @@ pub(super) struct Session {
     pub players: Vec<LocalPlayer>,
     /// How many child players it has asked for.
     pub child_requests: u64,
+    pub handover: Option<HandoverStage>,
     /// As the connection had counted them at the last flush.
     pub messages_shed: u64,
     pub restart: Restart,
@@ -90,6 +101,13 @@ impl Session {
         self.child_requests
     }
 
+    pub fn advance_handover(&mut self) {
+        if self.handover == Some(HandoverStage::Flushing) && self.connection.unacknowledged_bytes().is_none() {
+            control::send(&mut self.connection, Notice::HandoverReady {});
+            self.handover = Some(HandoverStage::Ready);
+        }
+    }
+
     pub fn is_loading(&self) -> bool {
         self.map.as_ref().is_some_and(|map| !map.is_loaded)
     }
@@ -108,9 +126,7 @@ impl Client {
         let Some(session) = self.link.session_mut() else { return Ok(()) };
         let Some(map) = session.map.as_mut().filter(|map| !map.is_loaded) else { return Ok(()) };
         map.is_loaded = true;
-        if let Some(level) = self.replica.schema().clone().level(&map.name) {
-            self.replica.place_level(level)?;
-        }
+        self.replica.place_level(&map.name)?;
         control::send(
             &mut session.connection,
             Notice::Loaded { first_guid: map.first_guid, protocol: PROTOCOL_VERSION },
@@ -143,6 +159,10 @@ impl Client {
             }
             (_, Received::Message(GameSpecific { .. })) => {}
             (LoginStage::AwaitingChallenge, Received::Message(Challenge(_))) => {
+                if self.settings.network_version.is_some() {
+                    let schema = self.replica.schema().hash();
+                    control::send(&mut session.connection, Notice::Build { schema });
+                }
                 let url = std::mem::take(&mut session.url);
                 let login = ControlMessage::Login {
                     response: "0".into(),
@@ -173,11 +193,18 @@ impl Client {
             Notice::Map { protocol: server, .. } if server != PROTOCOL_VERSION => {
                 return Err(Mismatch::Envelope { server, client: PROTOCOL_VERSION }.into());
             }
-            Notice::Map { schema, .. } if schema != self.replica.schema().hash() => {
-                let detail = "the server's schema differs from the client's, although NetworkVersion is the same";
+            Notice::Schema(packed) if session.map.is_none() && self.settings.network_version.is_some() => {
+                let lacks = adopt_schema(&mut self.replica, &packed).map_err(|error| {
+                    Ending::new(EndReason::Refused, format!("this build cannot play with the server's: {error}"))
+                })?;
+                control::send(&mut session.connection, Notice::Lacks(lacks));
+            }
+            Notice::Map { schema, .. } if schema != self.replica.server_schema().hash() => {
+                let detail = "the server's schema differs from the client's; \
+                              use the same one, or state the same NetworkVersion, on both";
                 return Err(Ending::new(EndReason::Refused, detail));
             }
-            Notice::Map { name, epoch, first_guid, state_channel, .. }
+            Notice::Map { name, epoch, guids, state_channel, .. }
                 if usize::from(state_channel) < limits::CHANNELS =>
             {
                 if session.map.is_none() {
@@ -188,8 +215,8 @@ impl Client {
                     self.replica.epoch = epoch;
                 }
                 session.map =
-                    Some(AnnouncedMap { name: name.clone(), first_guid, is_loaded: false });
-                self.replica.unload_level(first_guid);
+                    Some(AnnouncedMap { name: name.clone(), first_guid: guids.first, is_loaded: false });
+                self.replica.unload_level(guids);
                 self.replica.emit(ClientEvent::LoadMap(name));
                 if !self.loads_manually {
                     self.place_level()?;
@@ -226,6 +253,10 @@ impl Client {
                 let actor = ActorId::from_guid(actor).ok_or(Fault::Protocol("a null NetGUID"))?;
                 self.replica.on_calls_lost(actor, count);
             }
+            Notice::Handover { is_on } => {
+                session.handover = is_on.then_some(HandoverStage::Flushing);
+                self.replica.set_handing_over(is_on);
+            }
             _ => return Err(Fault::Protocol("a notice that makes no sense").into()),
         }
         Ok(())
@@ -251,4 +282,17 @@ impl Client {
             });
         }
     }
+}
+
+/// Has a replica decode by the schema that its server has described, and returns what it lacks of that.
+fn adopt_schema(replica: &mut Replica, packed: &str) -> Result<PartSet, SchemaError> {
+    replica.translate_from(Schema::from_description(packed)?)?;
+    let (mut lacks, mut count) = (PartSet::default(), 0);
+    visit_parts(replica.server_schema(), replica.schema(), Scope::StateAndCalls, |part| {
+        if part.is_lacking {
+            lacks.insert(count);
+        }
+        count += 1;
+    });
+    Ok(lacks)
 }

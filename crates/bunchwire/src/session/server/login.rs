@@ -244,15 +244,21 @@ impl Server {
         if login.is_child {
             self.join(key, login);
         } else if self.seat_for(key, &login).is_some() {
+            let description = self.peers[key].is_other_build.then(|| self.build.description());
+            let schema = match description.transpose() {
+                Ok(description) => description.map(|it| Notice::Schema(it.into())),
+                Err(text) => return self.refuse(login.id, &login.name, text),
+            };
             let peer = &mut self.peers[key];
             (peer.stage, peer.loaded_map) =
-                (PeerStage::Welcomed(Box::new(login)), self.world.first_level_guid());
+                (PeerStage::Welcomed(Box::new(login)), self.world.level_guids().first);
             let welcome = ControlMessage::Welcome {
                 map: self.world.map().into(),
                 game_mode: String::new(),
                 redirect: String::new(),
             };
             control::send(&mut peer.connection, welcome);
+            schema.into_iter().for_each(|schema| control::send(&mut peer.connection, schema));
             self.announce_map(key);
         }
     }

@@ -1,5 +1,6 @@
 //! The server: connections, their players, and the frame that drives them.
 
+mod builds;
 mod closing;
 mod dispatch;
 mod emulation;
@@ -31,6 +32,7 @@ pub use player::Keep;
 pub use players::PlayerInfo;
 pub use queries::TableSizes;
 
+use self::builds::OwnBuild;
 use self::login::Gate;
 use self::peer::{PeerStage, RemotePeer};
 use self::player::Player;
@@ -89,6 +91,7 @@ pub struct Server {
     new_connection_type: Factory<dyn ConnectionType>,
     listener: Listener,
     gate: Gate,
+    build: OwnBuild,
     emulator: Emulator,
     port: Port,
     pub(super) local: Mailbox,
@@ -133,6 +136,7 @@ impl Server {
                 Random::from_seed(random.random()),
             ),
             gate,
+            build: OwnBuild::new(setup),
             emulator: Emulator::new(settings.emulation, random.random()),
             port: Port::default(),
             local: Mailbox::default(),
@@ -259,12 +263,12 @@ impl Server {
     }
 
     fn announce_map(&mut self, key: usize) {
-        let first_guid = self.world.first_level_guid();
-        self.peers[key].announced_map = first_guid;
+        let guids = self.world.level_guids().clone();
+        self.peers[key].announced_map = guids.first;
         let notice = Notice::Map {
             name: self.world.map().into(),
             epoch: self.world.store().epoch(),
-            first_guid,
+            guids,
             state_channel: self.kinds.state_index().number(),
             schema: self.world.schema().hash(),
             protocol: PROTOCOL_VERSION,

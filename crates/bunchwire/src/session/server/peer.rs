@@ -7,6 +7,7 @@ use crate::channel::Connection;
 use crate::channel::OwnChannels;
 use crate::config::Settings;
 use crate::link::Quota;
+use crate::session::control::PartSet;
 use crate::session::watchdog::{Awaited, Watchdog};
 use crate::session::{ConnectionId, ConnectionInfo, ConnectionType, Ending, LoginState};
 use crate::world::PlayerId;
@@ -44,6 +45,12 @@ pub(super) struct RemotePeer {
     pub announced_map: u64,
     /// How many players it has asked for.
     pub logins: u64,
+    /// Its client has another schema, and would map the server's.
+    pub is_other_build: bool,
+    /// What it lacks of the server's.
+    pub lacks: PartSet,
+    /// All the reliable data that it will send before a handover has arrived.
+    pub is_ready_for_handover: bool,
     pub watchdog: Watchdog,
     pub own_channels: OwnChannels,
     pub calls: Quota,
@@ -74,6 +81,9 @@ impl RemotePeer {
             loaded_map: 0,
             announced_map: 0,
             logins: 0,
+            is_other_build: false,
+            lacks: PartSet::default(),
+            is_ready_for_handover: false,
             watchdog: Watchdog::new(now, connection_type),
             own_channels: OwnChannels::new(id),
             calls: Quota::default(),

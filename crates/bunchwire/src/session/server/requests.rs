@@ -77,6 +77,13 @@ impl Server {
             (PeerStage::AwaitingHello, Received::Message(Hello { network_version, .. })) => {
                 self.on_hello(key, network_version)
             }
+            (PeerStage::AwaitingLogin, Received::Notice(Notice::Build { schema })) => {
+                peer.is_other_build = schema != self.world.schema().hash();
+            }
+            (PeerStage::Welcomed(_), Received::Notice(Notice::Lacks(lacks))) => peer.lacks = lacks,
+            (PeerStage::Joined, Received::Notice(Notice::HandoverReady {})) => {
+                peer.is_ready_for_handover = true;
+            }
             (PeerStage::AwaitingLogin, Received::Message(Login { url, .. })) => {
                 peer.stage = PeerStage::InReview;
                 self.on_login(key, &url);

@@ -1,7 +1,9 @@
 //! Level actors, and travel to another map.
 
+use std::num::NonZeroU64;
+
 use crate::mask::ones;
-use crate::schema::{Actor, ActorId, Clamped, Handle, Key, Level};
+use crate::schema::{Actor, ActorId, Clamped, Handle, Key, Level, LevelGuids, Placed};
 use crate::wire::CloseReason;
 use crate::world::{ActorState, Dormancy, Record, Result, Slot, World, WorldError, hierarchy};
 
@@ -18,12 +20,12 @@ impl World {
 
     /// The same for any class.
     pub fn placed_id(&self, name: &str) -> Option<ActorId> {
-        let actor = self.schema().level(self.map())?.id_of(name, self.first_level_guid())?;
-        Some(self.locate(actor)?.0)
+        let slot = self.level.actors()[self.schema().level(self.map())?.index_of(name)?];
+        Some(self.locate(self.store[slot].id)?.0)
     }
 
-    pub(crate) fn first_level_guid(&self) -> u64 {
-        self.level.first_guid()
+    pub(crate) fn level_guids(&self) -> &LevelGuids {
+        self.level.guids()
     }
 
     /// Those of the current map, destroyed ones included.
@@ -37,22 +39,27 @@ impl World {
         let found = Key::Name(map).find("map", schema.levels(), Level::name);
         let level = &schema.levels()[found.map_err(WorldError::NoSuchMap)?];
         self.unload(keep);
-        self.level = self.level.next(level.name());
-        for placed in level.placed() {
-            let cell = self.store.insert_words(placed.class, &placed.properties);
-            let slot = self.level.place(|guid| self.store.insert(guid, placed.class, cell));
-            self.committer.commit_as_placed(&mut self.store, slot, &mut self.warnings);
-            for index in ones(placed.clamped) {
-                self.warnings.on_clamped(&self.store, slot, Clamped::Property(index));
-            }
-            if placed.dormant {
-                self.store[slot].set_dormancy(Dormancy::All);
-            }
-            self.on_spawned(slot);
-        }
+        self.level = self.level.next(level.name(), level.placed().len());
+        level.placed().iter().for_each(|placed| _ = self.place(placed, self.level.next_guid()));
         // A game that left a player without a pawn on the last map decides anew.
         self.players.iter_mut().for_each(|player| player.is_need_known = false);
         Ok(())
+    }
+
+    /// Adds the next actor of the level.
+    pub(in crate::world) fn place(&mut self, placed: &Placed, guid: u64) -> Slot {
+        let cell = self.store.insert_words(placed.class, &placed.properties);
+        let slot = self.store.insert(NonZeroU64::new(guid).expect("it is odd"), placed.class, cell);
+        self.level.push(guid, slot);
+        self.committer.commit_as_placed(&mut self.store, slot, &mut self.warnings);
+        for index in ones(placed.clamped) {
+            self.warnings.on_clamped(&self.store, slot, Clamped::Property(index));
+        }
+        if placed.dormant {
+            self.store[slot].set_dormancy(Dormancy::All);
+        }
+        self.on_spawned(slot);
+        slot
     }
 
     fn unload(&mut self, keep: &[ActorId]) {
