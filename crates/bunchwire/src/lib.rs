@@ -77,6 +77,7 @@ pub mod browser;
 mod buffers;
 mod cache;
 mod channel;
+mod checkpoint;
 mod codec;
 pub mod config;
 mod delivery;
@@ -102,6 +103,7 @@ mod wording;
 mod world;
 
 pub use channel::{ChannelState, DropReason, Traffic};
+pub use checkpoint::{Checkpoint, CheckpointError, Delta};
 pub use codec::{Call, CallError};
 #[doc(inline)]
 pub use config::{Emulation, Envelope, Settings};
@@ -115,11 +117,11 @@ pub use schema::{
 pub use session::{
     Answer, ChannelError, ChannelEvent, ChannelId, ChannelInfo, CleanUpStep, Client, ClientError,
     ClientEvent, ClientState, ConnectionId, ConnectionInfo, ConnectionType, Counters, EndReason,
-    Ending, Keep, LocalClient, LocalPlayer, Login, LoginId, LoginState, OnTimeout, PlayerInfo,
-    Registry, Server, ServerEvent, Setup, SetupError, TableSizes, Url, UrlError,
+    Ending, HandoverError, Keep, LocalClient, LocalPlayer, Login, LoginId, LoginState, OnTimeout,
+    PlayerInfo, Registry, Server, ServerEvent, Setup, SetupError, TableSizes, Url, UrlError,
 };
 #[cfg(feature = "tickets")]
 pub use session::{Ticket, TicketError, TicketKey};
 pub use trace::{ChannelStep, ChannelTrace};
 pub use wire::CloseReason;
-pub use world::{Dormancy, Journal, PlayerId, Viewpoint, World, WorldError};
+pub use world::{Dormancy, Journal, PlayerId, Saver, Viewpoint, World, WorldError};

@@ -1,13 +1,16 @@
 //! `bunchwire server`: the sample game's dedicated server.
 
+use std::io::ErrorKind;
 use std::net::{Ipv4Addr, SocketAddr};
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
 
-use bunchwire::host::{Clock, ServerHost, Site};
+use bunchwire::host::{Clock, HostError, ServerHost, Site};
 use bunchwire::internals::server_is_capturing;
 use bunchwire_sample::Game;
 
 use crate::interrupt::Interrupt;
-use crate::options::{Capture, Endpoint, Loaded};
+use crate::options::{Capture, Endpoint, Loaded, output_file, seconds};
 use crate::output;
 use crate::terminal::Terminal;
 
@@ -19,6 +22,13 @@ pub struct Args {
     /// Fill the world with bots and pickups
     #[arg(long = "match")]
     has_match: bool,
+    /// Restore the match from this file if it exists, and keep the file current
+    #[arg(long, value_name = "FILE", value_hint = clap::ValueHint::FilePath)]
+    #[arg(value_parser = output_file())]
+    checkpoint: Option<PathBuf>,
+    /// Wait this long for the server that has the port or the checkpoint to hand over
+    #[arg(long, value_name = "SECONDS", value_parser = seconds, requires = "checkpoint")]
+    take_over: Option<Duration>,
     #[command(flatten)]
     http: Http,
     #[command(flatten)]
@@ -67,20 +77,46 @@ fn listen_addr(text: &str) -> Result<SocketAddr, &'static str> {
     addr.map_err(|_| "write an IP address and a port up to 65535, as in 0.0.0.0:7777 or [::1]:0")
 }
 
+/// Tries again for as long as a port is in use, and there is `patience`.
+fn once_free<T>(
+    started: Instant,
+    patience: Duration,
+    mut listen: impl FnMut() -> Result<T, HostError>,
+) -> Result<T, HostError> {
+    loop {
+        match listen() {
+            Err(HostError::Socket(error))
+                if error.kind() == ErrorKind::AddrInUse && started.elapsed() < patience =>
+            {
+                std::thread::sleep(Duration::from_millis(10))
+            }
+            outcome => return outcome,
+        }
+    }
+}
+
 pub fn run(args: &Args, json: bool) -> anyhow::Result<()> {
     let Loaded { setup, keys, mut warnings } = args.endpoint.load()?;
-    let mut server = match args.listen {
-        Some(addr) => ServerHost::bind(&setup, addr, keys)?,
-        None => ServerHost::listen(&setup, keys)?,
-    };
-    if let Some(site) = args.http.site().map(|site| bunchwire_play::add_page(site, &server))
-        && !server.serve(site)?.addr.ip().is_loopback()
-    {
+    let (started, patience) = (Instant::now(), args.take_over.unwrap_or_default());
+    let mut server = once_free(started, patience, || match args.listen {
+        Some(addr) => ServerHost::bind(&setup, addr, keys.clone()),
+        None => ServerHost::listen(&setup, keys.clone()),
+    })?;
+    if let Some(file) = &args.checkpoint {
+        server.take_over(file, patience.saturating_sub(started.elapsed()))?;
+    }
+    let is_exposed = once_free(started, patience, || {
+        let site = args.http.site().map(|site| bunchwire_play::add_page(site, &server));
+        site.map_or(Ok(false), |site| Ok(!server.serve(site)?.addr.ip().is_loopback()))
+    })?;
+    if is_exposed {
         warnings.push("HTTP is not encrypted: whoever is on the path can read the token".into());
     }
     args.capture.file.iter().try_for_each(|file| server.capture(file))?;
     let mut game = Game::new(&mut server, Clock::new().now().as_micros() as u64)?;
-    if args.has_match {
+    if server.is_restored() {
+        game.resume_match(&mut server)?;
+    } else if args.has_match {
         game.start_match(&mut server)?;
     }
 

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use bunchwire::play::{History, InputNumber, Pawn};
-use bunchwire::{Handle, Server, WorldError};
+use bunchwire::{CheckpointError, Handle, Server, WorldError};
 
 use crate::arena::{self, Point, along, direction, distance};
 use crate::classes::{Fired, Hurt};
@@ -56,6 +56,16 @@ impl Combat {
         Self { history: History::new(LONGEST_REWIND), rockets: Vec::new() }
     }
 
+    /// Has the rockets of a restored match fly on.
+    pub fn resume(&mut self, server: &mut Server) -> Result<(), CheckpointError> {
+        let with_shooter = |(rocket, _)| Some((rocket, server.handle(server.owner(rocket)?)?));
+        self.rockets = server.iter::<Rocket>().filter_map(with_shooter).collect();
+        let orphans =
+            server.iter::<Rocket>().map(|(it, _)| it).filter(|&it| server.owner(it).is_none());
+        Vec::from_iter(orphans).into_iter().for_each(|rocket| _ = server.destroy(rocket));
+        server.load_each(|rocket: &mut Rocket, flown| rocket.flown = flown)
+    }
+
     /// Fires a beam at the others as they were at `view`.
     pub fn beam(&self, server: &mut Server, board: &Scoreboard, shot: Shot, view: f64) {
         // One who has respawned since is not hit for where it used to be.
@@ -102,8 +112,9 @@ impl Combat {
         });
     }
 
-    pub fn end_tick(&mut self, server: &Server, board: &Scoreboard) {
+    pub fn end_tick(&mut self, server: &mut Server, board: &Scoreboard) {
         self.history.record_only(server, board.members());
+        server.save_with(|saver| saver.set_each(|rocket: &Rocket| rocket.flown));
     }
 }
 

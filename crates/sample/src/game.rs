@@ -5,7 +5,7 @@
 use std::time::Duration;
 
 use bunchwire::play::{Authority, InputNumber, Pawn};
-use bunchwire::{Handle, Server, ServerEvent, WorldError};
+use bunchwire::{CheckpointError, Handle, Server, ServerEvent, WorldError};
 use rand::rngs::ChaCha8Rng;
 use rand::{RngExt, SeedableRng};
 
@@ -37,8 +37,8 @@ pub struct Game {
 }
 
 impl Game {
-    /// Spawns the [`GameState`](crate::GameState), and nothing else. The server must be made from
-    /// [`setup`](crate::setup).
+    /// Spawns the [`GameState`](crate::GameState) if there is none, and nothing else. The server must be
+    /// made from [`setup`](crate::setup).
     pub fn new(server: &mut Server, seed: u64) -> Result<Self, WorldError> {
         Ok(Self {
             authority: Authority::new(),
@@ -63,6 +63,15 @@ impl Game {
             let kind = if count % 4 == 0 { PickupKind::Health } else { PickupKind::Point };
             self.spawn_pickup(server, kind)
         })
+    }
+
+    /// Goes on with the match that the server has restored. The bots make new plans.
+    pub fn resume_match(&mut self, server: &mut Server) -> Result<(), CheckpointError> {
+        let is_bot = |&it: &_| self.board.score(server, it).is_some_and(|score| score.is_bot);
+        let bots = self.board.members().filter(is_bot);
+        self.bots = bots.map(|bot| (bot, Hunter::new(self.random.random()))).collect();
+        self.pickups = server.iter().map(|(pickup, _)| pickup).collect();
+        self.combat.resume(server)
     }
 
     /// Spawns a character near the origin.

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use bunchwire::{Handle, Server, WorldError};
+use bunchwire::{ActorId, Handle, Server, WorldError};
 
 use crate::classes::Killed;
 use crate::{Character, GameState, Score};
@@ -16,8 +16,13 @@ pub(crate) struct Scoreboard {
 }
 
 impl Scoreboard {
+    /// Takes the state of a restored match, or else spawns one.
     pub fn new(server: &mut Server) -> Result<Self, WorldError> {
-        Ok(Self { state: server.spawn(GameState::default())?, members: BTreeSet::new() })
+        let found = server.iter::<GameState>().map(|(state, _)| state).min();
+        let state = found.map_or_else(|| server.spawn(GameState::default()), Ok)?;
+        let guids = server[state].scores.keys();
+        let members = guids.filter_map(|&guid| server.handle(ActorId::from_guid(guid)?)).collect();
+        Ok(Self { state, members })
     }
 
     pub fn members(&self) -> impl Iterator<Item = Handle<Character>> {

@@ -28,10 +28,12 @@ pub enum EndReason {
     Overflow,
     /// One end broke the protocol.
     Protocol,
+    /// The server handed its match over. The client follows to the URL in the detail.
+    Handover,
 }
 
 impl EndReason {
-    const NAMES: [(Self, &str); 9] = [
+    const NAMES: [(Self, &str); 10] = [
         (Self::Disconnect, "disconnect"),
         (Self::Timeout, "timeout"),
         (Self::Kicked, "kicked"),
@@ -41,6 +43,7 @@ impl EndReason {
         (Self::Unreachable, "unreachable"),
         (Self::Overflow, "overflow"),
         (Self::Protocol, "protocol"),
+        (Self::Handover, "handover"),
     ];
 
     /// The reason as one lower-case word.
@@ -48,9 +51,14 @@ impl EndReason {
         Self::NAMES[self as usize].1
     }
 
+    /// Whether neither end chose it, so that trying again may help.
+    pub(crate) fn is_network(self) -> bool {
+        matches!(self, Self::Timeout | Self::Unreachable)
+    }
+
     /// Whether reliable data may hold up the goodbye.
     pub(crate) fn is_orderly(self) -> bool {
-        matches!(self, Self::Disconnect | Self::Kicked | Self::Shutdown)
+        matches!(self, Self::Disconnect | Self::Kicked | Self::Shutdown | Self::Handover)
     }
 }
 
@@ -62,7 +70,7 @@ pub struct Ending {
     pub reason: EndReason,
     /// A kick's or refusal's exact text, or else a sentence about the cause. It may come from the peer.
     pub detail: String,
-    /// Bytes of reliable data, sent before a disconnect, kick or shutdown, that the closing end gave up
+    /// Bytes of reliable data, sent before a disconnect, kick, shutdown or handover, that the closing end gave up
     /// on. They were not acknowledged, so some of its last calls may not have run.
     pub undelivered_bytes: usize,
 }

@@ -74,6 +74,11 @@ impl Contents {
         self.0.iter().map(|content| content.bits).sum()
     }
 
+    /// The version of a variable-size property.
+    pub fn words(&self, layout: &ClassLayout, index: usize) -> &[u64] {
+        &self.0[(layout.variable & ((1 << index) - 1)).count_ones() as usize].words
+    }
+
     /// Takes the new values that fit. Returns those as bits, and why each other one does not.
     pub fn update<'a>(
         this: &mut Arc<Self>,

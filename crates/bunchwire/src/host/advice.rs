@@ -66,3 +66,11 @@ mod tests {
         assert_eq!([80, 7777, 0].map(|port| message(port).contains("1023")), [true, false, false]);
     }
 }
+
+/// What to do about a checkpoint that cannot be restored, to follow the cause.
+pub(super) fn about_restoring(cause: &crate::CheckpointError) -> &'static str {
+    match cause {
+        crate::CheckpointError::NotEmpty => "",
+        _ => "; the file is left as it is, so move it away to start a new match",
+    }
+}

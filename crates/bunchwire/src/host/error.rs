@@ -4,8 +4,8 @@ use std::io;
 use std::path::PathBuf;
 
 use super::KeyError;
-use super::advice::about_file;
-use crate::{ClientError, SetupError, UrlError};
+use super::advice::{about_file, about_restoring};
+use crate::{CheckpointError, ClientError, SetupError, UrlError};
 
 /// Why a host cannot do what it was asked. Each message names the cause and the fix.
 #[derive(Debug, thiserror::Error)]
@@ -34,6 +34,30 @@ pub enum HostError {
         /// What the system said.
         cause: io::Error,
     },
+    /// A checkpoint's file cannot be had.
+    #[error("cannot keep the checkpoint {}: {}", path.display(), about_file(.cause))]
+    Checkpoint {
+        /// The file.
+        path: PathBuf,
+        /// What the system said.
+        cause: io::Error,
+    },
+    /// Another server has this checkpoint.
+    #[error("another server is using the checkpoint {}: have it hand over, or choose another file", .0.display())]
+    CheckpointInUse(PathBuf),
+    /// The match in a checkpoint cannot be restored. The file is as it was.
+    #[error("cannot restore {}: {cause}{}", path.display(), about_restoring(.cause))]
+    Restore {
+        /// The file.
+        path: PathBuf,
+        /// Why not.
+        cause: CheckpointError,
+    },
+    /// The server has no key store, so the next one would have another key.
+    #[error(
+        "a checkpoint needs a key store: clients refuse a server that comes back with another key"
+    )]
+    CheckpointWithoutKey,
     /// The dashboard's token is easy to guess, or would not survive in a URL.
     #[error("a dashboard's token needs 16 to 256 letters, digits or -._~: give one, or none")]
     Token,

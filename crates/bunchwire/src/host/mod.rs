@@ -34,6 +34,7 @@ mod advice;
 #[cfg(feature = "agones")]
 mod agones;
 pub(crate) mod capture;
+mod checkpoints;
 mod client;
 mod clock;
 pub mod console;

@@ -3,10 +3,12 @@
 use std::io::ErrorKind;
 use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::ops::{Deref, DerefMut};
+use std::path::Path;
 use std::time::Duration;
 
 #[cfg(feature = "agones")]
 use super::agones::Agones;
+use super::checkpoints::Checkpoints;
 #[cfg(feature = "web")]
 use super::web::{Dashboard, Site, Web};
 use super::{Clock, HostError, KeyStore, Socket, Ticker, system_seed};
@@ -23,6 +25,9 @@ pub struct ServerHost {
     ticker: Ticker,
     /// The game has been given the frame in which the shutdown completed.
     is_done: bool,
+    /// Clients would know a new process for the same server.
+    has_lasting_identity: bool,
+    checkpoints: Option<Checkpoints>,
     #[cfg(feature = "web")]
     web: Option<Web>,
     #[cfg(feature = "agones")]
@@ -50,6 +55,7 @@ impl ServerHost {
     ) -> Result<Self, HostError> {
         setup.check()?;
         let socket = Socket::bind(addr)?;
+        let has_lasting_identity = keys.is_some() || setup.settings.envelope == Envelope::Plain;
         let secret = match keys.filter(|_| setup.settings.envelope == Envelope::Sealed) {
             Some(keys) => keys.server_secret()?,
             None => SecretKey::from_bytes(system_seed()),
@@ -62,6 +68,8 @@ impl ServerHost {
             clock: Clock::new(),
             ticker: Ticker::new(setup.settings.net_server_max_tick_rate),
             is_done: false,
+            has_lasting_identity,
+            checkpoints: None,
             #[cfg(feature = "web")]
             web: None,
             #[cfg(feature = "agones")]
@@ -74,6 +82,39 @@ impl ServerHost {
     /// Where it listens, with the port that it got.
     pub fn local_addr(&self) -> SocketAddr {
         self.socket.local_addr()
+    }
+
+    /// Keeps the match in a file, and first [restores](Server::restore) any that is there. Says whether
+    /// there was one. Call it before the game spawns anything.
+    ///
+    /// A file that is damaged, newer or in use is an error, and is left as it is. After a
+    /// [shutdown](Server::shut_down) the file is removed.
+    ///
+    /// ```no_run
+    /// # use bunchwire::host::{HostError, ServerHost};
+    /// # fn set_up_match(_: &mut ServerHost) {}
+    /// # fn run(mut server: ServerHost) -> Result<(), HostError> {
+    /// if !server.checkpoint("match.checkpoint")? {
+    ///     set_up_match(&mut server);
+    /// }
+    /// # Ok(()) }
+    /// ```
+    pub fn checkpoint(&mut self, path: impl AsRef<Path>) -> Result<bool, HostError> {
+        self.take_over(path, Duration::ZERO)
+    }
+
+    /// The same, but it waits up to `patience` for the server that has the file to
+    /// [hand over](Server::hand_over) or die. Clients that come meanwhile wait too.
+    pub fn take_over(
+        &mut self,
+        path: impl AsRef<Path>,
+        patience: Duration,
+    ) -> Result<bool, HostError> {
+        if !self.has_lasting_identity {
+            return Err(HostError::CheckpointWithoutKey);
+        }
+        self.checkpoints = Some(Checkpoints::open(&mut self.server, path.as_ref(), patience)?);
+        Ok(self.server.is_restored())
     }
 
     /// Serves the dashboard, metrics and WebSocket players over HTTP, in place of any earlier
@@ -115,7 +156,8 @@ impl ServerHost {
     /// Sends the last frame, waits for the next tick of `NetServerMaxTickRate`, and receives.
     ///
     /// After [`shut_down`](Server::shut_down) it goes on until the goodbyes are done and the game
-    /// has had a frame for the last events. Then it returns false.
+    /// has had a frame for the last events. Then it returns false. So it does after a
+    /// [handover](Server::hand_over), where the game gets no frames during the goodbyes.
     pub fn tick(&mut self) -> bool {
         self.end_frame(self.clock.now());
         if self.is_done {
@@ -123,6 +165,11 @@ impl ServerHost {
         }
         self.ticker.wait();
         self.begin_frame(self.clock.now());
+        while self.server.has_handed_over() && !self.server.is_shut_down() {
+            self.end_frame(self.clock.now());
+            self.ticker.wait();
+            self.begin_frame(self.clock.now());
+        }
         self.is_done = self.server.is_shut_down();
         true
     }
@@ -131,6 +178,7 @@ impl ServerHost {
     pub fn begin_frame(&mut self, now: Duration) {
         self.server.set_wall_clock(now, std::time::SystemTime::now());
         self.read_and_dispatch(now);
+        self.checkpoints.iter_mut().for_each(|it| it.begin_frame(&mut self.server));
         #[cfg(feature = "agones")]
         if let Some(agones) = &mut self.agones {
             agones.on_tick(&mut self.server);
@@ -149,6 +197,11 @@ impl ServerHost {
 
     /// The second half of a frame: flushes and sends.
     pub fn end_frame(&mut self, now: Duration) {
+        self.flush_and_send(now);
+        self.checkpoints.iter_mut().for_each(|it| it.end_frame(&mut self.server));
+    }
+
+    fn flush_and_send(&mut self, now: Duration) {
         #[cfg(feature = "web")]
         if let Some(web) = &mut self.web {
             return web.end_frame(now, &mut self.server, &mut self.socket);

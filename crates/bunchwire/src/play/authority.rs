@@ -59,6 +59,7 @@ impl<T: Pawn> Authority<T> {
             ServerEvent::Joined { player, .. } | ServerEvent::Left { player, .. } => {
                 self.seat(*player).queue.clear();
             }
+            ServerEvent::Restored { .. } => server.players().for_each(|it| _ = self.seat(it.id)),
             ServerEvent::Rpc { player, call } => {
                 let Some(inputs) = call.get::<Inputs<T::Input>>() else { return };
                 let seat = self.seat(*player);

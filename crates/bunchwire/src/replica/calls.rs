@@ -39,7 +39,9 @@ impl Replica {
         let schema = self.decoder.schema();
         let mut request = request(&schema.classes()[copy.class()].rpcs)?;
         let clamped = Clamped::Rpc(request.index);
-        if let Some((translator, original)) = self.translator.as_ref().zip(copy.extras().original.as_ref()) {
+        if let Some((translator, original)) =
+            self.translator.as_ref().zip(copy.extras().original.as_ref())
+        {
             request = translator.request(original, &request)?;
         }
         let message = request.encode(self.epoch, true, copy.extras().parent.map(|_| actor))?;
@@ -61,8 +63,7 @@ impl Replica {
         }
         channels.send_call(index, message.into(), request.info.reliable, true);
         if request.is_clamped {
-            let warning =
-                self.calls.clamps.warning(schema, copy.class(), actor, clamped);
+            let warning = self.calls.clamps.warning(schema, copy.class(), actor, clamped);
             self.events
                 .extend(warning.map(|text| Queued::Other(ClientEvent::Warning(text).into())));
         }
@@ -99,7 +100,9 @@ impl Replica {
         // The sub-object has left the view, and its own close has overtaken the call.
         let Some(target) = target.map(|key| &copies[key]) else { return Ok(()) };
         let call = match self.translator.as_ref().zip(target.extras().original.as_ref()) {
-            Some((translator, original)) => translator.read_call(root, (target.id, original), bits)?,
+            Some((translator, original)) => {
+                translator.read_call(root, (target.id, original), bits)?
+            }
             None => Some(Call::read(self.schema(), root, target.id, target.class(), bits)?),
         };
         let Some(call) = call else { return Ok(()) };

@@ -221,7 +221,12 @@ impl ActorCopy {
     /// All that can be read of it.
     pub fn last_state(&self) -> Self {
         let readable = |it: &Extras| {
-            Box::new(Extras { filtered: it.filtered.clone(), calls: VecDeque::new(), original: None, ..*it })
+            Box::new(Extras {
+                filtered: it.filtered.clone(),
+                calls: VecDeque::new(),
+                original: None,
+                ..*it
+            })
         };
         Self { row: self.row.clone(), extras: self.extras.as_deref().map(readable), ..*self }
     }

@@ -205,7 +205,9 @@ impl Replica {
     fn forget(&mut self, key: CopyKey) {
         self.unlist_references(key);
         let copy = self.copies.remove(key);
-        if let Some((translator, original)) = self.translator.as_mut().zip(copy.extras().original.as_ref()) {
+        if let Some((translator, original)) =
+            self.translator.as_mut().zip(copy.extras().original.as_ref())
+        {
             translator.on_dropped(original);
         }
     }
@@ -251,7 +253,8 @@ impl Replica {
             }
             let key = self.insert(guid, placed.class, None)?;
             if let Some(translator) = &self.translator {
-                let own = ours.level(map).and_then(|it| it.placed().get(it.index_of(&placed.name)?));
+                let own =
+                    ours.level(map).and_then(|it| it.placed().get(it.index_of(&placed.name)?));
                 let values = translator.place(self.copies[key].original_mut(), placed, own);
                 self.set_converted(key, values);
             } else {

@@ -68,7 +68,8 @@ impl Replica {
         let (Some(translator), copy) = (&mut self.translator, &mut self.copies[key]) else {
             return Ok(());
         };
-        let (values, relations) = translator.read_entry(copy.original_mut(), tick, is_spawn, bits)?;
+        let (values, relations) =
+            translator.read_entry(copy.original_mut(), tick, is_spawn, bits)?;
         copy.row.set_tick(tick);
         self.set_converted(key, values);
         relations.into_iter().for_each(|relations| self.set_relations(key, relations));

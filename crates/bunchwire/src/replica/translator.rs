@@ -103,14 +103,24 @@ impl Translator {
 
     /// Gives an original the values of the server's level. `own` is the actor of that name in ours, and
     /// has the properties that the server lacks.
-    pub fn place(&self, original: &mut Original, placed: &Placed, own: Option<&Placed>) -> Converted {
+    pub fn place(
+        &self,
+        original: &mut Original,
+        placed: &Placed,
+        own: Option<&Placed>,
+    ) -> Converted {
         let own = own.filter(|own| Some(own.class) == self.our_class(placed.class));
         let own = own.into_iter().flat_map(|own| own.properties.iter().cloned().enumerate());
         let theirs = placed.properties.iter().cloned().enumerate();
         own.chain(theirs.filter_map(|(index, words)| self.set(original, index, words))).collect()
     }
 
-    fn set(&self, original: &mut Original, index: usize, words: Vec<u64>) -> Option<(usize, Vec<u64>)> {
+    fn set(
+        &self,
+        original: &mut Original,
+        index: usize,
+        words: Vec<u64>,
+    ) -> Option<(usize, Vec<u64>)> {
         let (class, layout) = self.decoder.class(original.class);
         let kind = &class.properties[index].kind;
         let value = convert(&self.ours, &self.mapping, (original.class, index), kind, &words);
@@ -134,7 +144,11 @@ impl Translator {
     }
 
     /// A call of ours, as the server has to get it.
-    pub fn request(&self, original: &Original, ours: &Request<'_>) -> Result<Request<'_>, CallError> {
+    pub fn request(
+        &self,
+        original: &Original,
+        ours: &Request<'_>,
+    ) -> Result<Request<'_>, CallError> {
         let rpcs = &self.server_schema().classes()[original.class].rpcs;
         let index = self.mapping.class(original.class).and_then(|it| it.their_rpc(ours.index));
         let theirs = index.and_then(|index| ours.convert(rpcs, index));

@@ -25,7 +25,8 @@ impl Schema {
         let placed = self.levels().iter().flat_map(|level| level.placed());
         check_cost(self.classes(), placed.map(|actor| actor.class))?;
         let text = self.to_compact_json();
-        let packed = Base64Unpadded::encode_string(&compress_to_vec(text.as_bytes(), DEFLATE_LEVEL));
+        let packed =
+            Base64Unpadded::encode_string(&compress_to_vec(text.as_bytes(), DEFLATE_LEVEL));
         if text.len() > SCHEMA_BYTES || packed.len() > PACKED_BYTES {
             return Err(too_large(format!("{SCHEMA_BYTES} bytes, or {PACKED_BYTES} once packed")));
         }
@@ -37,7 +38,8 @@ impl Schema {
         let bytes = Base64Unpadded::decode_vec(packed).ok();
         let bytes = bytes.and_then(|it| decompress_to_vec_with_limit(&it, SCHEMA_BYTES).ok());
         let text = bytes.and_then(|bytes| String::from_utf8(bytes).ok());
-        let text = text.ok_or_else(|| SchemaError::new("the schema", "it is damaged or too large"))?;
+        let text =
+            text.ok_or_else(|| SchemaError::new("the schema", "it is damaged or too large"))?;
         Self::read_json(&text)?.build_checked(check_cost)
     }
 }

@@ -20,9 +20,16 @@ pub(crate) struct Epoch(u32);
 impl Epoch {
     /// That of an id that was made from a bare number, and fits any server.
     pub const ANY: Self = Self(0);
+    /// All NetGUIDs are below this.
+    pub const GUIDS: u64 = 1 << GUID_BITS;
 
     pub fn from_random(random: u32) -> Self {
         Self(1 + random % ((1 << (u64::BITS - GUID_BITS)) - 1))
+    }
+
+    /// Whether [`Self::from_random`] could have given it.
+    pub fn is_drawn(self) -> bool {
+        (1..1 << (u64::BITS - GUID_BITS)).contains(&self.0)
     }
 
     #[inline]

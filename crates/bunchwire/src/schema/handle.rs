@@ -6,17 +6,21 @@ use std::hash::{Hash, Hasher};
 use std::marker::PhantomData;
 use std::num::NonZeroU64;
 
+use serde::{Deserialize, Serialize};
+
 use super::Epoch;
 
 /// An actor of any class, by its NetGUID: the same number on every end, and never used again.
 ///
-/// It also knows which run of a server it is from, and names nothing on another.
-#[derive(Clone, Copy)]
+/// It also knows which run of a server it is from, and names nothing on another. A server that is
+/// [restored](crate::Server::restore) goes on with the same run.
+#[derive(Clone, Copy, Serialize, Deserialize)]
 pub struct ActorId {
     guid: NonZeroU64,
     epoch: Epoch,
     /// Where the actor probably is in its world's table. It saves a lookup, and is no part of
     /// the identity.
+    #[serde(skip)]
     slot: u32,
 }
 
@@ -80,8 +84,11 @@ impl fmt::Debug for ActorId {
 /// assert!(next != door && bed.server.get(door).is_none());
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
+#[derive(Serialize, Deserialize)]
+#[serde(transparent, bound = "")]
 pub struct Handle<T> {
     id: ActorId,
+    #[serde(skip)]
     class: PhantomData<fn() -> T>,
 }
 

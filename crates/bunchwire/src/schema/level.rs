@@ -181,15 +181,22 @@ impl Level {
         if let Some(name) = repeated(self.pending.iter().map(|actor| &actor.name)) {
             return Err(refuse(name, "two actors have this name"));
         }
-        let placed = self.pending.iter().zip(self.classes_to_place(class_of)).map(|(actor, class)| {
-            let Pending { name, class_name, .. } = actor;
-            let class = class.ok_or_else(|| {
-                refuse(name, &format!("its class is not in the schema: add {class_name}"))
-            })?;
-            let (properties, clamped) =
-                actor.words(&classes[class]).map_err(|why| refuse(name, &why))?;
-            Ok(Placed { name: name.clone(), class, properties, dormant: actor.dormant, clamped })
-        });
+        let placed =
+            self.pending.iter().zip(self.classes_to_place(class_of)).map(|(actor, class)| {
+                let Pending { name, class_name, .. } = actor;
+                let class = class.ok_or_else(|| {
+                    refuse(name, &format!("its class is not in the schema: add {class_name}"))
+                })?;
+                let (properties, clamped) =
+                    actor.words(&classes[class]).map_err(|why| refuse(name, &why))?;
+                Ok(Placed {
+                    name: name.clone(),
+                    class,
+                    properties,
+                    dormant: actor.dormant,
+                    clamped,
+                })
+            });
         let by_name = self.pending.iter().map(|actor| actor.name.clone()).zip(0..).collect();
         Ok(Self { placed: placed.collect::<Result<_, _>>()?, by_name, ..self.clone() })
     }

@@ -67,12 +67,15 @@ pub(super) enum Notice {
     Schema(String),
     /// What the client lacks of that.
     Lacks(PartSet),
-    /// The server begins a handover, or has given up on one.
+    /// The server begins a handover to this URL, or has given up on one.
     Handover {
-        is_on: bool,
+        to: Option<String>,
+        tick: u64,
     },
-    /// All of the client's reliable data has arrived, and it sends no more.
-    HandoverReady {},
+    /// All of the client's reliable data has arrived, and it sends no more. It answers the notice of this tick.
+    HandoverReady {
+        tick: u64,
+    },
     Command(String),
     Warning(String),
 }
@@ -162,11 +165,7 @@ pub(super) fn send(connection: &mut Connection, message: impl Control) {
     send_as(connection, Reliability::Reliable, &message);
 }
 
-pub(super) fn send_as(
-    connection: &mut Connection,
-    delivery: Reliability,
-    message: &impl Control,
-) {
+pub(super) fn send_as(connection: &mut Connection, delivery: Reliability, message: &impl Control) {
     if connection.channels.usable(CONTROL).is_some() {
         let bits = encode(connection.path.framing.layout, message);
         connection.channels.send(CONTROL, delivery, bits.reader());

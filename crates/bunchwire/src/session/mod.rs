@@ -26,7 +26,8 @@ pub use client::{Client, ClientError, ClientState, LocalPlayer};
 pub use info::{ChannelInfo, ConnectionInfo, Counters, LoginState};
 pub use local::LocalClient;
 pub use server::{
-    Answer, CleanUpStep, Keep, Login, LoginId, PlayerInfo, Server, ServerEvent, TableSizes,
+    Answer, CleanUpStep, HandoverError, Keep, Login, LoginId, PlayerInfo, Server, ServerEvent,
+    TableSizes,
 };
 pub use setup::{ConnectionType, OnTimeout, Registry, Setup, SetupError};
 #[cfg(feature = "tickets")]

@@ -124,6 +124,11 @@ impl Url {
         Url { host: None, port: None, ..self.clone() }
     }
 
+    /// The same URL with another's host and port.
+    pub(super) fn at_address_of(&self, other: &Url) -> Url {
+        Url { host: other.host.clone(), port: other.port, ..self.clone() }
+    }
+
     /// The server's address, if the host is an IP address or `localhost`. No name is looked up.
     pub fn socket_addr(&self, default_port: u16) -> Option<SocketAddr> {
         let (host, port) = (self.host()?, self.port.unwrap_or(default_port));

@@ -11,8 +11,8 @@ use rand::{RngExt, SeedableRng};
 use super::network::InFlight;
 use super::{Direction, Network};
 use crate::{
-    Client, ClientEvent, ClientState, PlayerId, SecretKey, Server, ServerEvent, Setup, SetupError,
-    Url,
+    Checkpoint, CheckpointError, Client, ClientEvent, ClientState, PlayerId, SecretKey, Server,
+    ServerEvent, Setup, SetupError, Url,
 };
 
 /// How much virtual time a wait may take before it is a failure.
@@ -50,6 +50,7 @@ pub struct Testbed {
     pub keeps_events: bool,
     setup: Setup,
     server_key: SecretKey,
+    checkpoint: Option<Checkpoint>,
     machines: BTreeMap<Peer, Machine>,
     by_addr: BTreeMap<SocketAddr, Peer>,
     keys: BTreeMap<String, SecretKey>,
@@ -79,6 +80,7 @@ impl Testbed {
             keeps_events: true,
             setup,
             server_key,
+            checkpoint: None,
             machines: BTreeMap::new(),
             by_addr: BTreeMap::new(),
             keys: BTreeMap::new(),
@@ -192,6 +194,33 @@ impl Testbed {
     pub fn restart_server_with_new_key(&mut self) {
         self.server_key = SecretKey::from_bytes(self.random.random());
         self.restart_server();
+    }
+
+    /// Has the servers that it starts from now on be of another build. Clients that are added keep to it too.
+    pub fn set_setup(&mut self, setup: Setup) -> Result<(), SetupError> {
+        setup.check().map(|()| self.setup = setup)
+    }
+
+    /// Saves each tick from now on in memory, as a host does in a file.
+    pub fn keep_checkpoint(&mut self) {
+        self.server.track_changes();
+        self.checkpoint = Some(Checkpoint::default());
+    }
+
+    /// What it [keeps](Self::keep_checkpoint).
+    #[track_caller]
+    pub fn checkpoint(&self) -> &Checkpoint {
+        self.checkpoint.as_ref().expect("the testbed keeps a checkpoint")
+    }
+
+    /// [Restarts](Self::restart_server) the server from that checkpoint, which it goes on keeping.
+    #[track_caller]
+    pub fn restore_server(&mut self) -> Result<(), CheckpointError> {
+        let checkpoint = Checkpoint::from_bytes(&self.checkpoint().to_bytes())?;
+        self.restart_server();
+        self.server.track_changes();
+        self.server.dispatch(self.now);
+        self.server.restore(&checkpoint)
     }
 
     /// Stops or resumes a client's frames. Its datagrams wait meanwhile.
@@ -308,6 +337,9 @@ impl Testbed {
         server.flush(now);
         let spent = clock() - start;
         self.arrived.clear();
+        if let Some(checkpoint) = &mut self.checkpoint {
+            std::iter::from_fn(|| server.take_delta()).for_each(|it| checkpoint.fold(&it, drop));
+        }
         for transmit in server.transmits() {
             if let Some(&peer) = self.by_addr.get(&transmit.to) {
                 self.network.send(now, peer, Direction::ToClient, transmit.to, transmit);

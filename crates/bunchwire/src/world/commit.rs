@@ -32,14 +32,12 @@ struct Quantised {
     ends: [usize; limits::PROPERTIES],
 }
 
-impl Default for Committer {
-    fn default() -> Self {
-        let values = Quantised { words: Vec::new(), ends: [0; limits::PROPERTIES] };
-        Self { tick: 1, now: Duration::ZERO, dirty: Vec::new(), values }
-    }
-}
-
 impl Committer {
+    pub fn new(tick: u64) -> Self {
+        let values = Quantised { words: Vec::new(), ends: [0; limits::PROPERTIES] };
+        Self { tick, now: Duration::ZERO, dirty: Vec::new(), values }
+    }
+
     #[inline]
     pub fn tick(&self) -> u64 {
         self.tick
@@ -58,7 +56,6 @@ impl Committer {
         self.dirty.is_empty()
     }
 
-    #[cfg(feature = "testkit")]
     pub fn dirty(&self) -> &[ActorId] {
         &self.dirty
     }

@@ -31,6 +31,8 @@ pub struct Journal {
     pub(crate) destroyed: Vec<ActorId>,
     /// Actors that are new, or of which something other than a property has changed.
     pub(crate) forced: Vec<Slot>,
+    /// Actors with a new rule that no connection needs to hear of, but a checkpoint does.
+    pub(crate) retuned: Vec<ActorId>,
     /// Other actors whose position has changed.
     pub(crate) moved: Vec<ActorId>,
     /// Actors that are replicated no more, being destroyed or torn off.
@@ -89,7 +91,7 @@ impl Journal {
     /// Empties it, and keeps its memory.
     pub(super) fn reuse_for(&mut self, tick: u64) {
         self.tick = tick;
-        for actors in [&mut self.spawned, &mut self.destroyed, &mut self.moved] {
+        for actors in [&mut self.spawned, &mut self.destroyed, &mut self.moved, &mut self.retuned] {
             buffers::truncate(actors, 0);
         }
         for slots in [&mut self.forced, &mut self.retired, &mut self.unloaded] {

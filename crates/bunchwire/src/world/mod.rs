@@ -15,6 +15,7 @@ mod level;
 mod players;
 mod record;
 pub(crate) mod rules;
+mod saving;
 mod store;
 mod table;
 mod visibility;
@@ -30,6 +31,8 @@ pub use players::{PlayerId, Viewpoint};
 pub(crate) use players::{PlayerRecord, Players};
 pub use record::Dormancy;
 pub(crate) use record::{ActorState, Record};
+pub use saving::Saver;
+pub(crate) use saving::{GameValues, WorldWriter};
 pub(crate) use store::{Slot, Store};
 pub(crate) use visibility::{Party, Seat, Visibility};
 
@@ -78,14 +81,19 @@ pub struct World {
 
 impl World {
     pub(crate) fn new(schema: Schema, epoch: Epoch) -> Self {
+        Self::at_tick(schema, epoch, 1)
+    }
+
+    /// An empty world whose next flush has this number.
+    fn at_tick(schema: Schema, epoch: Epoch, tick: u64) -> Self {
         Self {
             level: LoadedLevel::before_any(&schema),
             store: Store::new(schema, epoch),
             players: Players::default(),
             test: None,
-            committer: Committer::default(),
-            journal: Journal::of_tick(0),
-            next_journal: Journal::of_tick(1),
+            committer: Committer::new(tick),
+            journal: Journal::of_tick(tick - 1),
+            next_journal: Journal::of_tick(tick),
             warnings: Warnings::default(),
             scratch: Cell::default(),
         }
@@ -163,7 +171,9 @@ impl World {
     /// what of it. Whatever changes a rule or a relation calls this.
     fn force_update(&mut self, slot: Slot) {
         let record = &mut self.store[slot];
-        if record.is_in_scene() && !std::mem::replace(&mut record.is_forced, true) {
+        if !record.is_in_scene() {
+            self.next_journal.retuned.push(record.id);
+        } else if !std::mem::replace(&mut record.is_forced, true) {
             self.next_journal.forced.push(slot);
             self.committer.mark_dirty(record);
         }

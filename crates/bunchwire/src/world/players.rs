@@ -4,13 +4,17 @@ use std::collections::BTreeSet;
 use std::fmt;
 use std::num::NonZeroU32;
 
+use serde::{Deserialize, Serialize};
 use slab::Slab;
 
 use super::Party;
 use crate::schema::{ActorId, Handle, PlayerController};
 
-/// A player, from its first login until it is forgotten. It stays the same across reconnects.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+/// Tables are as long as the greatest index, which a file must not be free to choose.
+const MOST_RESTORED: usize = 1 << 20;
+
+/// A player, from its first login until it is forgotten. It stays the same across reconnects and restores.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct PlayerId {
     serial: NonZeroU32,
     index: u32,
@@ -75,6 +79,22 @@ pub(crate) struct PlayerRecord {
 }
 
 impl PlayerRecord {
+    fn new(id: PlayerId, controller: Handle<PlayerController>) -> Self {
+        Self {
+            id,
+            position: [0.0; 3],
+            viewpoint: Viewpoint::Pawn,
+            view_direction: None,
+            heading: [0.0; 3],
+            has_place: false,
+            groups: Vec::new(),
+            party: None,
+            controller,
+            pawn: None,
+            is_need_known: false,
+        }
+    }
+
     /// Which way it looks, at any length. Zero means all round.
     #[inline]
     pub fn facing(&self) -> [f32; 3] {
@@ -117,20 +137,27 @@ impl Players {
         self.last_serial = self.last_serial.checked_add(1).unwrap_or(1);
         let serial = NonZeroU32::new(self.last_serial).expect("counted from 1");
         let id = PlayerId { serial, index: self.records.vacant_key() as u32 };
-        self.records.insert(PlayerRecord {
-            id,
-            position: [0.0; 3],
-            viewpoint: Viewpoint::Pawn,
-            view_direction: None,
-            heading: [0.0; 3],
-            has_place: false,
-            groups: Vec::new(),
-            party: None,
-            controller,
-            pawn: None,
-            is_need_known: false,
-        });
+        self.records.insert(PlayerRecord::new(id, controller));
         id
+    }
+
+    /// The number of the newest player.
+    pub(super) fn last_number(&self) -> u32 {
+        self.last_serial
+    }
+
+    /// Players that are all away, each with its controller. `None` if no server could have had them.
+    pub(super) fn restored(last_number: u32, players: &[(PlayerId, ActorId)]) -> Option<Self> {
+        let records = players.iter().map(|&(id, controller)| {
+            (id.index() < MOST_RESTORED)
+                .then(|| (id.index(), PlayerRecord::new(id, Handle::new(controller))))
+        });
+        let records: Slab<_> = records.collect::<Option<_>>()?;
+        (records.len() == players.len()).then(|| Self {
+            records,
+            last_serial: last_number,
+            ..Self::default()
+        })
     }
 
     pub(super) fn remove(&mut self, player: PlayerId) {

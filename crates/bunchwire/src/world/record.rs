@@ -194,10 +194,14 @@ impl Record {
         };
     }
 
-    /// A `frequency` is above zero.
     pub(super) fn set_update_frequency(&mut self, frequency: Option<f32>) {
+        self.extras_mut().update_interval = Self::interval(frequency);
+    }
+
+    /// A `frequency` is above zero.
+    pub(super) fn interval(frequency: Option<f32>) -> Duration {
         let interval = |it: f32| Duration::try_from_secs_f32(it.recip()).unwrap_or(Duration::MAX);
-        self.extras_mut().update_interval = frequency.map_or(Duration::ZERO, interval);
+        frequency.map_or(Duration::ZERO, interval)
     }
 
     #[inline]

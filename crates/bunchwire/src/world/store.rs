@@ -166,6 +166,15 @@ impl Store {
         NonZeroU64::new(self.last_guid).expect("counted up from 0")
     }
 
+    pub(super) fn last_guid(&self) -> u64 {
+        self.last_guid
+    }
+
+    /// Leaves out all NetGUIDs up to this even one.
+    pub(super) fn skip_guids_to(&mut self, guid: u64) {
+        self.last_guid = guid;
+    }
+
     /// Puts a value in its class's column, given the words of each property, and returns its cell.
     pub(super) fn insert_words(&mut self, class: usize, properties: &[Vec<u64>]) -> usize {
         let column = self.tables[class].column_mut();

@@ -50,6 +50,8 @@ pub enum Command {
     Why(ActorId, PlayerRef),
     /// `drain [SECONDS]`
     Drain(Option<Duration>),
+    /// `handover [URL]`
+    Handover(Url),
     /// `servertravel MAP`
     ServerTravel(String),
     /// `open URL`
@@ -119,7 +121,7 @@ impl Usage {
     }
 }
 
-const USAGES: [(End, &str, &str); 26] = [
+const USAGES: [(End, &str, &str); 27] = [
     (End::Client, "open URL", "join a server, such as 127.0.0.1:7777?PlayerName=Ann"),
     (End::Client, "disconnect", "leave the server"),
     (End::Client, "reconnect", "open the last URL again"),
@@ -138,6 +140,7 @@ const USAGES: [(End, &str, &str); 26] = [
     (End::Server, "kick PLAYER|all [reason ...]", "remove a player and its actors"),
     (End::Server, "servertravel MAP", "move to another level, keeping only the players"),
     (End::Server, "drain [SECONDS]", "take no new players, and quit when all have gone"),
+    (End::Server, "handover [URL]", "send the players to the next server, and exit"),
     (End::Both, "rpc ID NAME [VALUE ...]", "call an RPC"),
     (End::Both, "net Key=Value ...", "emulate faults, such as PktLoss=10 PktLag=80"),
     (End::Server, "net player=PLAYER Key=Value ...", "the same for one connection"),

@@ -49,6 +49,15 @@ pub(super) enum Event {
     Draining {
         seconds: f64,
     },
+    Restored {
+        tick: u64,
+        handed_over: bool,
+        actors: usize,
+        players: usize,
+    },
+    HandedOver {
+        tick: u64,
+    },
     Allocated {
         name: String,
         labels: BTreeMap<String, String>,
@@ -150,6 +159,11 @@ impl Event {
             Self::Expired { player } => format!("{player} is no longer kept"),
             Self::NotJoined { addr, cause } => format!("{addr} did not join ({cause})"),
             Self::Draining { seconds } => format!("draining: quits within {seconds} s"),
+            Self::Restored { tick, handed_over, actors, players } => {
+                let verb = if *handed_over { "took over" } else { "restored" };
+                format!("{verb} the match at tick {tick} (actors: {actors}, players: {players})")
+            }
+            Self::HandedOver { tick } => format!("handed the match over at tick {tick}"),
             Self::Allocated { name, .. } => format!("allocated as {name}"),
             Self::Closed(cause) => format!("closed ({cause})"),
             Self::Reconnecting { attempt, seconds } => {

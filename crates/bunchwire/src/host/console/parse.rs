@@ -7,7 +7,7 @@ use serde_json::{Map, Value};
 use super::command::{Command, Owner, PlayerRef, Usage};
 use crate::limits::CONSOLE_LINE_BYTES;
 use crate::wording::{escape, quoted, suggest};
-use crate::{ActorId, Dormancy};
+use crate::{ActorId, Dormancy, Url};
 
 /// Why a line is not a command, and how to write it. It holds no control characters.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -98,7 +98,9 @@ impl<'a> Line<'a> {
                 Command::Kick { player, text: std::mem::take(&mut self.0).into() }
             }
             "servertravel" => Command::ServerTravel(self.text("the map")?),
-            "open" => Command::Open(self.rest("the URL")?.parse().map_err(|it| format!("{it}"))?),
+            "handover" if self.peek().is_empty() => Command::Handover(Url::default()),
+            "handover" => Command::Handover(self.url()?),
+            "open" => Command::Open(self.url()?),
             "servercmd" => Command::ServerCmd(self.rest("the command")?),
             "netemulation.off" => Command::NetOff { player: None },
             _ => {
@@ -113,6 +115,10 @@ impl<'a> Line<'a> {
             return Err(format!("unexpected {}", quoted(self.0)));
         }
         Ok(command)
+    }
+
+    fn url(&mut self) -> Parsed<Url> {
+        self.rest("the URL")?.parse().map_err(|error| format!("{error}"))
     }
 
     fn rpc(&mut self) -> Parsed<Command> {

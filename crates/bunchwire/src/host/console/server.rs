@@ -55,6 +55,11 @@ impl Console {
                 return self.report_streaming(call.actor(), &call.into());
             }
             ServerEvent::Draining { timeout } => Event::Draining { seconds: timeout.as_secs_f64() },
+            &ServerEvent::Restored { tick, was_handed_over: handed_over } => {
+                let (actors, players) = (server.actors().count(), server.players().count());
+                Event::Restored { tick, handed_over, actors, players }
+            }
+            &ServerEvent::HandedOver { tick } => Event::HandedOver { tick },
             ServerEvent::Allocated { name, labels, annotations } => Event::Allocated {
                 name: name.clone(),
                 labels: labels.clone(),
@@ -96,8 +101,8 @@ impl Console {
     pub fn quit_server(&mut self, server: &mut Server) {
         if self.state != State::Stopped {
             self.stop();
-            server.shut_down(FAREWELL);
         }
+        server.shut_down(FAREWELL);
     }
 
     /// Runs the commands that are due, and writes the frame's output. The end of input stops nothing.
@@ -150,6 +155,7 @@ pub(super) fn execute(server: &mut Server, command: Command) -> Outcome {
             players.iter().try_for_each(|player| server.kick(player.id, &text))?;
         }
         Command::Drain(time) => server.drain(time.unwrap_or(server.settings().drain_timeout)),
+        Command::Handover(url) => server.hand_over(&url)?,
         Command::ServerTravel(map) => server.travel(&map, &[])?,
         Command::Quit => server.shut_down(FAREWELL),
         Command::Sleep(_) => return Err("only the server's own console can sleep".into()),

@@ -9,7 +9,8 @@ use serde_json::{Map, Value};
 
 use self::types::{Count, Described};
 use super::{
-    ActorId, Class, Epoch, Kind, Level, Property, Relevancy, RpcInfo, Schema, SchemaBuilder, SchemaError, Target,
+    ActorId, Class, Epoch, Kind, Level, Property, Relevancy, RpcInfo, Schema, SchemaBuilder,
+    SchemaError, Target,
 };
 
 /// The version of the format that is written, and the newest that is read.

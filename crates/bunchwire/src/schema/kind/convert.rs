@@ -11,7 +11,8 @@ impl Kind {
     /// Checks that the two differ in no more than precision, limits, and which fields and variants they have.
     pub(in crate::schema) fn check_convertible(&self, to: &Self) -> Result<(), ValueError> {
         match (self, to) {
-            (Self::Struct(fields), Self::Struct(others)) | (Self::Enum(fields), Self::Enum(others)) => {
+            (Self::Struct(fields), Self::Struct(others))
+            | (Self::Enum(fields), Self::Enum(others)) => {
                 others.iter().try_for_each(|Field { name, kind }| match named(fields, name) {
                     Some((_, from)) => from.check_convertible(kind).map_err(|it| it.in_field(name)),
                     None => Ok(()),
@@ -71,7 +72,9 @@ impl Converter<'_> {
             (Kind::Array(item, len), Kind::Array(other, _)) => {
                 return (0..*len).fold(true, |all, _| self.value(item, other, words) & all);
             }
-            (Kind::Struct(fields), Kind::Struct(others)) => return self.fields(fields, others, words),
+            (Kind::Struct(fields), Kind::Struct(others)) => {
+                return self.fields(fields, others, words);
+            }
             (Kind::Enum(variants), Kind::Enum(_)) => {
                 return self.variant(&variants[next(words) as usize], to, words);
             }
@@ -132,7 +135,8 @@ impl Converter<'_> {
                 continue;
             }
             let start = self.out.len();
-            let is_known = parts.iter().fold(true, |all, (from, to)| self.value(from, to, words) & all);
+            let is_known =
+                parts.iter().fold(true, |all, (from, to)| self.value(from, to, words) & all);
             is_full = self.out.len() > self.limit;
             if is_known && !is_full {
                 self.out[count] += 1;

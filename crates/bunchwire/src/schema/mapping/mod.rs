@@ -51,9 +51,12 @@ impl Mapping {
 impl ClassMapping {
     fn new(theirs: &Class, ours: &Class, class: usize, scope: Scope) -> Result<Self, SchemaError> {
         let rpcs = if scope == Scope::State { &[][..] } else { &theirs.rpcs };
-        let properties = pair(&theirs.properties, &ours.properties, |it| &it.name, |a, b| {
-            a.kind.check_convertible(&b.kind)
-        });
+        let properties = pair(
+            &theirs.properties,
+            &ours.properties,
+            |it| &it.name,
+            |a, b| a.kind.check_convertible(&b.kind),
+        );
         let rpcs = pair(rpcs, &ours.rpcs, |it| &it.name, check_rpc);
         let refuse = |error: ValueError| error.in_field(&ours.name).into_schema_error();
         Ok(Self { class, properties: properties.map_err(refuse)?, rpcs: rpcs.map_err(refuse)? })

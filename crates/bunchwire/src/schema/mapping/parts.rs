@@ -22,7 +22,12 @@ impl fmt::Display for Part<'_> {
 }
 
 /// Visits each part of `theirs`, and says whether `ours` lacks it.
-pub(crate) fn visit_parts(theirs: &Schema, ours: &Schema, scope: Scope, visit: impl FnMut(Part<'_>)) {
+pub(crate) fn visit_parts(
+    theirs: &Schema,
+    ours: &Schema,
+    scope: Scope,
+    visit: impl FnMut(Part<'_>),
+) {
     let mut walk = Walk { path: Vec::new(), visit };
     for class in theirs.classes() {
         let other = ours.classes().iter().find(|it| it.name == class.name);

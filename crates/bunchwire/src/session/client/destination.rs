@@ -7,15 +7,16 @@ use rand::{RngExt, SeedableRng};
 use super::ClientError;
 use crate::config::{Envelope, Settings};
 use crate::link::{Dialer, PublicKey, Race, Random, SecretKey};
-use crate::session::Url;
+use crate::session::{Url, UrlError};
 
 pub(super) struct Destination {
     /// As the game opened it.
     pub url: Url,
     /// The address that the game gave with it.
-    #[cfg_attr(not(any(feature = "host", feature = "browser")), expect(dead_code))]
     pub given_addr: Option<SocketAddr>,
     pub addrs: Vec<SocketAddr>,
+    /// A host has looked up its addresses and keys.
+    pub is_cleared: bool,
     pub key: SecretKey,
     /// Given or pinned, or else the one that it had last time.
     pub server_key: Option<PublicKey>,
@@ -48,11 +49,43 @@ impl Destination {
             url: url.clone(),
             given_addr: addr,
             addrs: Vec::from_iter(addr),
+            is_cleared: false,
             key,
             server_key,
             key_advice: None,
             children: Vec::new(),
         })
+    }
+
+    /// Goes where a handover says. The player's own options stay.
+    pub fn follow(
+        &mut self,
+        to: &str,
+        settings: &Settings,
+        is_hosted: bool,
+    ) -> Result<(), ClientError> {
+        let bad = |error: UrlError| ClientError::BadUrl(error.to_string());
+        let to: Url = to.parse().map_err(bad)?;
+        let mut url =
+            if to.host().is_some() { self.url.at_address_of(&to) } else { self.url.clone() };
+        let known_key = self.server_key.map(|key| key.to_string());
+        if let Some(key) = to.option("ServerKey").or(known_key.as_deref()) {
+            // The same key at the same address leaves a pin in force.
+            if to.host().is_some() || Some(key) != known_key.as_deref() {
+                url.set_option("ServerKey", key).map_err(bad)?;
+            }
+        }
+        if url == self.url {
+            return Ok(());
+        }
+        let addr = match to.host() {
+            None => self.given_addr,
+            Some(_) if is_hosted => None,
+            Some(host) => Some(to.socket_addr(settings.port).ok_or_else(|| unresolved(host))?),
+        };
+        let next = Self::new(addr, &url, self.key.clone(), settings.envelope)?;
+        *self = Self { children: std::mem::take(&mut self.children), ..next };
+        Ok(())
     }
 
     /// The URL as Login carries it.
@@ -80,4 +113,8 @@ impl Destination {
         };
         Race::new(self.addrs.iter().map(dialer).collect())
     }
+}
+
+pub(super) fn unresolved(host: &str) -> ClientError {
+    ClientError::BadUrl(format!("{host:?} is not an IP address; resolve it and use open_at"))
 }

@@ -40,7 +40,7 @@ impl Client {
             Ok(clearance) => clearance,
             Err((reason, detail)) => return self.end(Ending::new(reason, detail)),
         };
-        destination.addrs = addrs;
+        (destination.addrs, destination.is_cleared) = (addrs, true);
         if !self.is_key_chosen {
             destination.key = key;
         }

@@ -39,11 +39,11 @@ pub(super) enum LoginStage {
 }
 
 /// A client's part in its server's handover.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum HandoverStage {
-    /// Its reliable data is still on its way.
-    Flushing,
-    Ready,
+pub(super) struct Handover {
+    to: String,
+    tick: u64,
+    /// It has told the server that all its reliable data has arrived.
+    is_ready: bool,
 }
 
 pub(super) struct AnnouncedMap {
@@ -70,7 +70,7 @@ pub(super) struct Session {
     pub players: Vec<LocalPlayer>,
     /// How many child players it has asked for.
     pub child_requests: u64,
-    pub handover: Option<HandoverStage>,
+    pub handover: Option<Handover>,
     /// As the connection had counted them at the last flush.
     pub messages_shed: u64,
     pub restart: Restart,
@@ -102,10 +102,25 @@ impl Session {
     }
 
     pub fn advance_handover(&mut self) {
-        if self.handover == Some(HandoverStage::Flushing) && self.connection.unacknowledged_bytes().is_none() {
-            control::send(&mut self.connection, Notice::HandoverReady {});
-            self.handover = Some(HandoverStage::Ready);
+        if let Some(handover) = self.handover.as_mut().filter(|it| !it.is_ready)
+            && self.connection.unacknowledged_bytes().is_none()
+        {
+            control::send(&mut self.connection, Notice::HandoverReady { tick: handover.tick });
+            handover.is_ready = true;
         }
+    }
+
+    /// The ending as the game hears of it. A handover holds even if its goodbye is lost.
+    pub fn amend(&self, ending: Ending) -> Ending {
+        let ending = match &self.handover {
+            Some(handover) if ending.reason.is_network() => {
+                Ending::new(EndReason::Handover, &handover.to)
+            }
+            _ => ending,
+        };
+        let unsent =
+            self.connection.unacknowledged_bytes().filter(|_| ending.reason == EndReason::Handover);
+        ending.without(unsent.unwrap_or(0))
     }
 
     pub fn is_loading(&self) -> bool {
@@ -193,9 +208,14 @@ impl Client {
             Notice::Map { protocol: server, .. } if server != PROTOCOL_VERSION => {
                 return Err(Mismatch::Envelope { server, client: PROTOCOL_VERSION }.into());
             }
-            Notice::Schema(packed) if session.map.is_none() && self.settings.network_version.is_some() => {
+            Notice::Schema(packed)
+                if session.map.is_none() && self.settings.network_version.is_some() =>
+            {
                 let lacks = adopt_schema(&mut self.replica, &packed).map_err(|error| {
-                    Ending::new(EndReason::Refused, format!("this build cannot play with the server's: {error}"))
+                    Ending::new(
+                        EndReason::Refused,
+                        format!("this build cannot play with the server's: {error}"),
+                    )
                 })?;
                 control::send(&mut session.connection, Notice::Lacks(lacks));
             }
@@ -214,8 +234,11 @@ impl Client {
                     session.connection.channels.place_state_channel(index)?;
                     self.replica.epoch = epoch;
                 }
-                session.map =
-                    Some(AnnouncedMap { name: name.clone(), first_guid: guids.first, is_loaded: false });
+                session.map = Some(AnnouncedMap {
+                    name: name.clone(),
+                    first_guid: guids.first,
+                    is_loaded: false,
+                });
                 self.replica.unload_level(guids);
                 self.replica.emit(ClientEvent::LoadMap(name));
                 if !self.loads_manually {
@@ -253,9 +276,9 @@ impl Client {
                 let actor = ActorId::from_guid(actor).ok_or(Fault::Protocol("a null NetGUID"))?;
                 self.replica.on_calls_lost(actor, count);
             }
-            Notice::Handover { is_on } => {
-                session.handover = is_on.then_some(HandoverStage::Flushing);
-                self.replica.set_handing_over(is_on);
+            Notice::Handover { to, tick } => {
+                self.replica.set_handing_over(to.is_some());
+                session.handover = to.map(|to| Handover { to, tick, is_ready: false });
             }
             _ => return Err(Fault::Protocol("a notice that makes no sense").into()),
         }

@@ -5,13 +5,15 @@ use std::time::Duration;
 
 use rand::RngExt;
 
-use super::destination::Destination;
+use super::destination::{Destination, unresolved};
 use super::{Client, ClientError, ClientEvent, Link};
 use crate::channel::Connection;
+use crate::limits;
 use crate::session::{ConnectionInfo, ConnectionType, EndReason, Ending, LoginState, Url, control};
 
 const FIRST_RETRY_DELAY: Duration = Duration::from_millis(250);
-const LONGEST_RETRY_DELAY: Duration = Duration::from_secs(8);
+/// Short, so that players are back soon after a server is, however long it was away.
+const LONGEST_RETRY_DELAY: Duration = Duration::from_secs(1);
 /// Old connections that still say goodbye. Opening in a loop pushes out the oldest.
 const PARTINGS: usize = 4;
 
@@ -54,9 +56,7 @@ impl Client {
             (None, None) => Err(ClientError::BadUrl(
                 "the URL names no server; write it as 127.0.0.1:7777?PlayerName=Ann".into(),
             )),
-            (None, Some(host)) => Err(ClientError::BadUrl(format!(
-                "{host:?} is not an IP address; resolve it and use open_at"
-            ))),
+            (None, Some(host)) => Err(unresolved(host)),
         }
     }
 
@@ -74,7 +74,7 @@ impl Client {
 
     /// Opens the last URL again, and asks again for the child players.
     pub fn reconnect(&mut self) -> Result<(), ClientError> {
-        self.destination.as_ref().ok_or(ClientError::NeverOpened)?;
+        self.destination.as_mut().ok_or(ClientError::NeverOpened)?.is_cleared = false;
         self.travel = Some(Travel::Open);
         Ok(())
     }
@@ -104,7 +104,7 @@ impl Client {
         let opens = matches!(self.travel.take(), Some(Travel::Open));
         let is_retry_due = self.retry.as_ref().is_some_and(|retry| self.now >= retry.next);
         if let Some(destination) = self.destination.as_ref().filter(|_| opens || is_retry_due) {
-            let race = (!(opens && self.is_hosted))
+            let race = (destination.is_cleared || !self.is_hosted)
                 .then(|| destination.dial(&self.settings, self.network_version, &mut self.random));
             self.link = Link::Dialing { race, started: self.now };
         }
@@ -116,6 +116,7 @@ impl Client {
             link @ (Link::None | Link::Leaving(_)) => self.link = link,
             Link::Dialing { .. } => self.report(ending, false),
             Link::Up(mut session) => {
+                let ending = session.amend(ending);
                 self.replica.clear();
                 control::say_goodbye(self.now, &mut session.connection, &ending);
                 self.link = Link::Leaving(Box::new(Leaving {
@@ -147,16 +148,18 @@ impl Client {
 
     /// Tells the game of an ending, and plans the next attempt if there is to be one.
     fn report(&mut self, ending: Ending, had_joined: bool) {
-        let is_network = matches!(ending.reason, EndReason::Timeout | EndReason::Unreachable);
-        let is_attempt = self.retry.is_some();
-        if had_joined && self.settings.auto_reconnect && self.travel.is_none() {
-            self.retry = Some(Retry {
-                attempts: 0,
-                next: self.now,
-                give_up: self.now.saturating_add(self.settings.reconnect_window),
-            });
+        let follows = ending.reason == EndReason::Handover && self.follow(&ending.detail);
+        let (is_attempt, window) = (self.retry.is_some(), self.settings.reconnect_window);
+        let patience = match follows {
+            true => (!is_attempt).then_some(window.max(limits::RETURN_WINDOW)),
+            false => (had_joined && self.settings.auto_reconnect).then_some(window),
+        };
+        if let Some(patience) = patience.filter(|_| self.travel.is_none()) {
+            let give_up = self.now.saturating_add(patience);
+            self.retry = Some(Retry { attempts: 0, next: self.now, give_up });
         }
-        self.retry.take_if(|retry| !is_network || (is_attempt && self.now >= retry.give_up));
+        let may_mend = follows || ending.reason.is_network();
+        self.retry.take_if(|retry| !may_mend || (is_attempt && self.now >= retry.give_up));
         if !is_attempt || self.retry.is_none() {
             self.replica.emit(ClientEvent::Closed(ending));
         }
@@ -170,5 +173,15 @@ impl Client {
             let attempt = retry.attempts;
             self.replica.emit(ClientEvent::Reconnecting { attempt, delay });
         }
+    }
+
+    /// Takes a handover's destination, unless the game has chosen another, and says whether it has.
+    fn follow(&mut self, to: &str) -> bool {
+        let Some(destination) = self.destination.as_mut().filter(|_| self.travel.is_none()) else {
+            return false;
+        };
+        let outcome = destination.follow(to, &self.settings, self.is_hosted);
+        let warning = |error| ClientEvent::Warning(format!("cannot follow the handover: {error}"));
+        outcome.map_err(|error| self.replica.emit(warning(error))).is_ok()
     }
 }

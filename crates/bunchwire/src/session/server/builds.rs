@@ -26,8 +26,13 @@ impl OwnBuild {
     pub fn description(&self) -> Result<&str, String> {
         match &self.description {
             Some(Ok(description)) => Ok(description),
-            Some(Err(error)) => Err(format!("the server cannot describe its schema to another build: {error}")),
-            None => Err("the server's schema differs from the client's, and it states no NetworkVersion".into()),
+            Some(Err(error)) => {
+                Err(format!("the server cannot describe its schema to another build: {error}"))
+            }
+            None => Err(
+                "the server's schema differs from the client's, and it states no NetworkVersion"
+                    .into(),
+            ),
         }
     }
 

@@ -15,7 +15,7 @@ use crate::world::{PlayerId, WorldError};
 /// Who may still come in. It only ever moves down this list.
 pub(super) enum Admission {
     Open,
-    /// Only players that hold a seat.
+    /// Only players that hold a seat, until the match's clock reads this.
     Draining {
         deadline: Duration,
     },
@@ -23,6 +23,10 @@ pub(super) enum Admission {
 }
 
 impl Admission {
+    pub fn drains_until(&self) -> Option<Duration> {
+        if let Self::Draining { deadline } = *self { Some(deadline) } else { None }
+    }
+
     pub fn shutdown(&self) -> Option<&Shutdown> {
         if let Self::Shut(shutdown) = self { Some(shutdown) } else { None }
     }
@@ -60,14 +64,22 @@ impl Server {
 
     /// Ends every connection, tells the clients `detail`, and refuses new ones. Keep running frames
     /// until [`Self::is_shut_down`], so that the goodbyes survive loss.
+    ///
+    /// That ends the match, so its checkpoint is not restored. During a [handover](Self::hand_over) it does nothing.
     pub fn shut_down(&mut self, detail: &str) {
-        let ending = Ending::new(EndReason::Shutdown, detail);
+        if self.handover.is_some() {
+            return;
+        }
         for player in self.players.keys().copied().collect::<Vec<_>>() {
             match self.players[&player].peer() {
                 Some(_) => _ = self.set_keep(player, Keep::Nothing),
                 None => self.expire_now(player),
             }
         }
+        self.close_all(Ending::new(EndReason::Shutdown, detail));
+    }
+
+    pub(super) fn close_all(&mut self, ending: Ending) {
         // Before Hello there is no control channel to say goodbye on, so Hello gets the answer.
         for key in self.keys_where(|peer| peer.stage != PeerStage::AwaitingHello) {
             self.close_after_flush(key, ending.clone());
@@ -81,7 +93,7 @@ impl Server {
     /// Refuses new players and lets kept ones return. The server then [shuts down](Self::shut_down)
     /// once every player has quit or expired, or after `timeout`. A further call can only make that sooner.
     pub fn drain(&mut self, timeout: Duration) {
-        let deadline = self.now.saturating_add(timeout);
+        let deadline = self.clock.time().saturating_add(timeout);
         match self.gate.admission {
             Admission::Draining { deadline: sooner } if sooner <= deadline => {}
             Admission::Shut(_) => {}
@@ -95,18 +107,18 @@ impl Server {
     pub(super) fn finish_draining(&mut self) {
         let is_awaited = |player: &Player| player.holds_seat() && !player.has_quit();
         if let Admission::Draining { deadline } = self.gate.admission
-            && (self.now >= deadline || !self.players.values().any(is_awaited))
+            && (self.clock.time() >= deadline || !self.players.values().any(is_awaited))
         {
             self.shut_down("the match is over");
         }
     }
 
-    /// Whether a shutdown is complete: every goodbye is acknowledged or given up on, and the game has
+    /// Whether a shutdown or handover is complete: every goodbye is acknowledged or given up on, and the game has
     /// polled every player's last event.
     pub fn is_shut_down(&self) -> bool {
         let Some(shutdown) = self.gate.admission.shutdown() else { return false };
         self.peers.iter().all(|(_, peer)| Some(peer.id) > shutdown.last_connection)
-            && self.players.is_empty()
+            && (self.players.is_empty() || self.has_handed_over())
             && !self.emulator.is_holding()
     }
 

@@ -8,14 +8,14 @@ use super::{Server, ServerEvent};
 use crate::channel::{CONTROL, Connection, Fault, Inbox, Incoming, Message, Port};
 use crate::delivery::ViewerId;
 use crate::limits;
-use crate::link::{Arrival, Path, SoftError, host_of};
+use crate::link::{Arrival, Outbox, Path, SoftError, host_of};
 use crate::session::{EndReason, Ending};
 use crate::wire::Side;
 
 impl Server {
     /// Reads one datagram. Whatever it holds, the worst that it can do is end its own connection.
     pub fn receive(&mut self, now: Duration, from: SocketAddr, datagram: &[u8]) {
-        self.now = now;
+        self.set_now(now);
         if !self.emulator.intercept(now, from, datagram) {
             self.route(from, datagram);
         }
@@ -32,7 +32,7 @@ impl Server {
     /// Ends the first half of a frame: judges timeouts and cleans up closed connections. Call it after
     /// all waiting datagrams are received, so that a stall of the server is not taken for silence.
     pub fn dispatch(&mut self, now: Duration) {
-        self.now = now;
+        self.set_now(now);
         while let Some((from, datagram)) = self.emulator.pop_incoming(now) {
             self.route(from, &datagram);
         }
@@ -57,7 +57,10 @@ impl Server {
     fn route(&mut self, from: SocketAddr, datagram: &[u8]) {
         self.port.tap.on_arrival(self.now, from, datagram);
         let (now, local) = (self.now, self.port.tap.local);
-        match self.listener.receive(now, local, from, datagram, &mut self.port.outbox) {
+        // Clients that follow a handover to this address must get their answer from the next server.
+        let outbox =
+            if self.has_handed_over() { &mut Outbox::default() } else { &mut self.port.outbox };
+        match self.listener.receive(now, local, from, datagram, outbox) {
             Arrival::Answered => {}
             Arrival::Dropped => self.counters.datagrams_dropped += 1,
             Arrival::Refused(mismatch) => {

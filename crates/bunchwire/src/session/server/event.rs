@@ -107,6 +107,20 @@ pub enum ServerEvent {
         /// How long it waits for its players.
         timeout: Duration,
     },
+    /// The server has [restored](crate::Server::restore) a match.
+    #[non_exhaustive]
+    Restored {
+        /// The last tick that was saved.
+        tick: u64,
+        /// The last server handed the match over, so nothing is lost.
+        was_handed_over: bool,
+    },
+    /// The server has [handed its match over](crate::Server::hand_over). It tells no more of its players.
+    #[non_exhaustive]
+    HandedOver {
+        /// Its last tick.
+        tick: u64,
+    },
     /// Agones has given this server to a match.
     #[non_exhaustive]
     Allocated {

@@ -11,9 +11,12 @@ impl Server {
     /// The second half of a frame: replicates, and prepares the datagrams for [`Self::transmits`].
     /// Calls beyond `MaxNetTickRate` do nothing.
     pub fn flush(&mut self, now: Duration) {
-        self.now = now;
+        self.set_now(now);
         if !self.pace.is_due(now) {
             return;
+        }
+        if self.has_handed_over() {
+            self.world.discard_calls();
         }
         self.settle_departures();
         self.report_refused_calls();
@@ -26,14 +29,17 @@ impl Server {
             }
             self.collect_traces(key);
         }
+        self.end_collecting();
+        self.track_tick();
         self.may_lack_pawns = true;
     }
 
     fn replicate(&mut self) {
-        let Self { world, interest, delivery, peers, port, now, .. } = self;
+        let Self { world, interest, delivery, peers, port, now, tracker, .. } = self;
         let joined = peers.iter_mut().filter(|(_, peer)| peer.has_joined());
         let connections = joined.map(|(key, peer)| (ViewerId::new(key), &mut peer.connection));
 
+        tracker.iter_mut().for_each(|tracker| tracker.before_commit(world));
         world.commit(*now, delivery.begin_flush());
         delivery.prepare(world, |views| interest.update(world, views));
         delivery.send(world, connections, port);

@@ -8,12 +8,13 @@ use rand::RngExt;
 use super::Server;
 use super::closing::Admission;
 use super::peer::{PeerStage, key_of};
+use super::saving::SavedLogin;
 use super::seats::{self, Vacancy};
 use crate::config::Envelope;
 use crate::limits;
 use crate::link::PublicKey;
 use crate::session::control::{self, Notice};
-use crate::session::{ConnectionId, EndReason, Ending, Url};
+use crate::session::{ConnectionId, EndReason, Ending, Url, UrlError};
 use crate::wire::ControlMessage;
 
 /// The name of a player whose URL gives none.
@@ -57,8 +58,38 @@ pub struct Login {
     pub addr: SocketAddr,
     /// It is a child player of a connection that has joined.
     pub is_child: bool,
-    /// Its ticket has expired, so it may only return to a player that is still there.
+    /// The key of the server that its ticket is for.
+    audience: PublicKey,
+    /// Its ticket has expired or is for an earlier server, so it may only return to a player that is still there.
     refusal_if_new: Option<String>,
+}
+
+impl Login {
+    pub(super) fn to_saved(&self) -> SavedLogin {
+        SavedLogin {
+            url: self.url.to_string(),
+            name: self.name.clone(),
+            unique_id: self.unique_id.clone(),
+            key: self.key.map(|key| key.0),
+            addr: self.addr,
+            is_child: self.is_child,
+            audience: self.audience.0,
+        }
+    }
+
+    pub(super) fn from_saved(saved: SavedLogin) -> Result<Self, UrlError> {
+        Ok(Self {
+            id: LoginId { connection: ConnectionId(0), request: 0 },
+            url: saved.url.parse()?,
+            name: saved.name,
+            unique_id: saved.unique_id,
+            key: saved.key.map(PublicKey),
+            addr: saved.addr,
+            is_child: saved.is_child,
+            audience: PublicKey(saved.audience),
+            refusal_if_new: None,
+        })
+    }
 }
 
 /// What a login hook says.
@@ -85,8 +116,6 @@ pub(super) struct Gate {
     #[cfg(feature = "tickets")]
     tickets: Option<crate::session::TicketKey>,
     pub admission: Admission,
-    /// A `now`, and the Unix time that it was.
-    wall_clock: (Duration, Duration),
 }
 
 impl Gate {
@@ -98,7 +127,6 @@ impl Gate {
             #[cfg(feature = "tickets")]
             tickets: None,
             admission: Admission::Open,
-            wall_clock: (Duration::ZERO, Duration::ZERO),
         }
     }
 }
@@ -117,11 +145,10 @@ impl Server {
         self.gate.tickets = Some(key);
     }
 
-    /// Says what the wall clock read at `now`, for judging tickets. Call it in each frame, as a
+    /// Says what the wall clock read at `now`, for judging tickets and the age of a checkpoint. Call it in each frame, as a
     /// [`ServerHost`](crate::host) does. Until it is called, `now` is taken for Unix time.
     pub fn set_wall_clock(&mut self, now: Duration, time: SystemTime) {
-        self.gate.wall_clock =
-            (now, time.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default());
+        self.clock.set_wall(now, time);
     }
 
     /// Gives the answer that the hook put off, and says whether the player was still waiting for it.
@@ -197,6 +224,7 @@ impl Server {
             key: path.peer_key(),
             addr: SocketAddr::new(path.addr.ip().to_canonical(), path.addr.port()),
             is_child,
+            audience: self.gate.server_key,
             refusal_if_new: None,
         };
         #[cfg(feature = "tickets")]
@@ -215,23 +243,20 @@ impl Server {
             .option("Ticket")
             .ok_or("the server takes only players with a join ticket")?
             .to_owned();
-        let verify = |now| {
-            tickets.check(&token, self.gate.server_key, now).map_err(|error| error.to_string())
-        };
-        let ticket = verify(None)?;
+        let verify =
+            |audience, now| tickets.check(&token, audience, now).map_err(|it| it.to_string());
         // The hook may have given the player another unique id, so look for the ticket itself.
-        let has_used_it = |player: &super::Player| {
-            player.login.key == login.key && player.login.url.option("Ticket") == Some(&token)
-        };
-        let (then, unix_time) = self.gate.wall_clock;
-        let refusal_if_new = match verify(Some(unix_time + self.now.saturating_sub(then))) {
-            Err(text) if login.key.is_none() || !self.players.values().any(has_used_it) => {
-                return Err(text);
-            }
+        let earlier = self.players.values().map(|player| &player.login).find(|it| {
+            login.key.is_some() && it.key == login.key && it.url.option("Ticket") == Some(&token)
+        });
+        let audience = earlier.map_or(login.audience, |earlier| earlier.audience);
+        let ticket = verify(audience, None)?;
+        let refusal_if_new = match verify(login.audience, Some(self.clock.unix_time(self.now))) {
+            Err(text) if earlier.is_none() => return Err(text),
             outcome => outcome.err(),
         };
         let unique_id = Some(format!("ticket:{}", ticket.unique_id));
-        Ok(Login { name: ticket.name, unique_id, refusal_if_new, ..login })
+        Ok(Login { name: ticket.name, unique_id, audience, refusal_if_new, ..login })
     }
 
     fn apply_answer(&mut self, key: usize, mut login: Login, answer: Answer) {

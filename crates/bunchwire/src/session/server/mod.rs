@@ -1,11 +1,13 @@
 //! The server: connections, their players, and the frame that drives them.
 
 mod builds;
+mod clock;
 mod closing;
 mod dispatch;
 mod emulation;
 mod event;
 mod flush;
+mod handover;
 mod login;
 mod messages;
 mod peer;
@@ -13,6 +15,7 @@ mod player;
 mod players;
 mod queries;
 mod requests;
+mod saving;
 mod seats;
 #[cfg(feature = "web")]
 mod survey;
@@ -27,15 +30,19 @@ use rand::{RngExt, SeedableRng};
 use slab::Slab;
 
 pub use event::{CleanUpStep, ServerEvent};
+pub use handover::HandoverError;
 pub use login::{Answer, Login, LoginId};
 pub use player::Keep;
 pub use players::PlayerInfo;
 pub use queries::TableSizes;
 
 use self::builds::OwnBuild;
+use self::clock::MatchClock;
+use self::handover::Handover;
 use self::login::Gate;
 use self::peer::{PeerStage, RemotePeer};
 use self::player::Player;
+use self::saving::Tracker;
 use super::control::{self, Notice};
 use super::local::Mailbox;
 use super::pace::Pace;
@@ -45,9 +52,9 @@ use crate::channel::{ChannelKinds, Inbox, Port};
 use crate::config::{Envelope, Settings};
 use crate::delivery::{Delivery, ViewerId};
 use crate::link::{Emulator, Listener, PROTOCOL_VERSION, PublicKey, Random, SecretKey, Transmit};
-use crate::relevancy::Interest;
+use crate::relevancy::{Interest, ReplicationDriver};
 use crate::schema::{ActorId, Epoch};
-use crate::world::{PlayerId, World, WorldError};
+use crate::world::{GameValues, PlayerId, World, WorldError};
 
 /// A game's server. It does no I/O: hand it datagrams and the time, and send what it gives back.
 ///
@@ -88,10 +95,16 @@ pub struct Server {
     delivery: Delivery,
     settings: Settings,
     kinds: Arc<ChannelKinds>,
+    new_driver: Factory<dyn ReplicationDriver>,
     new_connection_type: Factory<dyn ConnectionType>,
     listener: Listener,
     gate: Gate,
     build: OwnBuild,
+    /// What the game has added to its checkpoint.
+    saved: GameValues,
+    tracker: Option<Tracker>,
+    handover: Option<Handover>,
+    is_restored: bool,
     emulator: Emulator,
     port: Port,
     pub(super) local: Mailbox,
@@ -105,6 +118,7 @@ pub struct Server {
     may_lack_pawns: bool,
     unreachable: Vec<SocketAddr>,
     now: Duration,
+    clock: MatchClock,
     pace: Pace,
     counters: Counters,
     last_connection: u64,
@@ -128,6 +142,7 @@ impl Server {
             interest: Interest::new((parts.new_driver)()),
             delivery: Delivery::new(&settings),
             kinds: parts.kinds,
+            new_driver: parts.new_driver,
             new_connection_type: parts.new_connection_type,
             listener: Listener::new(
                 settings.wire_layout.into(),
@@ -137,6 +152,10 @@ impl Server {
             ),
             gate,
             build: OwnBuild::new(setup),
+            saved: GameValues::default(),
+            tracker: None,
+            handover: None,
+            is_restored: false,
             emulator: Emulator::new(settings.emulation, random.random()),
             port: Port::default(),
             local: Mailbox::default(),
@@ -147,6 +166,7 @@ impl Server {
             may_lack_pawns: false,
             unreachable: Vec::new(),
             now: Duration::ZERO,
+            clock: MatchClock::new(),
             pace: Pace::new(settings.max_net_tick_rate),
             counters: Counters::default(),
             last_connection: 0,
@@ -170,6 +190,18 @@ impl Server {
         self.now
     }
 
+    #[inline]
+    fn set_now(&mut self, now: Duration) {
+        self.now = now;
+        self.clock.advance(now);
+        self.depart_if_saved();
+    }
+
+    /// Its public key, unless it is plain.
+    fn sealing_key(&self) -> Option<PublicKey> {
+        (self.settings.envelope == Envelope::Sealed).then_some(self.gate.server_key)
+    }
+
     /// The next event. Poll until there is none between each dispatch and flush: a departed
     /// player's actors are destroyed only after the game has had the event.
     pub fn poll_event(&mut self) -> Option<ServerEvent> {
@@ -183,6 +215,14 @@ impl Server {
             }
             let mut event = self.events.pop_front()?;
             let still_holds = match &mut event {
+                // The next server tells of these.
+                ServerEvent::Left { .. }
+                | ServerEvent::Expired { .. }
+                | ServerEvent::NeedsPawn { .. }
+                    if self.has_handed_over() =>
+                {
+                    false
+                }
                 ServerEvent::Rpc { player, call } => self.admit_call(*player, call),
                 ServerEvent::NeedsPawn { player } if !self.needs_pawn(*player) => false,
                 ServerEvent::NeedsPawn { player } => {
@@ -209,7 +249,7 @@ impl Server {
     }
 
     /// Adds an event of the host's.
-    #[cfg(feature = "agones")]
+    #[cfg(feature = "host")]
     pub(crate) fn raise(&mut self, event: ServerEvent) {
         self.events.push_back(event);
     }

@@ -49,8 +49,8 @@ pub(super) struct RemotePeer {
     pub is_other_build: bool,
     /// What it lacks of the server's.
     pub lacks: PartSet,
-    /// All the reliable data that it will send before a handover has arrived.
-    pub is_ready_for_handover: bool,
+    /// The tick of the handover before which all its reliable data has arrived.
+    pub answered_handover: u64,
     pub watchdog: Watchdog,
     pub own_channels: OwnChannels,
     pub calls: Quota,
@@ -83,7 +83,7 @@ impl RemotePeer {
             logins: 0,
             is_other_build: false,
             lacks: PartSet::default(),
-            is_ready_for_handover: false,
+            answered_handover: 0,
             watchdog: Watchdog::new(now, connection_type),
             own_channels: OwnChannels::new(id),
             calls: Quota::default(),
@@ -122,6 +122,15 @@ impl RemotePeer {
         let state = self.login_state();
         let info = || ConnectionInfo::new(self.id, &self.connection, state, &self.players);
         self.watchdog.judge(now, settings, &self.connection, awaited, info)
+    }
+
+    /// How it has ended, or is about to.
+    pub fn ending(&self) -> Option<&Ending> {
+        if let PeerStage::Closed(ending) = &self.stage {
+            Some(ending)
+        } else {
+            self.closes_with.as_ref()
+        }
     }
 
     /// Whether what it sends still reaches the game. A kick ends that at once.

@@ -2,8 +2,14 @@
 
 use std::time::Duration;
 
+use serde::{Deserialize, Serialize};
+
+use super::ServerEvent;
 use super::login::Login;
+use crate::limits;
+use crate::schema::{Handle, PlayerController};
 use crate::session::{EndReason, Ending};
+use crate::world::PlayerId;
 
 /// What stays of a player who loses its connection, and for how long.
 ///
@@ -30,12 +36,15 @@ impl Keep {
     }
 }
 
-/// A kept player's time away.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// A kept player's time away. It is part of a checkpoint's format.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) struct Absence {
+    /// By the match's clock.
     pub since: Duration,
     /// It left of its own will, and did not crash or time out.
     pub has_quit: bool,
+    /// It was the server that went away, so the player loses nothing by it.
+    pub is_excused: bool,
     /// All but its pawn is gone.
     is_stripped: bool,
 }
@@ -55,7 +64,7 @@ pub(super) enum Disposal {
 
 pub(super) struct Player {
     pub login: Login,
-    pub keep: Keep,
+    keep: Keep,
     presence: Attendance,
     /// Its `Left` and `Expired` events that the game has yet to poll. Its actors outlive them.
     unannounced: usize,
@@ -66,13 +75,39 @@ impl Player {
         Self { login, keep, presence: Attendance::Connected(peer), unannounced: 0 }
     }
 
+    /// One whose standing has yet to be set.
+    pub fn restored(login: Login, keep: Keep) -> Self {
+        Self { login, keep, presence: Attendance::Expired, unannounced: 0 }
+    }
+
+    pub fn chosen_keep(&self) -> Keep {
+        self.keep
+    }
+
+    /// The game's word holds for an excused absence too.
+    pub fn set_keep(&mut self, keep: Keep) {
+        self.keep = keep;
+        if let Attendance::Away(absence) = &mut self.presence {
+            absence.is_excused = false;
+        }
+    }
+
+    fn keep(&self) -> Keep {
+        match self.presence {
+            Attendance::Away(Absence { is_excused: true, .. }) => {
+                Keep::Everything(self.keep.window().max(limits::RETURN_WINDOW))
+            }
+            _ => self.keep,
+        }
+    }
+
     pub fn peer(&self) -> Option<usize> {
         if let Attendance::Connected(key) = self.presence { Some(key) } else { None }
     }
 
     /// `None` unless it is away and can come back.
     pub fn absence(&self) -> Option<Absence> {
-        let is_kept = self.login.unique_id.is_some() && !self.keep.window().is_zero();
+        let is_kept = self.login.unique_id.is_some() && !self.keep().window().is_zero();
         match self.presence {
             Attendance::Away(absence) if is_kept => Some(absence),
             _ => None,
@@ -89,7 +124,7 @@ impl Player {
     }
 
     pub fn is_overdue(&self, now: Duration) -> bool {
-        self.absence().is_some_and(|away| now >= away.since.saturating_add(self.keep.window()))
+        self.absence().is_some_and(|away| now >= away.since.saturating_add(self.keep().window()))
     }
 
     pub fn on_resumed(&mut self, login: Login, peer: usize) {
@@ -97,14 +132,37 @@ impl Player {
     }
 
     pub fn on_left(&mut self, now: Duration, ending: &Ending) {
-        let has_quit = ending.reason == EndReason::Disconnect;
-        self.presence = Attendance::Away(Absence { since: now, has_quit, is_stripped: false });
+        self.leave(now, ending.reason == EndReason::Disconnect, false);
+    }
+
+    pub fn on_outage(&mut self, now: Duration) {
+        self.leave(now, false, true);
+    }
+
+    fn leave(&mut self, since: Duration, has_quit: bool, is_excused: bool) {
+        self.set_absence(Absence { since, has_quit, is_excused, is_stripped: false });
         self.unannounced += 1;
     }
 
-    pub fn on_expired(&mut self) {
+    pub fn set_absence(&mut self, absence: Absence) {
+        self.presence = Attendance::Away(absence);
+    }
+
+    pub fn left_event(
+        &self,
+        id: PlayerId,
+        controller: Handle<PlayerController>,
+        ending: &Ending,
+    ) -> ServerEvent {
+        let (name, kept) = (self.login.name.clone(), self.holds_seat());
+        ServerEvent::Left { player: id, name, controller, ending: ending.clone(), kept }
+    }
+
+    /// Ends the wait for it, and returns the event that says so.
+    pub fn expire(&mut self, id: PlayerId) -> ServerEvent {
         self.presence = Attendance::Expired;
         self.unannounced += 1;
+        ServerEvent::Expired { player: id, name: self.login.name.clone() }
     }
 
     pub fn on_announced(&mut self) {
@@ -116,9 +174,9 @@ impl Player {
         if self.unannounced > 0 {
             return None;
         }
-        match (self.holds_seat(), &mut self.presence, self.keep) {
+        match (self.holds_seat(), self.keep(), &mut self.presence) {
             (false, ..) => Some(Disposal::DestroyAll),
-            (true, Attendance::Away(absence), Keep::Pawn(_)) if !absence.is_stripped => {
+            (true, Keep::Pawn(_), Attendance::Away(absence)) if !absence.is_stripped => {
                 absence.is_stripped = true;
                 Some(Disposal::DestroyAllButPawn)
             }

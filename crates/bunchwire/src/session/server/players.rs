@@ -1,6 +1,5 @@
 //! Players: joining, being kept while away, and resuming.
 
-use std::collections::VecDeque;
 use std::time::Duration;
 
 use super::login::Login;
@@ -69,7 +68,7 @@ impl Server {
     /// Chooses what stays of a player once it is away: at any time before, or when it has just left.
     /// A kick and a shutdown set this to nothing.
     pub fn set_keep(&mut self, player: PlayerId, keep: Keep) -> Result<(), WorldError> {
-        self.players.get_mut(&player).ok_or(WorldError::NoSuchPlayer(player))?.keep = keep;
+        self.players.get_mut(&player).ok_or(WorldError::NoSuchPlayer(player))?.set_keep(keep);
         Ok(())
     }
 
@@ -132,13 +131,18 @@ impl Server {
         let notice =
             Notice::Joined { name: name.clone(), controller: controller.id().guid(), resumed };
         control::send(&mut self.peers[key].connection, notice);
+        if let Some(handover) =
+            self.handover.as_ref().filter(|_| self.peers[key].players == [player])
+        {
+            control::send(&mut self.peers[key].connection, handover.notice());
+        }
         self.events.push_back(ServerEvent::Joined { player, name, controller, resumed });
     }
 
     /// Takes a returning player off the connection that it still seems to have.
     fn replace(&mut self, old: usize, player: PlayerId) {
         let ending = Ending::new(EndReason::Replaced, "the same player has connected again");
-        let keep = self.players[&player].keep;
+        let keep = self.players[&player].chosen_keep();
         self.set_keep(player, Keep::Everything(Duration::MAX)).ok();
         if self.peers[old].players[0] == player {
             self.close(old, ending);
@@ -172,22 +176,15 @@ impl Server {
         else {
             return;
         };
-        player.on_left(self.now, ending);
-        let (name, kept) = (player.login.name.clone(), player.holds_seat());
-        self.events.push_back(ServerEvent::Left {
-            player: id,
-            name,
-            controller,
-            ending: ending.clone(),
-            kept,
-        });
+        player.on_left(self.clock.time(), ending);
+        self.events.push_back(player.left_event(id, controller, ending));
     }
 
     pub(super) fn expire_kept_players(&mut self) {
         let is_shut = self.gate.admission.shutdown().is_some();
         for (&id, player) in &mut self.players {
-            if player.is_overdue(self.now) || (is_shut && player.absence().is_some()) {
-                expire(id, player, &mut self.events);
+            if player.is_overdue(self.clock.time()) || (is_shut && player.absence().is_some()) {
+                self.events.push_back(player.expire(id));
             }
         }
     }
@@ -195,7 +192,7 @@ impl Server {
     /// Ends the wait for a player that is away.
     pub(super) fn expire_now(&mut self, id: PlayerId) {
         if let Some(player) = self.players.get_mut(&id).filter(|player| player.holds_seat()) {
-            expire(id, player, &mut self.events);
+            self.events.push_back(player.expire(id));
         }
     }
 
@@ -213,9 +210,4 @@ impl Server {
             self.world.controller(id).is_some()
         });
     }
-}
-
-fn expire(id: PlayerId, player: &mut Player, events: &mut VecDeque<ServerEvent>) {
-    player.on_expired();
-    events.push_back(ServerEvent::Expired { player: id, name: player.login.name.clone() });
 }

@@ -81,8 +81,8 @@ impl Server {
                 peer.is_other_build = schema != self.world.schema().hash();
             }
             (PeerStage::Welcomed(_), Received::Notice(Notice::Lacks(lacks))) => peer.lacks = lacks,
-            (PeerStage::Joined, Received::Notice(Notice::HandoverReady {})) => {
-                peer.is_ready_for_handover = true;
+            (PeerStage::Joined, Received::Notice(Notice::HandoverReady { tick })) => {
+                peer.answered_handover = tick;
             }
             (PeerStage::AwaitingLogin, Received::Message(Login { url, .. })) => {
                 peer.stage = PeerStage::InReview;

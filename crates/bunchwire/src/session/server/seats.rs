@@ -17,7 +17,8 @@ pub(super) enum Vacancy {
 /// Finds a seat among `seats`, of which 0 means no limit.
 ///
 /// A seat is kept for an accident, so whoever quit yields first. Keys cost nothing to make, so a
-/// host that holds more kept seats than one connection could fill yields next.
+/// host that holds more kept seats than one connection could fill yields next. Nobody yields who was
+/// playing when the server went away.
 pub(super) fn vacancy(players: &BTreeMap<PlayerId, Player>, seats: u32) -> Option<Vacancy> {
     let taken = || players.values().filter(|player| player.holds_seat()).count();
     if seats == 0 || players.len() < seats as usize || taken() < seats as usize {
@@ -25,7 +26,11 @@ pub(super) fn vacancy(players: &BTreeMap<PlayerId, Player>, seats: u32) -> Optio
     }
     let absent = || {
         players.iter().filter_map(|(&id, player)| {
-            Some((id, player.absence()?, host_of(player.login.addr.ip())))
+            Some((
+                id,
+                player.absence().filter(|it| !it.is_excused)?,
+                host_of(player.login.addr.ip()),
+            ))
         })
     };
     let mut held = BTreeMap::new();

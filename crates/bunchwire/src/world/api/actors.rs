@@ -24,7 +24,7 @@ impl World {
         self.store[slot].id
     }
 
-    pub(super) fn on_spawned(&mut self, slot: Slot) {
+    pub(in crate::world) fn on_spawned(&mut self, slot: Slot) {
         self.next_journal.spawned.push(self.store[slot].id);
         self.force_update(slot);
     }
@@ -141,6 +141,7 @@ impl World {
     pub fn set_priority(&mut self, actor: impl Into<ActorId>, priority: f32) -> Result<()> {
         let slot = self.slot(actor.into())?;
         self.store[slot].priority = positive("a priority", priority)?;
+        self.next_journal.retuned.push(self.store[slot].id);
         Ok(())
     }
 
@@ -157,6 +158,7 @@ impl World {
             None => self.store[slot].extras_mut().priorities.remove(&player),
         };
         self.forget_absent_players(slot);
+        self.next_journal.retuned.push(self.store[slot].id);
         Ok(())
     }
 
@@ -169,6 +171,7 @@ impl World {
         let slot = self.slot(actor.into())?;
         let frequency = frequency.map(|it| positive("an update frequency", it)).transpose()?;
         self.store[slot].set_update_frequency(frequency);
+        self.next_journal.retuned.push(self.store[slot].id);
         Ok(())
     }
 }

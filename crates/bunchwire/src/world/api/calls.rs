@@ -11,6 +11,11 @@ use crate::world::{PlayerId, World};
 type Result<T = ()> = std::result::Result<T, CallError>;
 
 impl World {
+    /// Forgets the calls that were made since the last flush.
+    pub(crate) fn discard_calls(&mut self) {
+        self.next_journal.calls.clear();
+    }
+
     /// Calls a client or multicast RPC. It leaves with the next flush, after the actor's spawn.
     ///
     /// A call wakes a dormant actor for as long as it takes. A multicast goes to those who see the actor then.

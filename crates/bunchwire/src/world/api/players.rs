@@ -1,7 +1,7 @@
 //! Players: their controllers and pawns, and where they look from.
 
 use crate::schema::{ActorId, Handle, PlayerController, PlayerState};
-use crate::world::{PlayerId, PlayerRecord, Result, Viewpoint, World, WorldError, hierarchy};
+use crate::world::{PlayerId, PlayerRecord, Result, Slot, Viewpoint, World, WorldError, hierarchy};
 
 impl World {
     /// A player's controller.
@@ -31,9 +31,14 @@ impl World {
         if self.pawn(player) != Some(pawn) {
             self.unpossess(player)?;
         }
-        self.store[slot].extras_mut().possessor = Some(player);
-        self.record_pawn(player, Some(pawn));
+        self.record_possession(player, slot);
         Ok(())
+    }
+
+    /// Makes an actor that a player owns its pawn.
+    pub(in crate::world) fn record_possession(&mut self, player: PlayerId, pawn: Slot) {
+        self.store[pawn].extras_mut().possessor = Some(player);
+        self.record_pawn(player, Some(self.store[pawn].id));
     }
 
     /// Takes a player out of its pawn, which stays in the world without an owner.
@@ -46,7 +51,7 @@ impl World {
         Ok(())
     }
 
-    fn record_pawn(&mut self, player: PlayerId, pawn: Option<ActorId>) {
+    pub(in crate::world) fn record_pawn(&mut self, player: PlayerId, pawn: Option<ActorId>) {
         let Some(player) = self.players.get_mut(player) else { return };
         player.is_need_known &= pawn.is_none();
         let (controller, old) = (player.controller, std::mem::replace(&mut player.pawn, pawn));

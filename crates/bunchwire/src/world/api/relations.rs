@@ -69,9 +69,13 @@ impl World {
             it => Ok(it.id),
         }?;
         let part = spawn(self)?;
-        self.relink(Slot::of(part), |record| record.extras_mut().parent = Some(parent));
-        self.inherit_player(Slot::of(part));
+        self.make_part(Slot::of(part), Some(parent));
         Ok(part)
+    }
+
+    pub(in crate::world) fn make_part(&mut self, slot: Slot, parent: Option<ActorId>) {
+        self.relink(slot, |record| record.extras_mut().parent = parent);
+        self.inherit_player(slot);
     }
 
     /// The actor that a sub-object is part of.
@@ -98,14 +102,24 @@ impl World {
 
     fn reattach(&mut self, slot: Slot, to: Option<ActorId>) {
         let place = hierarchy::point(&self.store, slot);
-        self.relink(slot, |record| record.extras_mut().attached_to = to);
-        self.store[slot].extras_mut().reattached_at = self.tick_number();
-        if let Some((place, index)) = place.zip(self.store.class(slot).position) {
+        self.set_carrier(slot, to);
+        if let Some(place) = place {
             let origin =
                 to.and_then(|to| hierarchy::point(&self.store, Slot::of(to))).unwrap_or_default();
-            let offset: [f64; 3] = std::array::from_fn(|axis| place[axis] - origin[axis]);
+            self.set_local_point(slot, std::array::from_fn(|axis| place[axis] - origin[axis]));
+        }
+    }
+
+    pub(in crate::world) fn set_carrier(&mut self, slot: Slot, carrier: Option<ActorId>) {
+        self.relink(slot, |record| record.extras_mut().attached_to = carrier);
+        self.store[slot].extras_mut().reattached_at = self.tick_number();
+    }
+
+    /// Moves an actor, if its class has a position.
+    pub(in crate::world) fn set_local_point(&mut self, slot: Slot, point: [f64; 3]) {
+        if let Some(index) = self.store.class(slot).position {
             let axes = self.store.layout(slot).fields[index].words.len();
-            self.write(slot, index, &&offset[..axes]).expect("a position is so many floats");
+            self.write(slot, index, &&point[..axes]).expect("a position is so many floats");
         }
     }
 
@@ -126,7 +140,7 @@ impl World {
     }
 
     /// Checks that `slot` may depend on `target`, and returns that as its record has it.
-    pub(super) fn check_link(
+    pub(in crate::world) fn check_link(
         &self,
         slot: Slot,
         target: Option<ActorId>,
@@ -141,7 +155,7 @@ impl World {
     }
 
     /// Changes what an actor depends on, and keeps those actors' dependents true.
-    pub(super) fn relink(&mut self, slot: Slot, change: impl FnOnce(&mut Record)) {
+    pub(in crate::world) fn relink(&mut self, slot: Slot, change: impl FnOnce(&mut Record)) {
         hierarchy::untie(&mut self.store, slot);
         change(&mut self.store[slot]);
         hierarchy::tie(&mut self.store, slot);

@@ -14,7 +14,11 @@ impl World {
         player
     }
 
-    fn give_controller(&mut self, player: PlayerId, controller: Handle<PlayerController>) {
+    pub(in crate::world) fn give_controller(
+        &mut self,
+        player: PlayerId,
+        controller: Handle<PlayerController>,
+    ) {
         let slot = Slot::of(controller.id());
         let extras = self.store[slot].extras_mut();
         (extras.controller_of, extras.possessor) = (Some(player), Some(player));
