@@ -176,6 +176,8 @@ enum bw_reason
     BW_REASON_OVERFLOW = 8,
     // One end broke the protocol.
     BW_REASON_PROTOCOL = 9,
+    // The server handed its match over, and the client follows.
+    BW_REASON_HANDOVER = 10,
     // The server destroyed the actor.
     BW_REASON_DESTROYED = 64,
     // The actor is out of view or hidden, and may return.

@@ -123,6 +123,7 @@ statuses! {
     CallError {
         CallError::NoSuchActor(_) => BW_ERROR_NO_ACTOR,
         CallError::NotOwner(_) | CallError::NoOwner(_) | CallError::NoChannel(_) => BW_ERROR_NO_ROUTE,
+        CallError::HandingOver | CallError::ServerLacks(_) => BW_ERROR_NO_ROUTE,
         CallError::Full => BW_ERROR_FULL,
         _ => BW_ERROR_INVALID,
     }

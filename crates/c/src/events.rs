@@ -85,6 +85,8 @@ pub enum bw_reason {
     BW_REASON_OVERFLOW = 8,
     /// One end broke the protocol.
     BW_REASON_PROTOCOL = 9,
+    /// The server handed its match over, and the client follows.
+    BW_REASON_HANDOVER = 10,
     /// The server destroyed the actor.
     BW_REASON_DESTROYED = 64,
     /// The actor is out of view or hidden, and may return.
@@ -276,6 +278,7 @@ impl From<EndReason> for bw_reason {
             EndReason::Unreachable => BW_REASON_UNREACHABLE,
             EndReason::Overflow => BW_REASON_OVERFLOW,
             EndReason::Protocol => BW_REASON_PROTOCOL,
+            EndReason::Handover => BW_REASON_HANDOVER,
             _ => BW_REASON_NONE,
         }
     }

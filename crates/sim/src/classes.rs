@@ -181,6 +181,22 @@ impl Placement {
     }
 }
 
+/// No server spawns one.
+#[derive(Actor)]
+struct Ghost {
+    haunts: Vec<u8>,
+}
+
+/// That of another build, with the same actors in it under other indices.
+pub fn reordered_schema() -> Schema {
+    let mut builder =
+        Schema::builder().actor::<Part>().actor::<Ghost>().actor::<Rock>().actor::<Unit>();
+    for (name, placements) in MAPS {
+        builder = builder.level(placements.iter().rfold(Level::new(name), |to, it| it.add_to(to)));
+    }
+    builder.build().expect("the simulated game's schema is sound")
+}
+
 pub fn schema() -> Schema {
     let mut builder = Schema::builder().actor::<Unit>().actor::<Rock>().actor::<Part>();
     for (name, placements) in MAPS {

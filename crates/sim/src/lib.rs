@@ -5,6 +5,7 @@
 //! - `play` makes a match from a seed, using only the public API and the test kit.
 //! - `model` is told of each action, and works out by itself who may see what.
 //! - `check` compares what the clients get with the model.
+//! - `patches` takes a match through servers and clients that are all of different builds.
 //! - `rush` overloads a changing link, and checks that no kind of traffic starves.
 //!
 //! ```
@@ -25,6 +26,7 @@ mod check;
 mod classes;
 mod dice;
 mod model;
+mod patches;
 mod play;
 mod rush;
 mod tally;
@@ -35,11 +37,14 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 pub use tally::Tally;
 
+use patches::Patches;
 use play::Match;
 use rush::Rush;
 
 /// One seed in this many plays a rush after its match.
 const RUSH_INTERVAL: u64 = 10;
+/// One in this many plays a series of patches.
+const PATCHES_INTERVAL: u64 = 4;
 
 /// The error says which promise broke.
 type Checked<T = ()> = Result<T, String>;
@@ -95,6 +100,9 @@ fn run_with(seed: u64, narrator: Option<tally::Narrator>) -> Outcome {
 
 fn play(seed: u64, log: &mut tally::Log) -> Checked {
     Match::new(seed, log)?.play()?;
+    if seed % PATCHES_INTERVAL == 1 {
+        Patches::new(seed, log)?.play()?;
+    }
     if seed.is_multiple_of(RUSH_INTERVAL) { Rush::new(seed, log)?.play() } else { Ok(()) }
 }
 

@@ -325,3 +325,24 @@ fn a_second_local_player_is_predicted_on_its_own() {
     assert!(game.bed.server[game.pawn(ann)].position[0] > SPEED);
     assert_eq!(game.bed.server[first].position, [0.0; 2]);
 }
+
+#[test]
+fn prediction_carries_on_after_the_server_is_restored() {
+    let mut game = Match::new(Conditions::CLEAN.with_lag(50 * MS).with_loss(0.05), 1);
+    game.bed.keep_checkpoint();
+    let ann = game.join("Ann");
+    game.run_with(2.0, |game| game.screen(ann).stick = circling(game.bed.now()));
+    let pawn = game.pawn(ann);
+
+    game.bed.restore_server().unwrap();
+    game.rules = Rules::new();
+    game.run_until(|game| game.bed[ann].state() == bunchwire::ClientState::Idle);
+    game.bed[ann].reconnect().unwrap();
+    game.run_until(|game| game.screens[&ann].me.pawn() == Some(pawn));
+    game.run_with(1.0, |game| game.screen(ann).stick = circling(game.bed.now()));
+    let (start, corrections) = (game.bed.server[pawn].position, game.screen(ann).me.corrections());
+    game.run_with(1.0, |game| game.screen(ann).stick = circling(game.bed.now()));
+    assert!(distance(start, game.bed.server[pawn].position) > 1.0);
+    assert_eq!(game.screen(ann).me.corrections(), corrections);
+    game.assert_agreement(ann);
+}

@@ -4,7 +4,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use bunchwire::{ActorId, Call, Client, PlayerId, Role};
+use bunchwire::{ActorId, Call, Client, EndReason, PlayerId, Role};
 
 use super::copies::Stage;
 use super::{Checker, Session, seated};
@@ -214,6 +214,15 @@ impl Session {
     pub(super) fn forgive_all(&mut self) {
         self.to_client.owed.clear();
         self.to_server.owed.clear();
+    }
+
+    /// A handover that reports no loss has lost no reliable call.
+    pub(super) fn check_handover(&mut self, model: &Model, calls: &[Sent]) -> Checked {
+        // A client that the goodbye has not reached cannot know what else has not.
+        if self.excuses.contains(&EndReason::Timeout) || self.may_hold_calls {
+            self.to_client.owed.clear();
+        }
+        self.check_debts(model, calls)
     }
 
     pub(super) fn check_debts(&self, model: &Model, calls: &[Sent]) -> Checked {

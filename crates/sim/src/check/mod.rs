@@ -30,6 +30,7 @@ pub struct Rules {
     pub relevant_timeout: Duration,
     /// Zero too where players have no unique ids.
     pub reconnect_window: Duration,
+    pub has_ids: bool,
     /// Zero for no limit.
     pub seats: usize,
     /// `MaxBufferedBytes` is so low that a connection may rightly end with `overflow`.
@@ -45,6 +46,8 @@ pub struct Checker {
     calls: Vec<Sent>,
     rules: Rules,
     warnings: Warnings,
+    /// How many of the model's actors are from the server's last run.
+    inherited: usize,
     last_flush: Duration,
     /// The last frame in which a newcomer would have found no seat.
     last_full: Option<Frame>,
@@ -60,6 +63,8 @@ pub struct Session {
     is_loading: bool,
     /// Its client has had `Closed`, or has crashed.
     pub is_over: bool,
+    /// Its client has been loading a class, whose calls then wait.
+    pub may_hold_calls: bool,
     /// The reasons for ending that an action or fault has explained.
     excuses: Vec<EndReason>,
     /// By actor: what the server may send.
@@ -82,6 +87,7 @@ impl Checker {
             calls: Vec::new(),
             rules,
             warnings: Warnings::default(),
+            inherited: 0,
             last_flush: Duration::ZERO,
             last_full: None,
             is_seat_reclaimed: false,
@@ -104,6 +110,22 @@ impl Checker {
             sessions: self.sessions.iter().map(blank).collect(),
             ..Self::new(self.rules)
         }
+    }
+
+    /// Makes a successor that of a server that is restored to `model`.
+    pub fn go_on_from(&mut self, mut model: Model, past: &Self) {
+        // What clients got in place of such values is what was saved.
+        model.entities.iter_mut().for_each(|entity| entity.past_limits = 0);
+        (self.inherited, self.model) = (model.entities.len(), model);
+        self.visits.clone_from(&past.visits);
+    }
+
+    pub fn inherited(&self) -> usize {
+        self.inherited
+    }
+
+    pub fn last_flush(&self) -> Duration {
+        self.last_flush
     }
 
     /// Notes what the flush at `now` may send to each connection.

@@ -47,6 +47,7 @@ impl Checker {
                 && (player.state != state) == (player.presence == Presence::PawnOnly);
             ensure!(is_same, "{name} resumed as another player, or with the wrong actors");
             (player.presence, player.state, player.is_need_known) = (presence, state, false);
+            player.is_excused = false;
             return Ok(());
         }
         model.players.push(Player {
@@ -58,6 +59,7 @@ impl Checker {
             is_kicked: false,
             window: self.rules.reconnect_window,
             left: (Duration::ZERO, false),
+            is_excused: false,
             is_need_known: false,
             controller,
             state,
@@ -119,8 +121,10 @@ impl Checker {
         now: Duration,
     ) -> Checked {
         let player = self.model.player_mut(id).ok_or("an unknown player left")?;
+        player.is_excused = self.rules.has_ids && is_outage(ending);
         // One who is replaced is kept for that instant, whatever its window.
-        let is_right = kept != player.window.is_zero() || ending.reason == EndReason::Replaced;
+        let is_right = kept == (player.is_excused || !player.window.is_zero())
+            || ending.reason == EndReason::Replaced;
         ensure!(is_right, "{id:?} left with kept = {kept}");
         player.left = (now, ending.reason == EndReason::Disconnect);
         self.unseat(id, if kept { Presence::Away } else { Presence::Leaving });
@@ -181,4 +185,8 @@ impl Checker {
         ensure!(listed == self.model.seats_taken(), "the server lists {listed} players");
         Ok(())
     }
+}
+
+fn is_outage(ending: &Ending) -> bool {
+    ending.reason == EndReason::Handover || ending.detail == "the server was restarted"
 }

@@ -58,6 +58,9 @@ impl Checker {
             self.look_at_seats();
         }
         self.warnings.check()?;
+        if server.has_handed_over() {
+            return Ok(());
+        }
         self.check_roster(server)?;
         self.check_channels()
     }
@@ -111,9 +114,14 @@ impl Checker {
             ServerEvent::Warning(ref text) if text.ends_with("may not have arrived") => {
                 let has_kicked =
                     self.sessions.iter().any(|it| it.excuses.contains(&EndReason::Kicked));
-                ensure!(has_kicked, "the server warned: {text}");
+                ensure!(has_kicked || server.has_handed_over(), "the server warned: {text}");
                 Ok(())
             }
+            ServerEvent::Warning(ref text) if text.contains("did not answer the handover") => {
+                log.count("handover: a client was too late");
+                Ok(())
+            }
+            ServerEvent::Warning(ref text) if text.ends_with("schema: Ghost") => Ok(()),
             ServerEvent::Warning(ref text) => self.warnings.on_warning(text),
             _ => Ok(()),
         }
@@ -140,6 +148,9 @@ impl Checker {
             }
             ClientEvent::ChildLeft { name, .. } => visit.on_child_left(name),
             ClientEvent::Closed(ending) => {
+                if ending.reason == EndReason::Handover && ending.undelivered_bytes == 0 {
+                    session.check_handover(&self.model, &self.calls)?;
+                }
                 match refusal(ending, visit, self.last_full.is_some(), client.now()) {
                     Some(refusal) => log.count(refusal),
                     None => session.on_ended("client", ending, log)?,
@@ -194,6 +205,7 @@ impl Session {
             EndReason::Kicked => "ended: kicked",
             EndReason::Overflow => "ended: overflow",
             EndReason::Replaced => "ended: replaced",
+            EndReason::Handover => "ended: handover",
             _ => "ended: disconnect",
         });
         Ok(())

@@ -16,12 +16,14 @@ pub enum End {
 }
 
 /// A state that an actor held, from `frame` until its next.
+#[derive(Clone)]
 pub struct Version {
     pub frame: Frame,
     pub values: Vec<Value>,
     pub attached_to: Option<ActorId>,
 }
 
+#[derive(Clone)]
 pub struct Entity {
     pub id: ActorId,
     pub class: Class,

@@ -20,7 +20,7 @@ pub type Key = usize;
 /// One `open` of a client, and the connection that comes of it.
 pub type SessionId = usize;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Model {
     /// The flush that comes next.
     pub frame: Frame,

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use bunchwire::limits::RETURN_WINDOW;
 use bunchwire::{ActorId, PlayerId, Viewpoint};
 
 use super::{Key, Model, SessionId};
@@ -19,6 +20,7 @@ pub enum Presence {
     Leaving,
 }
 
+#[derive(Clone)]
 pub struct Player {
     pub id: PlayerId,
     /// What a returning player is known by.
@@ -31,6 +33,8 @@ pub struct Player {
     pub window: Duration,
     /// When it last left, and whether that was its own wish.
     pub left: (Duration, bool),
+    /// It is away because the server was.
+    pub is_excused: bool,
     /// The game has heard that it lacks a pawn, and it has not had one, joined or travelled since.
     pub is_need_known: bool,
     pub controller: Key,
@@ -52,7 +56,8 @@ impl Player {
     }
 
     pub fn is_overdue(&self, now: Duration) -> bool {
-        self.is_kept() && now >= self.left.0 + self.window
+        let window = if self.is_excused { self.window.max(RETURN_WINDOW) } else { self.window };
+        self.is_kept() && now >= self.left.0 + window
     }
 }
 
@@ -84,13 +89,18 @@ impl Model {
         self.players[at].is_need_known &= pawn.is_none();
     }
 
+    /// The time for which the match had no server counts against nobody.
+    pub fn skip_time(&mut self, outage: Duration) {
+        self.players.iter_mut().for_each(|player| player.left.0 += outage);
+    }
+
     pub fn seats_taken(&self) -> usize {
         self.players.iter().filter(|it| it.is_kept() || it.session().is_some()).count()
     }
 
     /// Whose seat a newcomer gets if none is free. All machines are on one host.
     pub fn yielding_player(&self) -> Option<PlayerId> {
-        let kept = || self.players.iter().filter(|player| player.is_kept());
+        let kept = || self.players.iter().filter(|player| player.is_kept() && !player.is_excused);
         let yielding = kept().filter(|player| player.left.1 || kept().count() > 4);
         yielding.min_by_key(|it| (!it.left.1, it.left.0, it.id)).map(|player| player.id)
     }
@@ -106,7 +116,7 @@ impl Model {
                     self.players.remove(at);
                     continue;
                 }
-                Presence::Away if player.keeps_only_pawn => {
+                Presence::Away if player.keeps_only_pawn && !player.is_excused => {
                     let pawn = self.pawn(player);
                     let next = self.spawn(self.next_id(), Class::Controller, Vec::new());
                     let player = &mut self.players[at];

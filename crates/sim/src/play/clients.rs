@@ -45,6 +45,7 @@ pub struct Machine {
     pub link: Link,
     /// Its session is with the server's first run, which is over.
     pub is_orphan: bool,
+    has_loaded_late: bool,
 }
 
 impl Machine {
@@ -56,7 +57,9 @@ impl Machine {
 impl Match<'_> {
     /// Starts a new process for a person, in place of any earlier one.
     pub(super) fn start_machine(&mut self, person: usize) {
-        let peer = self.bed.add_client(&person.to_string());
+        let peer =
+            self.bed.add_client_with(&person.to_string(), self.plan.any_build(&mut self.dice));
+        let peer = peer.expect("each build has settings that a server has taken");
         self.bed[peer].set_manual_loading(self.dice.chance(0.5));
         self.log.say(format_args!("person {person} starts a client"));
         let (session, link) = (self.start_visit(person, peer), Link::random(&mut self.dice));
@@ -68,6 +71,7 @@ impl Match<'_> {
             wakes: None,
             link,
             is_orphan: false,
+            has_loaded_late: false,
         };
         match self.machines.get_mut(person) {
             Some(old) => *old = machine,
@@ -96,6 +100,7 @@ impl Match<'_> {
         let (events, id) = (self.bed.events(machine.peer), machine.session);
         events.iter().for_each(|it| self.log.say(format_args!("client {id}: {it:?}")));
         let checker = self.past.as_mut().filter(|_| machine.is_orphan).unwrap_or(&mut self.checker);
+        checker.sessions[id].may_hold_calls = machine.has_loaded_late;
         let checked = checker.on_client_frame(id, &self.bed[machine.peer], &events, self.log);
         checked.map_err(|problem| format!("{problem} (connection {id})"))?;
 
@@ -180,6 +185,7 @@ impl Match<'_> {
             "client {} is loading {class}: {is_loading}",
             self.machines[at].session
         ));
+        self.machines[at].has_loaded_late |= is_loading;
         Some(super::game::accepted(self.client(at).set_class_loading(class, is_loading)))
     }
 
@@ -238,6 +244,7 @@ fn call(it: &mut Match<'_>, at: usize) -> Option<Checked<bool>> {
         }
         // The channel has closed, and the copy waits for a class or for its sub-object's own close.
         Err(CallError::NoChannel(_)) => Ok(false),
+        Err(CallError::HandingOver) if is_reliable => Ok(false),
         Err(CallError::Full) if it.plan.rules.may_overflow => Ok(false),
         Err(error) => Err(format!("a client's call on its own {entity} failed: {error}")),
     })

@@ -36,7 +36,9 @@ pub const MOVES: &[Move<Act>] = &[
     can("fault: new address", 3, rebind),
     can("fault: client stall", 4, stall_client),
     can("fault: server stall", 3, stall_server),
-    can("fault: server restart", 1, |it, _| Some(Ok(it.restart_server()))),
+    can("fault: server restart", 1, |it, _| Some(it.restart_server())),
+    can("fault: server killed and restored", 3, |it, _| Some(Ok(it.doom_server()))),
+    can("handover", 3, |it, _| Some(it.hand_over())),
 ];
 
 const DIRECTIONS: [Direction; 2] = [Direction::ToServer, Direction::ToClient];

@@ -70,6 +70,22 @@ impl Game<'_> {
         Ok(())
     }
 
+    /// A restored server has the model's actors. The first spawn shows where its NetGUIDs go on.
+    pub fn resume(&mut self) -> Checked {
+        let model = &self.checker.model;
+        for entity in model.existing().map(|key| &model[key]) {
+            let values = entity.class.on_server(self.server, entity.id).map(|it| it.values());
+            let is_right = values.iter().all(|values| *values == entity.values);
+            ensure!(
+                self.server.contains(entity.id) && is_right,
+                "{entity} was restored as {values:?}"
+            );
+        }
+        let (expected, actual) = (model.existing().count(), self.server.actors().count());
+        ensure!(actual == expected, "{actual} actors were restored, and not {expected}");
+        self.spawn(Class::Rock, None).map(drop)
+    }
+
     pub fn play(&mut self) -> Checked {
         let model = &self.checker.model;
         let is_pawn = |key| model.players.iter().any(|player| player.pawn == Some(key));

@@ -7,6 +7,7 @@ mod game;
 mod limits;
 mod moves;
 mod plan;
+mod succession;
 
 use std::cell::RefCell;
 use std::hash::{DefaultHasher, Hasher};
@@ -22,6 +23,7 @@ use self::clients::Machine;
 use self::door::Door;
 use self::game::Game;
 use self::plan::Plan;
+use self::succession::Succession;
 use crate::Checked;
 use crate::check::Checker;
 use crate::dice::Dice;
@@ -57,8 +59,7 @@ pub struct Match<'a> {
     /// That of the server's first run, once it has been restarted.
     past: Option<Checker>,
     door: Door,
-    /// The server's game has yet to have its first frame.
-    is_server_new: bool,
+    succession: Succession,
     log: &'a mut Log,
     machines: Vec<Machine>,
     /// When the server's stall is over.
@@ -102,7 +103,7 @@ impl<'a> Match<'a> {
             checker: Checker::new(plan.rules),
             past: None,
             door: Door::new(plan.identity),
-            is_server_new: true,
+            succession: Succession::Starting(None),
             plan,
             dice,
             log,
@@ -112,6 +113,7 @@ impl<'a> Match<'a> {
             gathered,
         };
         this.equip_server();
+        this.bed.keep_checkpoint();
         Ok(this)
     }
 
@@ -122,26 +124,11 @@ impl<'a> Match<'a> {
         });
         server.set_tracing(true);
         self.door.install(server);
-        self.is_server_new = true;
-    }
-
-    /// The server crashes and starts afresh, once in a match at most.
-    fn restart_server(&mut self) -> bool {
-        if self.past.is_some() {
-            return false;
-        }
-        self.bed.restart_server();
-        self.equip_server();
-        let next = self.checker.successor();
-        self.past = Some(std::mem::replace(&mut self.checker, next));
-        for machine in &mut self.machines {
-            machine.is_orphan = self.bed[machine.peer].connection().is_some();
-        }
-        true
     }
 
     pub fn play(mut self) -> Checked {
         self.tick(|_| Ok(()))?;
+        self.succession = Succession::NotYet;
         (0..self.plan.people).for_each(|person| self.start_machine(person));
         for _ in 0..self.plan.ticks {
             self.tick(|game| game.play())?;
@@ -154,19 +141,31 @@ impl<'a> Match<'a> {
 
     /// Runs one frame of every end that is not stalled, with `play` as the server's game, and checks it.
     fn tick(&mut self, play: impl FnOnce(&mut Game<'_>) -> Checked) -> Checked {
+        self.advance_succession()?;
         self.log.tick += 1;
         if !self.bed.is_server_paused {
             self.answer_logins();
         }
         let (now, mut outcome) = (self.bed.now() + self.bed.tick, Ok(()));
-        let Self { plan, dice, checker, door, is_server_new, log, weather, gathered, .. } = self;
+        let Self { plan, dice, checker, door, succession, log, weather, gathered, .. } = self;
         self.bed.step_with(|server| {
+            let start = succession.take_start();
+            start
+                .flatten()
+                .into_iter()
+                .for_each(|saved_at| checker.model.skip_time(now - saved_at));
             let mut game = Game { server, plan, dice, checker, log };
             let events = std::mem::take(&mut gathered.borrow_mut().server_events);
             outcome = game
                 .handle(&door.take_logins(), &events)
-                .and_then(|()| if std::mem::take(is_server_new) { game.populate() } else { Ok(()) })
-                .and_then(|()| play(&mut game));
+                .and_then(|()| match start {
+                    Some(None) => game.populate(),
+                    Some(Some(_)) => game.resume(),
+                    None => Ok(()),
+                })
+                .and_then(
+                    |()| if game.server.has_handed_over() { Ok(()) } else { play(&mut game) },
+                );
             weather.store(checker.model.weather, Ordering::Relaxed);
             checker.on_flush(now);
         });
@@ -215,6 +214,7 @@ impl<'a> Match<'a> {
         self.log.say(format_args!("the network heals"));
         self.heal();
         self.load_classes()?;
+        self.wait_for("the next server", |it| !it.succession.is_under_way())?;
         self.bed.tick = self.bed.tick.max(Duration::from_millis(50));
         self.tick(|game| game.come_to_rest())?;
         let lag_ends = self.log.tick + self.plan.lag;
@@ -225,7 +225,8 @@ impl<'a> Match<'a> {
             let (id, client) = (machine.session, &self.bed[machine.peer]);
             let checked = self.checker.check_convergence(id, client, self.log);
             checked.map_err(|problem| format!("{problem} (connection {id})"))?;
-            let old_actors = self.past.iter().flat_map(|past| &past.model.entities);
+            let old_actors =
+                self.past.iter().flat_map(|past| &past.model.entities[self.checker.inherited()..]);
             for actor in old_actors.filter(|it| Class::OF_THE_GAME.contains(&it.class)) {
                 let is_named = client.contains(actor.id) || self.bed.server.contains(actor.id);
                 ensure!(!is_named, "the id of {actor} names an actor of the next server");

@@ -18,9 +18,12 @@ pub const CONNECTION_TIMEOUT: Duration = Duration::from_secs(4);
 pub const LOWEST_FREQUENCY: u32 = 5;
 
 static SCHEMA: LazyLock<Schema> = LazyLock::new(crate::classes::schema);
+static REORDERED: LazyLock<Schema> = LazyLock::new(crate::classes::reordered_schema);
 
 pub struct Plan {
     pub setup: Setup,
+    /// The same game in another build, if some ends are of that.
+    other_build: Option<Setup>,
     pub people: usize,
     pub ticks: u32,
     /// The game keeps about this many actors.
@@ -120,6 +123,13 @@ impl Plan {
         if may_overflow {
             settings.max_buffered_bytes = dice.one_of([5000, 12_000]);
         }
+        let has_builds = choose(
+            dice,
+            log,
+            [("builds: one", false), ("builds: one", false), ("builds: two", true)],
+        );
+        // A schema has to fit the buffer.
+        settings.network_version = (has_builds && !may_overflow).then_some(1);
         let is_fast = !may_overflow && !(1..100_000).contains(&settings.max_client_rate);
         log.say(format_args!(
             "{} ticks a second, RelevantTimeout {:?}, ReconnectWindow {:?}, MaxBufferedBytes {}, \
@@ -141,14 +151,24 @@ impl Plan {
             rules: Rules {
                 relevant_timeout: settings.relevant_timeout,
                 reconnect_window: if has_ids { settings.reconnect_window } else { Duration::ZERO },
+                has_ids,
                 seats: settings.max_players as usize,
                 may_overflow,
             },
             game: Mix::new(moves::MOVES, dice),
             clients: Mix::new(clients::MOVES, dice),
             faults: Mix::new(faults::MOVES, dice),
+            other_build: setup.settings.network_version.map(|_| {
+                let mut other = setup.clone();
+                other.schema = REORDERED.clone();
+                other
+            }),
             setup,
         }
+    }
+
+    pub fn any_build(&self, dice: &mut Dice) -> &Setup {
+        self.other_build.as_ref().filter(|_| dice.chance(0.6)).unwrap_or(&self.setup)
     }
 }
 

@@ -68,6 +68,7 @@ impl Server {
                 self.events
                     .push_back(ServerEvent::NotJoined { addr: from, ending: mismatch.into() });
             }
+            Arrival::For(key) if self.peers[key].is_too_late => {}
             Arrival::For(key) => {
                 let (old_addr, mut is_sound) = (self.peers[key].connection.path.addr, true);
                 self.read(key, |connection, port, inbox| {

@@ -123,6 +123,9 @@ impl Server {
     pub(super) fn depart_if_saved(&mut self) {
         if let Some(handover) = self.handover.as_mut().filter(|it| it.stage == Stage::Saved) {
             handover.stage = Stage::Departed;
+            for (_, peer) in self.peers.iter_mut().filter(|(_, peer)| peer.has_joined()) {
+                peer.is_too_late = peer.answered_handover != handover.tick;
+            }
             let ending = Ending::new(EndReason::Handover, handover.to.to_string());
             self.events.push_back(ServerEvent::HandedOver { tick: self.world.journal().tick() });
             self.close_all(ending);

@@ -51,6 +51,8 @@ pub(super) struct RemotePeer {
     pub lacks: PartSet,
     /// The tick of the handover before which all its reliable data has arrived.
     pub answered_handover: u64,
+    /// It missed a handover's last tick. Nothing more is acknowledged, so its client knows which calls are lost.
+    pub is_too_late: bool,
     pub watchdog: Watchdog,
     pub own_channels: OwnChannels,
     pub calls: Quota,
@@ -84,6 +86,7 @@ impl RemotePeer {
             is_other_build: false,
             lacks: PartSet::default(),
             answered_handover: 0,
+            is_too_late: false,
             watchdog: Watchdog::new(now, connection_type),
             own_channels: OwnChannels::new(id),
             calls: Quota::default(),

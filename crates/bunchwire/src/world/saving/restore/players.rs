@@ -36,7 +36,15 @@ fn adopt_controller(world: &mut World, player: PlayerId, controller: ActorId) ->
 
 pub(super) fn apply_view(world: &mut World, view: View) -> Result {
     let SavedView { id, pawn, viewpoint, last_position, direction, groups, .. } = view;
-    let position = last_position.unwrap_or_default();
+    let position = last_position.or_else(|| match viewpoint {
+        Viewpoint::Pawn => world.position(pawn?),
+        Viewpoint::Actor(target) => world.position(target),
+        Viewpoint::At(place) => Some(place),
+    });
+    let position = position.unwrap_or_default();
+    if let Some(state) = world.player_state(id) {
+        world[state].connected = false;
+    }
     let apply = || {
         match pawn.filter(|&pawn| world.owning_player(pawn) == Some(id)) {
             Some(pawn) => world.record_possession(id, world.slot(pawn)?),
