@@ -5,6 +5,6 @@ use bunchwire::testkit::Direction;
 use bunchwire_fuzz::{Tampering, tamper};
 
 libfuzzer_sys::fuzz_target!(|tamperings: Vec<Tampering<'_>>| tamper(
-    Direction::ToServer,
+    Direction::ToServer, false,
     &tamperings
 ));

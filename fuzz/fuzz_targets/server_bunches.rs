@@ -1,10 +1,7 @@
-//! What a server can send a logged-in client.
+//! What a server can send a logged-in client, of its own build or of another.
 #![no_main]
 
 use bunchwire::testkit::Direction;
 use bunchwire_fuzz::{Tampering, tamper};
 
-libfuzzer_sys::fuzz_target!(|tamperings: Vec<Tampering<'_>>| tamper(
-    Direction::ToClient,
-    &tamperings
-));
+libfuzzer_sys::fuzz_target!(|input: (bool, Vec<Tampering<'_>>)| tamper(Direction::ToClient, input.0, &input.1));

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use bunchwire::config::ChannelDefinition;
 use bunchwire::testkit::{Peer, Testbed};
 use bunchwire::{
-    Actor, ActorId, ClientState, Dormancy, Envelope, Handle, Level, Net, Rpc, Schema, Setup,
+    Actor, ActorId, ClientState, Dormancy, Envelope, Handle, Level, Net, Relevancy, Rpc, Schema, Setup, Viewpoint,
 };
 
 #[derive(Net, Clone, Default)]
@@ -47,6 +47,51 @@ static SCHEMA: LazyLock<Schema> = LazyLock::new(|| {
     Schema::builder().actor::<Thing>().level(level).build().unwrap()
 });
 
+mod patched {
+    use super::*;
+
+    #[derive(Net)]
+    enum Order {
+        Say(#[net(max_len = 1)] String),
+        Flee,
+    }
+
+    #[derive(Actor, Default)]
+    #[net(rpcs(Answer))]
+    struct Thing {
+        #[net(max_len = 2)]
+        orders: Vec<Order>,
+        stock: BTreeMap<i8, Vec<u8>>,
+        health: Option<u8>,
+        #[net(rotation, bits = 6)]
+        rotation: [f32; 4],
+        target: Option<Handle<Thing>>,
+        yaw: f64,
+        #[net(position, step = 0.5, range = -8.0..=8.0)]
+        position: [f32; 3],
+        fuel: u8,
+    }
+
+    #[derive(Rpc)]
+    #[net(multicast, reliable)]
+    struct Answer(Order);
+
+    pub static SCHEMA: LazyLock<Schema> = LazyLock::new(|| {
+        let level = Level::new("Yard").place("Well", Thing::default()).place("Shed", Thing::default());
+        Schema::builder().actor::<Thing>().level(level).build().unwrap()
+    });
+}
+
+/// That of one of the game's two builds.
+pub fn setup(envelope: Envelope, is_other_build: bool) -> Setup {
+    let mut setup = Setup::new(Schema::clone(if is_other_build { &patched::SCHEMA } else { &SCHEMA }));
+    let mut chat = ChannelDefinition::new("Chat");
+    chat.client_open = true;
+    setup.settings.channel_definitions.push(chat);
+    (setup.settings.envelope, setup.settings.network_version) = (envelope, Some(1));
+    setup
+}
+
 /// A server with a player whose traffic is tampered with, and a bystander.
 pub struct Match {
     pub bed: Testbed,
@@ -59,15 +104,10 @@ pub struct Match {
 
 impl Match {
     /// Starts the match. `prepare` runs before the player connects.
-    pub fn new(envelope: Envelope, prepare: impl FnOnce(&mut Testbed, Peer)) -> Self {
-        let mut setup = Setup::new(SCHEMA.clone());
-        let mut chat = ChannelDefinition::new("Chat");
-        chat.client_open = true;
-        setup.settings.channel_definitions.push(chat);
-        setup.settings.envelope = envelope;
-        let mut bed = Testbed::new(setup, 0).unwrap();
+    pub fn new(envelope: Envelope, is_other_build: bool, prepare: impl FnOnce(&mut Testbed, Peer)) -> Self {
+        let mut bed = Testbed::new(setup(envelope, false), 0).unwrap();
         let bystander = bed.join("Bystander");
-        let player = bed.add_client("Player");
+        let player = bed.add_client_with("Player", &setup(envelope, is_other_build)).unwrap();
         prepare(&mut bed, player);
         bed.open(player, "?PlayerName=Player");
         bed.run_until(|bed| bed[player].state() == ClientState::Joined);
@@ -101,6 +141,21 @@ impl Match {
         self.bed.step();
         let client = &self.bed[self.player];
         client.actors().for_each(|actor| _ = (client.properties(actor), client.position(actor)));
+    }
+
+    /// Gives the actors relations and rules of every kind.
+    pub fn entangle(&mut self) {
+        let (player, server) = (self.bed.player(self.player), &mut self.bed.server);
+        let [rider, follower] = [(); 2].map(|()| server.spawn(Thing::default()).unwrap());
+        server.attach(rider, Some(self.owned.id())).unwrap();
+        server.set_owner(follower, Some(rider.id())).unwrap();
+        server.set_relevancy(follower, Relevancy::With(self.latest.id())).unwrap();
+        server.set_hidden_from(rider, player, true).unwrap();
+        server.set_dormancy(rider, Dormancy::For(vec![player])).unwrap();
+        server.set_priority_for(follower, player, Some(2.0)).unwrap();
+        server.set_update_frequency(follower, Some(5.0)).unwrap();
+        server.set_viewpoint(player, Viewpoint::Actor(rider.id())).unwrap();
+        server.set_groups(player, [1]).unwrap();
     }
 
     /// Whatever the player's link carried, the bystander must be none the worse.

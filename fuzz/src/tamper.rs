@@ -111,10 +111,10 @@ impl Tampering<'_> {
 }
 
 /// Plays a match in which each of `tamperings` rewrites one tick's packets that go in `direction`.
-pub fn tamper(direction: Direction, tamperings: &[Tampering<'_>]) {
+pub fn tamper(direction: Direction, is_other_build: bool, tamperings: &[Tampering<'_>]) {
     let sequences = Rc::new(RefCell::new(Sequences::default()));
     let seen = sequences.clone();
-    let mut game = Match::new(Envelope::Plain, |bed, player| {
+    let mut game = Match::new(Envelope::Plain, is_other_build, |bed, player| {
         bed.network.set_filter(move |packet| {
             packet
                 .wire_bunches()

@@ -76,6 +76,7 @@ export function start(t, ...args) {
   });
   return {
     exit,
+    kill: () => (child.kill("SIGKILL"), exit),
     /** Takes the first event of this name that `matches`. */
     event: (name, matches = () => true) =>
       until(`the event ${name}`, () => {

@@ -1,8 +1,9 @@
 // These run the committed WebAssembly module, so they also fail when it is out of date.
 
 import assert from "node:assert/strict";
+import { existsSync, readFileSync } from "node:fs";
 import test from "node:test";
-import { newPage, screenshot, shown, until } from "./harness.js";
+import { newPage, scratch, screenshot, shown, until } from "./harness.js";
 import { serve } from "./server.js";
 
 const IDENTITY = "bunchwire/players/Ann";
@@ -166,6 +167,29 @@ test("a page whose socket breaks plays on over a new one", async (t) => {
   await page.waitForFunction(() => window.socket.readyState === WebSocket.OPEN);
   await page.keyboard.down("KeyA");
   await until("Ann to walk", async () => (await propsOf(server, pawn)).position[0] < -12);
+});
+
+test("a page outlives a kill of its server, and a handover to another build", async (t) => {
+  const file = `${scratch(t)}/match`;
+  let [server, page] = await begin(t, "--checkpoint", file, "--set", "NetworkVersion=1");
+  const { pawn } = await join(page, server, "Ann");
+  await until("Ann to be saved", () => existsSync(file) && readFileSync(file).includes("=Ann"));
+
+  for (const [end, banner, build, key, hasWalked] of [
+    [() => server.kill(), "Reconnecting", [], "KeyA", ([x]) => x < -12],
+    [() => server.ask("handover"), "next server", ["--patched"], "KeyS", ([, y]) => y < -12],
+  ]) {
+    await end();
+    await Promise.all([server.exit, shown(page, "#banner", banner)]);
+    server = await server.succeed(...build);
+    const back = await server.joined("Ann");
+    assert.deepEqual([back.resumed, back.pawn], [true, pawn]);
+    await shown(page, "#feed", "back in your pawn");
+    await server.ask(`set ${pawn} position=[0,0,0]`);
+    await page.keyboard.down(key);
+    await until("Ann to walk", async () => hasWalked((await propsOf(server, pawn)).position));
+    await page.keyboard.up(key);
+  }
 });
 
 test("a page that is never drawn, as in a hidden tab, still plays", async (t) => {

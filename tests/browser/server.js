@@ -2,9 +2,11 @@
 
 import { scratch, start } from "./harness.js";
 
-export async function serve(t, ...args) {
-  const state = ["--state-dir", scratch(t)];
-  const server = start(t, "server", "--listen", "127.0.0.1:0", "--http", "0", ...state, ...args);
+export const serve = (t, ...args) =>
+  serveAt(t, ["--listen", "127.0.0.1:0", "--http", "0"], ["--state-dir", scratch(t)], args);
+
+async function serveAt(t, place, state, args) {
+  const server = start(t, "server", ...place, ...state, ...args);
   const { addr, http, token, dashboard } = await server.event("listening");
   const url = (name) => `${addr}?PlayerName=${name}`;
   return {
@@ -12,6 +14,8 @@ export async function serve(t, ...args) {
     http,
     token,
     dashboard,
+    /** Starts the next server, with the same addresses and key. */
+    succeed: (...more) => serveAt(t, ["--listen", addr, "--http", http], state, [...args, ...more]),
     joined: (name) => server.event("joined", ({ player }) => player === name),
     client: (name) => start(t, "client", url(name), ...state),
     bots: (count) => start(t, "bots", url("Udp"), "--count", count, "--seconds", "300", ...state),

@@ -3,6 +3,7 @@
 mod actors;
 mod owners;
 mod players;
+mod restored;
 
 use std::collections::BTreeMap;
 use std::net::SocketAddr;
@@ -66,6 +67,7 @@ pub struct NetServer {
     /// The first tick whose journal the entities have not followed to its end.
     next_tick: u64,
     is_new: bool,
+    has_followed_restore: bool,
 }
 
 enum Transport {
@@ -102,6 +104,7 @@ impl NetServer {
             events: Vec::new(),
             next_tick: 1,
             is_new: true,
+            has_followed_restore: false,
         }
     }
 
@@ -185,7 +188,7 @@ pub(crate) struct ServerReplaced;
 impl Plugin for ServerPlugin {
     fn build(&self, app: &mut App) {
         self.0.install(app);
-        let events = (follow_server, actors::settle, players::settle, receive).chain();
+        let events = (follow_server, restored::add_players.run_if(restored::is_due), actors::settle, restored::add_relationships.run_if(restored::is_due), players::settle, receive).chain();
         let relations = (players::sync_pawns, owners::sync_owners).chain();
         app.add_message::<PlayerJoined>()
             .add_message::<NeedsPawn>()

@@ -101,7 +101,7 @@ pub(super) fn on_event(
     true
 }
 
-fn seat(server: &mut NetServer, id: PlayerId, player: Entity) {
+pub(super) fn seat(server: &mut NetServer, id: PlayerId, player: Entity) {
     if let Some(state) = server.player_state(id).filter(|&state| server.entity(state).is_none()) {
         server.map.insert(player, Part { actor: state.id(), class: PLAYER_STATE });
     }

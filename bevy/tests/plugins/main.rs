@@ -4,4 +4,5 @@ mod calls;
 mod entities;
 mod interpolation;
 mod players;
+mod restoring;
 mod support;

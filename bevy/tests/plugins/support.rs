@@ -55,7 +55,7 @@ pub fn schema() -> NetSchema {
     levels.rpc::<Order>().rpc::<Burst>().rpc::<Tally>()
 }
 
-fn setup() -> Setup {
+pub fn setup() -> Setup {
     let mut setup = schema().setup().unwrap();
     setup.settings.relevant_timeout = Duration::ZERO;
     setup

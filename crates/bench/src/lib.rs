@@ -6,6 +6,7 @@
 //! acknowledge. A tick's cost is the server's thread CPU time for all that it does: the game's
 //! writes, reading acknowledgements, relevancy, encoding and sealing.
 
+mod checkpoint;
 mod games;
 pub mod growth;
 pub mod links;
@@ -15,6 +16,7 @@ mod rig;
 mod run;
 mod workload;
 
+pub use checkpoint::CheckpointReport;
 pub use games::Unit;
 pub use report::{Report, Samples, thread_time};
 pub use run::{Options, Progress, run};

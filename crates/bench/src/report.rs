@@ -46,6 +46,9 @@ pub struct Report {
     pub client_ns_per_update: Option<f64>,
     /// Whether every client ended with the server's quantised values of all that it may see, and nothing else.
     pub converged: bool,
+    /// Its part is in the ticks above too.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub checkpoint: Option<crate::CheckpointReport>,
 }
 
 #[cfg(test)]

@@ -5,9 +5,10 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use bunchwire::host::system_seed;
-use bunchwire::internals::Socket;
+use bunchwire::internals::{Socket, flush_in_halves};
 use bunchwire::{Client, ClientEvent, SecretKey, Server, Setup, Url};
 
+use crate::checkpoint::{CheckpointReport, Keeper};
 use crate::games::Game;
 use crate::{Options, TICK_RATE, thread_time};
 
@@ -51,6 +52,7 @@ pub(crate) struct Rig {
     pub server: Server,
     pub clients: Vec<Client>,
     setup: Setup,
+    keeper: Option<Keeper>,
     server_addr: SocketAddr,
     server_port: Port,
     client_ports: Vec<Port>,
@@ -68,8 +70,9 @@ impl Rig {
             (server_addr, server_port) = (socket.local_addr(), Port::Udp(socket.into()));
         }
         // Fixed seeds, so that emulated loss repeats. No datagram leaves this machine.
-        let server = Server::new(&setup, SecretKey::from_bytes(system_seed()), [0; 32])?;
+        let mut server = Server::new(&setup, SecretKey::from_bytes(system_seed()), [0; 32])?;
         Ok(Self {
+            keeper: options.checkpoint.then(|| Keeper::new(&mut server)).transpose()?,
             server,
             clients: Vec::new(),
             setup,
@@ -103,7 +106,12 @@ impl Rig {
         self.server_port.receive(|from, datagram| server.receive(now, from, datagram));
         server.dispatch(now);
         game.serve(server);
-        server.flush(now);
+        let mut sent = start;
+        flush_in_halves(server, now, || sent = clock());
+        if let Some(keeper) = &mut self.keeper {
+            keeper.checkpoints.end_frame(server);
+            keeper.ticks.0.push(clock() - sent);
+        }
         let transmits = server.transmits();
         let transmits = match &mut self.server_port {
             Port::Udp(socket) => {
@@ -147,6 +155,12 @@ impl Rig {
             }
         }
         Tick { server, clients: thread_time() - start, updates }
+    }
+
+    /// Ends the checkpoint, if there is one. Its last `ticks` were those that count.
+    pub fn measure_checkpoint(&mut self, ticks: usize) -> Result<Option<CheckpointReport>> {
+        let actors = self.server.actors().count();
+        self.keeper.take().map(|keeper| keeper.finish(&self.setup, actors, ticks)).transpose()
     }
 
     /// The bytes that the server has sent on all its connections.

@@ -25,6 +25,8 @@ pub struct Options {
     pub threads: u32,
     /// Whether to measure by the wall clock, as several threads need, and not the thread's CPU time.
     pub wall_clock: bool,
+    /// Whether the server keeps a checkpoint, in a temporary folder.
+    pub checkpoint: bool,
     /// Measured ticks.
     pub ticks: usize,
 }
@@ -37,6 +39,7 @@ impl Default for Options {
             udp: false,
             threads: 1,
             wall_clock: false,
+            checkpoint: false,
             ticks: 300,
         }
     }
@@ -100,6 +103,7 @@ fn measure<G: Game>(
     let bytes = rig.bytes_sent().saturating_sub(bytes_before) as f64;
 
     progress(Progress::Checking);
+    let checkpoint = rig.measure_checkpoint(options.ticks)?;
     let (client_ticks, median) =
         ((workload.clients * options.ticks) as f64, ticks.percentile_ms(50));
     let per_update = |total: f64| (updates > 0).then(|| total / updates as f64);
@@ -114,6 +118,7 @@ fn measure<G: Game>(
         bytes_per_update: per_update(bytes),
         client_ns_per_update: per_update(client_time.as_nanos() as f64),
         converged: settle(&mut rig, &mut game) && is_converged(&rig, &game),
+        checkpoint,
     })
 }
 
@@ -195,7 +200,7 @@ mod tests {
             ..Options::default()
         };
         for workload in WORKLOADS.into_iter().take(5).map(tenth_of) {
-            for options in [lossy, Options { udp: true, ..lossy }] {
+            for options in [lossy, Options { udp: true, checkpoint: true, ..lossy }] {
                 assert!(
                     run(workload, options, |_| {}).unwrap().converged,
                     "{workload:?} {options:?}"

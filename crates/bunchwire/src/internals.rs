@@ -9,6 +9,7 @@ pub use crate::codec::observer::{
 #[cfg(feature = "host")]
 pub use crate::host::{
     capture::create_private,
+    checkpoints::Checkpoints,
     probe::{Probe, ProbeFailure, ProbeReport, ProbeStep},
     socket::Socket,
 };
@@ -17,6 +18,39 @@ pub use crate::link::{PROTOCOL_VERSION, SealedDatagram};
 /// The value that a derive's conversion has written.
 pub fn value_of<'a>(kind: &'a crate::schema::Kind, words: &'a [u64]) -> crate::Value<'a> {
     crate::Value::new(kind, words)
+}
+
+/// The value of this kind that some bytes start with on the wire, as JSON.
+pub fn decode_value(kind: &crate::schema::Kind, bytes: &[u8]) -> Option<serde_json::Value> {
+    let mut words = Vec::new();
+    kind.decode(&mut wire::BitReader::new(bytes), &mut words).ok()?;
+    Some(value_of(kind, &words).to_json())
+}
+
+/// A schema's JSON as the text of a notice.
+pub fn pack_description(json: &str) -> String {
+    crate::schema::description::pack(json)
+}
+
+/// The schema in such a notice, if a client would take it.
+pub fn read_description(packed: &str) -> Option<crate::Schema> {
+    crate::Schema::from_description(packed).ok()
+}
+
+/// About how much memory a schema and its decoder take.
+pub fn footprint_of(schema: &crate::Schema) -> usize {
+    let classes = schema.classes().iter().map(|class| class.plainest_words());
+    let placed = schema.levels().iter().flat_map(|it| it.placed()).flat_map(|it| &it.properties);
+    8 * classes.chain(placed.map(Vec::len)).sum::<usize>() + 4 * schema.to_compact_json().len()
+}
+
+/// A flush that calls `before_saving` once the tick is sent.
+pub fn flush_in_halves(
+    server: &mut crate::Server,
+    now: std::time::Duration,
+    before_saving: impl FnOnce(),
+) {
+    server.flush_in_halves(now, before_saving);
 }
 
 /// What the text of a `CloseReason` message says.

@@ -34,6 +34,9 @@ pub struct Args {
     /// Use loopback sockets, and count their system calls
     #[arg(long)]
     udp: bool,
+    /// Keep a checkpoint, and time that and a restore from it
+    #[arg(long)]
+    checkpoint: bool,
     /// Spread connections over threads, and measure by the wall clock
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..=256))]
     threads: Option<u32>,
@@ -85,6 +88,7 @@ pub fn run(args: &Args, json: bool) -> Result<()> {
         round_trip: Duration::from_millis(args.rtt),
         loss: args.loss,
         udp: args.udp,
+        checkpoint: args.checkpoint,
         threads: args.threads.unwrap_or(1),
         wall_clock: args.threads.is_some(),
         ticks: or(args.ticks, named.ticks()),
@@ -157,6 +161,7 @@ fn describe(workload: Workload, options: Options, report: &Report) {
         options.loss,
         options.ticks
     ));
+    let saving = report.checkpoint.as_ref();
     let rows = [
         ("server tick, median", Some(report.server_ms_median), 3, "ms"),
         ("server tick, 99th percentile", Some(report.server_ms_p99), 3, "ms"),
@@ -165,6 +170,11 @@ fn describe(workload: Workload, options: Options, report: &Report) {
         ("an update, on the server", report.server_ns_per_update, 1, "ns"),
         ("an update, on the wire", report.bytes_per_update, 2, "bytes"),
         ("an update, on the client", report.client_ns_per_update, 1, "ns"),
+        ("saving a tick, median", saving.map(|it| it.ms_median), 3, "ms"),
+        ("saving a tick, longest", saving.map(|it| it.ms_longest), 3, "ms"),
+        ("saving the whole world", saving.map(|it| it.ms_first), 3, "ms"),
+        ("the checkpoint's file", saving.map(|it| it.bytes as f64), 0, "bytes"),
+        ("restoring it", saving.map(|it| it.restore_ms), 0, "ms"),
     ];
     for (label, value, digits, unit) in rows {
         if let Some(value) = value {

@@ -22,6 +22,9 @@ pub struct Args {
     /// Fill the world with bots and pickups
     #[arg(long = "match")]
     has_match: bool,
+    /// Be the game's next build, whose crates have a weight, to try mixed versions with
+    #[arg(long = "patched")]
+    is_patched: bool,
     /// Restore the match from this file if it exists, and keep the file current
     #[arg(long, value_name = "FILE", value_hint = clap::ValueHint::FilePath)]
     #[arg(value_parser = output_file())]
@@ -96,7 +99,10 @@ fn once_free<T>(
 }
 
 pub fn run(args: &Args, json: bool) -> anyhow::Result<()> {
-    let Loaded { setup, keys, mut warnings } = args.endpoint.load()?;
+    let Loaded { mut setup, keys, mut warnings } = args.endpoint.load()?;
+    if args.is_patched {
+        setup.schema = bunchwire_sample::patched_setup().schema;
+    }
     let (started, patience) = (Instant::now(), args.take_over.unwrap_or_default());
     let mut server = once_free(started, patience, || match args.listen {
         Some(addr) => ServerHost::bind(&setup, addr, keys.clone()),

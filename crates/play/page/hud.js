@@ -8,6 +8,12 @@ const REFRESH_MS = 100;
 const FEED_LINES = 5;
 const FEED_MS = 6000;
 const SCORE_ROWS = 12;
+const BANNERS = {
+  connecting: "Connecting…",
+  reconnecting: "Reconnecting…",
+  moving: "Moving to the next server…",
+  closed: "",
+};
 
 /** @param {string} id */
 const inputOf = (id) => /** @type {HTMLInputElement} */ (byId(id));
@@ -47,7 +53,7 @@ function announce(...parts) {
 
 export class Hud {
   #channels = new ChannelTable();
-  /** @type {"connecting" | "connected" | "reconnecting" | "closed"} */
+  /** @type {"connecting" | "connected" | "reconnecting" | "moving" | "closed"} */
   #link = "connecting";
   #refreshed = 0;
   #received = { time: 0, bytes: 0 };
@@ -76,9 +82,8 @@ export class Hud {
     if (performance.now() < this.#refreshed + REFRESH_MS) return;
     this.#refreshed = performance.now();
 
-    const banners = { connecting: "Connecting…", reconnecting: "Reconnecting…", closed: "" };
     const fate = me?.respawnIn ? `Back in ${me.respawnIn}` : "";
-    setText("banner", this.#link === "connected" ? fate : banners[this.#link]);
+    setText("banner", this.#link === "connected" ? fate : BANNERS[this.#link]);
     setText("link", this.#link);
     setText("pawn", String(me?.id ?? "–"));
     byId("health").style.setProperty("--health", String(Math.min(me?.health ?? 0, 1)));
@@ -94,7 +99,9 @@ export class Hud {
       [this.#link, byId("door").hidden] = ["connected", true];
       if (notice.resumed) announce("You are back in your pawn");
     } else if (notice.type === "reconnecting") {
-      [this.#link, byId("door").hidden] = ["reconnecting", true];
+      if (this.#link !== "moving") [this.#link, byId("door").hidden] = ["reconnecting", true];
+    } else if (notice.type === "closed" && notice.reason === "handover") {
+      this.#link = "moving";
     } else if (notice.type === "closed") {
       this.#link = "closed";
       const cause = notice.reason === "unreachable" ? "the WebSocket is closed" : notice.detail;

@@ -6,7 +6,7 @@ use bunchwire::play::{InputNumber, Inputs};
 use bunchwire::{Actor, ActorId, Handle, Net, Rpc};
 
 /// How far the world reaches from the origin, along each axis.
-const WORLD_RADIUS: f32 = 4000.0;
+pub(crate) const WORLD_RADIUS: f32 = 4000.0;
 /// How far a player sees.
 pub const CULL_DISTANCE: f32 = 150.0;
 /// A character's health when it starts.
@@ -173,14 +173,14 @@ pub enum PickupKind {
 /// From a crate's owner to the server.
 #[derive(Rpc, Clone, Copy, Debug, PartialEq, Eq)]
 #[net(server, reliable)]
-struct Poke(i64);
+pub(crate) struct Poke(i64);
 
 /// From the server to a crate's owner.
 #[derive(Rpc, Clone, Copy, Debug, PartialEq, Eq)]
 #[net(client, reliable)]
-struct Tell(i64);
+pub(crate) struct Tell(i64);
 
 /// From the server to all who see a crate.
 #[derive(Rpc, Clone, Copy, Debug, PartialEq, Eq)]
 #[net(multicast, reliable)]
-struct Shout(i64);
+pub(crate) struct Shout(i64);

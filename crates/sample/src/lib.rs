@@ -12,11 +12,13 @@ mod combat;
 mod game;
 mod hooks;
 mod motion;
+mod patch;
 mod picture;
 mod scoreboard;
 mod steering;
 mod view;
 
+use bunchwire::schema::SchemaBuilder;
 use bunchwire::{Schema, Setup};
 
 pub use arena::{ARENA_RADIUS, BODY_RADIUS, PILLARS, Pillar};
@@ -27,6 +29,7 @@ pub use classes::{
 pub use combat::BLAST_RADIUS;
 pub use game::Game;
 pub use motion::{Act, SPEED};
+pub use patch::patched_setup;
 pub use picture::{Effect, Figure, Item, Missile, Picture};
 pub use steering::Wanderer;
 pub use view::{Controls, View};
@@ -36,8 +39,12 @@ use self::hooks::{BaseConnection, BaseReplicationGraph};
 /// The game's classes and its own types, with the default settings.
 pub fn setup() -> Setup {
     let classes = Schema::builder().actor::<GameState>().actor::<Character>();
-    let schema = classes.actor::<Crate>().actor::<Pickup>().actor::<Rocket>().build();
-    let mut setup = Setup::new(schema.expect("the sample's classes are within every limit"));
+    setup_of(classes.actor::<Crate>().actor::<Pickup>().actor::<Rocket>())
+}
+
+fn setup_of(schema: SchemaBuilder) -> Setup {
+    let mut setup =
+        Setup::new(schema.build().expect("the sample's classes are within every limit"));
     setup
         .registry
         .add_replication_driver("/Script/ALSV.BaseReplicationGraph", BaseReplicationGraph::default);

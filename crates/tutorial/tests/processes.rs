@@ -44,7 +44,7 @@ impl Drop for Process {
 }
 
 #[test]
-fn a_player_collects_coins_in_sight_of_another_is_killed_and_comes_back_with_them() {
+fn a_player_collects_coins_in_sight_of_another_and_keeps_them_whichever_end_is_killed() {
     let dir = tempfile::tempdir().unwrap();
     let server = Process::start(dir.path(), ["serve", "127.0.0.1:0"]);
     let addr = server.line_with("Listening on ").replace("Listening on ", "");
@@ -57,7 +57,19 @@ fn a_player_collects_coins_in_sight_of_another_is_killed_and_comes_back_with_the
     bob.line_with("o|");
     drop(ann);
 
-    let ann = play("Ann");
+    let ann = play("Ann?Again");
     ann.line_with("Welcome back, Ann");
     assert!(ann.line_with("@|").ends_with("coins: 2"));
+
+    // Her return is saved with her new connection's URL, and so after her coins.
+    let is_saved = |bytes: Vec<u8>| bytes.windows(5).any(|it| it == b"Again");
+    for _ in (0..6000)
+        .take_while(|_| !std::fs::read(dir.path().join("coins.checkpoint")).is_ok_and(is_saved))
+    {
+        std::thread::sleep(Duration::from_millis(10));
+    }
+    drop(server);
+    let _server = Process::start(dir.path(), ["serve", &addr]);
+    ann.line_with("Welcome back, Ann");
+    assert!(ann.line_with("@|").ends_with("$                                   @| coins: 2"));
 }

@@ -34,7 +34,7 @@ mod advice;
 #[cfg(feature = "agones")]
 mod agones;
 pub(crate) mod capture;
-mod checkpoints;
+pub(crate) mod checkpoints;
 mod client;
 mod clock;
 pub mod console;

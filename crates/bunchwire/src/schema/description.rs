@@ -25,8 +25,7 @@ impl Schema {
         let placed = self.levels().iter().flat_map(|level| level.placed());
         check_cost(self.classes(), placed.map(|actor| actor.class))?;
         let text = self.to_compact_json();
-        let packed =
-            Base64Unpadded::encode_string(&compress_to_vec(text.as_bytes(), DEFLATE_LEVEL));
+        let packed = pack(&text);
         if text.len() > SCHEMA_BYTES || packed.len() > PACKED_BYTES {
             return Err(too_large(format!("{SCHEMA_BYTES} bytes, or {PACKED_BYTES} once packed")));
         }
@@ -49,6 +48,10 @@ impl Class {
     pub(crate) fn plainest_words(&self) -> usize {
         self.properties.iter().map(|it| plainest_words(&it.kind) + PROPERTY_WORDS).sum()
     }
+}
+
+pub(crate) fn pack(json: &str) -> String {
+    Base64Unpadded::encode_string(&compress_to_vec(json.as_bytes(), DEFLATE_LEVEL))
 }
 
 fn too_large(limit: String) -> SchemaError {

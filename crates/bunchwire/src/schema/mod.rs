@@ -35,7 +35,7 @@ mod builtin;
 mod clamps;
 mod class;
 mod column;
-mod description;
+pub(crate) mod description;
 mod epoch;
 mod error;
 mod file;

@@ -2,10 +2,11 @@
 
 mod narrator;
 mod stage;
+mod succession;
 
 use anyhow::{Context, ensure};
 use bunchwire::internals::server_is_capturing;
-use bunchwire::{ChannelStep, ClientState, Emulation};
+use bunchwire::{ActorId, ChannelStep, ClientState, Emulation};
 use bunchwire_sample::Crate;
 use serde_json::json;
 
@@ -28,8 +29,11 @@ pub fn run(capture: &Capture, json: bool) -> anyhow::Result<()> {
     ));
     join(&mut stage)?;
     live_and_die(&mut stage)?;
-    reuse(&mut stage)?;
+    let prop = reuse(&mut stage)?;
     time_out_and_return(&mut stage)?;
+    let is_captured = server_is_capturing(&mut stage.server);
+    succession::crash(&mut stage)?;
+    succession::patch(&mut stage, prop)?;
     let mismatches = compare(&mut stage)?;
     let converged = mismatches.is_empty();
     if json {
@@ -37,7 +41,7 @@ pub fn run(capture: &Capture, json: bool) -> anyhow::Result<()> {
         output::print(json!({ "converged": converged, "mismatches": mismatches, "story": story }));
     }
     ensure!(converged, "the clients differ from the server:\n{}", mismatches.join("\n"));
-    capture.verdict(server_is_capturing(&mut stage.server))?;
+    capture.verdict(is_captured)?;
     stage.narrator.outro();
     Ok(())
 }
@@ -62,7 +66,7 @@ fn live_and_die(stage: &mut Stage) -> anyhow::Result<()> {
     stage.run_until("the channel to be pooled", |stage| stage.has_reached(ChannelStep::Pooled))
 }
 
-fn reuse(stage: &mut Stage) -> anyhow::Result<()> {
+fn reuse(stage: &mut Stage) -> anyhow::Result<ActorId> {
     stage
         .narrator
         .chapter("A crate takes over the channel, and its class is new to the connection");
@@ -73,7 +77,8 @@ fn reuse(stage: &mut Stage) -> anyhow::Result<()> {
     stage.server.set_owner(prop, owner)?;
     stage.watch(prop.id());
     stage.tell("server", &format!("spawns Crate {prop} for Ann, with a secret that only she gets"));
-    stage.run_until("the crate to arrive", |stage| stage.has_reached(ChannelStep::Acknowledged))
+    stage.run_until("the crate to arrive", |stage| stage.has_reached(ChannelStep::Acknowledged))?;
+    Ok(prop.id())
 }
 
 fn time_out_and_return(stage: &mut Stage) -> anyhow::Result<()> {
@@ -83,7 +88,7 @@ fn time_out_and_return(stage: &mut Stage) -> anyhow::Result<()> {
     stage.bots[1].client.set_emulation(outage);
     stage.tell("Bob", "can neither send nor receive");
     stage.run_until("both ends to time out", |stage| {
-        stage.bots[1].client.state() == ClientState::Idle
+        stage.bots[1].client.state() != ClientState::Joined
             && stage.player(1).is_ok_and(|bob| bob.connection.is_none())
     })?;
 
@@ -91,8 +96,7 @@ fn time_out_and_return(stage: &mut Stage) -> anyhow::Result<()> {
     stage.tell("Ann", &format!("still sees pawn {pawn}, standing at {x:.2}, {y:.2}"));
     stage.run(10)?;
     stage.bots[1].client.set_emulation(Emulation::default());
-    stage.bots[1].client.reconnect()?;
-    stage.tell("Bob", "has his network again, and reconnects with the same key");
+    stage.tell("Bob", "has his network again, and reconnects by himself, with the same key");
     stage
         .run_until("Bob to return", |stage| stage.bots[1].client.state() == ClientState::Joined)?;
     ensure!(stage.bots[1].client.pawn() == Some(pawn), "Bob came back to another pawn");

@@ -1,14 +1,16 @@
 //! The demo's server and bots, each on its own socket, run in turn on one thread.
 
-use std::net::Ipv4Addr;
+use std::net::{Ipv4Addr, SocketAddr};
 use std::time::Duration;
 
 use anyhow::{Context, ensure};
-use bunchwire::host::{ServerHost, Ticker};
+use bunchwire::host::{KeyStore, ServerHost, Ticker};
 use bunchwire::{
-    ActorId, ChannelStep, ChannelTrace, ClientEvent, Emulation, PlayerInfo, ServerEvent, Setup,
+    ActorId, ChannelStep, ChannelTrace, ClientEvent, Emulation, EndReason, PlayerInfo, ServerEvent,
+    Setup,
 };
 use bunchwire_sample::Game;
+use tempfile::TempDir;
 
 use super::narrator::{Narrator, SERVER};
 use crate::bot::Bot;
@@ -30,6 +32,8 @@ pub struct Stage {
     ticker: Ticker,
     frame: u64,
     watch: Option<Watch>,
+    /// It has the server's key and checkpoint.
+    folder: TempDir,
 }
 
 /// The channel that carries one actor to the first bot.
@@ -42,12 +46,9 @@ struct Watch {
 
 impl Stage {
     pub fn new(narrator: Narrator) -> anyhow::Result<Self> {
-        let mut setup = bunchwire_sample::setup();
-        setup.settings.connection_timeout = TIMEOUT;
-        // A player who stands still sends only keep-alives, and a run of those can be lost.
-        setup.settings.keep_alive_time = TIMEOUT / 30;
-        let mut server = ServerHost::bind(&setup, (Ipv4Addr::LOCALHOST, 0).into(), None)?;
-        server.set_emulation(Emulation::lossy(LOSS));
+        let folder = TempDir::new().context("cannot make a folder for the checkpoint")?;
+        let setup = configured(bunchwire_sample::setup());
+        let mut server = start_server(&setup, (Ipv4Addr::LOCALHOST, 0).into(), &folder)?;
         server.set_tracing(true);
         Ok(Self {
             game: Game::new(&mut server, 0)?,
@@ -59,7 +60,22 @@ impl Stage {
             ticker: Ticker::new(TICK_RATE),
             frame: 0,
             watch: None,
+            folder,
         })
+    }
+
+    /// Drops the server, and after so many frames starts one of the given build at its address.
+    pub fn replace_server(&mut self, frames: u64, setup: Setup) -> anyhow::Result<()> {
+        let addr = self.server.local_addr();
+        // A stand-in that nobody talks to, since the old one has to let go of its port and file.
+        self.server = ServerHost::bind(&self.setup, (Ipv4Addr::LOCALHOST, 0).into(), None)?;
+        self.watch = None;
+        (0..frames).for_each(|_| self.step_bots());
+        self.server = start_server(&configured(setup), addr, &self.folder)?;
+        self.game = Game::new(&mut self.server, 0)?;
+        self.game.resume_match(&mut self.server)?;
+        self.server.begin_frame(self.now());
+        self.handle_server_events()
     }
 
     pub fn add_bot(&mut self, name: &str) -> anyhow::Result<()> {
@@ -112,6 +128,13 @@ impl Stage {
     fn step(&mut self) -> anyhow::Result<()> {
         self.server.end_frame(self.now());
         self.handle_server_events()?;
+        self.step_bots();
+        self.server.begin_frame(self.now());
+        self.handle_server_events()?;
+        Ok(self.game.tick(&mut self.server)?)
+    }
+
+    fn step_bots(&mut self) {
         for at in 0..self.bots.len() {
             let now = self.now();
             self.bots[at].client.begin_frame(now);
@@ -122,9 +145,6 @@ impl Stage {
         }
         self.ticker.wait();
         self.frame += 1;
-        self.server.begin_frame(self.now());
-        self.handle_server_events()?;
-        Ok(self.game.tick(&mut self.server)?)
     }
 
     fn handle_server_events(&mut self) -> anyhow::Result<()> {
@@ -142,9 +162,19 @@ impl Stage {
                         &format!("knows {name}'s key, and gives back controller {controller}"),
                     );
                 }
-                ServerEvent::Left { name, ending, kept, .. } => {
-                    let fate = if kept { "keeps" } else { "destroys" };
-                    self.tell(SERVER, &format!("loses {name} ({ending}), and {fate} his actors"));
+                ServerEvent::Left { name, ending, .. } if !self.server.is_restored() => {
+                    self.tell(SERVER, &format!("loses {name} ({ending}), and keeps his actors"));
+                }
+                ServerEvent::Restored { tick, .. } => {
+                    let (actors, players) =
+                        (self.server.actors().count(), self.server.players().count());
+                    self.tell(SERVER, &format!("restores the match at tick {tick}: {actors} actors, and {players} players to wait for"));
+                }
+                ServerEvent::HandedOver { tick, .. } => {
+                    self.tell(
+                        SERVER,
+                        &format!("has run all calls, writes tick {tick}, and sends the players on"),
+                    );
                 }
                 ServerEvent::Warning(message) => output::warn(&message),
                 _ => {}
@@ -173,10 +203,29 @@ impl Stage {
                 let verb = if resumed { "is back" } else { "is in the game" };
                 self.tell(&name, &format!("{verb}, with controller {controller} and pawn {pawn}"));
             }
+            ClientEvent::Closed(ending) if ending.reason == EndReason::Handover => {
+                self.tell(&name, "follows, and knows which key to expect")
+            }
             ClientEvent::Closed(ending) => {
                 self.tell(&name, &format!("loses the server ({ending})"))
             }
             _ => {}
         }
     }
+}
+
+fn configured(mut setup: Setup) -> Setup {
+    let settings = &mut setup.settings;
+    (settings.auto_reconnect, settings.network_version) = (true, Some(1));
+    settings.connection_timeout = TIMEOUT;
+    // A player who stands still sends only keep-alives, and a run of those can be lost.
+    settings.keep_alive_time = TIMEOUT / 30;
+    setup
+}
+
+fn start_server(setup: &Setup, addr: SocketAddr, folder: &TempDir) -> anyhow::Result<ServerHost> {
+    let mut server = ServerHost::bind(setup, addr, Some(KeyStore::open(Some(folder.path()))?))?;
+    server.checkpoint(folder.path().join("match"))?;
+    server.set_emulation(Emulation::lossy(LOSS));
+    Ok(server)
 }

@@ -1,11 +1,12 @@
 //! Crates that spawn, change and die without end, in and out of the bots' sight.
 
-use bunchwire::{Dormancy, Handle, Server, WorldError};
+use bunchwire::{CheckpointError, Dormancy, Handle, Server, WorldError};
 use bunchwire_sample::Crate;
 use rand::rngs::ChaCha8Rng;
 use rand::seq::IteratorRandom;
 use rand::{RngExt, SeedableRng};
 
+const SAVED_AS: &str = "crates";
 const PLACES: usize = 128;
 /// Of the ticks, one in so many replaces a crate.
 const SPAWN_ODDS: u32 = 3;
@@ -18,17 +19,24 @@ const DORMANT_REACH: f32 = 30.0;
 
 pub struct Crates {
     /// A crate may be gone, with the player who owned it.
-    places: [Option<Handle<Crate>>; PLACES],
+    places: Vec<Option<Handle<Crate>>>,
     random: ChaCha8Rng,
 }
 
 impl Crates {
-    pub fn new(seed: u64) -> Self {
-        Self { places: [None; PLACES], random: ChaCha8Rng::seed_from_u64(seed) }
+    pub fn new(server: &Server, seed: u64) -> Result<Self, CheckpointError> {
+        let places = server.saved(SAVED_AS)?.unwrap_or_else(|| vec![None; PLACES]);
+        Ok(Self { places, random: ChaCha8Rng::seed_from_u64(seed) })
     }
 
     /// One tick's worth.
     pub fn churn(&mut self, server: &mut Server) -> Result<(), WorldError> {
+        self.visit_a_place(server)?;
+        server.save_with(|saver| saver.set(SAVED_AS, &self.places));
+        Ok(())
+    }
+
+    fn visit_a_place(&mut self, server: &mut Server) -> Result<(), WorldError> {
         let place = self.random.random_range(0..PLACES);
         match self.places[place].filter(|&it| server.contains(it)) {
             Some(old) if self.random.random_ratio(1, SPAWN_ODDS) => {

@@ -93,6 +93,13 @@ impl Crowd {
         }
     }
 
+    pub fn outlive_server(&mut self, now: Duration) {
+        for (number, member) in (0..).zip(self.members.values_mut()) {
+            member.script.outlive_server(now, JOIN_INTERVAL * number);
+        }
+        self.tally.server_kills += 1;
+    }
+
     pub fn leave(&mut self, now: Duration) {
         self.members.values_mut().for_each(|member| member.script.leave(now));
     }

@@ -32,6 +32,11 @@ impl Gauge {
         Ok(Self { system: System::new()?, process: Pid::from_u32(process), samples: Vec::new() })
     }
 
+    /// Goes on with the process that has taken the last one's place.
+    pub fn follow(&mut self, process: u32) {
+        self.process = Pid::from_u32(process);
+    }
+
     pub fn sample(&mut self) -> anyhow::Result<u64> {
         let memory = ProcessRefreshKind::nothing().without_tasks().with_memory();
         let which = ProcessesToUpdate::Some(&[self.process]);

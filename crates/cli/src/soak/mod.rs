@@ -1,4 +1,4 @@
-//! `bunchwire soak`: a long match on loopback, with loss, kills, resumes and kicks.
+//! `bunchwire soak`: a long match on loopback, with loss, kills of bots and of the server, resumes and kicks.
 //!
 //! The server has a process of its own, so that its memory can be told from the bots'. The two take
 //! turns on one clock, so a busy machine slows the match down and times nobody out.
@@ -13,6 +13,7 @@ mod rig;
 mod script;
 mod server;
 
+use std::path::PathBuf;
 use std::time::Duration;
 
 use bunchwire::Setup;
@@ -34,9 +35,11 @@ pub struct Args {
     /// Seeds the walks, the crates and the choice of victims
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u64,
-    /// Be the server of the soak that started this process
+    /// Be the server of the soak that started this process, with its key and checkpoint in this folder
     #[arg(long, hide = true)]
-    serve: bool,
+    serve: Option<PathBuf>,
+    #[arg(long, hide = true, default_value_t = 0)]
+    port: u16,
 }
 
 impl Args {
@@ -51,8 +54,8 @@ impl Args {
 }
 
 pub fn run(args: &Args, json: bool) -> anyhow::Result<()> {
-    if args.serve {
-        return server::serve(args);
+    if let Some(folder) = &args.serve {
+        return server::serve(args, folder);
     }
     let mut rig = Rig::start(args, json)?;
     let outcome = rig.play();

@@ -2,6 +2,7 @@
 
 use std::io::{BufRead, BufReader, Write};
 use std::net::SocketAddr;
+use std::path::Path;
 use std::process::{Child, ChildStdin, ChildStdout, Command, Stdio};
 use std::time::Duration;
 
@@ -43,6 +44,7 @@ pub struct Frame {
     /// Each with the name of its player.
     pub facts: Vec<(String, Fact)>,
     pub is_settled: bool,
+    pub tick: u64,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -71,9 +73,10 @@ pub struct ServerProcess {
 
 impl ServerProcess {
     /// Starts it, and learns where it listens.
-    pub fn start(args: &Args) -> anyhow::Result<(Self, SocketAddr)> {
+    pub fn start(args: &Args, folder: &Path, port: u16) -> anyhow::Result<(Self, SocketAddr)> {
         let mut child = Command::new(std::env::current_exe()?)
-            .args(["soak", "--serve", "--count", &args.count.to_string()])
+            .args(["soak", "--count", &args.count.to_string(), "--port", &port.to_string()])
+            .args(["--serve".as_ref(), folder])
             .args(["--seed", &args.seed.to_string()])
             // In a fleet's pod, a soak must not pass for the pod's match.
             .env_remove("AGONES_SDK_HTTP_PORT")
@@ -90,6 +93,12 @@ impl ServerProcess {
 
     pub fn id(&self) -> u32 {
         self.child.id()
+    }
+
+    /// Ends it at once, as `kill -9` does.
+    pub fn kill(&mut self) {
+        _ = self.child.kill();
+        _ = self.child.wait();
     }
 
     pub fn ask<T: DeserializeOwned>(&mut self, request: &Request) -> anyhow::Result<T> {
@@ -110,7 +119,6 @@ impl ServerProcess {
 
 impl Drop for ServerProcess {
     fn drop(&mut self) {
-        _ = self.child.kill();
-        _ = self.child.wait();
+        self.kill();
     }
 }

@@ -11,6 +11,9 @@ use crate::output::GOOD;
 pub struct Tally {
     pub ticks: u64,
     pub kills: u64,
+    pub server_kills: u64,
+    /// By any one of those.
+    pub most_ticks_lost: u64,
     pub resumes: u64,
     pub resumes_before_timeout: u64,
     pub kicks: u64,
@@ -51,6 +54,10 @@ impl Report {
                 "bots      {bots}, for {seconds:.0} s and {ticks} ticks, at {LOSS}% loss each way"
             ),
             format!("kills     {kills}"),
+            format!(
+                "restores  {}, of which the worst lost {} ticks",
+                tally.server_kills, tally.most_ticks_lost
+            ),
             format!("resumes   {resumes}, of which {early} before the server's timeout"),
             format!("expiries  {expiries}"),
             format!("kicks     {kicks}"),

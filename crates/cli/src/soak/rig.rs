@@ -2,9 +2,10 @@
 
 use std::time::{Duration, Instant};
 
-use anyhow::{bail, ensure};
+use anyhow::{Context, bail, ensure};
 use bunchwire::host::Ticker;
 use indicatif::{ProgressBar, ProgressStyle};
+use tempfile::TempDir;
 
 use super::crowd::Crowd;
 use super::memory::{Gauge, MIB};
@@ -24,12 +25,18 @@ const LEAST_CALM: Duration = Duration::from_secs(2);
 const LONGEST_TICK: Duration = Duration::from_millis(100);
 /// Longer than a server remembers a handshake.
 const LONG_AFTER: Duration = Duration::from_secs(600);
+/// For the last join to reach the checkpoint, even on a busy machine.
+const TIME_TO_SAVE: Duration = Duration::from_secs(2);
 const SAMPLE_INTERVAL: Duration = Duration::from_secs(1);
 const FAULTS_SHOWN: usize = 10;
 
 pub struct Rig<'a> {
     args: &'a Args,
     server: ServerProcess,
+    /// It has the server's key and checkpoint.
+    folder: TempDir,
+    port: u16,
+    server_tick: u64,
     crowd: Crowd,
     /// The world before anybody joined.
     empty: Snapshot,
@@ -48,7 +55,8 @@ pub struct Rig<'a> {
 
 impl<'a> Rig<'a> {
     pub fn start(args: &'a Args, json: bool) -> anyhow::Result<Self> {
-        let (mut server, addr) = ServerProcess::start(args)?;
+        let folder = TempDir::new().context("cannot make a folder for the checkpoint")?;
+        let (mut server, addr) = ServerProcess::start(args, folder.path(), 0)?;
         let bar =
             if json { ProgressBar::hidden() } else { ProgressBar::new(args.seconds.as_secs()) };
         bar.set_style(ProgressStyle::with_template("{bar:20} {pos}/{len} s  {msg}")?);
@@ -65,6 +73,9 @@ impl<'a> Rig<'a> {
             server_memory: Gauge::new(server.id())?,
             bots_memory: Gauge::new(std::process::id())?,
             server,
+            folder,
+            port: addr.port(),
+            server_tick: 0,
             bar,
             json,
             interrupt: Interrupt::catch(Interrupt::BOTH)?,
@@ -75,8 +86,14 @@ impl<'a> Rig<'a> {
     pub fn play(&mut self) -> anyhow::Result<()> {
         self.finish_scripts()?;
         let end = self.now.saturating_add(self.args.seconds);
+        // A new process would hide what the last has piled up, so none starts once memory counts.
+        let last_kill = self.now + self.args.seconds / 5;
         while self.now < end {
+            let is_deadly = self.now <= last_kill;
             self.storm(end.min(self.now + STORM))?;
+            if is_deadly {
+                self.kill_server()?;
+            }
             self.calm()?;
             self.check()?;
         }
@@ -92,6 +109,22 @@ impl<'a> Rig<'a> {
             self.crowd.provoke(self.now);
             self.run(INCIDENT_INTERVAL)?;
         }
+        self.finish_scripts()
+    }
+
+    /// Kills it in the midst of play, and has everybody return to the next.
+    fn kill_server(&mut self) -> anyhow::Result<()> {
+        self.run(TIME_TO_SAVE)?;
+        self.server.kill();
+        (self.server, _) = ServerProcess::start(self.args, self.folder.path(), self.port)?;
+        self.server_memory.follow(self.server.id());
+        self.crowd.outlive_server(self.now);
+        let next_tick = self.server_tick + 1;
+        self.step()?;
+        let lost = next_tick
+            .checked_sub(self.server_tick)
+            .context("a tick from the future is restored")?;
+        self.crowd.tally.most_ticks_lost = self.crowd.tally.most_ticks_lost.max(lost);
         self.finish_scripts()
     }
 
@@ -166,8 +199,8 @@ impl<'a> Rig<'a> {
         let frame = self.server.ask(&Request::Tick { now, weather, orders: self.crowd.act(now)? });
         // Ctrl-C ends the server's process too, which is then not the cause.
         ensure!(!self.interrupt.is_raised(), "interrupted before the end");
-        let Frame { mut facts, is_settled } = frame?;
-        self.is_settled = is_settled;
+        let Frame { mut facts, is_settled, tick } = frame?;
+        (self.is_settled, self.server_tick) = (is_settled, tick);
         facts.extend(self.crowd.frame(now, weather)?);
         facts.iter().try_for_each(|(name, fact)| self.crowd.note(now, name, fact))?;
         if now >= self.next_sample {

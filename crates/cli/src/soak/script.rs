@@ -162,6 +162,14 @@ impl Script {
         self.await_joining(now, matches!(incident, Incident::EarlyResume | Incident::LateResume));
     }
 
+    /// The server has been killed, and the next has restored the match.
+    pub fn outlive_server(&mut self, now: Duration, pause: Duration) {
+        let left = Due::Left { reasons: &[EndReason::Timeout], kept: true };
+        self.add(now, [left, Due::Closed(EndReason::Timeout)].map(Step::Await));
+        self.add(now, [Step::Pause(pause), Step::Do(Action::Reconnect)]);
+        self.await_joining(now, true);
+    }
+
     pub fn leave(&mut self, now: Duration) {
         let left = Due::Left { reasons: &[EndReason::Disconnect], kept: true };
         self.add(now, [Action::Order(Order::KeepBriefly), Action::Disconnect].map(Step::Do));

@@ -2,10 +2,11 @@
 
 use std::io::stdin;
 use std::net::Ipv4Addr;
+use std::path::Path;
 use std::time::Duration;
 
 use anyhow::{Context, bail};
-use bunchwire::host::ServerHost;
+use bunchwire::host::{KeyStore, ServerHost};
 use bunchwire::{Emulation, Keep, ServerEvent};
 use bunchwire_sample::Game;
 
@@ -20,12 +21,18 @@ pub const LOSS: f64 = 5.0;
 const BRIEF_KEEP: Duration = Duration::from_secs(1);
 
 /// Serves until its input ends.
-pub fn serve(args: &Args) -> anyhow::Result<()> {
-    let mut server = ServerHost::bind(&args.setup(), (Ipv4Addr::LOCALHOST, 0).into(), None)?;
+pub fn serve(args: &Args, folder: &Path) -> anyhow::Result<()> {
+    let (addr, keys) = ((Ipv4Addr::LOCALHOST, args.port).into(), KeyStore::open(Some(folder))?);
+    let mut server = ServerHost::bind(&args.setup(), addr, Some(keys))?;
+    let is_restored = server.checkpoint(folder.join("match"))?;
     let mut game = Game::new(&mut server, args.seed)?;
-    game.start_match(&mut server)?;
+    if is_restored {
+        game.resume_match(&mut server)?;
+    } else {
+        game.start_match(&mut server)?;
+    }
     answer(Ok(server.local_addr()))?;
-    let mut world = Match { server, game, crates: Crates::new(args.seed) };
+    let mut world = Match { crates: Crates::new(&server, args.seed)?, server, game };
     for line in stdin().lines() {
         match serde_json::from_str(&line?)? {
             Request::Tick { now, weather, orders } => answer(world.tick(now, weather, &orders))?,
@@ -71,7 +78,8 @@ impl Match {
             self.crates.churn(&mut self.server)?;
         }
         self.server.end_frame(now);
-        Ok(Frame { facts, is_settled: weather == Weather::Calm && self.server.is_settled() })
+        let is_settled = weather == Weather::Calm && self.server.is_settled();
+        Ok(Frame { facts, is_settled, tick: self.server.journal().tick() })
     }
 
     fn obey(&mut self, name: &str, order: Order) -> anyhow::Result<()> {

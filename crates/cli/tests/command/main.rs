@@ -1,5 +1,6 @@
 //! The command as its users run it: real processes on real loopback sockets.
 
+mod checkpoints;
 mod completions;
 mod connections;
 mod console;

@@ -14,7 +14,8 @@ fn a_short_soak_provokes_every_incident_and_passes() {
         assert!(count(field) > 0, "no {field}: {report}");
     }
     assert!(count("resumes") > count("resumes_before_timeout"), "{report}");
-    assert_eq!(count("kills"), count("resumes") + count("expiries"), "{report}");
+    assert_eq!(count("server_kills"), 1, "{report}");
+    assert_eq!(count("kills") + 12, count("resumes") + count("expiries"), "{report}");
     assert!(report["server_memory"]["late_bytes"].as_u64() > Some(1 << 20), "{report}");
     assert!(report["server_memory"]["flat"].is_null() && report["failure"].is_null(), "{report}");
 }

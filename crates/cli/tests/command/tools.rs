@@ -46,6 +46,9 @@ fn the_demo_tells_a_channels_life_in_order_and_ends_equal() {
         " exported ",
         "timeout",
         "is back",
+        "restores the match",
+        "is back",
+        "lacks Crate.weight",
         "equal in all",
     ] {
         assert!(lines.any(|line| line.contains(word)), "{word:?} is out of place in:\n{story}");

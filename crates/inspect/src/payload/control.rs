@@ -1,7 +1,7 @@
 //! The control channel: login, refusals, goodbyes, and Bunchwire's notices.
 
-use bunchwire::internals::decode_ending;
-use bunchwire::internals::wire::{ControlMessage, OnlineId};
+use bunchwire::internals::wire::{self, BitReader, ControlMessage, OnlineId};
+use bunchwire::internals::{PROTOCOL_VERSION, decode_ending};
 use bunchwire::{EndReason, Url};
 use serde_json::{Map, Value};
 
@@ -12,6 +12,8 @@ use crate::{Detail, EventKind, Subject};
 
 /// The `GameSpecific` kind of Bunchwire's notices.
 const NOTICE_KIND: u8 = 1;
+/// That of the first parts of a long one.
+const NOTICE_PART_KIND: u8 = 2;
 
 const NOT_UNDERSTOOD: &str =
     "a control message is not understood, which hides the rest of its bunch";
@@ -21,10 +23,19 @@ pub(super) fn read(message: &Message<'_>, native: &mut Option<Native>, ledger: &
     ledger.report.bits.control += bits.len() as u64;
     while !bits.is_empty() {
         let start = bits;
-        let detail = match ControlMessage::read(message.layout, &mut bits) {
+        let detail = match read_whole(message, &mut bits) {
             Ok(control) => {
-                let detail = describe(&control);
+                let mut detail = describe(&control);
                 learn(&control, &detail, place, native, ledger);
+                if detail.text == "Notice schema" {
+                    let packed = detail.values.remove("text");
+                    let native = native
+                        .get_or_insert_with(|| Native::new(Default::default(), PROTOCOL_VERSION));
+                    native.on_description(
+                        packed.as_ref().and_then(Value::as_str).unwrap_or_default(),
+                        ledger,
+                    );
+                }
                 Detail { name: Some(detail.text.clone()), ..detail }
             }
             Err(malformed) => {
@@ -34,6 +45,22 @@ pub(super) fn read(message: &Message<'_>, native: &mut Option<Native>, ledger: &
             }
         };
         ledger.narrate(place, EventKind::Control, start.len() - bits.len(), &detail);
+    }
+}
+
+/// The next message, with the parts of a long notice joined.
+fn read_whole(message: &Message<'_>, bits: &mut BitReader<'_>) -> wire::Result<ControlMessage> {
+    let mut parts = String::new();
+    loop {
+        match ControlMessage::read(message.layout, bits)? {
+            ControlMessage::GameSpecific { kind: NOTICE_PART_KIND, text } if !bits.is_empty() => {
+                parts += &text
+            }
+            ControlMessage::GameSpecific { kind, text } => {
+                return Ok(ControlMessage::GameSpecific { kind, text: parts + &text });
+            }
+            other => return Ok(other),
+        }
     }
 }
 

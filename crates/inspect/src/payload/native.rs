@@ -5,7 +5,8 @@ use std::rc::Rc;
 use bunchwire::Call;
 use bunchwire::internals::wire::{Malformed, Result};
 use bunchwire::internals::{
-    Observation, ObservedActor, ObservedConnection, ObservedState, Observer,
+    Observation, ObservedActor, ObservedConnection, ObservedState, Observer, footprint_of,
+    read_description,
 };
 use rustc_hash::FxHashMap;
 
@@ -54,6 +55,17 @@ impl Native {
             connection: ObservedConnection { version, newest_tick: 0 },
             channels: FxHashMap::default(),
             sub_objects: FxHashMap::default(),
+        }
+    }
+
+    /// The server has described its schema to a client of another build, whose capture this may be.
+    pub fn on_description(&mut self, packed: &str, ledger: &mut Ledger<'_>) {
+        if let Some(schema) = read_description(packed)
+            && self.observer.schema().is_none_or(|known| known.hash() != schema.hash())
+            && self.channels.is_empty()
+        {
+            ledger.charge(footprint_of(&schema));
+            self.observer = Rc::new(Observer::new(schema));
         }
     }
 

@@ -22,7 +22,7 @@ use self::channels::{Channel, Holding};
 use self::copies::Copy;
 use self::exposure::Exposure;
 use self::warnings::Warnings;
-use crate::model::{Frame, Model, Player, SessionId};
+use crate::model::{End, Frame, Model, Player, SessionId};
 
 /// The settings that decide what is right.
 #[derive(Clone, Copy)]
@@ -114,8 +114,14 @@ impl Checker {
 
     /// Makes a successor that of a server that is restored to `model`.
     pub fn go_on_from(&mut self, mut model: Model, past: &Self) {
-        // What clients got in place of such values is what was saved.
-        model.entities.iter_mut().for_each(|entity| entity.past_limits = 0);
+        for entity in &mut model.entities {
+            // What clients got in place of such values is what was saved.
+            entity.past_limits = 0;
+            // Nothing is saved of an actor that is gone, not even that it was torn off before.
+            let end =
+                entity.ended.as_mut().filter(|(_, end)| *end == End::TornOff && !entity.exists);
+            end.into_iter().for_each(|(_, end)| *end = End::Destroyed);
+        }
         (self.inherited, self.model) = (model.entities.len(), model);
         self.visits.clone_from(&past.visits);
     }

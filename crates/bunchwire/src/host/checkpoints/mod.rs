@@ -18,7 +18,8 @@ use crate::{CheckpointError, Delta, Server, ServerEvent};
 /// Deltas on their way to the thread. Any more wait in the server, which has a limit for them.
 const QUEUED_DELTAS: usize = 64;
 
-pub(super) struct Checkpoints {
+/// A server's file, and the thread that writes it.
+pub struct Checkpoints {
     path: PathBuf,
     /// `None` only to end the thread.
     deltas: Option<SyncSender<Delta>>,
@@ -60,6 +61,7 @@ impl Checkpoints {
         self.reports.try_iter().for_each(|report| self.warn(server, &report));
     }
 
+    /// Passes on the flush's delta.
     pub fn end_frame(&mut self, server: &mut Server) {
         let Some(deltas) = &self.deltas else { return };
         while let Some(delta) = self.held.take().or_else(|| server.take_delta()) {

@@ -11,6 +11,11 @@ impl Server {
     /// The second half of a frame: replicates, and prepares the datagrams for [`Self::transmits`].
     /// Calls beyond `MaxNetTickRate` do nothing.
     pub fn flush(&mut self, now: Duration) {
+        self.flush_in_halves(now, || {});
+    }
+
+    /// The benchmarks time what comes after `before_saving`.
+    pub(crate) fn flush_in_halves(&mut self, now: Duration, before_saving: impl FnOnce()) {
         self.set_now(now);
         if !self.pace.is_due(now) {
             return;
@@ -30,6 +35,7 @@ impl Server {
             self.collect_traces(key);
         }
         self.end_collecting();
+        before_saving();
         self.track_tick();
         self.may_lack_pawns = true;
     }
