@@ -26,7 +26,7 @@ pub(crate) const PLAYER_STATE: usize = 1;
 type AddSystems = Arc<dyn Fn(&mut App) + Send + Sync>;
 
 /// A game's replicated components, RPCs and levels. Server and client must build the same one, in
-/// the same order, so make it in one function.
+/// the same order, unless they state one `NetworkVersion`. So make it in one function.
 ///
 /// The plugins insert it as a resource, for a system that makes a server or client later.
 ///

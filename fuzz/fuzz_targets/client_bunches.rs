@@ -5,6 +5,7 @@ use bunchwire::testkit::Direction;
 use bunchwire_fuzz::{Tampering, tamper};
 
 libfuzzer_sys::fuzz_target!(|tamperings: Vec<Tampering<'_>>| tamper(
-    Direction::ToServer, false,
+    Direction::ToServer,
+    false,
     &tamperings
 ));

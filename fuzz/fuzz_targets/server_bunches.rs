@@ -4,4 +4,8 @@
 use bunchwire::testkit::Direction;
 use bunchwire_fuzz::{Tampering, tamper};
 
-libfuzzer_sys::fuzz_target!(|input: (bool, Vec<Tampering<'_>>)| tamper(Direction::ToClient, input.0, &input.1));
+libfuzzer_sys::fuzz_target!(|input: (bool, Vec<Tampering<'_>>)| tamper(
+    Direction::ToClient,
+    input.0,
+    &input.1
+));

@@ -24,8 +24,12 @@ enum Change {
 
 fn pointers(value: &Value, path: String, all: &mut Vec<String>) {
     match value {
-        Value::Array(items) => items.iter().enumerate().for_each(|(at, it)| pointers(it, format!("{path}/{at}"), all)),
-        Value::Object(members) => members.iter().for_each(|(key, it)| pointers(it, format!("{path}/{key}"), all)),
+        Value::Array(items) => {
+            items.iter().enumerate().for_each(|(at, it)| pointers(it, format!("{path}/{at}"), all))
+        }
+        Value::Object(members) => {
+            members.iter().for_each(|(key, it)| pointers(it, format!("{path}/{key}"), all))
+        }
         _ => {}
     }
     all.push(path);
@@ -33,13 +37,18 @@ fn pointers(value: &Value, path: String, all: &mut Vec<String>) {
 
 /// The game's schema after these edits, as a server describes one.
 pub fn edited_schema(edits: &[Edit]) -> String {
-    let mut json: Value = serde_json::from_str(&setup(Envelope::Plain, true).schema.to_json()).unwrap();
+    let mut json: Value =
+        serde_json::from_str(&setup(Envelope::Plain, true).schema.to_json()).unwrap();
     json.as_object_mut().unwrap().remove("hash");
     for Edit(target, change) in edits.iter().take(8) {
         let mut all = Vec::new();
         pointers(&json, String::new(), &mut all);
         let nth = |at: u16| &all[usize::from(at) % all.len()];
-        let source = if let Change::Copy(at) | Change::Append(at) = change { json.pointer(nth(*at)) } else { None };
+        let source = if let Change::Copy(at) | Change::Append(at) = change {
+            json.pointer(nth(*at))
+        } else {
+            None
+        };
         let source = source.cloned().unwrap_or_default();
         match (json.pointer_mut(nth(*target)), change) {
             (Some(Value::Array(items)), Change::Append(_)) => items.push(source),
@@ -72,7 +81,9 @@ pub fn play_with(schema: Schema, bits: &[u8]) {
         }
     }
     bed.steps(4);
-    bed[peer].actors().for_each(|actor| _ = (bed[peer].properties(actor), bed[peer].position(actor)));
+    bed[peer]
+        .actors()
+        .for_each(|actor| _ = (bed[peer].properties(actor), bed[peer].position(actor)));
     bed.check_invariants();
     bed.set_setup(ours).unwrap();
     _ = bed.restore_server();

@@ -6,7 +6,8 @@ use std::sync::LazyLock;
 use bunchwire::config::ChannelDefinition;
 use bunchwire::testkit::{Peer, Testbed};
 use bunchwire::{
-    Actor, ActorId, ClientState, Dormancy, Envelope, Handle, Level, Net, Relevancy, Rpc, Schema, Setup, Viewpoint,
+    Actor, ActorId, ClientState, Dormancy, Envelope, Handle, Level, Net, Relevancy, Rpc, Schema,
+    Setup, Viewpoint,
 };
 
 #[derive(Net, Clone, Default)]
@@ -77,14 +78,16 @@ mod patched {
     struct Answer(Order);
 
     pub static SCHEMA: LazyLock<Schema> = LazyLock::new(|| {
-        let level = Level::new("Yard").place("Well", Thing::default()).place("Shed", Thing::default());
+        let level =
+            Level::new("Yard").place("Well", Thing::default()).place("Shed", Thing::default());
         Schema::builder().actor::<Thing>().level(level).build().unwrap()
     });
 }
 
 /// That of one of the game's two builds.
 pub fn setup(envelope: Envelope, is_other_build: bool) -> Setup {
-    let mut setup = Setup::new(Schema::clone(if is_other_build { &patched::SCHEMA } else { &SCHEMA }));
+    let mut setup =
+        Setup::new(Schema::clone(if is_other_build { &patched::SCHEMA } else { &SCHEMA }));
     let mut chat = ChannelDefinition::new("Chat");
     chat.client_open = true;
     setup.settings.channel_definitions.push(chat);
@@ -104,7 +107,11 @@ pub struct Match {
 
 impl Match {
     /// Starts the match. `prepare` runs before the player connects.
-    pub fn new(envelope: Envelope, is_other_build: bool, prepare: impl FnOnce(&mut Testbed, Peer)) -> Self {
+    pub fn new(
+        envelope: Envelope,
+        is_other_build: bool,
+        prepare: impl FnOnce(&mut Testbed, Peer),
+    ) -> Self {
         let mut bed = Testbed::new(setup(envelope, false), 0).unwrap();
         let bystander = bed.join("Bystander");
         let player = bed.add_client_with("Player", &setup(envelope, is_other_build)).unwrap();

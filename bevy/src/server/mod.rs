@@ -188,7 +188,15 @@ pub(crate) struct ServerReplaced;
 impl Plugin for ServerPlugin {
     fn build(&self, app: &mut App) {
         self.0.install(app);
-        let events = (follow_server, restored::add_players.run_if(restored::is_due), actors::settle, restored::add_relationships.run_if(restored::is_due), players::settle, receive).chain();
+        let events = (
+            follow_server,
+            restored::add_players.run_if(restored::is_due),
+            actors::settle,
+            restored::add_relationships.run_if(restored::is_due),
+            players::settle,
+            receive,
+        )
+            .chain();
         let relations = (players::sync_pawns, owners::sync_owners).chain();
         app.add_message::<PlayerJoined>()
             .add_message::<NeedsPawn>()

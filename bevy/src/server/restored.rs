@@ -14,7 +14,8 @@ pub(super) fn is_due(server: Option<NonSend<NetServer>>) -> bool {
 pub(super) fn add_players(server: NonSendMut<NetServer>, mut commands: Commands) {
     let server = server.into_inner();
     for info in Vec::from_iter(server.players()) {
-        let player = commands.spawn((ServerSpawned, Player { name: info.name, connected: false })).id();
+        let player =
+            commands.spawn((ServerSpawned, Player { name: info.name, connected: false })).id();
         server.players.insert(info.id, player);
         players::seat(server, info.id, player);
     }
@@ -24,11 +25,16 @@ pub(super) fn add_relationships(mut server: NonSendMut<NetServer>, mut commands:
     server.has_followed_restore = true;
     let is_player = |actor| server.locate(actor).is_some_and(|(_, class)| class == PLAYER_STATE);
     for actor in server.map.actors().filter(|&actor| !is_player(actor)) {
-        let (Some(entity), Some(owner)) = (server.entity(actor), server.owner(actor)) else { continue };
+        let (Some(entity), Some(owner)) = (server.entity(actor), server.owner(actor)) else {
+            continue;
+        };
         let mut entity = commands.entity(entity);
-        let player = server.owning_player(actor).and_then(|id| Some((id, *server.players.get(&id)?)));
+        let player =
+            server.owning_player(actor).and_then(|id| Some((id, *server.players.get(&id)?)));
         match (player, server.entity(owner)) {
-            (Some((id, player)), _) if server.pawn(id) == Some(actor) => entity.insert(PossessedBy(player)),
+            (Some((id, player)), _) if server.pawn(id) == Some(actor) => {
+                entity.insert(PossessedBy(player))
+            }
             // The only owners without entities are controllers.
             (_, Some(owner)) | (Some((_, owner)), None) => entity.insert(OwnedBy(owner)),
             (None, None) => continue,

@@ -20,7 +20,8 @@ fn entities_players_and_relationships_come_back() {
     let (ann, player) = game.join("Ann");
     game.change(player, |mut player| _ = player.insert(Cargo(1)));
     let pawn = game.spawn((Ship { local: 7, ..ship_at(1.0) }, Cargo(2), PossessedBy(player)));
-    let escort = game.spawn((Ship { escorts: vec![Escort(pawn.into())], ..ship_at(2.0) }, OwnedBy(pawn)));
+    let escort =
+        game.spawn((Ship { escorts: vec![Escort(pawn.into())], ..ship_at(2.0) }, OwnedBy(pawn)));
     let rocket = game.spawn((Rocket(3.0), OwnedBy(player)));
     let actors = [player, pawn, escort, rocket].map(|it| game.server().actor(it).unwrap());
     let checkpoint = game.server().snapshot(|saver| saver.set_each(|ship: &Ship| ship.local));
@@ -28,12 +29,18 @@ fn entities_players_and_relationships_come_back() {
     restore(&mut game, &checkpoint);
     let [player, pawn, escort, rocket] = actors.map(|it| game.server().entity(it).unwrap());
     let world = game.world(SERVER);
-    assert_eq!(world.get::<Player>(player).map(|it| (&*it.name, it.connected)), Some(("Ann", false)));
+    assert_eq!(
+        world.get::<Player>(player).map(|it| (&*it.name, it.connected)),
+        Some(("Ann", false))
+    );
     assert_eq!([player, pawn].map(|it| world.get::<Cargo>(it)), [Some(&Cargo(1)), Some(&Cargo(2))]);
     assert_eq!(world.get::<Ship>(pawn).unwrap().local, 7);
     assert_eq!(world.get::<Ship>(escort).unwrap().escorts, [Escort(pawn.into())]);
     assert_eq!(world.get::<PossessedBy>(pawn), Some(&PossessedBy(player)));
-    assert_eq!([escort, rocket].map(|it| world.get::<OwnedBy>(it)), [Some(&OwnedBy(pawn)), Some(&OwnedBy(player))]);
+    assert_eq!(
+        [escort, rocket].map(|it| world.get::<OwnedBy>(it)),
+        [Some(&OwnedBy(pawn)), Some(&OwnedBy(player))]
+    );
 
     let joined = game.connect(ann, "Ann");
     assert_eq!((joined.player, joined.resumed), (player, true));
@@ -53,7 +60,9 @@ fn a_player_who_was_away_has_its_entity_too() {
     let checkpoint = game.server().snapshot(|_| {});
 
     restore(&mut game, &checkpoint);
-    let [(player, _)] = all::<Player>(&mut game.0[SERVER])[..] else { panic!("one player is kept") };
+    let [(player, _)] = all::<Player>(&mut game.0[SERVER])[..] else {
+        panic!("one player is kept")
+    };
     game.change(player, |player| player.despawn());
     assert!(all::<Ship>(&mut game.0[SERVER]).is_empty());
 }

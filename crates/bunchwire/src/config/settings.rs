@@ -60,6 +60,7 @@ pub struct Settings {
     /// `bAllowServerCmd`: whether clients may run console commands on the server.
     pub allow_server_cmd: bool,
     /// `NetworkVersion`: the number that both ends must share. `None` means the schema's hash.
+    /// With one, their schemas may differ: see [`Server::lacks`](crate::Server::lacks).
     pub network_version: Option<u32>,
     /// `Envelope`: whether datagrams are sealed.
     pub envelope: Envelope,

@@ -22,15 +22,18 @@ use crate::{Client, ClientEvent, EndReason, Envelope, SecretKey, Setup, Url};
 ///
 /// ```no_run
 /// # use bunchwire::host::{ClientHost, KeyStore};
-/// # use bunchwire::{ClientEvent, Setup};
+/// # use bunchwire::{ClientEvent, ClientState, Setup};
 /// # fn play(setup: &Setup) -> Result<(), Box<dyn std::error::Error>> {
 /// let mut client = ClientHost::new(setup, Some(KeyStore::open(None)?))?;
 /// client.open(&"127.0.0.1:7777?PlayerName=Ann".parse()?)?;
 /// while client.tick() {
 ///     while let Some(event) = client.poll_event() {
-///         if let ClientEvent::Closed(_) = event {
-///             client.quit();
+///         if let ClientEvent::Closed(ending) = event {
+///             println!("{ending}");
 ///         }
+///     }
+///     if client.state() == ClientState::Idle {
+///         client.quit();
 ///     }
 /// }
 /// # Ok(()) }

@@ -12,11 +12,17 @@ pub struct Scene<'a> {
     world: &'a World,
     store: &'a Store,
     views: Views<'a>,
+    has_views: bool,
 }
 
 impl<'a> Scene<'a> {
     pub(super) fn new(world: &'a World, views: Views<'a>) -> Self {
-        Self { world, store: world.store(), views }
+        Self {
+            world,
+            store: world.store(),
+            views,
+            has_views: world.players().iter().any(|it| it.party.is_some()),
+        }
     }
 
     /// The game's actors, to read.
@@ -109,8 +115,9 @@ impl<'a> Scene<'a> {
 
     /// Does that for every player.
     pub fn refresh_for_all(&mut self, actor: ActorId) {
-        let Some(slot) = self.slot(actor) else { return };
-        for player in self.world.players().iter() {
+        // A restored world has all its actors to refresh, and all its players away.
+        let Some(slot) = self.slot(actor).filter(|_| self.has_views) else { return };
+        for player in self.world.players().iter().filter(|player| player.party.is_some()) {
             self.set_slot(player, slot, self.views.judge(player, slot).is_relevant());
         }
     }

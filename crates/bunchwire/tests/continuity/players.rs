@@ -11,7 +11,7 @@ fn time_until_expiry(bed: &mut Testbed) -> f64 {
 
 #[test]
 fn a_client_that_reconnects_by_itself_is_back_within_two_seconds_however_long_the_outage() {
-    for outage in [0.0, 3.0, 20.0, 45.0] {
+    for outage in (0..40).map(|it| f64::from(it) * 2.13) {
         let (mut bed, ann) = solo(saving_with(|it| it.auto_reconnect = true));
         let (pawn, player) = (pawn_of(&bed, ann), bed.player(ann));
         bed.network.set_all(Conditions::OUTAGE);

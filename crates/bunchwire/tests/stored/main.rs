@@ -5,6 +5,8 @@
 
 #![recursion_limit = "256"]
 
+mod checkpoint;
+
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 

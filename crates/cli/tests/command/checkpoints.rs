@@ -178,9 +178,8 @@ fn a_capture_of_a_client_of_another_build_is_read_by_the_servers_schema() {
     ann.event("spawned", json!({ "id": id }));
     ann.ok("quit");
     ann.child.assert_exits_cleanly();
-    let output = crate::process::bunchwire(&["inspect", "--json", "--player=Ann", &capture])
-        .output()
-        .unwrap();
+    let output =
+        crate::process::bunchwire(&["inspect", "--json", "--events", &capture]).output().unwrap();
     let text = String::from_utf8(output.stdout).unwrap();
     assert!(text.contains("\"weight\":9") && text.contains("Notice schema"), "{text}");
 }

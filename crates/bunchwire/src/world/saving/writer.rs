@@ -80,9 +80,14 @@ impl WorldWriter {
         if properties & !layout.variable != 0 || layout.fixed == 0 {
             self.bits.clear();
             self.bits.write_gamma(record.class() as u32);
+            let committed =
+                (record.is_replicated() && !record.is_dirty).then(|| store.committed(slot).row);
             for field in &layout.fixed_fields {
-                self.quantise(store, slot, field.index);
-                class.properties[field.index].kind.encode(&mut &self.words[..], &mut self.bits);
+                let mut words = match committed {
+                    Some(row) => &row[field.words.clone()],
+                    None => quantise(store, slot, field.index, &mut self.words),
+                };
+                class.properties[field.index].kind.encode(&mut words, &mut self.bits);
             }
             let true_position = record.is_off_range.then(|| store.local_point(slot)).flatten();
             self.bits.write_bit(true_position.is_some());
@@ -91,26 +96,15 @@ impl WorldWriter {
         }
         for index in ones(properties & layout.variable) {
             let kind = &class.properties[index].kind;
-            self.quantise(store, slot, index);
+            let words = quantise(store, slot, index, &mut self.words);
             // In place of a value that is too large to send, clients keep the last one.
-            let fits = kind.check(&self.words).is_ok_and(|bits| bits / 8 <= limits::CONTENT_BYTES);
+            let fits = kind.check(words).is_ok_and(|bits| bits / 8 <= limits::CONTENT_BYTES);
             let sent = || record.contents.as_ref().map(|contents| contents.words(layout, index));
-            if let Some(mut words) = if fits { Some(&self.words[..]) } else { sent() } {
+            if let Some(mut words) = if fits { Some(words) } else { sent() } {
                 self.bits.clear();
                 kind.encode(&mut words, &mut self.bits);
                 delta.put_bytes(subject, Part::content(index), self.bits.bytes());
             }
-        }
-    }
-
-    /// Takes the game's value, which an update frequency may keep ahead of the committed one.
-    #[inline]
-    fn quantise(&mut self, store: &Store, slot: Slot, index: usize) {
-        let kind = &store.class(slot).properties[index].kind;
-        self.words.clear();
-        store.write_current(slot, index, kind, &mut self.words);
-        if store.layout(slot).with_references >> index & 1 == 1 {
-            store.epoch().strip(kind, &mut self.words);
         }
     }
 
@@ -132,6 +126,17 @@ impl WorldWriter {
             delta.put(Subject::Player(player.id.number()), Part::VIEW, &SavedView::of(player));
         }
     }
+}
+
+/// The game's value, which an update frequency or a tear-off may keep ahead of the committed one.
+fn quantise<'a>(store: &Store, slot: Slot, index: usize, words: &'a mut Vec<u64>) -> &'a [u64] {
+    let kind = &store.class(slot).properties[index].kind;
+    words.clear();
+    store.write_current(slot, index, kind, words);
+    if store.layout(slot).with_references >> index & 1 == 1 {
+        store.epoch().strip(kind, words);
+    }
+    words
 }
 
 fn write_rules(store: &Store, slot: Slot, delta: &mut Delta) {
