@@ -68,7 +68,7 @@ fn attempts_back_off_and_stop_after_the_reconnect_window() {
     let delays = delays(&events);
     assert!(delays.len() > 6);
     for (at, (attempt, delay)) in (0..).zip(delays) {
-        let longest = (seconds(0.25) * (1 << at)).min(seconds(8.0));
+        let longest = (seconds(0.25) * (1 << at)).min(seconds(1.0));
         assert!(attempt == at + 1 && (longest / 2..=longest).contains(&delay), "{delay:?}");
     }
     assert_eq!(closings(&events).len(), 2, "the loss, and the giving up");

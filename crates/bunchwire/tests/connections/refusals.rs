@@ -84,10 +84,10 @@ fn the_legacy_layout_refuses_another_schema_at_hello() {
 }
 
 #[test]
-fn an_equal_network_version_does_not_hide_different_schemas() {
-    let setup = setup(|settings| settings.network_version = Some(7));
-    let mut bed = bed_from(setup.clone());
-    let ending = refusal(&mut bed, &with_other_schema(setup), 2);
+fn a_version_that_only_the_server_states_does_not_hide_different_schemas() {
+    let other = with_other_schema(setup(|_| {}));
+    let mut bed = bed_with(|settings| settings.network_version = Some(other.schema.hash()));
+    let ending = refusal(&mut bed, &other, 2);
     assert_says(&ending, EndReason::Refused, "schema differs");
     assert_eq!(departures(&bed.server_events()), [ending]);
 }

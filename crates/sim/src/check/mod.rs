@@ -122,6 +122,8 @@ impl Checker {
                 entity.ended.as_mut().filter(|(_, end)| *end == End::TornOff && !entity.exists);
             end.into_iter().for_each(|(_, end)| *end = End::Destroyed);
         }
+        // To this server the values are new, and have yet to be committed.
+        Vec::from_iter(model.existing()).into_iter().for_each(|key| model.record(key));
         (self.inherited, self.model) = (model.entities.len(), model);
         self.visits.clone_from(&past.visits);
     }

@@ -146,7 +146,7 @@ impl Plan {
             ticks: dice.within(100..=320) as u32,
             actors: dice.one_of([6, 14, 30]),
             lag: settings.net_server_max_tick_rate / LOWEST_FREQUENCY + 2,
-            has_giant: is_fast && dice.chance(0.04),
+            has_giant: is_fast && dice.chance(0.07),
             identity,
             rules: Rules {
                 relevant_timeout: settings.relevant_timeout,
