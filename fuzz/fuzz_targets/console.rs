@@ -13,7 +13,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         return;
     }
     let (mut game, (input, typed)) =
-        (Match::new(Envelope::Plain, |_, _| {}), std::sync::mpsc::channel());
+        (Match::new(Envelope::Plain, false, |_, _| {}), std::sync::mpsc::channel());
     let format = if bytes.len().is_multiple_of(2) { Format::Json } else { Format::Text };
     let mut console = Console::new(typed, std::io::sink(), format);
     for line in lines {

@@ -16,7 +16,7 @@ libfuzzer_sys::fuzz_target!(|input: (bool, Vec<Overwrite<'_>>)| {
     let recorded = Rc::new(RefCell::new(Vec::new()));
     let log = recorded.clone();
     let mut game =
-        Match::new(if input.0 { Envelope::Sealed } else { Envelope::Plain }, |bed, player| {
+        Match::new(if input.0 { Envelope::Sealed } else { Envelope::Plain }, false, |bed, player| {
             bed.network.set_filter(move |packet| {
                 log.borrow_mut().extend((packet.peer == player).then(|| packet.bytes.to_vec()));
                 Fate::Pass

@@ -190,9 +190,9 @@ impl Plugin for ServerPlugin {
         self.0.install(app);
         let events = (
             follow_server,
-            restored::add_players.run_if(restored::is_due),
+            restored::add_players,
             actors::settle,
-            restored::add_relationships.run_if(restored::is_due),
+            restored::add_relationships,
             players::settle,
             receive,
         )

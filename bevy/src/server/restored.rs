@@ -6,13 +6,14 @@ use super::{NetServer, OwnedBy, PossessedBy, ServerSpawned, players};
 use crate::Player;
 use crate::schema::PLAYER_STATE;
 
-pub(super) fn is_due(server: Option<NonSend<NetServer>>) -> bool {
-    server.is_some_and(|server| server.is_restored() && !server.has_followed_restore)
+/// This is no run condition, since Bevy asks those on any thread.
+fn if_due<'a>(server: If<NonSendMut<'a, NetServer>>) -> Option<&'a mut NetServer> {
+    (server.is_restored() && !server.has_followed_restore).then(|| server.0.into_inner())
 }
 
 /// Players come before the other actors, some of which are components on them.
-pub(super) fn add_players(server: NonSendMut<NetServer>, mut commands: Commands) {
-    let server = server.into_inner();
+pub(super) fn add_players(server: If<NonSendMut<NetServer>>, mut commands: Commands) {
+    let Some(server) = if_due(server) else { return };
     for info in Vec::from_iter(server.players()) {
         let player =
             commands.spawn((ServerSpawned, Player { name: info.name, connected: false })).id();
@@ -21,7 +22,8 @@ pub(super) fn add_players(server: NonSendMut<NetServer>, mut commands: Commands)
     }
 }
 
-pub(super) fn add_relationships(mut server: NonSendMut<NetServer>, mut commands: Commands) {
+pub(super) fn add_relationships(server: If<NonSendMut<NetServer>>, mut commands: Commands) {
+    let Some(server) = if_due(server) else { return };
     server.has_followed_restore = true;
     let is_player = |actor| server.locate(actor).is_some_and(|(_, class)| class == PLAYER_STATE);
     for actor in server.map.actors().filter(|&actor| !is_player(actor)) {

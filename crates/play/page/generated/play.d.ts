@@ -36,7 +36,7 @@ export interface InitOutput {
     readonly player_frame: (a: number, b: number, c: number, d: number, e: number, f: number) => [number, number];
     readonly player_new: (a: number, b: number, c: number, d: number, e: number, f: number) => [number, number, number];
     readonly ring_core_0_17_14__bn_mul_mont: (a: number, b: number, c: number, d: number, e: number, f: number) => void;
-    readonly wasm_bindgen__convert__closures_____invoke__hb7289e11ce783332: (a: number, b: number, c: any) => void;
+    readonly wasm_bindgen__convert__closures_____invoke__he4c52b8f5715ffdc: (a: number, b: number, c: any) => void;
     readonly __wbindgen_malloc: (a: number, b: number) => number;
     readonly __wbindgen_realloc: (a: number, b: number, c: number, d: number) => number;
     readonly __wbindgen_free: (a: number, b: number, c: number) => void;

@@ -273,8 +273,8 @@ function __wbg_get_imports() {
             return ret;
         },
         __wbindgen_generic_0000000000000001: function(arg0, arg1) {
-            // Cast intrinsic for `Closure(Closure { owned: true, function: Function { arguments: [NamedExternref("MessageEvent")], shim_idx: 84, ret: Unit, inner_ret: Some(Unit) }, mutable: true }) -> Externref`.
-            const ret = makeMutClosure(arg0, arg1, wasm_bindgen__convert__closures_____invoke__hb7289e11ce783332);
+            // Cast intrinsic for `Closure(Closure { owned: true, function: Function { arguments: [NamedExternref("MessageEvent")], shim_idx: 95, ret: Unit, inner_ret: Some(Unit) }, mutable: true }) -> Externref`.
+            const ret = makeMutClosure(arg0, arg1, wasm_bindgen__convert__closures_____invoke__he4c52b8f5715ffdc);
             return ret;
         },
         __wbindgen_generic_0000000000000002: function(arg0, arg1) {
@@ -302,8 +302,8 @@ function __wbg_get_imports() {
     };
 }
 
-function wasm_bindgen__convert__closures_____invoke__hb7289e11ce783332(arg0, arg1, arg2) {
-    wasm.wasm_bindgen__convert__closures_____invoke__hb7289e11ce783332(arg0, arg1, arg2);
+function wasm_bindgen__convert__closures_____invoke__he4c52b8f5715ffdc(arg0, arg1, arg2) {
+    wasm.wasm_bindgen__convert__closures_____invoke__he4c52b8f5715ffdc(arg0, arg1, arg2);
 }
 
 

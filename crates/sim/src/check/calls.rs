@@ -219,7 +219,11 @@ impl Session {
     /// A handover that reports no loss has lost no reliable call.
     pub(super) fn check_handover(&mut self, model: &Model, calls: &[Sent]) -> Checked {
         // A client that the goodbye has not reached cannot know what else has not.
-        if self.excuses.contains(&EndReason::Timeout) || self.may_hold_calls {
+        let may_have_timed_out = self.excuses.contains(&EndReason::Timeout);
+        if may_have_timed_out {
+            self.to_server.unaccounted.clear();
+        }
+        if may_have_timed_out || self.may_hold_calls {
             self.to_client.owed.clear();
         }
         self.check_debts(model, calls)
