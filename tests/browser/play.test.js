@@ -171,7 +171,8 @@ test("a page whose socket breaks plays on over a new one", async (t) => {
 
 test("a page outlives a kill of its server, and a handover to another build", async (t) => {
   const file = `${scratch(t)}/match`;
-  let [server, page] = await begin(t, "--checkpoint", file, "--set", "NetworkVersion=1");
+  const [first, page] = await begin(t, "--checkpoint", file, "--set", "NetworkVersion=1");
+  let server = first;
   const { pawn } = await join(page, server, "Ann");
   await until("Ann to be saved", () => existsSync(file) && readFileSync(file).includes("=Ann"));
 

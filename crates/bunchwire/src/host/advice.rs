@@ -3,6 +3,8 @@
 use std::io::{self, ErrorKind};
 use std::net::SocketAddr;
 
+use crate::CheckpointError;
+
 /// What the system said of a file, with the fix.
 pub(super) fn about_file(error: &io::Error) -> String {
     let fix = match error.kind() {
@@ -29,6 +31,14 @@ pub(super) fn about_socket(error: &io::Error, what: &str, addr: SocketAddr) -> i
         _ => None,
     };
     io::Error::new(error.kind(), format!("{what}: {}", with_fix(error, fix)))
+}
+
+/// What to do about a checkpoint that cannot be restored, to follow the cause.
+pub(super) fn about_restoring(cause: &CheckpointError) -> &'static str {
+    match cause {
+        CheckpointError::NotEmpty => "",
+        _ => "; the file is left as it is, so move it away to start a new match",
+    }
 }
 
 fn with_fix(error: &io::Error, fix: Option<&str>) -> String {
@@ -64,13 +74,5 @@ mod tests {
             about_socket(&ErrorKind::PermissionDenied.into(), "cannot listen", addr).to_string()
         };
         assert_eq!([80, 7777, 0].map(|port| message(port).contains("1023")), [true, false, false]);
-    }
-}
-
-/// What to do about a checkpoint that cannot be restored, to follow the cause.
-pub(super) fn about_restoring(cause: &crate::CheckpointError) -> &'static str {
-    match cause {
-        crate::CheckpointError::NotEmpty => "",
-        _ => "; the file is left as it is, so move it away to start a new match",
     }
 }

@@ -55,7 +55,7 @@ fn a_checkpoint_keeps_its_actors_and_the_games_values() {
     assert_eq!(server.placed_id("Gone"), None);
     let [pawn, rider, part] = [10, 12, 14].map(actor);
     let expected = json!({
-        "position": [1.5, -2.0, 0.0], "yaw": 1.570796, "tilt": [0.0, 0.0, 1.0, 0.0], "litres": 0.1,
+        "position": [1.5, -2.0, 0.0], "yaw": (std::f64::consts::FRAC_PI_2 * 1e6).round() / 1e6, "tilt": [0.0, 0.0, 1.0, 0.0], "litres": 0.1,
         "label": "Änn's", "stock": [[3, [-1, 2]]], "next": 12, "seal": 4, "code": 5,
     });
     assert_eq!(json!(server.properties(pawn)), expected);
