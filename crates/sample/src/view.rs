@@ -17,8 +17,6 @@ use crate::{
 
 /// Radians by which the aim must differ from the yaw to be worth sending.
 const AIM_TOLERANCE: f32 = 0.001;
-/// How long a trigger counts as held after it is let go, so that a tap between two steps fires.
-const TRIGGER_MEMORY: Duration = Duration::from_millis(50);
 
 /// The state of a player's controls.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -41,8 +39,6 @@ pub struct View {
     others: Interpolation<Character>,
     rockets: Interpolation<Rocket>,
     my_rockets: Spawns<Rocket>,
-    /// The trigger that was held last, and when.
-    trigger: Option<(Weapon, Duration)>,
     /// Each with the tick that the view must reach first, so that it fits what is drawn.
     effects: Vec<(u64, Effect)>,
     last_frame: Duration,
@@ -126,7 +122,7 @@ impl View {
     }
 
     fn act(&mut self, client: &mut Client, controls: Controls) {
-        let intent = self.intent(client.now(), controls);
+        let intent = self.intent(controls);
         for action in self.me.update(client, &self.timeline, &intent, Character::step) {
             let Act::Fire { weapon, from, heading } = action.what else { continue };
             let shot = Shot { shooter: action.pawn, from, heading };
@@ -141,16 +137,13 @@ impl View {
     }
 
     /// A player who does nothing gives the default, for which nothing is sent.
-    fn intent(&mut self, now: Duration, Controls { walk, aim, fire, launch }: Controls) -> Intent {
-        let held = launch.then_some(Weapon::Rocket).or(fire.then_some(Weapon::Beam));
-        let recent = self.trigger.filter(|&(_, time)| now <= time + TRIGGER_MEMORY);
-        self.trigger = held.map(|weapon| (weapon, now)).or(recent);
+    fn intent(&self, Controls { walk, aim, fire, launch }: Controls) -> Intent {
         let is_turned =
             |me: &Character| ((aim - me.yaw + PI).rem_euclid(TAU) - PI).abs() > AIM_TOLERANCE;
         Intent {
             walk: walk.map(|share| share / length(walk).max(1.0)),
             aim: self.me.predicted().is_some_and(is_turned).then_some(aim),
-            trigger: self.trigger.map(|(weapon, _)| weapon),
+            trigger: launch.then_some(Weapon::Rocket).or(fire.then_some(Weapon::Beam)),
         }
     }
 

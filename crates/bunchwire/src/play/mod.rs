@@ -78,10 +78,12 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod arrivals;
 mod authority;
 mod blend;
 mod history;
 mod interpolation;
+mod latch;
 mod pawn;
 mod prediction;
 mod queue;

@@ -4,7 +4,7 @@ use std::marker::PhantomData;
 use std::time::Duration;
 
 use super::Blend;
-use crate::schema::{Has, Hints, Kind, RpcInfo, Target};
+use crate::schema::{Has, Hints, Kind, RpcInfo, Target, take};
 use crate::{Actor, Handle, Net, Rpc, limits};
 
 /// How much time a pawn may catch up on at once, after its inputs or its client's frames were late.
@@ -142,13 +142,6 @@ impl<T: Pawn> Stepper<T> {
         Self { fixed: fixed.collect(), properties, input, class: PhantomData }
     }
 
-    /// The input as the server will get it.
-    pub fn round_input(&self, input: &T::Input) -> T::Input {
-        let mut words = Vec::new();
-        input.write(&self.input, &mut words);
-        T::Input::read(&self.input, &mut words.as_slice())
-    }
-
     /// Two states are the same to a client exactly when these are.
     pub fn words(&self, pawn: &T) -> Vec<u64> {
         let mut words = Vec::new();
@@ -156,6 +149,12 @@ impl<T: Pawn> Stepper<T> {
             pawn.write_property(index, kind, &mut words);
         }
         words
+    }
+
+    /// The properties in which the words of two states differ, as bits.
+    pub fn differences(&self, mut a: &[u64], mut b: &[u64]) -> u64 {
+        let differ = self.properties.iter().map(|kind| take(kind, &mut a) != take(kind, &mut b));
+        differ.enumerate().fold(0, |mask, (index, differs)| mask | u64::from(differs) << index)
     }
 
     /// Runs one step of the game's.
@@ -177,8 +176,11 @@ impl<T: Pawn> Stepper<T> {
         (action.is_some() || self.words(&next) != self.words(pawn)).then_some((next, action))
     }
 
+    /// The default input, as the server would get it.
     pub fn idle_input(&self) -> T::Input {
-        self.round_input(&T::Input::default())
+        let mut words = Vec::new();
+        T::Input::default().write(&self.input, &mut words);
+        T::Input::read(&self.input, &mut words.as_slice())
     }
 
     fn round(&self, pawn: &mut T) {

@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 use std::time::Duration;
 
+use super::latch::Latch;
 use super::pawn::{BURST, Stepper, steps_in};
 use super::{Action, InputNumber, Inputs, Pawn, Timeline};
 use crate::{Client, ConnectionId, Handle, Role, limits};
@@ -33,6 +34,9 @@ struct PredictedPawn<T: Pawn> {
     confirmed: (InputNumber, Vec<u64>),
     /// The inputs after that.
     pending: VecDeque<PendingInput<T::Input>>,
+    latch: Latch<T::Input>,
+    /// The properties that it predicts: its position, and any that a step has changed.
+    stepped: u64,
     predicted: T,
     /// After a correction, a stand-in that takes the same inputs and is drawn towards `predicted`,
     /// and the time at which it is dropped.
@@ -69,7 +73,8 @@ impl<T: Pawn> Prediction<T> {
     }
 
     /// Takes the steps that are due with `input`, sends them, and returns their actions. Call it once a
-    /// frame, between dispatch and flush.
+    /// frame, between dispatch and flush. A part of the input that leaves its default and returns to it
+    /// between two steps is a tap, which the next step gets.
     ///
     /// `step` must be the one that the server runs, and change only the pawn: it also runs to replay and
     /// to look ahead. Inputs are stamped with the timeline's view, so call this before
@@ -88,15 +93,15 @@ impl<T: Pawn> Prediction<T> {
         let run =
             self.run.get_or_insert_with(|| PredictedPawn::new(connection, pawn, client, stepper));
         let elapsed = now.saturating_sub(std::mem::replace(&mut run.now, now));
-        let input = stepper.round_input(input);
+        run.latch.note(input);
 
         self.corrections += u64::from(run.reconcile(&client[pawn], stepper, &mut step));
         let newest = run.newest();
-        let actions = run.advance(elapsed, &input, timeline.view(), stepper, &mut step);
+        let actions = run.advance(elapsed, timeline.view(), stepper, &mut step);
         if run.newest() != newest || steps_in::<T>(now.saturating_sub(run.sent)) >= 1.5 {
             run.send(client);
         }
-        run.draw(elapsed, &input, stepper, &mut step);
+        run.draw(elapsed, stepper, &mut step);
         actions
     }
 
@@ -121,7 +126,7 @@ impl<T: Pawn> Prediction<T> {
         self.run.as_ref().map(|run| &run.shown)
     }
 
-    /// How often news from the server has changed the predicted state, in any property.
+    /// How often the server has put right the position, or another property that steps change.
     pub fn corrections(&self) -> u64 {
         self.corrections
     }
@@ -140,6 +145,8 @@ impl<T: Pawn> PredictedPawn<T> {
             pawn,
             confirmed: (*state.last_input(), stepper.words(&state)),
             pending: VecDeque::new(),
+            latch: Latch::new(),
+            stepped: client.class_of(pawn).and_then(|it| it.position).map_or(0, |at| 1 << at),
             predicted: state.clone(),
             easing: None,
             shown: state,
@@ -153,8 +160,8 @@ impl<T: Pawn> PredictedPawn<T> {
         self.confirmed.0.plus(self.pending.len())
     }
 
-    /// Takes in the server's state, replays if it is not the expected one, and says whether that
-    /// changed the prediction.
+    /// Takes in the server's state, replays if it is not the expected one, and says whether something was
+    /// predicted wrongly.
     fn reconcile<A>(
         &mut self,
         truth: &T,
@@ -180,18 +187,18 @@ impl<T: Pawn> PredictedPawn<T> {
             pending.expected = stepper.words(&state);
         }
         let mistaken = std::mem::replace(&mut self.predicted, state);
-        if stepper.words(&mistaken) == stepper.words(&self.predicted) {
-            return false;
+        let changed =
+            stepper.differences(&stepper.words(&mistaken), &stepper.words(&self.predicted));
+        if changed != 0 {
+            let start = self.easing.take().map_or(mistaken, |(stand_in, _)| stand_in);
+            self.easing = Some((start, self.now + T::SMOOTHING * SMOOTHING_SPAN));
         }
-        let start = self.easing.take().map_or(mistaken, |(stand_in, _)| stand_in);
-        self.easing = Some((start, self.now + T::SMOOTHING * SMOOTHING_SPAN));
-        true
+        changed & self.stepped != 0
     }
 
     fn advance<A>(
         &mut self,
         elapsed: Duration,
-        input: &T::Input,
         view: f64,
         stepper: &Stepper<T>,
         step: &mut impl FnMut(&mut T, &T::Input) -> Option<A>,
@@ -200,15 +207,19 @@ impl<T: Pawn> PredictedPawn<T> {
         if self.due < WHOLE_STEP {
             self.due += steps_in::<T>(elapsed).min(steps_in::<T>(BURST).max(1.0));
         }
-        let (is_idle, mut actions) = (*input == stepper.idle_input(), Vec::new());
+        let mut actions = Vec::new();
         while self.due >= WHOLE_STEP {
+            let input = &self.latch.next();
+            let is_idle = *input == stepper.idle_input();
             if self.is_full() || (is_idle && stepper.coast(&self.predicted, step).is_none()) {
                 self.due = 1.0;
                 break;
             }
             self.due -= 1.0;
-            let number = self.newest().plus(1);
+            self.latch.on_step();
+            let (number, before) = (self.newest().plus(1), stepper.words(&self.predicted));
             let action = stepper.step(&mut self.predicted, |pawn| step(pawn, input));
+            self.stepped |= stepper.differences(&before, &stepper.words(&self.predicted));
             *self.predicted.last_input() = number;
             let expected = stepper.words(&self.predicted);
             self.pending.push_back(PendingInput { input: input.clone(), view, expected });
@@ -243,7 +254,6 @@ impl<T: Pawn> PredictedPawn<T> {
     fn draw<A>(
         &mut self,
         elapsed: Duration,
-        input: &T::Input,
         stepper: &Stepper<T>,
         step: &mut impl FnMut(&mut T, &T::Input) -> Option<A>,
     ) {
@@ -254,7 +264,7 @@ impl<T: Pawn> PredictedPawn<T> {
             *stand_in = stand_in.blend(&self.predicted, share);
         }
         let from = self.easing.as_ref().map_or(&self.predicted, |(stand_in, _)| stand_in);
-        let mut ahead = from.clone();
+        let (mut ahead, input) = (from.clone(), &self.latch.next());
         if !self.is_full() {
             stepper.step(&mut ahead, |pawn| step(pawn, input));
         }

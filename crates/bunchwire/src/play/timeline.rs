@@ -1,14 +1,10 @@
 //! A client's estimate of the server's clock, and the moment of it that the client draws.
 
-use std::collections::VecDeque;
 use std::time::Duration;
 
+use super::arrivals::{Arrival, Arrivals, median};
 use crate::{Client, ConnectionId};
 
-/// How many arrivals the tick rate is measured over.
-const ARRIVALS: usize = 256;
-/// Seconds between two arrivals that make one measurement of it. Until then the client's setting holds.
-const BASELINE: f64 = 0.5;
 /// Seconds for which a late arrival keeps the delay up.
 const MEMORY: f64 = 3.0;
 /// More missing ticks than this in a row are silence, which no delay should wait out.
@@ -21,15 +17,8 @@ const SLEW_GAIN: f64 = 2.0;
 const MOST_SLEW: f64 = 0.15;
 /// and skips ahead if it is more seconds behind than this.
 const LONGEST_SLEW: f64 = 1.0;
-
-/// A frame in which a newer tick came. Times are seconds.
-#[derive(Clone, Copy, Debug)]
-struct TickSample {
-    time: f64,
-    tick: f64,
-    /// The tick that the client had to make do with until then.
-    before: f64,
-}
+/// After a change of the tick rate it closes this share a second instead, at up to twice its speed.
+const RUSH_GAIN: f64 = 5.0;
 
 /// A client's estimate of the server's clock, and the moment of it that the client draws.
 ///
@@ -39,9 +28,8 @@ struct TickSample {
 #[derive(Clone, Debug, Default)]
 pub struct Timeline {
     connection: Option<ConnectionId>,
-    arrivals: VecDeque<TickSample>,
+    arrivals: Arrivals,
     now: f64,
-    rate: f64,
     /// The tick that would arrive now with the usual latency.
     arriving: f64,
     /// Where the view should be, for the next tick to come before it is needed.
@@ -49,6 +37,8 @@ pub struct Timeline {
     one_way: f64,
     /// The view, running on through silence.
     clock: f64,
+    /// The view is making up what a change of the tick rate has cost it.
+    is_rushing: bool,
 }
 
 impl Timeline {
@@ -62,8 +52,8 @@ impl Timeline {
         let (now, connection) = (client.now().as_secs_f64(), client.connection());
         let id = connection.as_ref().map(|connection| connection.id);
         if self.connection != id {
-            let rate = client.settings().net_server_max_tick_rate.into();
-            *self = Self { connection: id, rate, ..Self::default() };
+            let arrivals = Arrivals::new(client.settings().net_server_max_tick_rate.into());
+            *self = Self { connection: id, arrivals, ..Self::default() };
         }
         let round_trip_ms = connection.and_then(|connection| connection.traffic.round_trip_ms);
         self.one_way = round_trip_ms.unwrap_or(0.0) / 2000.0;
@@ -73,52 +63,44 @@ impl Timeline {
     }
 
     fn advance(&mut self, now: f64, newest: f64) {
-        let passed = (now - std::mem::replace(&mut self.now, now)).max(0.0) * self.rate;
+        let passed = (now - std::mem::replace(&mut self.now, now)).max(0.0) * self.tick_rate();
         let known = self.newest();
         (self.arriving, self.target) = (self.arriving + passed, self.target + passed);
         if newest > known {
             let before = if newest - known > 1.0 + LOSS_RUN { newest - 1.0 } else { known };
-            self.note(TickSample { time: now, tick: newest, before });
+            self.note(Arrival { time: now, tick: newest, before });
         }
-        let behind = (self.target - self.clock - passed) / self.rate;
+        let behind = (self.target - self.clock - passed) / self.tick_rate();
+        self.is_rushing &= behind * RUSH_GAIN > MOST_SLEW;
+        let slew = match self.is_rushing {
+            true => (behind * RUSH_GAIN).min(1.0),
+            false => (behind * SLEW_GAIN).clamp(-MOST_SLEW, MOST_SLEW),
+        };
         // Past the newest tick the view stands still, so the clock can be set without that showing.
         let is_free = self.clock >= known && newest > known;
-        self.clock = if behind > LONGEST_SLEW || (is_free && behind.abs() * self.rate > 1.0) {
+        self.clock = if behind > LONGEST_SLEW || (is_free && behind.abs() * self.tick_rate() > 1.0)
+        {
             self.target.max(self.clock.min(known))
         } else {
-            self.clock + passed * (1.0 + (behind * SLEW_GAIN).clamp(-MOST_SLEW, MOST_SLEW))
+            self.clock + passed * (1.0 + slew)
         };
     }
 
-    fn note(&mut self, arrival: TickSample) {
-        if self.arrivals.len() == ARRIVALS {
-            self.arrivals.pop_front();
-        }
-        self.arrivals.push_back(arrival);
-        self.rate = self.measured_rate().unwrap_or(self.rate);
+    fn note(&mut self, arrival: Arrival) {
+        self.is_rushing |= self.arrivals.note(arrival);
 
-        let Self { now, rate, .. } = *self;
-        let recent = self.arrivals.iter().rev().take_while(|it| now - it.time <= MEMORY);
+        let (now, rate) = (self.now, self.tick_rate());
         let by_now = |tick: f64, time: f64| tick + (now - time) * rate;
+        // A tick that waited for a stopped client says nothing of the link.
+        let is_timely =
+            |it: &&Arrival| by_now(it.tick, it.time) >= arrival.tick - LONGEST_SLEW * rate;
+        let recent = self.arrivals.since(now - MEMORY).filter(is_timely);
         let arriving = median(recent.clone().map(|it| by_now(it.tick, it.time)));
         let never_dry = recent.map(|it| by_now(it.before, it.time)).fold(f64::MAX, f64::min);
         // A server that has stalled leaves the older arrivals ahead of the truth.
         self.arriving = arriving.unwrap_or(arrival.tick).min(arrival.tick + LONGEST_DELAY * rate);
         // The spare tick is for a loss that has not been seen yet.
         self.target = never_dry.max(arrival.before - LONGEST_DELAY * rate) - 1.0;
-    }
-
-    /// The median of slopes, which a stall or a burst does not move.
-    fn measured_rate(&self) -> Option<f64> {
-        let span = self.arrivals.back()?.time - self.arrivals.front()?.time;
-        let baseline =
-            if self.arrivals.len() < ARRIVALS { BASELINE } else { BASELINE.min(span / 2.0) };
-        let mut later = self.arrivals.iter().peekable();
-        median(self.arrivals.iter().map_while(|a| {
-            while later.next_if(|b| b.time <= a.time + baseline).is_some() {}
-            let b = later.peek()?;
-            Some((b.tick - a.tick) / (b.time - a.time))
-        }))
     }
 
     /// The moment to draw others at. It never goes back, and never passes the newest tick that has come.
@@ -128,17 +110,18 @@ impl Timeline {
 
     /// The tick that the server is probably at now.
     pub fn server_tick(&self) -> f64 {
-        self.arriving + self.one_way * self.rate
+        self.arriving + self.one_way * self.tick_rate()
     }
 
     /// The server's ticks a second.
     pub fn tick_rate(&self) -> f64 {
-        self.rate
+        self.arrivals.rate()
     }
 
     /// How long an update usually waits between arriving and being drawn. It follows jitter and loss.
     pub fn delay(&self) -> Duration {
-        Duration::try_from_secs_f64((self.arriving - self.target) / self.rate).unwrap_or_default()
+        Duration::try_from_secs_f64((self.arriving - self.target) / self.tick_rate())
+            .unwrap_or_default()
     }
 
     pub(super) fn clock(&self) -> f64 {
@@ -146,16 +129,10 @@ impl Timeline {
     }
 
     pub(super) fn newest(&self) -> f64 {
-        self.arrivals.back().map_or(0.0, |arrival| arrival.tick)
+        self.arrivals.newest_tick()
     }
 
     pub(super) fn connection(&self) -> Option<ConnectionId> {
         self.connection
     }
-}
-
-fn median(values: impl Iterator<Item = f64>) -> Option<f64> {
-    let mut values: Vec<_> = values.collect();
-    let middle = values.len().checked_sub(1)? / 2;
-    Some(*values.select_nth_unstable_by(middle, f64::total_cmp).1)
 }

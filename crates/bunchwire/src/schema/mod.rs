@@ -62,6 +62,7 @@ pub use error::{SchemaError, ValueError};
 pub use handle::{ActorId, Handle};
 pub use key::{Key, UnknownKey};
 pub(crate) use kind::MotionLanes;
+pub(crate) use kind::words::take;
 pub use kind::{Field, ItemChange, ItemKey, Kind, Steps};
 pub use level::Level;
 pub(crate) use level::{LevelGuids, Placed};

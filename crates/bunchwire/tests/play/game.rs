@@ -20,6 +20,8 @@ pub const IDLE: Stick = Stick { push: [0.0; 2], fire: false };
 
 /// 150 ms there and back, and 5% loss each way.
 pub const BAD_LINK: Conditions = SLOW_LINK.with_loss(0.05);
+/// The same with jitter.
+pub const ROUGH_LINK: Conditions = BAD_LINK.with_jitter(Duration::from_millis(20));
 pub const SLOW_LINK: Conditions = Conditions::CLEAN.with_lag(Duration::from_millis(75));
 
 #[derive(Actor, Clone, Debug, Default, PartialEq)]
@@ -32,6 +34,8 @@ pub struct Runner {
     pub teleports: u8,
     /// Counts the inputs that fired.
     pub shots: u32,
+    /// No step changes it.
+    pub health: u8,
     #[net(owner_only)]
     pub last_input: InputNumber,
 }
@@ -184,6 +188,12 @@ impl Match {
         bed.network.set_all(link);
         let (rules, periods) = (Rules::new(), (common / ticks, common / frames));
         Self { bed, rules, screens: BTreeMap::new(), is_server_stalled: false, periods, count: 0 }
+    }
+
+    /// Each must divide the steps that the bed takes in a second.
+    pub fn set_rates(&mut self, ticks: u32, frames: u32) {
+        let steps = self.bed.tick.as_secs_f64().recip().round() as u32;
+        self.periods = (steps / ticks, steps / frames);
     }
 
     pub fn join(&mut self, name: &str) -> Peer {

@@ -4,5 +4,7 @@ mod game;
 mod interpolation;
 mod listen_server;
 mod prediction;
+mod rates;
 mod shots;
+mod taps;
 mod time;

@@ -346,3 +346,20 @@ fn prediction_carries_on_after_the_server_is_restored() {
     assert_eq!(game.screen(ann).me.corrections(), corrections);
     game.assert_agreement(ann);
 }
+
+#[test]
+fn a_change_of_what_no_step_touches_is_shown_and_is_no_correction() {
+    let mut game = Match::new(ROUGH_LINK, 1);
+    let ann = game.join("Ann");
+    let pawn = game.pawn(ann);
+    for health in 1..=20 {
+        game.bed.server[pawn].health = health;
+        game.run_with(0.5, |game| game.screen(ann).stick = circling(game.bed.now()));
+        assert_eq!(game.screen(ann).me.shown().unwrap().health, health);
+    }
+    assert_eq!(game.screen(ann).me.corrections(), 0);
+
+    game.bed.server[pawn].velocity[0] += 30.0;
+    game.run(1.0);
+    assert_eq!(game.screen(ann).me.corrections(), 1);
+}

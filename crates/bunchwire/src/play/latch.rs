@@ -1,0 +1,87 @@
+//! Keeping for the next step what a player has pressed and let go since the last.
+
+use std::collections::VecDeque;
+use std::marker::PhantomData;
+
+use crate::Net;
+use crate::schema::{Hints, Kind, take};
+
+/// Taps of one control that wait for steps. More would come too late to be wanted.
+const WAITING_TAPS: usize = 4;
+
+/// Frames come more often than steps, so a step cannot just take the input of its own.
+pub(super) struct Latch<I> {
+    kind: Kind,
+    controls: Vec<Control>,
+    input: PhantomData<fn(I)>,
+}
+
+/// A part of an input that is neither a struct nor an array. It is down while it differs from the default.
+struct Control {
+    kind: Kind,
+    up: Vec<u64>,
+    now: Vec<u64>,
+    /// It is down, and no step has seen that.
+    is_fresh: bool,
+    taps: VecDeque<Vec<u64>>,
+}
+
+impl<I: Net + Default> Latch<I> {
+    pub fn new() -> Self {
+        let (kind, mut controls, mut words) = (I::kind(&Hints::NONE), Vec::new(), Vec::new());
+        I::default().write(&kind, &mut words);
+        add_controls(&kind, &mut &words[..], &mut controls);
+        Self { kind, controls, input: PhantomData }
+    }
+
+    /// Takes in a frame's input.
+    pub fn note(&mut self, input: &I) {
+        let mut words = Vec::new();
+        input.write(&self.kind, &mut words);
+        let mut rest = &words[..];
+        for control in &mut self.controls {
+            control.note(take(&control.kind, &mut rest));
+        }
+    }
+
+    /// The input for the next step, as the server will get it.
+    pub fn next(&self) -> I {
+        let values = self.controls.iter().flat_map(|it| it.taps.front().unwrap_or(&it.now));
+        I::read(&self.kind, &mut &Vec::from_iter(values.copied())[..])
+    }
+
+    /// A step has taken that.
+    pub fn on_step(&mut self) {
+        for control in &mut self.controls {
+            control.is_fresh &= control.taps.pop_front().is_some();
+        }
+    }
+}
+
+impl Control {
+    fn note(&mut self, value: &[u64]) {
+        let (was_down, is_down) = (self.now != self.up, value != self.up);
+        if self.is_fresh && !is_down && self.taps.len() < WAITING_TAPS {
+            self.taps.push_back(self.now.clone());
+        }
+        self.is_fresh = is_down && (self.is_fresh || !was_down);
+        value.clone_into(&mut self.now);
+    }
+}
+
+fn add_controls(kind: &Kind, words: &mut &[u64], all: &mut Vec<Control>) {
+    match kind {
+        Kind::Struct(fields) => fields.iter().for_each(|it| add_controls(&it.kind, words, all)),
+        Kind::Array(item, len) => (0..*len).for_each(|_| add_controls(item, words, all)),
+        _ => {
+            let up = take(kind, words).to_vec();
+            all.push(Control {
+                kind: kind.clone(),
+                now: up.clone(),
+                up,
+                is_fresh: false,
+                taps: VecDeque::new(),
+            });
+        }
+    }
+}
