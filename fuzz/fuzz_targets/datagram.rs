@@ -15,13 +15,16 @@ type Overwrite<'a> = (u8, u8, bool, &'a [u8]);
 libfuzzer_sys::fuzz_target!(|input: (bool, Vec<Overwrite<'_>>)| {
     let recorded = Rc::new(RefCell::new(Vec::new()));
     let log = recorded.clone();
-    let mut game =
-        Match::new(if input.0 { Envelope::Sealed } else { Envelope::Plain }, false, |bed, player| {
+    let mut game = Match::new(
+        if input.0 { Envelope::Sealed } else { Envelope::Plain },
+        false,
+        |bed, player| {
             bed.network.set_filter(move |packet| {
                 log.borrow_mut().extend((packet.peer == player).then(|| packet.bytes.to_vec()));
                 Fate::Pass
             });
-        });
+        },
+    );
     let dialling = game.bed.add_client("Late");
     game.bed.open(dialling, "");
     for &(choice, at, keeps_tail, patch) in input.1.iter().take(12) {
