@@ -79,6 +79,28 @@ def match(server_program, client_program, keys):
             assert client.process.wait(DEADLINE) == 0
 
 
+def killed_server(keys):
+    common = ["--state-dir", keys, *SHORT_TIMEOUTS]
+    checkpoint = keys.with_suffix(".checkpoint")
+    server_args = ["server", "--checkpoint", checkpoint, *common, "--listen"]
+    with contextlib.ExitStack() as stack:
+        with Console(WINDOWS, *server_args, "127.0.0.1:0") as server:
+            addr = server.take(event="listening")["addr"]
+            client_args = [f"{addr}?PlayerName=Ann", "--set", "bAutoReconnect=True", *common]
+            client = stack.enter_context(Console(LINUX, "client", *client_args))
+            pawn = client.take(event="joined", resumed=False)["pawn"]
+            deadline = time.monotonic() + DEADLINE
+            while b"?PlayerName=Ann" not in checkpoint.read_bytes():
+                assert time.monotonic() < deadline, "the player is not saved"
+                time.sleep(0.1)
+        with Console(WINDOWS, *server_args, addr, "--take-over", str(DEADLINE)) as server:
+            server.take(event="restored", players=1)
+            client.take(event="joined", resumed=True, pawn=pawn)
+            server.ok("quit")
+            assert server.process.wait(DEADLINE) == 0
+            assert not checkpoint.exists()
+
+
 def closed_port(keys):
     with socket.socket(type=socket.SOCK_DGRAM) as closed:
         # Connected to itself it refuses all others, and nothing else can take its port.
@@ -96,5 +118,7 @@ with tempfile.TemporaryDirectory() as root:
     closed_port(Path(root, "closed"))
     print("-- A Linux client, a Windows server")
     match(WINDOWS, LINUX, Path(root, "server"))
+    print("-- A Windows server that is killed")
+    killed_server(Path(root, "killed"))
     print("-- The demo", flush=True)
     subprocess.run([*WINDOWS, "demo"], check=True, timeout=5 * DEADLINE)
