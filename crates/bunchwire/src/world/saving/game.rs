@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::checkpoint::{Checkpoint, CheckpointError, Delta, Part, Subject, decode};
+use crate::checkpoint::{Checkpoint, CheckpointError, Delta, Part, Subject};
 use crate::schema::{Actor, ActorId, Handle};
 use crate::wording::quoted;
 use crate::world::World;
@@ -102,8 +102,7 @@ impl GameValues {
             if let Subject::Actor(guid) = subject {
                 values.of_actors.insert(guid, bytes.into());
             } else {
-                let name =
-                    decode(subject, checkpoint.bytes(subject, Part::NAME).unwrap_or_default())?;
+                let name = checkpoint.require(subject, Part::NAME)?;
                 let number = values.named.len() as u32;
                 values.named.entry(name).or_insert((number, bytes.into()));
             }
