@@ -112,13 +112,13 @@ pub use replica::{Change, DespawnReason, Replica, Role};
 #[doc(inline)]
 pub use schema::{
     Actor, ActorId, Handle, ItemChange, Key, Level, Net, PlayerController, PlayerState, Prop,
-    Relevancy, Rpc, Schema, ToValue, Value,
+    Relevancy, Rpc, Schema, ToValue, Transform, Value,
 };
 pub use session::{
     Answer, ChannelError, ChannelEvent, ChannelId, ChannelInfo, CleanUpStep, Client, ClientError,
     ClientEvent, ClientState, ConnectionId, ConnectionInfo, ConnectionType, Counters, EndReason,
     Ending, HandoverError, Keep, LocalClient, LocalPlayer, Login, LoginId, LoginState, OnTimeout,
-    PlayerInfo, Registry, Server, ServerEvent, Setup, SetupError, TableSizes, Url, UrlError,
+    PlayerInfo, Registry, Server, ServerEvent, Setup, SetupError, TableSizes, Url, UrlError, Write,
 };
 #[cfg(feature = "tickets")]
 pub use session::{Ticket, TicketError, TicketKey};

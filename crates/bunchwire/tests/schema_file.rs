@@ -115,8 +115,8 @@ fn a_mistake_is_named_with_its_place() {
         (BY_HAND, "[]", "not a schema file"),
         (
             r#"schema": 1,"#,
-            r#"schema": 2, "new": 0,"#,
-            "bunchwire_schema: the file is of version 2",
+            r#"schema": 3, "new": 0,"#,
+            "bunchwire_schema: the file is of version 3",
         ),
         ("[0, 100]", "[0, 100,]", "line 8, column 58: not JSON (trailing comma) near `"),
         (r#""rpcs": ["#, r#""rpcs": [ // calls"#, "not JSON (expected value) near `\"rpcs\": [ //"),

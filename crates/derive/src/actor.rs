@@ -16,6 +16,7 @@ const ATTRIBUTES: &[Allowed] = &[
     ("priority", Takes::Expr("3.0")),
     ("update_frequency", Takes::Expr("10.0")),
     ("full_rate_distance", Takes::Expr("30.0")),
+    ("y_up", Takes::Nothing),
     ("rpcs", Takes::Types("Poke, Tell")),
 ];
 
@@ -108,14 +109,19 @@ pub fn expand(input: &DeriveInput) -> Result<TokenStream> {
     })
 }
 
+/// What an actor's field may have, besides the attributes of any value.
+pub fn field_flags() -> Vec<Allowed> {
+    let flags = ["position", "orientation", "teleports", "owner_writes"].iter().chain(CONDITIONS);
+    flags.map(|&name| (name, Takes::Nothing)).collect()
+}
+
 fn properties(input: &DeriveInput) -> Result<Fields> {
     let fields = field::of_plain_struct(input, "an actor")?;
     let is_tuple = matches!(fields, syn::Fields::Unnamed(_));
     if is_tuple && fields.len() > 1 {
         return Err(Error::new_spanned(fields, "properties go by name: give each field one"));
     }
-    let flags = ["position"].iter().chain(CONDITIONS).map(|&name| (name, Takes::Nothing));
-    let mut fields = Fields::parse(input, fields, &flags.collect::<Vec<_>>(), "an actor's field")?;
+    let mut fields = Fields::parse(input, fields, &field_flags(), "an actor's field")?;
     // An engine's component is often a newtype, such as `Health(u8)`.
     if let (true, [only]) = (is_tuple, &mut fields.sent[..]) {
         only.name = "value".into();
@@ -127,7 +133,10 @@ fn properties(input: &DeriveInput) -> Result<Fields> {
 fn class(attributes: &Attributes, fields: &Fields) -> Result<TokenStream> {
     let properties = fields.sent.iter().map(property).collect::<Result<Vec<_>>>()?;
     let rpcs = attributes.types("rpcs");
-    let position = position(fields)?;
+    let position = marked(fields, "position", "give this a `step` and a `range` instead")?;
+    let orientation = optional(marked(fields, "orientation", "remove one")?);
+    let teleports = optional(marked(fields, "teleports", "remove one")?);
+    let y_up = attributes.has("y_up");
     let number = |name| attributes.expr(name).map(|number| cast(number, quote!(f32)));
 
     let chosen = attributes.one_of(RELEVANCIES)?.map(Ident::to_string);
@@ -146,6 +155,9 @@ fn class(attributes: &Attributes, fields: &Fields) -> Result<TokenStream> {
         class.properties = ::std::vec![#(#properties),*];
         class.rpcs = ::std::vec![#(<#rpcs as ::bunchwire::schema::Rpc>::info()),*];
         class.position = #position;
+        class.orientation = #orientation;
+        class.y_up = #y_up;
+        class.teleports = #teleports;
         class.relevancy = ::bunchwire::schema::Relevancy::#relevancy;
         #(class.priority = #priority;)*
         class.update_frequency = #update_frequency;
@@ -155,27 +167,26 @@ fn class(attributes: &Attributes, fields: &Fields) -> Result<TokenStream> {
 }
 
 fn property(field: &Field) -> Result<TokenStream> {
-    let (name, kind) = (&field.name, field.kind());
+    let (name, kind, owner_writes) =
+        (&field.name, field.kind(), field.attributes.has("owner_writes"));
     let condition =
         field.attributes.one_of(CONDITIONS)?.map_or(format_ident!("Always"), variant_of);
     Ok(quote!({
         let mut property = ::bunchwire::schema::Property::new(#name, #kind);
         property.condition = ::bunchwire::schema::Condition::#condition;
+        property.owner_writes = #owner_writes;
         property
     }))
 }
 
-/// The index of the property that is marked as the position.
-fn position(fields: &Fields) -> Result<Option<usize>> {
-    let spans = fields.sent.iter().map(|field| field.attributes.span("position"));
+/// The index of the property that is marked with `role`, as only one may be.
+fn marked(fields: &Fields, role: &str, fix: &str) -> Result<Option<usize>> {
+    let spans = fields.sent.iter().map(|field| field.attributes.span(role));
     let mut marked = spans.enumerate().filter_map(|(index, span)| Some((index, span?)));
     match (marked.next(), marked.next()) {
         (Some((first, _)), Some((_, second))) => {
             let first = &fields.sent[first].name;
-            let message = format!(
-                "`{first}` is the position already: give this a `step` and a `range` instead"
-            );
-            Err(Error::new(second, message))
+            Err(Error::new(second, format!("`{first}` is the {role} already: {fix}")))
         }
         (only, _) => Ok(only.map(|(index, _)| index)),
     }

@@ -5,6 +5,7 @@
 
 mod actor;
 mod attributes;
+mod blend;
 mod field;
 mod net;
 mod rpc;
@@ -21,11 +22,15 @@ use syn::DeriveInput;
 /// | `priority = 3.0` | Its share of a full connection |
 /// | `update_frequency = 10.0` | The most updates a second |
 /// | `full_rate_distance = 30.0` | Beyond it, a player gets every second, fourth or eighth update |
+/// | `y_up` | An `orientation` that is an angle turns about y, and not about z |
 /// | `rpcs(Poke, Tell)` | The RPCs that can be called on it |
 ///
 /// | On a field | |
 /// |---|---|
-/// | `position` | Where the actor is: 2 or 3 floats, by default to 0.01 within ±10,000 |
+/// | `position` | Where the actor is: 2 or 3 floats, by default to 0.01 |
+/// | `orientation` | How it is turned: an `angle` or a `rotation`. What is attached to it turns along |
+/// | `teleports` | A counter to raise with each teleport, which is then never blended |
+/// | `owner_writes` | The client that owns the actor writes it |
 /// | `initial_only`, `owner_only`, `skip_owner`, `simulated_only`, `autonomous_only`, `custom`, `per_player` | Who gets it; at most one |
 ///
 /// Fields also take the attributes of [`Net`](derive@Net). Each property gets a constant, such as
@@ -65,6 +70,16 @@ pub fn derive_net(input: TokenStream) -> TokenStream {
 #[proc_macro_derive(Rpc, attributes(net))]
 pub fn derive_rpc(input: TokenStream) -> TokenStream {
     derive(input, rpc::expand)
+}
+
+/// Implements `Blend` for a struct, by the `#[net(..)]` attributes that its fields have anyway.
+///
+/// An `angle` takes the short way round, a `rotation` the shortest arc, and any other field its own
+/// `Blend`, by way of its `as` type if it has one. A field that has none, or is marked `skip`, is taken
+/// from the later state. A change of the field marked `teleports` is a jump.
+#[proc_macro_derive(Blend, attributes(net))]
+pub fn derive_blend(input: TokenStream) -> TokenStream {
+    derive(input, blend::expand)
 }
 
 fn derive(

@@ -9,7 +9,7 @@ use super::write;
 use crate::limits;
 use crate::schema::{
     ActorId, Epoch, Key, Rpc, RpcInfo, Schema, Target, ToValue, UnknownKey, Value, ValueError,
-    watch_clamps,
+    WriteMessage, watch_clamps,
 };
 use crate::wire::{BitReader, BitWriter, Malformed};
 
@@ -132,8 +132,13 @@ impl Call {
         self.value().parts().map(|arg| arg.to_json()).collect()
     }
 
+    /// The arguments of a [built-in](RpcInfo::is_built_in) call.
+    pub(crate) fn write_message(&self) -> WriteMessage {
+        WriteMessage::read(&self.schema.classes()[self.class], &self.words())
+    }
+
     /// The words of the arguments, as a game's values have them.
-    fn words(&self) -> Cow<'_, [u64]> {
+    pub(crate) fn words(&self) -> Cow<'_, [u64]> {
         let (kind, mut words) = (&self.rpc().args, Cow::from(&self.args));
         if kind.has_references() {
             let mut stamp = |guid: &mut u64| *guid = self.actor.epoch().word(*guid);
@@ -218,6 +223,24 @@ impl<'a> Request<'a> {
         let index = index.ok_or(CallError::NotListed(std::any::type_name::<R>()))?;
         Self::new(rpcs, index.into(), |info, words| {
             rpc.write_args(&info.args, words);
+            Ok(())
+        })
+    }
+
+    /// The [built-in](RpcInfo::is_built_in) call that goes to `target`.
+    pub fn built_in(
+        rpcs: &'a [RpcInfo],
+        target: Target,
+        message: &WriteMessage,
+    ) -> Result<Self, CallError> {
+        let index = rpcs.iter().position(|it| it.is_built_in() && it.target == target);
+        Self::of_words(rpcs, index.unwrap_or(rpcs.len()), message.words())
+    }
+
+    /// The arguments must suit the RPC.
+    pub fn of_words(rpcs: &'a [RpcInfo], index: usize, args: Vec<u64>) -> Result<Self, CallError> {
+        Self::new(rpcs, index.into(), |_, words| {
+            *words = args;
             Ok(())
         })
     }

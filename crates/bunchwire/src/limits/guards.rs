@@ -76,6 +76,15 @@ pub const CHECKPOINT_BACKLOG: usize = 256;
 /// Inputs of a predicted pawn that the server has not applied. Beyond them the pawn waits.
 pub const PENDING_INPUTS: usize = 128;
 
+/// Actors of which one action tells how its player drew them, if that was not at the view.
+pub const SIGHTINGS: usize = 8;
+
+/// The server's refusals of inputs that no prediction has taken. Beyond them the oldest is forgotten.
+pub const REFUSED_INPUTS: usize = 256;
+
+/// An owner's writes to one actor that wait on the server. Beyond them the oldest is skipped.
+pub const PENDING_WRITES: usize = 32;
+
 /// States of one actor that wait to be drawn. Beyond them the oldest is skipped.
 pub const INTERPOLATED_STATES: usize = 256;
 

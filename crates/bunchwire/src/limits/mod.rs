@@ -42,6 +42,9 @@ pub const NESTING: usize = 16;
 /// How long after an actor has left a client's view the client may still name it in a call.
 pub const RECENT_ACTORS: Duration = Duration::from_secs(5);
 
+/// How long a silent client stays the writer of its actors, before the server is in charge of them again.
+pub const WRITER_SILENCE: Duration = Duration::from_secs(1);
+
 /// Bytes of the text of a kick or refusal, so that a goodbye fits one packet.
 pub const CLOSE_TEXT_BYTES: usize = 400;
 

@@ -2,7 +2,11 @@
 
 use std::f32::consts::{PI, TAU};
 
-/// A value that can be drawn between two of its states.
+use glam::{Quat, Vec4};
+
+use crate::Transform;
+
+/// A value that can be drawn between two of its states. It can be [derived](derive@super::Blend).
 pub trait Blend: Clone {
     /// The value `share` of the way from this state to `to`, where `share` is from 0 to 1. What
     /// cannot blend, such as health, must be taken from `to`.
@@ -39,13 +43,39 @@ pub fn blend_angle(from: f32, to: f32, share: f32) -> f32 {
     (from + turn * share).rem_euclid(TAU)
 }
 
-/// The state at `tick`, given the states at two ticks around it. Clients draw by this and the
-/// server rewinds by it, so the two agree.
-pub(super) fn between<T: Blend>(earlier: (f64, &T), later: (f64, &T), tick: f64) -> T {
-    if tick <= earlier.0 || earlier.1.jumps_to(later.1) {
-        return earlier.1.clone();
+/// Blends unit quaternions, as x, y, z and w, along the shortest arc. All zeros stands for no rotation.
+pub fn blend_rotation(from: [f32; 4], to: [f32; 4], share: f32) -> [f32; 4] {
+    let unit = |it| Vec4::from_array(it).try_normalize().map_or(Quat::IDENTITY, Quat::from_vec4);
+    unit(from).slerp(unit(to), share).into()
+}
+
+impl Blend for Transform {
+    fn blend(&self, to: &Self, share: f32) -> Self {
+        self.towards(to, share.into())
     }
-    earlier.1.blend(later.1, ((tick - earlier.0) / (later.0 - earlier.0)) as f32)
+}
+
+#[cfg(feature = "mint")]
+mod mint_types {
+    use super::{Blend, blend_rotation};
+
+    macro_rules! vectors {
+        ($($vector:ident $len:literal),*) => {$(
+            impl<T: Blend + Copy> Blend for mint::$vector<T> {
+                fn blend(&self, to: &Self, share: f32) -> Self {
+                    Into::<[T; $len]>::into(*self).blend(&(*to).into(), share).into()
+                }
+            }
+        )*};
+    }
+
+    vectors!(Vector2 2, Vector3 3, Vector4 4, Point2 2, Point3 3);
+
+    impl Blend for mint::Quaternion<f32> {
+        fn blend(&self, to: &Self, share: f32) -> Self {
+            blend_rotation((*self).into(), (*to).into(), share).into()
+        }
+    }
 }
 
 #[cfg(test)]

@@ -1,10 +1,12 @@
-//! Lag compensation: where actors were when a player saw them.
+//! Recording one class for lag compensation.
 
-use std::collections::VecDeque;
+use std::marker::PhantomData;
+use std::sync::Arc;
 use std::time::Duration;
 
-use super::Blend;
-use super::blend::between;
+use super::keyframes::{Keyframes, Recorded};
+use super::state::{Part, StateClass};
+use super::{Blend, Rewound, Sight};
 use crate::{Actor, Handle, Server};
 
 /// The server's recent states of one class, to judge an action by what its player saw.
@@ -22,29 +24,24 @@ use crate::{Actor, Handle, Server};
 /// # fn is_in_line(_: [f32; 2], _: [f32; 2]) -> bool { true }
 /// /// Whom a shot hits, among the others as its shooter saw them.
 /// fn victim(history: &History<Hero>, shot: &Action<Hero, [f32; 2]>) -> Option<Handle<Hero>> {
-///     let mut others = history.at(shot.view).filter(|(hero, _)| *hero != shot.pawn);
+///     let past = history.rewind(&shot.sight);
+///     let mut others = past.iter::<Hero>().filter(|(hero, _)| *hero != shot.pawn);
 ///     others.find(|(_, then)| is_in_line(shot.what, then.position)).map(|(hero, _)| hero)
 /// }
 /// ```
 #[derive(Debug)]
 pub struct History<T> {
-    reach: Duration,
-    frames: VecDeque<Keyframe<T>>,
-}
-
-#[derive(Debug)]
-struct Keyframe<T> {
-    tick: f64,
-    time: Duration,
-    /// In the order of their ids.
-    actors: Vec<(Handle<T>, T)>,
+    class: Arc<StateClass>,
+    frames: Keyframes,
+    of: PhantomData<fn() -> T>,
 }
 
 impl<T: Actor + Blend> History<T> {
     /// A history that goes back by `reach`, which bounds both what a cheat can claim and how long
     /// after taking cover a player can be hit. A view is old by the round trip and about 200 ms more.
     pub fn new(reach: Duration) -> Self {
-        Self { reach, frames: VecDeque::new() }
+        let class = Arc::new(StateClass::of::<T>(Part::Interpolated));
+        Self { class, frames: Keyframes::new(reach), of: PhantomData }
     }
 
     /// Notes every `T` as this tick will send it. Call it last thing before the flush.
@@ -54,39 +51,21 @@ impl<T: Actor + Blend> History<T> {
 
     /// The same for the given actors, which saves looking through a large world.
     pub fn record_only(&mut self, server: &Server, actors: impl IntoIterator<Item = Handle<T>>) {
-        let (tick, time) = (server.tick_number() as f64, server.now());
-        // A flush beyond `MaxNetTickRate` does nothing, and the same tick comes again.
-        let mut spare = self.frames.pop_back_if(|last| last.tick >= tick);
-        while let Some(old) =
-            self.frames.pop_front_if(|it| time.saturating_sub(it.time) > self.reach)
-        {
-            spare = Some(old);
-        }
-        let mut states = spare.map(|frame| frame.actors).unwrap_or_default();
-        states.clear();
-        states.extend(actors.into_iter().filter_map(|it| Some((it, server.get(it)?.clone()))));
-        states.sort_unstable_by_key(|&(actor, _)| actor);
-        self.frames.push_back(Keyframe { tick, time, actors: states });
+        self.frames.amend(server);
+        let actors =
+            actors.into_iter().filter_map(|it| Recorded::as_it_is(&self.class, server, it.id()));
+        self.frames.push(server.tick_number(), server.now(), actors);
     }
 
-    /// The actors as a client drew them at `view`, from an [`Action`](super::Action) or from
-    /// [`Timeline::view`](super::Timeline::view). Any view outside the history gets its nearest end.
-    /// Some of the actors may be destroyed by now.
+    /// The actors as a player drew them when it acted.
+    pub fn rewind(&self, sight: &Sight) -> Rewound<'_> {
+        Rewound::new(&self.frames, sight)
+    }
+
+    /// The same for a bare view, such as one from [`Timeline::view`](super::Timeline::view). Any view
+    /// outside the history gets its nearest end. Some of the actors may be destroyed by now.
     pub fn at(&self, view: f64) -> impl Iterator<Item = (Handle<T>, T)> {
-        let next = self.frames.partition_point(|frame| frame.tick <= view);
-        let (earlier, later) =
-            (self.frames.get(next.saturating_sub(1)), self.frames.get(next).filter(|_| next > 0));
-        earlier.into_iter().flat_map(move |earlier| {
-            earlier.actors.iter().map(move |(actor, from)| {
-                let to = later.and_then(|later| {
-                    let at = later.actors.binary_search_by_key(actor, |&(actor, _)| actor).ok()?;
-                    Some((later.tick, &later.actors[at].1))
-                });
-                (
-                    *actor,
-                    to.map_or_else(|| from.clone(), |to| between((earlier.tick, from), to, view)),
-                )
-            })
-        })
+        let past = self.rewind(&Sight::at(view));
+        past.actors().map(Handle::new).filter_map(move |actor| Some((actor, past.get(actor)?)))
     }
 }

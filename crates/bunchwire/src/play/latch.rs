@@ -1,19 +1,15 @@
 //! Keeping for the next step what a player has pressed and let go since the last.
 
 use std::collections::VecDeque;
-use std::marker::PhantomData;
 
-use crate::Net;
-use crate::schema::{Hints, Kind, take};
+use crate::schema::{Kind, take};
 
 /// Taps of one control that wait for steps. More would come too late to be wanted.
 const WAITING_TAPS: usize = 4;
 
 /// Frames come more often than steps, so a step cannot just take the input of its own.
-pub(super) struct Latch<I> {
-    kind: Kind,
+pub(super) struct Latch {
     controls: Vec<Control>,
-    input: PhantomData<fn(I)>,
 }
 
 /// A part of an input that is neither a struct nor an array. It is down while it differs from the default.
@@ -26,28 +22,24 @@ struct Control {
     taps: VecDeque<Vec<u64>>,
 }
 
-impl<I: Net + Default> Latch<I> {
-    pub fn new() -> Self {
-        let (kind, mut controls, mut words) = (I::kind(&Hints::NONE), Vec::new(), Vec::new());
-        I::default().write(&kind, &mut words);
-        add_controls(&kind, &mut &words[..], &mut controls);
-        Self { kind, controls, input: PhantomData }
+impl Latch {
+    /// For inputs of this kind, whose default has the words `idle`.
+    pub fn new(kind: &Kind, mut idle: &[u64]) -> Self {
+        let mut controls = Vec::new();
+        add_controls(kind, &mut idle, &mut controls);
+        Self { controls }
     }
 
     /// Takes in a frame's input.
-    pub fn note(&mut self, input: &I) {
-        let mut words = Vec::new();
-        input.write(&self.kind, &mut words);
-        let mut rest = &words[..];
+    pub fn note(&mut self, mut input: &[u64]) {
         for control in &mut self.controls {
-            control.note(take(&control.kind, &mut rest));
+            control.note(take(&control.kind, &mut input));
         }
     }
 
-    /// The input for the next step, as the server will get it.
-    pub fn next(&self) -> I {
-        let values = self.controls.iter().flat_map(|it| it.taps.front().unwrap_or(&it.now));
-        I::read(&self.kind, &mut &Vec::from_iter(values.copied())[..])
+    /// The input for the next step.
+    pub fn next(&self) -> Vec<u64> {
+        self.controls.iter().flat_map(|it| it.taps.front().unwrap_or(&it.now)).copied().collect()
     }
 
     /// A step has taken that.

@@ -1,23 +1,15 @@
-//! What makes a replicated game feel right over a slow link.
+//! What makes a replicated game feel right over a slow link: prediction, interpolation and lag compensation.
 //!
-//! | Where | Type | Job |
-//! |---|---|---|
-//! | Client | [`Timeline`] | Estimates the server's clock, and chooses the moment to draw |
-//! | Client | [`Interpolation`] | Draws the others between their updates |
-//! | Client | [`Prediction`] | Moves the player's own [`Pawn`] at once |
-//! | Client | [`Spawns`] | Shows a projectile before the server has spawned it |
-//! | Server | [`Authority`] | Applies each input once, at the pace of its own clock |
-//! | Server | [`History`] | Tells where the others were when a player saw them |
-//!
-//! These are plain values that a game updates once a frame. They do no I/O, and a game that does
-//! not make them pays nothing.
+//! List the [`Classes`] that move, and write the [`Simulation`] that both ends run. Then update a
+//! [`ClientPlay`] once a frame, and a [`ServerPlay`] once a tick. They are plain values that do no I/O, and a
+//! game that does not make them pays nothing.
 //!
 //! ```
-//! use bunchwire::play::{Authority, Blend, InputNumber, Inputs, Pawn, Prediction, Timeline};
+//! use bunchwire::play::*;
 //! use bunchwire::testkit::{Conditions, Testbed};
 //! use bunchwire::{Actor, Net, Schema, Setup};
 //!
-//! #[derive(Actor, Clone, Default)]
+//! #[derive(Actor, Blend, Clone, Default)]
 //! #[net(rpcs(Inputs<Stick>))]
 //! struct Hero {
 //!     #[net(position)]
@@ -29,12 +21,6 @@
 //! #[derive(Net, Clone, Default, PartialEq)]
 //! struct Stick(#[net(step = 0.01, range = -1.0..=1.0)] f32);
 //!
-//! impl Blend for Hero {
-//!     fn blend(&self, to: &Self, share: f32) -> Self {
-//!         Self { position: self.position.blend(&to.position, share), ..*to }
-//!     }
-//! }
-//!
 //! impl Pawn for Hero {
 //!     type Input = Stick;
 //!
@@ -43,58 +29,113 @@
 //!     }
 //! }
 //!
-//! /// Both ends run this. It could return an action, such as a shot.
-//! fn walk(hero: &mut Hero, stick: &Stick) -> Option<()> {
-//!     hero.position[0] += stick.0 * 6.0 / Hero::RATE as f32;
-//!     None
+//! #[derive(Actor, Blend, Clone)]
+//! struct Barrel(#[net(position)] [f32; 2]);
+//!
+//! struct Rules;
+//!
+//! impl Simulation for Rules {
+//!     type Action = ();
+//!
+//!     fn step_pawn(&mut self, step: &mut Step<'_>) -> Option<()> {
+//!         step.with_pawn(|hero: &mut Hero, stick, others| {
+//!             hero.position[0] += stick.0 * 6.0 / Hero::RATE as f32;
+//!             for (_, Barrel([x, _])) in others.iter_mut() {
+//!                 *x = x.max(hero.position[0] + 1.0);
+//!             }
+//!             None
+//!         })
+//!     }
 //! }
 //!
-//! let mut bed = Testbed::new(Setup::new(Schema::builder().actor::<Hero>().build()?), 0)?;
-//! let (ann, hero) = (bed.join("Ann"), bed.server.spawn(Hero::default())?);
+//! let schema = Schema::builder().actor::<Hero>().actor::<Barrel>().build()?;
+//! let mut bed = Testbed::new(Setup::new(schema), 0)?;
+//! let (hero, barrel) = (bed.server.spawn(Hero::default())?, bed.server.spawn(Barrel([3.0, 0.0]))?);
+//! let ann = bed.join("Ann");
 //! let player = bed.player(ann);
 //! bed.server.possess(player, hero)?;
 //! bed.settle();
 //! bed.network.set_all(Conditions::CLEAN.with_loss(0.2));
 //!
-//! let (mut authority, mut prediction) = (Authority::new(), Prediction::new());
-//! let mut timeline = Timeline::new();
+//! let classes = Classes::new().pawn::<Hero>().predicted::<Barrel>();
+//! let (mut server_play, mut play) = (ServerPlay::new(classes.clone()), ClientPlay::new(classes));
 //! for frame in 0..60 {
-//!     let stick = Stick(if frame < 30 { 1.0 } else { 0.0 });
+//!     play.set_input::<Hero>(&Stick(if frame < 30 { 1.0 } else { 0.0 }));
 //!     bed.play(
 //!         |server| {
 //!             while let Some(event) = server.poll_event() {
-//!                 authority.on_event(server, &event);
+//!                 server_play.on_event(server, &event);
 //!             }
-//!             authority.apply(server, walk);
+//!             server_play.update(server, &mut Rules);
 //!         },
 //!         |_, client| {
 //!             while client.poll_event().is_some() {}
-//!             prediction.update(client, &timeline, &stick, walk);
-//!             timeline.update(client);
+//!             play.update(client, &mut Rules);
 //!         },
 //!     );
 //! }
-//! assert_eq!((bed.server[hero].position, prediction.corrections()), ([6.0, 0.0], 0));
+//! assert_eq!((bed.server[barrel].0, play.corrections()), ([7.0, 0.0], 0));
+//! assert!(play.transform(barrel).unwrap().position()[0] > 6.99);
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
+//!
+//! A game that needs only some of that can use the parts, each for one class:
+//!
+//! | Where | Type | Job |
+//! |---|---|---|
+//! | Client | [`Timeline`] | Estimates the server's clock, and chooses the moment to draw |
+//! | Client | [`Interpolation`] | Draws the others between their updates |
+//! | Client | [`Prediction`] | Moves the player's own [`Pawn`] at once |
+//! | Client | [`Spawns`] | Shows a projectile before the server has spawned it |
+//! | Server | [`Authority`] | Applies each input once, at the pace of its own clock |
+//! | Server | [`History`] | Tells where the others were when a player saw them |
 
+mod action;
 mod arrivals;
 mod authority;
 mod blend;
+mod classes;
+mod client;
+#[doc(hidden)]
+pub mod derived;
 mod history;
+mod inputs;
 mod interpolation;
+mod keyframes;
 mod latch;
+mod offset;
 mod pawn;
+mod places;
 mod prediction;
+mod predictor;
 mod queue;
+mod rewound;
+mod scene;
+mod seats;
+mod server;
+mod sight;
 mod spawns;
+mod state;
+mod step;
 mod timeline;
+mod track;
+mod tracks;
 
+pub use action::{Action, Overruled, PawnAction};
 pub use authority::Authority;
-pub use blend::{Blend, blend_angle};
+pub use blend::{Blend, blend_angle, blend_rotation};
+pub use bunchwire_derive::Blend;
+pub use classes::Classes;
+pub use client::ClientPlay;
 pub use history::History;
+pub use inputs::{InputNumber, Inputs};
 pub use interpolation::Interpolation;
-pub use pawn::{Action, InputNumber, Inputs, Pawn};
+pub use pawn::{Pawn, add_inputs};
 pub use prediction::Prediction;
+pub use rewound::Rewound;
+pub use server::ServerPlay;
+pub use sight::Sight;
 pub use spawns::Spawns;
+pub use state::State;
+pub use step::{Candidate, Simulation, Step};
 pub use timeline::Timeline;

@@ -7,19 +7,19 @@
 use std::collections::VecDeque;
 
 use super::InputNumber;
+use super::inputs::SentStep;
 use crate::limits;
 
 /// Inputs that may wait although no recent gap needed them: enough for two losses in a row.
 const SPARE: usize = 2;
 
-pub(super) struct Queued<I> {
+pub(super) struct Queued {
     pub number: InputNumber,
-    pub view: f64,
-    pub input: I,
+    pub step: SentStep,
 }
 
-pub(super) struct InputQueue<I> {
-    inputs: VecDeque<Queued<I>>,
+pub(super) struct InputQueue {
+    inputs: VecDeque<Queued>,
     saved: usize,
     /// The turns that a pawn at rest may save. One that is in motion may save twice as many.
     burst: usize,
@@ -36,7 +36,7 @@ pub(super) struct InputQueue<I> {
     view: f64,
 }
 
-impl<I> InputQueue<I> {
+impl InputQueue {
     pub fn new(burst: usize, period: usize) -> Self {
         Self {
             inputs: VecDeque::new(),
@@ -62,20 +62,21 @@ impl<I> InputQueue<I> {
         &mut self,
         applied: InputNumber,
         first: InputNumber,
-        inputs: impl Iterator<Item = (f64, I)>,
+        steps: impl Iterator<Item = SentStep>,
     ) {
         let next = self.inputs.back().map_or(applied, |newest| newest.number).plus(1);
-        for (index, (view, input)) in inputs.enumerate().skip(next.since(first).unwrap_or(0)) {
+        for (index, mut step) in steps.enumerate().skip(next.since(first).unwrap_or(0)) {
             if self.inputs.len() == limits::PENDING_INPUTS {
                 self.inputs.pop_front();
             }
-            self.view = self.view.max(view);
-            self.inputs.push_back(Queued { number: first.plus(index), view: self.view, input });
+            self.view = self.view.max(step.view);
+            step.view = self.view;
+            self.inputs.push_back(Queued { number: first.plus(index), step });
         }
     }
 
     /// Uses a turn, and gives its inputs: one, a second when catching up, or none.
-    pub fn turn(&mut self) -> impl Iterator<Item = Queued<I>> {
+    pub fn turn(&mut self) -> impl Iterator<Item = Queued> {
         self.review();
         let extra = usize::from(self.surplus > 0 && self.saved > 0 && self.inputs.len() > 1);
         (self.surplus, self.saved) = (self.surplus - extra, self.saved - extra);

@@ -99,6 +99,11 @@ impl<T: Actor> Spawns<T> {
         });
     }
 
+    /// Drops the guesses that are `wrong`, such as that of an [overruled](super::Overruled) action.
+    pub fn remove(&mut self, wrong: impl Fn(&T) -> bool) {
+        self.guesses.retain(|guess| guess.actor.is_some() || !wrong(&guess.value));
+    }
+
     /// The guesses, each with its actor once that has come.
     pub fn iter_mut(&mut self) -> impl Iterator<Item = (Option<Handle<T>>, &mut T)> {
         self.guesses.iter_mut().map(|guess| (guess.actor, &mut guess.value))

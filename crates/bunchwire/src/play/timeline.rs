@@ -3,7 +3,8 @@
 use std::time::Duration;
 
 use super::arrivals::{Arrival, Arrivals, median};
-use crate::{Client, ConnectionId};
+use super::places::Places;
+use crate::{ActorId, Client, ConnectionId, Transform};
 
 /// Seconds for which a late arrival keeps the delay up.
 const MEMORY: f64 = 3.0;
@@ -19,6 +20,10 @@ const MOST_SLEW: f64 = 0.15;
 const LONGEST_SLEW: f64 = 1.0;
 /// After a change of the tick rate it closes this share a second instead, at up to twice its speed.
 const RUSH_GAIN: f64 = 5.0;
+/// A glide takes this many times the lead of prediction over interpolation. An actor that passes between
+/// the two then changes its speed by less than half.
+const GLIDE_LEADS: f64 = 2.5;
+const SHORTEST_GLIDE: Duration = Duration::from_millis(250);
 
 /// A client's estimate of the server's clock, and the moment of it that the client draws.
 ///
@@ -39,6 +44,7 @@ pub struct Timeline {
     clock: f64,
     /// The view is making up what a change of the tick rate has cost it.
     is_rushing: bool,
+    places: Places,
 }
 
 impl Timeline {
@@ -55,6 +61,7 @@ impl Timeline {
             let arrivals = Arrivals::new(client.settings().net_server_max_tick_rate.into());
             *self = Self { connection: id, arrivals, ..Self::default() };
         }
+        self.places.begin_frame(client.now());
         let round_trip_ms = connection.and_then(|connection| connection.traffic.round_trip_ms);
         self.one_way = round_trip_ms.unwrap_or(0.0) / 2000.0;
         if id.is_some() {
@@ -122,6 +129,28 @@ impl Timeline {
     pub fn delay(&self) -> Duration {
         Duration::try_from_secs_f64((self.arriving - self.target) / self.tick_rate())
             .unwrap_or_default()
+    }
+
+    /// An actor's place in the world as it was last drawn with this timeline, by any
+    /// [`Interpolation`](super::Interpolation) or [`Prediction`](super::Prediction). A rider is on its
+    /// carrier as that is drawn.
+    pub fn transform(&self, actor: impl Into<ActorId>) -> Option<Transform> {
+        self.places.transform(actor.into())
+    }
+
+    pub(super) fn places(&self) -> &Places {
+        &self.places
+    }
+
+    /// The tick at which an input that is sent now would reach the server.
+    pub(super) fn input_tick(&self) -> f64 {
+        self.server_tick() + self.one_way * self.tick_rate()
+    }
+
+    /// The time in which an actor passes between being predicted and interpolated.
+    pub(super) fn glide_time(&self) -> Duration {
+        let lead = self.delay() + Duration::from_secs_f64(2.0 * self.one_way);
+        lead.mul_f64(GLIDE_LEADS).max(SHORTEST_GLIDE)
     }
 
     pub(super) fn clock(&self) -> f64 {

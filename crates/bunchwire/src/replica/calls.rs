@@ -127,8 +127,10 @@ impl Replica {
             }
             if let Some(call) = self.copies[key].extras_mut().calls.pop_front() {
                 self.calls.waiting_cost -= call.cost();
-                if matches!(presence, Some(Presence::Shown(_))) {
-                    self.events.push_back(Queued::Rpc(Box::new(call)));
+                match presence {
+                    Some(Presence::Shown(_)) if call.rpc().is_built_in() => self.on_grant(call),
+                    Some(Presence::Shown(_)) => self.events.push_back(Queued::Rpc(Box::new(call))),
+                    _ => {}
                 }
             }
             if let Some(sub_object) = target.filter(|&target| target != key)

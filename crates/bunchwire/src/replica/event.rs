@@ -77,6 +77,15 @@ pub enum ClientEvent {
         /// How many.
         count: u32,
     },
+    /// This client may now [write](crate::Replica::write) an actor, and must go on from the values that
+    /// [`written`](crate::Replica::written) has: put any physics body of its own there.
+    #[non_exhaustive]
+    Granted {
+        /// The actor.
+        actor: ActorId,
+        /// It was the writer already, and the server has corrected, refused or changed its values.
+        is_correction: bool,
+    },
     /// The server has used a channel of one of the game's own kinds.
     #[non_exhaustive]
     Channel {

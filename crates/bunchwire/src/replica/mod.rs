@@ -14,6 +14,7 @@ mod read;
 mod receive;
 mod references;
 mod translator;
+mod writes;
 
 use std::collections::VecDeque;
 
@@ -27,6 +28,7 @@ use self::event::Queued;
 use self::receive::ChannelBindings;
 use self::references::References;
 use self::translator::Translator;
+use self::writes::Writes;
 use crate::codec::Decoder;
 use crate::schema::{Epoch, LevelGuids, Schema, SchemaError};
 
@@ -59,6 +61,7 @@ pub struct Replica {
     references: References,
     bindings: ChannelBindings,
     calls: CallAccounts,
+    writes: Writes,
     /// All of a client's events, the session's included, so that they keep their order.
     events: VecDeque<Queued>,
     /// That of the server that it is, or last was, connected to.
@@ -79,6 +82,7 @@ impl Replica {
             references: References::default(),
             bindings: ChannelBindings::default(),
             calls: CallAccounts::default(),
+            writes: Writes::default(),
             events: VecDeque::new(),
             epoch: Epoch::ANY,
             level_guids: LevelGuids::default(),
@@ -150,6 +154,6 @@ impl Replica {
 
     /// Private copies, and entries of the tables about them.
     pub(crate) fn table_entries(&self) -> usize {
-        self.copies.table_entries() + self.references.len()
+        self.copies.table_entries() + self.references.len() + self.writes.len()
     }
 }

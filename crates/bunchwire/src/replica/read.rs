@@ -6,7 +6,9 @@ use serde_json::{Map, Value as Json};
 
 use super::Replica;
 use super::copy::{ActorCopy, Presence};
-use crate::schema::{Actor, ActorId, Class, Handle, ItemChange, Key, Value};
+use crate::schema::{
+    Actor, ActorId, Class, Handle, ItemChange, Key, Transform, Value, through_carriers,
+};
 use crate::world::WorldError;
 
 type Result<T> = std::result::Result<T, WorldError>;
@@ -198,23 +200,24 @@ impl Replica {
         Some(copy.extras().relations.attached_to?.in_epoch(copy.id.epoch()))
     }
 
-    /// Where an actor is in the world, unless it has no position or what it is attached to is absent.
+    /// An actor's place in the world as it was last sent, unless it has none or what it is attached to
+    /// is absent. [`Timeline::transform`](crate::play::Timeline::transform) has it as drawn.
+    pub fn transform(&self, actor: impl Into<ActorId>) -> Option<Transform> {
+        through_carriers(actor.into(), |actor| {
+            Some((self.local_transform(actor)?, self.attached_to(actor)))
+        })
+    }
+
+    /// The same relative to its carrier, if the client has the actor.
+    pub(crate) fn local_transform(&self, actor: ActorId) -> Option<Option<Transform>> {
+        let copy = self.copies.readable(actor)?;
+        let (class, layout) = self.decoder.class(copy.class());
+        Some(class.transform(|at| (&class.properties[at].kind, copy.shown(layout, at))))
+    }
+
+    /// The position of [`Self::transform`].
     pub fn position(&self, actor: impl Into<ActorId>) -> Option<[f32; 3]> {
-        let (mut copy, mut sum) = (self.copies.readable(actor.into())?, None::<[f64; 3]>);
-        for _ in 0..=crate::limits::NESTING {
-            let (class, layout) = self.decoder.class(copy.class());
-            if let Some(index) = class.position {
-                let local = class.properties[index].kind.point(copy.shown(layout, index));
-                sum = Some(std::array::from_fn(|axis| {
-                    local[axis] + sum.map_or(0.0, |sum| sum[axis])
-                }));
-            }
-            let Some(above) = copy.extras().relations.attached_to else {
-                return sum.map(|sum| sum.map(|axis| axis as f32));
-            };
-            copy = self.copies.readable(above)?;
-        }
-        None
+        self.transform(actor).map(|it| it.position())
     }
 }
 

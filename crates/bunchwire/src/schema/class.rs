@@ -29,6 +29,13 @@ pub struct Class {
     pub rpcs: Vec<RpcInfo>,
     /// The index of the property that says where an actor is: an array of 2 or 3 floats.
     pub position: Option<usize>,
+    /// The index of the property that says how it is turned, a rotation or an angle. What is attached
+    /// to the actor turns with it.
+    pub orientation: Option<usize>,
+    /// Whether an orientation that is an angle turns about the y axis, and not about z.
+    pub y_up: bool,
+    /// The index of a property that changes with each teleport, which is then never blended or smoothed.
+    pub teleports: Option<usize>,
     /// Who sees a new actor.
     pub relevancy: Relevancy,
     /// Its share of a full connection, relative to the usual 1.
@@ -48,6 +55,9 @@ impl Class {
             properties: Vec::new(),
             rpcs: Vec::new(),
             position: None,
+            orientation: None,
+            y_up: false,
+            teleports: None,
             relevancy: Relevancy::Always,
             priority: 1.0,
             update_frequency: None,
@@ -102,12 +112,16 @@ pub struct Property {
     pub kind: Kind,
     /// Who gets it.
     pub condition: Condition,
+    /// Whether the client that owns the actor [writes](crate::Client::write) it. It must be of a fixed size.
+    // The schema's hash has it through the calls that it adds.
+    #[serde(skip)]
+    pub owner_writes: bool,
 }
 
 impl Property {
     /// A property that goes to everyone who sees the actor.
     pub fn new(name: impl Into<String>, kind: Kind) -> Self {
-        Self { name: name.into(), kind, condition: Condition::Always }
+        Self { name: name.into(), kind, condition: Condition::Always, owner_writes: false }
     }
 }
 

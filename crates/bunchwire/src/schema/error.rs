@@ -57,7 +57,7 @@ pub struct SchemaError {
 }
 
 impl SchemaError {
-    pub(super) fn new(place: impl Display, problem: impl Display) -> Self {
+    pub(crate) fn new(place: impl Display, problem: impl Display) -> Self {
         Self { place: escape(&place.to_string()), problem: escape(&problem.to_string()) }
     }
 }

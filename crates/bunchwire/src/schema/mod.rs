@@ -48,8 +48,10 @@ pub(crate) mod mapping;
 mod net;
 mod registry;
 mod rows;
+mod transform;
 mod validate;
 mod value;
+mod writes;
 
 pub use actor::{Actor, Has, Prop, Rpc};
 pub use builtin::{PlayerController, PlayerState};
@@ -70,4 +72,7 @@ pub(crate) use level::{LevelGuids, Placed};
 pub use net::{Attribute, Bound, Shape};
 pub use net::{Hints, Net};
 pub use registry::{Schema, SchemaBuilder};
+pub use transform::Transform;
+pub(crate) use transform::{compose, through_carriers};
 pub use value::{Snapshot, ToValue, Value, ValueWriter};
+pub(crate) use writes::{WriteMessage, WrittenValues};

@@ -79,6 +79,7 @@ impl SchemaBuilder {
         mut self,
         check: impl FnOnce(&[Class], std::vec::IntoIter<usize>) -> Result<(), SchemaError>,
     ) -> Result<Schema, SchemaError> {
+        self.classes.iter_mut().for_each(Class::add_write_calls);
         validate::classes(&self.classes)?;
         if let Some(name) = validate::repeated(self.levels.iter().map(Level::name)) {
             return Err(SchemaError::new(

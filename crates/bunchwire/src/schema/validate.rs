@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
 
 use super::kind::{quantise, rotation};
-use super::{Class, Field, Kind, Relevancy, SchemaError, Target};
+use super::{Class, Condition, Field, Kind, Relevancy, SchemaError, Target};
 use crate::limits::VALUE_WORDS;
 use crate::limits::{COLLECTION_ITEMS, CONTENT_BYTES, FIXED_STATE_BYTES, NESTING, PROPERTIES};
 
@@ -100,6 +100,31 @@ fn properties(class: &Class, classes: &Names<'_>) -> Result {
             place,
             "a position must be an array of 2 or 3 floats"
         );
+        require!(
+            class.orientation != Some(index)
+                || matches!(kind, Kind::Angle { .. } | Kind::Rotation { .. }),
+            place,
+            "an orientation must be one `angle` or one `rotation`"
+        );
+        require!(
+            class.teleports != Some(index) || kind.fixed_words().is_some(),
+            place,
+            "`teleports` must arrive with the position: use a number"
+        );
+        require!(
+            !property.owner_writes || kind.fixed_words().is_some(),
+            place,
+            "an owner cannot write text, bytes, a list or a map: send it in an RPC"
+        );
+        require!(
+            !property.owner_writes
+                || !matches!(
+                    property.condition,
+                    Condition::InitialOnly | Condition::Custom | Condition::PerPlayer
+                ),
+            place,
+            "its writer is told its value at any time: remove `owner_writes` or the condition"
+        );
         fixed_bits += kind.max_bits().map_or(0, |bits| bits + FRAMING_BITS);
         require!(
             fixed_bits <= 8 * FIXED_STATE_BYTES,
@@ -109,8 +134,24 @@ fn properties(class: &Class, classes: &Names<'_>) -> Result {
             fixed_bits.div_ceil(8)
         );
     }
-    let in_bounds = class.position.is_none_or(|index| index < count);
-    require!(in_bounds, name, "the position is not the index of a property");
+    let roles = [
+        ("position", class.position),
+        ("orientation", class.orientation),
+        ("teleports", class.teleports),
+    ];
+    for (role, index) in roles {
+        require!(
+            index.is_none_or(|it| it < count),
+            name,
+            "the {role} is not the index of a property"
+        );
+    }
+    let is_angle = |index: usize| matches!(properties[index].kind, Kind::Angle { .. });
+    require!(
+        !class.y_up || class.orientation.is_some_and(is_angle),
+        name,
+        "`y_up` is the axis of an angle: make one the `orientation`, or remove it"
+    );
     Ok(())
 }
 

@@ -59,6 +59,7 @@ pub(super) enum Notice {
         actor: u64,
         count: u32,
     },
+    InputsRefused(RefusedInputs),
     /// Before Login, from a client that states a `NetworkVersion`: the hash of its schema.
     Build {
         schema: u32,
@@ -78,6 +79,16 @@ pub(super) enum Notice {
     },
     Command(String),
     Warning(String),
+}
+
+/// Inputs of a predicted pawn whose actions have not happened on the server, and never will.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(crate) struct RefusedInputs {
+    /// Its NetGUID.
+    pub pawn: u64,
+    pub first: u16,
+    /// `None` is all later ones: the player has lost the pawn.
+    pub count: Option<u16>,
 }
 
 /// A plain handshake has no place for the protocol's version, so these notices state it. The first did not.

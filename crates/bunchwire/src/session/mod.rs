@@ -23,11 +23,12 @@ pub use crate::replica::ClientEvent;
 #[cfg(any(feature = "host", feature = "browser"))]
 pub(crate) use client::Clearance;
 pub use client::{Client, ClientError, ClientState, LocalPlayer};
+pub(crate) use control::RefusedInputs;
 pub use info::{ChannelInfo, ConnectionInfo, Counters, LoginState};
 pub use local::LocalClient;
 pub use server::{
     Answer, CleanUpStep, HandoverError, Keep, Login, LoginId, PlayerInfo, Server, ServerEvent,
-    TableSizes,
+    TableSizes, Write,
 };
 pub use setup::{ConnectionType, OnTimeout, Registry, Setup, SetupError};
 #[cfg(feature = "tickets")]

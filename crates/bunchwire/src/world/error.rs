@@ -59,6 +59,9 @@ pub enum WorldError {
     /// A client can destroy only what is torn off.
     #[error("actor {0} is replicated, so only the server can destroy it")]
     IsReplicated(ActorId),
+    /// A client writes only what it has been granted.
+    #[error("this client is not the writer of actor {0}: wait for the event `Granted`")]
+    NotWriter(ActorId),
     /// A kick's text is over [`limits::CLOSE_TEXT_BYTES`].
     #[error("a kick's text has at most {} bytes", limits::CLOSE_TEXT_BYTES)]
     TextTooLong,

@@ -2,7 +2,9 @@
 
 use super::dependents::Tie;
 use super::{Slot, Store};
+use crate::codec::Committed;
 use crate::limits;
+use crate::schema::{Transform, compose};
 
 /// A sub-object's actor, whose channel, dormancy and role it shares; or else the actor itself.
 #[inline]
@@ -20,21 +22,26 @@ pub(crate) fn leader_of(store: &Store, follower: Slot) -> Option<Slot> {
 
 /// Where an actor is by committed positions, which costs no quantising.
 pub(crate) fn committed_position(store: &Store, slot: Slot) -> [f32; 3] {
-    carriers(store, slot).map(|slot| store[slot].position).fold([0.0; 3], add)
+    if store[slot].extras().attached_to.is_none() {
+        return store[slot].position;
+    }
+    let local = |slot| {
+        let Committed { class, layout, row, .. } = store.committed(slot);
+        let sent = class
+            .transform(|at| (&class.properties[at].kind, &row[layout.fields[at].words.clone()]));
+        Some(sent?.moved_to(store[slot].position.map(f64::from)))
+    };
+    compose(carriers(store, slot).map(local)).unwrap_or_default().position()
 }
 
-/// Where it is by the game's values as they are now.
-pub(super) fn point(store: &Store, slot: Slot) -> Option<[f64; 3]> {
-    carriers(store, slot).filter_map(|slot| store.local_point(slot)).reduce(add)
+/// Its place by the game's values as they are now.
+pub(super) fn transform(store: &Store, slot: Slot) -> Option<Transform> {
+    compose(carriers(store, slot).map(|slot| store.local_transform(slot)))
 }
 
 /// The actor, and then what it is attached to, and so on.
 fn carriers(store: &Store, slot: Slot) -> impl Iterator<Item = Slot> {
     std::iter::successors(Some(slot), |&slot| store.find(store[slot].extras().attached_to?))
-}
-
-fn add<T: Copy + std::ops::Add<Output = T>>(a: [T; 3], b: [T; 3]) -> [T; 3] {
-    std::array::from_fn(|axis| a[axis] + b[axis])
 }
 
 pub(super) fn dependents(store: &Store, slot: Slot, tie: Tie) -> Vec<Slot> {

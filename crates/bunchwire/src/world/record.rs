@@ -107,7 +107,7 @@ pub(crate) struct Extras {
     pub(super) over_limit: u64,
     /// The position that was set as words, if it lost something in them.
     pub(super) unclamped_position: Option<[f64; 3]>,
-    pub(super) update_interval: Duration,
+    pub update_interval: Duration,
 }
 
 impl Extras {

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use super::table::{ClassTable, Row};
 use super::{ActorState, Record};
 use crate::codec::{ClassLayout, Committed};
-use crate::schema::{ActorId, Class, Epoch, Kind, Schema, watch_clamps};
+use crate::schema::{ActorId, Class, Epoch, Kind, Schema, Transform, watch_clamps};
 
 /// The square of a distance between any two such coordinates is a finite `f32`.
 const FURTHEST: f64 = 1e18;
@@ -242,6 +242,13 @@ impl Store {
                 measurable(raw.point(&self.current_as(slot, index, &raw)))
             }
         })
+    }
+
+    /// The same with its orientation.
+    pub(super) fn local_transform(&self, slot: Slot) -> Option<Transform> {
+        let class = self.class(slot);
+        let sent = class.transform(|at| (&class.properties[at].kind, self.current(slot, at)))?;
+        Some(self.local_point(slot).map_or(sent, |point| sent.moved_to(point)))
     }
 
     /// Changes a property of the game's value.

@@ -7,22 +7,17 @@ use bunchwire::play::{
     Action, Authority, Blend, History, InputNumber, Inputs, Interpolation, Pawn, Prediction,
     Spawns, Timeline,
 };
-use bunchwire::testkit::{Conditions, Peer, Testbed};
+use bunchwire::testkit::{Conditions, Peer};
 use bunchwire::{Actor, Client, Handle, Level, Net, Schema, Server, ServerEvent, Setup};
+
+pub use crate::rig::*;
 
 pub const SPEED: f32 = 10.0;
 /// Metres in a step at full speed.
 pub const STRIDE: f32 = SPEED / 30.0;
 pub const REACH: Duration = Duration::from_millis(600);
-pub const MS: Duration = Duration::from_millis(1);
 pub const RIGHT: Stick = Stick { push: [1.0, 0.0], fire: false };
 pub const IDLE: Stick = Stick { push: [0.0; 2], fire: false };
-
-/// 150 ms there and back, and 5% loss each way.
-pub const BAD_LINK: Conditions = SLOW_LINK.with_loss(0.05);
-/// The same with jitter.
-pub const ROUGH_LINK: Conditions = BAD_LINK.with_jitter(Duration::from_millis(20));
-pub const SLOW_LINK: Conditions = Conditions::CLEAN.with_lag(Duration::from_millis(75));
 
 #[derive(Actor, Clone, Debug, Default, PartialEq)]
 #[net(always_relevant, rpcs(Inputs<Stick>))]
@@ -89,10 +84,6 @@ pub fn step(runner: &mut Runner, stick: &Stick) -> Option<Shot> {
 pub fn setup() -> Setup {
     let schema = Schema::builder().actor::<Runner>().actor::<Dart>();
     Setup::new(schema.level(Level::new("Field")).level(Level::new("Cave")).build().unwrap())
-}
-
-pub fn distance(a: [f32; 2], b: [f32; 2]) -> f32 {
-    (a[0] - b[0]).hypot(a[1] - b[1])
 }
 
 /// Runs in circles, with values that lie between the steps of the wire.
@@ -165,15 +156,28 @@ impl Screen {
     }
 }
 
-/// A server and clients, whose frames need not be the server's ticks.
-pub struct Match {
-    pub bed: Testbed,
-    pub rules: Rules,
-    pub screens: BTreeMap<Peer, Screen>,
-    pub is_server_stalled: bool,
-    /// Steps of the bed in one of the server's ticks, and in one of the clients' frames.
-    periods: (u32, u32),
-    count: u32,
+impl Game for Rules {
+    type Screen = Screen;
+
+    fn setup(&self) -> Setup {
+        setup()
+    }
+
+    fn screen(&self) -> Screen {
+        Screen::default()
+    }
+
+    fn tick(&mut self, server: &mut Server) {
+        self.frame(server);
+    }
+
+    fn frame(screen: &mut Screen, client: &mut Client) {
+        screen.frame(client);
+    }
+
+    fn is_ready(screen: &Screen, _: &Client) -> bool {
+        screen.me.pawn().is_some()
+    }
 }
 
 impl Match {
@@ -182,80 +186,11 @@ impl Match {
     }
 
     pub fn with_rates(link: Conditions, seed: u64, ticks: u32, frames: u32) -> Self {
-        let mut bed = Testbed::new(setup(), seed).unwrap();
-        let common = (1..).map(|it| it * ticks).find(|it| it % frames == 0).unwrap();
-        bed.tick = Duration::from_secs(1) / common;
-        bed.network.set_all(link);
-        let (rules, periods) = (Rules::new(), (common / ticks, common / frames));
-        Self { bed, rules, screens: BTreeMap::new(), is_server_stalled: false, periods, count: 0 }
-    }
-
-    /// Each must divide the steps that the bed takes in a second.
-    pub fn set_rates(&mut self, ticks: u32, frames: u32) {
-        let steps = self.bed.tick.as_secs_f64().recip().round() as u32;
-        self.periods = (steps / ticks, steps / frames);
-    }
-
-    pub fn join(&mut self, name: &str) -> Peer {
-        let peer = self.bed.add_client(name);
-        self.bed.open(peer, &format!("?PlayerName={name}"));
-        self.screens.insert(peer, Screen::default());
-        self.run_until(|game| game.screens[&peer].me.pawn().is_some());
-        peer
-    }
-
-    pub fn screen(&mut self, peer: Peer) -> &mut Screen {
-        self.screens.get_mut(&peer).unwrap()
+        Self::of(Rules::new(), link, seed, ticks, frames)
     }
 
     pub fn pawn(&self, peer: Peer) -> Handle<Runner> {
         self.screens[&peer].me.pawn().unwrap()
-    }
-
-    /// Runs up to and including the clients' next frame.
-    pub fn frame(&mut self) {
-        self.frame_without(None, |_| {});
-    }
-
-    /// The same while one client is stalled, and with more to do in each of the server's ticks.
-    pub fn frame_without(&mut self, stalled: Option<Peer>, mut more: impl FnMut(&mut Server)) {
-        for left in (0..self.periods.1).rev() {
-            self.count += 1;
-            self.bed.is_server_paused =
-                self.is_server_stalled || !self.count.is_multiple_of(self.periods.0);
-            for &peer in self.screens.keys() {
-                self.bed.set_paused(peer, left > 0 || Some(peer) == stalled);
-            }
-            self.bed.play(
-                |server| {
-                    more(server);
-                    self.rules.frame(server);
-                },
-                |peer, client| self.screens.get_mut(&peer).unwrap().frame(client),
-            );
-        }
-    }
-
-    pub fn run(&mut self, seconds: f64) {
-        self.run_with(seconds, |_| {});
-    }
-
-    /// Calls `each` before every frame.
-    pub fn run_with(&mut self, seconds: f64, mut each: impl FnMut(&mut Self)) {
-        let end = self.bed.now() + Duration::from_secs_f64(seconds);
-        while self.bed.now() + MS < end {
-            each(self);
-            self.frame();
-        }
-    }
-
-    #[track_caller]
-    pub fn run_until(&mut self, is_done: impl Fn(&Self) -> bool) {
-        let end = self.bed.now() + Duration::from_secs(30);
-        while !is_done(self) {
-            assert!(self.bed.now() < end, "it never happened");
-            self.frame();
-        }
     }
 
     /// Lets go of the stick, and checks that both ends come to the same state.
@@ -266,33 +201,5 @@ impl Match {
         let (truth, screen) = (&self.bed.server[self.pawn(peer)], &self.screens[&peer]);
         assert_eq!(screen.me.predicted(), Some(truth));
         assert!(distance(screen.shown(), truth.position) < 0.001);
-    }
-
-    pub fn packets_lost(&self, peer: Peer) -> u64 {
-        let up = self.bed[peer].connection().unwrap().traffic.packets_lost;
-        up.min(self.bed.server.connection(self.bed.player(peer)).unwrap().traffic.packets_lost)
-    }
-}
-
-/// The moves of something from each frame to the next.
-#[derive(Default)]
-pub struct Strides {
-    last: Option<[f32; 2]>,
-    pub all: Vec<f32>,
-}
-
-impl Strides {
-    pub fn note(&mut self, position: [f32; 2]) {
-        self.all.extend(self.last.replace(position).map(|last| distance(last, position)));
-    }
-
-    pub fn longest(&self) -> f32 {
-        self.all.iter().copied().fold(0.0, f32::max)
-    }
-
-    /// The share of frames whose move is within a quarter of `usual`.
-    pub fn share_near(&self, usual: f32) -> f32 {
-        let near = self.all.iter().filter(|&&it| (it - usual).abs() <= usual / 4.0);
-        near.count() as f32 / self.all.len() as f32
     }
 }

@@ -145,7 +145,8 @@ fn sending_more_inputs_gains_no_speed() {
         let (pawn, mut first) = (game.pawn(ann), 1_u16);
         *game.screen(ann) = Screen { me: Prediction::for_player(1), ..Screen::default() };
         game.run_with(10.0, |game| {
-            let step = json!({ "view": 0, "input": { "push": [1, 0], "fire": true } });
+            let step =
+                json!({ "view": 0, "input": { "push": [1, 0], "fire": true }, "action": null });
             let args = [json!(first), vec![step; per_frame].into()];
             game.bed[ann].call_named(pawn, "Inputs", &args).unwrap();
             first = first.wrapping_add(per_frame as u16);

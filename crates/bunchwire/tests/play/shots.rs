@@ -52,7 +52,8 @@ fn a_claimed_view_is_held_within_the_history_and_never_goes_back() {
     game.run(5.0);
     let ages = [(1, 100), (2, 3), (3, 15)].map(|(number, ticks_ago)| {
         let view = (game.bed.server.tick_number() - ticks_ago) * 16;
-        let steps = json!([{ "view": view, "input": { "push": [0, 0], "fire": true } }]);
+        let steps =
+            json!([{ "view": view, "input": { "push": [0, 0], "fire": true }, "action": null }]);
         game.bed[ann].call_named(pawn, "Inputs", &[number.into(), steps]).unwrap();
         game.run_until(|game| game.rules.shots.len() == number);
         let found = game.rules.shots[number - 1].1[&target].position;

@@ -1,4 +1,4 @@
-//! What a client has of an actor, for people to read.
+//! What a client has of an actor.
 
 use std::fmt;
 
@@ -29,6 +29,11 @@ impl Holding {
     /// Whether the client has a copy, or may have.
     pub fn has_copy(self) -> bool {
         !matches!(self, Self::Nothing | Self::Queued { has_copy: false })
+    }
+
+    /// Whether it has a channel that is not on its way out.
+    pub fn is_replicated(self) -> bool {
+        matches!(self, Self::Opening(_) | Self::Open(_) | Self::Lingering(_))
     }
 }
 

@@ -13,8 +13,8 @@ use super::{
     SchemaError, Target,
 };
 
-/// The version of the format that is written, and the newest that is read.
-const VERSION: u32 = 1;
+/// The version of the format that is written, and the newest that is read. Each only adds keys.
+const VERSION: u32 = 2;
 
 /// `PlayerController` and `PlayerState`, which every schema has and no file lists.
 const BUILT_IN_CLASSES: usize = 2;
@@ -66,10 +66,12 @@ impl Schema {
 /// Comes before the rest is read, since a newer file may have keys that are unknown here.
 fn check_version(file: &Value) -> Result<(), SchemaError> {
     match file.get("bunchwire_schema") {
-        Some(version) if version.as_f64() == Some(VERSION.into()) => Ok(()),
+        Some(version) if (1..=VERSION).any(|it| version.as_f64() == Some(it.into())) => Ok(()),
         Some(version) => Err(SchemaError::new(
             "bunchwire_schema",
-            format_args!("the file is of version {version}, and this Bunchwire reads {VERSION}"),
+            format_args!(
+                "the file is of version {version}, and this Bunchwire reads 1 to {VERSION}"
+            ),
         )),
         None => Err(SchemaError::new(
             "not a schema file",
@@ -109,6 +111,12 @@ struct ClassEntry {
     name: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     position: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    orientation: Option<String>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    y_up: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    teleports: Option<String>,
     relevancy: Option<RelevancyEntry>,
     #[serde(skip_serializing_if = "Option::is_none")]
     priority: Option<f32>,
@@ -124,15 +132,19 @@ struct ClassEntry {
 
 impl ClassEntry {
     fn of(class: &Class) -> Self {
+        let name_of = |index: usize| class.properties[index].name.clone();
         Self {
             name: class.name.clone(),
-            position: class.position.map(|index| class.properties[index].name.clone()),
+            position: class.position.map(name_of),
+            orientation: class.orientation.map(name_of),
+            y_up: class.y_up,
+            teleports: class.teleports.map(name_of),
             relevancy: Some(class.relevancy.into()),
             priority: Some(class.priority).filter(|&priority| priority != 1.0),
             update_frequency: class.update_frequency,
             full_rate_distance: class.full_rate_distance,
             properties: class.properties.iter().map(Described::of_property).collect(),
-            rpcs: class.rpcs.iter().map(RpcEntry::of).collect(),
+            rpcs: class.rpcs.iter().filter(|it| !it.is_built_in()).map(RpcEntry::of).collect(),
         }
     }
 
@@ -140,12 +152,15 @@ impl ClassEntry {
         let name = &self.name;
         let properties = self.properties.into_iter().map(|entry| entry.into_property(name));
         let properties: Vec<Property> = properties.collect::<Result<_, _>>()?;
-        let position = self.position.map(|position| {
-            properties.iter().position(|property| property.name == position).ok_or_else(|| {
-                SchemaError::new(name, format_args!("its position, {position}, is not a property"))
-            })
-        });
-        let position = position.transpose()?;
+        let find = |role: &str, wanted: Option<String>| {
+            let index = wanted.map(|wanted| {
+                properties.iter().position(|property| property.name == wanted).ok_or_else(|| {
+                    SchemaError::new(name, format_args!("its {role}, {wanted}, is not a property"))
+                })
+            });
+            index.transpose()
+        };
+        let position = find("position", self.position)?;
         let relevancy = match self.relevancy {
             Some(relevancy) => relevancy.into(),
             None if position.is_some() => Relevancy::NEARBY,
@@ -153,6 +168,9 @@ impl ClassEntry {
         };
         let rpcs = self.rpcs.into_iter().map(|rpc| rpc.into_info(name));
         Ok(Class {
+            orientation: find("orientation", self.orientation)?,
+            y_up: self.y_up,
+            teleports: find("teleports", self.teleports)?,
             properties,
             rpcs: rpcs.collect::<Result<_, _>>()?,
             position,

@@ -106,12 +106,14 @@ described! {
     fields: Vec<Described>,
     variants: Vec<Described>,
     condition: ConditionEntry,
+    owner_writes: bool,
 }
 
 impl Described {
-    pub(super) fn of_property(Property { name, kind, condition }: &Property) -> Self {
+    pub(super) fn of_property(Property { name, kind, condition, owner_writes }: &Property) -> Self {
         let condition = (*condition != Condition::Always).then_some(ConditionEntry(*condition));
-        Self { name: Some(name.clone()), condition, ..Self::of(kind) }
+        let owner_writes = owner_writes.then_some(true);
+        Self { name: Some(name.clone()), condition, owner_writes, ..Self::of(kind) }
     }
 
     /// Those of a tuple go without their names.
@@ -183,7 +185,9 @@ impl Described {
         let name = self.name.take();
         let name = name.ok_or_else(|| SchemaError::new(class, "a property has no `name`"))?;
         let condition = self.condition.take().map_or(Condition::Always, |entry| entry.0);
-        Ok(Property { kind: self.into_kind(&format!("{class}.{name}"))?, name, condition })
+        let owner_writes = self.owner_writes.take().unwrap_or(false);
+        let kind = self.into_kind(&format!("{class}.{name}"))?;
+        Ok(Property { name, kind, condition, owner_writes })
     }
 
     pub(super) fn into_fields(fields: Vec<Self>, place: &str) -> Result<Vec<Field>> {

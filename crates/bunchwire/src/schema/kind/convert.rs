@@ -147,7 +147,7 @@ impl Converter<'_> {
     }
 }
 
-fn scalar(from: &Kind, to: &Kind, word: u64) -> u64 {
+pub(super) fn scalar(from: &Kind, to: &Kind, word: u64) -> u64 {
     match (from, to) {
         _ if from == to => word,
         (Kind::Int { min, .. }, _) => to.int_word(min + i128::from(word)),

@@ -1,5 +1,6 @@
 //! What a value is, and everything that can be done with its words.
 
+mod blend;
 mod codec;
 mod convert;
 mod diff;

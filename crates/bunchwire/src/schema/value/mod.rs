@@ -70,6 +70,11 @@ impl<'a> Value<'a> {
         Self { kind, words: Words::Owned(SmallVec::from_slice(words)) }
     }
 
+    #[inline]
+    pub(crate) fn words(&self) -> &[u64] {
+        &self.words[..self.kind.span(&self.words)]
+    }
+
     /// What it is.
     #[inline]
     pub fn kind(&self) -> &'a Kind {

@@ -274,7 +274,7 @@ to_value!({T: ToValue} Option<T> => |it, writer| match (writer.kind(), it) {
 });
 to_value!({} Value<'_> => |it, writer| match writer.kind() == it.kind {
     true => {
-        writer.out.extend_from_slice(&it.words[..it.kind.span(&it.words)]);
+        writer.out.extend_from_slice(it.words());
         Ok(())
     }
     false => writer.json(&it.to_json()),

@@ -60,6 +60,7 @@ impl Client {
         self.replica.heal_references();
         self.greet_arrivals();
         self.carry_out_travel();
+        self.replica.settle_grants();
     }
 
     fn route(&mut self, from: SocketAddr, datagram: &[u8]) {
@@ -151,6 +152,7 @@ impl Client {
             child_requests: 0,
             handover: None,
             messages_shed: 0,
+            refused_inputs: Vec::new(),
             restart: Restart::Idle,
             watchdog: Watchdog::new(*started, (self.new_connection_type)()),
             own_channels: OwnChannels::new(id),

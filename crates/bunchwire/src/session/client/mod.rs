@@ -199,6 +199,7 @@ impl Client {
             Link::Dialing { race: Some(race), .. } => race.flush(now, &mut self.port.outbox),
             Link::Up(session) => {
                 session.advance_handover();
+                self.replica.send_writes(now, &mut session.connection.channels);
                 session.connection.flush(now, &mut self.port, &mut NoActors);
                 let shed = session.connection.channels.shed();
                 self.counters.calls_dropped +=

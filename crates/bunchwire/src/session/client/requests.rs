@@ -7,7 +7,7 @@ use super::{Client, ClientError};
 use crate::codec::{CallError, Request};
 use crate::limits;
 use crate::schema::{ActorId, Handle, Has, Key, PlayerController, Rpc, ToValue};
-use crate::session::control::{self, Notice};
+use crate::session::control::{self, Notice, RefusedInputs};
 use crate::session::{ChannelError, ChannelId, Url};
 
 impl Client {
@@ -44,6 +44,26 @@ impl Client {
         self.replica.send_call(actor.into(), self.link.channels(), |rpcs| {
             Request::of_json(rpcs, name, args)
         })
+    }
+
+    /// The same with arguments as words, which must suit the RPC.
+    pub(crate) fn call_words(
+        &mut self,
+        actor: ActorId,
+        rpc: usize,
+        args: Vec<u64>,
+    ) -> Result<(), CallError> {
+        self.replica
+            .send_call(actor, self.link.channels(), |rpcs| Request::of_words(rpcs, rpc, args))
+    }
+
+    /// Takes the server's refusals of inputs for the pawns whose NetGUIDs are wanted.
+    pub(crate) fn take_refused_inputs(
+        &mut self,
+        is_wanted: impl Fn(u64) -> bool,
+    ) -> Vec<RefusedInputs> {
+        let all = self.link.session_mut().map(|session| &mut session.refused_inputs);
+        all.into_iter().flat_map(|all| all.extract_if(.., |it| is_wanted(it.pawn))).collect()
     }
 
     /// Asks the server to run a console command. It does so only with `bAllowServerCmd`.

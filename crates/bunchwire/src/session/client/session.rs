@@ -73,6 +73,8 @@ pub(super) struct Session {
     pub handover: Option<Handover>,
     /// As the connection had counted them at the last flush.
     pub messages_shed: u64,
+    /// They wait for a prediction to take them.
+    pub refused_inputs: Vec<control::RefusedInputs>,
     pub restart: Restart,
     pub watchdog: Watchdog,
     pub own_channels: OwnChannels,
@@ -275,6 +277,12 @@ impl Client {
             Notice::CallsRefused { actor, count } => {
                 let actor = ActorId::from_guid(actor).ok_or(Fault::Protocol("a null NetGUID"))?;
                 self.replica.on_calls_lost(actor, count);
+            }
+            Notice::InputsRefused(inputs) => {
+                if session.refused_inputs.len() == limits::REFUSED_INPUTS {
+                    session.refused_inputs.remove(0);
+                }
+                session.refused_inputs.push(inputs);
             }
             Notice::Handover { to, tick } => {
                 self.replica.set_handing_over(to.is_some());

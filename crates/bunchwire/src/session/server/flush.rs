@@ -20,6 +20,7 @@ impl Server {
         if !self.pace.is_due(now) {
             return;
         }
+        self.send_grants();
         if self.has_handed_over() {
             self.world.discard_calls();
         }

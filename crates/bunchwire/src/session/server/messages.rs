@@ -1,8 +1,8 @@
-//! What a game sends to a player apart from actors: warnings, and messages on its own channels.
+//! What a game sends to a player apart from actors: warnings, refusals, and messages on its own channels.
 
 use super::Server;
 use super::peer::{self, RemotePeer};
-use crate::session::control::{self, Notice};
+use crate::session::control::{self, Notice, RefusedInputs};
 use crate::session::{ChannelError, ChannelId};
 use crate::world::PlayerId;
 
@@ -12,6 +12,12 @@ impl Server {
         if let Some(peer) = self.peer_of_mut(player) {
             let text = &text[..text.floor_char_boundary(crate::limits::CLOSE_TEXT_BYTES)];
             control::send(&mut peer.connection, Notice::Warning(text.into()));
+        }
+    }
+
+    pub(crate) fn refuse_inputs(&mut self, player: PlayerId, inputs: RefusedInputs) {
+        if let Some(peer) = self.peer_of_mut(player) {
+            control::send(&mut peer.connection, Notice::InputsRefused(inputs));
         }
     }
 

@@ -19,6 +19,7 @@ mod saving;
 mod seats;
 #[cfg(feature = "web")]
 mod survey;
+mod writers;
 
 use std::collections::{BTreeMap, VecDeque};
 use std::net::SocketAddr;
@@ -35,6 +36,7 @@ pub use login::{Answer, Login, LoginId};
 pub use player::Keep;
 pub use players::PlayerInfo;
 pub use queries::TableSizes;
+pub use writers::Write;
 
 use self::builds::OwnBuild;
 use self::clock::MatchClock;
@@ -43,6 +45,7 @@ use self::login::Gate;
 use self::peer::{PeerStage, RemotePeer};
 use self::player::Player;
 use self::saving::Tracker;
+use self::writers::Writers;
 use super::control::{self, Notice};
 use super::local::Mailbox;
 use super::pace::Pace;
@@ -113,6 +116,7 @@ pub struct Server {
     /// A peer's key is also the index of its viewer.
     peers: Slab<RemotePeer>,
     players: BTreeMap<PlayerId, Player>,
+    writers: Writers,
     events: VecDeque<ServerEvent>,
     /// Nobody has looked for players without a pawn since the last flush, join or load.
     may_lack_pawns: bool,
@@ -162,6 +166,7 @@ impl Server {
             inbox: None,
             peers: Slab::new(),
             players: BTreeMap::new(),
+            writers: Writers::default(),
             events: VecDeque::new(),
             may_lack_pawns: false,
             unreachable: Vec::new(),

@@ -38,9 +38,13 @@ impl Server {
                 return Err(Fault::Protocol("a bunch that a client may not send"));
             }
             (ChannelKind::ACTOR, _) => {
-                let call =
-                    self.delivery.viewers.read_call(&self.world, ViewerId::new(key), message)?;
-                self.events.extend(call.map(|(player, call)| ServerEvent::Rpc { player, call }));
+                match self.delivery.viewers.read_call(&self.world, ViewerId::new(key), message)? {
+                    Some((_, call)) if call.rpc().is_built_in() => self.on_write(&call),
+                    Some((player, call)) => {
+                        self.events.push_back(ServerEvent::Rpc { player, call })
+                    }
+                    None => {}
+                }
             }
             (_, Some(&player)) => peer.own_channels.on_message(
                 &peer.connection.channels,

@@ -44,7 +44,7 @@ impl World {
     }
 
     /// Queues the call that `request` makes from the RPCs of the actor's class.
-    fn make_call(
+    pub(crate) fn make_call(
         &mut self,
         actor: ActorId,
         request: impl for<'a> FnOnce(&'a [RpcInfo]) -> Result<Request<'a>>,

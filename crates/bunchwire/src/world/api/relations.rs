@@ -1,6 +1,6 @@
 //! How actors depend on each other: owners, sub-objects and attachments.
 
-use crate::schema::{Actor, ActorId, Handle, Key};
+use crate::schema::{Actor, ActorId, Handle, Key, Transform};
 use crate::wire::CloseReason;
 use crate::world::dependents::Tie;
 use crate::world::hierarchy::{self, dependents};
@@ -90,23 +90,23 @@ impl World {
         parts.map(|slot| self.store[slot].id).collect()
     }
 
-    /// Attaches an actor to another, or detaches it. While it is attached, its position is relative
-    /// to the other's, and the other's distance decides its relevancy.
+    /// Attaches an actor to another, or detaches it. While it is attached, its position and orientation
+    /// are relative to the other's, and the other's distance decides its relevancy.
     ///
-    /// The position is converted so that the actor stays where it is, and reaches clients together
-    /// with the attachment. Set it afterwards to choose an offset. Rotation is left to the engine.
+    /// Both are converted so that the actor stays as it is, and reach clients together with the
+    /// attachment. Set them afterwards to choose a seat. It turns with a carrier whose class names an
+    /// [`orientation`](crate::schema::Class::orientation).
     pub fn attach(&mut self, actor: impl Into<ActorId>, to: Option<ActorId>) -> Result<()> {
         let slot = self.slot(actor.into())?;
         self.check_link(slot, to).map(|to| self.reattach(slot, to))
     }
 
     fn reattach(&mut self, slot: Slot, to: Option<ActorId>) {
-        let place = hierarchy::point(&self.store, slot);
+        let place = hierarchy::transform(&self.store, slot);
         self.set_carrier(slot, to);
         if let Some(place) = place {
-            let origin =
-                to.and_then(|to| hierarchy::point(&self.store, Slot::of(to))).unwrap_or_default();
-            self.set_local_point(slot, std::array::from_fn(|axis| place[axis] - origin[axis]));
+            let carrier = to.and_then(|to| hierarchy::transform(&self.store, Slot::of(to)));
+            self.set_local_transform(slot, carrier.unwrap_or_default().inverse() * place);
         }
     }
 
@@ -115,11 +115,10 @@ impl World {
         self.store[slot].extras_mut().reattached_at = self.tick_number();
     }
 
-    /// Moves an actor, if its class has a position.
-    pub(in crate::world) fn set_local_point(&mut self, slot: Slot, point: [f64; 3]) {
-        if let Some(index) = self.store.class(slot).position {
-            let axes = self.store.layout(slot).fields[index].words.len();
-            self.write(slot, index, &&point[..axes]).expect("a position is so many floats");
+    /// Moves and turns an actor, as far as its class has properties for that.
+    pub(in crate::world) fn set_local_transform(&mut self, slot: Slot, transform: Transform) {
+        for (index, value) in self.store.class(slot).placings(transform) {
+            self.write(slot, index, &value).expect("the schema has checked their kinds");
         }
     }
 
@@ -128,11 +127,15 @@ impl World {
         self.extras_of(actor.into())?.attached_to
     }
 
-    /// Where an actor is in the world: its position plus those of what it is attached to. Each is
+    /// An actor's place in the world, through all that it is attached to. Each position on the way is
     /// rounded to its step, and never clamped.
+    pub fn transform(&self, actor: impl Into<ActorId>) -> Option<Transform> {
+        hierarchy::transform(&self.store, self.store.present(actor.into())?)
+    }
+
+    /// The position of that.
     pub fn position(&self, actor: impl Into<ActorId>) -> Option<[f32; 3]> {
-        let point = hierarchy::point(&self.store, self.store.present(actor.into())?)?;
-        Some(point.map(|axis| axis as f32))
+        self.transform(actor).map(|it| it.position())
     }
 
     fn extras_of(&self, actor: ActorId) -> Option<&Extras> {
@@ -177,6 +180,7 @@ impl World {
     pub(super) fn unlink(&mut self, slot: Slot, reason: CloseReason) {
         if let Some(player) = self.store[slot].extras().controller_of {
             self.players.on_controller_destroyed(player, self.store[slot].id);
+            self.take_back_written(slot);
             let possessions = hierarchy::with_possessions(&self.store, slot);
             possessions.iter().for_each(|&it| self.detach_from(it));
             possessions[1..].iter().rev().for_each(|&owned| self.end(owned, reason));
@@ -188,6 +192,16 @@ impl World {
             self.force_update_with_followers(follower);
         }
         hierarchy::untie(&mut self.store, slot);
+    }
+
+    /// What a player was given only to write, such as a ball, outlasts its controller.
+    fn take_back_written(&mut self, controller: Slot) {
+        for owned in dependents(&self.store, controller, Tie::Owner) {
+            let is_written = self.store.class(owned).owner_written().next().is_some();
+            if is_written && self.store[owned].extras().possessor.is_none() {
+                self.give(owned, None);
+            }
+        }
     }
 
     /// Leaves what is attached to an actor where it is. Actors that end together do this first, so

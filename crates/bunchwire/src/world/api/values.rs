@@ -3,7 +3,9 @@
 use serde_json::{Map, Value as Json};
 
 use crate::limits;
-use crate::schema::{ActorId, Clamped, Epoch, Key, ToValue, Value, ValueError, watch_clamps};
+use crate::schema::{
+    ActorId, Clamped, Epoch, Key, ToValue, Value, ValueError, WrittenValues, watch_clamps,
+};
 use crate::world::{Result, Slot, World, WorldError};
 
 impl World {
@@ -78,6 +80,30 @@ impl World {
         }
         self.committer.mark_dirty(&mut self.store[slot]);
         Ok(())
+    }
+
+    pub(crate) fn written_values(&self, actor: ActorId) -> Option<WrittenValues> {
+        let slot = self.store.present(actor)?;
+        let write = |index, kind: &_, out: &mut _| self.store.write_current(slot, index, kind, out);
+        Some(WrittenValues::new(self.store.class(slot), write))
+    }
+
+    /// Returns them as the actor then has them, which is otherwise if its type has fewer digits.
+    pub(crate) fn set_written_values(
+        &mut self,
+        actor: ActorId,
+        values: &WrittenValues,
+    ) -> Option<WrittenValues> {
+        values.iter().for_each(|(index, words)| self.set_words(actor, index, words));
+        self.written_values(actor)
+    }
+
+    /// Sets a property, if the actor exists.
+    pub(crate) fn set_words(&mut self, actor: ActorId, property: usize, words: &[u64]) {
+        if let Some(slot) = self.store.present(actor) {
+            self.store.assign(slot, property, words);
+            self.committer.mark_dirty(&mut self.store[slot]);
+        }
     }
 
     #[inline]

@@ -36,7 +36,7 @@ pub(super) fn add(
             (Some(_), _) => return Err(invalid(guid, "its level has it with another class")),
             (None, Some(converted)) if !is_named(guid) => spawn(world, guid, &converted),
             (None, _) => {
-                rules.leave_out(guid, values.point(&actor));
+                rules.leave_out(guid, values.transform(&actor));
                 continue;
             }
         };

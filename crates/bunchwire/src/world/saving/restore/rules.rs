@@ -8,7 +8,7 @@ use crate::codec::is_named;
 use crate::limits;
 use crate::mask::ones;
 use crate::schema::mapping::{ClassMapping, Mapping};
-use crate::schema::{ActorId, Condition, Relevancy};
+use crate::schema::{ActorId, Condition, Relevancy, Transform};
 use crate::world::saving::forms::{SavedRelevancy, SavedRules};
 use crate::world::{Result, Slot, World, WorldError};
 
@@ -17,8 +17,8 @@ use crate::world::{Result, Slot, World, WorldError};
 pub(super) struct Rules {
     /// Each with the checkpoint's index of the actor's class.
     saved: BTreeMap<u64, (usize, SavedRules)>,
-    /// The positions of the actors that this build has no class or place for.
-    left_out: BTreeMap<u64, [f64; 3]>,
+    /// The places of the actors that this build has no class or place for.
+    left_out: BTreeMap<u64, Transform>,
 }
 
 impl Rules {
@@ -26,8 +26,8 @@ impl Rules {
         self.saved.insert(guid, (class, rules));
     }
 
-    pub fn leave_out(&mut self, guid: u64, point: [f64; 3]) {
-        self.left_out.insert(guid, point);
+    pub fn leave_out(&mut self, guid: u64, place: Transform) {
+        self.left_out.insert(guid, place);
     }
 
     /// A warning, if any actor is.
@@ -97,9 +97,9 @@ impl Rules {
     /// What rode on an actor that is left out stays where it was.
     fn attach(&self, world: &mut World, slot: Slot, mut carrier: Option<ActorId>) -> Result<()> {
         for _ in 0..limits::NESTING {
-            let Some(origin) = carrier.and_then(|it| self.left_out.get(&it.guid())) else { break };
-            let point = world.store.local_point(slot).unwrap_or_default();
-            world.set_local_point(slot, std::array::from_fn(|axis| point[axis] + origin[axis]));
+            let Some(&place) = carrier.and_then(|it| self.left_out.get(&it.guid())) else { break };
+            let local = world.store.local_transform(slot).unwrap_or_default();
+            world.set_local_transform(slot, place * local);
             carrier = carrier.and_then(|it| self.of(it)?.attached_to);
         }
         if let Some(carrier) = world.check_link(slot, carrier.filter(|&it| world.contains(it)))? {

@@ -5,8 +5,8 @@ use std::fmt::Display;
 use super::{Result, invalid};
 use crate::checkpoint::{Checkpoint, CheckpointError, Part, Subject};
 use crate::codec::ClassLayout;
-use crate::schema::Schema;
 use crate::schema::mapping::{Mapping, Scope};
+use crate::schema::{Schema, Transform};
 use crate::wire::{self, BitReader};
 use crate::world::Store;
 
@@ -88,11 +88,12 @@ impl<'a> SavedValues<'a> {
         Ok(SavedActor { class, true_position })
     }
 
-    /// Where the actor that was read last is.
-    pub fn point(&self, actor: &SavedActor) -> [f64; 3] {
+    /// The place of the actor that was read last, relative to its carrier.
+    pub fn transform(&self, actor: &SavedActor) -> Transform {
         let class = &self.theirs.classes()[actor.class];
-        let sent = class.position.map(|at| class.properties[at].kind.point(&self.values[at]));
-        actor.true_position.or(sent).unwrap_or_default()
+        let sent = class.transform(|at| (&class.properties[at].kind, &self.values[at]));
+        let sent = sent.unwrap_or_default();
+        actor.true_position.map_or(sent, |point| sent.moved_to(point))
     }
 
     /// Its values for this store, unless that lacks its class.

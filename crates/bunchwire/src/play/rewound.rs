@@ -1,0 +1,139 @@
+//! Lag compensation: the actors as one player drew them.
+
+use super::keyframes::{Keyframes, Recorded};
+use super::sight::Sighting;
+use super::state::Carrier;
+use super::{Blend, Sight, State};
+use crate::{Actor, ActorId, Handle, Transform};
+
+/// The recorded actors as a player drew them. Some may be destroyed by now.
+///
+/// Whatever the player claims, no actor is from further back than the history's reach.
+pub struct Rewound<'a> {
+    frames: &'a Keyframes,
+    sight: Sight,
+    /// The oldest tick that may be claimed, and the newest.
+    reach: (f64, f64),
+}
+
+/// An actor on its way from one recorded state to another.
+struct Span<'a> {
+    from: &'a Recorded,
+    to: &'a Recorded,
+    share: f64,
+}
+
+impl<'a> Rewound<'a> {
+    pub(super) fn new(frames: &'a Keyframes, sight: &Sight) -> Self {
+        Self { frames, sight: sight.clone(), reach: frames.reach().unwrap_or_default() }
+    }
+
+    /// An actor's place in the world, on its carrier as that was drawn.
+    pub fn transform(&self, actor: impl Into<ActorId>) -> Option<Transform> {
+        Carrier::compose(actor.into(), |it| {
+            self.span(it).map(|it| (it.state().transform(), it.carrier()))
+        })
+    }
+
+    /// An actor's value. Its position is relative to what it was attached to in the last tick.
+    pub fn get<T: Actor + Clone>(&self, actor: Handle<T>) -> Option<T> {
+        self.state(actor)?.get().cloned()
+    }
+
+    /// Every `T` that there was, in the order of their ids.
+    pub fn iter<T: Actor + Clone>(&self) -> impl Iterator<Item = (Handle<T>, T)> {
+        let all = self.recorded().filter(|it| it.state.get::<T>().is_some());
+        all.map(|it| Handle::new(it.actor)).filter_map(|it| Some((it, self.get(it)?)))
+    }
+
+    /// Every actor that there was, likewise.
+    pub fn actors(&self) -> impl Iterator<Item = ActorId> + use<'a> {
+        self.recorded().map(|it| it.actor)
+    }
+
+    /// [`Self::get`] for any class.
+    pub fn state(&self, actor: impl Into<ActorId>) -> Option<State> {
+        let actor = actor.into();
+        let span = self.span(actor)?;
+        let later = || self.frames.from(self.view()).filter_map(|frame| frame.get(actor));
+        let newest = self.frames.from(self.reach.1).next().and_then(|frame| frame.get(actor));
+        let carrier = Carrier::id(newest.unwrap_or(span.from).carrier);
+        let relative = || {
+            // An unrecorded carrier is known only from when the actor boarded it.
+            let first =
+                || later().find_map(|it| it.carrier.filter(|it| Some(it.actor) == carrier)?.place);
+            let space = carrier
+                .map_or(Some(Transform::IDENTITY), |it| self.transform(it).or_else(first))?;
+            Some(span.state().placed(space.inverse() * self.transform(actor)?))
+        };
+        let has_moved_over = carrier != Carrier::id(span.from.carrier);
+        Some(has_moved_over.then(relative).flatten().unwrap_or_else(|| span.state()))
+    }
+
+    fn recorded(&self) -> impl Iterator<Item = &'a Recorded> + use<'a> {
+        self.frames.from(self.view()).next().into_iter().flat_map(|frame| frame.actors())
+    }
+
+    fn view(&self) -> f64 {
+        self.sight.view().max(self.reach.0).min(self.reach.1)
+    }
+
+    fn at(&self, actor: ActorId, tick: f64) -> Option<(f64, &'a Recorded)> {
+        self.frames.from(tick).next().and_then(|frame| Some((frame.tick, frame.get(actor)?)))
+    }
+
+    fn span(&self, actor: ActorId) -> Option<Span<'a>> {
+        let told = self.sight.of(actor).and_then(|it| self.as_told(it));
+        told.or_else(|| {
+            let (_, recorded) = self.at(actor, self.view())?;
+            // A client draws an actor later by the ticks that its updates leave out.
+            let pace = self.frames.ticks_in(recorded.interval).max(1.0);
+            let moment = (self.view() - (pace - 1.0)).max(self.reach.0);
+            self.around(actor, moment, pace).or_else(|| self.around(actor, self.view(), pace))
+        })
+    }
+
+    fn as_told(&self, &Sighting { actor, from, to, share }: &Sighting) -> Option<Span<'a>> {
+        let (oldest, newest) = self.reach;
+        // Only a predicted actor is drawn ahead of all that was sent.
+        let from = if from > newest { newest - 1.0 } else { from };
+        // A state that lasted into the reach is no older than that.
+        let has_lasted = self.at(actor, oldest).is_some_and(|(_, it)| it.since <= from);
+        let (start, from) = self.at(actor, if has_lasted { from.max(oldest) } else { from })?;
+        let (end, to) = self.at(actor, to.max(start))?;
+        match start + share * (end - start) >= oldest {
+            true => Some(Span::new(from, to, share)),
+            false => self.around(actor, oldest, 1.0),
+        }
+    }
+
+    /// Between the two updates around a moment, which are at most `pace` ticks apart.
+    fn around(&self, actor: ActorId, moment: f64, pace: f64) -> Option<Span<'a>> {
+        let (tick, from) = self.at(actor, moment)?;
+        let later = self.frames.from(moment).skip(1).take(pace.ceil() as usize);
+        let mut later = later.filter_map(|frame| Some((frame.tick, frame.get(actor)?)));
+        let Some((end, to)) = later.find(|(_, it)| it.since > from.since) else {
+            return Some(Span::new(from, from, 0.0));
+        };
+        let start = from.since.max(end - pace.round()).min(tick);
+        Some(Span::new(from, to, (moment - start) / (end - start)))
+    }
+}
+
+impl<'a> Span<'a> {
+    fn new(from: &'a Recorded, to: &'a Recorded, share: f64) -> Self {
+        // A new carrier changes what the position is relative to.
+        let is_one_space = Carrier::id(from.carrier) == Carrier::id(to.carrier);
+        Self { from, to: if is_one_space { to } else { from }, share }
+    }
+
+    fn state(&self) -> State {
+        self.from.state.between(&self.to.state, self.share)
+    }
+
+    fn carrier(&self) -> Option<Carrier> {
+        let (from, to) = self.from.carrier.zip(self.to.carrier)?;
+        let place = from.place.zip(to.place).map(|(from, to)| from.blend(&to, self.share as f32));
+        Some(Carrier { place, ..from })
+    }
+}

@@ -1,0 +1,94 @@
+//! All of a server's steps and history in one call.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
+
+use super::keyframes::{Keyframes, Recorded};
+use super::seats::Seats;
+use super::state::Source;
+use super::{Classes, Pawn, PawnAction, Rewound, Sight, Simulation};
+use crate::schema::ValueError;
+use crate::{ActorId, Handle, Server, ServerEvent, ToValue};
+
+/// Enough for a round trip of 300 ms, and a target that is updated a few times a second.
+const REACH: Duration = Duration::from_millis(800);
+
+/// Steps a server's world by its players' inputs, and remembers what they were sent.
+///
+/// Each input is applied once and in order, at the pace of the server's clock. A pawn without a player
+/// takes the default input, so an empty car rolls on. The [module](super) has an example.
+pub struct ServerPlay {
+    seats: Seats,
+    frames: Keyframes,
+    /// The inputs of pawns that the game itself plays.
+    bots: BTreeMap<ActorId, Vec<u64>>,
+}
+
+impl ServerPlay {
+    /// One that knows no player, and can rewind by 800 ms.
+    pub fn new(classes: Classes) -> Self {
+        Self { seats: Seats::new(classes), frames: Keyframes::new(REACH), bots: BTreeMap::new() }
+    }
+
+    /// Sets how far it can rewind. That bounds both what a cheat can claim, and how long after taking
+    /// cover a player can be hit. A view is old by the round trip and about 200 ms more.
+    #[must_use]
+    pub fn with_reach(self, reach: Duration) -> Self {
+        Self { frames: Keyframes::new(reach), ..self }
+    }
+
+    /// Notes players and their inputs. Give it every event.
+    pub fn on_event(&mut self, server: &Server, event: &ServerEvent) {
+        self.seats.on_event(server, event);
+    }
+
+    /// Says what a pawn does from now on while it has no player, as for a bot. Panics if `T` is not among
+    /// the pawns.
+    #[track_caller]
+    pub fn set_input<T: Pawn>(&mut self, pawn: Handle<T>, input: &T::Input) {
+        self.bots.insert(pawn.id(), self.seats.classes().input_of::<T>(input));
+    }
+
+    /// The same for any class.
+    pub fn set_input_value(
+        &mut self,
+        server: &Server,
+        pawn: ActorId,
+        input: impl ToValue,
+    ) -> Result<(), ValueError> {
+        let class = server
+            .class_of(pawn)
+            .ok_or_else(|| ValueError::new(format!("there is no actor {pawn}")))?;
+        self.bots.insert(pawn, self.seats.classes().input_value(&class.name, &input)?);
+        Ok(())
+    }
+
+    /// Takes the steps that are due, and returns their actions. Call it once a tick, after the events.
+    ///
+    /// It looks at every actor of its classes, and keeps each as the last flush has sent it. So the game
+    /// may change them before or after.
+    pub fn update<S: Simulation>(
+        &mut self,
+        server: &mut Server,
+        simulation: &mut S,
+    ) -> Vec<PawnAction<S::Action>> {
+        let unsent = BTreeSet::from_iter(server.next_journal().spawned());
+        let (mut recorded, mut stepped) = (Vec::new(), Vec::new());
+        for class in self.seats.classes().iter() {
+            let actors = Source::Server(server).actors_of(class.description());
+            let sent = actors.iter().filter(|it| !unsent.contains(it));
+            recorded.extend(
+                sent.filter_map(|&it| Recorded::as_it_is(class, server, it)?.as_sent(server)),
+            );
+            stepped.extend(actors.into_iter().filter(|_| class.is_stepped()));
+        }
+        self.frames.push(server.tick_number() - 1, server.committed_at(), recorded.into_iter());
+        self.bots.retain(|&pawn, _| server.contains(pawn));
+        self.seats.apply(server, (stepped, &self.bots), simulation)
+    }
+
+    /// The actors as a player drew them when it acted.
+    pub fn rewind(&self, sight: &Sight) -> Rewound<'_> {
+        Rewound::new(&self.frames, sight)
+    }
+}

@@ -1,0 +1,108 @@
+//! Drawing the actors of one class that a client does not predict.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use super::places::{Canvas, Drawing, Origin};
+use super::sight::Sighting;
+use super::state::{Precision, Source, StateClass};
+use super::track::{DrawnMoment, Sample, Track};
+use super::{State, Timeline};
+use crate::{ActorId, Client, ConnectionId};
+
+#[derive(Debug)]
+pub(super) struct Tracks {
+    class: Arc<StateClass>,
+    actors: BTreeMap<ActorId, Tracked>,
+    connection: Option<ConnectionId>,
+    clock: f64,
+    /// The newest tick at the last update.
+    heard: f64,
+}
+
+#[derive(Debug)]
+struct Tracked {
+    track: Track,
+    /// A predicted actor is tracked unseen, so that it does not blink when that ends.
+    is_predicted: bool,
+    /// The tick by which the client had lost the actor.
+    end: Option<f64>,
+    drawn: Option<State>,
+}
+
+impl Tracks {
+    pub fn new(class: Arc<StateClass>) -> Self {
+        Self { class, actors: BTreeMap::new(), connection: None, clock: 0.0, heard: 0.0 }
+    }
+
+    /// Takes in the client's newest states, and draws the actors at the timeline's view.
+    pub fn update(
+        &mut self,
+        client: &Client,
+        timeline: &Timeline,
+        is_predicted: impl Fn(ActorId) -> bool,
+    ) {
+        if self.connection != timeline.connection() {
+            *self = Self { connection: timeline.connection(), ..Self::new(self.class.clone()) };
+        }
+        let (clock, rate, source) =
+            (timeline.clock(), timeline.tick_rate(), Source::Client(client));
+        let frequency = self.class.description().update_frequency;
+        let frame = DrawnMoment {
+            clock,
+            passed: (clock - std::mem::replace(&mut self.clock, clock)).max(0.0),
+            heard: std::mem::replace(&mut self.heard, timeline.newest()),
+            class_pace: frequency.map_or(1.0, |it| (rate / f64::from(it)).max(1.0)),
+            rate,
+        };
+        for actor in source.actors_of(self.class.description()) {
+            let Some(state) = State::load(&self.class, source, actor) else { continue };
+            let sample = Sample::new(
+                client.tick_of(actor).unwrap_or(0) as f64,
+                state,
+                source.carrier(actor),
+            );
+            match self.actors.get_mut(&actor) {
+                Some(tracked) => tracked.track.take(sample, frame),
+                None => {
+                    let track = Track::new(sample);
+                    self.actors.insert(
+                        actor,
+                        Tracked { track, is_predicted: false, end: None, drawn: None },
+                    );
+                }
+            }
+        }
+
+        let mut canvas = Canvas::new(client, timeline);
+        self.actors.retain(|&actor, it| {
+            it.end = (!client.contains(actor)).then(|| it.end.unwrap_or(self.heard));
+            it.is_predicted = if it.end.is_none() { is_predicted(actor) } else { it.is_predicted };
+            it.track.advance(frame);
+            let lasts = it.end.is_none_or(|end| it.track.at() < end);
+            let drawing =
+                || written(&self.class, client, actor).or_else(|| it.track.drawing(actor, frame));
+            let drawing = (lasts && !it.is_predicted).then(drawing).flatten();
+            it.drawn = drawing.map(|drawing| canvas.draw(actor, drawing));
+            lasts
+        });
+    }
+
+    pub fn get(&self, actor: ActorId) -> Option<&State> {
+        self.actors.get(&actor)?.drawn.as_ref()
+    }
+
+    /// In the order of their ids.
+    pub fn iter(&self) -> impl Iterator<Item = (ActorId, &State)> {
+        self.actors.iter().filter_map(|(&actor, it)| Some((actor, it.drawn.as_ref()?)))
+    }
+}
+
+/// An actor as this client has written it, if it is the writer.
+fn written(class: &Arc<StateClass>, client: &Client, actor: ActorId) -> Option<Drawing> {
+    let ((term, values), source) = (client.draft(actor)?, Source::Client(client));
+    let mut state = State::load(class, source, actor)?;
+    values.iter().for_each(|(property, words)| state.read(property, Precision::Wire, words));
+    let sighting = Some(Sighting::predicted(actor, 1.0));
+    Some(Drawing { state, carrier: source.carrier(actor), origin: Origin::Written(term), sighting })
+}

@@ -1,0 +1,198 @@
+//! The client's half of owner-written properties.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use super::{ClientEvent, Replica, Role};
+use crate::channel::Channels;
+use crate::codec::{Call, Request};
+use crate::schema::{
+    Actor, ActorId, Class, Handle, Key, Target, ToValue, Value, WriteMessage, WrittenValues,
+};
+use crate::world::WorldError;
+
+type Result<T> = std::result::Result<T, WorldError>;
+
+/// The least time between two writes of an actor: each frame's at 60 a second.
+const INTERVAL: Duration = Duration::from_millis(12);
+/// The last write is repeated this often until the server says that it has come.
+const REPEAT: Duration = Duration::from_millis(50);
+
+/// The actors that this client has been granted.
+#[derive(Default)]
+pub(super) struct Writes(BTreeMap<ActorId, Draft>);
+
+struct Draft {
+    term: u32,
+    values: WrittenValues,
+    /// The event that the game has yet to get of this term.
+    news: Option<ClientEvent>,
+    progress: Progress,
+    sent_at: Option<Duration>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Progress {
+    Changed,
+    /// With this time on it.
+    Sent(u32),
+    Heard,
+}
+
+impl Draft {
+    fn set(&mut self, values: WrittenValues) {
+        if values != self.values {
+            (self.values, self.progress) = (values, Progress::Changed);
+        }
+    }
+
+    fn poll_write(&mut self, now: Duration) -> Option<WriteMessage> {
+        let (time, interval) = match self.progress {
+            Progress::Changed => (now.as_millis() as u32, INTERVAL),
+            Progress::Sent(time) => (time, REPEAT),
+            Progress::Heard => return None,
+        };
+        self.sent_at.is_none_or(|last| now >= last + interval).then(|| {
+            (self.progress, self.sent_at) = (Progress::Sent(time), Some(now));
+            WriteMessage { term: self.term, time, values: self.values.clone() }
+        })
+    }
+}
+
+impl Writes {
+    pub fn len(&self) -> usize {
+        self.0.len()
+    }
+}
+
+impl Replica {
+    /// Whether this client writes the actor's owner-written properties now. That begins with
+    /// [`ClientEvent::Granted`], and lasts while it owns the actor.
+    pub fn is_writer(&self, actor: impl Into<ActorId>) -> bool {
+        self.writes.0.contains_key(&actor.into())
+    }
+
+    /// Sends the owner-written properties of `value` to the server, which may correct or refuse them.
+    ///
+    /// ```
+    /// # use bunchwire::*;
+    /// # #[derive(Actor, Clone)]
+    /// # struct Cart { #[net(position, owner_writes)] position: [f32; 2] }
+    /// fn frame(client: &mut Client, cart: Handle<Cart>, seconds: f32) -> Result<(), WorldError> {
+    ///     if let Some(mut value) = client.written(cart) {
+    ///         value.position[0] += 5.0 * seconds;
+    ///         client.write(cart, &value)?;
+    ///     }
+    ///     Ok(())
+    /// }
+    /// ```
+    pub fn write<T: Actor>(&mut self, actor: Handle<T>, value: &T) -> Result<()> {
+        self.get(actor).ok_or(WorldError::NoSuchActor(actor.id()))?;
+        self.edit_draft(actor.id(), |class, _| Ok(WrittenValues::of(class, value)))
+    }
+
+    /// The same for one property of any class.
+    pub fn write_value<'k>(
+        &mut self,
+        actor: impl Into<ActorId>,
+        property: impl Into<Key<'k>>,
+        value: impl ToValue,
+    ) -> Result<()> {
+        self.edit_draft(actor.into(), |class, values| {
+            let mut values = values.clone();
+            values.set(class, property.into(), &value)?;
+            Ok(values)
+        })
+    }
+
+    fn edit_draft(
+        &mut self,
+        actor: ActorId,
+        edit: impl FnOnce(&Class, &WrittenValues) -> Result<WrittenValues>,
+    ) -> Result<()> {
+        let (_, class) = self.locate(actor).ok_or(WorldError::NoSuchActor(actor))?;
+        let draft = self.writes.0.get_mut(&actor).ok_or(WorldError::NotWriter(actor))?;
+        draft.set(edit(&self.decoder.schema().classes()[class], &draft.values)?);
+        Ok(())
+    }
+
+    /// The actor with what this client was last granted or has written since, rounded as on the wire, while
+    /// it is the writer. [`Self::get`] has it as the server sent it.
+    pub fn written<T: Actor + Clone>(&self, actor: Handle<T>) -> Option<T> {
+        let ((_, values), mut value) = (self.draft(actor.id())?, self.get(actor)?.clone());
+        values.apply_to(self.class_of(actor)?, &mut value);
+        Some(value)
+    }
+
+    /// The same of one property of any class.
+    pub fn written_value<'k>(
+        &self,
+        actor: impl Into<ActorId>,
+        property: impl Into<Key<'k>>,
+    ) -> Result<Value<'_>> {
+        let actor = actor.into();
+        let class = self.class_of(actor).ok_or(WorldError::NoSuchActor(actor))?;
+        let (_, values) = self.draft(actor).ok_or(WorldError::NotWriter(actor))?;
+        let index = class.find_property(property.into()).map_err(WorldError::NoSuchProperty)?;
+        values.value(class, index).map_or_else(|| self.value(actor, index), Ok)
+    }
+
+    /// The term and the values of an actor that this client writes.
+    pub(crate) fn draft(&self, actor: ActorId) -> Option<(u32, &WrittenValues)> {
+        self.writes.0.get(&actor).map(|it| (it.term, &it.values))
+    }
+
+    pub(super) fn on_grant(&mut self, mut call: Call) {
+        call.resolve(|actor| self.copies.is_shown(actor.guid()));
+        let (actor, grant) = (call.actor(), call.write_message());
+        match self.writes.0.get_mut(&actor) {
+            Some(draft) if draft.term == grant.term => {
+                if draft.progress == Progress::Sent(grant.time) {
+                    draft.progress = Progress::Heard;
+                }
+            }
+            // An older grant has been overtaken.
+            Some(draft) if grant.term.wrapping_sub(draft.term).cast_signed() < 0 => {}
+            earlier => {
+                let is_correction = earlier.is_some_and(|it| {
+                    !matches!(it.news, Some(ClientEvent::Granted { is_correction: false, .. }))
+                });
+                let Some(sent) = self.sent_values(actor) else { return };
+                let draft = Draft {
+                    term: grant.term,
+                    values: sent.updated(grant.values),
+                    news: Some(ClientEvent::Granted { actor, is_correction }),
+                    // The first write answers the grant.
+                    progress: Progress::Changed,
+                    sent_at: None,
+                };
+                self.writes.0.insert(actor, draft);
+            }
+        }
+    }
+
+    fn sent_values(&self, actor: ActorId) -> Option<WrittenValues> {
+        Some(WrittenValues::new(self.class_of(actor)?, |index, _, out| {
+            self.value(actor, index).into_iter().for_each(|it| out.extend(it.words()));
+        }))
+    }
+
+    /// Ends a dispatch. A grant counts only now, since the change of owner may follow it in its packet.
+    pub(crate) fn settle_grants(&mut self) {
+        let mut writes = std::mem::take(&mut self.writes);
+        writes.0.retain(|&actor, _| self.owns(actor) && self.role(actor) != Some(Role::Authority));
+        writes.0.values_mut().filter_map(|it| it.news.take()).for_each(|it| self.emit(it));
+        self.writes = writes;
+    }
+
+    pub(crate) fn send_writes(&mut self, now: Duration, channels: &mut Channels) {
+        let due =
+            self.writes.0.iter_mut().filter_map(|(&it, draft)| Some((it, draft.poll_write(now)?)));
+        for (actor, write) in Vec::from_iter(due) {
+            // One that cannot go is repeated like one that is lost.
+            _ = self.send_call(actor, Some(channels), |rpcs| {
+                Request::built_in(rpcs, Target::Server, &write)
+            });
+        }
+    }
+}

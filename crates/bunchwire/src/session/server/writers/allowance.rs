@@ -1,0 +1,34 @@
+//! How much time a write may claim to cover.
+
+use std::time::Duration;
+
+/// The most time that a writer can have in hand, for writes that come sooner than the last.
+const SPARE: Duration = Duration::from_millis(250);
+
+/// A writer's own clock is exact, so a speed check by it passes every honest move. It is believed as long as
+/// all its claims together are not ahead of the server's clock.
+#[derive(Clone, Copy)]
+pub(super) struct Allowance {
+    since: Duration,
+    saved: Duration,
+    /// The writer's seconds at the last write of this term.
+    written: Option<f64>,
+}
+
+impl Allowance {
+    /// For a new term. One that follows `earlier` saves no more, or a cheat would provoke corrections.
+    pub fn new(now: Duration, earlier: Option<Self>) -> Self {
+        Self { since: now, saved: earlier.map_or(SPARE, |it| it.saved), written: None }
+    }
+
+    /// The time that a write covers, given its writer's clock.
+    pub fn spend(&mut self, now: Duration, written: f64) -> Duration {
+        let passed = now.saturating_sub(std::mem::replace(&mut self.since, now));
+        let last = self.written.replace(written);
+        let claimed =
+            last.map_or(passed, |last| Duration::from_secs_f64((written - last).max(0.0)));
+        let granted = claimed.min(passed + self.saved);
+        self.saved = (passed + self.saved - granted).min(SPARE);
+        granted
+    }
+}

@@ -1,0 +1,159 @@
+//! The server's half of owner-written properties: who may write what, and which writes still count.
+//!
+//! A writer has a *term*, which a grant opens with the server's values. Whatever makes those values
+//! the server's again ends it: another owner, another connection, a correction, or the game's own change.
+//! Each write names its term, so none that was made in ignorance of that is applied.
+
+mod allowance;
+mod queue;
+mod term;
+mod write;
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+pub use write::Write;
+
+use self::term::Term;
+use super::Server;
+use crate::codec::{Call, Request};
+use crate::limits;
+use crate::schema::{ActorId, Target};
+use crate::session::ConnectionId;
+use crate::world::{PlayerId, World, WorldError};
+
+#[derive(Clone, Copy, PartialEq)]
+struct Holder {
+    player: PlayerId,
+    connection: ConnectionId,
+}
+
+#[derive(Default)]
+pub(super) struct Writers {
+    /// Every actor with owner-written properties that belongs to a player, and its term while that is in touch.
+    actors: BTreeMap<ActorId, Option<Term>>,
+    last_term: u32,
+}
+
+impl Writers {
+    /// Ends the terms that no longer hold, and starts those that are due.
+    fn review(
+        &mut self,
+        now: Duration,
+        world: &World,
+        holder_of: impl Fn(ActorId) -> Option<Holder>,
+    ) {
+        // A change of owner forces an update.
+        let forced = world.next_journal().forced.iter().map(|&slot| &world.store()[slot]);
+        let classes = world.schema().classes();
+        for record in forced.filter(|it| it.player.is_some()) {
+            if classes[record.class()].owner_written().next().is_some() {
+                self.actors.entry(record.id).or_default();
+            }
+        }
+        self.actors.retain(|&actor, term| {
+            let holder = holder_of(actor);
+            if !term.as_ref().zip(holder).is_some_and(|(it, holder)| it.holds(holder, world, actor))
+            {
+                *term = holder.and_then(|holder| {
+                    self.last_term = self.last_term.wrapping_add(1);
+                    Term::new(now, (self.last_term, term.as_ref()), holder, world, actor)
+                });
+            }
+            world.owning_player(actor).is_some()
+        });
+    }
+
+    fn terms(&mut self) -> impl Iterator<Item = (ActorId, &mut Term)> {
+        self.actors.iter_mut().filter_map(|(&actor, term)| Some((actor, term.as_mut()?)))
+    }
+}
+
+impl Server {
+    /// The player whose client writes an actor's owner-written properties now: the one that it belongs to,
+    /// unless that is away, lacks the actor, or has been silent for [`limits::WRITER_SILENCE`].
+    ///
+    /// Move such an actor only while this is `None`. Any change to those properties overrules the writer.
+    pub fn writer(&self, actor: impl Into<ActorId>) -> Option<PlayerId> {
+        self.holder(actor.into()).map(|it| it.player)
+    }
+
+    /// Gives an actor to a player to write, or with `None` to the server, by setting its owner. It outlasts
+    /// that player, unless it is the pawn.
+    pub fn set_writer(
+        &mut self,
+        actor: impl Into<ActorId>,
+        player: Option<PlayerId>,
+    ) -> Result<(), WorldError> {
+        let controller = player.map(|it| self.controller(it).ok_or(WorldError::NoSuchPlayer(it)));
+        let owner = controller.transpose()?.map(|it| it.id());
+        self.world.set_owner(actor, owner)
+    }
+
+    /// Applies the clients' writes that are due, each once `check` has seen it. Call it once a tick.
+    /// Without this call nothing is written.
+    ///
+    /// ```
+    /// # use bunchwire::*;
+    /// #[derive(Actor, Clone)]
+    /// struct Cart {
+    ///     #[net(position, owner_writes)]
+    ///     position: [f32; 2],
+    /// }
+    ///
+    /// fn tick(server: &mut Server) {
+    ///     server.apply_writes(|write| {
+    ///         let Some((old, new)) = write.change::<Cart>() else { return };
+    ///         let way = (new.position[0] - old.position[0]).hypot(new.position[1] - old.position[1]);
+    ///         if way > 20.0 * write.elapsed().as_secs_f32() {
+    ///             write.refuse();
+    ///         }
+    ///     });
+    /// }
+    /// ```
+    pub fn apply_writes(&mut self, mut check: impl FnMut(&mut Write<'_>)) {
+        self.review_writers();
+        for (actor, term) in self.writers.terms() {
+            term.apply(self.now, &mut self.world, actor, &mut check);
+        }
+    }
+
+    pub(super) fn on_write(&mut self, call: &Call) {
+        if let Some(holder) = self.holder(call.actor())
+            && let Some(Some(term)) = self.writers.actors.get_mut(&call.actor())
+        {
+            term.on_write(self.now, holder, call.write_message());
+        }
+    }
+
+    pub(super) fn send_grants(&mut self) {
+        self.review_writers();
+        for (actor, term) in self.writers.terms() {
+            if let Some(grant) = term.poll_grant(self.now) {
+                // One that cannot go is repeated like one that is lost.
+                _ = self
+                    .world
+                    .make_call(actor, |rpcs| Request::built_in(rpcs, Target::Client, &grant));
+            }
+        }
+    }
+
+    fn review_writers(&mut self) {
+        let mut writers = std::mem::take(&mut self.writers);
+        writers.review(self.now, &self.world, |actor| self.holder(actor));
+        self.writers = writers;
+    }
+
+    fn holder(&self, actor: ActorId) -> Option<Holder> {
+        let (store, viewers) = (self.world.store(), &self.delivery.viewers);
+        let slot = store.present(actor).filter(|&it| store[it].is_replicated())?;
+        store.class(slot).owner_written().next()?;
+        let player = store[slot].player?;
+        let (peer, (viewer, _)) = self.peer_of(player).zip(viewers.seat_of(player))?;
+        let is_in_touch = peer.is_heard()
+            && !peer.is_loading()
+            && peer.connection.silence(self.now) < limits::WRITER_SILENCE
+            && viewers.holding(store, slot, viewer).is_replicated();
+        is_in_touch.then_some(Holder { player, connection: peer.id })
+    }
+}

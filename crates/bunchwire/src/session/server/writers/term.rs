@@ -1,0 +1,104 @@
+//! One stretch of a client's authority over an actor.
+
+use std::time::Duration;
+
+use super::Holder;
+use super::allowance::Allowance;
+use super::queue::WriteQueue;
+use super::write::Write;
+use crate::schema::{ActorId, WriteMessage, WrittenValues};
+use crate::world::World;
+
+/// A grant is unreliable, so that only the newest matters, and is repeated this often until a write answers it.
+const REPEAT: Duration = Duration::from_millis(50);
+
+pub(super) struct Term {
+    number: u32,
+    holder: Holder,
+    /// The actor as the grant or the last write left it. If it differs, the server has had its say.
+    values: WrittenValues,
+    carrier: Option<ActorId>,
+    allowance: Allowance,
+    queue: WriteQueue<WrittenValues>,
+    next_grant: Option<Duration>,
+    is_overruled: bool,
+}
+
+impl Term {
+    /// The term that follows `earlier`.
+    pub fn new(
+        now: Duration,
+        (number, earlier): (u32, Option<&Self>),
+        holder: Holder,
+        world: &World,
+        actor: ActorId,
+    ) -> Option<Self> {
+        let earlier = earlier.filter(|it| it.holder == holder).map(|it| it.allowance);
+        Some(Self {
+            number,
+            holder,
+            values: world.written_values(actor)?,
+            carrier: world.attached_to(actor),
+            allowance: Allowance::new(now, earlier),
+            queue: WriteQueue::new(),
+            next_grant: Some(now),
+            is_overruled: false,
+        })
+    }
+
+    /// Whether its writes still follow from what the server has.
+    pub fn holds(&self, holder: Holder, world: &World, actor: ActorId) -> bool {
+        (self.holder, self.carrier, self.is_overruled) == (holder, world.attached_to(actor), false)
+            && world.written_values(actor).as_ref() == Some(&self.values)
+    }
+
+    pub fn on_write(&mut self, now: Duration, holder: Holder, write: WriteMessage) {
+        if (holder, write.term) == (self.holder, self.number) {
+            // A writer repeats its last write until it hears that this has come.
+            let is_new = self.queue.push(now, write.time, write.values);
+            self.next_grant = (!is_new).then_some(now);
+        }
+    }
+
+    /// Applies the write that is due, if the game's `check` passes it.
+    pub fn apply(
+        &mut self,
+        now: Duration,
+        world: &mut World,
+        actor: ActorId,
+        check: &mut impl FnMut(&mut Write<'_>),
+    ) {
+        let Some((class, sample)) = world.class_of(actor).zip(self.queue.sample(now)) else {
+            return;
+        };
+        let (written, placed) =
+            (sample.time, sample.from.moved_towards(class, sample.to, sample.share));
+        let wanted = self.values.clone().updated(placed);
+        if wanted == self.values {
+            return;
+        }
+        let elapsed = self.allowance.spend(now, written);
+        let is_finite = wanted.are_finite(class);
+        let write = Write::new(world, (actor, self.holder.player), elapsed, wanted.clone());
+        let allowed = write.filter(|_| is_finite).and_then(|mut write| {
+            check(&mut write);
+            write.outcome()
+        });
+        self.is_overruled = allowed.as_ref() != Some(&wanted);
+        if let Some(values) = allowed.and_then(|it| world.set_written_values(actor, &it)) {
+            self.values = values;
+        }
+    }
+
+    /// The grant to send now, if one is due.
+    pub fn poll_grant(&mut self, now: Duration) -> Option<WriteMessage> {
+        self.next_grant.filter(|&due| due <= now)?;
+        let heard = self.queue.newest_stamp();
+        self.next_grant = heard.is_none().then_some(now + REPEAT);
+        Some(WriteMessage {
+            term: self.number,
+            time: heard.unwrap_or(0),
+            values: self.values.clone(),
+        })
+    }
+}
