@@ -61,6 +61,12 @@ impl<A, P> PawnAction<A, P> {
     }
 }
 
+impl<T, A> From<Action<T, A>> for PawnAction<A> {
+    fn from(Action { pawn, input, view, sight, what, predictor }: Action<T, A>) -> Self {
+        Self { pawn: pawn.id(), input, view, sight, what, predictor }
+    }
+}
+
 /// `count` inputs from `first` on, or all of them.
 pub(super) fn refusal(pawn: ActorId, first: InputNumber, count: Option<usize>) -> RefusedInputs {
     RefusedInputs { pawn: pawn.guid(), first: first.into(), count: count.map(|it| it as u16) }

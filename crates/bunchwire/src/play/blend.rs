@@ -46,7 +46,7 @@ pub fn blend_angle(from: f32, to: f32, share: f32) -> f32 {
 /// Blends unit quaternions, as x, y, z and w, along the shortest arc. All zeros stands for no rotation.
 pub fn blend_rotation(from: [f32; 4], to: [f32; 4], share: f32) -> [f32; 4] {
     let unit = |it| Vec4::from_array(it).try_normalize().map_or(Quat::IDENTITY, Quat::from_vec4);
-    unit(from).slerp(unit(to), share).into()
+    if share == 0.0 { unit(from) } else { unit(from).slerp(unit(to), share) }.into()
 }
 
 impl Blend for Transform {

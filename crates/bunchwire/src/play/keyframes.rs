@@ -48,7 +48,7 @@ impl Recorded {
     }
 
     /// Makes it what the last flush has sent, unless the actor is newer than that.
-    pub fn as_sent(mut self, world: &World) -> Option<Self> {
+    pub fn into_sent(mut self, world: &World) -> Option<Self> {
         let (store, slot) = (world.store(), world.store().present(self.actor)?);
         let (sent, carrier) = (store.committed(slot), store[slot].extras().committed_attachment);
         for index in ones(sent.layout.fixed & !sent.layout.with_references) {
@@ -102,7 +102,7 @@ impl Keyframes {
         for actor in
             last.into_iter().flat_map(|it| &mut it.actors).filter(|it| !it.interval.is_zero())
         {
-            actor.clone().as_sent(world).into_iter().for_each(|sent| *actor = sent);
+            actor.clone().into_sent(world).into_iter().for_each(|sent| *actor = sent);
         }
     }
 

@@ -54,7 +54,7 @@ impl Offset {
         (self.weight > NEGLIGIBLE).then_some(self)
     }
 
-    /// `state` with any offset added.
+    /// `state` with any offset added to all its numbers.
     pub fn apply(offset: Option<&Self>, state: &State) -> State {
         let (Some(offset), mut shifted) = (offset, state.clone()) else { return state.clone() };
         for (index, after, before) in &offset.jumps {
@@ -63,7 +63,6 @@ impl Offset {
             kind.shift(&mut [&base, after, before], offset.weight, &mut words);
             shifted.read(*index, Precision::Fine, &words);
         }
-        // This moves nothing, and takes back what the game's own blend would not have touched.
-        shifted.blend(state, 0.0)
+        shifted
     }
 }

@@ -161,6 +161,10 @@ impl<'a> Canvas<'a> {
         let basis = Basis { origin, carrier, is_carrier_drawn };
         let offset = self.offset(actor, &drawing, basis);
         let mut state = Offset::apply(offset.as_ref(), &drawing.state);
+        if offset.is_some() {
+            // This moves nothing, and takes back what the game's own blend would not have touched.
+            state = state.blend(&drawing.state, 0.0);
+        }
         let mut carrier = match self.client.contains(actor) {
             true => Source::Client(self.client).carrier(actor),
             false => drawing.carrier,

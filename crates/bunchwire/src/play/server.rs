@@ -78,7 +78,7 @@ impl ServerPlay {
             let actors = Source::Server(server).actors_of(class.description());
             let sent = actors.iter().filter(|it| !unsent.contains(it));
             recorded.extend(
-                sent.filter_map(|&it| Recorded::as_it_is(class, server, it)?.as_sent(server)),
+                sent.filter_map(|&it| Recorded::as_it_is(class, server, it)?.into_sent(server)),
             );
             stepped.extend(actors.into_iter().filter(|_| class.is_stepped()));
         }

@@ -185,6 +185,10 @@ impl Replica {
         self.writes = writes;
     }
 
+    pub(crate) fn are_writes_heard(&self) -> bool {
+        self.writes.0.values().all(|it| it.progress == Progress::Heard)
+    }
+
     pub(crate) fn send_writes(&mut self, now: Duration, channels: &mut Channels) {
         let due =
             self.writes.0.iter_mut().filter_map(|(&it, draft)| Some((it, draft.poll_write(now)?)));

@@ -1,6 +1,6 @@
 //! What users stored with a release opens, whole, in every later one.
 //!
-//! The files in `v1` are never to be changed or made again. A new format gets a folder beside it.
+//! The files in `v1` and `v2` are never to be changed or made again. A new format gets a folder beside it.
 //! The keys guard nothing.
 
 #![recursion_limit = "256"]
@@ -54,6 +54,18 @@ fn a_schema_file_keeps_all_that_it_says_and_its_hash() {
     let [stored, read]: [Value; 2] =
         [file, schema.to_json().into()].map(|json| serde_json::from_slice(&json).unwrap());
     assert_eq!((&read["classes"], &read["levels"]), (&stored["classes"], &stored["levels"]));
+}
+
+#[test]
+fn a_schema_file_of_version_2_does_too() {
+    let file = std::fs::read(v1("../v2/schema.json")).unwrap();
+    let schema = Schema::from_json(&file).unwrap();
+    let cart = &schema.classes()[schema.class_named("Cart").unwrap()];
+    assert_eq!((cart.orientation, cart.y_up, cart.teleports), (Some(1), true, Some(2)));
+    assert_eq!((Vec::from_iter(cart.owner_written()), schema.hash()), (vec![0, 1], 0x88c1_78be));
+    let [stored, read]: [Value; 2] =
+        [file, schema.to_json().into()].map(|json| serde_json::from_slice(&json).unwrap());
+    assert_eq!(read["classes"], stored["classes"]);
 }
 
 #[test]

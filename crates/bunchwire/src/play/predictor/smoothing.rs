@@ -78,19 +78,17 @@ impl Smoothing {
                 shown: present.clone(),
                 speed: 0.0,
             });
-            let (next, seconds) =
-                (present.between(ahead.state(), 1.0), progress.elapsed.as_secs_f64());
-            it.speed = (it.speed * (-seconds).exp()).max(distance(present, &next) * progress.rate);
+            let (next, seconds) = (ahead.state(), progress.elapsed.as_secs_f64());
+            let stride = if present.jumps_to(next) { 0.0 } else { distance(present, next) };
+            it.speed = (it.speed * (-seconds).exp()).max(stride * progress.rate);
             let has_jumped = it.follower.jumps_to(present);
             it.correction = it
                 .correction
                 .take()
                 .filter(|_| !has_jumped)
                 .and_then(|it| it.faded(progress.elapsed));
-            let target = Offset::apply(
-                it.correction.as_ref(),
-                &present.between(ahead.state(), progress.due),
-            );
+            let target =
+                Offset::apply(it.correction.as_ref(), &present.between(next, progress.due));
             let share = if has_jumped {
                 1.0
             } else {
@@ -115,5 +113,5 @@ impl Smoothing {
 }
 
 fn distance(from: &State, to: &State) -> f64 {
-    from.transform().zip(to.transform()).map_or(0.0, |(from, to)| from.distance(&to))
+    from.point().zip(to.point()).map_or(0.0, |(from, to)| from.distance(to))
 }

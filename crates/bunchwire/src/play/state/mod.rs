@@ -8,6 +8,8 @@ use std::any::Any;
 use std::fmt;
 use std::sync::Arc;
 
+use glam::DVec3;
+
 pub(super) use class::{Part, Precision, StateClass};
 pub(super) use source::{Carrier, Source};
 
@@ -84,7 +86,7 @@ impl State {
     }
 
     pub(super) fn words(&self, property: usize, precision: Precision) -> Vec<u64> {
-        let mut words = Vec::new();
+        let mut words = Vec::with_capacity(4);
         self.body.write(&self.class, property, precision, &mut words);
         words
     }
@@ -137,6 +139,17 @@ impl State {
     pub(super) fn transform(&self) -> Option<Transform> {
         self.class()
             .transform(|at| (self.class.kind(at, Precision::Fine), self.words(at, Precision::Fine)))
+    }
+
+    /// The position alone.
+    pub(super) fn point(&self) -> Option<DVec3> {
+        let index = self.class().position?;
+        Some(
+            self.class
+                .kind(index, Precision::Fine)
+                .point(&self.words(index, Precision::Fine))
+                .into(),
+        )
     }
 
     /// The same state at another place, as far as its class has properties for that.

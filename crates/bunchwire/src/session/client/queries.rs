@@ -99,6 +99,9 @@ impl Client {
             Link::Dialing { .. } | Link::Leaving(_) => false,
             Link::Up(session) => session.connection.is_settled() && session.arrivals.is_empty(),
         };
-        is_quiet && self.travel.is_none() && self.partings.is_empty()
+        is_quiet
+            && self.replica.are_writes_heard()
+            && self.travel.is_none()
+            && self.partings.is_empty()
     }
 }

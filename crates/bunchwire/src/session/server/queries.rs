@@ -93,6 +93,7 @@ impl Server {
         };
         self.world.is_settled()
             && self.delivery.viewers.is_settled()
+            && self.writers.are_settled(self.now)
             && self.peers.iter().all(is_quiet)
     }
 

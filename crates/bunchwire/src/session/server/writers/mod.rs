@@ -64,6 +64,10 @@ impl Writers {
         });
     }
 
+    pub fn are_settled(&self, now: Duration) -> bool {
+        self.actors.values().flatten().all(|term| term.is_settled(now))
+    }
+
     fn terms(&mut self) -> impl Iterator<Item = (ActorId, &mut Term)> {
         self.actors.iter_mut().filter_map(|(&actor, term)| Some((actor, term.as_mut()?)))
     }

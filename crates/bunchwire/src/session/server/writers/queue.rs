@@ -70,11 +70,15 @@ impl<W> WriteQueue<W> {
         true
     }
 
+    /// The seconds until the newest write is due.
+    pub fn waiting(&self, now: Duration) -> f64 {
+        self.newest
+            .map_or(0.0, |it| (it.wait - now.saturating_sub(it.arrived).as_secs_f64()).max(0.0))
+    }
+
     /// The state that is due, if that is later than the last.
     pub fn sample(&mut self, now: Duration) -> Option<Sample<'_, W>> {
-        let newest = self.newest?;
-        let time =
-            newest.time - (newest.wait - now.saturating_sub(newest.arrived).as_secs_f64()).max(0.0);
+        let time = self.newest?.time - self.waiting(now);
         while self.writes.get(1).is_some_and(|&(next, _)| next <= time) {
             self.writes.pop_front();
         }

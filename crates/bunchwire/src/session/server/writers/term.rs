@@ -90,6 +90,11 @@ impl Term {
         }
     }
 
+    /// Whether its grant is answered, and no write has yet to fall due.
+    pub fn is_settled(&self, now: Duration) -> bool {
+        self.next_grant.is_none() && self.queue.waiting(now) == 0.0
+    }
+
     /// The grant to send now, if one is due.
     pub fn poll_grant(&mut self, now: Duration) -> Option<WriteMessage> {
         self.next_grant.filter(|&due| due <= now)?;
