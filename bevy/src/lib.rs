@@ -56,6 +56,7 @@ mod play;
 mod schema;
 mod server;
 mod values;
+mod writes;
 
 use bevy_ecs::prelude::*;
 pub use calls::{CallExt, CallFailed, Called};
@@ -63,12 +64,16 @@ pub use client::{
     ClientPlugin, Closed, Despawning, Joined, NetClient, OtherClientEvent, Owned, Possessed, Remote,
 };
 pub use map::NetEntity;
-pub use play::{Acted, LocalInput, NetPrediction, NetTimeline, Shown, Step};
+pub use play::{
+    Acted, LocalAim, LocalInput, NetPlay, NetPrediction, NetTimeline, Overruled, Shown,
+    ShownTransform, Step,
+};
 pub use schema::{NetSchema, NetSchemaError, Replicated};
 pub use server::{
-    NeedsPawn, NetServer, OtherServerEvent, OwnedBy, Owns, PlayerExpired, PlayerJoined, PlayerLeft,
-    PossessedBy, Possesses, ServerPlugin,
+    AttachedTo, Carries, NeedsPawn, NetServer, OtherServerEvent, OwnedBy, Owns, PlayerExpired,
+    PlayerJoined, PlayerLeft, PossessedBy, Possesses, ServerPlugin,
 };
+pub use writes::{Check, Written};
 
 /// A player, on the server and on every client. Despawning it on the server kicks it.
 #[derive(Component, Clone, Debug, PartialEq, Eq)]

@@ -40,6 +40,11 @@ impl NetEntity {
     pub fn get(self) -> Option<Entity> {
         self.entity
     }
+
+    /// The actor, in a value that has come through the network's types. Within a step only this is known.
+    pub fn actor(self) -> Option<ActorId> {
+        self.actor
+    }
 }
 
 impl From<Entity> for NetEntity {

@@ -1,18 +1,20 @@
 //! The components and RPCs that both ends share.
 
 use std::any::TypeId;
+use std::convert::Infallible;
 use std::sync::Arc;
 
 use bevy_app::App;
 use bevy_ecs::component::Mutable;
 use bevy_ecs::prelude::*;
 use bevy_platform::collections::HashMap;
-use bunchwire::play::{Blend, Inputs, Pawn};
-use bunchwire::schema::{SchemaBuilder, SchemaError};
+use bunchwire::play::{Blend, Classes, Inputs, Pawn, Simulation};
+use bunchwire::schema::{Class, SchemaBuilder, SchemaError};
 use bunchwire::{Actor, Level, Rpc, Schema, Setup};
 
 use crate::calls::{self, Deliver};
 use crate::play::{self, Step};
+use crate::writes::{self, Check};
 use crate::{client, server};
 
 /// A component that can be an actor's class: `#[derive(Component, Actor, Clone)]`.
@@ -56,8 +58,17 @@ pub struct NetSchema {
     classes: Vec<ClassHooks>,
     /// `None` for an RPC that the plugins handle themselves.
     rpcs: HashMap<TypeId, Option<Deliver>>,
-    pub(crate) on_server: Vec<AddSystems>,
-    pub(crate) on_client: Vec<AddSystems>,
+    on_server: Vec<AddSystems>,
+    on_client: Vec<AddSystems>,
+    /// The classes that the simulation sees,
+    simulated: Classes,
+    /// and those with all others that move.
+    rewound: Classes,
+    simulation: Option<SimulationHooks>,
+    /// The first class that needs a simulation.
+    first_simulated: Option<&'static str>,
+    /// By the name of their class.
+    checks: HashMap<&'static str, Check>,
 }
 
 /// What the plugins do with a class that they know only by its index.
@@ -65,6 +76,24 @@ pub struct NetSchema {
 pub(crate) struct ClassHooks {
     pub server: server::Hooks,
     pub client: client::Hooks,
+}
+
+#[derive(Clone, Copy)]
+struct SimulationHooks {
+    server: fn(&mut App, Classes),
+    client: fn(&mut App),
+}
+
+/// What moves the timeline of a game without a simulation.
+#[derive(Resource, Default)]
+struct NoSimulation;
+
+impl Simulation for NoSimulation {
+    type Action = Infallible;
+
+    fn step_pawn(&mut self, _: &mut bunchwire::play::Step<'_>) -> Option<Infallible> {
+        None
+    }
 }
 
 /// Why a [`NetSchema`] is unsound.
@@ -77,6 +106,12 @@ pub enum NetSchemaError {
     /// A class lists an RPC that the schema lacks, so that nothing would hear its calls.
     #[error("{0} is not in the schema: add it with `rpc`, or its pawn with `predicted`")]
     UnlistedRpc(String),
+    /// Nothing would look at the writes to this class.
+    #[error("{0} has `owner_writes` fields: add its check with `written`")]
+    Unchecked(String),
+    /// Nothing would step this class.
+    #[error("{0} is simulated: add the resource that steps it with `simulation`")]
+    NoSimulation(&'static str),
 }
 
 impl Default for NetSchema {
@@ -94,6 +129,11 @@ impl NetSchema {
             rpcs: HashMap::new(),
             on_server: Vec::new(),
             on_client: Vec::new(),
+            simulated: Classes::new(),
+            rewound: Classes::new(),
+            simulation: None,
+            first_simulated: None,
+            checks: HashMap::new(),
         }
     }
 
@@ -115,7 +155,8 @@ impl NetSchema {
 
     /// As [`Self::actor`], and clients also get a [`Shown<T>`](crate::Shown) that moves smoothly between updates.
     pub fn interpolated<T: Replicated + Blend + PartialEq>(mut self) -> Self {
-        self.on_client.push(Arc::new(play::add_interpolation::<T>));
+        self.on_client.push(Arc::new(play::client::add_interpolation::<T>));
+        self.rewound = self.rewound.interpolated::<T>();
         self.add_class::<T>(client::Hooks::of_interpolated::<T>())
     }
 
@@ -127,9 +168,50 @@ impl NetSchema {
         A: Send + Sync + 'static,
     {
         self.rpcs.insert(TypeId::of::<Inputs<T::Input>>(), None);
-        self.on_server.push(Arc::new(move |app| play::add_authority(app, step)));
-        self.on_client.push(Arc::new(move |app| play::add_prediction(app, step)));
+        self.on_server.push(Arc::new(move |app| play::server::add_authority(app, step)));
+        self.on_client.push(Arc::new(move |app| play::client::add_prediction(app, step)));
         self.interpolated::<T>()
+    }
+
+    /// As [`Self::interpolated`], and the [simulation](Self::simulation) reads and moves it. A client
+    /// predicts those that the simulation chooses.
+    pub fn simulated<T: Replicated + Blend + PartialEq>(self) -> Self {
+        self.add_simulated::<T>(Classes::predicted::<T>)
+    }
+
+    /// The same for a pawn, which its player moves by [`LocalInput<T>`](crate::LocalInput).
+    pub fn simulated_pawn<T: Replicated + Pawn<Input: Send + Sync> + PartialEq>(mut self) -> Self {
+        self.rpcs.insert(TypeId::of::<Inputs<T::Input>>(), None);
+        self.on_client.push(Arc::new(play::client::add_simulated_pawn::<T>));
+        self.add_simulated::<T>(Classes::pawn::<T>)
+    }
+
+    fn add_simulated<T: Replicated + PartialEq>(mut self, add: fn(Classes) -> Classes) -> Self {
+        (self.simulated, self.rewound) = (add(self.simulated), add(self.rewound));
+        self.first_simulated.get_or_insert(T::CLASS_NAME);
+        self.on_server.push(Arc::new(server::add_stepped::<T, ()>));
+        self.on_client.push(Arc::new(play::client::add_simulated::<T>));
+        self.add_class::<T>(client::Hooks::of_interpolated::<T>())
+    }
+
+    /// Has both ends step the simulated classes with the resource `S`, and write an [`Acted`](crate::Acted)
+    /// for each action. Keep the level's geometry in it. The server gets a [`NetPlay`](crate::NetPlay).
+    pub fn simulation<S>(self) -> Self
+    where
+        S: Simulation<Action: Send + Sync> + Resource<Mutability = Mutable> + FromWorld,
+    {
+        let (server, client) =
+            (play::server::add_simulation::<S>, play::client::add_simulation::<S>);
+        Self { simulation: Some(SimulationHooks { server, client }), ..self }
+    }
+
+    /// Lets owners write the `owner_writes` fields of a class that is added too, through a
+    /// [`Written<T>`](crate::Written). The server runs `check` on each write.
+    pub fn written<T: Replicated + PartialEq>(mut self, check: Check) -> Self {
+        self.checks.insert(T::CLASS_NAME, check);
+        self.on_server.push(Arc::new(server::add_stepped::<T, ()>));
+        self.on_client.push(Arc::new(writes::add_writer::<T>));
+        self
     }
 
     /// Triggers a [`Called<R>`](crate::Called) for each call of `R` that arrives.
@@ -147,9 +229,19 @@ impl NetSchema {
     /// What a server or client of this schema is made from, with the default settings.
     pub fn setup(&self) -> Result<Setup, NetSchemaError> {
         let schema = self.builder.clone().build()?;
+        if let (Some(class), None) = (self.first_simulated, self.simulation) {
+            return Err(NetSchemaError::NoSimulation(class));
+        }
         for class in schema.classes() {
+            if class.owner_written().next().is_some() && self.check_of(class).is_none() {
+                return Err(NetSchemaError::Unchecked(class.name.clone()));
+            }
             let is_listed = |id| self.rpcs.contains_key(&id);
-            if let Some(rpc) = class.rpcs.iter().find(|it| !it.rust_type().is_some_and(is_listed)) {
+            if let Some(rpc) = class
+                .rpcs
+                .iter()
+                .find(|it| !it.is_built_in() && !it.rust_type().is_some_and(is_listed))
+            {
                 return Err(NetSchemaError::UnlistedRpc(format!("{}.{}", class.name, rpc.name)));
             }
         }
@@ -173,6 +265,27 @@ impl NetSchema {
 
     pub(crate) fn deliverer(&self, call: &bunchwire::Call) -> Option<Deliver> {
         *self.rpcs.get(&call.rpc().rust_type()?)?
+    }
+
+    pub(crate) fn check_of(&self, class: &Class) -> Option<Check> {
+        self.checks.get(class.name.as_str()).copied()
+    }
+
+    pub(crate) fn add_to_server(&self, app: &mut App) {
+        self.simulation.inspect(|it| (it.server)(app, self.rewound.clone()));
+        if !self.checks.is_empty() {
+            writes::add_checks(app);
+        }
+        self.on_server.iter().for_each(|add_systems| add_systems(app));
+    }
+
+    pub(crate) fn add_to_client(&self, app: &mut App) {
+        play::client::add_timeline(app, self.simulated.clone());
+        match self.simulation {
+            Some(simulation) => (simulation.client)(app),
+            None => play::client::add_simulation::<NoSimulation>(app),
+        }
+        self.on_client.iter().for_each(|add_systems| add_systems(app));
     }
 
     /// What both plugins need of an app.

@@ -6,7 +6,7 @@ use bunchwire::{ActorId, Change, DespawnReason, PlayerState, Role, Schema};
 use super::{Leaving, NetClient};
 use crate::map::{ActorMap, Part, Removed};
 use crate::schema::PLAYER_STATE;
-use crate::{NetSchema, Player, Replicated, Shown, values};
+use crate::{NetSchema, Player, Replicated, Shown, Written, values};
 
 /// Marks an entity that a client has from its server.
 #[derive(Component, Clone, Copy, Debug, Default)]
@@ -50,7 +50,7 @@ impl Hooks {
                     }
                 });
             },
-            remove: |mut entity| _ = entity.try_remove::<(T, Shown<T>)>(),
+            remove: |mut entity| _ = entity.try_remove::<(T, Shown<T>, Written<T>)>(),
             catch_up: None,
         }
     }

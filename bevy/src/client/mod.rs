@@ -18,7 +18,7 @@ pub(crate) use leaving::Leaving;
 use crate::calls::{CallFailed, Caller, Outbox};
 use crate::ends::{Inbox, Now, has_changed};
 use crate::map::ActorMap;
-use crate::{NetSchema, NetSystems, play};
+use crate::{NetSchema, NetSystems};
 
 /// Keeps an entity for each actor that the server sends, while the app has a [`NetClient`]. It needs
 /// Bevy's `TimePlugin`.
@@ -161,6 +161,10 @@ impl DerefMut for NetClient {
     }
 }
 
+/// The part of [`NetSystems::Receive`] that turns the client's events into entities and messages.
+#[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Events;
+
 /// Triggered when the app gains, loses or replaces its client.
 #[derive(Event)]
 pub(crate) struct ClientReplaced;
@@ -168,15 +172,14 @@ pub(crate) struct ClientReplaced;
 impl Plugin for ClientPlugin {
     fn build(&self, app: &mut App) {
         self.0.install(app);
-        play::add_timeline(app);
         let events = (follow_client, receive, leaving::end_unseen).chain();
         app.add_message::<Joined>()
             .add_message::<Closed>()
             .add_message::<OtherClientEvent>()
-            .add_systems(PreUpdate, events.in_set(NetSystems::Receive))
+            .add_systems(PreUpdate, events.in_set(Events).in_set(NetSystems::Receive))
             .add_systems(PostUpdate, follow_client.before(NetSystems::Sync))
             .add_systems(PostUpdate, send.in_set(NetSystems::Send));
-        self.0.on_client.iter().for_each(|add_systems| add_systems(app));
+        self.0.add_to_client(app);
     }
 }
 

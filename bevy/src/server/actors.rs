@@ -6,6 +6,7 @@ use bevy_app::prelude::*;
 use bevy_ecs::entity::{Entities, EntityHashSet};
 use bevy_ecs::entity_disabling::Disabled;
 use bevy_ecs::prelude::*;
+use bevy_ecs::query::QueryFilter;
 use bunchwire::{ActorId, Handle};
 
 use super::{NetServer, Phase, ServerSpawned};
@@ -16,7 +17,7 @@ use crate::{NetSchema, Remote, Replicated, values};
 /// The actor that an entity's `T` is.
 #[derive(Component)]
 #[component(clone_behavior = Ignore)]
-pub(crate) struct Link<T: Replicated>(Handle<T>);
+struct Link<T: Replicated>(Handle<T>);
 
 /// Actors whose components are gone. They end after the frame's calls.
 #[derive(Resource, Default)]
@@ -26,6 +27,8 @@ pub(super) struct Doomed(Vec<ActorId>);
 pub(crate) struct Hooks {
     /// Gives an entity the component of an actor that the game did not spawn.
     insert: fn(&NetServer, Part, EntityCommands),
+    /// Copies the properties in a mask to the component.
+    pub(super) update: fn(&NetServer, Part, u64, EntityCommands),
     remove: fn(EntityCommands),
     unlink: fn(EntityCommands),
     pub(super) unlink_all: fn(&mut World),
@@ -39,6 +42,15 @@ impl Hooks {
                 let mut value = server[handle].clone();
                 values::resolve(&mut value, server.schema(), &server.map);
                 entity.try_insert((value, Link(handle)));
+            },
+            update: |server, Part { actor, .. }, mask, mut entity| {
+                let value = server.handle::<T>(actor).map(|handle| &server[handle]);
+                let Some(snapshot) = value.and_then(|it| server.schema().snapshot(it, mask)) else {
+                    return;
+                };
+                entity.queue_silenced(move |mut entity: EntityWorldMut| {
+                    entity.get_mut::<T>().into_iter().for_each(|mut it| snapshot.apply_to(&mut it));
+                });
             },
             remove: |mut entity| _ = entity.try_remove::<(T, Link<T>)>(),
             unlink: |mut entity| _ = entity.try_remove::<Link<T>>(),
@@ -84,6 +96,20 @@ pub(crate) fn add_class<T: Replicated>(app: &mut App, class: usize) {
         .add_observer(doom::<T>);
 }
 
+/// Lets the steps and writes of a frame change the `T` of those entities that pass `F`.
+pub(crate) fn add_stepped<T: Replicated + PartialEq, F: QueryFilter + 'static>(app: &mut App) {
+    let pull = |server: If<NonSend<NetServer>>, entities: Query<(&mut T, &Link<T>), F>| {
+        for (mut component, link) in entities {
+            if let Some(mut value) = server.get(link.0).cloned() {
+                values::resolve(&mut value, server.schema(), &server.map);
+                component.set_if_neq(value);
+            }
+        }
+    };
+    // The observers of this frame's calls may have changed a component.
+    app.add_systems(PreUpdate, (write::<T>.in_set(Phase::Push), pull.in_set(Phase::Pull)));
+}
+
 fn link<T: Replicated>(world: &mut World, entity: Entity, actor: Handle<T>) {
     match world.get_entity_mut(entity) {
         Ok(mut entity) if entity.contains::<T>() => _ = entity.insert(Link(actor)),
@@ -111,12 +137,8 @@ fn write<T: Replicated>(
 }
 
 impl<T: Replicated> Link<T> {
-    pub fn handle(&self) -> Handle<T> {
-        self.0
-    }
-
     /// Returns the entities that `value` refers to and that are no actors.
-    pub fn write(&self, value: &T, server: &mut NetServer) -> Vec<Entity> {
+    fn write(&self, value: &T, server: &mut NetServer) -> Vec<Entity> {
         let (server, map) = server.split();
         if !server.contains(self.0) {
             return Vec::new();

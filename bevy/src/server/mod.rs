@@ -1,6 +1,7 @@
 //! The server's plugin.
 
 mod actors;
+mod attachments;
 mod owners;
 mod players;
 mod restored;
@@ -10,7 +11,8 @@ use std::net::SocketAddr;
 use std::ops::{Deref, DerefMut};
 use std::time::SystemTime;
 
-pub(crate) use actors::{Hooks, Link, add_class};
+pub(crate) use actors::{Hooks, add_class, add_stepped};
+pub use attachments::{AttachedTo, Carries};
 use bevy_app::prelude::*;
 use bevy_ecs::entity_disabling::Disabled;
 use bevy_ecs::prelude::*;
@@ -177,8 +179,13 @@ struct ServerSpawned;
 #[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Phase {
     Events,
+    /// From the components to their actors, which inputs and writes then change, and back.
+    Push,
+    Step,
+    Pull,
     Spawn,
     Write,
+    Relate,
 }
 
 /// Triggered when the app gains, loses or replaces its server.
@@ -194,29 +201,37 @@ impl Plugin for ServerPlugin {
             actors::settle,
             restored::add_relationships,
             players::settle,
+            attachments::detach,
             receive,
         )
             .chain();
-        let relations = (players::sync_pawns, owners::sync_owners).chain();
+        let relations =
+            (attachments::detach, attachments::attach, players::sync_pawns, owners::sync_owners)
+                .chain();
         app.add_message::<PlayerJoined>()
             .add_message::<NeedsPawn>()
             .add_message::<PlayerLeft>()
             .add_message::<PlayerExpired>()
             .add_message::<OtherServerEvent>()
             .init_resource::<actors::Doomed>()
-            .configure_sets(PreUpdate, Phase::Events.in_set(NetSystems::Receive))
+            .configure_sets(
+                PreUpdate,
+                (Phase::Events, Phase::Push, Phase::Step, Phase::Pull)
+                    .chain()
+                    .in_set(NetSystems::Receive),
+            )
             .configure_sets(
                 PostUpdate,
-                (Phase::Spawn, Phase::Write).chain().in_set(NetSystems::Sync),
+                (Phase::Spawn, Phase::Write, Phase::Relate).chain().in_set(NetSystems::Sync),
             )
             .add_systems(PreUpdate, events.in_set(Phase::Events))
             .add_systems(PostUpdate, follow_server.before(NetSystems::Sync))
-            .add_systems(PostUpdate, relations.in_set(Phase::Write))
+            .add_systems(PostUpdate, relations.in_set(Phase::Relate))
             .add_systems(
                 PostUpdate,
                 (call, actors::destroy, send).chain().in_set(NetSystems::Send),
             );
-        self.0.on_server.iter().for_each(|add_systems| add_systems(app));
+        self.0.add_to_server(app);
     }
 }
 

@@ -2,7 +2,7 @@
 
 use bevy_ecs::prelude::*;
 
-use super::{NetServer, OwnedBy, PossessedBy, ServerSpawned, players};
+use super::{AttachedTo, NetServer, OwnedBy, PossessedBy, ServerSpawned, players};
 use crate::Player;
 use crate::schema::PLAYER_STATE;
 
@@ -27,6 +27,10 @@ pub(super) fn add_relationships(server: If<NonSendMut<NetServer>>, mut commands:
     server.has_followed_restore = true;
     let is_player = |actor| server.locate(actor).is_some_and(|(_, class)| class == PLAYER_STATE);
     for actor in server.map.actors().filter(|&actor| !is_player(actor)) {
+        let carrier = server.attached_to(actor).and_then(|it| server.entity(it));
+        if let Some((entity, carrier)) = server.entity(actor).zip(carrier) {
+            commands.entity(entity).insert(AttachedTo::new(carrier));
+        }
         let (Some(entity), Some(owner)) = (server.entity(actor), server.owner(actor)) else {
             continue;
         };

@@ -5,4 +5,5 @@ mod entities;
 mod interpolation;
 mod players;
 mod restoring;
+mod simulation;
 mod support;

@@ -56,13 +56,21 @@ pub fn schema() -> NetSchema {
 }
 
 pub fn setup() -> Setup {
-    let mut setup = schema().setup().unwrap();
+    setup_of(&schema())
+}
+
+fn setup_of(schema: &NetSchema) -> Setup {
+    let mut setup = schema.setup().unwrap();
     setup.settings.relevant_timeout = Duration::ZERO;
     setup
 }
 
 pub fn new_server() -> NetServer {
-    Server::new(&setup(), SecretKey::from_bytes([0; 32]), [0; 32]).unwrap().into()
+    server_of(&schema())
+}
+
+fn server_of(schema: &NetSchema) -> NetServer {
+    Server::new(&setup_of(schema), SecretKey::from_bytes([0; 32]), [0; 32]).unwrap().into()
 }
 
 pub fn ship_at(x: f32) -> Ship {
@@ -73,7 +81,7 @@ pub fn ship_at(x: f32) -> Ship {
 #[derive(Resource)]
 pub struct Log<T>(pub Vec<T>);
 
-fn record<M: Message + Clone>(app: &mut App) {
+pub fn record<M: Message + Clone>(app: &mut App) {
     let record = |mut messages: MessageReader<M>, mut log: ResMut<Log<M>>| {
         log.0.extend(messages.read().cloned())
     };
@@ -102,26 +110,30 @@ fn addr(port: usize) -> SocketAddr {
 }
 
 /// The first app is the server's.
-pub struct Game(pub Vec<App>);
+pub struct Game(pub Vec<App>, fn() -> NetSchema);
 
 pub const SERVER: usize = 0;
 
 impl Game {
     pub fn new() -> Self {
+        Self::of(schema)
+    }
+
+    pub fn of(schema: fn() -> NetSchema) -> Self {
         let mut app = new_app();
-        app.add_plugins(ServerPlugin::new(schema())).insert_non_send(new_server());
+        app.add_plugins(ServerPlugin::new(schema())).insert_non_send(server_of(&schema()));
         record::<PlayerJoined>(&mut app);
         record::<NeedsPawn>(&mut app);
         record::<PlayerLeft>(&mut app);
         record::<PlayerExpired>(&mut app);
         record::<CallFailed>(&mut app);
-        Self(vec![app])
+        Self(vec![app], schema)
     }
 
     /// The new client's app, and its player on the server.
     pub fn join(&mut self, name: &str) -> (usize, Entity) {
         let mut app = new_app();
-        app.add_plugins(ClientPlugin::new(schema()));
+        app.add_plugins(ClientPlugin::new(self.1()));
         record::<Joined>(&mut app);
         record::<Closed>(&mut app);
         record::<CallFailed>(&mut app);
@@ -133,7 +145,7 @@ impl Game {
     /// Gives an app a new client, whose key comes from the first letter of its name.
     pub fn connect(&mut self, app: usize, name: &str) -> PlayerJoined {
         let key = SecretKey::from_bytes([name.as_bytes()[0]; 32]);
-        let client = Client::new(&setup(), key, bunchwire::host::system_seed());
+        let client = Client::new(&setup_of(&self.1()), key, bunchwire::host::system_seed());
         let mut client = NetClient::from(client.unwrap());
         client.open(&format!("{}?PlayerName={name}", addr(1)).parse().unwrap()).unwrap();
         self.0[app].insert_non_send(client);
