@@ -6,6 +6,7 @@
 //! - `model` is told of each action, and works out by itself who may see what.
 //! - `check` compares what the clients get with the model.
 //! - `patches` takes a match through servers and clients that are all of different builds.
+//! - `relay` passes owner-written properties between players and the server.
 //! - `rush` overloads a changing link, and checks that no kind of traffic starves.
 //!
 //! ```
@@ -28,6 +29,7 @@ mod dice;
 mod model;
 mod patches;
 mod play;
+mod relay;
 mod rush;
 mod tally;
 mod values;
@@ -39,12 +41,15 @@ pub use tally::Tally;
 
 use patches::Patches;
 use play::Match;
+use relay::Relay;
 use rush::Rush;
 
 /// One seed in this many plays a rush after its match.
 const RUSH_INTERVAL: u64 = 10;
 /// One in this many plays a series of patches.
 const PATCHES_INTERVAL: u64 = 4;
+/// One in this many plays a relay.
+const RELAY_INTERVAL: u64 = 4;
 
 /// The error says which promise broke.
 type Checked<T = ()> = Result<T, String>;
@@ -103,7 +108,14 @@ fn play(seed: u64, log: &mut tally::Log) -> Checked {
     if seed % PATCHES_INTERVAL == 1 {
         Patches::new(seed, log)?.play()?;
     }
+    if seed % RELAY_INTERVAL == 3 {
+        Relay::new(seed, log)?.play()?;
+    }
     if seed.is_multiple_of(RUSH_INTERVAL) { Rush::new(seed, log)?.play() } else { Ok(()) }
+}
+
+fn text(error: impl ToString) -> String {
+    error.to_string()
 }
 
 fn describe(panic: &(dyn std::any::Any + Send)) -> String {

@@ -12,9 +12,9 @@ use bunchwire::{ActorId, ClientEvent, ClientState, Url};
 use serde_json::{Map, Value};
 
 use self::builds::{Build, CLASSES, PLACED, PROPERTIES, RPCS, class_of};
-use crate::Checked;
 use crate::dice::Dice;
 use crate::tally::Log;
+use crate::{Checked, text};
 
 const SERVERS: usize = 3;
 
@@ -39,10 +39,6 @@ pub struct Patches<'a> {
     machines: Vec<Machine>,
     dice: Dice,
     log: &'a mut Log,
-}
-
-fn text(error: impl ToString) -> String {
-    error.to_string()
 }
 
 impl<'a> Patches<'a> {
