@@ -13,6 +13,7 @@ pub mod links;
 pub mod players;
 mod report;
 mod rig;
+pub mod rollback;
 mod run;
 mod workload;
 

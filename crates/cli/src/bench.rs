@@ -1,4 +1,4 @@
-//! `bunchwire bench`: measures one workload, how every operation grows, or play on bad links.
+//! `bunchwire bench`: measures one workload, how every operation grows, play on bad links, or prediction.
 
 use std::path::PathBuf;
 use std::time::Duration;
@@ -6,6 +6,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, ensure};
 use bunchwire_bench::growth::{self, Costs};
 use bunchwire_bench::links::{self, Leg};
+use bunchwire_bench::rollback::{self, RollbackReport};
 use bunchwire_bench::{Options, Progress, Report, WORKLOADS, Workload};
 use clap::builder::PossibleValuesParser;
 use clap::value_parser;
@@ -16,14 +17,18 @@ use crate::output::print;
 
 const GROWTH: &str = "growth";
 const LINKS: &str = "links";
+const ROLLBACK: &str = "rollback";
+/// How many frames `rollback` measures.
+const ROLLBACK_FRAMES: u32 = 3000;
 /// How long `links` stays on each link.
 const LEG_TICKS: u32 = 300;
 
 #[derive(clap::Args)]
 pub struct Args {
     /// The workload. `growth` times every operation at two sizes, and takes no options. `links` measures
-    /// the age of a client's view on seven links, and takes --ticks, --udp and --chart
-    #[arg(value_parser = PossibleValuesParser::new(WORKLOADS.iter().map(|it| it.name).chain([GROWTH, LINKS])))]
+    /// the age of a client's view on seven links, and takes --ticks, --udp and --chart. `rollback` times a
+    /// client's prediction, and takes --ticks
+    #[arg(value_parser = PossibleValuesParser::new(WORKLOADS.iter().map(|it| it.name).chain([GROWTH, LINKS, ROLLBACK])))]
     workload: String,
     /// Add this round trip to the link
     #[arg(long, value_name = "MS", default_value_t = 0, value_parser = value_parser!(u64).range(..=2000))]
@@ -72,6 +77,9 @@ pub fn run(args: &Args, json: bool) -> Result<()> {
         return measure_links(args, json);
     }
     ensure!(args.chart.is_none(), "only `bench links` draws a chart");
+    if args.workload == ROLLBACK {
+        return measure_rollback(args, json);
+    }
     let Some(named) = WORKLOADS.into_iter().find(|workload| workload.name == args.workload) else {
         return measure_growth(json);
     };
@@ -133,6 +141,17 @@ fn measure_growth(json: bool) -> Result<()> {
             print(format!("{:36}{:6}{server}{clients}{mark}", it.operation, it.size));
         }
     }
+    Ok(())
+}
+
+fn measure_rollback(args: &Args, json: bool) -> Result<()> {
+    let report = rollback::run(args.ticks.unwrap_or(ROLLBACK_FRAMES) as usize)?;
+    let RollbackReport { actors, steps, ms_median, ms_p99 } = report;
+    let text = format!(
+        "a frame that replays {actors} actors over {steps:.1} steps: \
+         median {ms_median:.3} ms, 99th percentile {ms_p99:.3} ms"
+    );
+    print(if json { json!(report).to_string() } else { text });
     Ok(())
 }
 
