@@ -68,6 +68,28 @@ test("the scoreboard has the bots, and counts a pickup", async (t) => {
   });
 });
 
+test("a player kicks the ball, and drives a car away", async (t) => {
+  const [server, page] = await begin(t);
+  const { pawn } = await join(page, server, "Ann");
+  await server.ask(`set ${pawn} position=[0,0,0]`);
+  const { id: ball } = await server.ask("spawn Ball position=[5,0]");
+  await page.keyboard.down("KeyD");
+  await until("the ball to roll", async () => (await propsOf(server, ball)).position[0] > 10);
+  await page.keyboard.up("KeyD");
+
+  const { id: car } = await server.ask("spawn Car position=[-6,-6]");
+  await server.ask(`set ${pawn} position=[0,-6,0]`);
+  await shown(page, "#board:not([hidden])", /get in/);
+  await page.keyboard.press("KeyE");
+  await shown(page, "#board", /get out/);
+  await page.keyboard.down("KeyD");
+  await until("the car to drive", async () => (await propsOf(server, car)).position[0] > 5);
+  await page.keyboard.up("KeyD");
+  await screenshot(page, "car");
+  await page.click("#board");
+  await until("Ann to get out", async () => (await propsOf(server, pawn)).seat === null);
+});
+
 test("a finger on the left half is a stick", async (t) => {
   const [server, page] = await Promise.all([
     serve(t),

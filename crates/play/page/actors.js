@@ -1,12 +1,17 @@
-// Figures, rockets, pickups and crates. The pen measures in metres.
+// Figures, cars, balls, rockets, pickups and crates. The pen measures in metres.
 
-/** @import { Arena, Figure, Frame, Place } from "./types.js" */
+/** @import { Arena, Figure, Frame, Place, Prop } from "./types.js" */
 /** @import { Pen } from "./pen.js" */
-import { FIRE, PICKUP_COLOURS, colourOf, disc, glow, line, ring } from "./pen.js";
+import { FIRE, PICKUP_COLOURS, TAU, colourOf, disc, glow, line, ring } from "./pen.js";
 
 /** In body radii, facing along x. */
 const HULL = new Path2D("M1.25 0 L-.75 .92 L-.38 0 L-.75 -.92Z");
 const SHADED_SIDE = new Path2D("M1.25 0 L-.38 0 L-.75 -.92Z");
+/** In car radii, likewise. */
+const CHASSIS = new Path2D(
+  "M1.05 .3 L.75 .56 L-.9 .56 L-1 .4 L-1 -.4 L-.9 -.56 L.75 -.56 L1.05 -.3Z",
+);
+const CAR_COLOUR = "#93c5fd";
 const GEM = new Path2D("M0 1.15 L.8 0 L0 -1.15 L-.8 0Z");
 const FACET = new Path2D("M0 1.15 L.8 0 L0 0Z M0 0 L0 -1.15 L-.8 0Z");
 
@@ -41,6 +46,36 @@ function drawFigure(pen, figure, radius) {
   });
 }
 
+/** @type {(pen: Pen, car: Prop, radius: number) => void} */
+function drawCar(pen, { position, heading }, radius) {
+  placed(pen, position, heading, radius, () => {
+    glow(pen, [1.7, 0], 1.5, "#fff7d6", 0.22);
+    for (const side of [-1, 1]) {
+      for (const axle of [-0.58, 0.52])
+        line(pen, [axle - 0.14, side * 0.62], [axle + 0.14, side * 0.62], "#64748b", 0.17);
+    }
+    [pen.fillStyle, pen.strokeStyle, pen.lineWidth] = ["#16203a", CAR_COLOUR, 0.06];
+    pen.fill(CHASSIS);
+    pen.stroke(CHASSIS);
+    for (const seat of [0.31, -0.44]) ring(pen, [seat, 0], 0.27, `${CAR_COLOUR}55`, 0.04);
+    for (const side of [-1, 1]) disc(pen, [0.95, side * 0.28], 0.07, "#fff7d6");
+  });
+}
+
+/** @type {(pen: Pen, ball: Prop, radius: number) => void} */
+function drawBall(pen, { position }, radius) {
+  glow(pen, position, radius * 3.5, "#e2e8f0", 0.3);
+  // Its pattern turns with the way that it has come.
+  placed(pen, position, (position[0] + position[1]) / radius, radius, () => {
+    disc(pen, [0, 0], 1, "#f1f5f9");
+    disc(pen, [0, 0], 0.3, "#334155");
+    for (let spot = 0; spot < 5; spot++) {
+      pen.rotate(TAU / 5);
+      disc(pen, [0.74, 0], 0.19, "#334155");
+    }
+  });
+}
+
 /** @type {(pen: Pen, pickup: Frame["pickups"][0], seconds: number) => void} */
 function drawPickup(pen, { id, position, kind }, seconds) {
   const [colour, sway] = [PICKUP_COLOURS[kind], Math.sin(seconds * 3 + id)];
@@ -60,7 +95,7 @@ function drawPickup(pen, { id, position, kind }, seconds) {
 }
 
 /** @type {(pen: Pen, frame: Frame, arena: Arena, seconds: number) => void} */
-export function drawActors(pen, frame, { bodyRadius }, seconds) {
+export function drawActors(pen, frame, { bodyRadius, carRadius, ballRadius }, seconds) {
   for (const { position } of frame.crates) {
     placed(pen, position, 0, 1.3, () => {
       pen.fillStyle = "#3b2f22";
@@ -70,6 +105,8 @@ export function drawActors(pen, frame, { bodyRadius }, seconds) {
     });
   }
   for (const pickup of frame.pickups) drawPickup(pen, pickup, seconds);
+  for (const car of frame.cars) drawCar(pen, car, carRadius);
+  for (const ball of frame.balls) drawBall(pen, ball, ballRadius);
   for (const figure of frame.figures) drawFigure(pen, figure, bodyRadius);
   for (const { position, heading } of frame.rockets) {
     glow(pen, position, 6, FIRE, 0.8);

@@ -84,6 +84,8 @@ export class Hud {
 
     const fate = me?.respawnIn ? `Back in ${me.respawnIn}` : "";
     setText("banner", this.#link === "connected" ? fate : BANNERS[this.#link]);
+    byId("board").hidden = !frame.door;
+    setText("way", `get ${frame.door}`);
     setText("link", this.#link);
     setText("pawn", String(me?.id ?? "–"));
     byId("health").style.setProperty("--health", String(Math.min(me?.health ?? 0, 1)));

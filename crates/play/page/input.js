@@ -23,13 +23,14 @@ export class Input {
       if (event.code.startsWith("Arrow") && event.target !== document.body) return;
       if (event.code === "Space") event.preventDefault();
       if (event.code === "KeyR" && !event.repeat) byId("overlay").click();
-      this.#press(event.code);
+      if (!event.repeat) this.#press(event.code);
     });
     addEventListener("keyup", ({ code }) => this.#held.delete(code));
     addEventListener("blur", () => this.#held.clear());
     addEventListener("mousemove", ({ clientX, clientY }) => (this.#mouse = [clientX, clientY]));
     addEventListener("mouseup", ({ button }) => this.#held.delete(button));
     stage.addEventListener("mousedown", ({ button }) => this.#press(button));
+    byId("board").addEventListener("pointerdown", () => this.#tapped.add("KeyE"));
     stage.addEventListener("contextmenu", (event) => event.preventDefault());
     for (const type of /** @type {const} */ ([
       "touchstart",
@@ -70,6 +71,7 @@ export class Input {
     let up = Number(isDown("KeyW", "ArrowUp")) - Number(isDown("KeyS", "ArrowDown"));
     let fire = isDown(0);
     const launch = isDown(2, "Space");
+    const board = this.#tapped.has("KeyE");
     this.#tapped.clear();
     if (this.#mouse) this.#aim = Math.atan2(pawn[1] - this.#mouse[1], this.#mouse[0] - pawn[0]);
     for (const { walks, from, to } of this.#touches.values()) {
@@ -79,6 +81,6 @@ export class Input {
       else [this.#aim, this.#mouse, fire] = [Math.atan2(y, x), undefined, true];
     }
     const length = Math.hypot(right, up) || 1;
-    return { right: right / length, up: up / length, aim: this.#aim, fire, launch };
+    return { right: right / length, up: up / length, aim: this.#aim, fire, launch, board };
   }
 }

@@ -21,9 +21,9 @@ async function play(options) {
 
   let lastStep = 0;
   const step = () => {
-    const { right, up, aim, fire, launch } = input.read(stage.pawnOnScreen);
+    const { right, up, aim, fire, launch, board } = input.read(stage.pawnOnScreen);
     /** @type {Frame} */
-    const frame = JSON.parse(player.frame(right, up, aim, fire, launch));
+    const frame = JSON.parse(player.frame(right, up, aim, fire, launch, board));
     hud.show(frame);
     if (!document.hidden) stage.ignite(frame);
     lastStep = performance.now();

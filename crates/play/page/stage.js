@@ -93,7 +93,7 @@ export class Stage {
   }
 
   /** The relevancy radius, and each actor's channel. @param {Pen} pen @param {Frame} frame */
-  #drawOverlay(pen, { figures, pickups, crates, channels }) {
+  #drawOverlay(pen, { figures, cars, balls, pickups, crates, channels }) {
     const [pawn, { cullDistance, bodyRadius }] = [this.#pawn, this.#arena];
     const [centre, radius] = [this.pawnOnScreen, cullDistance * this.#zoom];
     pen.beginPath();
@@ -108,7 +108,7 @@ export class Stage {
 
     pen.font = "10px system-ui, sans-serif";
     const byActor = new Map(channels.map((channel) => [channel.actor, channel]));
-    for (const { id, position } of [...figures, ...pickups, ...crates]) {
+    for (const { id, position } of [...figures, ...cars, ...balls, ...pickups, ...crates]) {
       const channel = byActor.get(id);
       const state = distance(position, pawn) > cullDistance ? "lingering" : channel?.state;
       const text = channel

@@ -6,6 +6,8 @@
  * @typedef {object} Arena
  * @property {number} radius
  * @property {number} bodyRadius
+ * @property {number} carRadius
+ * @property {number} ballRadius
  * @property {number} blastRadius
  * @property {number} cullDistance
  * @property {{position: Place, radius: number}[]} pillars
@@ -21,6 +23,8 @@
  * @property {boolean} isMe
  * @property {number} respawnIn seconds, or 0 while it is alive
  */
+
+/** @typedef {{id: number, position: Place, heading: number}} Prop */
 
 /**
  * @typedef {{type: "beam", from: Place, to: Place, isMine: boolean}
@@ -43,6 +47,9 @@
  * @property {Notice[]} notices
  * @property {Figure[]} figures
  * @property {{position: Place, heading: number, isMine: boolean}[]} rockets
+ * @property {Prop[]} cars
+ * @property {Prop[]} balls
+ * @property {"in" | "out" | null} door what the player can do with a car now
  * @property {{id: number, position: Place, kind: "point" | "health"}[]} pickups
  * @property {{id: number, position: Place, label: string}[]} crates
  * @property {{name: string, points: number, deaths: number, isBot: boolean, isConnected: boolean}[]} scores

@@ -2,8 +2,8 @@
 
 use bunchwire::{ActorId, ChannelStep, Client, ClientEvent};
 use bunchwire_sample::{
-    ARENA_RADIUS, BLAST_RADIUS, BODY_RADIUS, CULL_DISTANCE, Crate, Effect, FULL_HEALTH, PILLARS,
-    PickupKind, Picture,
+    ARENA_RADIUS, BALL_RADIUS, BLAST_RADIUS, BODY_RADIUS, CAR_RADIUS, CULL_DISTANCE, Crate, Door,
+    Effect, FULL_HEALTH, PILLARS, PickupKind, Picture, Prop,
 };
 use serde::Serialize;
 use serde_json::{Value, json};
@@ -43,6 +43,8 @@ pub fn arena() -> Value {
     json!({
         "radius": ARENA_RADIUS,
         "bodyRadius": BODY_RADIUS,
+        "carRadius": CAR_RADIUS,
+        "ballRadius": BALL_RADIUS,
         "blastRadius": BLAST_RADIUS,
         "cullDistance": CULL_DISTANCE,
         "pillars": list(PILLARS, |it| json!({ "position": it.centre, "radius": it.radius })),
@@ -64,6 +66,9 @@ pub fn describe(client: &Client, picture: &Picture, notices: &[Notice]) -> Value
         "rockets": list(&picture.rockets, |it| {
             json!({ "position": it.position, "heading": it.heading, "isMine": it.is_mine })
         }),
+        "cars": list(&picture.cars, prop),
+        "balls": list(&picture.balls, prop),
+        "door": picture.door.map(|it| if it == Door::In { "in" } else { "out" }),
         "pickups": list(&picture.pickups, |it| {
             json!({ "id": it.id.guid(), "position": it.position, "kind": kind(it.kind) })
         }),
@@ -92,6 +97,10 @@ pub fn describe(client: &Client, picture: &Picture, notices: &[Notice]) -> Value
 
 fn list<T>(items: impl IntoIterator<Item = T>, describe: impl Fn(T) -> Value) -> Value {
     items.into_iter().map(describe).collect()
+}
+
+fn prop(it: &Prop) -> Value {
+    json!({ "id": it.id.guid(), "position": it.position, "heading": it.heading })
 }
 
 fn kind(kind: PickupKind) -> &'static str {

@@ -47,14 +47,22 @@ impl Player {
     }
 
     /// Runs one frame with these controls, and gives what to draw as JSON.
-    pub fn frame(&mut self, right: f32, up: f32, aim: f32, fire: bool, launch: bool) -> String {
+    pub fn frame(
+        &mut self,
+        right: f32,
+        up: f32,
+        aim: f32,
+        fire: bool,
+        launch: bool,
+        board: bool,
+    ) -> String {
         let (now, mut notices) = (self.client.now(), Vec::new());
         self.client.begin_frame(now);
         while let Some(event) = self.client.poll_event() {
             self.view.on_event(&self.client, &event);
             notices.extend(Notice::of(event));
         }
-        let controls = Controls { walk: [right, up], aim, fire, launch };
+        let controls = Controls { walk: [right, up], aim, fire, launch, board };
         let picture = self.view.frame(&mut self.client, controls);
         self.client.end_frame(now);
         frame::describe(&self.client, &picture, &notices).to_string()

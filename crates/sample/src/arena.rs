@@ -81,16 +81,16 @@ pub(crate) fn along(start: Point, way: Point, times: f32) -> Point {
     [start[0] + way[0] * times, start[1] + way[1] * times]
 }
 
-/// Where a body ends that tries to go `to`: it slides along pillars and the rim. One that a console
+/// Where a body of this `size` ends that tries to go `to`: it slides along pillars and the rim. One that a console
 /// has put beyond the rim walks freely.
-pub(crate) fn slide(from: Point, mut to: Point) -> Point {
+pub(crate) fn slide(from: Point, mut to: Point, size: f32) -> Point {
     for &Pillar { centre, radius } in PILLARS {
-        let (apart, least) = (distance(centre, to), radius + BODY_RADIUS);
+        let (apart, least) = (distance(centre, to), radius + size);
         if apart < least && apart > 0.0 {
             to = along(centre, offset(centre, to), least / apart);
         }
     }
-    let rim = ARENA_RADIUS - BODY_RADIUS;
+    let rim = ARENA_RADIUS - size;
     if length(from) <= ARENA_RADIUS && length(to) > rim {
         to = along([0.0; 2], to, rim / length(to));
     }
@@ -123,7 +123,7 @@ pub(crate) fn free_spot(radius: f32, random: &mut ChaCha8Rng) -> Point {
     loop {
         let way = direction(random.random_range(0.0..TAU));
         let spot = along([0.0; 2], way, random.random_range(0.0..radius));
-        if slide(spot, spot) == spot {
+        if slide(spot, spot, BODY_RADIUS) == spot {
             return spot;
         }
     }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use bunchwire::play::{InputNumber, Inputs};
+use bunchwire::play::{Blend, InputNumber, Inputs};
 use bunchwire::{Actor, ActorId, Handle, Net, Rpc};
 
 /// How far the world reaches from the origin, along each axis.
@@ -38,10 +38,10 @@ pub struct Score {
 }
 
 /// A player's pawn, or a bot.
-#[derive(Actor, Clone, Debug, Default, PartialEq)]
+#[derive(Actor, Blend, Clone, Debug, Default, PartialEq)]
 #[net(cull_distance = CULL_DISTANCE, priority = 3.0, rpcs(Inputs<Intent>, Fired, Hurt))]
 pub struct Character {
-    /// Where it stands.
+    /// Where it stands, or sits on its car.
     #[net(position, step = 0.01, range = -WORLD_RADIUS..=WORLD_RADIUS)]
     pub position: [f32; 3],
     /// Where it faces, in radians from the x axis.
@@ -52,8 +52,11 @@ pub struct Character {
     /// The steps until it respawns, or 0 while it is alive.
     pub down: u8,
     /// Counts its respawns, so that no client draws the way from its grave.
+    #[net(teleports)]
     pub teleports: u8,
-    /// The steps until it can fire again.
+    /// Its place in the car that it is attached to.
+    pub seat: Option<Seat>,
+    /// The steps until it can fire, or get in or out, again.
     #[net(owner_only)]
     pub reload: u8,
     /// The last of its player's inputs that the server has applied.
@@ -72,6 +75,47 @@ pub struct Intent {
     pub aim: Option<f32>,
     /// What to fire.
     pub trigger: Option<Weapon>,
+    /// Whether to get into a car, or out of it.
+    pub board: bool,
+}
+
+/// A place in a car.
+#[derive(Net, Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Seat {
+    /// Its walk steers the car.
+    Driver,
+    /// It rides along.
+    Passenger,
+}
+
+/// A vehicle for two. Both can shoot and be shot.
+#[derive(Actor, Blend, Clone, Debug, Default, PartialEq)]
+#[net(cull_distance = CULL_DISTANCE, priority = 3.0)]
+pub struct Car {
+    /// Where it is.
+    #[net(position, step = 0.01, range = -WORLD_RADIUS..=WORLD_RADIUS)]
+    pub position: [f32; 2],
+    /// Where it faces, in radians from the x axis. Its seats turn with it.
+    #[net(angle, orientation)]
+    pub heading: f32,
+    /// In metres a second.
+    #[net(step = 0.01, range = 0.0..=100.0)]
+    pub speed: f32,
+    /// Its driver's last walk, by which the passenger's client predicts it too.
+    #[net(step = 0.01, range = -1.0..=1.0)]
+    pub course: [f32; 2],
+}
+
+/// Something to kick about.
+#[derive(Actor, Blend, Clone, Debug, Default, PartialEq)]
+#[net(cull_distance = CULL_DISTANCE, priority = 3.0)]
+pub struct Ball {
+    /// Where it is.
+    #[net(position, step = 0.01, range = -WORLD_RADIUS..=WORLD_RADIUS)]
+    pub position: [f32; 2],
+    /// In metres a second.
+    #[net(step = 0.01, range = -200.0..=200.0)]
+    pub velocity: [f32; 2],
 }
 
 /// What a character can fire.
@@ -111,7 +155,7 @@ pub(crate) struct Killed {
 }
 
 /// A projectile. Its shooter owns it.
-#[derive(Actor, Clone, Debug, Default, PartialEq)]
+#[derive(Actor, Blend, Clone, Debug, Default, PartialEq)]
 #[net(cull_distance = CULL_DISTANCE, priority = 2.0)]
 pub struct Rocket {
     /// Where it is.

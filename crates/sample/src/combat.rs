@@ -1,8 +1,6 @@
 //! Shots, and what they do. This runs on the server.
 
-use std::time::Duration;
-
-use bunchwire::play::{History, InputNumber, Pawn};
+use bunchwire::play::{InputNumber, Pawn, Rewound};
 use bunchwire::{CheckpointError, Handle, Server, WorldError};
 
 use crate::arena::{self, Point, along, direction, distance};
@@ -16,8 +14,6 @@ const BEAM_RANGE: f32 = 60.0;
 const BEAM_DAMAGE: u16 = 20;
 const BLAST_DAMAGE: u16 = 50;
 const DOWN_STEPS: u8 = 3 * Character::RATE as u8;
-/// Enough for a round trip of 600 ms.
-const LONGEST_REWIND: Duration = Duration::from_millis(850);
 
 /// Who fired, from where and which way.
 #[derive(Clone, Copy)]
@@ -28,14 +24,13 @@ pub(crate) struct Shot {
 }
 
 impl Shot {
-    /// Where a beam ends among these characters, and whom it hits. The shooter's client predicts
+    /// Where a beam ends among these bodies, and whom it hits. The shooter's client predicts
     /// with what it draws, and the server judges by its history of the same.
     pub fn trace(
         self,
-        characters: impl Iterator<Item = (Handle<Character>, Character)>,
+        bodies: impl Iterator<Item = (Handle<Character>, Point)>,
     ) -> (Point, Option<Handle<Character>>) {
-        let others = characters.filter(|&(it, _)| it != self.shooter);
-        let bodies = others.filter_map(|(it, character)| Some((it, character.body()?)));
+        let bodies = bodies.filter(|&(it, _)| it != self.shooter);
         let (reach, victim) = arena::cast(self.from, self.heading, BEAM_RANGE, bodies);
         (along(self.from, direction(self.heading), reach), victim)
     }
@@ -45,17 +40,13 @@ impl Shot {
     }
 }
 
+#[derive(Default)]
 pub(crate) struct Combat {
-    history: History<Character>,
     /// Each with its shooter.
     rockets: Vec<(Handle<Rocket>, Handle<Character>)>,
 }
 
 impl Combat {
-    pub fn new() -> Self {
-        Self { history: History::new(LONGEST_REWIND), rockets: Vec::new() }
-    }
-
     /// Has the rockets of a restored match fly on.
     pub fn resume(&mut self, server: &mut Server) -> Result<(), CheckpointError> {
         let with_shooter = |(rocket, _)| Some((rocket, server.handle(server.owner(rocket)?)?));
@@ -64,19 +55,6 @@ impl Combat {
             server.iter::<Rocket>().map(|(it, _)| it).filter(|&it| server.owner(it).is_none());
         Vec::from_iter(orphans).into_iter().for_each(|rocket| _ = server.destroy(rocket));
         server.load_each(|rocket: &mut Rocket, flown| rocket.flown = flown)
-    }
-
-    /// Fires a beam at the others as they were at `view`.
-    pub fn beam(&self, server: &mut Server, board: &Scoreboard, shot: Shot, view: f64) {
-        // One who has respawned since is not hit for where it used to be.
-        let is_same_life = |(it, then): &(_, Character)| {
-            server.get(*it).is_some_and(|now: &Character| now.teleports == then.teleports)
-        };
-        let (to, victim) = shot.trace(self.history.at(view).filter(is_same_life));
-        _ = server.call(shot.shooter, Fired { to });
-        victim
-            .into_iter()
-            .for_each(|victim| hurt(server, board, shot.shooter, victim, BEAM_DAMAGE));
     }
 
     pub fn launch(
@@ -95,9 +73,7 @@ impl Combat {
     /// Rockets are slow enough to dodge, so they meet the others where they are now.
     pub fn fly_rockets(&mut self, server: &mut Server, board: &Scoreboard, seconds: f32) {
         self.rockets.retain(|&(rocket, shooter)| {
-            let others = board.members().filter(|&it| it != shooter);
-            let bodies =
-                Vec::from_iter(others.filter_map(|it| Some((it, server.get(it)?.body()?))));
+            let bodies = Vec::from_iter(board.bodies(server).filter(|&(it, _)| it != shooter));
             let Some(flying) = server.get_mut(rocket) else { return false };
             if flying.fly(seconds, bodies.iter().map(|&(_, at)| at)) {
                 return true;
@@ -112,10 +88,23 @@ impl Combat {
         });
     }
 
-    pub fn end_tick(&mut self, server: &mut Server, board: &Scoreboard) {
-        self.history.record_only(server, board.members());
+    pub fn save(&self, server: &mut Server) {
         server.save_with(|saver| saver.set_each(|rocket: &Rocket| rocket.flown));
     }
+}
+
+/// Fires a beam at the others as its shooter saw them.
+pub(crate) fn beam(server: &mut Server, board: &Scoreboard, shot: Shot, past: &Rewound<'_>) {
+    let bodies = board.members().filter_map(|it| {
+        // One who has respawned since is not hit for where it used to be.
+        let then = past
+            .get(it)
+            .filter(|then| server.get(it).is_some_and(|now| now.teleports == then.teleports))?;
+        Some((it, then.body(past.transform(it))?))
+    });
+    let (to, victim) = shot.trace(bodies);
+    _ = server.call(shot.shooter, Fired { to });
+    victim.into_iter().for_each(|victim| hurt(server, board, shot.shooter, victim, BEAM_DAMAGE));
 }
 
 fn hurt(

@@ -4,16 +4,20 @@
 
 use std::time::Duration;
 
-use bunchwire::play::{Authority, InputNumber, Pawn};
+use bunchwire::play::{Pawn, PawnAction, ServerPlay};
 use bunchwire::{CheckpointError, Handle, Server, ServerEvent, WorldError};
 use rand::rngs::ChaCha8Rng;
 use rand::{RngExt, SeedableRng};
 
 use crate::arena::{distance, free_spot, ground};
-use crate::combat::{Combat, Shot};
+use crate::combat::{self, Combat, Shot};
+use crate::physics::Physics;
 use crate::scoreboard::Scoreboard;
 use crate::steering::Hunter;
-use crate::{ARENA_RADIUS, Act, BODY_RADIUS, Character, FULL_HEALTH, Pickup, PickupKind, Weapon};
+use crate::{
+    ARENA_RADIUS, Act, BODY_RADIUS, Ball, Car, Character, FULL_HEALTH, Pickup, PickupKind, Weapon,
+    seating,
+};
 
 const START_RADIUS: f32 = 9.0;
 const RESPAWN_RADIUS: f32 = 90.0;
@@ -22,10 +26,15 @@ const PICKUP_REACH: f32 = BODY_RADIUS + 1.0;
 const LONGEST_TICK: Duration = Duration::from_millis(250);
 const MATCH_BOTS: [&str; 8] = ["Ada", "Byte", "Cog", "Dot", "Echo", "Flux", "Gizmo", "Hex"];
 const MATCH_PICKUPS: usize = 64;
+/// Each with its heading.
+const MATCH_CARS: [([f32; 2], f32); 2] = [([0.0, 17.0], 1.2), ([3.0, -19.0], 4.9)];
+const MATCH_BALL: [f32; 2] = [17.0, 0.0];
+/// Enough for a round trip of 600 ms.
+const LONGEST_REWIND: Duration = Duration::from_millis(850);
 
 /// The server's side of the game. Give it every event, and then tick it, once a frame.
 pub struct Game {
-    authority: Authority<Character>,
+    play: ServerPlay,
     board: Scoreboard,
     combat: Combat,
     bots: Vec<(Handle<Character>, Hunter)>,
@@ -41,9 +50,9 @@ impl Game {
     /// made from [`setup`](crate::setup).
     pub fn new(server: &mut Server, seed: u64) -> Result<Self, WorldError> {
         Ok(Self {
-            authority: Authority::new(),
+            play: ServerPlay::new(crate::moving_classes()).with_reach(LONGEST_REWIND),
             board: Scoreboard::new(server)?,
-            combat: Combat::new(),
+            combat: Combat::default(),
             bots: Vec::new(),
             bot_steps: 0.375,
             pickups: Vec::new(),
@@ -52,7 +61,7 @@ impl Game {
         })
     }
 
-    /// Fills the world with bots and pickups.
+    /// Fills the world with bots, pickups, cars and a ball.
     pub fn start_match(&mut self, server: &mut Server) -> Result<(), WorldError> {
         for name in MATCH_BOTS {
             let bot = self.spawn_character(server)?;
@@ -62,7 +71,11 @@ impl Game {
         (0..MATCH_PICKUPS).try_for_each(|count| {
             let kind = if count % 4 == 0 { PickupKind::Health } else { PickupKind::Point };
             self.spawn_pickup(server, kind)
-        })
+        })?;
+        for (position, heading) in MATCH_CARS {
+            server.spawn(Car { position, heading, ..Car::default() })?;
+        }
+        server.spawn(Ball { position: MATCH_BALL, ..Ball::default() }).map(drop)
     }
 
     /// Goes on with the match that the server has restored. The bots make new plans.
@@ -95,7 +108,7 @@ impl Game {
 
     /// Gives a pawn to a player who has none, and notes inputs and who is connected.
     pub fn on_event(&mut self, server: &mut Server, event: &ServerEvent) -> Result<(), WorldError> {
-        self.authority.on_event(server, event);
+        self.play.on_event(server, event);
         let pawn_of = |server: &Server, player| server.handle(server.pawn(player)?);
         match *event {
             ServerEvent::Joined { player, .. } | ServerEvent::NeedsPawn { player, .. } => {
@@ -127,33 +140,34 @@ impl Game {
         let seconds = elapsed.min(LONGEST_TICK).as_secs_f32();
         self.board.sweep(server);
         self.combat.fly_rockets(server, &self.board, seconds);
-        for action in self.authority.apply(server, Character::step) {
-            self.carry_out(server, action.pawn, action.what, action.input, action.view)?;
-        }
         self.bot_steps += seconds * Character::RATE as f32;
         while self.bot_steps >= 1.0 {
             self.bot_steps -= 1.0;
-            self.step_bots(server)?;
+            self.steer_bots(server);
         }
+        for action in self.play.update(server, &mut Physics) {
+            self.carry_out(server, &action)?;
+        }
+        seating::sweep(server);
         self.collect_pickups(server)?;
-        self.combat.end_tick(server, &self.board);
+        self.combat.save(server);
         Ok(())
     }
 
     fn carry_out(
         &mut self,
         server: &mut Server,
-        actor: Handle<Character>,
-        act: Act,
-        input: InputNumber,
-        view: f64,
+        action: &PawnAction<Act>,
     ) -> Result<(), WorldError> {
-        match act {
+        let Some(actor) = server.handle::<Character>(action.pawn) else { return Ok(()) };
+        match action.what {
             Act::Fire { weapon, from, heading } => {
                 let shot = Shot { shooter: actor, from, heading };
                 match weapon {
-                    Weapon::Beam => self.combat.beam(server, &self.board, shot, view),
-                    Weapon::Rocket => self.combat.launch(server, shot, input)?,
+                    Weapon::Beam => {
+                        combat::beam(server, &self.board, shot, &self.play.rewind(&action.sight))
+                    }
+                    Weapon::Rocket => self.combat.launch(server, shot, action.input)?,
                 }
             }
             Act::Respawn if server[actor].down > 0 => {
@@ -163,40 +177,28 @@ impl Game {
                 it.teleports = it.teleports.wrapping_add(1);
             }
             Act::Respawn => {}
+            Act::Board => seating::get_in_or_out(server, actor),
         }
         Ok(())
     }
 
-    fn step_bots(&mut self, server: &mut Server) -> Result<(), WorldError> {
+    fn steer_bots(&mut self, server: &Server) {
         self.bots.retain(|&(bot, _)| server.contains(bot));
-        for at in 0..self.bots.len() {
-            let (bot, hunter) = &mut self.bots[at];
-            let is_fair_game = |&it: &_| {
+        for (bot, hunter) in &mut self.bots {
+            let is_fair_game = |&(it, _): &_| {
                 it != *bot && self.board.score(server, it).is_some_and(|it| it.is_connected)
             };
-            let rivals =
-                self.board.members().filter(is_fair_game).filter_map(|it| server[it].body());
+            let rivals = self.board.bodies(server).filter(is_fair_game).map(|(_, place)| place);
             let pickups = self.pickups.iter().filter_map(|&it| server.get(it));
-            let (intent, bot) = (hunter.decide(&server[*bot], rivals, pickups), *bot);
-            if let Some(act) = server[bot].step(&intent) {
-                self.carry_out(
-                    server,
-                    bot,
-                    act,
-                    InputNumber::default(),
-                    server.tick_number() as f64,
-                )?;
-            }
+            self.play.set_input(*bot, &hunter.decide(&server[*bot], rivals, pickups));
         }
-        Ok(())
     }
 
     fn collect_pickups(&mut self, server: &mut Server) -> Result<(), WorldError> {
         if self.pickups.is_empty() {
             return Ok(());
         }
-        let bodies = self.board.members().filter_map(|it| Some((it, server[it].body()?)));
-        let bodies = Vec::from_iter(bodies);
+        let bodies = Vec::from_iter(self.board.bodies(server));
         for pickup in std::mem::take(&mut self.pickups) {
             let Some(&Pickup { position, kind }) = server.get(pickup) else { continue };
             let reaches = |&&(_, at): &&_| distance(at, ground(position)) <= PICKUP_REACH;

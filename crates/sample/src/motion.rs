@@ -1,12 +1,15 @@
-//! How characters and rockets move. The server and the clients run the same code.
+//! How a character or a rocket moves by itself. The server and the clients run the same code.
 
-use bunchwire::play::{Blend, InputNumber, Pawn, blend_angle};
+use bunchwire::Transform;
+use bunchwire::play::{InputNumber, Pawn};
 
 use crate::arena::{self, Point, along, direction, ground, length};
-use crate::{Character, Intent, Rocket, Weapon};
+use crate::{BODY_RADIUS, Character, Intent, Rocket, Weapon};
 
 /// A character's metres a second.
 pub const SPEED: f32 = 18.0;
+/// The steps for which getting in or out keeps it busy.
+const BOARDING_STEPS: u8 = 15;
 const ROCKET_SPEED: f32 = 55.0;
 const ROCKET_RANGE: f32 = 80.0;
 
@@ -24,6 +27,8 @@ pub enum Act {
     },
     /// It has been down for long enough.
     Respawn,
+    /// It wants to get into a car, or out of it.
+    Board,
 }
 
 impl Weapon {
@@ -36,7 +41,7 @@ impl Weapon {
 }
 
 impl Character {
-    /// One step of its life.
+    /// One step of its life, apart from what it does to cars and balls.
     pub fn step(&mut self, intent: &Intent) -> Option<Act> {
         self.reload = self.reload.saturating_sub(1);
         if self.down > 0 {
@@ -46,20 +51,24 @@ impl Character {
         }
         self.yaw = intent.aim.unwrap_or(self.yaw);
         let mut place = ground(self.position);
-        if intent.walk != [0.0; 2] {
+        if intent.walk != [0.0; 2] && self.seat.is_none() {
             // A stick moves in a circle, and a cheat's diagonal is no faster.
             let stride = SPEED / Self::RATE as f32 / length(intent.walk).max(1.0);
-            place = arena::slide(place, along(place, intent.walk, stride));
+            place = arena::slide(place, along(place, intent.walk, stride), BODY_RADIUS);
             self.position = [place[0], place[1], self.position[2]];
+        }
+        if intent.board && self.reload == 0 {
+            self.reload = BOARDING_STEPS;
+            return Some(Act::Board);
         }
         let weapon = intent.trigger.filter(|_| self.reload == 0)?;
         self.reload = weapon.reload_steps();
         Some(Act::Fire { weapon, from: place, heading: self.yaw })
     }
 
-    /// Where it stands, unless it is down and so no target.
-    pub(crate) fn body(&self) -> Option<Point> {
-        (self.down == 0).then(|| ground(self.position))
+    /// Where it is, given its `place` in the world, unless it is down and so no target.
+    pub(crate) fn body(&self, place: Option<Transform>) -> Option<Point> {
+        place.filter(|_| self.down == 0).map(|it| ground(it.position()))
     }
 }
 
@@ -68,17 +77,6 @@ impl Pawn for Character {
 
     fn last_input(&mut self) -> &mut InputNumber {
         &mut self.last_input
-    }
-}
-
-impl Blend for Character {
-    fn blend(&self, to: &Self, share: f32) -> Self {
-        let position = self.position.blend(&to.position, share);
-        Self { position, yaw: blend_angle(self.yaw, to.yaw, share), ..*to }
-    }
-
-    fn jumps_to(&self, to: &Self) -> bool {
-        self.teleports != to.teleports
     }
 }
 
@@ -91,11 +89,5 @@ impl Rocket {
         self.position = along(self.position, direction(self.heading), way);
         self.flown += way;
         way >= wanted
-    }
-}
-
-impl Blend for Rocket {
-    fn blend(&self, to: &Self, share: f32) -> Self {
-        Self { position: self.position.blend(&to.position, share), ..*to }
     }
 }

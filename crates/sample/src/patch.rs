@@ -3,7 +3,7 @@
 use bunchwire::{Actor, ActorId, Schema, Setup};
 
 use crate::classes::{Poke, Shout, Tell, WORLD_RADIUS};
-use crate::{CULL_DISTANCE, Character, GameState, Pickup, Rocket};
+use crate::{Ball, CULL_DISTANCE, Car, Character, GameState, Pickup, Rocket};
 
 /// It has gained a weight, its properties have moved, and two of them are finer.
 #[derive(Actor)]
@@ -24,5 +24,7 @@ struct Crate {
 /// Like [`setup`](crate::setup), with other crates and its classes in another order.
 pub fn patched_setup() -> Setup {
     let classes = Schema::builder().actor::<Crate>().actor::<Rocket>().actor::<Pickup>();
-    crate::setup_of(classes.actor::<Character>().actor::<GameState>())
+    crate::setup_of(
+        classes.actor::<Ball>().actor::<Car>().actor::<Character>().actor::<GameState>(),
+    )
 }

@@ -13,13 +13,19 @@ pub struct Picture {
     pub figures: Vec<Figure>,
     /// The rockets in flight.
     pub rockets: Vec<Missile>,
+    /// The cars in sight.
+    pub cars: Vec<Prop>,
+    /// Likewise the balls.
+    pub balls: Vec<Prop>,
+    /// What the player can do with a car now.
+    pub door: Option<Door>,
     /// The pickups in sight.
     pub pickups: Vec<Item>,
     /// The scoreboard, best first.
     pub scores: Vec<Score>,
     /// What has happened since the last frame.
     pub effects: Vec<Effect>,
-    /// How often the server has changed what was predicted. Being hit counts.
+    /// How often the server has changed what was predicted.
     pub corrections: u64,
     /// How far behind their updates the others are drawn.
     pub delay: Duration,
@@ -53,6 +59,26 @@ pub struct Missile {
     pub heading: f32,
     /// Whether the player launched it.
     pub is_mine: bool,
+}
+
+/// A car or a ball.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Prop {
+    /// Its actor.
+    pub id: ActorId,
+    /// Where it is.
+    pub position: [f32; 2],
+    /// Where it faces.
+    pub heading: f32,
+}
+
+/// A way through a car's door.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Door {
+    /// A car is within reach.
+    In,
+    /// The player sits in one.
+    Out,
 }
 
 /// A pickup.

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use bunchwire::{ActorId, Handle, Server, WorldError};
 
+use crate::arena::Point;
 use crate::classes::Killed;
 use crate::{Character, GameState, Score};
 
@@ -27,6 +28,11 @@ impl Scoreboard {
 
     pub fn members(&self) -> impl Iterator<Item = Handle<Character>> {
         self.members.iter().copied()
+    }
+
+    /// Those who are alive, and where they are in the world.
+    pub fn bodies(&self, server: &Server) -> impl Iterator<Item = (Handle<Character>, Point)> {
+        self.members().filter_map(|it| Some((it, server.get(it)?.body(server.transform(it))?)))
     }
 
     /// Adds a character, or notes that its player is back.

@@ -47,7 +47,7 @@ impl Wanderer {
             self.goal = free_spot(self.radius, &mut self.random);
         }
         let heading = bearing(ground(position), self.goal);
-        Intent { walk: direction(heading), aim: Some(heading), trigger: None }
+        Intent { walk: direction(heading), aim: Some(heading), ..Intent::default() }
     }
 }
 
@@ -94,7 +94,7 @@ impl Hunter {
         });
         let shake = if trigger.is_some() { random.random_range(-0.1..0.1) } else { 0.0 };
         let aim = Some(blend_angle(me.yaw, facing, 0.3) + shake);
-        Intent { walk: direction(course).map(|it| it * HUNTER_PACE), aim, trigger }
+        Intent { walk: direction(course).map(|it| it * HUNTER_PACE), aim, trigger, board: false }
     }
 
     /// The course around a rival, bent towards the distance that it likes.

@@ -12,7 +12,7 @@ use serde_json::json;
 const BAD_LINK: Conditions = Conditions::CLEAN.with_loss(0.05).with_lag(Duration::from_millis(75));
 
 #[derive(Default)]
-struct Seat {
+struct Screen {
     view: View,
     controls: Controls,
     picture: Picture,
@@ -22,7 +22,7 @@ struct Seat {
 struct Play {
     bed: Testbed,
     game: Game,
-    seats: BTreeMap<Peer, Seat>,
+    seats: BTreeMap<Peer, Screen>,
     ann: Peer,
 }
 
@@ -33,7 +33,7 @@ impl Play {
         let mut bed = Testbed::new(setup, 1).unwrap();
         let (game, ann) = (Game::new(&mut bed.server, 1).unwrap(), bed.add_client("Ann"));
         bed.open(ann, "?PlayerName=Ann");
-        let mut play = Self { bed, game, seats: [(ann, Seat::default())].into(), ann };
+        let mut play = Self { bed, game, seats: [(ann, Screen::default())].into(), ann };
         play.run(30);
         play
     }
@@ -43,7 +43,7 @@ impl Play {
         let mut play = Self::new(|_| {});
         let (ann, bob) = (play.ann, play.bed.add_client("Bob"));
         play.bed.open(bob, "?PlayerName=Bob");
-        play.seats.insert(bob, Seat::default());
+        play.seats.insert(bob, Screen::default());
         play.run(30);
         (play.character(ann).position, play.character(bob).position) = ([0.0; 3], place);
         play.bed.network.set_all(BAD_LINK);
@@ -72,7 +72,7 @@ impl Play {
         }
     }
 
-    fn seat(&mut self, peer: Peer) -> &mut Seat {
+    fn seat(&mut self, peer: Peer) -> &mut Screen {
         self.seats.get_mut(&peer).unwrap()
     }
 
@@ -83,6 +83,14 @@ impl Play {
     fn character(&mut self, peer: Peer) -> &mut Character {
         let pawn = self.pawn(peer);
         &mut self.bed.server[pawn]
+    }
+
+    /// Presses the key for one frame, and waits for the outcome.
+    fn press_board(&mut self, peer: Peer) {
+        self.seat(peer).controls.board = true;
+        self.run(1);
+        self.seat(peer).controls.board = false;
+        self.run(45);
     }
 
     /// How `viewer` draws the character of the player `name`.
@@ -136,7 +144,8 @@ fn a_diagonal_that_no_stick_can_give_is_no_faster() {
     let mut play = Play::new(|_| {});
     let (ann, pawn) = (play.ann, play.pawn(play.ann));
     play.character(ann).position = [0.0; 3];
-    let step = json!({ "view": 0, "input": { "walk": [1, 1], "aim": null, "trigger": null } });
+    let input = json!({ "walk": [1, 1], "aim": null, "trigger": null, "board": false });
+    let step = json!({ "view": 0, "input": input, "action": null });
     play.bed[ann].call_named(pawn, "Inputs", &[1.into(), vec![step; 10].into()]).unwrap();
     play.run(30);
     assert!((length(play.character(ann).position) - SPEED / 3.0).abs() < 0.1);
@@ -167,6 +176,84 @@ fn every_beam_aimed_at_what_the_player_saw_hits_a_running_target() {
     assert!(
         play.count(bob, |it| matches!(it, Effect::Beam { is_mine: false, .. })) > beams * 8 / 10
     );
+}
+
+/// Ann drives a car, and Bob is its passenger.
+fn outing() -> (Play, [Peer; 2], Handle<Car>) {
+    let (mut play, ann, bob) = Play::duel([0.0, -4.0, 0.0]);
+    let car = play.bed.server.spawn(Car { position: [0.0, 3.0], ..Car::default() }).unwrap();
+    play.run(30);
+    for (peer, seat) in [(ann, Seat::Driver), (bob, Seat::Passenger)] {
+        assert_eq!(play.seat(peer).picture.door, Some(Door::In));
+        play.press_board(peer);
+        assert_eq!(
+            (play.character(peer).seat, play.seat(peer).picture.door),
+            (Some(seat), Some(Door::Out))
+        );
+    }
+    (play, [ann, bob], car)
+}
+
+#[test]
+fn a_driver_takes_a_passenger_round_and_the_car_rolls_on_without_them() {
+    let (mut play, [ann, bob], car) = outing();
+    let corrections = play.seat(ann).picture.corrections;
+    for tick in 0..300 {
+        let (y, x) = (tick as f32 / 15.0).sin_cos();
+        (play.seat(ann).controls.walk, play.seat(bob).controls.walk) = ([x, y], [-1.0, 0.0]);
+        play.run(1);
+        for viewer in [ann, bob] {
+            let (Prop { position: [x, y], heading, .. }, drawn) =
+                (play.seats[&viewer].picture.cars[0], play.figure(viewer, "Bob").position);
+            assert!(
+                length([
+                    drawn[0] - x + 2.0 * heading.cos(),
+                    drawn[1] - y + 2.0 * heading.sin(),
+                    0.0
+                ]) < 0.01
+            );
+        }
+    }
+    assert!(play.bed.server[car].speed > CAR_SPEED * 0.9);
+    assert!(play.seat(ann).picture.corrections - corrections < 10);
+
+    play.press_board(ann);
+    assert!(play.character(ann).seat.is_none() && play.bed.server[car].speed > 1.0);
+    play.run(150);
+    assert_eq!(
+        (play.bed.server[car].speed, play.character(bob).seat),
+        (0.0, Some(Seat::Passenger))
+    );
+}
+
+#[test]
+fn a_passenger_is_shot_where_it_is_drawn_and_falls_out() {
+    let (mut play, [ann, bob], car) = outing();
+    play.press_board(ann);
+    play.bed.server[car].position = [-5.0, 30.0];
+    play.character(ann).position = [-5.0, 0.0, 0.0];
+    play.run(60);
+    play.seat(ann).controls =
+        Controls { aim: 30_f32.atan2(-2.0), fire: true, ..Controls::default() };
+    play.run(60);
+    let Character { position, down, seat, .. } = *play.character(bob);
+    assert_eq!((position, down > 0, seat), ([-7.0, 30.0, 0.0], true, None));
+}
+
+#[test]
+fn the_ball_is_kicked_at_once_and_bounces_off_a_pillar() {
+    let (mut play, ann, _) = Play::duel([0.0, -20.0, 0.0]);
+    let [x, y] = PILLARS[0].centre.map(|it| it / length([22.0, 18.0, 0.0]));
+    let ball =
+        play.bed.server.spawn(Ball { position: [3.7 * x, 3.7 * y], ..Ball::default() }).unwrap();
+    play.run(60);
+    play.seat(ann).controls.walk = [x, y];
+    play.run(2);
+    play.seat(ann).controls.walk = [0.0; 2];
+    assert!(play.seat(ann).picture.balls[0].position[0] > 3.8 * x);
+    assert_eq!(play.bed.server[ball].velocity, [0.0; 2]);
+    play.run(40);
+    assert!(play.bed.server[ball].velocity[0] < -1.0);
 }
 
 #[test]
