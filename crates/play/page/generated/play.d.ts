@@ -18,7 +18,7 @@ export class Player {
     /**
      * Runs one frame with these controls, and gives what to draw as JSON.
      */
-    frame(right: number, up: number, aim: number, fire: boolean, launch: boolean): string;
+    frame(right: number, up: number, aim: number, fire: boolean, launch: boolean, board: boolean): string;
     /**
      * Joins over the WebSocket `address`. `terms` is the server's JSON, and `options` holds
      * names and values in turn.
@@ -33,10 +33,10 @@ export interface InitOutput {
     readonly __wbg_player_free: (a: number, b: number) => void;
     readonly player_arena: () => [number, number];
     readonly player_emulate: (a: number, b: number, c: number) => void;
-    readonly player_frame: (a: number, b: number, c: number, d: number, e: number, f: number) => [number, number];
+    readonly player_frame: (a: number, b: number, c: number, d: number, e: number, f: number, g: number) => [number, number];
     readonly player_new: (a: number, b: number, c: number, d: number, e: number, f: number) => [number, number, number];
     readonly ring_core_0_17_14__bn_mul_mont: (a: number, b: number, c: number, d: number, e: number, f: number) => void;
-    readonly wasm_bindgen__convert__closures_____invoke__he4c52b8f5715ffdc: (a: number, b: number, c: any) => void;
+    readonly wasm_bindgen__convert__closures_____invoke__h75ba7b197023d192: (a: number, b: number, c: any) => void;
     readonly __wbindgen_malloc: (a: number, b: number) => number;
     readonly __wbindgen_realloc: (a: number, b: number, c: number, d: number) => number;
     readonly __wbindgen_free: (a: number, b: number, c: number) => void;

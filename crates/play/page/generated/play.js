@@ -45,13 +45,14 @@ export class Player {
      * @param {number} aim
      * @param {boolean} fire
      * @param {boolean} launch
+     * @param {boolean} board
      * @returns {string}
      */
-    frame(right, up, aim, fire, launch) {
+    frame(right, up, aim, fire, launch, board) {
         let deferred1_0;
         let deferred1_1;
         try {
-            const ret = wasm.player_frame(this.__wbg_ptr, right, up, aim, fire, launch);
+            const ret = wasm.player_frame(this.__wbg_ptr, right, up, aim, fire, launch, board);
             deferred1_0 = ret[0];
             deferred1_1 = ret[1];
             return getStringFromWasm0(ret[0], ret[1]);
@@ -273,8 +274,8 @@ function __wbg_get_imports() {
             return ret;
         },
         __wbindgen_generic_0000000000000001: function(arg0, arg1) {
-            // Cast intrinsic for `Closure(Closure { owned: true, function: Function { arguments: [NamedExternref("MessageEvent")], shim_idx: 95, ret: Unit, inner_ret: Some(Unit) }, mutable: true }) -> Externref`.
-            const ret = makeMutClosure(arg0, arg1, wasm_bindgen__convert__closures_____invoke__he4c52b8f5715ffdc);
+            // Cast intrinsic for `Closure(Closure { owned: true, function: Function { arguments: [NamedExternref("MessageEvent")], shim_idx: 113, ret: Unit, inner_ret: Some(Unit) }, mutable: true }) -> Externref`.
+            const ret = makeMutClosure(arg0, arg1, wasm_bindgen__convert__closures_____invoke__h75ba7b197023d192);
             return ret;
         },
         __wbindgen_generic_0000000000000002: function(arg0, arg1) {
@@ -302,8 +303,8 @@ function __wbg_get_imports() {
     };
 }
 
-function wasm_bindgen__convert__closures_____invoke__he4c52b8f5715ffdc(arg0, arg1, arg2) {
-    wasm.wasm_bindgen__convert__closures_____invoke__he4c52b8f5715ffdc(arg0, arg1, arg2);
+function wasm_bindgen__convert__closures_____invoke__h75ba7b197023d192(arg0, arg1, arg2) {
+    wasm.wasm_bindgen__convert__closures_____invoke__h75ba7b197023d192(arg0, arg1, arg2);
 }
 
 
