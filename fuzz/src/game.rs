@@ -4,6 +4,9 @@ use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
 use bunchwire::config::ChannelDefinition;
+use bunchwire::play::{
+    Blend, Classes, ClientPlay, InputNumber, Inputs, Pawn, ServerPlay, Simulation, Step,
+};
 use bunchwire::testkit::{Peer, Testbed};
 use bunchwire::{
     Actor, ActorId, ClientState, Dormancy, Envelope, Handle, Level, Net, Relevancy, Rpc, Schema,
@@ -18,20 +21,42 @@ enum Order {
     Say(String),
 }
 
-#[derive(Actor, Default)]
-#[net(rpcs(Ask, Answer))]
+#[derive(Actor, Blend, Clone, Default)]
+#[net(rpcs(Ask, Answer, Inputs<u8>))]
 struct Thing {
     #[net(position)]
     position: [f32; 3],
     #[net(angle, bits = 10)]
     yaw: f32,
-    #[net(rotation)]
+    #[net(rotation, orientation, owner_writes)]
     rotation: [f32; 4],
+    #[net(owner_writes)]
+    lean: Option<f32>,
     #[net(range = -5..=100)]
     health: Option<i16>,
     target: Option<ActorId>,
     orders: Vec<Order>,
     stock: BTreeMap<u8, Vec<u8>>,
+    last_input: InputNumber,
+}
+
+impl Pawn for Thing {
+    type Input = u8;
+
+    fn last_input(&mut self) -> &mut InputNumber {
+        &mut self.last_input
+    }
+}
+
+/// Every input that is not idle climbs, and is an action.
+struct Climbing;
+
+impl Simulation for Climbing {
+    type Action = ();
+
+    fn step_pawn(&mut self, step: &mut Step<'_>) -> Option<()> {
+        step.with_pawn(|thing: &mut Thing, &input, _| (input > 0).then(|| thing.position[2] += 1.0))
+    }
 }
 
 #[derive(Rpc)]
@@ -64,7 +89,7 @@ mod patched {
         orders: Vec<Order>,
         stock: BTreeMap<i8, Vec<u8>>,
         health: Option<u8>,
-        #[net(rotation, bits = 6)]
+        #[net(rotation, bits = 6, owner_writes)]
         rotation: [f32; 4],
         target: Option<Handle<Thing>>,
         yaw: f64,
@@ -103,6 +128,8 @@ pub struct Match {
     owned: Handle<Thing>,
     latest: Handle<Thing>,
     ticks: u8,
+    server_play: ServerPlay,
+    play: ClientPlay,
 }
 
 impl Match {
@@ -122,7 +149,13 @@ impl Match {
         bed.server.possess(id, owned).unwrap();
         let latest = bed.server.spawn_sub_object(owned, Thing::default()).unwrap();
         bed.steps(2);
-        Self { bed, player, bystander, owned, latest, ticks: 0 }
+        let classes = Classes::new().pawn::<Thing>();
+        let play = ClientPlay::new(match is_other_build {
+            true => Classes::new().interpolated_class(&patched::SCHEMA, "Thing").unwrap(),
+            false => classes.clone(),
+        });
+        let server_play = ServerPlay::new(classes);
+        Self { bed, player, bystander, owned, latest, ticks: 0, server_play, play }
     }
 
     /// Plays one tick, in which both ends have something to say.
@@ -145,9 +178,32 @@ impl Match {
         }
         _ = server.call(self.owned, Answer(Order::Say("hi".into()), 1.0));
         _ = self.bed[self.player].call(self.owned, Ask(vec![Order::Wait], Some(self.latest.id())));
-        self.bed.step();
+        self.play_frame();
         let client = &self.bed[self.player];
         client.actors().for_each(|actor| _ = (client.properties(actor), client.position(actor)));
+    }
+
+    fn play_frame(&mut self) {
+        _ = self.play.set_input_value("Thing", self.ticks);
+        _ = self.bed[self.player].write_value(self.owned, "rotation", [1, 0, 0, self.ticks]);
+        self.bed.play(
+            |server| {
+                while let Some(event) = server.poll_event() {
+                    self.server_play.on_event(server, &event);
+                }
+                server.apply_writes(|write| _ = write.change::<Thing>());
+                for action in self.server_play.update(server, &mut Climbing) {
+                    let past = self.server_play.rewind(&action.sight);
+                    past.actors().for_each(|it| _ = (past.state(it), past.transform(it)));
+                }
+            },
+            |peer, client| {
+                while client.poll_event().is_some() {}
+                if peer == self.player {
+                    self.play.update(client, &mut Climbing);
+                }
+            },
+        );
     }
 
     /// Gives the actors relations and rules of every kind.

@@ -89,6 +89,11 @@ fn an_unsound_class_is_refused_by_name() {
         change(&mut class);
         class
     };
+    let written = |kind, condition| {
+        let mut class = holding([kind]);
+        (class.properties[0].owner_writes, class.properties[0].condition) = (true, condition);
+        class
+    };
     let twins = Kind::Struct(vec![Field::new("x", Kind::Bool); 2]);
     for (class, start) in [
         (Class::new("PlayerState"), "PlayerState: two classes"),
@@ -101,6 +106,11 @@ fn an_unsound_class_is_refused_by_name() {
         (thing(|it| it.relevancy = Relevancy::Within(f32::NAN)), "Thing: the cull distance"),
         (thing(|it| it.relevancy = Relevancy::NEARBY), "Thing: a cull distance needs"),
         (thing(|it| it.rpcs = vec![Ring::info()]), "Thing.Ring: only calls from"),
+        (thing(|it| it.orientation = Some(0)), "Thing.p0: an orientation must be"),
+        (thing(|it| it.teleports = Some(1)), "Thing: the teleport counter is not"),
+        (thing(|it| it.y_up = true), "Thing: `y_up` is the axis"),
+        (written(Kind::Text { max: 9 }, Condition::Always), "Thing.p0: an owner cannot write text"),
+        (written(Kind::Bool, Condition::PerPlayer), "Thing.p0: its writer is told"),
         (thing(|it| it.priority = 0.0), "Thing: the priority"),
         (thing(|it| it.update_frequency = Some(-1.0)), "Thing: the update frequency"),
     ] {

@@ -87,12 +87,19 @@ impl ClientPlay {
     /// [`Self::get`] for any class.
     pub fn state(&self, actor: impl Into<ActorId>) -> Option<&State> {
         let actor = actor.into();
-        self.predictor.shown(actor).or_else(|| self.tracks.iter().find_map(|it| it.get(actor)))
+        let predicted = self.predictor.shown(actor).filter(|_| self.has_appeared(actor));
+        predicted.or_else(|| self.tracks.iter().find_map(|it| it.get(actor)))
     }
 
     /// Every actor that should be drawn.
     pub fn states(&self) -> impl Iterator<Item = (ActorId, &State)> {
-        self.predictor.all_shown().chain(self.tracks.iter().flat_map(Tracks::iter))
+        let predicted = self.predictor.all_shown().filter(|&(actor, _)| self.has_appeared(actor));
+        predicted.chain(self.tracks.iter().flat_map(Tracks::iter))
+    }
+
+    /// A predicted actor shows no sooner than an interpolated one would, so that a car comes with its riders.
+    fn has_appeared(&self, actor: ActorId) -> bool {
+        self.pawn() == Some(actor) || self.tracks.iter().any(|it| it.has_appeared(actor))
     }
 
     /// The player's pawn, while it is predicted.

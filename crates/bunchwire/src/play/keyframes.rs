@@ -59,7 +59,10 @@ impl Recorded {
             );
         }
         if Carrier::id(self.carrier) != carrier {
-            self.carrier = carrier.map(|actor| Carrier { actor, place: world.transform(actor) });
+            // A carrier that has ended since has left the actor where it was.
+            let left = || Some(world.transform(self.actor)? * self.state.transform()?.inverse());
+            self.carrier =
+                carrier.map(|actor| Carrier { actor, place: world.transform(actor).or_else(left) });
         }
         self.since =
             ones(sent.layout.fixed).map(|it| sent.changed_at[it]).max().unwrap_or(0) as f64;

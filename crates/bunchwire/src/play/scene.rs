@@ -42,6 +42,9 @@ impl Member {
 
     /// The properties in which it differs from another state of the same actor, as bits.
     pub fn differences(&self, other: &Self) -> u64 {
+        if !self.state.is_like(&other.state) {
+            return u64::MAX;
+        }
         let (class, mut a, mut b) = (self.state.state_class(), &self.words[..], &other.words[..]);
         (0..class.len()).fold(0, |mask, index| {
             let kind = class.kind(index, Precision::Wire);

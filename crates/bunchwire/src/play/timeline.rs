@@ -23,7 +23,9 @@ const RUSH_GAIN: f64 = 5.0;
 /// A glide takes this many times the lead of prediction over interpolation. An actor that passes between
 /// the two then changes its speed by less than half.
 const GLIDE_LEADS: f64 = 2.5;
-const SHORTEST_GLIDE: Duration = Duration::from_millis(250);
+/// In seconds.
+const SHORTEST_GLIDE: f64 = 0.25;
+const LONGEST_GLIDE: f64 = 3.0;
 
 /// A client's estimate of the server's clock, and the moment of it that the client draws.
 ///
@@ -149,8 +151,8 @@ impl Timeline {
 
     /// The time in which an actor passes between being predicted and interpolated.
     pub(super) fn glide_time(&self) -> Duration {
-        let lead = self.delay() + Duration::from_secs_f64(2.0 * self.one_way);
-        lead.mul_f64(GLIDE_LEADS).max(SHORTEST_GLIDE)
+        let lead = self.delay().as_secs_f64() + 2.0 * self.one_way;
+        Duration::from_secs_f64((lead * GLIDE_LEADS).clamp(SHORTEST_GLIDE, LONGEST_GLIDE))
     }
 
     pub(super) fn clock(&self) -> f64 {

@@ -71,6 +71,8 @@ impl Track {
             (last.state, last.carrier) = (sample.state, sample.carrier);
             return;
         }
+        self.redate_repeat(sample.sent);
+        let last = self.samples.back_mut().expect("a track is never empty");
         // A long gap is a pause, unless the two before it were much like it: that is a low update rate.
         let (gap, [older, newer]) = (sample.tick - last.tick, self.gaps);
         let usual =
@@ -89,6 +91,32 @@ impl Track {
             self.samples.remove(1);
         }
         self.samples.push_back(sample);
+    }
+
+    /// A lost update of an actor with a low rate is repeated out of turn, with the value that it had. That
+    /// shows when the `next` comes in its turn. The repeat is then moved back to its own, or the actor would
+    /// crawl to it and leap on.
+    fn redate_repeat(&mut self, next: f64) {
+        let ([pace, late], at) = (self.gaps, self.at);
+        let [.., from, repeat] = self.samples.make_contiguous() else { return };
+        let turns = (next - from.sent) / pace;
+        let is_off_turn = late > pace + 1.0 && next - repeat.sent < pace - 1.0;
+        if !is_off_turn
+            || (turns - turns.round()).abs() * pace > turns
+            || at.max(from.tick) >= next - pace
+        {
+            return;
+        }
+        // What is drawn now stays as it is.
+        let share = ((at - from.tick) / (repeat.tick - from.tick)).max(0.0);
+        repeat.tick = next - pace;
+        from.tick =
+            if share > 0.0 { (at - share * repeat.tick) / (1.0 - share) } else { from.tick };
+        self.gaps = [pace; 2];
+    }
+
+    pub fn has_appeared(&self) -> bool {
+        self.has_appeared
     }
 
     pub fn advance(&mut self, frame: DrawnMoment) {

@@ -8,7 +8,7 @@ use super::sight::Sighting;
 use super::state::{Precision, Source, StateClass};
 use super::track::{DrawnMoment, Sample, Track};
 use super::{State, Timeline};
-use crate::{ActorId, Client, ConnectionId};
+use crate::{ActorId, Client, ConnectionId, Role};
 
 #[derive(Debug)]
 pub(super) struct Tracks {
@@ -25,6 +25,8 @@ struct Tracked {
     track: Track,
     /// A predicted actor is tracked unseen, so that it does not blink when that ends.
     is_predicted: bool,
+    /// The player's own pawn ends at once. Any other actor is drawn to its end, and with its riders.
+    is_autonomous: bool,
     /// The tick by which the client had lost the actor.
     end: Option<f64>,
     drawn: Option<State>,
@@ -68,7 +70,13 @@ impl Tracks {
                     let track = Track::new(sample);
                     self.actors.insert(
                         actor,
-                        Tracked { track, is_predicted: false, end: None, drawn: None },
+                        Tracked {
+                            track,
+                            is_predicted: false,
+                            is_autonomous: false,
+                            end: None,
+                            drawn: None,
+                        },
                     );
                 }
             }
@@ -77,7 +85,12 @@ impl Tracks {
         let mut canvas = Canvas::new(client, timeline);
         self.actors.retain(|&actor, it| {
             it.end = (!client.contains(actor)).then(|| it.end.unwrap_or(self.heard));
-            it.is_predicted = if it.end.is_none() { is_predicted(actor) } else { it.is_predicted };
+            if it.end.is_none() {
+                it.is_autonomous = client.role(actor) == Some(Role::Autonomous);
+                it.is_predicted = is_predicted(actor);
+            } else {
+                it.is_predicted &= it.is_autonomous;
+            }
             it.track.advance(frame);
             let lasts = it.end.is_none_or(|end| it.track.at() < end);
             let drawing =
@@ -86,6 +99,11 @@ impl Tracks {
             it.drawn = drawing.map(|drawing| canvas.draw(actor, drawing));
             lasts
         });
+    }
+
+    /// Whether the view has reached an actor's spawn.
+    pub fn has_appeared(&self, actor: ActorId) -> bool {
+        self.actors.get(&actor).is_some_and(|it| it.track.has_appeared())
     }
 
     pub fn get(&self, actor: ActorId) -> Option<&State> {

@@ -137,7 +137,7 @@ fn properties(class: &Class, classes: &Names<'_>) -> Result {
     let roles = [
         ("position", class.position),
         ("orientation", class.orientation),
-        ("teleports", class.teleports),
+        ("teleport counter", class.teleports),
     ];
     for (role, index) in roles {
         require!(

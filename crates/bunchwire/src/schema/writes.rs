@@ -3,7 +3,9 @@
 //! As calls they are checked for ownership, scheduled, mapped between builds and inspected like any other.
 
 use super::kind::words::take;
-use super::{Actor, Class, Field, Key, Kind, RpcInfo, Target, ToValue, Value, ValueError};
+use super::{
+    Actor, Class, Field, Key, Kind, RpcInfo, Target, ToValue, Transform, Value, ValueError,
+};
 
 const WRITE: &str = "$Write";
 const GRANT: &str = "$Grant";
@@ -62,19 +64,32 @@ impl WrittenValues {
     /// The same values with the position and orientation `share` of the way to later ones, unless that is
     /// a teleport.
     pub fn moved_towards(&self, class: &Class, later: &Self, share: f64) -> Self {
-        let (mut moved, pairs) = (self.clone(), || self.iter().zip(later.iter()));
-        let is_teleport = pairs().any(|(from, to)| Some(from.0) == class.teleports && from != to);
-        for (((index, from), (other, to)), (_, words)) in pairs().zip(&mut moved.0) {
-            if [class.position, class.orientation].contains(&Some(index))
-                && index == other
-                && from != to
-                && !is_teleport
-            {
+        let mut moved = self.clone();
+        let pairs = self.iter().zip(later.iter()).filter(|_| !self.jumps_to(class, later));
+        for (((index, from), (other, to)), (_, words)) in pairs.zip(&mut moved.0) {
+            let is_place = [class.position, class.orientation].contains(&Some(index));
+            if is_place && index == other && from != to {
                 words.clear();
                 class.properties[index].kind.shift(&mut [from, from, to], share as f32, words);
             }
         }
         moved
+    }
+
+    /// Whether the way to later values is a teleport.
+    pub fn jumps_to(&self, class: &Class, later: &Self) -> bool {
+        self.iter()
+            .zip(later.iter())
+            .any(|(from, to)| Some(from.0) == class.teleports && from != to)
+    }
+
+    /// Between their positions, if those are written.
+    pub fn distance_to(&self, class: &Class, other: &Self) -> f64 {
+        let place = |values: &Self| {
+            let position = values.value(class, class.position?)?;
+            Some(Transform::at(position.kind().point(position.words())))
+        };
+        place(self).zip(place(other)).map_or(0.0, |(from, to)| from.distance(&to))
     }
 
     pub fn apply_to<T: Actor>(&self, class: &Class, actor: &mut T) {

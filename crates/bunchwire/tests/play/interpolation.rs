@@ -86,6 +86,17 @@ fn an_actor_with_a_low_update_rate_moves_evenly() {
 }
 
 #[test]
+fn an_actor_with_a_low_update_rate_does_not_lurch_when_an_update_is_repeated() {
+    for (frequency, lag) in [10.0, 7.0, 5.0].into_iter().flat_map(|it| [(it, 55), (it, 75)]) {
+        let (mut game, ann, runner) = watching(BAD_LINK.with_lag(lag * MS), true);
+        game.bed.server.set_update_frequency(runner, Some(frequency)).unwrap();
+        drive(&mut game, ann, runner, 0.2, 180);
+        let longest = drive(&mut game, ann, runner, 0.2, 7200).longest() / 0.1;
+        assert!(longest < 2.35, "{longest} times the usual move at {frequency} a second");
+    }
+}
+
+#[test]
 fn after_an_outage_an_actor_goes_on_from_where_it_was_drawn() {
     let (mut game, ann, runner) = watching(SLOW_LINK, true);
     drive(&mut game, ann, runner, 0.2, 60);

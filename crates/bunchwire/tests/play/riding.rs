@@ -216,3 +216,38 @@ fn riders_of_a_car_that_is_destroyed_stay_where_they_were_drawn() {
         assert!(strides.longest() < 2.0 * CARS_STRIDE, "{}", strides.longest());
     }
 }
+
+#[test]
+fn a_predicted_car_leaves_and_enters_the_view_together_with_its_rider() {
+    let mut it = Outing::under_way(1, RIGHT);
+    let (watcher, car, hero) = (it.watcher, it.car, it.game.hero(it.rider));
+    it.game.screen(watcher).physics.predicts = |_, it| !it.is_pawn;
+    it.game.bed.network.set_all(SLOW_LINK);
+    it.game.run(2.0);
+    let player = it.game.bed.player(watcher);
+    for is_hidden in [true, false] {
+        for actor in [car.id(), hero.id()] {
+            it.game.bed.server.set_hidden_from(actor, player, is_hidden).unwrap();
+        }
+        let mut strides = Strides::default();
+        it.game.run_with(1.0, |game| {
+            let play = &game.screens[&watcher].play;
+            assert_eq!(play.state(car).is_some(), play.state(hero).is_some());
+            play.transform(hero).into_iter().for_each(|it| strides.note(flat(it)));
+        });
+        assert!(strides.longest() < 2.0 * CARS_STRIDE, "{}", strides.longest());
+        assert_eq!(it.game.screens[&watcher].play.state(car).is_none(), is_hidden);
+    }
+}
+
+#[test]
+fn a_rider_can_be_hit_in_the_tick_in_which_its_car_is_destroyed() {
+    let mut it = Outing::under_way(1, CIRCLING);
+    let hero = it.game.hero(it.rider);
+    it.game.screen(it.watcher).stick.fire = true;
+    it.game.run(0.5);
+    it.game.bed.server.destroy(it.car);
+    it.game.run(1.0);
+    let misses = it.game.misses(it.watcher, hero.id());
+    assert!(misses[misses.len() - 1] < 0.7, "{misses:?}");
+}

@@ -1,7 +1,7 @@
 //! Owner-written properties.
 
 use bunchwire::play::{Blend, Interpolation, Timeline};
-use bunchwire::testkit::{Conditions, Direction, Peer};
+use bunchwire::testkit::{Conditions, Direction, Peer, Testbed};
 use bunchwire::{Actor, Client, ClientEvent, Handle, Schema, Server, Setup, WorldError, Write};
 
 use crate::rig::*;
@@ -16,6 +16,8 @@ struct Cart {
     position: [f32; 2],
     #[net(owner_writes, skip_owner)]
     lean: f32,
+    #[net(teleports, owner_writes)]
+    warps: u8,
     health: u8,
 }
 
@@ -121,7 +123,7 @@ fn the_writer_sees_its_move_at_once_and_others_see_it_evenly_and_to_its_end() {
 
         game.screen(ann).stride = [0.0; 2];
         game.run(2.0);
-        let wanted = Cart { position: drawn(&game, ann, cart), lean: 0.25, health: 0 };
+        let wanted = Cart { position: drawn(&game, ann, cart), lean: 0.25, ..Cart::default() };
         assert_eq!((&game.bed.server[cart], &game.bed[bob][cart]), (&wanted, &wanted));
         assert_eq!(game.screen(ann).grants, [false]);
         game.run_with(1.0, |game| {
@@ -166,24 +168,62 @@ fn the_hook_corrects_and_refuses_and_the_writer_follows() {
     }
 }
 
+fn check_speed(write: &mut Write<'_>) {
+    if write.speed() > 1.1 * SPEED {
+        write.refuse();
+    }
+}
+
 #[test]
-fn an_honest_writer_passes_a_speed_check_and_a_fast_one_gains_nothing() {
-    let check: fn(&mut Write<'_>) = |write| {
+fn an_honest_writer_passes_a_speed_check_at_any_rates() {
+    for (seed, (ticks, frames)) in (0..).zip([(30, 60), (60, 144), (120, 60), (30, 20)]) {
+        let mut game =
+            Match::of(Rules { check: check_speed, stride: 0.0 }, ROUGH_LINK, seed, ticks, frames);
+        let (ann, cart) = (game.join("Ann"), game.bed.server.spawn(Cart::default()).unwrap());
+        give(&mut game, cart, Some(ann));
+        game.run_with(60.0, |game| {
+            let (now, way) = (game.bed.now().as_secs_f32(), SPEED / frames as f32);
+            let way = if now % 7.0 < 1.5 { 0.0 } else { way };
+            game.screen(ann).stride = [way * now.cos(), way * now.sin()];
+        });
+        assert_eq!(game.screen(ann).grants, [false], "{ticks} ticks, {frames} frames");
+    }
+}
+
+#[test]
+fn a_teleport_that_the_hook_allows_is_never_halfway_and_counts_against_no_later_write() {
+    let (mut game, [ann, _], cart) = start(1, |write| {
         let (old, new) = write.change::<Cart>().unwrap();
-        if distance(old.position, new.position) > 1.1 * SPEED * write.elapsed().as_secs_f32() {
-            write.refuse();
+        assert_eq!(new.position[1], 100.0 * f32::from(new.warps));
+        if old.warps == new.warps {
+            check_speed(write);
         }
-    };
-    for (factor, seed) in [(1.0, 1), (1.0, 2), (1.0, 3), (1.5, 4), (3.0, 5), (10.0, 6)] {
-        let (mut game, [ann, _], cart) = start(seed, check);
+    });
+    game.screen(ann).stride = [FRAMES_WORTH, 0.0];
+    for warps in 1..=20 {
+        (game.screen(ann).body.position[1], game.screen(ann).body.warps) =
+            (100.0 * f32::from(warps), warps);
+        game.run(0.52);
+    }
+    assert_eq!((game.bed.server[cart].warps, game.screen(ann).grants.len()), (20, 1));
+}
+
+#[test]
+fn a_long_rest_buys_no_teleport() {
+    let (mut game, [ann, _], cart) = start(1, check_speed);
+    game.run(20.0);
+    game.screen(ann).body.position[0] = 50.0;
+    game.run(1.0);
+    assert_eq!(game.bed.server[cart].position, [0.0; 2]);
+}
+
+#[test]
+fn a_writer_that_is_too_fast_gains_nothing() {
+    for (factor, seed) in [(1.2, 3), (1.5, 4), (3.0, 5), (10.0, 6)] {
+        let (mut game, [ann, _], cart) = start(seed, check_speed);
         game.screen(ann).stride = [factor * FRAMES_WORTH, 0.0];
         game.run(20.0);
-        println!(
-            "{factor}: {} m, {} grants",
-            game.bed.server[cart].position[0],
-            game.screens[&ann].grants.len()
-        );
-        assert_eq!(game.screen(ann).grants.len() == 1, factor == 1.0);
+        assert!(game.screen(ann).grants.len() > 1);
         assert!(game.bed.server[cart].position[0] < SPEED * 22.5);
     }
 }
@@ -310,7 +350,7 @@ fn nothing_else_can_be_written() {
             .contains("owner_writes")
     );
 
-    game.screen(ann).body = Cart { position: [1.0, 0.0], lean: f32::NAN, health: 0 };
+    game.screen(ann).body = Cart { position: [1.0, 0.0], lean: f32::NAN, ..Cart::default() };
     game.run(2.0);
     assert_eq!(
         (&game.bed.server[cart], &game.screens[&ann].body),
@@ -327,10 +367,36 @@ fn a_writer_whose_clock_races_gains_no_time() {
     let (began, mut time) = (game.bed.now(), game.bed[ann].now().as_millis() as u32);
     game.run_with(10.0, |game| {
         time += 1000;
-        let args = (1, time, (Some([time as f32 / 1000.0, 0.0]), None::<f32>));
+        let args = (1, time, (Some([time as f32 / 1000.0, 0.0]), None::<f32>, None::<u8>));
         game.bed[ann].call_with(cart, "$Write", args).unwrap();
     });
     let (claimed, passed) = (*CLAIMED.lock().unwrap(), (game.bed.now() - began).as_secs_f32());
     // It has been the writer for two seconds before.
     assert!(claimed > passed && claimed < passed + 2.25, "{claimed} of {passed}");
+}
+
+#[test]
+fn a_writer_of_another_build_leaves_what_it_does_not_write() {
+    #[derive(Actor, Clone)]
+    #[net(name = "Cart", always_relevant)]
+    struct Older {
+        lean: f32,
+        #[net(position, step = 0.5, owner_writes)]
+        position: [f32; 2],
+    }
+    let [mut newer, mut older] =
+        [Schema::builder().actor::<Cart>(), Schema::builder().actor::<Older>()]
+            .map(|it| Setup::new(it.build().unwrap()));
+    (newer.settings.network_version, older.settings.network_version) = (Some(1), Some(1));
+    let mut bed = Testbed::new(newer, 1).unwrap();
+    let ann = bed.add_client_with("Ann", &older).unwrap();
+    bed.open(ann, "");
+    bed.settle();
+    let (cart, player) =
+        (bed.server.spawn(Cart { lean: 0.5, ..Cart::default() }).unwrap(), bed.player(ann));
+    bed.server.set_writer(cart, Some(player)).unwrap();
+    bed.settle();
+    bed[ann].write_value(cart, "position", [1.5, 2.0]).unwrap();
+    (0..10).for_each(|_| bed.step_with(|server| server.apply_writes(|_| {})));
+    assert_eq!(bed.server[cart], Cart { position: [1.5, 2.0], lean: 0.5, ..Cart::default() });
 }

@@ -80,3 +80,45 @@ fn a_dormant_actor_that_is_detached_tells_its_clients() {
     assert_eq!((bed[ann].attached_to(rider), bed[ann][rider].position[0]), (None, 12.0));
     assert_eq!(channel_of(&bed, ann, rider), None);
 }
+
+#[test]
+fn a_rider_keeps_its_place_and_heading_on_boarding_and_then_turns_with_every_carrier() {
+    #[derive(bunchwire::Actor)]
+    #[net(always_relevant)]
+    struct Ferry {
+        #[net(position)]
+        position: [f32; 3],
+        #[net(rotation, orientation, bits = 16)]
+        rotation: [f32; 4],
+    }
+
+    #[derive(bunchwire::Actor)]
+    #[net(always_relevant, y_up)]
+    struct Walker {
+        #[net(position)]
+        position: [f32; 3],
+        #[net(angle, orientation)]
+        yaw: f32,
+    }
+
+    let schema = bunchwire::Schema::builder().actor::<Ferry>().actor::<Walker>().build().unwrap();
+    let mut bed = bunchwire::testkit::Testbed::new(bunchwire::Setup::new(schema), 1).unwrap();
+    let about_y = |angle: f32| [0.0, (angle / 2.0).sin(), 0.0, (angle / 2.0).cos()];
+    let (ann, quarter) = (bed.join("Ann"), std::f32::consts::FRAC_PI_2);
+    let ferry = bed
+        .server
+        .spawn(Ferry { position: [500.0, 0.0, 0.0], rotation: about_y(quarter) })
+        .unwrap();
+    let [horse, rider] = [502.0, 503.0]
+        .map(|x| bed.server.spawn(Walker { position: [x, 1.0, 0.0], yaw: 0.25 }).unwrap());
+    bed.server.attach(rider, Some(horse.id())).unwrap();
+    bed.server.attach(horse, Some(ferry.id())).unwrap();
+    for (turn, wanted) in [(0.0, [503.0, 1.0, 0.0]), (quarter, [500.0, 1.0, -3.0])] {
+        bed.server[ferry].rotation = about_y(quarter + turn);
+        bed.settle();
+        for place in [bed.server.transform(rider), bed[ann].transform(rider)].map(Option::unwrap) {
+            assert!(place.distance(&bunchwire::Transform::at(wanted)) < 0.01, "{place:?}");
+            assert!((place.angle_about_y() - 0.25 - turn).abs() < 0.001, "{place:?}");
+        }
+    }
+}

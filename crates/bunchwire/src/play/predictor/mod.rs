@@ -5,6 +5,8 @@ mod rollback;
 mod run;
 mod smoothing;
 
+use std::sync::Arc;
+
 use self::run::{Frame, Run};
 use super::action::PredictedActions;
 use super::sight::Aim;
@@ -89,8 +91,9 @@ impl Predictor {
         let frame =
             Frame { classes: &self.classes, timeline, class: class.pawn()?, input, aim: self.aim };
 
+        let is_same = |state: &State| Arc::ptr_eq(state.state_class(), class);
         let run = last
-            .filter(|run| run.pawn() == pawn)
+            .filter(|run| run.predicted(pawn).is_some_and(is_same) && run.pawn() == pawn)
             .unwrap_or_else(|| Run::new(client, (pawn, class), frame));
         let run = self.run.insert(run);
         self.corrections += u64::from(run.reconcile(client, frame, simulation));

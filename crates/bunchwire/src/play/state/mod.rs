@@ -108,16 +108,24 @@ impl State {
         }
     }
 
+    /// Whether the two are of one class. A hostile server can give a NetGUID to an actor of another.
+    pub(super) fn is_like(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.class, &other.class) || self.class().name == other.class().name
+    }
+
     /// The state `share` of the way to `to`, with what cannot blend taken from that.
     pub(super) fn blend(&self, to: &Self, share: f32) -> Self {
-        let body = self.body.blend(&self.class, to.any(), share);
+        let body =
+            self.is_like(to).then(|| self.body.blend(&self.class, to.any(), share)).flatten();
         Self { class: to.class.clone(), body: body.unwrap_or_else(|| to.body.clone()) }
     }
 
     pub(super) fn jumps_to(&self, to: &Self) -> bool {
         let differs =
             |index| self.words(index, Precision::Wire) != to.words(index, Precision::Wire);
-        self.body.jumps_to(to.any()) || self.class().teleports.is_some_and(differs)
+        !self.is_like(to)
+            || self.body.jumps_to(to.any())
+            || self.class().teleports.is_some_and(differs)
     }
 
     /// What is drawn `share` of the way to a later state. Clients draw by this and the server rewinds

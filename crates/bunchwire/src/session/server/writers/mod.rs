@@ -4,7 +4,7 @@
 //! the server's again ends it: another owner, another connection, a correction, or the game's own change.
 //! Each write names its term, so none that was made in ignorance of that is applied.
 
-mod allowance;
+mod pace;
 mod queue;
 mod term;
 mod write;
@@ -99,17 +99,10 @@ impl Server {
     ///
     /// ```
     /// # use bunchwire::*;
-    /// #[derive(Actor, Clone)]
-    /// struct Cart {
-    ///     #[net(position, owner_writes)]
-    ///     position: [f32; 2],
-    /// }
-    ///
+    /// # const TOP_SPEED: f32 = 20.0;
     /// fn tick(server: &mut Server) {
     ///     server.apply_writes(|write| {
-    ///         let Some((old, new)) = write.change::<Cart>() else { return };
-    ///         let way = (new.position[0] - old.position[0]).hypot(new.position[1] - old.position[1]);
-    ///         if way > 20.0 * write.elapsed().as_secs_f32() {
+    ///         if write.speed() > 1.1 * TOP_SPEED {
     ///             write.refuse();
     ///         }
     ///     });

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::Holder;
-use super::allowance::Allowance;
+use super::pace::{Odometer, WriterClock};
 use super::queue::WriteQueue;
 use super::write::Write;
 use crate::schema::{ActorId, WriteMessage, WrittenValues};
@@ -18,7 +18,8 @@ pub(super) struct Term {
     /// The actor as the grant or the last write left it. If it differs, the server has had its say.
     values: WrittenValues,
     carrier: Option<ActorId>,
-    allowance: Allowance,
+    clock: WriterClock,
+    odometer: Odometer,
     queue: WriteQueue<WrittenValues>,
     next_grant: Option<Duration>,
     is_overruled: bool,
@@ -33,13 +34,14 @@ impl Term {
         world: &World,
         actor: ActorId,
     ) -> Option<Self> {
-        let earlier = earlier.filter(|it| it.holder == holder).map(|it| it.allowance);
+        let earlier = earlier.filter(|it| it.holder == holder).map(|it| it.clock);
         Some(Self {
             number,
             holder,
             values: world.written_values(actor)?,
             carrier: world.attached_to(actor),
-            allowance: Allowance::new(now, earlier),
+            clock: WriterClock::new(now, earlier),
+            odometer: Odometer::default(),
             queue: WriteQueue::new(),
             next_grant: Some(now),
             is_overruled: false,
@@ -77,9 +79,15 @@ impl Term {
         if wanted == self.values {
             return;
         }
-        let elapsed = self.allowance.spend(now, written);
-        let is_finite = wanted.are_finite(class);
-        let write = Write::new(world, (actor, self.holder.player), elapsed, wanted.clone());
+        let elapsed = self.clock.spend(now, written);
+        let (is_finite, way) = (wanted.are_finite(class), self.values.distance_to(class, &wanted));
+        let odometer = self.odometer.after(way, elapsed);
+        // The hook sees a teleport's speed. If it allows that, the writes after it are not held to it.
+        if !self.values.jumps_to(class, &wanted) {
+            self.odometer = odometer;
+        }
+        let pace = (elapsed, odometer.speed());
+        let write = Write::new(world, (actor, self.holder.player), pace, wanted.clone());
         let allowed = write.filter(|_| is_finite).and_then(|mut write| {
             check(&mut write);
             write.outcome()

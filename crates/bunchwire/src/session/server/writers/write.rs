@@ -16,6 +16,7 @@ pub struct Write<'a> {
     actor: ActorId,
     player: PlayerId,
     elapsed: Duration,
+    speed: f32,
     values: WrittenValues,
     is_refused: bool,
 }
@@ -24,11 +25,11 @@ impl<'a> Write<'a> {
     pub(super) fn new(
         world: &'a World,
         (actor, player): (ActorId, PlayerId),
-        elapsed: Duration,
+        (elapsed, speed): (Duration, f32),
         values: WrittenValues,
     ) -> Option<Self> {
         let class = world.class_of(actor)?;
-        Some(Self { world, class, actor, player, elapsed, values, is_refused: false })
+        Some(Self { world, class, actor, player, elapsed, speed, values, is_refused: false })
     }
 
     /// The values to apply, unless it is refused.
@@ -55,6 +56,12 @@ impl<'a> Write<'a> {
     /// show, but all writes together never cover more than the server's clock allows.
     pub fn elapsed(&self) -> Duration {
         self.elapsed
+    }
+
+    /// The distance a second of its written position, with this write, over about the last quarter of a
+    /// second. Rounding and uneven frames even out in that, as they do not in one write.
+    pub fn speed(&self) -> f32 {
+        self.speed
     }
 
     /// The actor before the write and after it, if it is a `T`.
