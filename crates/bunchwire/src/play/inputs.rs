@@ -10,6 +10,8 @@
 
 use std::marker::PhantomData;
 
+use smallvec::SmallVec;
+
 use super::sight::Sighting;
 use crate::schema::{Class, Field, Hints, Kind, RpcInfo, Target, take};
 use crate::{ActorId, Net, Rpc, limits};
@@ -79,7 +81,7 @@ impl<I: Net + 'static> Rpc for Inputs<I> {
 #[derive(Clone)]
 pub(super) struct SentStep {
     pub view: f64,
-    pub input: Vec<u64>,
+    pub input: SmallVec<[u64; 8]>,
     /// If the client has predicted an action, how it drew the actors that it did not draw at the view.
     pub action: Option<Vec<Sighting>>,
 }
@@ -185,7 +187,7 @@ pub(super) fn unpack<'a>(
         };
         let SentAction(action) = SentAction::read(action_kind, &mut rest);
         let action = action.map(|all| all.into_iter().filter_map(read).collect());
-        SentStep { view, input: input.to_vec(), action }
+        SentStep { view, input: SmallVec::from_slice(input), action }
     });
     Some((InputNumber::from_word(words[0]), steps))
 }

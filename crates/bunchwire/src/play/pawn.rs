@@ -51,8 +51,8 @@ pub fn add_inputs(class: &mut Class, input: Kind) {
 pub(super) struct PawnClass {
     input: Kind,
     idle: Vec<u64>,
-    /// Returns the number of the last input, and sets it if one is given.
-    number: fn(&mut State, Option<InputNumber>) -> Option<InputNumber>,
+    last_input: fn(&State) -> Option<InputNumber>,
+    set_last_input: fn(&mut State, InputNumber),
     likely_input: fn(&State, &Kind, &mut Vec<u64>),
 }
 
@@ -65,9 +65,9 @@ impl PawnClass {
         Self {
             input,
             idle,
-            number: |state, new| {
-                let number = state.get_mut::<T>()?.last_input();
-                Some(std::mem::replace(number, new.unwrap_or(*number)))
+            last_input: |state| Some(*state.get::<T>()?.clone().last_input()),
+            set_last_input: |state, number| {
+                state.get_mut::<T>().into_iter().for_each(|it| *it.last_input() = number);
             },
             likely_input: |state, kind, out| {
                 state.get::<T>().map(T::likely_input).unwrap_or_default().write(kind, out);
@@ -93,12 +93,10 @@ impl PawnClass {
         Ok(Self {
             input: input.clone(),
             idle: input.default_words(),
-            number: |state, new| {
-                let index = state.class().property(LAST_INPUT)?;
-                let old = InputNumber::from_word(state.words(index, Precision::Wire)[0]);
-                new.into_iter().for_each(|new| state.read(index, Precision::Wire, &[new.word()]));
-                Some(old)
+            last_input: |state| {
+                Some(InputNumber::from_word(state.value(LAST_INPUT).ok()?.words()[0]))
             },
+            set_last_input: |state, number| _ = state.set_value(LAST_INPUT, number.word()),
             likely_input: |state, kind, out| match state.class().property(LIKELY_INPUT) {
                 Some(index) => out.extend(state.words(index, Precision::Wire)),
                 None => kind.push_default(out),
@@ -126,11 +124,11 @@ impl PawnClass {
     }
 
     pub fn last_input(&self, pawn: &State) -> InputNumber {
-        (self.number)(&mut pawn.clone(), None).unwrap_or_default()
+        (self.last_input)(pawn).unwrap_or_default()
     }
 
     pub fn set_last_input(&self, pawn: &mut State, number: InputNumber) {
-        (self.number)(pawn, Some(number));
+        (self.set_last_input)(pawn, number);
     }
 
     pub fn push_likely_input(&self, pawn: &State, out: &mut Vec<u64>) {

@@ -23,7 +23,8 @@ pub(super) struct Member {
 
 impl Member {
     pub fn new(source: Source<'_>, actor: ActorId, mut state: State) -> Self {
-        let (carrier, mut words) = (source.carrier(actor), Vec::new());
+        let (carrier, mut words) =
+            (source.carrier(actor), Vec::with_capacity(3 * state.state_class().len()));
         state.round(&mut words);
         Self { actor, state, carrier, words, is_touched: false, is_stepped: false }
     }

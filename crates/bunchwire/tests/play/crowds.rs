@@ -103,7 +103,6 @@ fn a_predicted_actor_with_sparse_updates_moves_evenly() {
     game.run(4.0);
     let mut strides = Strides::default();
     game.run_with(10.0, |game| strides.note(game.drawn(ann, car)));
-    println!("{}", strides.share_near(DRIVE / 60.0));
     assert!(strides.share_near(DRIVE / 60.0) > 0.9);
 }
 

@@ -38,7 +38,6 @@ fn a_car_that_its_driver_leaves_or_takes_does_not_jump() {
                 });
             }
         }
-        println!("{}", strides.sharpest_change() / FRAMES_WORTH);
         assert!(strides.sharpest_change() <= FRAMES_WORTH * 1.05);
     }
 }
@@ -69,7 +68,6 @@ fn a_passenger_boards_and_leaves_without_a_jump_and_is_rewound_in_one_space() {
             }
         }
         for strides in strides {
-            println!("{}", strides.longest() / FRAMES_WORTH);
             assert!(strides.longest() < 2.0 * FRAMES_WORTH, "{}", strides.longest());
         }
     }

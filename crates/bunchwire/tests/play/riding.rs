@@ -183,11 +183,6 @@ fn a_rider_who_leaves_a_moving_car_does_not_jump_for_anyone() {
         let mut it = Outing::under_way(seed, CIRCLING);
         let hero = it.game.hero(it.rider);
         for strides in it.watch(hero.id(), |it| it.game.bed.server.attach(hero, None).unwrap()) {
-            println!(
-                "{} {}",
-                strides.longest() / CARS_STRIDE,
-                strides.sharpest_change() / CARS_STRIDE
-            );
             assert!(strides.longest() < 2.0 * CARS_STRIDE, "{}", strides.longest());
         }
         let place = it.game.bed.server[hero].position;

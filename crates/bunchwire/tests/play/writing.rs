@@ -282,7 +282,6 @@ fn authority_passes_around_with_no_jump_and_no_stale_write() {
         // Of the twelve seconds, it waits for about two round trips at each of six changes.
         assert!(game.bed.server[cart].position[0] > 9.5 * SPEED);
         for strides in drawn {
-            println!("{:.2}", strides.longest() / FRAMES_WORTH);
             assert!(strides.longest() < 3.0 * FRAMES_WORTH);
         }
     }

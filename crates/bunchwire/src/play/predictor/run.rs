@@ -178,7 +178,7 @@ impl Run {
         self.latch.on_step();
         let what = self.rollback.advance(&input, simulation, |has_acted| SentStep {
             view,
-            input: input.clone(),
+            input: input[..].into(),
             action: has_acted.then(|| frame.timeline.places().sightings(pawn, frame.aim)),
         });
         let number = self.rollback.newest();
