@@ -96,7 +96,11 @@ impl PawnClass {
             last_input: |state| {
                 Some(InputNumber::from_word(state.value(LAST_INPUT).ok()?.words()[0]))
             },
-            set_last_input: |state, number| _ = state.set_value(LAST_INPUT, number.word()),
+            set_last_input: |state, number| {
+                if let Some(index) = state.class().property(LAST_INPUT) {
+                    state.read(index, Precision::Wire, &[number.word()]);
+                }
+            },
             likely_input: |state, kind, out| match state.class().property(LIKELY_INPUT) {
                 Some(index) => out.extend(state.words(index, Precision::Wire)),
                 None => kind.push_default(out),

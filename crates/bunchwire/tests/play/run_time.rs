@@ -114,9 +114,8 @@ fn a_pawn_and_what_it_shoves_are_predicted() {
     game.screen(ann).set_input_value("Walker", (0.0, false)).unwrap();
     game.run(2.0);
     let (truth, play) = (game.bed.server.position(shoved).unwrap(), &game.screens[&ann]);
-    assert!(
-        truth[0] > 30.0 && (play.transform(shoved).unwrap().position()[0] - truth[0]).abs() < 0.001
-    );
+    let drawn = play.transform(shoved).unwrap().position();
+    assert!(truth[0] > 30.0 && (drawn[0] - truth[0]).abs() < 0.001, "{drawn:?} for {truth:?}");
     assert_eq!(play.state(shoved).unwrap().value("label").unwrap().to_text().unwrap(), "fragile");
     assert_eq!(play.corrections(), 0);
 }
