@@ -134,3 +134,15 @@ fn the_server_plays_a_pawn_that_has_no_player() {
     assert_eq!((game.bed.server[bot].position[0] / 0.33).round(), game.rules.shots.len() as f32);
     assert!(game.rules.shots.len() >= 29);
 }
+
+#[test]
+fn an_actor_that_is_torn_off_is_predicted_no_longer() {
+    let mut game = Yard::start(ROUGH_LINK, 1);
+    let ann = game.join_at("Ann", [0.0; 2]);
+    let ball = game.bed.server.spawn(Ball { position: [1.1, 0.0], ..Ball::default() }).unwrap();
+    game.run(2.0);
+    game.bed.server.tear_off(ball).unwrap();
+    game.run(2.0);
+    game.screen(ann).stick = RIGHT;
+    game.run_with(1.0, |game| assert!(distance(game.drawn(ann, ball), [1.1, 0.0]) < 0.001));
+}

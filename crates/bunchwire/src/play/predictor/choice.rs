@@ -6,7 +6,7 @@ use super::rollback::Snapshot;
 use crate::play::scene::{Member, Scene};
 use crate::play::state::Source;
 use crate::play::{Candidate, Classes, Simulation};
-use crate::{ActorId, Client};
+use crate::{ActorId, Client, Role};
 
 /// An actor whose last update is older than the others' by more than this is taken to be at rest.
 const LONGEST_CATCH_UP: Duration = Duration::from_millis(550);
@@ -21,7 +21,9 @@ pub(super) fn choose(
     let (mut chosen, origin) = (Vec::new(), client.transform(pawn));
     for class in classes.iter().filter(|it| it.is_stepped()) {
         let others = Source::Client(client).actors_of(class.description()).into_iter();
-        chosen.extend(others.filter(|&actor| actor != pawn).filter(|&actor| {
+        // An actor that is torn off has no server to be ahead of.
+        let others = others.filter(|&it| it != pawn && client.role(it) != Some(Role::Authority));
+        chosen.extend(others.filter(|&actor| {
             let distance =
                 origin.zip(client.transform(actor)).map_or(0.0, |(a, b)| a.distance(&b) as f32);
             let (is_pawn, is_predicted) = (class.pawn().is_some(), last.member(actor).is_some());
