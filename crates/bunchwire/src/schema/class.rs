@@ -112,7 +112,7 @@ pub struct Property {
     pub kind: Kind,
     /// Who gets it.
     pub condition: Condition,
-    /// Whether the client that owns the actor [writes](crate::Client::write) it. It must be of a fixed size.
+    /// Whether the client that owns the actor [writes](crate::Replica::write) it. It must be of a fixed size.
     // The schema's hash has it through the calls that it adds.
     #[serde(skip)]
     pub owner_writes: bool,
