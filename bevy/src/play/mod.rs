@@ -19,11 +19,12 @@ use crate::map::ActorMap;
 /// One step of a pawn, which may return an action such as a shot.
 ///
 /// It also runs to replay and to look ahead, so it should read only what is the same on both ends, such
-/// as the level's geometry. The world has no [`NetServer`] or [`NetClient`] while it runs.
+/// as the level's geometry. The world has no [`NetServer`](crate::NetServer) or
+/// [`NetClient`](crate::NetClient) while it runs.
 pub type Step<T, A> = fn(&World, &mut T, &<T as Pawn>::Input) -> Option<A>;
 
-/// On a client, the state to draw: predicted, written or interpolated. It is
-/// updated in [`NetSystems::Sync`], and an entity has none until the view has reached its spawn.
+/// On a client, the state to draw: predicted, written or interpolated. It is updated in
+/// [`NetSystems::Sync`](crate::NetSystems::Sync), and an entity has none until the view has reached its spawn.
 ///
 /// ```
 /// # use bevy_app::prelude::*;
