@@ -1,6 +1,6 @@
 //! The ground, which both ends know: a disc with round pillars.
 
-use std::f32::consts::TAU;
+use std::f32::consts::{PI, TAU};
 
 use rand::RngExt;
 use rand::rngs::ChaCha8Rng;
@@ -70,6 +70,11 @@ pub(crate) fn distance(a: Point, b: Point) -> f32 {
 pub(crate) fn bearing(from: Point, to: Point) -> f32 {
     let [x, y] = offset(from, to);
     y.atan2(x)
+}
+
+/// The radians from one heading to another, the short way round.
+pub(crate) fn turn(from: f32, to: f32) -> f32 {
+    (to - from + PI).rem_euclid(TAU) - PI
 }
 
 pub(crate) fn direction(heading: f32) -> Point {

@@ -1,7 +1,5 @@
 //! How characters, cars and the ball move and meet. The server and the clients run the same code.
 
-use std::f32::consts::{PI, TAU};
-
 use bunchwire::Client;
 use bunchwire::play::{Candidate, Pawn, Simulation, Step};
 
@@ -85,7 +83,7 @@ impl Car {
         let wanted = CAR_SPEED * length(self.course).min(1.0);
         self.speed += (wanted - self.speed).clamp(-CAR_DRAG * STEP, ACCELERATION * STEP);
         if self.course != [0.0; 2] {
-            let turn = (bearing([0.0; 2], self.course) - self.heading + PI).rem_euclid(TAU) - PI;
+            let turn = arena::turn(self.heading, bearing([0.0; 2], self.course));
             let most = self.speed * STEP / TURNING_RADIUS;
             self.heading += turn.clamp(-most, most);
         }

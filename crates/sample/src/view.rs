@@ -1,13 +1,12 @@
 //! A player's side of the game: from the controls to a picture.
 
 use std::cmp::Reverse;
-use std::f32::consts::{PI, TAU};
 use std::time::Duration;
 
 use bunchwire::play::{ClientPlay, Pawn, Spawns};
 use bunchwire::{Actor, ActorId, Call, Client, ClientEvent, DespawnReason, Handle};
 
-use crate::arena::{Point, direction, distance, ground, length};
+use crate::arena::{Point, direction, distance, ground, length, turn};
 use crate::classes::{Fired, Hurt, Killed};
 use crate::combat::Shot;
 use crate::physics::Physics;
@@ -156,8 +155,7 @@ impl View {
 
     /// A player who does nothing gives the default, for which nothing is sent.
     fn intent(&self, Controls { walk, aim, fire, launch, board }: Controls) -> Intent {
-        let is_turned =
-            |me: &Character| ((aim - me.yaw + PI).rem_euclid(TAU) - PI).abs() > AIM_TOLERANCE;
+        let is_turned = |me: &Character| turn(me.yaw, aim).abs() > AIM_TOLERANCE;
         let me = self.play.pawn().and_then(|me| self.play.predicted(me)?.get());
         Intent {
             walk: walk.map(|share| share / length(walk).max(1.0)),

@@ -56,7 +56,8 @@ impl Offset {
 
     /// `state` with any offset added to all its numbers.
     pub fn apply(offset: Option<&Self>, state: &State) -> State {
-        let (Some(offset), mut shifted) = (offset, state.clone()) else { return state.clone() };
+        let mut shifted = state.clone();
+        let Some(offset) = offset else { return shifted };
         for (index, after, before) in &offset.jumps {
             let (base, mut words) = (state.words(*index, Precision::Fine), Vec::new());
             let kind = state.state_class().kind(*index, Precision::Fine);

@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 
 use bunchwire::play::*;
 use bunchwire::testkit::{Conditions, Peer};
-use bunchwire::{
-    Actor, ActorId, Client, Handle, Net, Schema, Server, ServerEvent, Setup, Transform,
-};
+use bunchwire::{Actor, ActorId, Client, Handle, Schema, Server, ServerEvent, Setup, Transform};
 
+// In a car, the stick is the throttle and the wheel.
+pub use crate::game::{IDLE, RIGHT, Stick};
 pub use crate::rig::*;
 
 pub const RUN: f32 = 10.0;
@@ -17,8 +17,6 @@ pub const STEP: f32 = 1.0 / 30.0;
 pub const TOUCH: f32 = 1.0;
 pub const DRIVERS_SEAT: [f32; 2] = [0.0, 0.5];
 pub const BACK_SEAT: [f32; 2] = [-2.0, -0.5];
-pub const IDLE: Stick = Stick { push: [0.0; 2], fire: false };
-pub const RIGHT: Stick = Stick { push: [1.0, 0.0], fire: false };
 
 #[derive(Actor, Blend, Clone, Debug, Default, PartialEq)]
 #[net(always_relevant, rpcs(Inputs<Stick>))]
@@ -32,14 +30,6 @@ pub struct Hero {
     pub teleports: u8,
     #[net(owner_only)]
     pub last_input: InputNumber,
-}
-
-#[derive(Net, Clone, Copy, Debug, Default, PartialEq)]
-pub struct Stick {
-    /// In a car, the throttle and the wheel.
-    #[net(step = 0.1, range = -1.0..=1.0)]
-    pub push: [f32; 2],
-    pub fire: bool,
 }
 
 impl Pawn for Hero {
