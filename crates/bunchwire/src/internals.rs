@@ -73,7 +73,7 @@ pub fn client_is_capturing(client: &mut crate::Client) -> bool {
 /// The console's parser and its ways with a terminal.
 #[cfg(feature = "host")]
 pub mod console {
-    pub use crate::host::console::command::{Command, Owner, PlayerRef};
+    pub use crate::host::console::command::{Command, Owner, PlayerRef, WatchRef};
     pub use crate::host::console::parse::{ParseError, parse};
     pub use crate::host::console::streams::read_lines;
     pub use crate::host::console::text::Table;

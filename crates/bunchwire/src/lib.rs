@@ -50,7 +50,8 @@
 //! ```
 //!
 //! Servers and clients do no I/O. The `host` module runs them on UDP sockets, and [`testkit`] on a simulated
-//! network. [`play`] has prediction, interpolation and lag compensation, and [`LocalClient`] makes a listen server.
+//! network. [`play`] has prediction, interpolation and lag compensation, and [`replay`] has replays and
+//! killcams. [`LocalClient`] makes a listen server.
 //!
 //! | Feature | Default | Adds |
 //! |---|---|---|
@@ -72,6 +73,7 @@
 // The derive macros name this crate by its path, here as in a game.
 extern crate self as bunchwire;
 
+mod blocks;
 #[cfg(feature = "browser")]
 pub mod browser;
 mod buffers;
@@ -90,7 +92,9 @@ pub mod limits;
 mod link;
 mod mask;
 pub mod play;
+mod recording;
 pub mod relevancy;
+pub mod replay;
 mod replica;
 pub mod schema;
 mod session;
@@ -124,4 +128,4 @@ pub use session::{
 pub use session::{Ticket, TicketError, TicketKey};
 pub use trace::{ChannelStep, ChannelTrace};
 pub use wire::CloseReason;
-pub use world::{Dormancy, Journal, PlayerId, Saver, Viewpoint, World, WorldError};
+pub use world::{Dormancy, Journal, PlayerId, Saver, Viewpoint, Watch, World, WorldError};

@@ -14,8 +14,10 @@ mod log;
 mod options;
 mod output;
 mod probe;
+mod replay;
 mod schema;
 mod server;
+mod serving;
 mod sim;
 mod soak;
 mod terminal;
@@ -45,6 +47,8 @@ enum Command {
     Demo(options::Capture),
     /// Run the sample game's dedicated server, with a console
     Server(server::Args),
+    /// Serve a replay of any game to spectators, with a console
+    Replay(replay::Args),
     /// Run a headless client, with a console
     Client(client::Args),
     /// Load a server with moving players
@@ -81,6 +85,7 @@ fn main() -> ExitCode {
     let outcome = match command {
         Command::Demo(capture) => demo::run(&capture, json),
         Command::Server(args) => server::run(&args, json),
+        Command::Replay(args) => replay::run(&args, json),
         Command::Client(args) => client::run(&args, json),
         Command::Bots(args) => bots::run(&args, json),
         Command::Config(args) => config::run(&args, json),

@@ -6,11 +6,11 @@ use std::time::Duration;
 
 use bunchwire::config::{Config, ConfigError};
 use bunchwire::host::KeyStore;
-use bunchwire::{Envelope, Setup};
+use bunchwire::{Envelope, Schema, Setup};
 use clap::builder::{PathBufValueParser, TypedValueParser};
 
 /// The subcommands that have [`Layers`].
-const CONFIGURABLE: [&str; 4] = ["server", "client", "bots", "config"];
+const CONFIGURABLE: [&str; 5] = ["server", "replay", "client", "bots", "config"];
 
 /// Where settings come from.
 #[derive(clap::Args)]
@@ -29,7 +29,13 @@ pub struct Layers {
 
 impl Layers {
     pub fn load(&self) -> Result<Config, ConfigError> {
+        self.load_over(&[])
+    }
+
+    /// The same, with a subcommand's own `defaults`.
+    fn load_over(&self, defaults: &[&str]) -> Result<Config, ConfigError> {
         let mut config = Config::default();
+        defaults.iter().try_for_each(|assignment| config.set(assignment))?;
         self.files.iter().try_for_each(|file| config.read_file(file))?;
         self.switches.iter().try_for_each(|switch| config.apply_switch(switch))?;
         self.overrides.iter().try_for_each(|assignment| config.set(assignment))?;
@@ -103,12 +109,7 @@ impl Game {
     pub fn load(&self, endpoint: &Endpoint) -> anyhow::Result<Loaded> {
         let mut loaded = endpoint.load()?;
         if let Some(file) = &self.schema {
-            let mut settings = loaded.setup.settings;
-            // A game's ini files name its own types, which only its own build has.
-            settings.replication_driver_class_name.clear();
-            settings.net_connection_class_name.clear();
-            loaded.setup = Setup::new(crate::schema::read(file)?);
-            loaded.setup.settings = settings;
+            loaded.use_schema(crate::schema::read(file)?);
         }
         Ok(loaded)
     }
@@ -135,9 +136,24 @@ pub struct Loaded {
     pub warnings: Vec<String>,
 }
 
+impl Loaded {
+    /// Makes it another game.
+    pub fn use_schema(&mut self, schema: Schema) {
+        self.setup.schema = schema;
+        // A game's ini files name its own types, which only its own build has.
+        self.setup.settings.replication_driver_class_name.clear();
+        self.setup.settings.net_connection_class_name.clear();
+    }
+}
+
 impl Endpoint {
     pub fn load(&self) -> anyhow::Result<Loaded> {
-        let (config, mut setup) = (self.layers.load()?, bunchwire_sample::setup());
+        self.load_over(&[])
+    }
+
+    /// The same, with a subcommand's own `defaults`, each as for `--set`.
+    pub fn load_over(&self, defaults: &[&str]) -> anyhow::Result<Loaded> {
+        let (config, mut setup) = (self.layers.load_over(defaults)?, bunchwire_sample::setup());
         setup.settings = config.settings()?;
         if self.plain {
             setup.settings.envelope = Envelope::Plain;

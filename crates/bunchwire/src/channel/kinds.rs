@@ -19,6 +19,8 @@ impl ChannelKind {
     pub const ACTOR: Self = Self(1);
     /// Carries the updates of all acknowledged actor channels.
     pub const STATE: Self = Self(2);
+    /// Carries killcams.
+    pub const CLIP: Self = Self(3);
 }
 
 #[derive(Debug)]
@@ -39,8 +41,12 @@ impl ChannelKinds {
             ..ChannelDefinition::new("State")
         };
         // Whatever the file says of these two, the protocol decides who opens them.
-        let mut all =
-            vec![ChannelDefinition::stock().swap_remove(0), ChannelDefinition::new("Actor"), state];
+        let mut all = vec![
+            ChannelDefinition::stock().swap_remove(0),
+            ChannelDefinition::new("Actor"),
+            state,
+            ChannelDefinition::new("ReplayClip"),
+        ];
         let is_own = |kind: &&ChannelDefinition| {
             !["Control", "Actor"].iter().any(|name| kind.name.eq_ignore_ascii_case(name))
         };
@@ -89,7 +95,7 @@ impl ChannelKinds {
 
     /// A kind that a game may send on.
     pub fn own(&self, name: &str) -> Option<ChannelKind> {
-        self.by_wire_name(&ChannelName::new(name)).filter(|kind| kind.0 > ChannelKind::STATE.0)
+        self.by_wire_name(&ChannelName::new(name)).filter(|kind| kind.0 > ChannelKind::CLIP.0)
     }
 
     /// The index of a kind whose channel both ends have from the start, and which never closes.

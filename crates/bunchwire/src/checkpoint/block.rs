@@ -1,18 +1,16 @@
-//! A checkpoint's file: a line with its version, and then blocks.
+//! A checkpoint's [blocks](crate::blocks), whose contents are entries.
 //!
 //! ```text
-//! block:  kind u8 · length u64 · CRC-32 of the entries · CRC-32 of these 13 bytes · entries
 //! entry:  key, less the one before · length · value
 //! ```
 //!
-//! An entry's numbers are MessagePack's, and a block's are little-endian.
+//! Its numbers are MessagePack's.
 
 use super::CheckpointError;
 use super::key::EntryKey;
+use crate::blocks::{BadLine, Format, HEAD_BYTES, Head};
 
-const MARK: &str = "bunchwire-checkpoint ";
-const VERSION: u32 = 1;
-const HEAD_BYTES: usize = 17;
+pub(super) const FORMAT: Format = Format { name: "bunchwire-checkpoint", version: 1 };
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum BlockKind {
@@ -28,13 +26,9 @@ pub(super) struct Block<'a> {
     entries: &'a [u8],
 }
 
-pub(super) fn file_header() -> Vec<u8> {
-    format!("{MARK}{VERSION}\n").into()
-}
-
 /// The whole blocks of a file, and where the last of them ends.
 pub(super) fn split(file: &[u8]) -> Result<(Vec<Block<'_>>, usize), CheckpointError> {
-    let (mut blocks, mut at) = (Vec::new(), read_header(file)?);
+    let (mut blocks, mut at) = (Vec::new(), FORMAT.check_line(file).map_err(refusal)?);
     while let Some(block) = Block::read(file, at)? {
         at += HEAD_BYTES + block.entries.len();
         blocks.push(block);
@@ -42,21 +36,13 @@ pub(super) fn split(file: &[u8]) -> Result<(Vec<Block<'_>>, usize), CheckpointEr
     Ok((blocks, at))
 }
 
-/// Returns its length.
-fn read_header(file: &[u8]) -> Result<usize, CheckpointError> {
-    let header = file_header();
-    if file.starts_with(&header) {
-        return Ok(header.len());
+fn refusal(line: BadLine) -> CheckpointError {
+    match line {
+        BadLine::OtherFormat => CheckpointError::NotACheckpoint,
+        BadLine::CutShort => CheckpointError::CutShort,
+        BadLine::Newer { version } => CheckpointError::Newer { version },
+        BadLine::Damaged { at } => CheckpointError::Damaged { at },
     }
-    if header.starts_with(file) {
-        return Err(CheckpointError::CutShort);
-    }
-    let rest = file.strip_prefix(MARK.as_bytes()).ok_or(CheckpointError::NotACheckpoint)?;
-    let line = rest.split(|&byte| byte == b'\n').next().and_then(|it| str::from_utf8(it).ok());
-    Err(match line.and_then(|line| line.parse().ok()) {
-        Some(version) if version > VERSION => CheckpointError::Newer { version },
-        _ => CheckpointError::Damaged { at: MARK.len() },
-    })
 }
 
 impl<'a> Block<'a> {
@@ -70,17 +56,14 @@ impl<'a> Block<'a> {
         let Some((head, rest)) = file[at..].split_first_chunk::<HEAD_BYTES>() else {
             return Ok(None);
         };
-        let length = u64::from_le_bytes(std::array::from_fn(|byte| head[1 + byte]));
-        let kind =
-            [BlockKind::Keyframe, BlockKind::Changes].into_iter().find(|&it| it as u8 == head[0]);
-        let Some(kind) = kind.filter(|_| head[13..] == checksum(&head[..13])) else {
+        let kinds = [BlockKind::Keyframe, BlockKind::Changes];
+        let kind = kinds.into_iter().find(|&it| it as u8 == head[0]);
+        let Some((head, kind)) = Head::read(head).zip(kind) else {
             return torn_unless_followed(rest);
         };
-        match usize::try_from(length).ok().and_then(|length| rest.split_at_checked(length)) {
+        match usize::try_from(head.length).ok().and_then(|length| rest.split_at_checked(length)) {
             None => Ok(None),
-            Some((entries, _)) if head[9..13] == checksum(entries) => {
-                Ok(Some(Self { kind, at, entries }))
-            }
+            Some((entries, _)) if head.vouches_for(entries) => Ok(Some(Self { kind, at, entries })),
             Some((_, rest)) => torn_unless_followed(rest),
         }
     }
@@ -101,10 +84,6 @@ impl<'a> Block<'a> {
         }
         Ok(())
     }
-}
-
-fn checksum(bytes: &[u8]) -> [u8; 4] {
-    crc32fast::hash(bytes).to_le_bytes()
 }
 
 pub(super) struct BlockWriter {
@@ -132,10 +111,7 @@ impl BlockWriter {
 
     pub fn finish(mut self) -> Vec<u8> {
         let (head, entries) = self.bytes[self.start..].split_at_mut(HEAD_BYTES);
-        head[1..9].copy_from_slice(&(entries.len() as u64).to_le_bytes());
-        head[9..13].copy_from_slice(&checksum(entries));
-        let (checked, own) = head.split_at_mut(13);
-        own.copy_from_slice(&checksum(checked));
+        head.copy_from_slice(&Head::of(head[0], entries));
         self.bytes
     }
 }

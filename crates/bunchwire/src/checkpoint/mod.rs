@@ -67,7 +67,7 @@ impl Checkpoint {
 
     /// A file that holds just this.
     pub fn to_bytes(&self) -> Vec<u8> {
-        self.keyframe(block::file_header())
+        self.keyframe(block::FORMAT.line())
     }
 
     /// A block that brings any file up to this.

@@ -5,13 +5,13 @@ use std::borrow::Cow;
 use std::fmt;
 use std::sync::Arc;
 
-use super::write;
+use super::{ActorMessage, write};
 use crate::limits;
 use crate::schema::{
     ActorId, Epoch, Key, Rpc, RpcInfo, Schema, Target, ToValue, UnknownKey, Value, ValueError,
     WriteMessage, watch_clamps,
 };
-use crate::wire::{BitReader, BitWriter, Malformed};
+use crate::wire::{BitReader, BitWriter, BunchHeader, Malformed};
 
 /// Why a call was not sent.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -171,6 +171,11 @@ impl Call {
         is_known.then(|| Self { schema: schema.clone(), class, index, args, ..*self })
     }
 
+    /// Its references are bare NetGUIDs.
+    pub(crate) fn into_args(self) -> Vec<u64> {
+        self.args
+    }
+
     pub(crate) fn root(&self) -> ActorId {
         self.root
     }
@@ -215,6 +220,16 @@ pub(crate) struct OutgoingCall {
     pub target: ActorId,
     pub reliable: bool,
     pub message: Arc<BitWriter>,
+}
+
+impl OutgoingCall {
+    /// As a client would get it. Its actor is of this `class`.
+    pub fn decode(&self, schema: &Schema, class: usize) -> Call {
+        let mut bits = self.message.reader();
+        let call = ActorMessage::read(&BunchHeader::default(), 0, &mut bits)
+            .and_then(|_| Call::read(schema, self.target, self.target, class, bits));
+        call.expect("what we encode decodes")
+    }
 }
 
 impl<'a> Request<'a> {

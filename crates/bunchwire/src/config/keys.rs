@@ -36,6 +36,7 @@ pub(super) static KEYS: &[IniKey] = &[
     key("Port", Url, |s| Port(&mut s.port)),
     key("ConfiguredInternetSpeed", Player, |s| Count(&mut s.configured_internet_speed, ANY)),
     key("MaxPlayers", Session, |s| Count(&mut s.max_players, SEATS)),
+    key("MaxSpectators", Session, |s| Count(&mut s.max_spectators, SEATS)),
     key("ReconnectWindow", Own, |s| Seconds(&mut s.reconnect_window, 0.0)),
     key("DrainTimeout", Own, |s| Seconds(&mut s.drain_timeout, 0.0)),
     key("bAutoReconnect", Own, |s| Flag(&mut s.auto_reconnect)),
@@ -161,9 +162,7 @@ impl Home {
                 GameNameShort"
             }
             Player => "ConfiguredLanSpeed",
-            Session => {
-                "MaxSpectators MaxSplitscreensPerConnection MaxPartySize bRequiresPushToTalk"
-            }
+            Session => "MaxSplitscreensPerConnection MaxPartySize bRequiresPushToTalk",
             Own => "",
             Emulation => {
                 "PktFrameDelay PktIncomingFrameDelay PktBufferBloatInMS PktIncomingBufferBloatInMS

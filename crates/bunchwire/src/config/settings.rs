@@ -51,6 +51,8 @@ pub struct Settings {
     pub port: u16,
     /// `MaxPlayers`: seats, which kept players hold too. 0 means no limit.
     pub max_players: u32,
+    /// `MaxSpectators`: places for those whom the game admits to watch. 0 means no limit.
+    pub max_spectators: u32,
     /// `ReconnectWindow`: how long a departed player's actors are kept.
     pub reconnect_window: Duration,
     /// `DrainTimeout`: how long a draining server waits for its players, unless it is told.
@@ -100,6 +102,7 @@ impl Default for Settings {
             channel_definitions: ChannelDefinition::stock(),
             port: 7777,
             max_players: 16,
+            max_spectators: 2,
             reconnect_window: Duration::from_secs(300),
             drain_timeout: Duration::from_secs(300),
             auto_reconnect: false,

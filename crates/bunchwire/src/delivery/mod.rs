@@ -3,8 +3,9 @@
 //! It only reads the world. A flush goes through it in this order:
 //!
 //! 1. [`Delivery::prepare`] marks the tick's changes on the channels and subscriptions that they concern.
-//! 2. The replication driver says through [`Views`] what enters and leaves each view.
-//! 3. [`Delivery::send`] hands out the tick's calls and ends. Then each connection's scheduler, on any
+//! 2. The replication driver says through [`Views`] what enters and leaves each view. The tick's calls and
+//!    ends then go to those who are left.
+//! 3. In [`Delivery::send`] each connection's scheduler, on any
 //!    thread, gives its [`Viewer`] turns to open and close channels and to fill packets from the [`Frame`].
 
 mod announce;
@@ -30,6 +31,7 @@ use self::subscribers::Subscribers;
 use self::workers::Workers;
 use crate::channel::{Connection, Fault, Port};
 use crate::config::Settings;
+use crate::recording;
 use crate::world::{Players, Slot, Store, World};
 
 /// The world as one flush has committed it. All viewers read it, and none can change it.
@@ -106,6 +108,25 @@ impl Delivery {
                 drive(Views::new(world, viewers, *relevant_timeout));
             },
         );
+        announce::calls_and_ends(world, viewers);
+    }
+
+    /// Adds what this flush does to each copy to a frame of `changes`, and every copy to a `whole` one.
+    pub fn note_copies<'a>(
+        &mut self,
+        world: &World,
+        mut changes: Option<&'a mut recording::Frame>,
+        mut whole: Option<&'a mut recording::Frame>,
+    ) {
+        let blanked = self.viewers.blanked.as_mut().map(std::mem::take).unwrap_or_default();
+        changes.iter_mut().for_each(|it| it.events.blanked.clone_from(&blanked));
+        let (viewers, subscribers) = self.viewers.split();
+        let frame = Frame::new(world, subscribers, &self.changes, &self.common);
+        for viewer in viewers {
+            let [changes, whole] =
+                [&mut changes, &mut whole].map(|it| it.as_mut().map(|it| &mut it.copies));
+            viewer.note_steps(&frame, changes, whole);
+        }
     }
 
     /// Sends the packets of `connections`, which come in ascending order.
@@ -115,7 +136,6 @@ impl Delivery {
         connections: impl Iterator<Item = (ViewerId, &'a mut Connection)>,
         port: &mut Port,
     ) {
-        announce::calls_and_ends(world, &mut self.viewers);
         let (mut viewers, subscribers) = self.viewers.split();
         let frame = Frame::new(world, subscribers, &self.changes, &self.common);
         let pairs = connections

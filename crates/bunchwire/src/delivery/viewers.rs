@@ -1,13 +1,15 @@
 //! All viewers, the players who sit at each, and who subscribes to what.
 
+use std::collections::BTreeSet;
 use std::ops::{Index, IndexMut};
 
 use super::subscribers::Subscribers;
 use super::viewer::{Holding, Subscription, SubscriptionKey, Viewer};
 use crate::channel::ChannelIndex;
+use crate::recording::Screen;
 use crate::wire::WireLayout;
 use crate::world::rules::{self, Reason};
-use crate::world::{PlayerId, PlayerRecord, Seat, Slot, Store, World};
+use crate::world::{Gaze, PlayerId, PlayerRecord, Seat, Slot, Store, World};
 
 /// The number that the session gave a viewer's connection.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -24,6 +26,11 @@ impl ViewerId {
     pub fn index(self) -> usize {
         self.0.into()
     }
+
+    /// What a recording calls it.
+    pub fn screen(self) -> Screen {
+        self.0
+    }
 }
 
 #[derive(Default)]
@@ -32,8 +39,12 @@ pub(crate) struct Viewers {
     viewers: Vec<Option<Viewer>>,
     /// By the index of the player.
     seats: Vec<Option<(PlayerId, ViewerId, Seat)>>,
+    /// Each watched player, with a viewer that sees as it does.
+    onlookers: BTreeSet<(PlayerId, ViewerId)>,
     pub(super) subscribers: Subscribers,
     is_traced: bool,
+    /// While the match is recorded, those that have been removed since the last flush.
+    pub(super) blanked: Option<Vec<Screen>>,
     /// By the viewers that are gone.
     calls_dropped: u64,
 }
@@ -48,6 +59,7 @@ impl Viewers {
     ) {
         let mut viewer = Viewer::new(id, state_channel, layout, is_loading);
         viewer.set_tracing(self.is_traced);
+        viewer.set_recorded(self.blanked.is_some());
         self.viewers.resize_with(self.viewers.len().max(id.index() + 1), || None);
         let old = self.viewers[id.index()].replace(viewer);
         debug_assert!(old.is_none(), "{id:?} is added twice");
@@ -58,6 +70,8 @@ impl Viewers {
         let viewer = self.viewers.get_mut(id.index())?.take()?;
         viewer.subscriptions().for_each(|(_, it)| self.subscribers.remove(it.slot, id));
         self.calls_dropped += viewer.calls_dropped();
+        self.blanked.iter_mut().for_each(|screens| screens.push(id.screen()));
+        self.forget_onlooker(viewer.party().gaze, id);
         Some(viewer)
     }
 
@@ -93,6 +107,28 @@ impl Viewers {
             world.reveal_again(slot, player);
         }
         world.level_actors().iter().for_each(|&slot| self.unplace(world.store(), slot, id));
+    }
+
+    /// Changes whose secrets a spectator sees.
+    pub fn set_gaze(&mut self, world: &mut World, spectator: PlayerId, gaze: Gaze) {
+        let Some((id, _)) = self.seat_of(spectator) else { return };
+        let last = self[id].party().gaze;
+        if gaze == last {
+            return;
+        }
+        self.forget_onlooker(last, id);
+        if let Gaze::As(player) = gaze {
+            self.onlookers.insert((player, id));
+        }
+        self[id].set_gaze(world.store(), gaze);
+        world.on_gaze_changed(*self[id].party());
+        world.level_actors().iter().for_each(|&slot| self.unplace(world.store(), slot, id));
+    }
+
+    fn forget_onlooker(&mut self, gaze: Gaze, id: ViewerId) {
+        if let Gaze::As(player) = gaze {
+            self.onlookers.remove(&(player, id));
+        }
     }
 
     /// Takes a player from its viewer, and leaves its actors.
@@ -131,7 +167,7 @@ impl Viewers {
         }
     }
 
-    /// The same, or only the viewer of the player that something is meant for.
+    /// The same, or only the viewers of the player that something is meant for.
     pub(super) fn for_audience(
         &mut self,
         slot: Slot,
@@ -139,10 +175,12 @@ impl Viewers {
         mut visit: impl FnMut(&mut Viewer, SubscriptionKey),
     ) {
         let Some(player) = only else { return self.for_subscribers(slot, visit) };
-        if let Some((id, _)) = self.seat_of(player)
-            && let Some(key) = self.subscribers.find(slot, id)
-        {
-            visit(&mut self[id], key);
+        let own = self.seat_of(player).map(|(id, _)| id);
+        let onlookers = self.onlookers.range((player, ViewerId(0))..=(player, ViewerId(u16::MAX)));
+        for id in own.into_iter().chain(onlookers.map(|&(_, id)| id)) {
+            if let Some(key) = self.subscribers.find(slot, id) {
+                visit(self.viewers[id.index()].as_mut().expect(GONE), key);
+            }
         }
     }
 
@@ -207,6 +245,13 @@ impl Viewers {
     pub fn set_tracing(&mut self, on: bool) {
         self.is_traced = on;
         self.iter_mut().for_each(|viewer| viewer.set_tracing(on));
+    }
+
+    pub fn set_recorded(&mut self, is_recorded: bool) {
+        if is_recorded != self.blanked.is_some() {
+            self.blanked = is_recorded.then(Vec::new);
+            self.iter_mut().for_each(|viewer| viewer.set_recorded(is_recorded));
+        }
     }
 
     pub fn calls_dropped(&self) -> u64 {

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use super::KeyError;
 use super::advice::{about_file, about_restoring};
+use crate::replay::ReplayError;
 use crate::{CheckpointError, ClientError, SetupError, UrlError};
 
 /// Why a host cannot do what it was asked. Each message names the cause and the fix.
@@ -33,6 +34,22 @@ pub enum HostError {
         path: PathBuf,
         /// What the system said.
         cause: io::Error,
+    },
+    /// A recording's file cannot be made.
+    #[error("cannot record to {}: {}", path.display(), about_file(.cause))]
+    Record {
+        /// The file.
+        path: PathBuf,
+        /// Why not.
+        cause: io::Error,
+    },
+    /// A replay's file cannot be played.
+    #[error("cannot play {}: {cause}", path.display())]
+    Replay {
+        /// The file.
+        path: PathBuf,
+        /// Why not.
+        cause: ReplayError,
     },
     /// A checkpoint's file cannot be had.
     #[error("cannot keep the checkpoint {}: {}", path.display(), about_file(.cause))]

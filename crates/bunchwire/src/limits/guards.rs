@@ -73,6 +73,21 @@ pub const LEVEL_RUNS: usize = 32_768;
 /// Ticks that wait for a checkpoint's disk. Beyond them the server warns, and later writes the whole match.
 pub const CHECKPOINT_BACKLOG: usize = 256;
 
+/// Ticks that wait for a recording's disk. Beyond them the server warns, and the replay has a gap.
+pub const REPLAY_BACKLOG: usize = 256;
+
+/// Memory of a replay's match at one tick, and of one tick's changes. A file that needs more plays no further.
+pub const REPLAY_BYTES: usize = 256 * 1024 * 1024;
+
+/// Bytes of one block of a replay, once inflated.
+pub const REPLAY_BLOCK_BYTES: usize = 128 * 1024 * 1024;
+
+/// Memory of the ticks that are kept for killcams. Beyond it the oldest go early.
+pub const KILLCAM_BYTES: usize = 64 * 1024 * 1024;
+
+/// Bytes of one killcam's clip. A larger one is not sent, and the server warns.
+pub const CLIP_BYTES: usize = 8 * 1024 * 1024;
+
 /// Inputs of a predicted pawn that the server has not applied. Beyond them the pawn waits.
 pub const PENDING_INPUTS: usize = 128;
 

@@ -54,6 +54,12 @@ pub const HANDOVER_WAIT: Duration = Duration::from_secs(3);
 /// The least time for which a restored server keeps those who were playing, and a client follows a handover.
 pub const RETURN_WINDOW: Duration = Duration::from_secs(30);
 
+/// Marks in one replay. Further ones are left out.
+pub const MARKS: usize = 16_384;
+
+/// Bytes of a mark's name. A longer one is cut.
+pub const MARK_BYTES: usize = 200;
+
 /// Characters in a player's name.
 pub const NAME_CHARS: usize = 64;
 

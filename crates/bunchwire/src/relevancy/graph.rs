@@ -126,4 +126,8 @@ impl ReplicationDriver for Graph {
             scene.refresh_for_all(actor);
         }
     }
+
+    fn follows_rules(&self) -> bool {
+        true
+    }
 }

@@ -30,6 +30,10 @@ impl Interest {
         changes.removed_actors.extend(journal.retired.iter().map(|&slot| store[slot].id));
     }
 
+    pub fn follows_rules(&self) -> bool {
+        self.driver.follows_rules()
+    }
+
     pub fn why(
         &self,
         world: &World,

@@ -53,6 +53,12 @@ pub trait ReplicationDriver: Send {
     fn explain(&self, _player: PlayerId, _actor: ActorId) -> Option<String> {
         None
     }
+
+    /// Whether it keeps out of a view only what the rules do. Otherwise a killcam takes every actor that
+    /// its recipient lacked for a secret.
+    fn follows_rules(&self) -> bool {
+        false
+    }
 }
 
 /// What has happened since a driver last ran. Removals came first.
@@ -87,5 +93,9 @@ impl ReplicationDriver for Plain {
             self.actors.iter().for_each(|&actor| scene.refresh(player, actor));
         }
         self.actors.clear();
+    }
+
+    fn follows_rules(&self) -> bool {
+        true
     }
 }

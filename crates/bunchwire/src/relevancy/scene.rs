@@ -35,7 +35,7 @@ impl<'a> Scene<'a> {
         self.store.records().iter().filter(|record| record.is_in_scene()).map(|record| record.id)
     }
 
-    /// The connected players.
+    /// The connected players and spectators.
     pub fn players(&self) -> impl Iterator<Item = PlayerId> {
         self.world.players().iter().filter(|player| player.party.is_some()).map(|player| player.id)
     }
@@ -127,7 +127,7 @@ impl<'a> Scene<'a> {
     /// alone is against it by the rules too.
     pub fn set(&mut self, player: PlayerId, actor: ActorId, relevant: bool) {
         if let (Some(slot), Some(player)) = (self.slot(actor), self.player(player)) {
-            self.set_slot(player, slot, relevant || self.store[slot].player == Some(player.id));
+            self.set_slot(player, slot, relevant || player.has_stake_in(self.store[slot].player));
         }
     }
 

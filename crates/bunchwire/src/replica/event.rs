@@ -8,6 +8,7 @@ use slab::Slab;
 use crate::channel::{ChannelEvent, ChannelId, Ending};
 use crate::codec::Call;
 use crate::link::PublicKey;
+use crate::recording::Clip;
 use crate::schema::{ActorId, Handle, PlayerController, Prop};
 use crate::trace::ChannelTrace;
 
@@ -94,6 +95,9 @@ pub enum ClientEvent {
         /// What has happened on it.
         event: ChannelEvent,
     },
+    /// The server has [sent](crate::Server::send_killcam) a clip. Play it in a
+    /// [`Playback`](crate::replay::Playback), while this client goes on.
+    Killcam(Clip),
     /// Something that the game's author should know. It may be the server's text.
     Warning(String),
     /// A step of an actor channel's life. Only while [tracing](crate::Client::set_tracing).

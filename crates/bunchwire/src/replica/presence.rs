@@ -148,6 +148,16 @@ impl Replica {
         }
     }
 
+    /// A replay that goes back brings an actor again that was torn off.
+    #[inline]
+    pub(super) fn make_way_for(&mut self, actor: ActorId) {
+        let is_torn_off =
+            |&key: &CopyKey| matches!(self.copies[key].presence, Presence::TornOff(_));
+        if let Some(key) = self.copies.find(actor).filter(is_torn_off) {
+            self.retire(key, DespawnReason::Relevancy, Presence::Unloaded);
+        }
+    }
+
     /// The actor sleeps, and its copy stays as it is.
     pub(super) fn put_to_sleep(&mut self, key: CopyKey) {
         match self.copies[key].presence {

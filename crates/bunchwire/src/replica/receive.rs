@@ -211,6 +211,7 @@ impl Replica {
         let Identity { actor: id, class_guid, parent } = identity;
         let class = self.bindings.classes.get(&class_guid);
         let class = *class.ok_or(Fault::Protocol("a spawn names a class that was not exported"))?;
+        self.make_way_for(id);
         let key = match self.copies.find(id).map(|key| (key, &self.copies[key])) {
             None => self.insert(id.guid(), class, parent)?,
             // A dormant copy wakes, or one that was kept to finish its calls has come back into view.
@@ -225,7 +226,7 @@ impl Replica {
         let is_of_old_map = is_named(id.guid()) && id.guid() < self.level_guids.first;
         let can_show = !is_of_old_map && self.own_class(class).is_some();
         let copy = &mut self.copies[key];
-        if matches!(copy.presence, Presence::TornOff(_)) || parent == Some(id) {
+        if parent == Some(id) {
             return Err(Fault::Protocol("a spawn of an actor that cannot be replicated"));
         }
         (copy.channel, copy.ending) = (Some(index), None);

@@ -22,14 +22,24 @@ const PROPERTY_WORDS: usize = 8;
 impl Schema {
     /// Fails if no client would accept it.
     pub(crate) fn describe(&self) -> Result<String, SchemaError> {
-        let placed = self.levels().iter().flat_map(|level| level.placed());
-        check_cost(self.classes(), placed.map(|actor| actor.class))?;
-        let text = self.to_compact_json();
+        let text = self.to_checked_json()?;
         let packed = pack(&text);
-        if text.len() > SCHEMA_BYTES || packed.len() > PACKED_BYTES {
-            return Err(too_large(format!("{SCHEMA_BYTES} bytes, or {PACKED_BYTES} once packed")));
+        if packed.len() > PACKED_BYTES {
+            return Err(too_large(format!("{PACKED_BYTES} bytes once packed")));
         }
         Ok(packed)
+    }
+
+    /// Its file, if [`Self::from_remote_json`] would accept that.
+    pub(crate) fn to_checked_json(&self) -> Result<String, SchemaError> {
+        let placed = self.levels().iter().flat_map(|level| level.placed());
+        check_cost(self.classes(), placed.map(|actor| actor.class))?;
+        let text = Some(self.to_compact_json()).filter(|text| text.len() <= SCHEMA_BYTES);
+        text.ok_or_else(|| too_large(format!("{SCHEMA_BYTES} bytes")))
+    }
+
+    pub(crate) fn from_remote_json(text: &str) -> Result<Self, SchemaError> {
+        Self::read_json(text)?.build_checked(check_cost)
     }
 
     /// Reads what [`Self::describe`] has made, which is remote input.
@@ -39,7 +49,7 @@ impl Schema {
         let text = bytes.and_then(|bytes| String::from_utf8(bytes).ok());
         let text =
             text.ok_or_else(|| SchemaError::new("the schema", "it is damaged or too large"))?;
-        Self::read_json(&text)?.build_checked(check_cost)
+        Self::from_remote_json(&text)
     }
 }
 

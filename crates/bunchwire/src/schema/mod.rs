@@ -42,7 +42,7 @@ mod file;
 mod fingerprint;
 mod handle;
 mod key;
-mod kind;
+pub(crate) mod kind;
 mod level;
 pub(crate) mod mapping;
 mod net;

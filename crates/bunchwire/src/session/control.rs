@@ -4,12 +4,14 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::{EndReason, Ending};
+use super::{Cue, EndReason, Ending, Playhead};
 use crate::channel::{CONTROL, Connection, Fault, Reliability};
 use crate::limits;
 use crate::link::Mismatch;
+use crate::recording::Mark;
 use crate::schema::{Epoch, LevelGuids};
 use crate::wire::{BitReader, BitWriter, ControlMessage, WireLayout};
+use crate::world::Watch;
 
 /// The `GameSpecific` kind of our notices. A change to them that old peers cannot read takes a new one.
 const NOTICE_KIND: u8 = 1;
@@ -77,6 +79,13 @@ pub(super) enum Notice {
     HandoverReady {
         tick: u64,
     },
+    /// A spectator asks for this view,
+    Watch(Watch),
+    /// or to move the replay.
+    Cue(Cue),
+    Playhead(Playhead),
+    /// The replay's next ones.
+    Marks(Vec<Mark>),
     Command(String),
     Warning(String),
 }

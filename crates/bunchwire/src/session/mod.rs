@@ -11,6 +11,8 @@ mod control;
 mod info;
 mod local;
 mod pace;
+mod playback;
+mod playhead;
 mod server;
 mod setup;
 #[cfg(feature = "tickets")]
@@ -26,10 +28,14 @@ pub use client::{Client, ClientError, ClientState, LocalPlayer};
 pub(crate) use control::RefusedInputs;
 pub use info::{ChannelInfo, ConnectionInfo, Counters, LoginState};
 pub use local::LocalClient;
+pub use playback::Playback;
+pub use playhead::{Cue, Playhead};
 pub use server::{
-    Answer, CleanUpStep, HandoverError, Keep, Login, LoginId, PlayerInfo, Server, ServerEvent,
-    TableSizes, Write,
+    Answer, CleanUpStep, HandoverError, Keep, Killcam, Login, LoginId, PlayerInfo, Server,
+    ServerEvent, TableSizes, Write,
 };
+#[cfg(feature = "host")]
+pub(crate) use server::{Offer, Sink};
 pub use setup::{ConnectionType, OnTimeout, Registry, Setup, SetupError};
 #[cfg(feature = "tickets")]
 pub use ticket::{Ticket, TicketError, TicketKey};

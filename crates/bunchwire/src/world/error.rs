@@ -17,6 +17,12 @@ pub enum WorldError {
     /// The player has no connection now.
     #[error("{0:?} is not connected")]
     NotConnected(PlayerId),
+    /// A spectator has no pawn.
+    #[error("{0:?} is a spectator")]
+    IsSpectator(PlayerId),
+    /// It is a player, or has left.
+    #[error("{0:?} is not a spectator")]
+    NotASpectator(PlayerId),
     /// The type was not given to the schema's builder.
     #[error("{0} is not in the schema; add it with Schema::builder().actor()")]
     NotInSchema(&'static str),
@@ -62,6 +68,15 @@ pub enum WorldError {
     /// A client writes only what it has been granted.
     #[error("this client is not the writer of actor {0}: wait for the event `Granted`")]
     NotWriter(ActorId),
+    /// The server plays no replay.
+    #[error("the server is not playing a replay")]
+    NoReplay,
+    /// A replay's speed is not among [`Cue::SPEEDS`](crate::replay::Cue::SPEEDS).
+    #[error("a replay's speed is from 0.01 to 100")]
+    NoSuchSpeed,
+    /// The server keeps no past.
+    #[error("the server keeps nothing for killcams: call keep_for_killcams first")]
+    NoKillcams,
     /// A kick's text is over [`limits::CLOSE_TEXT_BYTES`].
     #[error("a kick's text has at most {} bytes", limits::CLOSE_TEXT_BYTES)]
     TextTooLong,

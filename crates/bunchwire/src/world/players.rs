@@ -21,6 +21,9 @@ pub struct PlayerId {
 }
 
 impl PlayerId {
+    /// Stands for a player of a replay, which no table has.
+    pub(crate) const RECORDED: Self = Self { serial: NonZeroU32::MAX, index: u32::MAX };
+
     /// A number that no other player of this server has had.
     pub fn number(self) -> u32 {
         self.serial.get()
@@ -59,6 +62,11 @@ pub enum Viewpoint {
 
 pub(crate) struct PlayerRecord {
     pub id: PlayerId,
+    pub(super) is_spectator: bool,
+    /// The player whose possessions are relevant to it besides its own.
+    pub eyes: PlayerId,
+    /// The player that it watches.
+    pub(super) followed: Option<PlayerId>,
     /// Where its viewpoint was at the last commit.
     pub position: [f32; 3],
     pub viewpoint: Viewpoint,
@@ -82,6 +90,9 @@ impl PlayerRecord {
     fn new(id: PlayerId, controller: Handle<PlayerController>) -> Self {
         Self {
             id,
+            is_spectator: false,
+            eyes: id,
+            followed: None,
             position: [0.0; 3],
             viewpoint: Viewpoint::Pawn,
             view_direction: None,
@@ -93,6 +104,12 @@ impl PlayerRecord {
             pawn: None,
             is_need_known: false,
         }
+    }
+
+    /// Whether an actor of this `owner` is always relevant to it.
+    #[inline]
+    pub fn has_stake_in(&self, owner: Option<PlayerId>) -> bool {
+        owner.is_some_and(|owner| owner == self.id || owner == self.eyes)
     }
 
     /// Which way it looks, at any length. Zero means all round.

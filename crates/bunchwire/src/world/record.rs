@@ -108,6 +108,8 @@ pub(crate) struct Extras {
     /// The position that was set as words, if it lost something in them.
     pub(super) unclamped_position: Option<[f64; 3]>,
     pub update_interval: Duration,
+    /// It is of a replay, so its end may be undone.
+    pub may_return: bool,
 }
 
 impl Extras {
@@ -128,6 +130,7 @@ impl Extras {
         over_limit: 0,
         unclamped_position: None,
         update_interval: Duration::ZERO,
+        may_return: false,
     };
 }
 

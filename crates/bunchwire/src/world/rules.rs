@@ -118,7 +118,7 @@ fn judge_within(
     depth: usize,
 ) -> Reason {
     let record = &store[slot];
-    if record.player == Some(player.id) {
+    if player.has_stake_in(record.player) {
         return Reason::Owned;
     }
     if player.viewpoint == Viewpoint::Actor(record.id) && record.relevancy != Relevancy::OwnerOnly {

@@ -54,6 +54,10 @@ impl CallQueue {
         self.fresh.push((root, call));
     }
 
+    pub fn fresh_targets(&self) -> impl Iterator<Item = crate::ActorId> {
+        self.fresh.iter().map(|(_, call)| call.target)
+    }
+
     /// The calls that were added since the last time. The caller has each sent or made to wait.
     pub fn take_fresh(&mut self) -> Vec<(Slot, OutgoingCall)> {
         std::mem::take(&mut self.fresh)

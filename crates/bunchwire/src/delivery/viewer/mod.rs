@@ -4,6 +4,7 @@
 //! [flush](Viewer::flush) then acts on all of them, and changes nothing outside it and its connection.
 
 mod call_queue;
+mod copy_steps;
 mod flush;
 mod goal;
 mod holding;
@@ -40,7 +41,7 @@ use crate::codec::OutgoingCall;
 use crate::schema::{ActorId, Condition};
 use crate::trace::{ChannelStep, ChannelTrace};
 use crate::wire::WireLayout;
-use crate::world::{Party, PlayerId, Record, Seat, Slot, Store};
+use crate::world::{Gaze, Party, PlayerId, Record, Seat, Slot, Store};
 
 pub(crate) struct Viewer {
     id: ViewerId,
@@ -61,6 +62,8 @@ pub(crate) struct Viewer {
     messages_shed: u64,
     tally: CallTally,
     recent: Recent,
+    /// While the match is recorded, this tick's subscriptions that are queued without a review.
+    newcomers: Option<Vec<SubscriptionKey>>,
     /// The game has been warned that the channels ran out.
     has_run_out: bool,
 }
@@ -87,6 +90,7 @@ impl Viewer {
             messages_shed: 0,
             tally: CallTally::default(),
             recent: Recent::default(),
+            newcomers: None,
             has_run_out: false,
         }
     }
@@ -181,6 +185,19 @@ impl Viewer {
         }
     }
 
+    pub(super) fn set_gaze(&mut self, store: &Store, gaze: Gaze) {
+        let last = self.party;
+        self.party.gaze = gaze;
+        for key in Vec::from_iter(self.subscriptions.iter().map(|(key, _)| key)) {
+            let slot = self.subscriptions[key].slot;
+            let [before, now] = [last, self.party].map(|it| it.visibility(store, slot).properties);
+            if now & !before != 0 {
+                self.on_copy_outdated(key);
+            }
+            self.end_grace(key);
+        }
+    }
+
     /// Lists every subscription for review, after a `vacated` seat stops seeing anything. It returns their actors.
     pub(super) fn review_all(&mut self, vacated: Option<Seat>) -> Vec<Slot> {
         let mut all = Vec::from_iter(self.subscriptions.iter().map(|(key, it)| (it.slot, key)));
@@ -221,6 +238,7 @@ impl Viewer {
         (subscription.state, subscription.seen_by) = (SubscriptionState::Queued, seat.bit());
         let key = self.subscriptions.insert(subscription);
         self.to_open.push(record, key, self.party.owns(record));
+        self.newcomers.iter_mut().for_each(|keys| keys.push(key));
         key
     }
 
@@ -252,6 +270,15 @@ impl Viewer {
     #[inline]
     pub(super) fn has_graces(&self) -> bool {
         !self.graces.is_empty()
+    }
+
+    fn end_graces(&mut self, now: Duration) {
+        while let Some((_, key, since)) = self.graces.pop_front_if(|(ends, ..)| *ends <= now) {
+            let grace = self.subscriptions.get(key).and_then(|it| it.grace);
+            if grace.is_some_and(|it| it.since == since) {
+                self.end_grace(key);
+            }
+        }
     }
 
     pub(super) fn end_grace(&mut self, key: SubscriptionKey) {

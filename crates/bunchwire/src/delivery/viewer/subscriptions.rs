@@ -8,7 +8,7 @@ use crate::slots::Slots;
 use crate::world::{Seat, Slot};
 
 /// A subscription among its viewer's. It is used again.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(in crate::delivery) struct SubscriptionKey(NonZeroU32);
 
 impl SubscriptionKey {
@@ -157,6 +157,10 @@ impl Subscriptions {
     #[inline]
     pub fn reviews(&self) -> usize {
         self.to_review.len()
+    }
+
+    pub fn listed(&self) -> impl Iterator<Item = SubscriptionKey> {
+        self.to_review.iter().copied()
     }
 
     /// The channels of those that are listed.

@@ -13,7 +13,7 @@ pub(super) struct Log {
 }
 
 /// Opens for writing, and makes files that only the user can read.
-pub(super) fn private() -> OpenOptions {
+pub(in crate::host) fn private() -> OpenOptions {
     let mut options = File::options();
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);

@@ -9,6 +9,8 @@ use std::sync::mpsc::{self, Receiver, SyncSender, TrySendError};
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
+pub(super) use self::log::private;
+
 use self::file::CheckpointFile;
 use self::writer::{Report, Writer};
 use super::HostError;

@@ -3,7 +3,7 @@
 use super::command::{Command, End, Usage};
 use super::event::Event;
 use super::reply::{ActorRow, ChannelRow, ConnectionRow, Reply};
-use super::{Console, Format, Outcome, State, emulate};
+use super::{Console, Format, Outcome, State, emulate, replays};
 use crate::host::ClientHost;
 use crate::{ActorId, Change, Client, ClientError, ClientEvent, Emulation, WorldError};
 
@@ -16,6 +16,7 @@ impl Console {
                 resumed: *resumed,
                 controller: controller.id().guid(),
                 pawn: pawn.map(ActorId::guid),
+                spectator: false,
             },
             ClientEvent::Closed(ending) => Event::Closed(ending.into()),
             ClientEvent::Reconnecting { attempt, delay } => {
@@ -33,6 +34,12 @@ impl Console {
             ClientEvent::Rpc(call) => Event::from(&**call),
             ClientEvent::CallsLost { actor, count } => Event::Warning {
                 message: format!("{count} of this client's calls on actor {actor} did not run"),
+            },
+            ClientEvent::Killcam(clip) => match clip.open() {
+                Ok(replay) => Event::Killcam { seconds: replay.duration().as_secs_f64() },
+                Err(error) => {
+                    Event::Warning { message: format!("a killcam cannot be played: {error}") }
+                }
             },
             ClientEvent::Warning(message) => Event::Warning { message: message.clone() },
             _ => return,
@@ -115,6 +122,12 @@ pub(super) fn execute(client: &mut ClientHost, command: Command) -> Outcome {
         Command::Disconnect => client.disconnect(),
         Command::Reconnect => client.reconnect()?,
         Command::ServerCmd(line) => client.server_cmd(&line)?,
+        Command::Cue(cue) => replays::ask(client, cue)?,
+        Command::DemoPause => {
+            replays::toggle(client.playhead()).and_then(|it| replays::ask(client, it))?
+        }
+        Command::DemoInfo => return replays::status(client.playhead(), client.marks()),
+        Command::Watch(watch) => replays::watch(client, watch)?,
         Command::Quit => client.quit(),
         _ => return Err("that is a server's command: type it there, or use ServerCmd".into()),
     }

@@ -5,6 +5,7 @@ use std::time::Duration;
 use serde::Serialize;
 use serde_json::{Map, Value};
 
+use crate::replay::Cue;
 use crate::{ActorId, Dormancy, Url};
 
 /// One line of a console, as `parse` reads it.
@@ -54,6 +55,20 @@ pub enum Command {
     Handover(Url),
     /// `servertravel MAP`
     ServerTravel(String),
+    /// `demorec FILE`
+    DemoRec(String),
+    /// `demostop`
+    DemoStop,
+    /// `demomark NAME`
+    DemoMark(String),
+    /// `demoscrub SECONDS`, `demospeed FACTOR` or `demostep [back]`
+    Cue(Cue),
+    /// `demopause`
+    DemoPause,
+    /// `demoinfo`
+    DemoInfo,
+    /// `watch X Y Z`, `watch PLAYER` or `watch as PLAYER`
+    Watch(WatchRef),
     /// `open URL`
     Open(Url),
     /// `disconnect`
@@ -69,6 +84,34 @@ impl Command {
     pub(super) fn takes_a_frame(&self) -> bool {
         matches!(self, Self::Kick { .. } | Self::Open(_) | Self::Disconnect | Self::Reconnect)
     }
+
+    /// Whether it changes a match, which a replay's server has not.
+    pub(super) fn needs_a_match(&self) -> bool {
+        use Command::*;
+        matches!(
+            self,
+            Spawn { .. }
+                | Set { .. }
+                | Destroy { .. }
+                | Rpc { .. }
+                | TearOff(_)
+                | Dormancy(..)
+                | Flush(_)
+                | ServerTravel(_)
+                | Handover(_)
+        )
+    }
+}
+
+/// What a spectator's command asks to watch.
+#[derive(Clone, Debug, PartialEq)]
+pub enum WatchRef {
+    /// A place.
+    Place([f32; 3]),
+    /// The player of this name.
+    Follow(String),
+    /// What the player of this name sees.
+    As(String),
 }
 
 /// How a command names a player.
@@ -121,7 +164,7 @@ impl Usage {
     }
 }
 
-const USAGES: [(End, &str, &str); 27] = [
+const USAGES: [(End, &str, &str); 36] = [
     (End::Client, "open URL", "join a server, such as 127.0.0.1:7777?PlayerName=Ann"),
     (End::Client, "disconnect", "leave the server"),
     (End::Client, "reconnect", "open the last URL again"),
@@ -141,6 +184,15 @@ const USAGES: [(End, &str, &str); 27] = [
     (End::Server, "servertravel MAP", "move to another level, keeping only the players"),
     (End::Server, "drain [SECONDS]", "take no new players, and quit when all have gone"),
     (End::Server, "handover [URL]", "send the players to the next server, and exit"),
+    (End::Server, "demorec FILE", "record a replay"),
+    (End::Server, "demostop", "end the recording"),
+    (End::Server, "demomark NAME ...", "name this moment of the recording"),
+    (End::Both, "demoscrub SECONDS", "jump to this time of the replay"),
+    (End::Both, "demopause", "pause the replay, or go on"),
+    (End::Both, "demospeed FACTOR", "play the replay at this speed"),
+    (End::Both, "demostep [back]", "pause the replay, and move by one tick"),
+    (End::Both, "demoinfo", "show where the replay is, and its marks"),
+    (End::Client, "watch X Y Z|[as] PLAYER", "ask for another view, as a spectator"),
     (End::Both, "rpc ID NAME [VALUE ...]", "call an RPC"),
     (End::Both, "net Key=Value ...", "emulate faults, such as PktLoss=10 PktLag=80"),
     (End::Server, "net player=PLAYER Key=Value ...", "the same for one connection"),

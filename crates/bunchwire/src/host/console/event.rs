@@ -26,6 +26,8 @@ pub(super) enum Event {
         resumed: bool,
         controller: u64,
         pawn: Option<u64>,
+        #[serde(skip_serializing_if = "std::ops::Not::not")]
+        spectator: bool,
     },
     Loaded {
         player: String,
@@ -85,6 +87,9 @@ pub(super) enum Event {
         id: u64,
         name: String,
         args: Vec<Value>,
+    },
+    Killcam {
+        seconds: f64,
     },
     Warning {
         message: String,
@@ -147,7 +152,10 @@ impl Event {
                 let site = site.as_ref().map(|site| format!(", dashboard {}", site.dashboard));
                 format!("listening on {addr}, {key}{}", site.unwrap_or_default())
             }
-            Self::Joined { player, resumed, controller, pawn } => {
+            Self::Joined { player, spectator: true, .. } => {
+                format!("{player} joined as a spectator")
+            }
+            Self::Joined { player, resumed, controller, pawn, .. } => {
                 let verb = if *resumed { "resumed" } else { "joined" };
                 let pawn = pawn.map_or("no pawn".into(), |pawn| format!("pawn {pawn}"));
                 format!("{player} {verb}: controller {controller}, {pawn}")
@@ -176,6 +184,7 @@ impl Event {
                 let args: Vec<_> = args.iter().map(brief).collect();
                 format!("rpc {name}({}) on {id}", args.join(", "))
             }
+            Self::Killcam { seconds } => format!("killcam of {seconds:.1} s"),
             Self::Warning { message } => format!("warning: {message}"),
         }
     }

@@ -6,6 +6,7 @@ pub(crate) mod command;
 pub(super) mod dashboard;
 mod event;
 pub(crate) mod parse;
+mod replays;
 mod reply;
 mod server;
 pub(crate) mod streams;

@@ -4,8 +4,9 @@ use std::time::Duration;
 
 use serde_json::{Map, Value};
 
-use super::command::{Command, Owner, PlayerRef, Usage};
+use super::command::{Command, Owner, PlayerRef, Usage, WatchRef};
 use crate::limits::CONSOLE_LINE_BYTES;
+use crate::replay::Cue;
 use crate::wording::{escape, quoted, suggest};
 use crate::{ActorId, Dormancy, Url};
 
@@ -56,6 +57,11 @@ fn with_usage(name: &str, problem: &str) -> String {
     if forms.is_empty() { problem } else { format!("{problem}; usage: {}", forms.join(", or ")) }
 }
 
+fn unquoted(text: &str) -> &str {
+    let within = |quote| text.strip_prefix(quote)?.strip_suffix(quote);
+    within('"').or(within('\'')).unwrap_or(text)
+}
+
 /// What is left of a line.
 struct Line<'a>(&'a str);
 
@@ -100,6 +106,16 @@ impl<'a> Line<'a> {
             "servertravel" => Command::ServerTravel(self.text("the map")?),
             "handover" if self.peek().is_empty() => Command::Handover(Url::default()),
             "handover" => Command::Handover(self.url()?),
+            "demorec" => Command::DemoRec(self.path()?),
+            "demostop" => Command::DemoStop,
+            "demomark" => Command::DemoMark(self.rest("the name")?),
+            "demoscrub" => Command::Cue(Cue::Seek(self.seconds()?)),
+            "demospeed" => Command::Cue(Cue::Speed(self.number("the factor")?)),
+            "demostep" if self.keyword("back") => Command::Cue(Cue::StepBack),
+            "demostep" => Command::Cue(Cue::Step),
+            "demopause" => Command::DemoPause,
+            "demoinfo" => Command::DemoInfo,
+            "watch" => Command::Watch(self.watch()?),
             "open" => Command::Open(self.url()?),
             "servercmd" => Command::ServerCmd(self.rest("the command")?),
             "netemulation.off" => Command::NetOff { player: None },
@@ -119,6 +135,28 @@ impl<'a> Line<'a> {
 
     fn url(&mut self) -> Parsed<Url> {
         self.rest("the URL")?.parse().map_err(|error| format!("{error}"))
+    }
+
+    /// The rest of the line, without any quotes around it. A backslash is no escape, as on Windows.
+    fn path(&mut self) -> Parsed<String> {
+        self.require("the file")?;
+        Ok(unquoted(std::mem::take(&mut self.0)).into())
+    }
+
+    fn watch(&mut self) -> Parsed<WatchRef> {
+        let is_place = self.0.split_whitespace().filter(|it| it.parse::<f32>().is_ok()).count() > 1;
+        Ok(if self.keyword("as") {
+            WatchRef::As(self.rest("the player")?)
+        } else if is_place {
+            WatchRef::Place([self.number("x")?, self.number("y")?, self.number("z")?])
+        } else {
+            WatchRef::Follow(self.rest("what to watch")?)
+        })
+    }
+
+    fn number(&mut self, what: &str) -> Parsed<f32> {
+        let word = self.text(what)?;
+        word.parse().map_err(|_| format!("{} is not a number, such as 0.5", quoted(&word)))
     }
 
     fn rpc(&mut self) -> Parsed<Command> {
@@ -239,9 +277,7 @@ impl<'a> Line<'a> {
     fn rest(&mut self, what: &str) -> Parsed<String> {
         self.require(what)?;
         let rest = std::mem::take(&mut self.0);
-        let within = |quote| rest.strip_prefix(quote)?.strip_suffix(quote);
-        Ok(serde_json::from_str(rest)
-            .unwrap_or_else(|_| within('"').or(within('\'')).unwrap_or(rest).into()))
+        Ok(serde_json::from_str(rest).unwrap_or_else(|_| unquoted(rest).into()))
     }
 
     fn require(&self, what: &str) -> Parsed<()> {

@@ -7,6 +7,7 @@ use serde::Serialize;
 use serde_json::{Map, Value};
 
 use super::command::Usage;
+use super::replays::ReplayStatus;
 use super::text::{Table, assignments};
 use crate::schema::Class;
 use crate::wording::escape;
@@ -28,6 +29,7 @@ pub(super) enum Reply {
     Emulation { emulation: Map<String, Value> },
     Stat { connections: Vec<ConnectionRow>, counters: Counters },
     Help { commands: Vec<Usage> },
+    Replay { replay: ReplayStatus },
 }
 
 impl Reply {
@@ -89,6 +91,7 @@ pub(super) struct PlayerRow {
     name: String,
     number: u32,
     connected: bool,
+    spectator: bool,
     controller: Option<u64>,
     pawn: Option<u64>,
 }
@@ -99,6 +102,7 @@ impl From<PlayerInfo> for PlayerRow {
             name: player.name,
             number: player.id.number(),
             connected: player.connection.is_some(),
+            spectator: player.is_spectator,
             controller: player.controller.map(|controller| controller.id().guid()),
             pawn: player.pawn.map(ActorId::guid),
         }
@@ -152,6 +156,7 @@ impl fmt::Display for Reply {
                     counters.datagrams_dropped, counters.bunches_dropped, counters.calls_dropped
                 )
             }
+            Self::Replay { replay } => replay.fmt(f),
             Self::Help { commands } => {
                 let mut table = Table::new(["COMMAND", "DOES"]);
                 commands.iter().for_each(|command| table.row([&command.usage, &command.does]));
@@ -183,8 +188,12 @@ fn channel_table(channels: &[ChannelRow]) -> Table<5> {
 
 fn player_table(players: &[PlayerRow]) -> Table<5> {
     let mut table = Table::new(["#", "NAME", "STATE", "CONTROLLER", "PAWN"]);
-    for PlayerRow { name, number, connected, controller, pawn } in players {
-        let state = if *connected { "connected" } else { "kept" };
+    for PlayerRow { name, number, connected, spectator, controller, pawn } in players {
+        let state = match (spectator, connected) {
+            (true, _) => "spectator",
+            (_, true) => "connected",
+            _ => "kept",
+        };
         table.row([number, name, &state, &or_dash(*controller), &or_dash(*pawn)]);
     }
     table

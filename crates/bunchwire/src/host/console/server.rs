@@ -5,11 +5,12 @@ use std::error::Error;
 use super::command::{Command, End, Owner, PlayerRef, Usage};
 use super::event::Event;
 use super::reply::{ActorRow, ChannelRow, ConnectionRow, Reply};
-use super::{Console, Outcome, State, emulate, parse};
+use super::{Console, Outcome, State, emulate, parse, replays};
 use crate::host::ServerHost;
 use crate::wording::unknown;
 use crate::{
-    ActorId, ConnectionInfo, Emulation, Envelope, PlayerId, Role, Server, ServerEvent, WorldError,
+    ActorId, ConnectionInfo, Emulation, Envelope, PlayerId, PlayerInfo, Role, Server, ServerEvent,
+    WorldError,
 };
 
 const FAREWELL: &str = "the server is shutting down";
@@ -31,10 +32,29 @@ impl Console {
         let event = match event {
             &ServerEvent::Joined { player, ref name, controller, resumed } => {
                 let (name, controller) = (name.clone(), controller.id().guid());
-                let event = Event::Joined { player: name, resumed, controller, pawn: None };
+                let event = Event::Joined {
+                    player: name,
+                    resumed,
+                    controller,
+                    pawn: None,
+                    spectator: false,
+                };
                 self.arrivals.push((player, event));
                 return self.report_arrivals(server, false);
             }
+            ServerEvent::SpectatorJoined { name, controller, .. } => Event::Joined {
+                player: name.clone(),
+                resumed: false,
+                controller: controller.id().guid(),
+                pawn: None,
+                spectator: true,
+            },
+            ServerEvent::SpectatorLeft { name, controller, ending, .. } => Event::Left {
+                player: name.clone(),
+                controller: controller.id().guid(),
+                cause: ending.into(),
+                kept: false,
+            },
             ServerEvent::NeedsPawn { .. } => return self.report_arrivals(server, false),
             ServerEvent::MapLoaded { player, map } => Event::Loaded {
                 player: server.player(*player).map(|player| player.name).unwrap_or_default(),
@@ -91,8 +111,12 @@ impl Console {
 
     fn run_remote(&mut self, server: &mut Server, line: &str) -> Outcome {
         let Some(command) = parse(line)? else { return Ok(Reply::Done) };
-        if command == Command::Quit {
-            self.stop();
+        match command {
+            Command::Quit => self.stop(),
+            Command::DemoRec(_) => {
+                return Err("only the server's own console can write a file".into());
+            }
+            _ => {}
         }
         execute(server, command)
     }
@@ -114,6 +138,9 @@ impl Console {
 
 pub(super) fn execute(server: &mut Server, command: Command) -> Outcome {
     match command {
+        _ if command.needs_a_match() && server.playhead().is_some() => {
+            return Err("a replay cannot be changed".into());
+        }
         Command::Actors => return Ok(actors(server, usize::MAX)),
         Command::Channels => return Ok(channels(server, usize::MAX)),
         Command::Stat => return Ok(stat(server, usize::MAX)),
@@ -151,23 +178,40 @@ pub(super) fn execute(server: &mut Server, command: Command) -> Outcome {
             server.kick(player, &text)?;
         }
         Command::Kick { player: None, text } => {
-            let players: Vec<_> = server.players().collect();
+            let players: Vec<_> = everybody(server).collect();
             players.iter().try_for_each(|player| server.kick(player.id, &text))?;
         }
         Command::Drain(time) => server.drain(time.unwrap_or(server.settings().drain_timeout)),
         Command::Handover(url) => server.hand_over(&url)?,
         Command::ServerTravel(map) => server.travel(&map, &[])?,
+        Command::DemoRec(file) => server.record(file)?,
+        Command::DemoStop | Command::DemoMark(_) if !server.is_recording() => {
+            return Err("the server is not recording: demorec FILE starts that".into());
+        }
+        Command::DemoStop => _ = server.stop_recording(),
+        Command::DemoMark(name) => server.mark(&name),
+        Command::Cue(cue) => server.cue(cue)?,
+        Command::DemoPause => server.cue(replays::toggle(server.playhead())?)?,
+        Command::DemoInfo => return replays::status(server.playhead(), server.marks()),
         Command::Quit => server.shut_down(FAREWELL),
         Command::Sleep(_) => return Err("only the server's own console can sleep".into()),
-        Command::Open(_) | Command::Disconnect | Command::Reconnect | Command::ServerCmd(_) => {
+        Command::Open(_)
+        | Command::Disconnect
+        | Command::Reconnect
+        | Command::ServerCmd(_)
+        | Command::Watch(_) => {
             return Err("that is a client's command: help lists the server's".into());
         }
     }
     Ok(Reply::Done)
 }
 
+fn everybody(server: &Server) -> impl Iterator<Item = PlayerInfo> {
+    server.players().chain(server.spectators())
+}
+
 pub(super) fn players(server: &Server, rows: usize) -> Reply {
-    Reply::Players { players: server.players().take(rows).map(Into::into).collect() }
+    Reply::Players { players: everybody(server).take(rows).map(Into::into).collect() }
 }
 
 pub(super) fn actors(server: &Server, rows: usize) -> Reply {
@@ -209,7 +253,7 @@ fn net(
         (None, Some(emulation)) => server.set_emulation(emulation),
         (None, None) => {
             server.set_emulation(Emulation::default());
-            for player in server.players().collect::<Vec<_>>() {
+            for player in everybody(server).collect::<Vec<_>>() {
                 // Fails only for a kept player, who has no connection to emulate.
                 _ = server.set_player_emulation(player.id, None);
             }
@@ -226,7 +270,7 @@ fn controller_of(server: &Server, owner: &Owner) -> Result<Option<ActorId>, Box<
 
 /// Of several players with one name, the only one that is connected is meant.
 fn find(server: &Server, wanted: &PlayerRef) -> Result<PlayerId, String> {
-    let players: Vec<_> = server.players().collect();
+    let players: Vec<_> = everybody(server).collect();
     let name = match wanted {
         PlayerRef::Named(name) => name,
         PlayerRef::Numbered(number) => {

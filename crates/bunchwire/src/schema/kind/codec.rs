@@ -25,7 +25,7 @@ impl Kind {
 
     /// The count and greatest word, if this is only bounded words: most of what a game sends.
     #[inline]
-    fn plain_run(&self) -> Option<(usize, u64)> {
+    pub(crate) fn plain_run(&self) -> Option<(usize, u64)> {
         match self {
             Self::Array(item, len) => Some((*len, item.greatest_word()?)),
             _ => Some((1, self.greatest_word()?)),

@@ -10,7 +10,7 @@ pub(super) mod quantise;
 pub(super) mod rotation;
 #[cfg(test)]
 mod tests;
-pub(super) mod words;
+pub(crate) mod words;
 
 pub use diff::{ItemChange, ItemKey};
 pub use quantise::Steps;

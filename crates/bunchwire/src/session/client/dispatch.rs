@@ -13,6 +13,7 @@ use crate::channel::{
 };
 use crate::limits;
 use crate::link::{DialError, Path, Restart, SoftError};
+use crate::recording::Clip;
 use crate::session::watchdog::{Awaited, Watchdog, no_server};
 use crate::session::{ConnectionId, ConnectionInfo, EndReason, Ending, control};
 use crate::trace::ChannelStep;
@@ -156,6 +157,8 @@ impl Client {
             restart: Restart::Idle,
             watchdog: Watchdog::new(*started, (self.new_connection_type)()),
             own_channels: OwnChannels::new(id),
+            programme: Default::default(),
+            clips: Default::default(),
         });
         let info = session.info();
         session.watchdog.connection_type.opened(&info);
@@ -239,6 +242,12 @@ impl Client {
                         EndReason::Disconnect,
                         "the server closed the connection",
                     ));
+                }
+            }
+            ChannelKind::CLIP => {
+                if let Some(blocks) = session.clips.on_message(message)? {
+                    let clip = Clip::new(self.replica.server_schema().clone(), blocks);
+                    self.replica.emit(ClientEvent::Killcam(clip));
                 }
             }
             _ => session.own_channels.on_message(

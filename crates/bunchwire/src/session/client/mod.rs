@@ -8,6 +8,7 @@ mod queries;
 mod requests;
 mod session;
 mod travel;
+mod watching;
 
 use std::net::SocketAddr;
 use std::ops::{Deref, DerefMut};
@@ -51,6 +52,9 @@ pub enum ClientError {
     /// The command is too long for a control message.
     #[error("the command is too long")]
     TooLong,
+    /// A place is not finite, or a speed is not among [`Cue::SPEEDS`](crate::replay::Cue::SPEEDS).
+    #[error("a place must be finite, and a replay's speed from 0.01 to 100")]
+    OutOfRange,
 }
 
 enum Link {

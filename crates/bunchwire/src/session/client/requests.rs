@@ -95,7 +95,7 @@ impl Client {
         self.send_control(Notice::Leave { controller: controller.id().guid() })
     }
 
-    fn send_control(&mut self, notice: Notice) -> Result<(), ClientError> {
+    pub(super) fn send_control(&mut self, notice: Notice) -> Result<(), ClientError> {
         control::send(&mut self.link.joined().ok_or(ClientError::NotJoined)?.connection, notice);
         Ok(())
     }

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use super::watching::{ClipInbox, Programme};
 use super::{Client, ClientEvent};
 use crate::channel::ChannelIndex;
 use crate::channel::OwnChannels;
@@ -78,6 +79,8 @@ pub(super) struct Session {
     pub restart: Restart,
     pub watchdog: Watchdog,
     pub own_channels: OwnChannels,
+    pub programme: Programme,
+    pub clips: ClipInbox,
 }
 
 impl Session {
@@ -284,6 +287,8 @@ impl Client {
                 }
                 session.refused_inputs.push(inputs);
             }
+            Notice::Playhead(playhead) => session.programme.set_playhead(playhead),
+            Notice::Marks(marks) => session.programme.add_marks(marks),
             Notice::Handover { to, tick } => {
                 self.replica.set_handing_over(to.is_some());
                 session.handover = to.map(|to| Handover { to, tick, is_ready: false });

@@ -105,7 +105,9 @@ impl Server {
     }
 
     pub(super) fn finish_draining(&mut self) {
-        let is_awaited = |player: &Player| player.holds_seat() && !player.has_quit();
+        let is_awaited = |player: &Player| {
+            player.holds_seat() && !player.has_quit() && !player.login.is_spectator
+        };
         if let Admission::Draining { deadline } = self.gate.admission
             && (self.clock.time() >= deadline || !self.players.values().any(is_awaited))
         {

@@ -8,7 +8,7 @@ use crate::codec::Call;
 use crate::schema::{Handle, PlayerController};
 use crate::session::{ChannelEvent, ChannelId, ConnectionId, Ending};
 use crate::trace::ChannelTrace;
-use crate::world::PlayerId;
+use crate::world::{PlayerId, Watch};
 
 /// Something that has happened on a server.
 #[derive(Clone, Debug)]
@@ -66,6 +66,37 @@ pub enum ServerEvent {
         player: PlayerId,
         /// The player's name.
         name: String,
+    },
+    /// A spectator has come, and watches the origin until the game [says otherwise](crate::Server::set_watch).
+    #[non_exhaustive]
+    SpectatorJoined {
+        /// The spectator.
+        spectator: PlayerId,
+        /// Its name.
+        name: String,
+        /// Its controller.
+        controller: Handle<PlayerController>,
+    },
+    /// A spectator has lost its connection. Nothing of it is kept.
+    #[non_exhaustive]
+    SpectatorLeft {
+        /// The spectator.
+        spectator: PlayerId,
+        /// Its name.
+        name: String,
+        /// Its controller.
+        controller: Handle<PlayerController>,
+        /// Why.
+        ending: Ending,
+    },
+    /// A spectator [asks](crate::Client::watch) for another view. [`set_watch`](crate::Server::set_watch)
+    /// grants it.
+    #[non_exhaustive]
+    WantsToWatch {
+        /// The spectator.
+        spectator: PlayerId,
+        /// What it asks for. A place is finite.
+        watch: Watch,
     },
     /// A connection ended before it had a player: it was refused, timed out or broke the protocol.
     #[non_exhaustive]

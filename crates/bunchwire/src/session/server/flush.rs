@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use super::replays::Theatre;
 use super::{Server, ServerEvent};
 use crate::channel::NoActors;
 use crate::delivery::{Trouble, ViewerId};
@@ -17,7 +18,7 @@ impl Server {
     /// The benchmarks time what comes after `before_saving`.
     pub(crate) fn flush_in_halves(&mut self, now: Duration, before_saving: impl FnOnce()) {
         self.set_now(now);
-        if !self.pace.is_due(now) {
+        if !self.pace.is_due(now) || self.with_theatre(Theatre::advance) == Some(false) {
             return;
         }
         self.send_grants();
@@ -26,7 +27,9 @@ impl Server {
         }
         self.settle_departures();
         self.report_refused_calls();
+        self.aim_spectators();
         self.replicate();
+        self.send_clips();
         self.report_troubles();
         for key in 0..self.peers.capacity() {
             self.close_if_due(key);
@@ -42,13 +45,17 @@ impl Server {
     }
 
     fn replicate(&mut self) {
-        let Self { world, interest, delivery, peers, port, now, tracker, .. } = self;
+        let Self { world, interest, delivery, peers, port, now, tracker, recorder, .. } = self;
         let joined = peers.iter_mut().filter(|(_, peer)| peer.has_joined());
         let connections = joined.map(|(key, peer)| (ViewerId::new(key), &mut peer.connection));
 
         tracker.iter_mut().for_each(|tracker| tracker.before_commit(world));
+        delivery.viewers.set_recorded(recorder.is_wanted());
         world.commit(*now, delivery.begin_flush());
         delivery.prepare(world, |views| interest.update(world, views));
+        if recorder.is_wanted() {
+            recorder.capture(world, delivery);
+        }
         delivery.send(world, connections, port);
         world.end_tick(delivery.end_flush(world));
     }

@@ -58,6 +58,8 @@ pub struct Login {
     pub addr: SocketAddr,
     /// It is a child player of a connection that has joined.
     pub is_child: bool,
+    /// The hook has admitted it to watch.
+    pub(super) is_spectator: bool,
     /// The key of the server that its ticket is for.
     audience: PublicKey,
     /// Its ticket has expired or is for an earlier server, so it may only return to a player that is still there.
@@ -65,6 +67,12 @@ pub struct Login {
 }
 
 impl Login {
+    /// Whether its URL has Unreal's option `?SpectatorOnly`. The hook grants that with [`Answer::Spectate`].
+    pub fn asks_to_spectate(&self) -> bool {
+        let is_no = |value: &str| value == "0" || value.eq_ignore_ascii_case("false");
+        self.url.option("SpectatorOnly").is_some_and(|value| !is_no(value))
+    }
+
     pub(super) fn to_saved(&self) -> SavedLogin {
         SavedLogin {
             url: self.url.to_string(),
@@ -74,6 +82,7 @@ impl Login {
             addr: self.addr,
             is_child: self.is_child,
             audience: self.audience.0,
+            is_spectator: self.is_spectator,
         }
     }
 
@@ -86,6 +95,7 @@ impl Login {
             key: saved.key.map(PublicKey),
             addr: saved.addr,
             is_child: saved.is_child,
+            is_spectator: saved.is_spectator,
             audience: PublicKey(saved.audience),
             refusal_if_new: None,
         })
@@ -100,6 +110,8 @@ pub enum Answer {
     Admit,
     /// Let the player in under a unique id that the game has verified, such as an account's.
     AdmitAs(String),
+    /// Let it in to [watch](Server::set_watch), with no seat, player state or pawn, up to `MaxSpectators`.
+    Spectate,
     /// Turn the player away with this text.
     Refuse(String),
     /// The game will call [`Server::answer_login`], within `InitialConnectTimeout`.
@@ -224,6 +236,7 @@ impl Server {
             key: path.peer_key(),
             addr: SocketAddr::new(path.addr.ip().to_canonical(), path.addr.port()),
             is_child,
+            is_spectator: false,
             audience: self.gate.server_key,
             refusal_if_new: None,
         };
@@ -264,9 +277,16 @@ impl Server {
             Answer::Later => return self.peers[key].in_review.push(login),
             Answer::Refuse(text) => return self.refuse(login.id, &login.name, text),
             Answer::AdmitAs(id) => login.unique_id = Some(format!("game:{id}")),
+            Answer::Spectate => login.is_spectator = true,
             Answer::Admit => {}
         }
-        if login.is_child {
+        login.is_spectator |= self.theatre.is_some();
+        let is_spectator = |player| self.watches.contains_key(player);
+        if login.is_child
+            && (login.is_spectator || self.peers[key].players.iter().any(is_spectator))
+        {
+            self.refuse(login.id, &login.name, "a spectator cannot share a connection".into());
+        } else if login.is_child {
             self.join(key, login);
         } else if self.seat_for(key, &login).is_some() {
             let description = self.peers[key].is_other_build.then(|| self.build.description());
@@ -290,7 +310,10 @@ impl Server {
 
     /// Refuses the login if there is none. It is asked again at Join, since a welcome reserves nothing.
     pub(super) fn seat_for(&mut self, key: usize, login: &Login) -> Option<Vacancy> {
-        let seats = self.settings.max_players;
+        let (seats, which, setting) = match login.is_spectator {
+            false => (self.settings.max_players, "seats", "MaxPlayers"),
+            true => (self.settings.max_spectators, "spectators' places", "MaxSpectators"),
+        };
         let seat = match (&self.gate.admission, &login.refusal_if_new) {
             (Admission::Shut(shutdown), _) => {
                 self.close(key, shutdown.ending.clone());
@@ -301,8 +324,8 @@ impl Server {
             (Admission::Draining { .. }, _) => {
                 Err("the match is ending, and takes no new players".into())
             }
-            (Admission::Open, None) => seats::vacancy(&self.players, seats)
-                .ok_or_else(|| format!("server full: all {seats} seats are taken (MaxPlayers)")),
+            (Admission::Open, None) => seats::vacancy(&self.players, login.is_spectator, seats)
+                .ok_or_else(|| format!("server full: all {seats} {which} are taken ({setting})")),
         };
         seat.map_err(|text| self.refuse(login.id, &login.name, text)).ok()
     }

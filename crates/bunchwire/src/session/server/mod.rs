@@ -14,9 +14,11 @@ mod peer;
 mod player;
 mod players;
 mod queries;
+mod replays;
 mod requests;
 mod saving;
 mod seats;
+mod spectators;
 #[cfg(feature = "web")]
 mod survey;
 mod writers;
@@ -36,6 +38,8 @@ pub use login::{Answer, Login, LoginId};
 pub use player::Keep;
 pub use players::PlayerInfo;
 pub use queries::TableSizes;
+pub use replays::Killcam;
+pub(crate) use replays::{Offer, Sink};
 pub use writers::Write;
 
 use self::builds::OwnBuild;
@@ -44,6 +48,7 @@ use self::handover::Handover;
 use self::login::Gate;
 use self::peer::{PeerStage, RemotePeer};
 use self::player::Player;
+use self::replays::{Recorder, Theatre};
 use self::saving::Tracker;
 use self::writers::Writers;
 use super::control::{self, Notice};
@@ -57,7 +62,7 @@ use crate::delivery::{Delivery, ViewerId};
 use crate::link::{Emulator, Listener, PROTOCOL_VERSION, PublicKey, Random, SecretKey, Transmit};
 use crate::relevancy::{Interest, ReplicationDriver};
 use crate::schema::{ActorId, Epoch};
-use crate::world::{GameValues, PlayerId, World, WorldError};
+use crate::world::{GameValues, PlayerId, Watch, World, WorldError};
 
 /// A game's server. It does no I/O: hand it datagrams and the time, and send what it gives back.
 ///
@@ -106,6 +111,9 @@ pub struct Server {
     /// What the game has added to its checkpoint.
     saved: GameValues,
     tracker: Option<Tracker>,
+    recorder: Recorder,
+    /// While it plays a replay.
+    theatre: Option<Box<Theatre>>,
     handover: Option<Handover>,
     is_restored: bool,
     emulator: Emulator,
@@ -116,6 +124,8 @@ pub struct Server {
     /// A peer's key is also the index of its viewer.
     peers: Slab<RemotePeer>,
     players: BTreeMap<PlayerId, Player>,
+    /// Of each spectator that is connected.
+    watches: BTreeMap<PlayerId, Watch>,
     writers: Writers,
     events: VecDeque<ServerEvent>,
     /// Nobody has looked for players without a pawn since the last flush, join or load.
@@ -158,6 +168,8 @@ impl Server {
             build: OwnBuild::new(setup),
             saved: GameValues::default(),
             tracker: None,
+            recorder: Recorder::default(),
+            theatre: None,
             handover: None,
             is_restored: false,
             emulator: Emulator::new(settings.emulation, random.random()),
@@ -166,6 +178,7 @@ impl Server {
             inbox: None,
             peers: Slab::new(),
             players: BTreeMap::new(),
+            watches: BTreeMap::new(),
             writers: Writers::default(),
             events: VecDeque::new(),
             may_lack_pawns: false,
@@ -222,6 +235,7 @@ impl Server {
             let still_holds = match &mut event {
                 // The next server tells of these.
                 ServerEvent::Left { .. }
+                | ServerEvent::SpectatorLeft { .. }
                 | ServerEvent::Expired { .. }
                 | ServerEvent::NeedsPawn { .. }
                     if self.has_handed_over() =>
@@ -234,10 +248,19 @@ impl Server {
                     self.world.on_need_of_pawn_told(*player);
                     true
                 }
-                ServerEvent::Left { player, .. } | ServerEvent::Expired { player, .. } => {
+                ServerEvent::Left { player, .. }
+                | ServerEvent::SpectatorLeft { spectator: player, .. } => {
                     self.players.get_mut(player).into_iter().for_each(Player::on_announced);
                     true
                 }
+                // A spectator is kept only across a restore, and the game has heard that it left.
+                ServerEvent::Expired { player, .. } => {
+                    self.players.get_mut(player).is_none_or(|it| {
+                        it.on_announced();
+                        !it.login.is_spectator
+                    })
+                }
+                ServerEvent::WantsToWatch { spectator, .. } => self.watches.contains_key(spectator),
                 _ => true,
             };
             if still_holds {

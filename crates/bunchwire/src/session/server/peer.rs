@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use super::login::Login;
+use super::replays::ClipOutbox;
 use crate::channel::Connection;
 use crate::channel::OwnChannels;
 use crate::config::Settings;
@@ -55,6 +56,7 @@ pub(super) struct RemotePeer {
     pub is_too_late: bool,
     pub watchdog: Watchdog,
     pub own_channels: OwnChannels,
+    pub clips: ClipOutbox,
     pub calls: Quota,
     pub call_bytes: Quota,
 }
@@ -89,6 +91,7 @@ impl RemotePeer {
             is_too_late: false,
             watchdog: Watchdog::new(now, connection_type),
             own_channels: OwnChannels::new(id),
+            clips: ClipOutbox::default(),
             calls: Quota::default(),
             call_bytes: Quota::default(),
         }

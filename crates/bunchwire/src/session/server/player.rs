@@ -155,7 +155,11 @@ impl Player {
         ending: &Ending,
     ) -> ServerEvent {
         let (name, kept) = (self.login.name.clone(), self.holds_seat());
-        ServerEvent::Left { player: id, name, controller, ending: ending.clone(), kept }
+        let ending = ending.clone();
+        match self.login.is_spectator {
+            false => ServerEvent::Left { player: id, name, controller, ending, kept },
+            true => ServerEvent::SpectatorLeft { spectator: id, name, controller, ending },
+        }
     }
 
     /// Ends the wait for it, and returns the event that says so.

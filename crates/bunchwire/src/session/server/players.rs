@@ -11,7 +11,7 @@ use crate::delivery::ViewerId;
 use crate::schema::{ActorId, Handle, PlayerController};
 use crate::session::control::{self, Notice};
 use crate::session::{ConnectionId, EndReason, Ending, Url};
-use crate::world::{PlayerId, WorldError};
+use crate::world::{PlayerId, Watch, WorldError};
 
 /// A snapshot of one player.
 #[derive(Clone, Debug)]
@@ -29,6 +29,8 @@ pub struct PlayerInfo {
     pub connection: Option<ConnectionId>,
     /// It is away because it disconnected. It can return, unless a newcomer needs its seat first.
     pub has_quit: bool,
+    /// It only watches.
+    pub is_spectator: bool,
     /// Its controller, unless the game has just destroyed that.
     pub controller: Option<Handle<PlayerController>>,
     /// The pawn that it possesses.
@@ -36,11 +38,11 @@ pub struct PlayerInfo {
 }
 
 impl Server {
-    /// Every player, connected or kept, in order of first joining.
+    /// Every player, connected or kept, in order of first joining. It leaves out [spectators](Self::spectators).
     pub fn players(&self) -> impl Iterator<Item = PlayerInfo> {
         self.players
             .iter()
-            .filter(|(_, player)| player.holds_seat())
+            .filter(|(_, player)| player.holds_seat() && !player.login.is_spectator)
             .filter_map(|(&id, _)| self.player(id))
     }
 
@@ -54,6 +56,7 @@ impl Server {
             url: player.login.url.clone(),
             connection: self.peer_of(id).map(|peer| peer.id),
             has_quit: player.has_quit(),
+            is_spectator: player.login.is_spectator,
             controller: self.world.controller(id).filter(|&it| self.world.contains(it)),
             pawn: self.world.pawn(id),
         })
@@ -74,7 +77,9 @@ impl Server {
 
     pub(super) fn returning_player(&self, login: &Login) -> Option<PlayerId> {
         let is_same = |player: &Player| {
-            login.unique_id.is_some() && player.login.unique_id == login.unique_id
+            login.unique_id.is_some()
+                && player.login.unique_id == login.unique_id
+                && player.login.is_spectator == login.is_spectator
         };
         let is_resumable = |id: PlayerId, player: &Player| {
             player.holds_seat()
@@ -136,7 +141,10 @@ impl Server {
         {
             control::send(&mut self.peers[key].connection, handover.notice());
         }
-        self.events.push_back(ServerEvent::Joined { player, name, controller, resumed });
+        self.events.push_back(match self.watches.contains_key(&player) {
+            false => ServerEvent::Joined { player, name, controller, resumed },
+            true => ServerEvent::SpectatorJoined { spectator: player, name, controller },
+        });
     }
 
     /// Takes a returning player off the connection that it still seems to have.
@@ -156,11 +164,18 @@ impl Server {
     fn seat(&mut self, key: usize, login: Login, returning: Option<PlayerId>) -> PlayerId {
         let id = returning.unwrap_or_else(|| self.world.add_player());
         self.peers[key].players.push(id);
+        if login.is_spectator {
+            self.world.mark_spectator(id);
+            self.watches.insert(id, Watch::Place([0.0; 3]));
+        }
         self.delivery.viewers.seat(&mut self.world, id, &login.name, ViewerId::new(key));
         match self.players.get_mut(&id) {
             Some(player) => player.on_resumed(login, key),
             None => {
-                let keep = Keep::Everything(self.settings.reconnect_window);
+                let keep = match login.is_spectator {
+                    false => Keep::Everything(self.settings.reconnect_window),
+                    true => Keep::Nothing,
+                };
                 self.players.insert(id, Player::new(login, keep, key));
             }
         }
@@ -171,6 +186,7 @@ impl Server {
     /// Unlinks a player from its connection, and tells the game.
     pub(super) fn unseat(&mut self, id: PlayerId, ending: &Ending) {
         self.delivery.viewers.unseat(&mut self.world, id);
+        self.watches.remove(&id);
         let (Some(player), Some(controller)) =
             (self.players.get_mut(&id), self.world.controller(id))
         else {

@@ -85,6 +85,7 @@ impl Server {
         let is_quiet = |(key, peer): (usize, &super::RemotePeer)| match peer.stage {
             PeerStage::Joined => {
                 peer.is_heard()
+                    && peer.clips.is_empty()
                     && peer.connection.is_settled()
                     && self.delivery.viewers[ViewerId::new(key)].is_settled()
             }
@@ -93,6 +94,7 @@ impl Server {
         };
         self.world.is_settled()
             && self.delivery.viewers.is_settled()
+            && self.recorder.is_settled()
             && self.writers.are_settled(self.now)
             && self.peers.iter().all(is_quiet)
     }

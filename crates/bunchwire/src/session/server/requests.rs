@@ -34,7 +34,7 @@ impl Server {
                     self.on_control(key, received)?;
                 }
             }
-            (ChannelKind::CONTROL | ChannelKind::STATE, _) | (_, None) => {
+            (ChannelKind::CONTROL | ChannelKind::STATE | ChannelKind::CLIP, _) | (_, None) => {
                 return Err(Fault::Protocol("a bunch that a client may not send"));
             }
             (ChannelKind::ACTOR, _) => {
@@ -118,6 +118,13 @@ impl Server {
                 if let Some(&child) = peer.players.iter().skip(1).find(is_named) {
                     self.remove_child(key, child, &Ending::new(EndReason::Disconnect, ""));
                 }
+            }
+            (PeerStage::Joined, Received::Notice(Notice::Watch(watch))) if watch.is_finite() => {
+                let spectator = peer.players[0];
+                self.on_wish_to_watch(spectator, watch);
+            }
+            (PeerStage::Joined, Received::Notice(Notice::Cue(cue))) => {
+                self.theatre.iter_mut().for_each(|theatre| theatre.on_remote_cue(cue));
             }
             (PeerStage::Joined, Received::Notice(Notice::Command(line))) => match peer.players[0] {
                 player if self.settings.allow_server_cmd => {

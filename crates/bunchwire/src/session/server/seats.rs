@@ -14,18 +14,23 @@ pub(super) enum Vacancy {
     Reclaimed(PlayerId),
 }
 
-/// Finds a seat among `seats`, of which 0 means no limit.
+/// Finds a seat among the players' or the spectators' `seats`, of which 0 means no limit.
 ///
 /// A seat is kept for an accident, so whoever quit yields first. Keys cost nothing to make, so a
 /// host that holds more kept seats than one connection could fill yields next. Nobody yields who was
 /// playing when the server went away.
-pub(super) fn vacancy(players: &BTreeMap<PlayerId, Player>, seats: u32) -> Option<Vacancy> {
-    let taken = || players.values().filter(|player| player.holds_seat()).count();
+pub(super) fn vacancy(
+    players: &BTreeMap<PlayerId, Player>,
+    is_spectator: bool,
+    seats: u32,
+) -> Option<Vacancy> {
+    let alike = || players.iter().filter(|(_, player)| player.login.is_spectator == is_spectator);
+    let taken = || alike().filter(|(_, player)| player.holds_seat()).count();
     if seats == 0 || players.len() < seats as usize || taken() < seats as usize {
         return Some(Vacancy::Free);
     }
     let absent = || {
-        players.iter().filter_map(|(&id, player)| {
+        alike().filter_map(|(&id, player)| {
             Some((
                 id,
                 player.absence().filter(|it| !it.is_excused)?,

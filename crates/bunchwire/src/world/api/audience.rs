@@ -26,7 +26,7 @@ impl World {
 
     /// Installs the game's own test, such as line of sight. It can only take actors out of a view, and is
     /// asked in every flush about the [tested](Self::set_tested) actors that their rule lets in, or that
-    /// linger. One that fails goes at once.
+    /// linger. One that fails goes at once. For a spectator who watches a player, it is asked about that player.
     pub fn set_relevancy_test(
         &mut self,
         test: impl Fn(&World, PlayerId, ActorId) -> bool + Send + 'static,
@@ -48,6 +48,9 @@ impl World {
         let record = &self.store[slot];
         match &self.test {
             Some(test) if record.extras().is_tested => {
+                let followed = self.players.get(player).and_then(|it| it.followed);
+                let player =
+                    followed.filter(|&it| self.players.get(it).is_some()).unwrap_or(player);
                 record.is_present().then(|| test(self, player, record.id))
             }
             _ => Some(true),

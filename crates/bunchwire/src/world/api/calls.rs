@@ -49,6 +49,16 @@ impl World {
         actor: ActorId,
         request: impl for<'a> FnOnce(&'a [RpcInfo]) -> Result<Request<'a>>,
     ) -> Result {
+        self.queue_call(actor, false, request)
+    }
+
+    /// The same, but one that `is_for_all` is a multicast, whatever its RPC says.
+    pub(super) fn queue_call(
+        &mut self,
+        actor: ActorId,
+        is_for_all: bool,
+        request: impl for<'a> FnOnce(&'a [RpcInfo]) -> Result<Request<'a>>,
+    ) -> Result {
         let slot = self.store.present(actor).ok_or(CallError::NoSuchActor(actor))?;
         let (record, mut request) = (&self.store[slot], request(&self.store.class(slot).rpcs)?);
         let sub_object = record.extras().parent.map(|_| record.id);
@@ -60,9 +70,9 @@ impl World {
             let party = self.players.get(player).and_then(|player| player.party);
             party.is_some_and(|party| !party.is_hidden(&self.store, slot))
         };
-        let to = match request.info.target {
-            Target::Multicast => None,
-            _ => Some(record.player.filter(can_hear).ok_or(CallError::NoOwner(record.id))?),
+        let to = match is_for_all || request.info.target == Target::Multicast {
+            true => None,
+            false => Some(record.player.filter(can_hear).ok_or(CallError::NoOwner(record.id))?),
         };
         let call = OutgoingCall { target: record.id, reliable: request.info.reliable, message };
         self.next_journal.calls.push((to, call));

@@ -8,4 +8,6 @@ mod levels;
 mod players;
 mod relations;
 mod roster;
+pub(super) mod spectators;
+pub(super) mod staging;
 mod values;

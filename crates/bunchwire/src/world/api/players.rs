@@ -11,7 +11,8 @@ impl World {
 
     /// A player's state, which every client sees.
     pub fn player_state(&self, player: PlayerId) -> Option<Handle<PlayerState>> {
-        self.get(self.controller(player)?)?.player_state.filter(|&state| self.contains(state))
+        let player = self.players.get(player).filter(|it| !it.is_spectator)?;
+        self.get(player.controller)?.player_state.filter(|&state| self.contains(state))
     }
 
     /// The pawn that a player possesses.
@@ -22,7 +23,11 @@ impl World {
     /// Puts a player in control of a pawn, which it then owns and looks from. Its last pawn is left
     /// in the world without an owner, and any other player loses this one.
     pub fn possess(&mut self, player: PlayerId, pawn: impl Into<ActorId>) -> Result<()> {
-        let (controller, slot) = (self.player(player)?.controller, self.slot(pawn.into())?);
+        let &PlayerRecord { controller, is_spectator, .. } = self.player(player)?;
+        if is_spectator {
+            return Err(WorldError::IsSpectator(player));
+        }
+        let slot = self.slot(pawn.into())?;
         let (pawn, rival) = (self.store[slot].id, self.store[slot].extras().possessor);
         self.set_owner(pawn, Some(controller.id()))?;
         if let Some(rival) = rival.filter(|&rival| rival != player) {

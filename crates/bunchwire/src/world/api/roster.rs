@@ -49,16 +49,20 @@ impl World {
     pub(crate) fn on_player_present(&mut self, player: PlayerId, name: &str, party: Party) {
         let Some(record) = self.players.get_mut(player) else { return };
         record.is_need_known = false;
-        let controller = record.controller;
-        let state = self.player_state(player).unwrap_or_else(|| {
-            let state = self.spawn(PlayerState::default()).expect(BUILT_IN);
-            self.give(Slot::of(state.id()), Some(controller.id()));
-            self[controller].player_state = Some(state);
-            state
-        });
-        name.clone_into(&mut self[state].name);
+        if !record.is_spectator {
+            let controller = record.controller;
+            let state = self.player_state(player).unwrap_or_else(|| self.add_state(controller));
+            name.clone_into(&mut self[state].name);
+        }
         self.next_journal.changed_views.push(player);
         self.on_presence_changed(player, party, true);
+    }
+
+    fn add_state(&mut self, controller: Handle<PlayerController>) -> Handle<PlayerState> {
+        let state = self.spawn(PlayerState::default()).expect(BUILT_IN);
+        self.give(Slot::of(state.id()), Some(controller.id()));
+        self[controller].player_state = Some(state);
+        state
     }
 
     /// A player has left `rest`, and its actors stay.
@@ -74,20 +78,29 @@ impl World {
         if let Some(state) = self.player_state(player) {
             self[state].connected = is_present;
         }
-        let Some(&PlayerRecord { controller, viewpoint, .. }) = self.players.get(player) else {
-            return;
-        };
-        if let Some(slot) = self.store.present(controller.id()) {
+        self.force_possessions(player);
+        if let Some(&PlayerRecord { viewpoint, .. }) = self.players.get(player) {
+            self.force_view_target(viewpoint);
+        }
+    }
+
+    pub(super) fn force_possessions(&mut self, player: PlayerId) {
+        if let Some(slot) = self.controller(player).and_then(|it| self.store.present(it.id())) {
             for slot in hierarchy::with_possessions(&self.store, slot) {
                 self.force_update(slot);
             }
         }
-        self.force_view_target(viewpoint);
+    }
+
+    pub(crate) fn on_gaze_changed(&mut self, party: Party) {
+        self.players.gather(party);
     }
 
     /// Whether a player lacks a pawn, and the game has yet to be told.
     pub(crate) fn needs_pawn(&self, player: PlayerId) -> bool {
-        let is_news = |it: &PlayerRecord| !it.is_need_known && self.contains(it.controller);
+        let is_news = |it: &PlayerRecord| {
+            !it.is_need_known && !it.is_spectator && self.contains(it.controller)
+        };
         self.players.get(player).is_some_and(is_news) && self.pawn(player).is_none()
     }
 

@@ -39,7 +39,7 @@ impl<'a> ViewerFlush<'a> {
     #[inline(never)]
     pub fn queue_messages(&mut self, allowance: usize) {
         self.pool_freed();
-        self.end_graces();
+        self.viewer.end_graces(self.out.frame.now);
         self.retire_calls();
         let shed = self.viewer.calls.shed_stale(self.out.frame.now);
         self.out.channels.count_shed(shed);
@@ -88,20 +88,6 @@ impl<'a> ViewerFlush<'a> {
             subscription.state = SubscriptionState::Idle;
             subscriptions.review(key);
         });
-    }
-
-    fn end_graces(&mut self) {
-        let (viewer, now) = (&mut *self.viewer, self.out.frame.now);
-        while let Some((_, key, since)) = viewer.graces.pop_front_if(|(ends, ..)| *ends <= now) {
-            if viewer
-                .subscriptions
-                .get(key)
-                .and_then(|it| it.grace)
-                .is_some_and(|it| it.since == since)
-            {
-                viewer.end_grace(key);
-            }
-        }
     }
 
     fn review_listed(&mut self) {
@@ -268,7 +254,7 @@ impl<'a> ViewerFlush<'a> {
             record.state,
             ActorState::Ended(CloseReason::Destroyed | CloseReason::LevelUnloaded)
         );
-        if is_over && copy.is_none() && !record.is_placed() {
+        if is_over && copy.is_none() && !record.is_placed() && !record.extras().may_return {
             self.viewer.channels.on_unsubscribed(index);
             self.unsubscribe(key);
         }

@@ -37,6 +37,8 @@ pub(in crate::session::server) struct SavedLogin {
     pub addr: SocketAddr,
     pub is_child: bool,
     pub audience: [u8; 32],
+    #[serde(default)]
+    pub is_spectator: bool,
 }
 
 #[derive(Serialize, Deserialize)]

@@ -39,6 +39,8 @@ impl Server {
         (self.saved, self.players) = (GameValues::of(checkpoint)?, seats.players);
 
         self.world.replace_with(world);
+        let spectators = self.players.iter().filter(|(_, it)| it.login.is_spectator);
+        spectators.for_each(|(&id, _)| self.world.mark_spectator(id));
         self.forget_last_world();
         self.clock.go_on_from(session.time);
         self.is_restored = true;
@@ -61,6 +63,7 @@ impl Server {
         self.interest = Interest::new((self.new_driver)());
         self.delivery = Delivery::new(&self.settings);
         self.set_tracing(is_traced);
+        self.recorder.on_world_replaced();
         if self.tracker.is_some() {
             self.track_changes();
         }
