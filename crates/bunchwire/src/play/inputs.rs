@@ -2,7 +2,8 @@
 //!
 //! ```text
 //! Inputs:    first u16 · for each step: view u16 · [input] · [action]
-//! action:    for each sighting: actor · from · to · share u8
+//! action:    for each sighting: actor · from · to · share u8 · [pose]
+//! pose:      position · [rotation]
 //! ```
 //!
 //! A step without an input repeats the one before. Its view has 16 parts to a tick, and `from` and `to` are
@@ -12,6 +13,7 @@ use std::marker::PhantomData;
 
 use smallvec::SmallVec;
 
+use super::pose::Pose;
 use super::sight::Sighting;
 use crate::schema::{Class, Field, Hints, Kind, RpcInfo, Target, take};
 use crate::{ActorId, Net, Rpc, limits};
@@ -24,6 +26,8 @@ const EARLIEST: i16 = -384;
 const LATEST: i16 = 127;
 /// Only the newest steps repeat their sightings, so that a call stays small during an outage.
 const STEPS_WITH_SIGHTINGS: usize = 16;
+/// Poses are larger, so a call has only this many, of the newest steps.
+const POSES: usize = 4 * limits::SIGHTINGS;
 
 /// Names one of a pawn's inputs, on both ends. It wraps after 65,536.
 #[derive(Net, Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -86,6 +90,12 @@ pub(super) struct SentStep {
     pub action: Option<Vec<Sighting>>,
 }
 
+impl SentStep {
+    fn poses(&self) -> usize {
+        self.action.iter().flatten().filter(|it| it.pose.is_some()).count()
+    }
+}
+
 #[derive(Net)]
 struct SentAction(#[net(max_len = limits::SIGHTINGS)] Option<Vec<SentSighting>>);
 
@@ -97,6 +107,7 @@ struct SentSighting {
     #[net(range = EARLIEST..=LATEST)]
     to: i16,
     share: u8,
+    pose: Option<Pose>,
 }
 
 pub(super) fn rpc(input: Kind) -> RpcInfo {
@@ -134,11 +145,14 @@ pub(super) fn input_kind(class: &Class) -> Option<&Kind> {
 pub(super) fn pack<'a>(
     call: &RpcInfo,
     first: InputNumber,
-    steps: impl ExactSizeIterator<Item = &'a SentStep>,
+    steps: impl ExactSizeIterator<Item = &'a SentStep> + Clone,
 ) -> Option<Vec<u64>> {
     let ([_, action_kind], count) = (parts(call)?, steps.len());
     let (mut words, mut before) = (vec![first.word(), count as u64], None);
-    for (index, SentStep { view, input, action }) in steps.enumerate() {
+    let mut poses_left: usize = steps.clone().map(SentStep::poses).sum();
+    for (index, step @ SentStep { view, input, action }) in steps.enumerate() {
+        let has_poses = poses_left <= POSES;
+        poses_left -= step.poses();
         let parts = (view * VIEW_PARTS).round();
         let is_new = before.replace(input) != Some(input);
         words.extend([(parts as u64 as u16).into(), u64::from(is_new)]);
@@ -152,6 +166,7 @@ pub(super) fn pack<'a>(
             from: ticks(it.from),
             to: ticks(it.to),
             share: (it.share * f64::from(u8::MAX)).round() as u8,
+            pose: it.pose.filter(|_| has_poses),
         };
         let most = if index + STEPS_WITH_SIGHTINGS >= count { limits::SIGHTINGS } else { 0 };
         let action = action.as_ref().map(|all| all.iter().take(most).map(sent).collect());
@@ -183,6 +198,7 @@ pub(super) fn unpack<'a>(
                 from,
                 to,
                 share: f64::from(it.share) / f64::from(u8::MAX),
+                pose: it.pose,
             })
         };
         let SentAction(action) = SentAction::read(action_kind, &mut rest);

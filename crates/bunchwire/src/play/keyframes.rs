@@ -7,7 +7,7 @@ use std::time::Duration;
 use super::State;
 use super::state::{Carrier, Precision, Source, StateClass};
 use crate::mask::ones;
-use crate::{ActorId, World};
+use crate::{ActorId, PlayerId, Server, World};
 
 /// Keyframes last this much beyond the reach, since an actor with sparse updates is drawn on the way from an older one.
 const LONGEST_GAP: Duration = Duration::from_secs(1);
@@ -35,16 +35,18 @@ pub(super) struct Recorded {
     pub since: f64,
     /// The least time between its updates.
     pub interval: Duration,
+    pub writer: Option<PlayerId>,
 }
 
 impl Recorded {
     /// An actor as the game has it, and the next flush will likely send it.
-    pub fn as_it_is(class: &Arc<StateClass>, world: &World, actor: ActorId) -> Option<Self> {
+    pub fn as_it_is(class: &Arc<StateClass>, server: &Server, actor: ActorId) -> Option<Self> {
+        let world: &World = server;
         let (source, record) =
             (Source::Server(world), &world.store()[world.store().present(actor)?]);
         let (state, carrier) = (State::load(class, source, actor)?, source.carrier(actor));
         let (since, interval) = (world.tick_number() as f64, record.extras().update_interval);
-        Some(Self { actor, state, carrier, since, interval })
+        Some(Self { actor, state, carrier, since, interval, writer: server.writer(actor) })
     }
 
     /// Makes it what the last flush has sent, unless the actor is newer than that.

@@ -11,6 +11,7 @@ use glam::DVec3;
 use rustc_hash::FxHashMap;
 
 use super::offset::{Fading, Offset};
+use super::pose::Pose;
 use super::sight::{Aim, Sighting};
 use super::state::{Carrier, Source};
 use super::{State, Timeline, classes};
@@ -33,8 +34,10 @@ pub(super) struct Drawing {
     /// What the state is relative to.
     pub carrier: Option<Carrier>,
     pub origin: Origin,
-    /// When the state is from, unless that is the view.
-    pub sighting: Option<Sighting>,
+    /// When the state is from.
+    pub sighting: Sighting,
+    /// Whether the view tells that.
+    pub is_at_view: bool,
 }
 
 /// What a drawing rests on. When that changes, the actor would jump.
@@ -55,7 +58,10 @@ struct Place {
     velocity: DVec3,
     basis: Basis,
     offset: Option<Offset>,
+    /// Unless the view tells it all.
     sighting: Option<Sighting>,
+    /// It is not drawn between states that the server has had.
+    is_astray: bool,
 }
 
 /// Its users share it through a `&Timeline`, on any thread.
@@ -112,12 +118,17 @@ impl Places {
         );
         targets.sort_unstable_by(|a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)));
 
-        let mut sightings = Vec::new();
+        let mut sightings = Vec::<Sighting>::new();
         for place in targets.into_iter().flat_map(|(_, actor)| drawn.with_carriers(actor)) {
             if sightings.len() == limits::SIGHTINGS {
                 break;
             }
-            sightings.extend(place.sighting.filter(|it| !sightings.contains(it)));
+            let is_new = |it: &Sighting| sightings.iter().all(|told| told.actor != it.actor);
+            if let Some(sighting) = place.sighting.filter(is_new) {
+                let at = place.is_astray.then(|| place_of(sighting.actor)).flatten();
+                let pose = at.and_then(|at| Pose::new(place.state.class(), at));
+                sightings.push(Sighting { pose, ..sighting });
+            }
         }
         sightings
     }
@@ -183,7 +194,11 @@ impl<'a> Canvas<'a> {
             Carrier::id(it.carrier) == Carrier::id(carrier) && !it.state.jumps_to(&state)
         });
         let velocity = last.and_then(|last| last.velocity_to(local?, now)).unwrap_or_default();
-        let sighting = drawing.sighting;
+        // A carrier that is not drawn stands where it was last heard of, and not where it was at the view.
+        let is_carried_astray =
+            Carrier::id(carrier) != basis.carrier || (basis.carrier.is_some() && !is_carrier_drawn);
+        let is_astray = origin != Origin::Interpolated || offset.is_some() || is_carried_astray;
+        let sighting = (is_astray || !drawing.is_at_view).then_some(drawing.sighting);
         let place = Place {
             time: now,
             state: state.clone(),
@@ -193,6 +208,7 @@ impl<'a> Canvas<'a> {
             basis,
             offset,
             sighting,
+            is_astray,
         };
         self.drawn.places.insert(actor, place);
         state

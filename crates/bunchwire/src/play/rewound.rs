@@ -1,19 +1,24 @@
 //! Lag compensation: the actors as one player drew them.
 
 use super::keyframes::{Keyframes, Recorded};
-use super::sight::Sighting;
+use super::latitude::Latitude;
+use super::pose::{Pose, turn_of};
+use super::sight::{Sighting, Witness};
 use super::state::Carrier;
 use super::{Blend, Sight, State};
-use crate::{Actor, ActorId, Handle, Transform};
+use crate::{Actor, ActorId, Handle, Transform, limits};
 
 /// The recorded actors as a player drew them. Some may be destroyed by now.
 ///
-/// Whatever the player claims, no actor is from further back than the history's reach.
+/// Whatever the player claims, no actor is from further back than the history's reach, nor further from
+/// its path than it gets in about a round trip.
 pub struct Rewound<'a> {
     frames: &'a Keyframes,
     sight: Sight,
     /// The oldest tick that may be claimed, and the newest.
     reach: (f64, f64),
+    /// The actors that were drawn off their spans, each relative to the carrier of that.
+    posed: Vec<(ActorId, State)>,
 }
 
 /// An actor on its way from one recorded state to another.
@@ -25,13 +30,22 @@ struct Span<'a> {
 
 impl<'a> Rewound<'a> {
     pub(super) fn new(frames: &'a Keyframes, sight: &Sight) -> Self {
-        Self { frames, sight: sight.clone(), reach: frames.reach().unwrap_or_default() }
+        let reach = frames.reach().unwrap_or_default();
+        let mut past = Self { frames, sight: sight.clone(), reach, posed: Vec::new() };
+        // A rider's state is relative to its carrier, which must have its place by then.
+        let mut poses = Vec::from_iter(sight.poses());
+        poses.sort_by_cached_key(|&(actor, ..)| past.depth(actor));
+        for (actor, pose, witness) in poses {
+            let state = past.in_pose(actor, pose, witness);
+            past.posed.extend(state.map(|state| (actor, state)));
+        }
+        past
     }
 
     /// An actor's place in the world, on its carrier as that was drawn.
     pub fn transform(&self, actor: impl Into<ActorId>) -> Option<Transform> {
         Carrier::compose(actor.into(), |it| {
-            self.span(it).map(|it| (it.state().transform(), it.carrier()))
+            self.span(it).map(|it| (self.local(&it).transform(), it.carrier()))
         })
     }
 
@@ -64,10 +78,37 @@ impl<'a> Rewound<'a> {
                 || later().find_map(|it| it.carrier.filter(|it| Some(it.actor) == carrier)?.place);
             let space = carrier
                 .map_or(Some(Transform::IDENTITY), |it| self.transform(it).or_else(first))?;
-            Some(span.state().placed(space.inverse() * self.transform(actor)?))
+            Some(self.local(&span).placed(space.inverse() * self.transform(actor)?))
         };
         let has_moved_over = carrier != Carrier::id(span.from.carrier);
-        Some(has_moved_over.then(relative).flatten().unwrap_or_else(|| span.state()))
+        Some(has_moved_over.then(relative).flatten().unwrap_or_else(|| self.local(&span)))
+    }
+
+    /// An actor's state, relative to the carrier of its span.
+    fn local(&self, span: &Span<'_>) -> State {
+        let posed = self.posed.iter().find(|(actor, _)| *actor == span.from.actor);
+        posed.map_or_else(|| span.state(), |(_, state)| state.clone())
+    }
+
+    /// The same as near to a pose as the witness is believed.
+    fn in_pose(&self, actor: ActorId, pose: Pose, witness: Witness) -> Option<State> {
+        let (latitude, state) =
+            (Latitude::new(self.frames, actor, witness)?, self.span(actor)?.state());
+        let (local, place) = (state.transform()?, self.transform(actor)?);
+        let to_local = local * place.inverse();
+        let point = latitude.point(pose.point(state.class()), place);
+        let local = local.moved_to((to_local * Transform::at(point.into())).point());
+        let state = state.placed(local);
+        Some(match pose.turn() {
+            Some(turn) => state.turned(turn_of(to_local) * latitude.turn(turn, place)),
+            None => state,
+        })
+    }
+
+    /// How many carriers an actor has under it.
+    fn depth(&self, actor: ActorId) -> usize {
+        let carrier = |it: &ActorId| Carrier::id(self.span(*it)?.from.carrier);
+        std::iter::successors(carrier(&actor), carrier).take(limits::NESTING).count()
     }
 
     fn recorded(&self) -> impl Iterator<Item = &'a Recorded> + use<'a> {
@@ -93,7 +134,7 @@ impl<'a> Rewound<'a> {
         })
     }
 
-    fn as_told(&self, &Sighting { actor, from, to, share }: &Sighting) -> Option<Span<'a>> {
+    fn as_told(&self, &Sighting { actor, from, to, share, .. }: &Sighting) -> Option<Span<'a>> {
         let (oldest, newest) = self.reach;
         // Only a predicted actor is drawn ahead of all that was sent.
         let from = if from > newest { newest - 1.0 } else { from };

@@ -122,7 +122,7 @@ impl Seats {
                 let mut turn =
                     Turn { scene: &mut scene, index, tick, simulation, actions: &mut actions };
                 match (seated.get_mut(&index), given) {
-                    (Some((player, seat)), _) => seat.take(turn, *player, idle),
+                    (Some((player, seat)), _) => seat.take(turn, (server, *player), idle),
                     (None, Some(input)) => turn.coast(input),
                     (None, None) if turn.would_move(idle) => turn.coast(idle),
                     (None, None) => {}
@@ -159,7 +159,12 @@ impl Seat {
         }
     }
 
-    fn take<S: Simulation>(&mut self, mut turn: Turn<'_, S>, player: PlayerId, idle: &[u64]) {
+    fn take<S: Simulation>(
+        &mut self,
+        mut turn: Turn<'_, S>,
+        (server, player): (&Server, PlayerId),
+        idle: &[u64],
+    ) {
         let Some((pawn, last)) = &mut self.pawn else { return };
         let mut has_input = false;
         for Queued { number, step } in self.queue.turn() {
@@ -170,7 +175,8 @@ impl Seat {
             let predictor = step.action.is_some().then_some(player);
             match turn.step(&step.input, Some(number)) {
                 Some(what) => {
-                    let sight = Sight::new(step.view, step.action.unwrap_or_default());
+                    let sight =
+                        Sight::told(server, player, step.view, step.action.unwrap_or_default());
                     turn.actions
                         .push(PawnAction::new(*pawn, number, sight, what).predicted_by(predictor));
                 }

@@ -1,17 +1,30 @@
 //! What a player saw when it acted.
 
+use std::time::Duration;
+
 use glam::DVec3;
 
-use crate::{ActorId, Transform};
+use super::pose::Pose;
+use crate::{ActorId, PlayerId, Server, Transform};
 
 /// What a player saw when it acted, to [rewind](super::History::rewind) to.
 ///
 /// Most actors were drawn at one moment, the view. One whose updates are sparse was drawn later than that,
-/// and a predicted one earlier. An action tells this exactly of [a few](crate::limits::SIGHTINGS) such actors.
+/// and one that was predicted, written or gliding may never have been where it was drawn. An action tells
+/// this exactly of [a few](crate::limits::SIGHTINGS) such actors.
 #[derive(Clone, Debug, Default)]
 pub struct Sight {
     view: f64,
     sightings: Vec<Sighting>,
+    /// Only if a sighting has a pose.
+    witness: Option<Witness>,
+}
+
+/// Who claims a pose.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Witness {
+    player: PlayerId,
+    round_trip: Duration,
 }
 
 /// An actor was drawn `share` of the way between its states of two ticks.
@@ -21,23 +34,48 @@ pub(super) struct Sighting {
     pub from: f64,
     pub to: f64,
     pub share: f64,
+    /// Where, if those states do not tell.
+    pub pose: Option<Pose>,
 }
 
 impl Sighting {
     /// It was drawn `share` of the way through the last step before the input arrives.
     pub fn predicted(actor: ActorId, share: f64) -> Self {
-        Self { actor, from: f64::MAX, to: f64::MAX, share }
+        Self { actor, from: f64::MAX, to: f64::MAX, share, pose: None }
+    }
+}
+
+impl Witness {
+    fn new(server: &Server, player: PlayerId) -> Self {
+        let millis = server.connection(player).and_then(|it| it.traffic.round_trip_ms);
+        let round_trip = Duration::try_from_secs_f64(millis.unwrap_or(0.0) / 1000.0);
+        Self { player, round_trip: round_trip.unwrap_or_default() }
+    }
+
+    pub fn player(self) -> PlayerId {
+        self.player
+    }
+
+    pub fn round_trip(self) -> Duration {
+        self.round_trip
     }
 }
 
 impl Sight {
     /// Everything at one moment, such as a [view](super::Timeline::view) that came in a call of the game's.
     pub fn at(view: f64) -> Self {
-        Self { view, sightings: Vec::new() }
+        Self { view, sightings: Vec::new(), witness: None }
     }
 
-    pub(super) fn new(view: f64, sightings: Vec<Sighting>) -> Self {
-        Self { view, sightings }
+    /// As `player` tells it.
+    pub(super) fn told(
+        server: &Server,
+        player: PlayerId,
+        view: f64,
+        sightings: Vec<Sighting>,
+    ) -> Self {
+        let has_pose = sightings.iter().any(|it| it.pose.is_some());
+        Self { view, sightings, witness: has_pose.then(|| Witness::new(server, player)) }
     }
 
     pub(super) fn view(&self) -> f64 {
@@ -46,6 +84,10 @@ impl Sight {
 
     pub(super) fn of(&self, actor: ActorId) -> Option<&Sighting> {
         self.sightings.iter().find(|it| it.actor == actor)
+    }
+
+    pub(super) fn poses(&self) -> impl Iterator<Item = (ActorId, Pose, Witness)> {
+        self.sightings.iter().filter_map(|it| Some((it.actor, it.pose?, self.witness?)))
     }
 }
 

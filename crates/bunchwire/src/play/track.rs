@@ -153,12 +153,8 @@ impl Track {
             state: from.state.between(&to.state, share),
             carrier: from.carrier,
             origin: Origin::Interpolated,
-            sighting: (!is_at_view).then_some(Sighting {
-                actor,
-                from: from.sent,
-                to: to.sent,
-                share,
-            }),
+            sighting: Sighting { actor, from: from.sent, to: to.sent, share, pose: None },
+            is_at_view,
         })
     }
 }

@@ -121,6 +121,12 @@ fn written(class: &Arc<StateClass>, client: &Client, actor: ActorId) -> Option<D
     let ((term, values), source) = (client.draft(actor)?, Source::Client(client));
     let mut state = State::load(class, source, actor)?;
     values.iter().for_each(|(property, words)| state.read(property, Precision::Wire, words));
-    let sighting = Some(Sighting::predicted(actor, 1.0));
-    Some(Drawing { state, carrier: source.carrier(actor), origin: Origin::Written(term), sighting })
+    let sighting = Sighting::predicted(actor, 1.0);
+    Some(Drawing {
+        state,
+        carrier: source.carrier(actor),
+        origin: Origin::Written(term),
+        sighting,
+        is_at_view: false,
+    })
 }

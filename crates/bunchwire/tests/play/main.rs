@@ -7,6 +7,7 @@ mod interpolation;
 mod listen_server;
 mod overruling;
 mod parts;
+mod poses;
 mod prediction;
 mod rates;
 mod rewinding;

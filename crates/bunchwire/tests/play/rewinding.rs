@@ -98,7 +98,7 @@ fn no_sighting_reaches_further_back_than_the_history() {
         [(-384, -384, 0), (-40, -30, 128), (-384, 127, 10), (127, -384, 255), (-10, -10, 0)];
     let ages = claims.map(|(from, to, share)| {
         let action =
-            [json!({ "actor": drone.id().guid(), "from": from, "to": to, "share": share })];
+            [json!({ "actor": drone.id().guid(), "from": from, "to": to, "share": share, "pose": null })];
         let view = game.bed.server.tick_number() * 16;
         let step =
             json!({ "view": view, "input": { "push": [0, 0], "fire": true }, "action": action });
@@ -107,7 +107,7 @@ fn no_sighting_reaches_further_back_than_the_history() {
         while game.rules.shots.len() == count {
             fly(&mut game);
         }
-        (game.bed.server[drone].position[0] - game.rules.shots[count].1[&drone.id()][0]) as u32
+        (game.bed.server[drone].position[0] - flat(game.rules.shots[count].1[&drone.id()])[0]) as u32
     });
     // 800 ms are 24 ticks, from the last flush.
     assert!(ages[..3].iter().all(|it| (24..=26).contains(it)) && ages[3] <= 2, "{ages:?}");

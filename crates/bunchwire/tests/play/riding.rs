@@ -109,7 +109,7 @@ fn a_rider_is_on_its_seat_for_all_while_the_car_turns() {
 
 #[test]
 fn shots_at_a_rider_hit_whether_the_shooter_interpolates_or_predicts_the_car() {
-    for (predicts, tolerance) in [(false, 0.03), (true, 0.5)] {
+    for predicts in [false, true] {
         let mut it = Outing::under_way(2, CIRCLING);
         let (watcher, hero) = (it.watcher, it.game.hero(it.rider));
         if predicts {
@@ -119,9 +119,9 @@ fn shots_at_a_rider_hit_whether_the_shooter_interpolates_or_predicts_the_car() {
         it.game.screen(watcher).stick.fire = true;
         it.game.run(10.0);
         let misses = it.game.misses(watcher, hero.id());
-        let hits = misses.iter().filter(|&&it| it < tolerance).count();
+        let hits = misses.iter().filter(|&&it| it < 0.03).count();
         println!(
-            "predicted: {predicts}; {hits} of {} within {tolerance}; median {}",
+            "predicted: {predicts}; {hits} of {} within 3 cm; median {}",
             misses.len(),
             misses[misses.len() / 2]
         );

@@ -74,6 +74,16 @@ pub struct Drone {
     pub position: [f32; 2],
 }
 
+/// What its owner's client moves.
+#[derive(Actor, Blend, Clone, Debug, PartialEq)]
+#[net(always_relevant)]
+pub struct Kite {
+    #[net(position, owner_writes)]
+    pub position: [f32; 2],
+    #[net(rotation, orientation, owner_writes)]
+    pub rotation: [f32; 4],
+}
+
 pub struct Shot;
 
 pub fn flat(place: Transform) -> [f32; 2] {
@@ -157,10 +167,11 @@ fn run(hero: &mut Hero, others: &mut Step<'_>) {
 }
 
 fn classes() -> Classes {
-    Classes::new().pawn::<Hero>().predicted::<Car>().predicted::<Ball>().interpolated::<Drone>()
+    let stepped = Classes::new().pawn::<Hero>().predicted::<Car>().predicted::<Ball>();
+    stepped.interpolated::<Drone>().interpolated::<Kite>()
 }
 
-type Picture = BTreeMap<ActorId, [f32; 2]>;
+type Picture = BTreeMap<ActorId, Transform>;
 
 pub struct Yard {
     pub play: ServerPlay,
@@ -184,7 +195,8 @@ impl Yard {
     pub fn new() -> Self {
         let schema =
             Schema::builder().actor::<Hero>().actor::<Car>().actor::<Ball>().actor::<Drone>();
-        let (play, setup) = (ServerPlay::new(classes()), Setup::new(schema.build().unwrap()));
+        let schema = schema.actor::<Kite>().build().unwrap();
+        let (play, setup) = (ServerPlay::new(classes()), Setup::new(schema));
         Self { play, physics: Physics::default(), shots: Vec::new(), overrules: false, setup }
     }
 
@@ -214,14 +226,14 @@ impl Game for Yard {
                 server.possess(player, hero).unwrap();
             }
         }
+        server.apply_writes(|_| {});
         for shot in self.play.update(server, &mut self.physics) {
             if self.overrules {
                 shot.overrule(server);
                 continue;
             }
             let past = self.play.rewind(&shot.sight);
-            let picture =
-                past.actors().filter_map(|it| Some((it, flat(past.transform(it)?)))).collect();
+            let picture = past.actors().filter_map(|it| Some((it, past.transform(it)?))).collect();
             self.shots.push((shot, picture));
         }
     }
@@ -231,7 +243,7 @@ impl Game for Yard {
         let Screen { play, stick, .. } = screen;
         let drawn = play.states().filter(|_| stick.fire);
         let picture =
-            Picture::from_iter(drawn.filter_map(|(it, _)| Some((it, flat(play.transform(it)?)))));
+            Picture::from_iter(drawn.filter_map(|(it, _)| Some((it, play.transform(it)?))));
         play.set_input::<Hero>(stick);
         let shots = play.update(client, &mut screen.physics);
         screen.shots.extend(shots.iter().map(|shot| (shot.input, picture.clone())));
@@ -271,14 +283,19 @@ impl Match<Yard> {
 
     /// For each of a player's shots, how far from where it drew `target` the server has it, shortest first.
     pub fn misses(&mut self, peer: Peer, target: ActorId) -> Vec<f32> {
+        self.misses_of_part(peer, target, [0.0; 3])
+    }
+
+    /// The same for a point that turns with the target.
+    pub fn misses_of_part(&mut self, peer: Peer, target: ActorId, part: [f64; 3]) -> Vec<f32> {
+        let at = |picture: &Picture| flat(picture[&target] * Transform::at(part));
         self.screen(peer).stick = IDLE;
         self.run(2.0);
         let judged = self.rules.shots.iter().filter(|(shot, _)| shot.pawn == self.hero(peer));
         assert_eq!(judged.clone().count(), self.screens[&peer].shots.len());
         let pairs = self.screens[&peer].shots.iter().zip(judged);
-        let mut misses = Vec::from_iter(
-            pairs.map(|((_, seen), (_, found))| distance(seen[&target], found[&target])),
-        );
+        let mut misses =
+            Vec::from_iter(pairs.map(|((_, seen), (_, found))| distance(at(seen), at(found))));
         misses.sort_by(f32::total_cmp);
         misses
     }

@@ -49,7 +49,7 @@ impl Rollback {
         self.confirmed.0.plus(self.pending.len())
     }
 
-    pub fn pending(&self) -> impl ExactSizeIterator<Item = &SentStep> {
+    pub fn pending(&self) -> impl ExactSizeIterator<Item = &SentStep> + Clone {
         self.pending.iter().map(|(step, _)| step)
     }
 

@@ -96,10 +96,10 @@ impl Smoothing {
             };
             // The last blend moves nothing, and takes what cannot blend from the present.
             it.follower = it.follower.blend(&target, share).blend(present, 0.0);
-            let (state, sighting) =
-                (it.follower.clone(), Some(Sighting::predicted(actor, progress.due)));
+            let (state, sighting) = (it.follower.clone(), Sighting::predicted(actor, progress.due));
+            let origin = Origin::Predicted;
             it.shown =
-                canvas.draw(actor, Drawing { state, carrier, origin: Origin::Predicted, sighting });
+                canvas.draw(actor, Drawing { state, carrier, origin, sighting, is_at_view: false });
         }
     }
 

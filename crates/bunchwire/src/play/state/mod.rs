@@ -8,14 +8,14 @@ use std::any::Any;
 use std::fmt;
 use std::sync::Arc;
 
-use glam::DVec3;
+use glam::{DQuat, DVec3};
 
 pub(super) use class::{Part, Precision, StateClass};
 pub(super) use source::{Carrier, Source};
 
 use self::body::Body;
 use crate::mask::ones;
-use crate::schema::{Class, Key};
+use crate::schema::{Class, Key, Kind};
 use crate::{Actor, ActorId, ToValue, Transform, Value, World, WorldError};
 
 /// An actor's values as drawn, as rewound or within a step. They are not rounded to their steps.
@@ -165,6 +165,18 @@ impl State {
         for (index, value) in self.class().placings(transform) {
             self.set_value(index, value).expect("the schema has checked their kinds");
         }
+        self
+    }
+
+    /// The same state with another rotation, likewise.
+    pub(super) fn turned(mut self, turn: DQuat) -> Self {
+        let Some(index) = self.class().orientation else { return self };
+        let up = if self.class().y_up { turn.y } else { turn.z };
+        let set = match self.class.kind(index, Precision::Fine) {
+            Kind::Angle { .. } => self.set_value(index, 2.0 * up.atan2(turn.w)),
+            _ => self.set_value(index, turn.to_array()),
+        };
+        set.expect("the schema has checked its kind");
         self
     }
 
