@@ -98,6 +98,7 @@ mod classes;
 mod client;
 #[doc(hidden)]
 pub mod derived;
+mod gaps;
 mod history;
 mod inputs;
 mod interpolation;

@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 
 use super::State;
+use super::gaps::Gaps;
 use super::places::{Drawing, Origin};
 use super::sight::Sighting;
 use super::state::Carrier;
@@ -12,6 +13,10 @@ use crate::{ActorId, limits};
 const SLOWEST_STREAM: f64 = 0.55;
 /// The share of time by which a track's lag follows a change in the pace of its updates.
 const CATCH_UP: f64 = 0.1;
+/// A track makes up time at no more than this many times the actor's own speed,
+const HASTE: f64 = 2.0;
+/// but skips what it is behind by more seconds than this.
+const LONGEST_ARREARS: f64 = 1.0;
 /// An actor that has had no update for more seconds is at rest, since even a full link sends one sooner.
 const LONGEST_WAIT: f64 = 2.0;
 
@@ -19,12 +24,13 @@ const LONGEST_WAIT: f64 = 2.0;
 pub(super) struct Track {
     /// Never empty. Only the first may be at or before `at`.
     samples: VecDeque<Sample>,
-    /// The moment that is drawn. It is behind the view by `lag`.
+    /// The moment that is drawn. It is behind the view by `lag`, and by any time that it has yet to make up.
     at: f64,
     /// The further delay that sparse updates need.
     lag: f64,
-    /// The ticks between the last three updates.
-    gaps: [f64; 2],
+    gaps: Gaps,
+    /// The ticks between two updates, while none is lost.
+    usual: f64,
     /// The ticks that each update seems to cover.
     pace: f64,
     has_appeared: bool,
@@ -36,13 +42,15 @@ pub(super) struct Sample {
     sent: f64,
     /// The moment at which the move from it begins, which is later after a rest.
     tick: f64,
+    /// The fewest ticks in which the move to it may be drawn.
+    least_time: f64,
     state: State,
     carrier: Option<Carrier>,
 }
 
 impl Sample {
     pub fn new(tick: f64, state: State, carrier: Option<Carrier>) -> Self {
-        Self { sent: tick, tick, state, carrier }
+        Self { sent: tick, tick, least_time: 0.0, state, carrier }
     }
 }
 
@@ -51,6 +59,8 @@ impl Sample {
 pub(super) struct DrawnMoment {
     pub clock: f64,
     pub passed: f64,
+    /// The time since the last frame, which is less if the clock was set forward.
+    pub elapsed: f64,
     /// The newest tick at the last frame.
     pub heard: f64,
     pub class_pace: f64,
@@ -61,24 +71,42 @@ pub(super) struct DrawnMoment {
 impl Track {
     pub fn new(sample: Sample) -> Self {
         let samples = [sample].into();
-        Self { samples, at: 0.0, lag: 0.0, gaps: [1.0; 2], pace: 1.0, has_appeared: false }
+        Self {
+            samples,
+            at: 0.0,
+            lag: 0.0,
+            gaps: Gaps::new(),
+            usual: 1.0,
+            pace: 1.0,
+            has_appeared: false,
+        }
     }
 
-    pub fn take(&mut self, sample: Sample, frame: DrawnMoment) {
+    pub fn take(&mut self, mut sample: Sample, frame: DrawnMoment) {
         let last = self.samples.back_mut().expect("a track is never empty");
         if sample.sent <= last.sent {
             // Text, lists and references change without a new tick.
             (last.state, last.carrier) = (sample.state, sample.carrier);
             return;
         }
-        self.redate_repeat(sample.sent);
+        // A lost update is repeated out of turn with the value that it had, so the move from it can be
+        // longer than its gap. That shows when the next one comes in its turn.
+        let mut gap = sample.sent - last.sent;
+        let staleness = (self.gaps.newest() - self.usual).min(self.usual - 1.0).max(0.0);
+        let covered = gap + staleness;
+        if gap < self.usual - 1.0 && staleness > 1.0 {
+            self.redate_repeat(sample.sent - self.usual);
+            self.gaps.shorten_newest(self.usual - gap);
+            gap = self.usual;
+        }
+        self.gaps.note(gap);
+        // A long gap is a pause, unless it is the usual one: that is a low update rate.
+        self.usual = self.gaps.usual(SLOWEST_STREAM * frame.rate).max(frame.class_pace);
+        let longest = 2.0 * self.usual - 1.0;
+        self.pace = gap.min(longest).max(self.usual);
+        sample.least_time = (covered.max(self.usual) / HASTE).min(longest);
+
         let last = self.samples.back_mut().expect("a track is never empty");
-        // A long gap is a pause, unless the two before it were much like it: that is a low update rate.
-        let (gap, [older, newer]) = (sample.tick - last.tick, self.gaps);
-        let usual =
-            Some(older.min(newer)).filter(|&it| it <= SLOWEST_STREAM * frame.rate).unwrap_or(1.0);
-        self.pace = gap.min(2.0 * usual - 1.0).max(frame.class_pace);
-        self.gaps = [newer, gap];
         if self.at >= last.tick {
             // It is drawn at rest, so its move starts no sooner than now. It starts later if ticks
             // came without news of it: a server says nothing of an actor that stands still.
@@ -93,26 +121,15 @@ impl Track {
         self.samples.push_back(sample);
     }
 
-    /// A lost update of an actor with a low rate is repeated out of turn, with the value that it had. That
-    /// shows when the `next` comes in its turn. The repeat is then moved back to its own, or the actor would
-    /// crawl to it and leap on.
-    fn redate_repeat(&mut self, next: f64) {
-        let ([pace, late], at) = (self.gaps, self.at);
+    /// Moves the newest update back to its own turn, or the actor would crawl to it and hurry on.
+    fn redate_repeat(&mut self, tick: f64) {
         let [.., from, repeat] = self.samples.make_contiguous() else { return };
-        let turns = (next - from.sent) / pace;
-        let is_off_turn = late > pace + 1.0 && next - repeat.sent < pace - 1.0;
-        if !is_off_turn
-            || (turns - turns.round()).abs() * pace > turns
-            || at.max(from.tick) >= next - pace
-        {
-            return;
+        if from.tick < tick && tick < repeat.tick {
+            // What is drawn now stays as it is.
+            let share = ((self.at - from.tick) / (repeat.tick - from.tick)).clamp(0.0, 1.0);
+            self.at -= share * (repeat.tick - tick);
+            repeat.tick = tick;
         }
-        // What is drawn now stays as it is.
-        let share = ((at - from.tick) / (repeat.tick - from.tick)).max(0.0);
-        repeat.tick = next - pace;
-        from.tick =
-            if share > 0.0 { (at - share * repeat.tick) / (1.0 - share) } else { from.tick };
-        self.gaps = [pace; 2];
     }
 
     pub fn has_appeared(&self) -> bool {
@@ -121,15 +138,30 @@ impl Track {
 
     pub fn advance(&mut self, frame: DrawnMoment) {
         // A steady pace gets all the lag that it can need, which the server then knows without being told.
-        let steady = self.pace.min(self.gaps[0].min(self.gaps[1]).max(frame.class_pace));
         let (wanted, most) =
-            (self.lag.max(steady - 1.0).min(self.pace - 1.0), frame.passed * CATCH_UP);
+            (self.lag.max(self.usual - 1.0).min(self.pace - 1.0), frame.passed * CATCH_UP);
         self.lag += (wanted - self.lag).clamp(-most, most);
-        self.at = self.at.max(frame.clock - self.lag);
+        let goal = self.at.max(frame.clock - self.lag);
+        self.at = self.furthest(frame.elapsed).max(goal - LONGEST_ARREARS * frame.rate).min(goal);
         self.has_appeared |= self.samples[0].tick <= self.at;
         while self.samples.get(1).is_some_and(|next| next.tick <= self.at) {
             self.samples.pop_front();
         }
+    }
+
+    /// The latest moment that it can get to in `time` without a lurch.
+    fn furthest(&self, mut time: f64) -> f64 {
+        for (from, to) in self.samples.iter().zip(self.samples.iter().skip(1)) {
+            let start = self.at.max(from.tick);
+            if start < to.tick {
+                let needed = to.least_time * (to.tick - start) / (to.tick - from.tick);
+                if needed > time {
+                    return start + (to.tick - start) * time / needed;
+                }
+                time -= needed;
+            }
+        }
+        f64::MAX
     }
 
     /// The moment that is drawn.

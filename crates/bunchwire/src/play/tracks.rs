@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
+use std::time::Duration;
 
 use super::places::{Canvas, Drawing, Origin};
 use super::sight::Sighting;
@@ -15,6 +16,7 @@ pub(super) struct Tracks {
     class: Arc<StateClass>,
     actors: BTreeMap<ActorId, Tracked>,
     connection: Option<ConnectionId>,
+    now: Duration,
     clock: f64,
     /// The newest tick at the last update.
     heard: f64,
@@ -34,7 +36,14 @@ struct Tracked {
 
 impl Tracks {
     pub fn new(class: Arc<StateClass>) -> Self {
-        Self { class, actors: BTreeMap::new(), connection: None, clock: 0.0, heard: 0.0 }
+        Self {
+            class,
+            actors: BTreeMap::new(),
+            connection: None,
+            now: Duration::ZERO,
+            clock: 0.0,
+            heard: 0.0,
+        }
     }
 
     /// Takes in the client's newest states, and draws the actors at the timeline's view.
@@ -53,6 +62,11 @@ impl Tracks {
         let frame = DrawnMoment {
             clock,
             passed: (clock - std::mem::replace(&mut self.clock, clock)).max(0.0),
+            elapsed: client
+                .now()
+                .saturating_sub(std::mem::replace(&mut self.now, client.now()))
+                .as_secs_f64()
+                * rate,
             heard: std::mem::replace(&mut self.heard, timeline.newest()),
             class_pace: frequency.map_or(1.0, |it| (rate / f64::from(it)).max(1.0)),
             rate,

@@ -97,6 +97,23 @@ fn an_actor_with_a_low_update_rate_does_not_lurch_when_an_update_is_repeated() {
 }
 
 #[test]
+fn an_actor_with_a_low_update_rate_does_not_lurch_after_losses_in_a_row() {
+    for frequency in [5.0, 4.0, 2.0] {
+        let mut all = Strides::default();
+        for (lag, is_busy) in [(25, true), (55, true), (75, true), (75, false), (120, true)] {
+            let (mut game, ann, runner) =
+                watching(ROUGH_LINK.with_lag(lag * MS).with_loss(0.1), is_busy);
+            game.bed.server.set_update_frequency(runner, Some(frequency)).unwrap();
+            drive(&mut game, ann, runner, 0.2, 300);
+            all.all.extend(drive(&mut game, ann, runner, 0.2, 7200).all);
+        }
+        let (longest, even) = (all.longest() / 0.1, all.share_near(0.1));
+        println!("{frequency} a second: longest {longest:.2}, even {even:.3}");
+        assert!(longest < 2.35 && even > 0.87);
+    }
+}
+
+#[test]
 fn after_an_outage_an_actor_goes_on_from_where_it_was_drawn() {
     let (mut game, ann, runner) = watching(SLOW_LINK, true);
     drive(&mut game, ann, runner, 0.2, 60);
