@@ -87,8 +87,10 @@ impl Timeline {
         };
         // Past the newest tick the view stands still, so the clock can be set without that showing.
         let is_free = self.clock >= known && newest > known;
-        self.clock = if behind > LONGEST_SLEW || (is_free && behind.abs() * self.tick_rate() > 1.0)
-        {
+        // While a higher rate is not yet noticed, many ticks seem to be more time than they took to come.
+        let had = self.arrivals.since(now - LONGEST_SLEW).next().map_or(newest, |it| it.before);
+        let is_stale = behind > LONGEST_SLEW && self.clock < had;
+        self.clock = if is_stale || (is_free && behind.abs() * self.tick_rate() > 1.0) {
             self.target.max(self.clock.min(known))
         } else {
             self.clock + passed * (1.0 + slew)

@@ -22,7 +22,12 @@ fn assert_settles(mut game: Match, ann: Peer, bob: Peer, (ticks, frames): (u32, 
     game.run(2.0);
     let (pawn, rate, mut strides) = (game.pawn(bob), f64::from(ticks), Strides::default());
     let (mut rate_error, mut clock_error, mut age) = (0f64, 0f64, 0f64);
+    let other = game.bed.server.spawn(Runner::default()).unwrap();
     game.run_with(5.0, |game| {
+        // The view cannot pass the newest tick that was sent, and Bob alone moves in only one of four.
+        if ticks == 120 {
+            game.bed.server[other].position[0] += 0.1;
+        }
         let (screen, truth) = (&game.screens[&ann], game.bed.server.tick_number() as f64);
         rate_error = rate_error.max((screen.timeline.tick_rate() / rate - 1.0).abs());
         clock_error = clock_error.max(((screen.timeline.server_tick() - truth).abs() - 1.0) / rate);
@@ -38,7 +43,7 @@ fn assert_settles(mut game: Match, ann: Peer, bob: Peer, (ticks, frames): (u32, 
 
 #[test]
 fn a_new_tick_rate_is_followed() {
-    let changes = [(30, 60), (60, 30), (30, 15), (15, 30), (30, 24), (120, 10)];
+    let changes = [(30, 60), (60, 30), (30, 15), (15, 30), (30, 24), (120, 10), (10, 120)];
     for (seed, (from, to)) in SEEDS.flat_map(|seed| changes.map(|it| (seed, it))) {
         let (mut game, ann, bob) = running(seed, from, 60);
         game.set_rates(to, 60);
@@ -49,6 +54,21 @@ fn a_new_tick_rate_is_followed() {
             (to, 60),
             &format!("from {from} to {to} ticks, seed {seed}"),
         );
+    }
+}
+
+#[test]
+fn nobody_jumps_while_a_higher_tick_rate_is_not_yet_noticed() {
+    let changes = [(10, 120), (30, 120), (15, 60), (30, 60)];
+    for (seed, (from, to)) in SEEDS.flat_map(|seed| changes.map(|it| (seed, it))) {
+        let (mut game, ann, bob) = running(seed, from, 60);
+        let (pawn, mut strides) = (game.pawn(bob), Strides::default());
+        game.set_rates(to, 60);
+        game.run_with(3.0, |game| {
+            strides.note(game.screen(ann).others.get(pawn).unwrap().position)
+        });
+        let stride = strides.longest() / (SPEED / 60.0);
+        assert!(stride < 2.35, "from {from} to {to} ticks, seed {seed}: {stride} frames' worth");
     }
 }
 
