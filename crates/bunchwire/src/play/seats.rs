@@ -9,7 +9,7 @@ use super::queue::{InputQueue, Queued};
 use super::scene::{Member, Scene};
 use super::state::Source;
 use super::step::Moment;
-use super::{Classes, InputNumber, PawnAction, Sight, Simulation, Step, inputs};
+use super::{Classes, InputNumber, PawnAction, Sight, Simulation, State, Step, inputs};
 use crate::session::RefusedInputs;
 use crate::{ActorId, Call, PlayerId, Server, ServerEvent};
 
@@ -65,16 +65,20 @@ impl Seats {
 
     fn on_call(&mut self, server: &Server, player: PlayerId, call: &Call) -> Option<()> {
         let is_inputs = inputs::index_in(server.class_of(call.actor())?) == Some(call.rpc_index());
-        let state =
-            is_inputs.then(|| self.classes.load(Source::Server(server), call.actor()))??;
-        let (class, words) = (state.state_class().pawn()?, call.words());
+        let (source, actor) = (Source::Server(server), call.actor());
+        let class = (is_inputs && server.pawn(player)? == actor)
+            .then(|| self.classes.of(source, actor).cloned())??;
+        let (pawn, words) = (class.pawn()?, call.words());
         let (first, steps) =
-            inputs::unpack(call.rpc(), &words, (server.tick_number(), class.idle()))?;
-        (server.pawn(player)? == call.actor()).then(|| {
-            let (seat, applied) = (self.seat(player), class.last_input(&state));
-            seat.follow(Some((call.actor(), applied)));
-            seat.queue.extend(applied, first, steps);
-        })
+            inputs::unpack(call.rpc(), &words, (server.tick_number(), pawn.idle()))?;
+        let seat = self.seat(player);
+        let applied = match seat.pawn {
+            Some((known, applied)) if known == actor => applied,
+            _ => pawn.last_input(&State::load(&class, source, actor)?),
+        };
+        seat.follow(Some((actor, applied)));
+        seat.queue.extend(applied, first, steps);
+        Some(())
     }
 
     fn seat(&mut self, player: PlayerId) -> &mut Seat {
