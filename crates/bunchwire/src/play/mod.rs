@@ -98,14 +98,17 @@ mod classes;
 mod client;
 #[doc(hidden)]
 pub mod derived;
+mod gaps;
 mod history;
 mod inputs;
 mod interpolation;
 mod keyframes;
 mod latch;
+mod latitude;
 mod offset;
 mod pawn;
 mod places;
+mod pose;
 mod prediction;
 mod predictor;
 mod queue;
