@@ -1,7 +1,7 @@
 //! What both ends share: two classes, and a step that hands them to rapier.
 
-use bunchwire::play::{Blend, Candidate, Classes, InputNumber, Inputs, Pawn, Simulation, Step};
-use bunchwire::{Actor, Client, Net};
+use bunchwire::play::{Blend, Classes, InputNumber, Inputs, Pawn, Simulation, Step};
+use bunchwire::{Actor, Net};
 use rapier3d::prelude::*;
 
 pub const BALL_RADIUS: f32 = 0.5;
@@ -97,7 +97,7 @@ impl Simulation for Physics {
     }
 
     /// The rival too, so that its kicks are foreseen.
-    fn predicts(&mut self, _: &Client, _: &Candidate) -> bool {
+    fn predicts_pawns(&self) -> bool {
         true
     }
 }

@@ -4,10 +4,10 @@ use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use bunchwire::play::{
-    Blend, Candidate, Classes, ClientPlay, InputNumber, Inputs, Pawn, ServerPlay, Simulation, Step,
+    Blend, Classes, ClientPlay, InputNumber, Inputs, Pawn, ServerPlay, Simulation, Step,
 };
 use bunchwire::testkit::{Conditions, Direction, Testbed};
-use bunchwire::{Actor, Client, Net, Schema, Setup};
+use bunchwire::{Actor, Net, Schema, Setup};
 
 use crate::{Samples, thread_time};
 
@@ -85,7 +85,7 @@ impl Simulation for Drift {
         }
     }
 
-    fn predicts(&mut self, _: &Client, _: &Candidate) -> bool {
+    fn predicts_pawns(&self) -> bool {
         true
     }
 }

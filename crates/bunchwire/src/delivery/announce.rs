@@ -7,7 +7,7 @@ use super::changes::Changes;
 use super::viewer::SubscriptionKey;
 use super::{Viewer, ViewerId, Viewers};
 use crate::world::hierarchy::root_of;
-use crate::world::{PropertyChange, Slot, Store, World};
+use crate::world::{PlayerId, PropertyChange, Slot, Store, World};
 
 /// Looking a channel up costs about this many times less than marking it from its actor.
 const LOOK_UPS_PER_MARK: usize = 8;
@@ -77,11 +77,9 @@ impl Announcer {
 }
 
 fn announce_change(store: &Store, viewers: &mut Viewers, (slot, properties): (Slot, u64)) {
-    let (is_private, owner) = (properties & !store.layout(slot).private == 0, store[slot].player);
-    if !is_private || owner.is_some() {
-        let only = owner.filter(|_| is_private);
-        viewers.for_audience(slot, only, |viewer, key| viewer.on_changed(store, key, properties));
-    }
+    let is_private = properties & !store.layout(slot).private == 0;
+    let only = is_private.then(|| store[slot].player.unwrap_or(PlayerId::RECORDED));
+    viewers.for_audience(slot, only, |viewer, key| viewer.on_changed(store, key, properties));
 }
 
 /// What goes to those whom the driver has left with an actor in view.

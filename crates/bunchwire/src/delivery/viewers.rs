@@ -117,16 +117,14 @@ impl Viewers {
             return;
         }
         self.forget_onlooker(last, id);
-        if let Gaze::As(player) = gaze {
-            self.onlookers.insert((player, id));
-        }
+        self.onlookers.extend(gaze.watched().map(|player| (player, id)));
         self[id].set_gaze(world.store(), gaze);
         world.on_gaze_changed(*self[id].party());
         world.level_actors().iter().for_each(|&slot| self.unplace(world.store(), slot, id));
     }
 
     fn forget_onlooker(&mut self, gaze: Gaze, id: ViewerId) {
-        if let Gaze::As(player) = gaze {
+        if let Some(player) = gaze.watched() {
             self.onlookers.remove(&(player, id));
         }
     }

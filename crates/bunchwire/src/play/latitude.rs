@@ -41,15 +41,18 @@ impl Latitude {
         let kept = || frames.from(0.0).filter_map(|frame| frame.get(actor));
         let first = kept().next()?;
         let is_handed_over = kept().any(|it| {
-            it.writer == Some(witness.player())
+            it.writer == Some(witness.player)
                 || Carrier::id(it.carrier) != Carrier::id(first.carrier)
         });
-        if !(is_handed_over || first.state.state_class().is_stepped() || first.carrier.is_some()) {
+        let is_own = witness.pawn == Some(actor);
+        let is_guessed =
+            first.state.state_class().may_be_predicted(witness.predicts_pawns || is_own);
+        if !(is_handed_over || is_guessed || first.carrier.is_some()) {
             return None;
         }
 
         let (oldest, newest) = frames.reach()?;
-        let lead = frames.ticks_in(witness.round_trip().saturating_add(SLACK));
+        let lead = frames.ticks_in(witness.round_trip.saturating_add(SLACK));
         // A client can feign any round trip.
         let lead = lead.min((newest - oldest) / 2.0).round().max(1.0);
         // The news of another writer or carrier may have to be repeated, and only then does the glide begin.

@@ -7,6 +7,7 @@ use super::action::refusal;
 use super::pawn::BURST;
 use super::queue::{InputQueue, Queued};
 use super::scene::{Member, Scene};
+use super::sight::Witness;
 use super::state::Source;
 use super::step::Moment;
 use super::{Classes, InputNumber, PawnAction, Sight, Simulation, State, Step, inputs};
@@ -179,8 +180,8 @@ impl Seat {
             let predictor = step.action.is_some().then_some(player);
             match turn.step(&step.input, Some(number)) {
                 Some(what) => {
-                    let sight =
-                        Sight::told(server, player, step.view, step.action.unwrap_or_default());
+                    let witness = || Witness::new(server, player, turn.simulation.predicts_pawns());
+                    let sight = Sight::told(step.view, step.action.unwrap_or_default(), witness);
                     turn.actions
                         .push(PawnAction::new(*pawn, number, sight, what).predicted_by(predictor));
                 }

@@ -23,8 +23,10 @@ pub struct Sight {
 /// Who claims a pose.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Witness {
-    player: PlayerId,
-    round_trip: Duration,
+    pub player: PlayerId,
+    pub pawn: Option<ActorId>,
+    pub round_trip: Duration,
+    pub predicts_pawns: bool,
 }
 
 /// An actor was drawn `share` of the way between its states of two ticks.
@@ -46,18 +48,15 @@ impl Sighting {
 }
 
 impl Witness {
-    fn new(server: &Server, player: PlayerId) -> Self {
+    pub fn new(server: &Server, player: PlayerId, predicts_pawns: bool) -> Self {
         let millis = server.connection(player).and_then(|it| it.traffic.round_trip_ms);
         let round_trip = Duration::try_from_secs_f64(millis.unwrap_or(0.0) / 1000.0);
-        Self { player, round_trip: round_trip.unwrap_or_default() }
-    }
-
-    pub fn player(self) -> PlayerId {
-        self.player
-    }
-
-    pub fn round_trip(self) -> Duration {
-        self.round_trip
+        Self {
+            player,
+            pawn: server.pawn(player),
+            round_trip: round_trip.unwrap_or_default(),
+            predicts_pawns,
+        }
     }
 }
 
@@ -67,15 +66,14 @@ impl Sight {
         Self { view, sightings: Vec::new(), witness: None }
     }
 
-    /// As `player` tells it.
+    /// As a player tells it.
     pub(super) fn told(
-        server: &Server,
-        player: PlayerId,
         view: f64,
         sightings: Vec<Sighting>,
+        witness: impl FnOnce() -> Witness,
     ) -> Self {
         let has_pose = sightings.iter().any(|it| it.pose.is_some());
-        Self { view, sightings, witness: has_pose.then(|| Witness::new(server, player)) }
+        Self { view, sightings, witness: has_pose.then(witness) }
     }
 
     pub(super) fn view(&self) -> f64 {

@@ -22,9 +22,15 @@ pub trait Simulation {
     fn step_world(&mut self, _step: &mut Step<'_>) {}
 
     /// Whether a client predicts an actor along with its pawn. It is asked in each frame, of each actor of a
-    /// predicted or pawn class. Unless a game says otherwise, that is all but other pawns.
-    fn predicts(&mut self, _client: &Client, candidate: &Candidate) -> bool {
-        !candidate.is_pawn
+    /// predicted class, and of other pawns if they [may be predicted](Self::predicts_pawns).
+    fn predicts(&mut self, _client: &Client, _candidate: &Candidate) -> bool {
+        true
+    }
+
+    /// Whether clients may predict other pawns than their own, as to bump into them. Both ends must agree,
+    /// since the server then has to believe a shooter who says that it drew a pawn somewhat off its path.
+    fn predicts_pawns(&self) -> bool {
+        false
     }
 }
 

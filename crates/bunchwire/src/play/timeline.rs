@@ -27,14 +27,22 @@ const GLIDE_LEADS: f64 = 2.5;
 const SHORTEST_GLIDE: f64 = 0.25;
 const LONGEST_GLIDE: f64 = 3.0;
 
+/// A stretch of time without a break.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) struct Era {
+    connection: Option<ConnectionId>,
+    /// The tick of a replay's last jump.
+    pub cut: Option<u64>,
+}
+
 /// A client's estimate of the server's clock, and the moment of it that the client draws.
 ///
 /// Moments are the server's [ticks](crate::World::tick_number), with a fraction. The tick rate is measured, so the
-/// two ends need not share a setting. A new connection starts the timeline afresh.
+/// two ends need not share a setting. A new connection, or a jump in a replay, starts the timeline afresh.
 /// [`Interpolation`](super::Interpolation) has an example.
 #[derive(Clone, Debug, Default)]
 pub struct Timeline {
-    connection: Option<ConnectionId>,
+    era: Era,
     arrivals: Arrivals,
     now: f64,
     /// The tick that would arrive now with the usual latency.
@@ -59,9 +67,12 @@ impl Timeline {
     pub fn update(&mut self, client: &Client) {
         let (now, connection) = (client.now().as_secs_f64(), client.connection());
         let id = connection.as_ref().map(|connection| connection.id);
-        if self.connection != id {
-            let arrivals = Arrivals::new(client.settings().net_server_max_tick_rate.into());
-            *self = Self { connection: id, arrivals, ..Self::default() };
+        let playhead = client.playhead();
+        let era = Era { connection: id, cut: playhead.map(|it| it.cut) };
+        if self.era != era {
+            let told = playhead.map(|it| it.period.as_secs_f64().recip().clamp(1.0, 10_000.0));
+            let rate = told.unwrap_or(client.settings().net_server_max_tick_rate.into());
+            *self = Self { era, arrivals: Arrivals::new(rate), ..Self::default() };
         }
         self.places.begin_frame(client.now());
         let round_trip_ms = connection.and_then(|connection| connection.traffic.round_trip_ms);
@@ -165,7 +176,8 @@ impl Timeline {
         self.arrivals.newest_tick()
     }
 
-    pub(super) fn connection(&self) -> Option<ConnectionId> {
-        self.connection
+    /// Nothing is drawn on the way from one of these to another.
+    pub(super) fn era(&self) -> Era {
+        self.era
     }
 }

@@ -69,17 +69,10 @@ pub(super) struct DrawnMoment {
 }
 
 impl Track {
-    pub fn new(sample: Sample) -> Self {
+    /// Unless it `has_appeared`, it waits for the view to reach its tick.
+    pub fn new(sample: Sample, has_appeared: bool) -> Self {
         let samples = [sample].into();
-        Self {
-            samples,
-            at: 0.0,
-            lag: 0.0,
-            gaps: Gaps::new(),
-            usual: 1.0,
-            pace: 1.0,
-            has_appeared: false,
-        }
+        Self { samples, at: 0.0, lag: 0.0, gaps: Gaps::new(), usual: 1.0, pace: 1.0, has_appeared }
     }
 
     pub fn take(&mut self, mut sample: Sample, frame: DrawnMoment) {
@@ -130,6 +123,11 @@ impl Track {
             self.at -= share * (repeat.tick - tick);
             repeat.tick = tick;
         }
+    }
+
+    /// The tick of its newest update.
+    pub fn sent(&self) -> f64 {
+        self.samples.back().map_or(0.0, |it| it.sent)
     }
 
     pub fn has_appeared(&self) -> bool {

@@ -7,15 +7,19 @@ use std::time::Duration;
 use super::places::{Canvas, Drawing, Origin};
 use super::sight::Sighting;
 use super::state::{Precision, Source, StateClass};
+use super::timeline::Era;
 use super::track::{DrawnMoment, Sample, Track};
 use super::{State, Timeline};
-use crate::{ActorId, Client, ConnectionId, Role};
+use crate::{ActorId, Client, Role};
+
+/// The seconds in which all of a replay's jump is taken to arrive.
+const JUMP_TIME: f64 = 0.5;
 
 #[derive(Debug)]
 pub(super) struct Tracks {
     class: Arc<StateClass>,
     actors: BTreeMap<ActorId, Tracked>,
-    connection: Option<ConnectionId>,
+    era: Era,
     now: Duration,
     clock: f64,
     /// The newest tick at the last update.
@@ -34,12 +38,18 @@ struct Tracked {
     drawn: Option<State>,
 }
 
+impl Tracked {
+    fn new(track: Track) -> Self {
+        Self { track, is_predicted: false, is_autonomous: false, end: None, drawn: None }
+    }
+}
+
 impl Tracks {
     pub fn new(class: Arc<StateClass>) -> Self {
         Self {
             class,
             actors: BTreeMap::new(),
-            connection: None,
+            era: Era::default(),
             now: Duration::ZERO,
             clock: 0.0,
             heard: 0.0,
@@ -53,12 +63,14 @@ impl Tracks {
         timeline: &Timeline,
         is_predicted: impl Fn(ActorId) -> bool,
     ) {
-        if self.connection != timeline.connection() {
-            *self = Self { connection: timeline.connection(), ..Self::new(self.class.clone()) };
+        if self.era != timeline.era() {
+            *self = Self { era: timeline.era(), ..Self::new(self.class.clone()) };
         }
         let (clock, rate, source) =
             (timeline.clock(), timeline.tick_rate(), Source::Client(client));
-        let frequency = self.class.description().update_frequency;
+        let (speed, stretch) =
+            client.playhead().map_or((1.0, 1), |it| (it.speed, it.stretch.max(1)));
+        let frequency = self.class.description().update_frequency.map(|it| f64::from(it * speed));
         let frame = DrawnMoment {
             clock,
             passed: (clock - std::mem::replace(&mut self.clock, clock)).max(0.0),
@@ -68,30 +80,21 @@ impl Tracks {
                 .as_secs_f64()
                 * rate,
             heard: std::mem::replace(&mut self.heard, timeline.newest()),
-            class_pace: frequency.map_or(1.0, |it| (rate / f64::from(it)).max(1.0)),
+            class_pace: frequency.map_or(1.0, |it| rate / it).max(stretch.into()),
             rate,
         };
+        let jump = self.era.cut.map(|cut| cut as f64..=cut as f64 + JUMP_TIME * rate);
         for actor in source.actors_of(self.class.description()) {
             let Some(state) = State::load(&self.class, source, actor) else { continue };
-            let sample = Sample::new(
-                client.tick_of(actor).unwrap_or(0) as f64,
-                state,
-                source.carrier(actor),
-            );
+            let sent = client.tick_of(actor).unwrap_or(0) as f64;
+            let sample = Sample::new(sent, state, source.carrier(actor));
+            let jump = jump.as_ref().filter(|it| sent <= *it.end()).map(|it| *it.start());
             match self.actors.get_mut(&actor) {
-                Some(tracked) => tracked.track.take(sample, frame),
-                None => {
-                    let track = Track::new(sample);
-                    self.actors.insert(
-                        actor,
-                        Tracked {
-                            track,
-                            is_predicted: false,
-                            is_autonomous: false,
-                            end: None,
-                            drawn: None,
-                        },
-                    );
+                Some(it) if !jump.is_some_and(|cut| it.track.sent() < cut && cut <= sent) => {
+                    it.track.take(sample, frame)
+                }
+                _ => {
+                    _ = self.actors.insert(actor, Tracked::new(Track::new(sample, jump.is_some())))
                 }
             }
         }

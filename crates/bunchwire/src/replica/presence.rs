@@ -158,6 +158,13 @@ impl Replica {
         }
     }
 
+    /// They are of another moment, once a replay has jumped.
+    pub(crate) fn drop_torn_off(&mut self) {
+        self.retire_all(DespawnReason::Relevancy, |copy| {
+            matches!(copy.presence, Presence::TornOff(_))
+        });
+    }
+
     /// The actor sleeps, and its copy stays as it is.
     pub(super) fn put_to_sleep(&mut self, key: CopyKey) {
         match self.copies[key].presence {

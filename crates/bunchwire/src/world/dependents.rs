@@ -39,6 +39,10 @@ impl Dependents {
         self.0.remove(&(tie, actor.guid()));
     }
 
+    pub fn contains(&self, tie: Tie, actor: ActorId) -> bool {
+        self.0.contains_key(&(tie, actor.guid()))
+    }
+
     /// Each one once for each of its ties.
     pub fn all(&self) -> impl Iterator<Item = Slot> {
         self.0.values().copied()

@@ -42,6 +42,7 @@ pub(super) fn transform(store: &Store, slot: Slot) -> Option<Transform> {
 /// The actor, and then what it is attached to, and so on.
 fn carriers(store: &Store, slot: Slot) -> impl Iterator<Item = Slot> {
     std::iter::successors(Some(slot), |&slot| store.find(store[slot].extras().attached_to?))
+        .take(limits::NESTING + 1)
 }
 
 pub(super) fn dependents(store: &Store, slot: Slot, tie: Tie) -> Vec<Slot> {

@@ -21,7 +21,7 @@ pub struct PlayerId {
 }
 
 impl PlayerId {
-    /// Stands for a player of a replay, which no table has.
+    /// Stands for the player as whom a replay is watched, and who has all that no other player does.
     pub(crate) const RECORDED: Self = Self { serial: NonZeroU32::MAX, index: u32::MAX };
 
     /// A number that no other player of this server has had.

@@ -39,6 +39,17 @@ pub(crate) struct Visibility {
     pub autonomous: bool,
 }
 
+impl Gaze {
+    /// The player whose private changes and calls it shares.
+    pub fn watched(self) -> Option<PlayerId> {
+        match self {
+            Self::Own | Self::Public => None,
+            Self::As(player) => Some(player),
+            Self::Recorded => Some(PlayerId::RECORDED),
+        }
+    }
+}
+
 impl Seat {
     /// Its bit in a set of seats.
     #[inline]

@@ -275,3 +275,15 @@ fn a_claim_is_held_to_what_the_actor_covers_in_a_round_trip_and_to_the_reach() {
         assert!((24.0..=26.0).contains(&age), "{age}");
     }
 }
+
+#[test]
+fn no_claim_moves_a_running_pawn_unless_the_game_predicts_other_pawns() {
+    for predicts_pawns in [false, true] {
+        let mut cheat = Cheat::new(SLOW_LINK);
+        cheat.game.rules.physics.predicts_pawns = predicts_pawns;
+        let hero = cheat.game.bed.server.spawn(Hero::default()).unwrap();
+        cheat.tick = Box::new(move |server| server[hero].position[0] += 0.3);
+        cheat.wait(2);
+        assert_eq!(flat(cheat.claim(hero.id(), [15, 100]))[1] > 0.0, predicts_pawns);
+    }
+}

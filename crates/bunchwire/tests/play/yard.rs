@@ -99,13 +99,14 @@ fn contact(from: [f32; 2], to: [f32; 2]) -> Option<[f32; 2]> {
 /// Says which actors a client predicts.
 pub struct Physics {
     pub predicts: fn(&Client, &Candidate) -> bool,
+    pub predicts_pawns: bool,
     /// The tick of each step of a pawn that was no replay.
     pub steps: Vec<(ActorId, u64)>,
 }
 
 impl Default for Physics {
     fn default() -> Self {
-        Self { predicts: |_, it| !it.is_pawn, steps: Vec::new() }
+        Self { predicts: |_, it| !it.is_pawn, predicts_pawns: true, steps: Vec::new() }
     }
 }
 
@@ -149,6 +150,10 @@ impl Simulation for Physics {
 
     fn predicts(&mut self, client: &Client, candidate: &Candidate) -> bool {
         (self.predicts)(client, candidate)
+    }
+
+    fn predicts_pawns(&self) -> bool {
+        self.predicts_pawns
     }
 }
 

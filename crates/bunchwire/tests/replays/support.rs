@@ -66,18 +66,27 @@ pub type Picture = BTreeMap<String, (Map<String, Value>, [Option<String>; 2])>;
 pub fn picture(client: &Client) -> Picture {
     let names = ["Gate", "Wall", "Hatch", "Rock"];
     let name = |actor: ActorId| {
-        let name = names.iter().find(|name| client.placed_id(name).is_some_and(|it| it.guid() == actor.guid()));
-        name.map_or(actor.guid().to_string(), |name| name.to_string())
+        let name = names
+            .iter()
+            .find(|name| client.placed_id(name).is_some_and(|it| it.guid() == actor.guid()));
+        match client.contains(actor) && client.role(actor) != Some(Role::Authority) {
+            true => name.map_or(actor.guid().to_string(), |name| name.to_string()),
+            false => "absent".into(),
+        }
     };
     let is_shown = |&actor: &ActorId| {
-        client.handle::<PlayerController>(actor).is_none() && client.role(actor) != Some(Role::Authority)
+        client.handle::<PlayerController>(actor).is_none()
+            && client.role(actor) != Some(Role::Authority)
     };
     let entry = |actor| {
         let mut properties = client.properties(actor).unwrap();
         if let Some(target) = client.handle::<Crate>(actor).and_then(|it| client[it].target) {
             properties["target"] = name(target).into();
         }
-        (name(actor), (properties, [client.parent(actor), client.attached_to(actor)].map(|it| it.map(name))))
+        (
+            name(actor),
+            (properties, [client.parent(actor), client.attached_to(actor)].map(|it| it.map(name))),
+        )
     };
     client.actors().filter(is_shown).map(entry).collect()
 }

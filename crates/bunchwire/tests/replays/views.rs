@@ -37,29 +37,53 @@ impl Match {
         let server = &self.bed.server;
         let crates = server.iter::<Crate>().map(|(it, _)| it.id());
         let all = Vec::from_iter(crates.chain(server.iter::<Chest>().map(|(it, _)| it.id())));
-        all.choose(&mut self.random).copied().unwrap_or_else(|| self.bed.server.spawn(Chest::default()).unwrap().id())
+        all.choose(&mut self.random)
+            .copied()
+            .unwrap_or_else(|| self.bed.server.spawn(Chest::default()).unwrap().id())
     }
 
     /// The server refuses some, such as circles of attachments.
     fn make_a_move(&mut self) {
-        let (actor, other, who) = (self.pick(), self.pick(), self.random.random_range(0..NAMES.len()));
-        let (peer, number, flag) = (self.peers[who], self.random.random_range(1..1000u32), self.random.random::<bool>());
+        let (actor, other, who) =
+            (self.pick(), self.pick(), self.random.random_range(0..NAMES.len()));
+        let (peer, number, flag) =
+            (self.peers[who], self.random.random_range(1..1000u32), self.random.random::<bool>());
         let (player, x) = (self.bed.player(peer), self.random.random_range(0..4) as f32 * 100.0);
         let (bed, kind) = (&mut self.bed, self.random.random_range(0..100));
         let (controller, server) = (bed[peer].players()[0].controller.id(), &mut bed.server);
         match kind {
-            0..6 => _ = server.spawn(Chest { position: [x, 0.0, 0.0], initial: number, ..Chest::default() }),
+            0..6 => {
+                _ = server.spawn(Chest {
+                    position: [x, 0.0, 0.0],
+                    initial: number,
+                    ..Chest::default()
+                })
+            }
             6..10 => _ = server.spawn(crate_at(x)),
-            10..12 => _ = server.spawn_sub_object(actor, Chest { public: number, ..Chest::default() }),
+            10..12 => {
+                _ = server.spawn_sub_object(actor, Chest { public: number, ..Chest::default() })
+            }
             12..15 => _ = server.destroy(actor),
             15..16 => _ = server.tear_off(actor),
             16..22 => _ = server.set_value(actor, "position", [x, 0.0, 0.0]),
             22..32 => walk_to(bed, peer, x),
             32..38 => _ = server.set_owner(actor, flag.then_some(controller)),
             38..44 => _ = server.set_hidden_from(actor, player, flag),
-            44..48 => _ = server.reveal_property(actor, if number % 2 == 0 { "gold" } else { "loot" }, player, flag),
+            44..48 => {
+                _ = server.reveal_property(
+                    actor,
+                    if number % 2 == 0 { "gold" } else { "loot" },
+                    player,
+                    flag,
+                )
+            }
             48..52 => _ = server.switch_property(actor, "custom", flag),
-            52..60 => _ = server.set_dormancy(actor, if number % 3 > 0 { Dormancy::All } else { Dormancy::Awake }),
+            52..60 => {
+                _ = server.set_dormancy(
+                    actor,
+                    if number % 3 > 0 { Dormancy::All } else { Dormancy::Awake },
+                )
+            }
             60..63 => _ = server.flush_dormancy(actor),
             63..66 => _ = server.attach(actor, flag.then_some(other)),
             66..68 => _ = server.call_any(actor, Shout(number)),
@@ -87,7 +111,19 @@ fn change_all(server: &mut bunchwire::Server, actor: ActorId, other: ActorId, n:
     if let Some(it) = server.handle::<Chest>(actor) {
         let (loot, diary, position) = (vec![n; n as usize % 4], n.to_string(), server[it].position);
         let [public, initial, owner, others, autonomous, simulated, custom, gold] = [n; 8];
-        server[it] = Chest { position, public, initial, owner, others, autonomous, simulated, custom, gold, loot, diary };
+        server[it] = Chest {
+            position,
+            public,
+            initial,
+            owner,
+            others,
+            autonomous,
+            simulated,
+            custom,
+            gold,
+            loot,
+            diary,
+        };
     } else if let Some(it) = server.handle::<Crate>(actor) {
         let it = &mut server[it];
         (it.health, it.code, it.target) = (n as u16, n, Some(other));
@@ -98,7 +134,11 @@ fn change_all(server: &mut bunchwire::Server, actor: ActorId, other: ActorId, n:
 #[track_caller]
 fn assert_same(ours: &Picture, theirs: &Picture, context: &str) {
     for name in ours.keys().chain(theirs.keys()) {
-        assert_eq!(ours.get(name), theirs.get(name), "actor {name} in the replay and live, {context}");
+        assert_eq!(
+            ours.get(name),
+            theirs.get(name),
+            "actor {name} in the replay and live, {context}"
+        );
     }
 }
 

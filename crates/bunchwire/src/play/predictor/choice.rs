@@ -19,7 +19,8 @@ pub(super) fn choose(
     simulation: &mut impl Simulation,
 ) -> Vec<ActorId> {
     let (mut chosen, origin) = (Vec::new(), client.transform(pawn));
-    for class in classes.iter().filter(|it| it.is_stepped()) {
+    let with_pawns = simulation.predicts_pawns();
+    for class in classes.iter().filter(|it| it.may_be_predicted(with_pawns)) {
         let others = Source::Client(client).actors_of(class.description()).into_iter();
         // An actor that is torn off has no server to be ahead of.
         let others = others.filter(|&it| it != pawn && client.role(it) != Some(Role::Authority));

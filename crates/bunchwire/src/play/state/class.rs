@@ -71,6 +71,11 @@ impl StateClass {
         !matches!(self.part, Part::Interpolated)
     }
 
+    /// Whether a client may predict those of its actors that are not its own pawn.
+    pub fn may_be_predicted(&self, with_pawns: bool) -> bool {
+        self.is_stepped() && (with_pawns || self.pawn().is_none())
+    }
+
     pub fn pawn(&self) -> Option<&PawnClass> {
         if let Part::Pawn(pawn) = &self.part { Some(pawn) } else { None }
     }

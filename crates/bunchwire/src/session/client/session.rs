@@ -287,7 +287,11 @@ impl Client {
                 }
                 session.refused_inputs.push(inputs);
             }
-            Notice::Playhead(playhead) => session.programme.set_playhead(playhead),
+            Notice::Playhead(playhead) => {
+                if session.programme.set_playhead(playhead)? {
+                    self.replica.drop_torn_off();
+                }
+            }
             Notice::Marks(marks) => session.programme.add_marks(marks),
             Notice::Handover { to, tick } => {
                 self.replica.set_handing_over(to.is_some());

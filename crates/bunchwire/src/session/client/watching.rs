@@ -16,8 +16,10 @@ pub(super) struct Programme {
 }
 
 impl Programme {
-    pub fn set_playhead(&mut self, playhead: Playhead) {
-        self.playhead = Some(playhead);
+    /// Says whether it has jumped.
+    pub fn set_playhead(&mut self, playhead: Playhead) -> Result<bool, Fault> {
+        Cue::Speed(playhead.speed).check().map_err(|_| Fault::Protocol("no such speed"))?;
+        Ok(self.playhead.replace(playhead).is_some_and(|last| last.cut != playhead.cut))
     }
 
     pub fn add_marks(&mut self, marks: Vec<Mark>) {

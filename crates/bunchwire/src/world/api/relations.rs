@@ -187,7 +187,10 @@ impl World {
         }
         dependents(&self.store, slot, Tie::Parent).into_iter().for_each(|it| self.end(it, reason));
         dependents(&self.store, slot, Tie::Owner).into_iter().for_each(|it| self.give(it, None));
-        self.detach_from(slot);
+        // A replay says itself what becomes of the riders.
+        if !self.store[slot].extras().may_return {
+            self.detach_from(slot);
+        }
         for follower in dependents(&self.store, slot, Tie::Named) {
             self.force_update_with_followers(follower);
         }

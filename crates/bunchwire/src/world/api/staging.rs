@@ -7,12 +7,14 @@ use crate::mask::ones;
 use crate::recording::RECORDED_GUIDS;
 use crate::schema::{ActorId, Condition, Relevancy};
 use crate::wire::CloseReason;
+use crate::world::dependents::Tie;
 use crate::world::record::Sleep;
 use crate::world::{ActorState, Dormancy, PlayerId, Slot, World, hierarchy};
 
-/// How a replayed actor stands to others. What names an actor that is not there counts as none.
+/// How a replayed actor stands to others.
 #[derive(Clone, Copy)]
 pub(crate) struct Staging {
+    /// It need not exist: a client may have a copy that rides on what is torn off, or that it lacks.
     pub carrier: Option<ActorId>,
     pub relevancy: Relevancy,
     pub sleeps: bool,
@@ -31,7 +33,7 @@ impl World {
         Vec::from_iter(self.actors()).into_iter().for_each(|it| self.force_update(Slot::of(it)));
     }
 
-    /// Makes an actor exist, unless its NetGUID is another's or its parent is not fit for it.
+    /// Makes an actor exist, unless its parent is not fit for it, or its NetGUID is still another's.
     pub(crate) fn summon(
         &mut self,
         guid: u64,
@@ -66,6 +68,7 @@ impl World {
             }
             _ => return None,
         };
+        self.store[slot].extras_mut().may_return = true;
         self.on_spawned(slot);
         parent.into_iter().for_each(|parent| self.make_part(slot, Some(parent)));
         Some(slot)
@@ -98,9 +101,7 @@ impl World {
         if reason == CloseReason::TearOff {
             _ = self.tear_off(actor);
         }
-        hierarchy::with_sub_objects(&self.store, slot)
-            .into_iter()
-            .for_each(|it| self.store[it].extras_mut().may_return = true);
+        self.store[slot].extras_mut().may_return = true;
         self.end(slot, reason);
     }
 
@@ -133,11 +134,11 @@ impl World {
 
     pub(crate) fn stage(&mut self, slot: Slot, staging: &Staging) {
         let id = self.store[slot].id;
-        if self.store[slot].extras().attached_to != staging.carrier
-            && let Ok(carrier) = self.check_link(slot, staging.carrier)
-        {
-            self.set_carrier(slot, carrier);
+        if !self.store[slot].extras().update_interval.is_zero() {
+            // The recording has only the updates that were due.
+            self.store[slot].set_update_frequency(None);
         }
+        self.stage_carrier(slot, staging.carrier);
         if self.store[slot].relevancy != staging.relevancy
             && self.set_relevancy(id, staging.relevancy).is_err()
         {
@@ -160,6 +161,20 @@ impl World {
         let custom = self.store.layout(slot).mask(Condition::Custom);
         for property in ones((switched_off ^ staging.switched_off) & custom) {
             _ = self.switch_property(id, property, staging.switched_off >> property & 1 == 0);
+        }
+    }
+
+    fn stage_carrier(&mut self, slot: Slot, carrier: Option<ActorId>) {
+        let (record, found) = (&self.store[slot], carrier.and_then(|it| self.store.present(it)));
+        let is_tied =
+            |it: Slot| self.store[it].extras().dependents.contains(Tie::Carrier, record.id);
+        if record.extras().attached_to != carrier || !found.is_none_or(is_tied) {
+            let carrier = if found.is_some() {
+                self.check_link(slot, carrier).ok().flatten()
+            } else {
+                carrier
+            };
+            self.set_carrier(slot, carrier);
         }
     }
 

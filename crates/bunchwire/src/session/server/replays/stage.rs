@@ -26,14 +26,16 @@ pub(super) struct Stage {
     level_guids: FxHashMap<u64, u64>,
     /// The recorded NetGUIDs of the actors that the world has.
     cast: BTreeSet<u64>,
+    /// Actors that wait for their carrier, or for clients to let go of their NetGUID.
+    waiting: BTreeSet<u64>,
     words: Vec<u64>,
 }
 
 impl Stage {
     pub fn new(theirs: &Schema, ours: &Schema) -> Result<Self, ReplayError> {
         let mapping = Mapping::new(theirs, ours, Scope::StateAndCalls)?;
-        let (level_guids, cast, words) = Default::default();
-        Ok(Self { mapping, map: None, level_guids, cast, words })
+        let (level_guids, cast, waiting, words) = Default::default();
+        Ok(Self { mapping, map: None, level_guids, cast, waiting, words })
     }
 
     /// What a recorded NetGUID is here, whether or not that actor exists.
@@ -87,6 +89,12 @@ impl Stage {
         Ok(())
     }
 
+    /// Tries again what had to wait.
+    pub fn retry(&mut self, world: &mut World, state: &RecordedMatch, screen: Option<Screen>) {
+        let waiting = std::mem::take(&mut self.waiting).into_iter();
+        self.show(world, state, screen, waiting.filter(|&it| state.living(it).is_some()).collect());
+    }
+
     /// Says whether that was another map.
     fn load_map(
         &mut self,
@@ -138,9 +146,12 @@ impl Stage {
             let shown =
                 state.actor(guid).and_then(|it| self.show_actor(world, state, (guid, it), screen));
             shown.iter().for_each(|(slot, staging)| world.unstage(*slot, staging));
-            staged.extend(shown);
+            staged.extend(shown.map(|(slot, staging)| (guid, slot, staging)));
         }
-        staged.iter().for_each(|(slot, staging)| world.stage(*slot, staging));
+        for (guid, slot, staging) in staged {
+            world.stage(slot, &staging);
+            self.waiting.extend(staging.carrier.filter(|&it| !world.contains(it)).map(|_| guid));
+        }
         world.forget_undone_ends();
     }
 
@@ -154,7 +165,10 @@ impl Stage {
     ) -> Option<(Slot, Staging)> {
         let (class, rules) = (self.mapping.class(actor.class())?, actor.rules());
         let parent = if rules.parent == 0 { None } else { Some(self.id(rules.parent)?) };
-        let slot = world.summon(self.id(guid)?.guid(), class.class, parent)?;
+        let Some(slot) = world.summon(self.id(guid)?.guid(), class.class, parent) else {
+            self.waiting.insert(guid);
+            return None;
+        };
         self.cast.insert(guid);
 
         let copy = screen.map(|screen| actor.on(screen));
@@ -177,13 +191,19 @@ impl Stage {
         let relevancy = match (copy, rules.reach) {
             (Some(Some(_)), _) | (None, Reach::Everybody | Reach::Group) => Relevancy::Always,
             (Some(None), _) | (None, Reach::Owner) => Relevancy::OwnerOnly,
+            // What it rides on is torn off.
+            (None, Reach::With(leader))
+                if leader == rules.carrier && state.living(leader).is_none() =>
+            {
+                Relevancy::Always
+            }
             (None, Reach::Within(distance)) => Relevancy::Within(distance),
             (None, Reach::With(leader)) => {
                 self.id(leader).map_or(Relevancy::OwnerOnly, Relevancy::With)
             }
         };
         let staging = Staging {
-            carrier: self.id(likeness.carrier()),
+            carrier: self.id(likeness.carrier()).map(|it| it.in_epoch(world.store().epoch())),
             relevancy,
             sleeps: rules.sleeps,
             is_withheld: matches!(copy, Some(None)),

@@ -99,6 +99,7 @@ impl Theatre {
             self.transport.end_beat(played);
         }
         if beats > 0 {
+            self.stage.retry(server, self.cursor.state(), self.cursor.screen());
             self.report(server);
         }
         beats > 0
