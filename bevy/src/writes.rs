@@ -65,14 +65,19 @@ fn follow_grants<T: Replicated>(
     client: If<NonSend<NetClient>>,
     mut events: MessageReader<OtherClientEvent>,
     written: Query<(Entity, &Written<T>)>,
+    new: Query<Entity, Added<T>>,
     mut commands: Commands,
 ) {
     for (entity, _) in written.iter().filter(|(_, it)| !client.is_writer(it.actor)) {
         commands.entity(entity).try_remove::<Written<T>>();
     }
-    for OtherClientEvent(event) in events.read() {
-        if let ClientEvent::Granted { actor, .. } = *event
-            && let Some((actor, entity)) = client.handle::<T>(actor).zip(client.entity(actor))
+    let granted = events.read().filter_map(|OtherClientEvent(event)| match *event {
+        ClientEvent::Granted { actor, .. } => Some(actor),
+        _ => None,
+    });
+    // After a killcam, an actor that this client still writes has a new entity.
+    for actor in granted.chain(new.iter().filter_map(|entity| client.actor(entity))) {
+        if let Some((actor, entity)) = client.handle::<T>(actor).zip(client.entity(actor))
             && let Some(mut value) = client.written(actor)
         {
             values::resolve(&mut value, client.schema(), &client.map);

@@ -16,7 +16,7 @@ pub struct Remote;
 #[derive(Component, Clone, Copy, Debug, Default)]
 pub struct Owned;
 
-/// Marks a [`Remote`] entity that is a local player's pawn.
+/// Marks a [`Remote`] entity that is a local player's pawn, or that of the player whom a spectator watches.
 #[derive(Component, Clone, Copy, Debug, Default)]
 pub struct Possessed;
 
@@ -145,8 +145,13 @@ fn mark(client: &NetClient, actor: ActorId, mut entity: EntityCommands) {
     if client.actor(entity.id()) == Some(actor) {
         set::<Remote>(&mut entity, true);
         set::<Owned>(&mut entity, client.owns(actor));
-        set::<Possessed>(&mut entity, client.role(actor) == Some(Role::Autonomous));
+        let is_pawn = client.role(actor) == Some(Role::Autonomous) || client.pawn() == Some(actor);
+        set::<Possessed>(&mut entity, is_pawn);
     }
+}
+
+pub(super) fn remark(client: &NetClient, actor: ActorId, commands: &mut Commands) {
+    client.entity(actor).into_iter().for_each(|it| mark(client, actor, commands.entity(it)));
 }
 
 pub(super) fn despawn(

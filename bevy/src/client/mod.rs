@@ -2,6 +2,7 @@
 
 mod copies;
 mod leaving;
+mod source;
 
 use std::net::SocketAddr;
 use std::ops::{Deref, DerefMut};
@@ -9,12 +10,14 @@ use std::ops::{Deref, DerefMut};
 use bevy_app::prelude::*;
 use bevy_ecs::prelude::*;
 use bunchwire::host::{ClientHost, HostError};
+use bunchwire::replay::Playback;
 use bunchwire::{ActorId, Client, ClientEvent, Ending, Url};
 pub(crate) use copies::Hooks;
 pub use copies::{Owned, Possessed, Remote};
 pub use leaving::Despawning;
 pub(crate) use leaving::Leaving;
 
+use self::source::{Source, Transport};
 use crate::calls::{CallFailed, Caller, Outbox};
 use crate::ends::{Inbox, Now, has_changed};
 use crate::map::ActorMap;
@@ -50,14 +53,11 @@ impl ClientPlugin {
 /// }
 /// ```
 pub struct NetClient {
-    transport: Transport,
+    source: Source,
     pub(crate) map: ActorMap,
     is_new: bool,
-}
-
-enum Transport {
-    Udp(Box<ClientHost>),
-    Own(Box<Client>, Inbox),
+    /// The actor that was the player's pawn in the last frame.
+    pawn: Option<ActorId>,
 }
 
 /// A local player is in the game, and its entities are there.
@@ -88,36 +88,85 @@ pub struct OtherClientEvent(pub ClientEvent);
 /// A client on its own UDP sockets.
 impl From<ClientHost> for NetClient {
     fn from(host: ClientHost) -> Self {
-        Self::new(Transport::Udp(host.into()))
+        Self::new(Source::live(Transport::Udp(host.into())))
     }
 }
 
 /// A client on the game's own transport: see [`NetClient::push_datagram`] and [`Client::transmits`].
 impl From<Client> for NetClient {
     fn from(client: Client) -> Self {
-        Self::new(Transport::Own(client.into(), Inbox::new()))
+        Self::new(Source::live(Transport::Own(client.into(), Inbox::new())))
+    }
+}
+
+/// A client that watches a replay.
+impl From<Playback> for NetClient {
+    fn from(playback: Playback) -> Self {
+        Self::new(Source::live(Transport::Replay(playback.into())))
     }
 }
 
 impl NetClient {
-    fn new(transport: Transport) -> Self {
-        Self { transport, map: ActorMap::default(), is_new: true }
+    fn new(source: Source) -> Self {
+        Self { source, map: ActorMap::default(), is_new: true, pawn: None }
     }
 
     /// Travels to a server, as [`ClientHost::open`] or [`Client::open`] does.
     pub fn open(&mut self, url: &Url) -> Result<(), HostError> {
-        match &mut self.transport {
+        match self.source.transport() {
             Transport::Udp(host) => host.open(url),
-            Transport::Own(client, _) => Ok(client.open(url)?),
+            other => Ok(other.open(url)?),
         }
     }
 
     /// Opens the last URL again.
     pub fn reconnect(&mut self) -> Result<(), HostError> {
-        match &mut self.transport {
+        match self.source.transport() {
             Transport::Udp(host) => host.reconnect(),
-            Transport::Own(client, _) => Ok(client.reconnect()?),
+            other => Ok(other.reconnect()?),
         }
+    }
+
+    /// Has the entities be those of a killcam or a replay, or with `None` those of the match again.
+    ///
+    /// Meanwhile this dereferences to that playback, and the connection goes on unseen. Its reliable calls
+    /// wait until it is shown again, and its session's events come as usual.
+    ///
+    /// ```
+    /// # use bevy_ecs::prelude::*;
+    /// # use bunchwire::ClientEvent;
+    /// # use bunchwire::replay::Playback;
+    /// # use bunchwire_bevy::*;
+    /// fn killcam(
+    ///     mut client: NonSendMut<NetClient>,
+    ///     schema: Res<NetSchema>,
+    ///     mut events: MessageReader<OtherClientEvent>,
+    /// ) -> Result {
+    ///     for OtherClientEvent(event) in events.read() {
+    ///         if let ClientEvent::Killcam(clip) = event {
+    ///             client.show(Some(Playback::new(&schema.setup()?, clip.open()?)?));
+    ///         }
+    ///     }
+    ///     if client.playhead().is_some_and(|it| it.is_at_end) {
+    ///         client.show(None);
+    ///     }
+    ///     Ok(())
+    /// }
+    /// ```
+    pub fn show(&mut self, playback: Option<Playback>) {
+        if self.source.show(playback) {
+            (self.map, self.is_new, self.pawn) = (ActorMap::default(), true, None);
+        }
+    }
+
+    /// The playback that the entities are of, if any.
+    pub fn playback(&mut self) -> Option<&mut Playback> {
+        self.source.playback()
+    }
+
+    /// The client that it was made from, whatever is [shown](Self::show).
+    pub fn live(&mut self) -> &mut Client {
+        self.source.transport()
     }
 
     /// The actor that an entity is.
@@ -134,9 +183,11 @@ impl NetClient {
     ///
     /// # Panics
     ///
-    /// If the client is on UDP.
+    /// If the client is not on such a transport.
     pub fn push_datagram(&mut self, from: SocketAddr, datagram: Vec<u8>) {
-        let Transport::Own(_, inbox) = &mut self.transport else { panic!("this client is on UDP") };
+        let Transport::Own(_, inbox) = self.source.transport() else {
+            panic!("this client has no transport of the game's own")
+        };
         inbox.push((from, datagram));
     }
 }
@@ -145,19 +196,13 @@ impl Deref for NetClient {
     type Target = Client;
 
     fn deref(&self) -> &Client {
-        match &self.transport {
-            Transport::Udp(host) => host,
-            Transport::Own(client, _) => client,
-        }
+        self.source.shown()
     }
 }
 
 impl DerefMut for NetClient {
     fn deref_mut(&mut self) -> &mut Client {
-        match &mut self.transport {
-            Transport::Udp(host) => host,
-            Transport::Own(client, _) => client,
-        }
+        self.source.shown_mut()
     }
 }
 
@@ -206,14 +251,8 @@ fn receive(
     mut commands: Commands,
 ) {
     let (client, now) = (client.0.into_inner(), now.get());
-    match &mut client.transport {
-        Transport::Udp(host) => host.begin_frame(now),
-        Transport::Own(client, inbox) => {
-            inbox.drain(..).for_each(|(from, datagram)| client.receive(now, from, &datagram));
-            client.dispatch(now);
-        }
-    }
-    while let Some(event) = client.poll_event() {
+    client.source.begin_frame(now);
+    while let Some(event) = client.source.poll_event() {
         match event {
             ClientEvent::Spawned(actor) => copies::spawn(client, actor, &schema, &mut commands),
             ClientEvent::Changed(change) => copies::change(client, change, &schema, &mut commands),
@@ -243,6 +282,12 @@ fn receive(
             other => _ = commands.write_message(OtherClientEvent(other)),
         }
     }
+    // A spectator's pawn changes with no change to either actor.
+    let pawns = [client.pawn, client.pawn()];
+    if pawns[0] != pawns[1] {
+        client.pawn = pawns[1];
+        pawns.into_iter().flatten().for_each(|pawn| copies::remark(client, pawn, &mut commands));
+    }
 }
 
 fn send(
@@ -255,8 +300,5 @@ fn send(
     let map = client.map.clone();
     let calls = outbox.of_client.iter_mut().flat_map(|calls| calls.drain(..));
     failures.write_batch(calls.filter_map(|call| call.send(&map, Caller::Client(client))));
-    match &mut client.transport {
-        Transport::Udp(host) => host.end_frame(now.get()),
-        Transport::Own(client, _) => client.flush(now.get()),
-    }
+    client.source.end_frame(now.get());
 }

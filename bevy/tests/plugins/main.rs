@@ -4,6 +4,7 @@ mod calls;
 mod entities;
 mod interpolation;
 mod players;
+mod replays;
 mod restoring;
 mod simulation;
 mod support;

@@ -162,7 +162,7 @@ impl Game {
             }
             if let Some(mut client) = world.get_non_send_mut::<NetClient>() {
                 sent.extend(
-                    client.transmits().map(|it| (addr(index + 2), it.to, it.bytes.to_vec())),
+                    client.live().transmits().map(|it| (addr(index + 2), it.to, it.bytes.to_vec())),
                 );
             }
             for (from, to, datagram) in sent {

@@ -89,7 +89,9 @@ struct FileSink {
 }
 
 impl FileSink {
-    fn start(path: &Path, file: File, writer: ReplayWriter) -> io::Result<Self> {
+    fn start(path: &Path, mut file: File, mut writer: ReplayWriter) -> io::Result<Self> {
+        // From here on the file is known for a replay, and is not taken for an empty one.
+        file.write_all(&writer.take().map_err(io::Error::other)?)?;
         let ((frames, inbox), backlog) = (mpsc::channel(), Arc::new(AtomicUsize::new(0)));
         let scribe = Scribe { file, writer, backlog: backlog.clone() };
         let thread =

@@ -74,7 +74,8 @@ impl ReplayWriter {
     fn stamp(&mut self, given: Stamp) -> Stamp {
         let (start, last) = self.clock.get_or_insert((given.time, Stamp::default()));
         last.tick = given.tick.max(last.tick + 1);
-        last.time = given.time.saturating_sub(*start).max(last.time);
+        let micros = given.time.saturating_sub(*start).as_micros() as u64;
+        last.time = Duration::from_micros(micros).max(last.time);
         *last
     }
 

@@ -84,6 +84,8 @@ pub(super) enum Notice {
     /// or to move the replay.
     Cue(Cue),
     Playhead(Playhead),
+    /// In slow motion, a tick that has nothing else. It keeps the client's clock steady.
+    Beat,
     /// The replay's next ones.
     Marks(Vec<Mark>),
     Command(String),

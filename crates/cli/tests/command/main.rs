@@ -9,6 +9,7 @@ mod http;
 mod inspect;
 mod output;
 mod process;
+mod replays;
 mod schema;
 mod sidecar;
 mod soak;

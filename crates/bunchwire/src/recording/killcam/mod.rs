@@ -28,6 +28,10 @@ impl RecentPast {
         Self { length, base: RecordedMatch::new(schema), frames: VecDeque::new(), bytes: 0 }
     }
 
+    pub fn set_length(&mut self, length: Duration) {
+        self.length = length;
+    }
+
     pub fn push(&mut self, frame: Arc<Frame>) -> Result {
         let start = frame.stamp.time.saturating_sub(self.length);
         self.bytes += frame.bytes();

@@ -292,6 +292,7 @@ impl Client {
                     self.replica.drop_torn_off();
                 }
             }
+            Notice::Beat => {}
             Notice::Marks(marks) => session.programme.add_marks(marks),
             Notice::Handover { to, tick } => {
                 self.replica.set_handing_over(to.is_some());

@@ -3,15 +3,17 @@
 use std::collections::VecDeque;
 use std::time::Duration;
 
-use crate::channel::{ChannelIndex, ChannelKind, Channels, Reliability};
+use crate::channel::{ChannelIndex, ChannelKind, Channels, Mark, Reliability};
 use crate::recording::{Lens, Screen};
 use crate::schema::ActorId;
 use crate::wire::BitReader;
 use crate::world::PlayerId;
 
-/// A clip goes in messages of this size, and no more than two of them wait. So it takes turns with the
-/// game's own reliable data, and leaves that its room in `MaxBufferedBytes`.
-const PIECE_BYTES: usize = 2000;
+/// A clip goes in messages that each fit a packet,
+const PIECE_BYTES: usize = 960;
+/// with at most so many in flight. The connection's rate may be far above what a narrow link carries, until
+/// something has filled that link's queue.
+const PIECES_IN_FLIGHT: usize = 12;
 
 /// What a clip shows: one player's view of the last seconds, for [`Server::send_killcam`](crate::Server::send_killcam).
 ///
@@ -71,6 +73,7 @@ impl Killcam {
 #[derive(Default)]
 pub(in crate::session::server) struct ClipOutbox {
     channel: Option<ChannelIndex>,
+    in_flight: VecDeque<Mark>,
     /// What is left of the one that is being sent.
     sending: VecDeque<u8>,
     /// A newer one takes its place.
@@ -89,8 +92,9 @@ impl ClipOutbox {
     pub fn send(&mut self, channels: &mut Channels) {
         let Some(index) = self.channel.or_else(|| open(channels)) else { return };
         self.channel = Some(index);
+        self.forget_delivered(channels, index);
         while channels.usable(index).is_some()
-            && channels.waiting_on(index).0 <= PIECE_BYTES
+            && self.in_flight.len() < PIECES_IN_FLIGHT
             && channels.may_take(8 * PIECE_BYTES, true)
         {
             let piece = match self.sending.len() {
@@ -104,7 +108,14 @@ impl ClipOutbox {
                 left => Vec::from_iter(self.sending.drain(..left.min(PIECE_BYTES))),
             };
             channels.send(index, Reliability::Reliable, BitReader::new(&piece));
+            self.in_flight.push_back(channels.mark());
         }
+    }
+
+    fn forget_delivered(&mut self, channels: &Channels, index: ChannelIndex) {
+        let has_delivered = channels.delivery_test();
+        self.in_flight
+            .retain_mut(|it| !(channels.advance_mark(index, it) && has_delivered(index, *it)));
     }
 }
 

@@ -109,8 +109,13 @@ impl Recorder {
     }
 
     pub fn keep_past(&mut self, schema: &Schema, length: Duration) {
-        let past = (!length.is_zero()).then(|| RecentPast::new(schema.clone(), length));
-        self.past = past.map(|inner| Consumer { inner, is_in_step: false });
+        if length.is_zero() {
+            self.past = None;
+        } else {
+            let new =
+                || Consumer { inner: RecentPast::new(schema.clone(), length), is_in_step: false };
+            self.past.get_or_insert_with(new).inner.set_length(length);
+        }
     }
 
     /// The next frame is whole, since the server has another world.

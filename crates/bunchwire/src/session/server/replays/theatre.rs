@@ -289,6 +289,10 @@ impl Theatre {
             if !told.playhead.as_ref().is_some_and(is_known) {
                 told.playhead = Some((playhead, now));
                 control::send(&mut peer.connection, Notice::Playhead(playhead));
+            } else if playhead.stretch > 1
+                && !(playhead.is_paused || playhead.is_at_end || self.is_held)
+            {
+                control::send(&mut peer.connection, Notice::Beat);
             }
             if let Some(marks) =
                 self.marks().get(told.marks..).and_then(|it| it.chunks(MARKS_PER_NOTICE).next())
