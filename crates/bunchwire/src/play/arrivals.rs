@@ -35,6 +35,12 @@ impl Arrivals {
         Self { samples: VecDeque::new(), rate }
     }
 
+    /// The server has said that it goes on at this `rate`.
+    pub fn expect(&mut self, rate: f64) {
+        self.samples.drain(..self.samples.len().saturating_sub(1));
+        self.rate = rate;
+    }
+
     /// Says whether this arrival shows that the rate has changed.
     pub fn note(&mut self, arrival: Arrival) -> bool {
         if self.samples.len() == CAPACITY {

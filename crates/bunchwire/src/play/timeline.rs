@@ -43,6 +43,8 @@ pub(super) struct Era {
 #[derive(Clone, Debug, Default)]
 pub struct Timeline {
     era: Era,
+    /// A replay's, which sets its server's tick rate.
+    speed: Option<f32>,
     arrivals: Arrivals,
     now: f64,
     /// The tick that would arrive now with the usual latency.
@@ -70,9 +72,12 @@ impl Timeline {
         let playhead = client.playhead();
         let era = Era { connection: id, cut: playhead.map(|it| it.cut) };
         if self.era != era {
-            let told = playhead.map(|it| it.period.as_secs_f64().recip().clamp(1.0, 10_000.0));
-            let rate = told.unwrap_or(client.settings().net_server_max_tick_rate.into());
-            *self = Self { era, arrivals: Arrivals::new(rate), ..Self::default() };
+            let arrivals = Arrivals::new(client.settings().net_server_max_tick_rate.into());
+            *self = Self { era, arrivals, ..Self::default() };
+        }
+        if let Some(playhead) = playhead.filter(|it| self.speed != Some(it.speed)) {
+            self.speed = Some(playhead.speed);
+            self.arrivals.expect(playhead.period.as_secs_f64().recip().clamp(1.0, 10_000.0));
         }
         self.places.begin_frame(client.now());
         let round_trip_ms = connection.and_then(|connection| connection.traffic.round_trip_ms);

@@ -104,8 +104,9 @@ fn it_plays_evenly_at_any_speed_and_tick_rate() {
         .flat_map(|it| [0.1, 0.25, 0.75, 1.0, 1.5, 4.0].map(|speed| (it, speed)))
     {
         let mut screen = Screen::of_flight(rate);
-        screen.playback.cue(Cue::Speed(speed)).unwrap();
         screen.playback.cue(Cue::Play).unwrap();
+        screen.run(60);
+        screen.playback.cue(Cue::Speed(speed)).unwrap();
         screen.run(180);
         let start = screen.time();
         for (least, most) in [screen.speeds::<Kite>(150), screen.speeds::<Blimp>(150)] {

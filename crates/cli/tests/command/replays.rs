@@ -11,7 +11,7 @@ fn file_on(machine: &Machine) -> String {
 
 fn replay(machine: &Machine, args: &[&str]) -> (Process, String) {
     let file = file_on(machine);
-    let args = [&["replay", &file, "--listen", "127.0.0.1:0"], args].concat();
+    let args = [&["replay", &file, "--json", "--listen", "127.0.0.1:0"], args].concat();
     let mut server = Process::start(&mut machine.command(&args));
     let addr = server.event("listening", json!({}))["addr"].as_str().unwrap().into();
     (server, addr)

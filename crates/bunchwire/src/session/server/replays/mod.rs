@@ -126,7 +126,7 @@ impl Server {
     /// [playhead](Self::playhead), which they can [move](crate::Client::cue). Call it before the game spawns
     /// anything, and run no game.
     ///
-    /// Run frames at least as fast as the match did. The server flushes only when the replay has a tick due.
+    /// Run 120 frames a second, which is smooth at any speed. The server flushes only when a tick is due.
     pub fn play(&mut self, replay: Replay) -> Result<(), ReplayError> {
         self.start_theatre(replay, None)
     }

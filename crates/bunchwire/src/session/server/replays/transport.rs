@@ -12,6 +12,8 @@ use crate::recording::Replay;
 const USUAL_INTERVAL: Duration = Duration::from_nanos(1_000_000_000 / 30);
 /// and then as measured, within this.
 const INTERVALS: RangeInclusive<Duration> = Duration::from_millis(1)..=Duration::from_secs(1);
+/// Beats come faster with the speed, up to what a server at 120 frames a second can flush.
+const SHORTEST_BEAT: Duration = Duration::from_micros(8300);
 /// A stall of the recording server is cut to this many intervals.
 const LONGEST_GAP: u32 = 4;
 /// A stall of this one is made up by at most this much.
@@ -57,7 +59,7 @@ impl Transport {
 
     /// Recorded ticks in each beat, or 1.
     fn stride(&self) -> u32 {
-        (self.speed.round() as u32).max(1)
+        (SHORTEST_BEAT.mul_f32(self.speed).div_duration_f32(self.interval).ceil() as u32).max(1)
     }
 
     /// The time between beats, if the recording's ticks are regular.
