@@ -74,7 +74,9 @@ impl ReplayWriter {
     fn stamp(&mut self, given: Stamp) -> Stamp {
         let (start, last) = self.clock.get_or_insert((given.time, Stamp::default()));
         last.tick = given.tick.max(last.tick + 1);
-        last.time = given.time.saturating_sub(*start).max(last.time);
+        // A frame's time is stored in microseconds, and its marks must not come out later than it.
+        let micros = given.time.saturating_sub(*start).as_micros();
+        last.time = Duration::from_micros(micros as u64).max(last.time);
         *last
     }
 
