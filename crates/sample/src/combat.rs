@@ -6,7 +6,7 @@ use bunchwire::{CheckpointError, Handle, Server, WorldError};
 use crate::arena::{self, Point, along, direction, distance};
 use crate::classes::{Fired, Hurt};
 use crate::scoreboard::Scoreboard;
-use crate::{Character, Rocket};
+use crate::{Character, Rocket, audience};
 
 /// How near a rocket's end a character is hurt.
 pub const BLAST_RADIUS: f32 = 6.0;
@@ -119,6 +119,7 @@ fn hurt(
     if character.health == 0 {
         character.down = DOWN_STEPS;
         board.note_kill(server, shooter, victim);
+        audience::send_killcam(server, shooter, victim);
     }
     _ = server.call(victim, Hurt { by: Some(shooter) });
 }

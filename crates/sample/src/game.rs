@@ -16,7 +16,7 @@ use crate::scoreboard::Scoreboard;
 use crate::steering::Hunter;
 use crate::{
     ARENA_RADIUS, Act, BODY_RADIUS, Ball, Car, Character, FULL_HEALTH, Pickup, PickupKind, Weapon,
-    seating,
+    audience, seating,
 };
 
 const START_RADIUS: f32 = 9.0;
@@ -46,9 +46,10 @@ pub struct Game {
 }
 
 impl Game {
-    /// Spawns the [`GameState`](crate::GameState) if there is none, and nothing else. The server must be
-    /// made from [`setup`](crate::setup).
+    /// Spawns the [`GameState`](crate::GameState) if there is none, and nothing else. It sets the login
+    /// hook, which admits spectators. The server must be made from [`setup`](crate::setup).
     pub fn new(server: &mut Server, seed: u64) -> Result<Self, WorldError> {
+        audience::prepare(server);
         Ok(Self {
             play: ServerPlay::new(crate::moving_classes()).with_reach(LONGEST_REWIND),
             board: Scoreboard::new(server)?,
@@ -106,9 +107,10 @@ impl Game {
         Ok(())
     }
 
-    /// Gives a pawn to a player who has none, and notes inputs and who is connected.
+    /// Gives a pawn to a player who has none, notes inputs and who is connected, and answers spectators.
     pub fn on_event(&mut self, server: &mut Server, event: &ServerEvent) -> Result<(), WorldError> {
         self.play.on_event(server, event);
+        audience::on_event(server, event)?;
         let pawn_of = |server: &Server, player| server.handle(server.pawn(player)?);
         match *event {
             ServerEvent::Joined { player, .. } | ServerEvent::NeedsPawn { player, .. } => {

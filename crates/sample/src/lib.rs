@@ -7,6 +7,7 @@
 //! socket, in a browser and in a test bed.
 
 mod arena;
+mod audience;
 mod classes;
 mod combat;
 mod game;
@@ -15,6 +16,7 @@ mod motion;
 mod patch;
 mod physics;
 mod picture;
+mod recap;
 mod scoreboard;
 mod seating;
 mod steering;
@@ -35,6 +37,7 @@ pub use motion::{Act, SPEED};
 pub use patch::patched_setup;
 pub use physics::{BALL_RADIUS, CAR_RADIUS, CAR_SPEED};
 pub use picture::{Door, Effect, Figure, Item, Missile, Picture, Prop};
+pub use recap::Recap;
 pub use steering::Wanderer;
 pub use view::{Controls, View};
 

@@ -11,6 +11,8 @@ use crate::{PickupKind, Score};
 pub struct Picture {
     /// The characters in sight, the player's own being last.
     pub figures: Vec<Figure>,
+    /// The character that the camera follows: the player's own, a watched player's or a killer.
+    pub focus: Option<ActorId>,
     /// The rockets in flight.
     pub rockets: Vec<Missile>,
     /// The cars in sight.
@@ -44,7 +46,7 @@ pub struct Figure {
     pub yaw: f32,
     /// What it can take before it is killed.
     pub health: u16,
-    /// Whether it is the player's own.
+    /// Whether it is the player's own, or for a spectator the watched player's.
     pub is_me: bool,
     /// The seconds until it respawns, rounded up, or 0 while it is alive.
     pub respawn_in: u8,

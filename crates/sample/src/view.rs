@@ -40,6 +40,8 @@ pub struct View {
     /// Each with the tick that the view must reach first, so that it fits what is drawn.
     effects: Vec<(u64, Effect)>,
     last_frame: Duration,
+    /// In a killcam, the viewer's own character. The client's pawn is the killer there.
+    star: Option<ActorId>,
 }
 
 impl Default for View {
@@ -52,7 +54,22 @@ impl View {
     /// One for a client that is made from [`setup`](crate::setup).
     pub fn new() -> Self {
         let play = ClientPlay::new(crate::moving_classes());
-        Self { play, my_rockets: Spawns::new(), effects: Vec::new(), last_frame: Duration::ZERO }
+        Self {
+            play,
+            my_rockets: Spawns::new(),
+            effects: Vec::new(),
+            last_frame: Duration::ZERO,
+            star: None,
+        }
+    }
+
+    pub(crate) fn starring(star: Option<ActorId>) -> Self {
+        Self { star, ..Self::new() }
+    }
+
+    /// By NetGUID, since a clip's actors are in another world than the star.
+    fn is_me(&self, client: &Client, actor: ActorId) -> bool {
+        self.star.or(client.pawn()).is_some_and(|me| me.guid() == actor.guid())
     }
 
     /// Notes the effects that an event calls for.
@@ -72,16 +89,17 @@ impl View {
             return Some((0, Effect::Kill { killer, victim }));
         }
         let actor = client.handle::<Character>(call.actor())?;
-        let (is_me, place) =
-            (self.play.pawn() == Some(actor.id()), ground(client.position(actor)?));
+        let (is_me, place) = (self.is_me(client, actor.id()), ground(client.position(actor)?));
+        // One who only watches predicts nothing.
+        let is_predicted = self.play.pawn() == Some(actor.id());
         if let Some(Fired { to }) = call.get() {
-            let beam = Effect::Beam { from: place, to, is_mine: false };
-            return (!is_me).then_some((client.newest_tick(), beam));
+            let beam = Effect::Beam { from: place, to, is_mine: is_me };
+            return (!is_predicted).then_some((client.newest_tick(), beam));
         }
         let Hurt { by } = call.get()?;
-        let is_mine = by.is_some() && by.map(Handle::id) == self.play.pawn();
+        let is_mine = by.is_some_and(|by| self.is_me(client, by.id()));
         let (tick, position) =
-            if is_me { (0, self.place(actor.id())?) } else { (client.newest_tick(), place) };
+            if is_predicted { (0, self.place(actor.id())?) } else { (client.newest_tick(), place) };
         Some((tick, Effect::Hit { position, is_mine, is_me }))
     }
 
@@ -114,7 +132,8 @@ impl View {
         let effects = self.effects.extract_if(.., |(tick, _)| *tick as f64 <= view);
         Picture {
             effects: effects.map(|(_, effect)| effect).collect(),
-            figures: self.figures(state),
+            figures: self.figures(client, state),
+            focus: client.pawn(),
             rockets: self.missiles(client, seconds),
             cars: self.props::<Car>().collect(),
             balls: self.props::<Ball>().collect(),
@@ -176,7 +195,7 @@ impl View {
         others.filter_map(|(it, other)| Some((it, other.body(self.play.transform(it))?))).collect()
     }
 
-    fn figures(&self, state: Option<&GameState>) -> Vec<Figure> {
+    fn figures(&self, client: &Client, state: Option<&GameState>) -> Vec<Figure> {
         let figure = |(actor, character): (Handle<Character>, &Character)| {
             let score = state.and_then(|state| state.scores.get(&actor.id().guid()));
             Some(Figure {
@@ -185,7 +204,7 @@ impl View {
                 position: self.place(actor.id())?,
                 yaw: character.yaw,
                 health: character.health,
-                is_me: self.play.pawn() == Some(actor.id()),
+                is_me: self.is_me(client, actor.id()),
                 respawn_in: character.down.div_ceil(Character::RATE as u8),
             })
         };
