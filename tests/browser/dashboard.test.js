@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import test from "node:test";
-import { newPage, screenshot, shown, until } from "./harness.js";
-import { serve } from "./server.js";
+import { newPage, screenshot, shown, until, watchLabels } from "./harness.js";
+import { replay, serve } from "./server.js";
 
 async function type(page, line) {
   await page.fill("#command", line);
@@ -77,4 +77,36 @@ test("markup in names and properties stays text", async (t) => {
     await until(`text in ${place}`, async () => (await page.textContent(place)).includes(markup));
   }
   assert.equal(await page.locator("img").count(), 0);
+});
+
+test("another game's replay moves on the map, and is paused and scrubbed", async (t) => {
+  // crates/cli/tests/web/replays.rs records it.
+  const file = `${import.meta.dirname}/heroes.replay`;
+  const [server, page] = await Promise.all([replay(t, file), newPage(t)]);
+  const labelled = await watchLabels(page, "map");
+  const annIs = (where, isThere) =>
+    until(`Ann to be ${where}`, async () => isThere((await labelled("Ann"))?.[0]));
+  await page.goto(server.dashboard);
+  await shown(page, "#state", "replay");
+  await shown(page, "#census", "Hero 3");
+  await shown(page, "#about", "30 ticks a second");
+
+  await page.click("#pause");
+  await server.reaches("a pause", (it) => it.paused);
+  await page.fill("#scrub", "0");
+  await annIs("at the start", (x) => x < 0.3);
+  await page.getByTitle("halfway").click();
+  await annIs("halfway", (x) => Math.abs(x - 0.5) < 0.01);
+  await shown(page, "#clock", /^0:0(5.0|4.9) /);
+  const { tick } = await server.playhead();
+  await page.click("#step");
+  await server.reaches("a step", (it) => it.tick === tick + 1);
+
+  await page.selectOption("#speed", "2");
+  await server.reaches("another speed", (it) => it.speed === 2);
+  await page.getByRole("button", { name: "Play" }).click();
+  await annIs("at the end", (x) => x > 0.7);
+  await shown(page, "#last-mark", "<img src=x onerror=alert(1)>");
+  assert.equal(await page.locator("img").count(), 0);
+  await screenshot(page, "dashboard-replay");
 });

@@ -96,3 +96,26 @@ export function start(t, ...args) {
 /** Waits until an element that `selector` finds has this text or pattern. */
 export const shown = (page, selector, hasText) =>
   page.locator(selector, { hasText }).first().waitFor();
+
+/**
+ * Has the page note what it writes on the canvas `id`. The result gives, for a text, where it was
+ * in the last picture, as a share of the canvas's width and height.
+ */
+export async function watchLabels(page, id) {
+  await page.addInitScript((id) => {
+    const { prototype } = CanvasRenderingContext2D;
+    const { fillText, scale } = prototype;
+    window.labels = new Map();
+    // Each picture starts by scaling to the screen's density, and no text comes before the last scaling.
+    prototype.scale = function (...factors) {
+      if (this.canvas.id === id) window.labels.clear();
+      scale.apply(this, factors);
+    };
+    prototype.fillText = function (text, x, y, ...rest) {
+      const { clientWidth, clientHeight } = this.canvas;
+      if (this.canvas.id === id) window.labels.set(text, [x / clientWidth, y / clientHeight]);
+      fillText.call(this, text, x, y, ...rest);
+    };
+  }, id);
+  return (text) => page.evaluate((text) => window.labels.get(text), text);
+}

@@ -1,6 +1,6 @@
 // The sample game's server with its pages, and players over UDP.
 
-import { scratch, start } from "./harness.js";
+import { scratch, start, until } from "./harness.js";
 
 export const serve = (t, ...args) =>
   serveAt(t, ["--listen", "127.0.0.1:0", "--http", "0"], ["--state-dir", scratch(t)], args);
@@ -19,5 +19,21 @@ async function serveAt(t, place, state, args) {
     joined: (name) => server.event("joined", ({ player }) => player === name),
     client: (name) => start(t, "client", url(name), ...state),
     bots: (count) => start(t, "bots", url("Udp"), "--count", count, "--seconds", "300", ...state),
+  };
+}
+
+/** A server that plays the replay in `file`. */
+export async function replay(t, file, ...args) {
+  const place = ["--listen", "127.0.0.1:0", "--http", "0", "--state-dir", scratch(t)];
+  const server = start(t, "replay", file, ...place, ...args);
+  const { http, dashboard } = await server.event("listening");
+  const playhead = async () => (await server.ask("demoinfo")).replay;
+  return {
+    ...server,
+    http,
+    dashboard,
+    playhead,
+    /** Waits for a playhead that `matches`. */
+    reaches: (what, matches) => until(what, () => playhead().then((now) => matches(now) && now)),
   };
 }

@@ -3,5 +3,6 @@
 mod access;
 mod dashboard;
 mod monitoring;
+mod replays;
 mod rig;
 mod sockets;

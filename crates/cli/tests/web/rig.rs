@@ -90,11 +90,15 @@ impl Rig {
         }
     }
 
-    pub fn join_over_udp(&mut self, name: &str) {
+    pub fn open_over_udp(&mut self, name: &str) {
         let mut client = ClientHost::new(&setup(), None).unwrap();
         let url = format!("{}?PlayerName={name}", self.server.local_addr());
         client.open(&url.parse().unwrap()).unwrap();
         self.udp_clients.push(client);
+    }
+
+    pub fn join_over_udp(&mut self, name: &str) {
+        self.open_over_udp(name);
         self.tick_until("the player joins", |rig| {
             rig.udp_clients.iter().all(|it| it.pawn().is_some())
         });

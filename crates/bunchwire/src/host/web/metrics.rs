@@ -71,6 +71,8 @@ fn add_players(registry: &mut Registry, server: &Server) {
         }
     }
     registry.register("full_connections", "Connections on which something waits", full);
+    let spectators = ConstGauge::new(server.spectators().count() as i64);
+    registry.register("spectators", "Those who only watch", spectators);
     let mut by_state = [0; 2];
     server.players().for_each(|player| by_state[usize::from(player.connection.is_none())] += 1);
 

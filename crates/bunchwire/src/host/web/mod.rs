@@ -9,6 +9,7 @@ mod metrics;
 mod origin;
 mod proxies;
 mod questions;
+mod replay;
 mod routes;
 mod site;
 mod sockets;
@@ -88,6 +89,7 @@ impl Web {
     /// The second half of a frame.
     pub fn end_frame(&mut self, now: Duration, server: &mut Server, udp: &mut Socket) {
         self.timings.end(Phase::Game);
+        let tick = server.tick_number();
         server.flush(now);
         udp.send(server.transmits().map(|it| (it.to, it.bytes)).filter(|&(to, datagram)| {
             let is_udp = !sockets::is_websocket(to);
@@ -102,6 +104,9 @@ impl Web {
         }));
         self.timings.udp.unsent = udp.unsent();
         self.timings.end(Phase::Send);
+        if server.tick_number() != tick {
+            self.timings.end_tick();
+        }
     }
 }
 

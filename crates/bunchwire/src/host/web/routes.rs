@@ -20,7 +20,7 @@ use super::questions::{Asker, Stalled};
 use super::site::{File, Site};
 use super::sockets::Lobby;
 use super::timings::Heartbeat;
-use super::{map, metrics, status};
+use super::{map, metrics, replay, status};
 use crate::host::console::dashboard::CommandOutcome;
 use crate::host::console::parse::parse;
 use crate::limits::CONSOLE_LINE_BYTES;
@@ -37,7 +37,7 @@ macro_rules! page_files {
 
 const PAGE_FILES: &[(&str, &str, &str)] = &page_files! {
     "text/css": "style.css";
-    "text/javascript": "api.js", "charts.js", "console.js", "dom.js", "main.js", "map.js", "tables.js";
+    "text/javascript": "api.js", "charts.js", "console.js", "dom.js", "main.js", "map.js", "replay.js", "tables.js";
 };
 
 struct Context {
@@ -69,6 +69,7 @@ pub(super) fn router(
         .route("/", get(Html(include_str!("page/index.html"))))
         .route("/dashboard/status", get(status))
         .route("/dashboard/map", get(map))
+        .route("/dashboard/marks", get(marks))
         .route("/dashboard/console", post(console).layer(DefaultBodyLimit::max(CONSOLE_LINE_BYTES)))
         .route_layer(middleware::from_fn_with_state(context.clone(), require_token))
         .route("/metrics", get(metrics_text))
@@ -141,6 +142,13 @@ async fn map(
     Query(choice): Query<map::MapQuery>,
 ) -> Result<Json<map::Map>, Stalled> {
     map::sweep(&context.asker, choice).await.map(Json)
+}
+
+async fn marks(
+    State(context): Shared,
+    Query(query): Query<replay::MarksQuery>,
+) -> Result<Json<Vec<replay::MarkRow>>, Stalled> {
+    context.asker.ask(move |server, _| replay::marks(server, query)).await.map(Json)
 }
 
 async fn console(State(context): Shared, line: String) -> Result<impl IntoResponse, Stalled> {

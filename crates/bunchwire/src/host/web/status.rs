@@ -5,6 +5,7 @@ use std::net::SocketAddr;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
+use super::replay::ReplayStatus;
 use super::sockets::is_websocket;
 use super::timings::{TickTimes, Timings};
 use crate::limits::DASHBOARD_ROWS;
@@ -22,7 +23,8 @@ pub(super) struct Status {
     uptime: f64,
     map: String,
     sealed: bool,
-    tick_rate: u32,
+    tick_rate: f64,
+    replay: Option<ReplayStatus>,
     ticks: Vec<TickTimes>,
     bytes_sent: u64,
     bytes_received: u64,
@@ -46,6 +48,7 @@ struct ClassRow {
 struct PlayerStatus {
     number: u32,
     name: String,
+    spectator: bool,
     pawn: Option<u64>,
     /// `None` while the player is kept.
     link: Option<LinkStatus>,
@@ -85,7 +88,7 @@ struct ActorDetails {
 
 pub(super) fn of(server: &Server, timings: &Timings, choice: Choice) -> Status {
     let player = choice.player.and_then(|number| server.player_numbered(number));
-    let (settings, mut players) = (server.settings(), server.players());
+    let (settings, mut players) = (server.settings(), server.players().chain(server.spectators()));
     let classes =
         server.schema().classes().iter().zip(server.bits_by_class()).map(|(class, bits)| {
             ClassRow {
@@ -102,7 +105,8 @@ pub(super) fn of(server: &Server, timings: &Timings, choice: Choice) -> Status {
         uptime: timings.uptime().as_secs_f64(),
         map: server.map().into(),
         sealed: settings.envelope == Envelope::Sealed,
-        tick_rate: settings.net_server_max_tick_rate,
+        tick_rate: tick_rate(server),
+        replay: ReplayStatus::of(server),
         ticks: timings.recent.iter().copied().collect(),
         bytes_sent: timings.udp.sent.bytes + timings.websocket.sent.bytes,
         bytes_received: timings.udp.received.bytes + timings.websocket.received.bytes,
@@ -116,6 +120,12 @@ pub(super) fn of(server: &Server, timings: &Timings, choice: Choice) -> Status {
     }
 }
 
+/// A replay sets the pace of its server's ticks, which the setting only bounds.
+fn tick_rate(server: &Server) -> f64 {
+    let most = f64::from(server.settings().net_server_max_tick_rate);
+    server.playhead().map_or(most, |it| it.period.as_secs_f64().recip().min(most))
+}
+
 fn player_row(server: &Server, player: PlayerInfo) -> PlayerStatus {
     let link = server.connection(player.id).map(|connection| LinkStatus {
         addr: SocketAddr::new(connection.addr.ip().to_canonical(), connection.addr.port()),
@@ -123,8 +133,9 @@ fn player_row(server: &Server, player: PlayerInfo) -> PlayerStatus {
         wait: connection.traffic.describe_wait(),
         traffic: connection.traffic,
     });
-    let (number, pawn) = (player.id.number(), player.pawn.map(ActorId::guid));
-    PlayerStatus { number, name: player.name, pawn, link }
+    let (number, spectator) = (player.id.number(), player.is_spectator);
+    let pawn = player.pawn.filter(|_| !spectator).map(ActorId::guid);
+    PlayerStatus { number, name: player.name, spectator, pawn, link }
 }
 
 fn channels(server: &Server, player: PlayerId) -> ChannelList {

@@ -49,8 +49,10 @@ pub(super) struct Timings {
     pub websocket: Flows,
     pub recent: VecDeque<TickTimes>,
     pub tick_seconds: Histogram,
-    /// The tick under way: when its present phase began, and the times of those before.
-    running: Option<(Instant, TickTimes)>,
+    /// When the present phase began.
+    phase_start: Option<Instant>,
+    /// Of the tick under way, which includes any frames that have not flushed.
+    times: TickTimes,
     heartbeat: Heartbeat,
 }
 
@@ -61,7 +63,8 @@ impl Timings {
             websocket: Flows::default(),
             recent: VecDeque::new(),
             tick_seconds: Histogram::new(exponential_buckets(0.000_125, 2.0, 14)),
-            running: None,
+            phase_start: None,
+            times: TickTimes::default(),
             heartbeat: Heartbeat { started: Instant::now(), last_ms: Arc::new(NEVER.into()) },
         }
     }
@@ -75,18 +78,19 @@ impl Timings {
     }
 
     pub fn begin(&mut self) {
-        self.running = Some((Instant::now(), TickTimes::default()));
+        self.phase_start = Some(Instant::now());
         self.heartbeat.last_ms.store(self.uptime().as_millis() as u64, Ordering::Relaxed);
     }
 
     pub fn end(&mut self, phase: Phase) {
-        let Some((began, mut times)) = self.running.take() else { return };
+        let Some(began) = self.phase_start else { return };
         let now = Instant::now();
-        times[phase as usize] = (now - began).as_secs_f32() * 1000.0;
-        if phase != Phase::Send {
-            self.running = Some((now, times));
-            return;
-        }
+        self.times[phase as usize] += (now - began).as_secs_f32() * 1000.0;
+        self.phase_start = (phase != Phase::Send).then_some(now);
+    }
+
+    pub fn end_tick(&mut self) {
+        let times = std::mem::take(&mut self.times);
         self.tick_seconds.observe(f64::from(times.iter().sum::<f32>()) / 1000.0);
         if self.recent.len() == RECENT_TICKS {
             self.recent.pop_front();

@@ -1,4 +1,4 @@
-// The server's answers, as status.rs and map.rs write them.
+// The server's answers, as status.rs, map.rs and replay.rs write them.
 
 /**
  * @typedef {object} Status
@@ -6,6 +6,7 @@
  * @property {string} map
  * @property {boolean} sealed
  * @property {number} tick_rate
+ * @property {Replay?} replay
  * @property {number[][]} ticks milliseconds by phase
  * @property {number} bytes_sent
  * @property {number} bytes_received
@@ -18,7 +19,19 @@
  * @property {{id: number, class: string, props: object, why: string?}?} actor
  */
 
-/** @typedef {{number: number, name: string, pawn: number?, link: Link?}} Player */
+/**
+ * @typedef {object} Replay
+ * @property {number} seconds
+ * @property {number} duration
+ * @property {number} speed
+ * @property {boolean} paused
+ * @property {boolean} broadcast
+ * @property {number} marks how many
+ * @property {[pawn: number, name: string][]} cast
+ */
+/** @typedef {{seconds: number, name: string}} Mark */
+
+/** @typedef {{number: number, name: string, spectator: boolean, pawn: number?, link: Link?}} Player */
 /**
  * @typedef {object} Link
  * @property {string} addr
@@ -63,6 +76,9 @@ export const fetchStatus = (choice) => call(`status?${query(choice)}`);
 
 /** @type {(choice: Choice, area: object) => Promise<Survey>} */
 export const fetchSurvey = ({ player }, area) => call(`map?${query({ player, ...area })}`);
+
+/** @type {(from: number) => Promise<Mark[]>} */
+export const fetchMarks = (from) => call(`marks?${query({ from })}`);
 
 /** @type {(line: string) => Promise<{ok: boolean, text: string}>} */
 export const runCommand = (line) => call("console", { method: "POST", body: line });

@@ -6,11 +6,13 @@ import { showBandwidth, showTicks } from "./charts.js";
 import { startConsole } from "./console.js";
 import { byId, count, setText } from "./dom.js";
 import { WorldMap } from "./map.js";
+import { ReplayBar } from "./replay.js";
 import { onRowChosen, showActor, showChannels, showPlayers } from "./tables.js";
 
 /** @type {Choice} */
 const choice = {};
 const map = new WorldMap((actor) => (choice.actor = actor));
+const replayBar = new ReplayBar((error) => showState(error.message));
 
 /** The newest status, and the last two of those a second apart, for rates. */
 let /** @type {Status | undefined} */ latest;
@@ -33,17 +35,18 @@ async function repeat(pauseMs, step) {
   }
 }
 
-/** @param {string} state */
-function showState(state) {
+/** @param {string} state @param {string} [className] */
+function showState(state, className = "") {
   setText(byId("state"), state);
-  byId("state").classList.toggle("live", state === "live");
+  byId("state").className = className;
 }
 
 /** @param {Status} status */
 function showSummary({ map, sealed, tick_rate, uptime, actors }) {
   const [hours, minutes] = [Math.floor(uptime / 3600), Math.floor(uptime / 60) % 60];
   const up = `up ${hours ? `${hours} h ` : ""}${minutes} min`;
-  const facts = [map, sealed ? "sealed" : "not sealed", `${tick_rate} ticks a second`, up];
+  const pace = `${Math.round(tick_rate)} ticks a second`;
+  const facts = [map, sealed ? "sealed" : "not sealed", pace, up];
   setText(byId("about"), facts.filter(Boolean).join(" · "));
   setText(byId("total-actors"), count(actors));
 }
@@ -62,12 +65,14 @@ async function refreshStatus() {
   if (!status.players.some(({ number }) => number === choice.player)) {
     choice.player = status.players.find(({ link }) => link)?.number;
   }
-  showState("live");
+  if (status.replay) showState(status.replay.broadcast ? "broadcast" : "replay", "recorded");
+  else showState("live", "live");
   showSummary(status);
   showTicks(status);
   showPlayers(status, marks[0], choice);
   showChannels(status, asked);
   showActor(status, asked);
+  if (status.replay) await replayBar.show(status.replay);
 }
 
 async function refreshMap() {

@@ -165,6 +165,8 @@ export class WorldMap {
       (it) => status.players.length <= MOST_NAMES || it.number === choice.player,
     );
     const names = new Map(named.map(({ pawn, name }) => [pawn, name]));
+    const cast = status.replay?.cast ?? [];
+    if (cast.length <= MOST_NAMES) cast.forEach(([pawn, name]) => names.set(pawn, name));
     const size = dots.length > 1500 ? 1.5 : 3.5;
     pen.textAlign = "center";
     for (const [id, kind, placeX, placeY, standing] of dots) {
@@ -177,7 +179,7 @@ export class WorldMap {
     }
     for (const [id, , placeX, placeY, standing] of dots.filter(([id]) => names.has(id))) {
       const [x, y] = project(placeX, placeY);
-      pen.fillStyle = standing ? "#dbe3f4" : FAINT;
+      pen.fillStyle = standing || !survey.viewpoint ? "#dbe3f4" : FAINT;
       pen.fillText(names.get(id) ?? "", x, y - 10, 140);
     }
   }

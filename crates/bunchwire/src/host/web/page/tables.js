@@ -61,7 +61,7 @@ function linkCells({ addr, websocket, round_trip_ms: ms, loss, rate_limit, wait 
 export function showPlayers(status, earlier, choice) {
   const { players, seats, has_more_players: hasMore } = status;
   const linksBefore = new Map(earlier.players.map(({ number, link }) => [number, link]));
-  const rows = players.map(({ number, name, link }) => {
+  const rows = players.map(({ number, name, spectator, link }) => {
     /** @type {Cell[]} */
     let cells = [["kept", "warn"], ["–"], ["–"], ["–"], ["–"]];
     if (link) {
@@ -69,14 +69,21 @@ export function showPlayers(status, earlier, choice) {
       const seconds = status.uptime - earlier.uptime;
       cells = linkCells(link, bytes >= 0 && seconds > 0 ? bytes / seconds : undefined);
     }
-    cells.unshift([name, link ? "" : "faint", `#${number}`]);
+    cells.unshift(
+      [name, link ? "" : "faint", `#${number}`],
+      [spectator ? "spectator" : "", "role"],
+    );
     return { key: number, cells };
   });
   setRows("players", rows, choice.player);
   const kept = players.filter(({ link }) => !link).length;
-  const note = `${count(players.length - kept)} connected, ${count(kept)} kept, ${count(seats)} seats`;
+  const watching = players.filter(({ spectator }) => spectator).length;
+  const playing = players.length - kept - watching;
+  const seated = `${count(playing)} connected, ${count(kept)} kept, ${count(seats)} seats, `;
+  const note = `${status.replay ? "" : seated}${count(watching)} watching`;
   setText(byId("players-note"), hasMore ? `the first ${count(players.length)}` : note);
-  setText(byId("total-players"), count(players.length - kept) + (hasMore ? "+" : ""));
+  setText(byId("headcount"), status.replay ? "spectators" : "players");
+  setText(byId("total-players"), count(status.replay ? watching : playing) + (hasMore ? "+" : ""));
 }
 
 /**
