@@ -1,5 +1,6 @@
 //! `bunchwire replay`: a server that plays a recording of any game.
 
+use std::collections::BTreeSet;
 use std::net::{Ipv4Addr, SocketAddr};
 use std::path::PathBuf;
 use std::time::Duration;
@@ -9,6 +10,7 @@ use bunchwire::host::{HostError, ServerHost};
 use bunchwire::replay::Replay;
 
 use crate::options::{Endpoint, seconds};
+use crate::output;
 use crate::serving::{Http, listen_addr, serve};
 
 /// The server flushes only when a recorded tick is due, so it has to look more often than any match ticks.
@@ -51,11 +53,15 @@ pub fn run(args: &Args, json: bool) -> anyhow::Result<()> {
     .map_err(|cause| HostError::Replay { path: args.file.clone(), cause })?;
     if let Some(site) = site {
         let site = if has_page { bunchwire_play::add_page(site, &server) } else { site };
-        server.serve(site)?;
+        let dashboard = server.serve(site)?.url();
+        if let Some((root, _token)) = dashboard.split_once('?').filter(|_| has_page && !json) {
+            output::print(format_args!("watch the match at {root}play"));
+        }
     }
     serve(&mut server, None, loaded.warnings, json)
 }
 
 fn has_same_classes(a: &Schema, b: &Schema) -> bool {
-    a.classes().iter().map(|class| &class.name).eq(b.classes().iter().map(|class| &class.name))
+    let [a, b] = [a, b].map(|it| BTreeSet::from_iter(it.classes().iter().map(|class| &class.name)));
+    a == b
 }

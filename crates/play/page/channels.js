@@ -1,7 +1,7 @@
 // The connection's table of channels, with a cell for each index.
 
 /** @import { Frame } from "./types.js" */
-import { byId } from "./pen.js";
+import { byId } from "./dom.js";
 
 /** On a client, opening and closing take one frame. They are shown for longer. */
 const STEP_SHOWN_MS = 700;

@@ -1,8 +1,11 @@
-// The panels round the arena. Names reach the page only as `textContent`.
+// The panels round the arena.
 
 /** @import { Effect, Frame, Notice } from "./types.js" */
 import { ChannelTable } from "./channels.js";
-import { byId, colourOf } from "./pen.js";
+import { byId, element, inputOf, setText } from "./dom.js";
+import { showDoor } from "./door.js";
+import { onShortcuts } from "./input.js";
+import { colourOf } from "./pen.js";
 
 const REFRESH_MS = 100;
 const FEED_LINES = 5;
@@ -14,33 +17,6 @@ const BANNERS = {
   moving: "Moving to the next server…",
   closed: "",
 };
-
-/** @param {string} id */
-const inputOf = (id) => /** @type {HTMLInputElement} */ (byId(id));
-
-/** @type {(tag: string, textContent: string) => HTMLElement} */
-const element = (tag, textContent) => Object.assign(document.createElement(tag), { textContent });
-
-/** @type {(id: string, text: string) => void} */
-function setText(id, text) {
-  if (byId(id).textContent !== text) byId(id).textContent = text;
-}
-
-/** Asks for a name, and says what went wrong, if anything did. @param {string} trouble */
-export function showDoor(trouble) {
-  const options = new URLSearchParams(location.search);
-  inputOf("name").value = options.get("PlayerName") ?? "";
-  setText("trouble", trouble);
-  setText("banner", "");
-  byId("door").hidden = false;
-  // Someone who was playing a moment ago may still be holding keys.
-  if (!trouble) byId("name").focus();
-  byId("door").onsubmit = (event) => {
-    event.preventDefault();
-    options.set("PlayerName", inputOf("name").value);
-    location.search = options.toString();
-  };
-}
 
 /** @param {(string | Node)[]} parts */
 function announce(...parts) {
@@ -68,6 +44,11 @@ export class Hud {
     };
     byId("network").addEventListener("input", apply);
     apply();
+    onShortcuts({ KeyR: ({ repeat }) => repeat || byId("overlay").click() });
+  }
+
+  clearFeed() {
+    byId("feed").replaceChildren();
   }
 
   get wantsOverlay() {

@@ -1,9 +1,25 @@
 // Keyboard, mouse and touch. On a touch screen, each half is a stick: the left walks, the right shoots.
 
 /** @import { Place } from "./types.js" */
-import { byId } from "./pen.js";
+import { byId } from "./dom.js";
 
 const DEAD_ZONE_PIXELS = 12;
+
+/** Whether a key is neither the browser's nor the door's. @param {KeyboardEvent} event */
+export const isForGame = ({ ctrlKey, metaKey, altKey }) =>
+  byId("door").hidden && !ctrlKey && !metaKey && !altKey;
+
+/** @param {Record<string, (event: KeyboardEvent) => void>} actions by key code */
+export function onShortcuts(actions) {
+  addEventListener("keydown", (event) => {
+    // The network panel's sliders keep the keys that move them.
+    const slides = event.target instanceof Element && event.target.matches("#network [type=range]");
+    if (!isForGame(event) || (slides && /^(Arrow|Home|End)/.test(event.code))) return;
+    if (!Object.hasOwn(actions, event.code)) return;
+    event.preventDefault();
+    actions[event.code](event);
+  });
+}
 
 export class Input {
   /** Key codes and mouse buttons that are down, and those pressed since the last reading. */
@@ -18,11 +34,10 @@ export class Input {
   constructor() {
     const stage = byId("stage");
     addEventListener("keydown", (event) => {
-      if (!byId("door").hidden || event.ctrlKey || event.metaKey || event.altKey) return;
+      if (!isForGame(event)) return;
       // A slider that has the focus keeps the arrow keys.
       if (event.code.startsWith("Arrow") && event.target !== document.body) return;
       if (event.code === "Space") event.preventDefault();
-      if (event.code === "KeyR" && !event.repeat) byId("overlay").click();
       if (!event.repeat) this.#press(event.code);
     });
     addEventListener("keyup", ({ code }) => this.#held.delete(code));

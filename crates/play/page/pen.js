@@ -2,6 +2,7 @@
 
 /** @import { Place } from "./types.js" */
 /** @typedef {CanvasRenderingContext2D} Pen */
+import { byId } from "./dom.js";
 
 export const TAU = 2 * Math.PI;
 export const MINE = "#4cc9f0";
@@ -20,9 +21,6 @@ const RIVALS = [
   "#e2e8f0",
   "#ef4444",
 ];
-
-/** @param {string} id */
-export const byId = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
 
 /** @type {(a: Place, b: Place) => number} */
 export const distance = (a, b) => Math.hypot(a[0] - b[0], a[1] - b[1]);

@@ -16,6 +16,8 @@ import {
 } from "./pen.js";
 
 const MOST_SPARKS = 1500;
+/** Between the puffs of a rocket's trail, so that they do not pile up in a pause. */
+const PUFF_SECONDS = 0.012;
 
 export class Sparks {
   /** `draw` is told how much of the spark's life is left, from 1 down to 0. */
@@ -24,14 +26,18 @@ export class Sparks {
   /** The figures of the last frame that were alive. @type {Map<number, Place>} */
   #places = new Map();
   #blastRadius;
+  /** Seconds of the match. */
+  #now = 0;
+  #lastPuff = 0;
 
   /** @param {Arena} arena */
   constructor({ blastRadius }) {
     this.#blastRadius = blastRadius;
   }
 
-  /** @param {Frame} frame */
-  ignite({ effects, figures, rockets }) {
+  /** @param {Frame} frame @param {number} passed seconds */
+  ignite({ effects, figures, rockets }, passed) {
+    this.#now += passed;
     effects.forEach((effect) => this.#show(effect));
     for (const figure of figures) {
       const [from, to, colour] = [this.#places.get(figure.id), figure.position, colourOf(figure)];
@@ -41,20 +47,23 @@ export class Sparks {
         this.#add(0.7, (pen, left) => trail(pen, from, to, `${colour}58`, 1.3 * left));
       }
     }
-    for (const { position } of rockets) {
-      this.#add(0.45, (pen, left) => glow(pen, position, 2.6 - 1.2 * left, FIRE, 0.5));
+    if (this.#now >= this.#lastPuff + PUFF_SECONDS) {
+      this.#lastPuff = this.#now;
+      for (const { position } of rockets) {
+        this.#add(0.45, (pen, left) => glow(pen, position, 2.6 - 1.2 * left, FIRE, 0.5));
+      }
     }
     this.#places = new Map(figures.filter((it) => !it.respawnIn).map((it) => [it.id, it.position]));
   }
 
   /** @param {Pen} pen */
   draw(pen) {
-    const now = performance.now();
-    this.#alive = this.#alive.filter(({ born, seconds }) => now - born < seconds * 1000);
+    const now = this.#now;
+    this.#alive = this.#alive.filter(({ born, seconds }) => now - born < seconds);
     pen.save();
     pen.globalCompositeOperation = "lighter";
     for (const { born, seconds, draw } of this.#alive) {
-      const left = 1 - (now - born) / (seconds * 1000);
+      const left = 1 - (now - born) / seconds;
       pen.globalAlpha = left;
       draw(pen, left);
     }
@@ -111,8 +120,7 @@ export class Sparks {
 
   /** @type {(seconds: number, draw: (pen: Pen, left: number) => void) => void} */
   #add(seconds, draw) {
-    if (this.#alive.length < MOST_SPARKS)
-      this.#alive.push({ born: performance.now(), seconds, draw });
+    if (this.#alive.length < MOST_SPARKS) this.#alive.push({ born: this.#now, seconds, draw });
   }
 }
 

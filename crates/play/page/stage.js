@@ -4,22 +4,26 @@
 /** @import { Pen } from "./pen.js" */
 import { drawActors } from "./actors.js";
 import { drawFloor, drawPillars } from "./arena.js";
-import { FIRE, MINE, byId, colourOf, distance, penOf, ring } from "./pen.js";
+import { byId } from "./dom.js";
+import { FIRE, MINE, colourOf, distance, penOf, ring } from "./pen.js";
 import { drawRadar } from "./radar.js";
 import { Sparks } from "./sparks.js";
 
 /** Metres along the screen's diagonal. */
 const DIAGONAL = 170;
+const MAGNIFICATIONS = { least: 0.5, most: 2.5 };
 
 export class Stage {
   #arena;
   #sparks;
   /** @type {Place} */
   #middle = [0, 0];
-  /** @type {Place} */
-  #pawn = [0, 0];
+  /** What the camera makes for. @type {Place} */
+  #target = [0, 0];
   /** Pixels for a metre. */
   #zoom = 0;
+  #seconds = 0;
+  #magnification = 1;
   #lastDrawn = 0;
 
   /** @param {Arena} arena */
@@ -28,13 +32,43 @@ export class Stage {
     this.#sparks = new Sparks(arena);
   }
 
-  get pawnOnScreen() {
-    return this.#project(this.#pawn);
+  get targetOnScreen() {
+    return this.#project(this.#target);
   }
 
-  /** Starts the effects of a frame, which need not be drawn itself. @param {Frame} frame */
-  ignite(frame) {
-    this.#sparks.ignite(frame);
+  get target() {
+    return this.#target;
+  }
+
+  /** Where to look while a frame has no focus. @param {Place} place */
+  lookAt(place) {
+    this.#target = place;
+  }
+
+  /** @param {number} pixels */
+  metres(pixels) {
+    return this.#zoom && pixels / this.#zoom;
+  }
+
+  /** @param {number} factor */
+  magnify(factor) {
+    const { least, most } = MAGNIFICATIONS;
+    this.#magnification = Math.max(least, Math.min(this.#magnification * factor, most));
+  }
+
+  /** The next frame does not follow from the last, so it has none of that one's effects. */
+  cut() {
+    this.#sparks = new Sparks(this.#arena);
+  }
+
+  /**
+   * Starts the effects of a frame, which need not be drawn itself.
+   * @param {Frame} frame
+   * @param {number} passed seconds of the match, which a replay can slow or stop
+   */
+  ignite(frame, passed) {
+    this.#seconds += passed;
+    this.#sparks.ignite(frame, passed);
     if (frame.effects.some((effect) => effect.type === "hit" && effect.isMe)) {
       byId("vignette").animate([{ backgroundColor: "#ff2d5524" }, {}], 300);
     }
@@ -44,8 +78,9 @@ export class Stage {
   draw(frame, hasOverlay) {
     const { pen, width, height } = penOf("stage");
     const wholeRadius = Math.min(width, height) / (2.4 * this.#arena.cullDistance);
-    this.#pawn = frame.figures.find((figure) => figure.isMe)?.position ?? this.#pawn;
-    this.#follow(hasOverlay ? wholeRadius : Math.hypot(width, height) / DIAGONAL);
+    this.#target = frame.figures.find(({ id }) => id === frame.focus)?.position ?? this.#target;
+    const usual = (Math.hypot(width, height) / DIAGONAL) * this.#magnification;
+    this.#follow(hasOverlay ? wholeRadius : usual);
 
     const zoom = this.#zoom;
     pen.save();
@@ -53,7 +88,7 @@ export class Stage {
     drawFloor(pen, this.#arena);
     drawPillars(pen, this.#arena, this.#middle);
     this.#sparks.draw(pen);
-    drawActors(pen, frame, this.#arena, performance.now() / 1000);
+    drawActors(pen, frame, this.#arena, this.#seconds);
     pen.restore();
 
     pen.textAlign = "center";
@@ -66,16 +101,16 @@ export class Stage {
     }
     for (const { label, position } of frame.crates)
       this.#label(pen, label, position, -lift, "#c8955a");
-    drawRadar(this.#arena, frame, this.#pawn);
+    drawRadar(this.#arena, frame, this.#target);
   }
 
-  /** Eases towards the pawn and this zoom, at the same pace whatever the frame rate. @param {number} zoom */
+  /** Eases towards the target and this zoom, at the same pace whatever the frame rate. @param {number} zoom */
   #follow(zoom) {
     const now = performance.now();
     const share = this.#zoom ? 1 - Math.exp((this.#lastDrawn - now) / 130) : 1;
     /** @type {(from: number, to: number) => number} */
     const ease = (from, to) => from + (to - from) * share;
-    this.#middle = [ease(this.#middle[0], this.#pawn[0]), ease(this.#middle[1], this.#pawn[1])];
+    this.#middle = [ease(this.#middle[0], this.#target[0]), ease(this.#middle[1], this.#target[1])];
     [this.#zoom, this.#lastDrawn] = [ease(this.#zoom, zoom), now];
   }
 
@@ -94,8 +129,8 @@ export class Stage {
 
   /** The relevancy radius, and each actor's channel. @param {Pen} pen @param {Frame} frame */
   #drawOverlay(pen, { figures, cars, balls, pickups, crates, channels }) {
-    const [pawn, { cullDistance, bodyRadius }] = [this.#pawn, this.#arena];
-    const [centre, radius] = [this.pawnOnScreen, cullDistance * this.#zoom];
+    const [pawn, { cullDistance, bodyRadius }] = [this.#target, this.#arena];
+    const [centre, radius] = [this.targetOnScreen, cullDistance * this.#zoom];
     pen.beginPath();
     pen.rect(0, 0, innerWidth, innerHeight);
     pen.arc(...centre, radius, 0, 2 * Math.PI);

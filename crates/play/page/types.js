@@ -1,4 +1,5 @@
-// What the WebAssembly client gives the page, as src/frame.rs writes it. Places are metres, y up.
+// What the WebAssembly client gives the page, as src/frame.rs and src/watching.rs write it.
+// Places are metres, y up.
 
 /** @typedef {[x: number, y: number]} Place */
 
@@ -45,7 +46,9 @@
 /**
  * @typedef {object} Frame
  * @property {Notice[]} notices
+ * @property {Frame | null} [killcam] what to draw instead
  * @property {Figure[]} figures
+ * @property {number?} focus the figure that the camera follows
  * @property {{position: Place, heading: number, isMine: boolean}[]} rockets
  * @property {Prop[]} cars
  * @property {Prop[]} balls
@@ -59,5 +62,25 @@
  * @property {{round_trip_ms: number?, loss: number, bytes_received: number}?} traffic
  * @property {{index: number, carries: string, actor: number?, state: string}[]} channels
  */
+
+/**
+ * @typedef {object} Playhead
+ * @property {number} seconds
+ * @property {number} duration
+ * @property {number} speed
+ * @property {boolean} isPaused
+ * @property {boolean} isAtEnd
+ * @property {boolean} isBroadcast
+ */
+
+/**
+ * @typedef {object} Watching
+ * @property {{id: number, name: string}[]} players
+ * @property {number?} watched one of those
+ * @property {Playhead?} playhead
+ * @property {number} markCount
+ */
+
+/** @typedef {{seconds: number, name: string}} Mark */
 
 export {};

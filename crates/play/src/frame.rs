@@ -63,6 +63,7 @@ pub fn describe(client: &Client, picture: &Picture, notices: &[Notice]) -> Value
             "isMe": it.is_me,
             "respawnIn": it.respawn_in,
         })),
+        "focus": picture.focus.map(ActorId::guid),
         "rockets": list(&picture.rockets, |it| {
             json!({ "position": it.position, "heading": it.heading, "isMine": it.is_mine })
         }),
@@ -95,7 +96,7 @@ pub fn describe(client: &Client, picture: &Picture, notices: &[Notice]) -> Value
     })
 }
 
-fn list<T>(items: impl IntoIterator<Item = T>, describe: impl Fn(T) -> Value) -> Value {
+pub fn list<T>(items: impl IntoIterator<Item = T>, describe: impl Fn(T) -> Value) -> Value {
     items.into_iter().map(describe).collect()
 }
 

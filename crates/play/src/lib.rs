@@ -11,6 +11,8 @@ mod frame;
 mod player;
 #[cfg(not(target_family = "wasm"))]
 mod site;
+#[cfg(target_family = "wasm")]
+mod watching;
 
 #[cfg(not(target_family = "wasm"))]
 pub use site::add_page;
@@ -22,4 +24,6 @@ struct Terms {
     key: Option<String>,
     layout: String,
     network_version: Option<u32>,
+    /// All who join are spectators, so the page asks for no name.
+    is_replay: bool,
 }

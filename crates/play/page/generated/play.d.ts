@@ -2,7 +2,7 @@
 /* eslint-disable */
 
 /**
- * One player of the sample game.
+ * One player or spectator of the sample game.
  */
 export class Player {
     free(): void;
@@ -20,10 +20,46 @@ export class Player {
      */
     frame(right: number, up: number, aim: number, fire: boolean, launch: boolean, board: boolean): string;
     /**
+     * A replay's marks from this index on, as JSON.
+     */
+    marks(from: number): string;
+    /**
      * Joins over the WebSocket `address`. `terms` is the server's JSON, and `options` holds
      * names and values in turn.
      */
     constructor(address: string, terms: string, options: string[]);
+    /**
+     * Pauses a replay, or has it go on.
+     */
+    pause(is_paused: boolean): void;
+    /**
+     * Jumps to a time.
+     */
+    seek(seconds: number): void;
+    /**
+     * Ends any killcam.
+     */
+    skip_killcam(): void;
+    /**
+     * Sets its speed.
+     */
+    speed(speed: number): void;
+    /**
+     * Moves it by one tick.
+     */
+    step(is_back: boolean): void;
+    /**
+     * Asks for the view round a place.
+     */
+    watch_place(x: number, y: number): void;
+    /**
+     * Asks for a player's own view, or to follow it where that view is not to be had.
+     */
+    watch_player(id: number): void;
+    /**
+     * The players, who is watched, and where a replay is, as JSON.
+     */
+    watching(): string;
 }
 
 export type InitInput = RequestInfo | URL | Response | BufferSource | WebAssembly.Module;
@@ -34,7 +70,16 @@ export interface InitOutput {
     readonly player_arena: () => [number, number];
     readonly player_emulate: (a: number, b: number, c: number) => void;
     readonly player_frame: (a: number, b: number, c: number, d: number, e: number, f: number, g: number) => [number, number];
+    readonly player_marks: (a: number, b: number) => [number, number];
     readonly player_new: (a: number, b: number, c: number, d: number, e: number, f: number) => [number, number, number];
+    readonly player_pause: (a: number, b: number) => void;
+    readonly player_seek: (a: number, b: number) => void;
+    readonly player_skip_killcam: (a: number) => void;
+    readonly player_speed: (a: number, b: number) => void;
+    readonly player_step: (a: number, b: number) => void;
+    readonly player_watch_place: (a: number, b: number, c: number) => void;
+    readonly player_watch_player: (a: number, b: number) => void;
+    readonly player_watching: (a: number) => [number, number];
     readonly ring_core_0_17_14__bn_mul_mont: (a: number, b: number, c: number, d: number, e: number, f: number) => void;
     readonly wasm_bindgen__convert__closures_____invoke__h75ba7b197023d192: (a: number, b: number, c: any) => void;
     readonly __wbindgen_malloc: (a: number, b: number) => number;

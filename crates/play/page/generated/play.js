@@ -1,7 +1,7 @@
 /* @ts-self-types="./play.d.ts" */
 
 /**
- * One player of the sample game.
+ * One player or spectator of the sample game.
  */
 export class Player {
     __destroy_into_raw() {
@@ -61,6 +61,23 @@ export class Player {
         }
     }
     /**
+     * A replay's marks from this index on, as JSON.
+     * @param {number} from
+     * @returns {string}
+     */
+    marks(from) {
+        let deferred1_0;
+        let deferred1_1;
+        try {
+            const ret = wasm.player_marks(this.__wbg_ptr, from);
+            deferred1_0 = ret[0];
+            deferred1_1 = ret[1];
+            return getStringFromWasm0(ret[0], ret[1]);
+        } finally {
+            wasm.__wbindgen_free(deferred1_0, deferred1_1, 1);
+        }
+    }
+    /**
      * Joins over the WebSocket `address`. `terms` is the server's JSON, and `options` holds
      * names and values in turn.
      * @param {string} address
@@ -89,6 +106,71 @@ export class Player {
         this.__wbg_ptr = ret[0];
         PlayerFinalization.register(this, this.__wbg_ptr, this);
         return this;
+    }
+    /**
+     * Pauses a replay, or has it go on.
+     * @param {boolean} is_paused
+     */
+    pause(is_paused) {
+        wasm.player_pause(this.__wbg_ptr, is_paused);
+    }
+    /**
+     * Jumps to a time.
+     * @param {number} seconds
+     */
+    seek(seconds) {
+        wasm.player_seek(this.__wbg_ptr, seconds);
+    }
+    /**
+     * Ends any killcam.
+     */
+    skip_killcam() {
+        wasm.player_skip_killcam(this.__wbg_ptr);
+    }
+    /**
+     * Sets its speed.
+     * @param {number} speed
+     */
+    speed(speed) {
+        wasm.player_speed(this.__wbg_ptr, speed);
+    }
+    /**
+     * Moves it by one tick.
+     * @param {boolean} is_back
+     */
+    step(is_back) {
+        wasm.player_step(this.__wbg_ptr, is_back);
+    }
+    /**
+     * Asks for the view round a place.
+     * @param {number} x
+     * @param {number} y
+     */
+    watch_place(x, y) {
+        wasm.player_watch_place(this.__wbg_ptr, x, y);
+    }
+    /**
+     * Asks for a player's own view, or to follow it where that view is not to be had.
+     * @param {number} id
+     */
+    watch_player(id) {
+        wasm.player_watch_player(this.__wbg_ptr, id);
+    }
+    /**
+     * The players, who is watched, and where a replay is, as JSON.
+     * @returns {string}
+     */
+    watching() {
+        let deferred1_0;
+        let deferred1_1;
+        try {
+            const ret = wasm.player_watching(this.__wbg_ptr);
+            deferred1_0 = ret[0];
+            deferred1_1 = ret[1];
+            return getStringFromWasm0(ret[0], ret[1]);
+        } finally {
+            wasm.__wbindgen_free(deferred1_0, deferred1_1, 1);
+        }
     }
 }
 if (Symbol.dispose) Player.prototype[Symbol.dispose] = Player.prototype.free;
@@ -274,7 +356,7 @@ function __wbg_get_imports() {
             return ret;
         },
         __wbindgen_generic_0000000000000001: function(arg0, arg1) {
-            // Cast intrinsic for `Closure(Closure { owned: true, function: Function { arguments: [NamedExternref("MessageEvent")], shim_idx: 114, ret: Unit, inner_ret: Some(Unit) }, mutable: true }) -> Externref`.
+            // Cast intrinsic for `Closure(Closure { owned: true, function: Function { arguments: [NamedExternref("MessageEvent")], shim_idx: 156, ret: Unit, inner_ret: Some(Unit) }, mutable: true }) -> Externref`.
             const ret = makeMutClosure(arg0, arg1, wasm_bindgen__convert__closures_____invoke__h75ba7b197023d192);
             return ret;
         },
