@@ -17,7 +17,7 @@ async function serveAt(t, place, state, args) {
     /** Starts the next server, with the same addresses and key. */
     succeed: (...more) => serveAt(t, ["--listen", addr, "--http", http], state, [...args, ...more]),
     joined: (name) => server.event("joined", ({ player }) => player === name),
-    client: (name) => start(t, "client", url(name), ...state),
+    client: (name, ...more) => start(t, "client", url(name), ...state, ...more),
     bots: (count) => start(t, "bots", url("Udp"), "--count", count, "--seconds", "300", ...state),
   };
 }

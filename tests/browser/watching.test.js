@@ -18,9 +18,10 @@ const isCentred = (place) => place && Math.hypot(place[0] - 0.5, place[1] - 0.46
  */
 async function record(t) {
   const file = `${scratch(t)}/match.replay`;
-  const server = await serve(t, "--record", file, "--patched");
+  const version = ["--set", "NetworkVersion=1"];
+  const server = await serve(t, "--record", file, "--patched", ...version);
   const { id } = await server.ask("spawn Crate position=[0,0,0] label=early");
-  server.client("Ann");
+  server.client("Ann", ...version);
   await server.ask(`set ${(await server.joined("Ann")).pawn} position=[200,0,0]`);
   await server.ask("sleep 4");
   await server.ask(`set ${id} label=late`);
@@ -140,7 +141,7 @@ test("a killed player sees a killcam, which ends by itself or is skipped", async
   const [server, ann, bob] = await Promise.all([serve(t), newPage(t, SMALL), newPage(t, SMALL)]);
   // Ann only shoots, and drawing her page would slow Bob's.
   await ann.addInitScript(() => (window.requestAnimationFrame = () => 0));
-  const labelled = await watchLabels(bob, "stage");
+  await watchLabels(bob, "stage");
   const join = async (page, name) => {
     await page.goto(`http://${server.http}/play?PlayerName=${name}`);
     return (await server.joined(name)).pawn;
@@ -156,18 +157,20 @@ test("a killed player sees a killcam, which ends by itself or is skipped", async
     await until("Bob to be killed", down);
     await ann.mouse.up();
   }
-  /** Keeps Bob down meanwhile, so that it is not his respawn that ends the killcam. */
-  const whileDown = (what, probe) =>
-    until(what, () => server.ask(`set ${victim} down=255`).then(probe));
 
+  // The page itself looks at each picture, since a killcam may be over before the test can ask.
+  const seen = bob.waitForFunction(() => {
+    const [killcam, ann] = [document.getElementById("killcam"), window.labels.get("Ann")];
+    const followsAnn = ann && Math.abs(ann[0] - 0.5) < 0.05;
+    return !killcam.hidden && followsAnn && window.labels.has("Bob") && killcam.textContent;
+  });
   await kill();
-  await whileDown(
-    "the killcam to follow Ann, with Bob alive",
-    async () => isCentred(await labelled("Ann")) && labelled("Bob"),
-  );
-  await shown(bob, "#killcam h2", /Killcam\s*Ann/);
+  // It must not be his respawn that ends the killcam.
+  const keepDown = () => server.ask(`set ${victim} down=255`);
+  await keepDown();
+  assert.match(await (await seen).jsonValue(), /Killcam\s*Ann/);
   await screenshot(bob, "killcam");
-  await whileDown("the killcam to end", () => bob.isHidden("#killcam"));
+  await until("the killcam to end", () => keepDown().then(() => bob.isHidden("#killcam")));
   await shown(bob, "#banner", /Back in [4-9]/);
 
   // In the page, so that no wait of the test's gives the killcam the time to end by itself.
