@@ -197,6 +197,8 @@ test("a spectator of a live match follows a player, and has no scrub bar", async
   assert.ok(await page.isHidden("#scrub"));
   await screenshot(page, "spectator");
 
+  // All of the drag comes before the server's answer to its start.
+  await page.fill("#lag", "500");
   await page.mouse.move(450, 300);
   await page.mouse.down();
   await page.mouse.move(700, 300, { steps: 3 });

@@ -61,6 +61,8 @@ export class Lookout {
   /** @param {string} value a player's id, or nothing for the free view */
   #choose(value) {
     this.#wanted = value ? Number(value) : undefined;
+    // At once, or a drag would start from the player again and again until the server answers.
+    selectOf("watched").value = value;
     [this.#place, this.#awaited] = [this.#stage.target, null];
     [this.#isReported, this.#reportedAt] = [false, -Infinity];
   }
