@@ -134,8 +134,8 @@ pub(super) fn index_in(class: &Class) -> Option<usize> {
     class.rpcs.iter().position(|it| it.name == NAME)
 }
 
-/// The kind of a class's input, if it has the call.
-pub(super) fn input_kind(class: &Class) -> Option<&Kind> {
+/// The kind of a class's input, if it has the call [`Inputs`] and so can be a pawn.
+pub fn input_kind(class: &Class) -> Option<&Kind> {
     let call = &class.rpcs[index_in(class)?];
     let [input, _] = parts(call)?;
     (call.args == rpc(input.clone()).args && call.target == Target::Server).then_some(input)

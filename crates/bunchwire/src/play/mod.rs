@@ -131,7 +131,7 @@ pub use bunchwire_derive::Blend;
 pub use classes::Classes;
 pub use client::ClientPlay;
 pub use history::History;
-pub use inputs::{InputNumber, Inputs};
+pub use inputs::{InputNumber, Inputs, input_kind};
 pub use interpolation::Interpolation;
 pub use pawn::{Pawn, add_inputs};
 pub use prediction::Prediction;
