@@ -15,6 +15,11 @@ pub struct ChannelId {
 }
 
 impl ChannelId {
+    /// The connection that it is on. It closes with that at the latest.
+    pub fn connection(self) -> ConnectionId {
+        self.connection
+    }
+
     /// The index on its connection.
     pub fn index(self) -> u16 {
         self.index.number()

@@ -28,6 +28,13 @@ pub struct LoginId {
     pub(super) request: u64,
 }
 
+impl LoginId {
+    /// The connection that it came on. It ends with that at the latest.
+    pub fn connection(self) -> ConnectionId {
+        self.connection
+    }
+}
+
 /// A player that asks to come in.
 ///
 /// ```
