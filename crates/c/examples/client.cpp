@@ -1,21 +1,20 @@
-// A C++ client of the sample game. It keeps an object for each actor, as an engine would, and pokes
-// every crate that it is given. Kill it and start it again, and it has the same pawn.
+// A C++ client of server.c. It predicts its ship, which flies east and fires, and interpolates the comets.
+// Kill it and start it again, and it has the same ship.
 //
-//   bunchwire schema > sample.json
-//   bunchwire server                        and there: spawn Crate owner=Ann label=hello
-//   client sample.json '127.0.0.1:7777?PlayerName=Ann' keys
+//   server space.json 127.0.0.1:7777
+//   client space.json '127.0.0.1:7777?PlayerName=Ann' keys
 
-#include <bunchwire.h>
+#include "ship.h"
 
 #include <array>
 #include <csignal>
 #include <fstream>
+#include <iomanip>
 #include <iostream>
 #include <iterator>
 #include <memory>
 #include <stdexcept>
 #include <string>
-#include <unordered_map>
 
 namespace {
 
@@ -50,39 +49,17 @@ Endpoint create_client(const bw_schema *schema, const bw_options &options) {
     return {client, bw_endpoint_destroy};
 }
 
-// What the game uses of the schema. It goes by name, so the server can gain properties.
-struct Crates {
-    bw_class type = 0;
-    bw_property position = 0, label = 0;
-    bw_rpc poke = 0, tell = 0;
-
-    explicit Crates(const bw_schema *schema) {
-        check(bw_find_class(schema, "Crate", &type));
-        check(bw_find_property(schema, type, "position", &position));
-        check(bw_find_property(schema, type, "label", &label));
-        check(bw_find_rpc(schema, type, "Poke", &poke));
-        check(bw_find_rpc(schema, type, "Tell", &tell));
-    }
-};
-
-// Stands for the engine's own object.
-struct Crate {
-    std::array<float, 3> position{};
-    std::string label;
-};
-
 class Game {
   public:
-    Game(const bw_schema *schema, const bw_options &options)
-        : ids(schema), client(create_client(schema, options)) {}
+    Game(const bw_schema *schema, const bw_options &options) : client(create_client(schema, options)) {
+        check(start_space(client.get(), schema, &ids));
+    }
 
     void play(const char *url) {
         check(bw_open(client.get(), url));
-        auto info = sized<bw_endpoint_info>();
         do {
             check(bw_wait_tick(client.get())); // An engine has its own pace.
             frame();
-            check(bw_get_endpoint_info(client.get(), &info));
         } while (info.state != BW_STATE_CLOSED);
     }
 
@@ -90,8 +67,12 @@ class Game {
     void frame() {
         const uint64_t now = bw_now();
         check(bw_begin_frame(client.get(), now));
-        auto event = sized<bw_event>();
-        while (check(bw_poll_event(client.get(), &event)) == BW_OK) on_event(event);
+        take_events();
+        check(bw_get_endpoint_info(client.get(), &info));
+        if (info.pawn != 0) steer();
+        check(bw_simulate(client.get()));
+        take_events();
+        draw();
         if (interrupted != 0) {
             interrupted = 0;
             check(bw_disconnect(client.get()));
@@ -99,32 +80,41 @@ class Game {
         check(bw_end_frame(client.get(), now));
     }
 
+    // Stands for the player: fly for 60 frames, fire in the middle of that, and rest.
+    void steer() {
+        if (!is_drawn) return;
+        frames++;
+        const std::array<float, 2> push{frames <= 60 ? 1.0f : 0.0f, 0.0f};
+        const bool fire = frames == 30;
+        const bw_value input[]{{BW_TYPE_F32, push.data(), push.size()}, {BW_TYPE_BOOL, &fire, 1}};
+        check(bw_set_input(client.get(), info.pawn, input, std::size(input)));
+    }
+
+    void draw() {
+        bw_transform drawn, sent;
+        is_drawn = bw_get_transform(client.get(), BW_VIEW_DRAWN, info.pawn, &drawn) == BW_OK;
+        if (!is_drawn || frames == 0 || frames % 30 != 0 || frames > 300) return;
+        check(bw_get_transform(client.get(), BW_VIEW_CURRENT, info.pawn, &sent));
+        const double lead = drawn.position[0] - sent.position[0];
+        std::cout << "the ship is at " << drawn.position[0] << ", " << lead << " ahead of the server's word, after "
+                  << info.corrections << " corrections\n";
+    }
+
+    void take_events() {
+        auto event = sized<bw_event>();
+        while (check(bw_poll_event(client.get(), &event)) == BW_OK) on_event(event);
+    }
+
     void on_event(const bw_event &event) {
         switch (event.kind) {
         case BW_EVENT_JOINED:
             std::cout << (event.resumed ? "resumed" : "joined") << " with pawn " << event.pawn << '\n';
             break;
-        case BW_EVENT_SPAWNED:
-            std::cout << "spawned " << event.name << ' ' << event.actor << '\n';
-            if (event.actor_class == ids.type) {
-                update(event.actor, UINT64_MAX);
-                poke_if_ours(event.actor);
-            }
+        case BW_EVENT_ACTION:
+            show_shot(*static_cast<const shot *>(event.data));
             break;
-        case BW_EVENT_CHANGED:
-            if (event.actor_class == ids.type) update(event.actor, event.changed);
-            break;
-        case BW_EVENT_DESPAWNED:
-            std::cout << "despawned " << event.name << ' ' << event.actor << '\n';
-            crates.erase(event.actor);
-            if (event.reason == BW_REASON_TEAR_OFF) check(bw_destroy(client.get(), event.actor));
-            break;
-        case BW_EVENT_RPC:
-            if (event.rpc == ids.tell) {
-                int64_t number = 0;
-                check(bw_get_arg(client.get(), 0, BW_TYPE_I64, &number, 1, nullptr));
-                std::cout << "told " << number << '\n';
-            }
+        case BW_EVENT_OVERRULED:
+            std::cout << "the shot did not count\n";
             break;
         case BW_EVENT_CLOSED:
             std::cout << "closed: " << event.text << '\n';
@@ -137,37 +127,17 @@ class Game {
         }
     }
 
-    void update(bw_actor actor, uint64_t changed) {
-        Crate &crate = crates[actor];
-        auto &at = crate.position;
-        if ((changed & bw_property_bit(ids.position)) != 0) {
-            check(bw_get(client.get(), actor, ids.position, BW_TYPE_F32, at.data(), at.size(), nullptr));
-        }
-        if ((changed & bw_property_bit(ids.label)) != 0) crate.label = text(actor, ids.label);
-        std::cout << "crate " << actor << " \"" << crate.label << "\" is at " << at[0] << ' ' << at[1] << ' '
-                  << at[2] << '\n';
+    void show_shot(const shot &fired) {
+        bw_transform at{};
+        const bw_actor comet = nearest_comet(client.get(), BW_VIEW_DRAWN, &ids, &fired, &at);
+        std::cout << "fired at comet " << comet << " at " << at.position[0] << ' ' << at.position[1] << '\n';
     }
 
-    std::string text(bw_actor actor, bw_property property) {
-        size_t length = 0;
-        bw_get(client.get(), actor, property, BW_TYPE_TEXT, nullptr, 0, &length); // Asks for the length.
-        std::string value(length, '\0');
-        check(bw_get(client.get(), actor, property, BW_TYPE_TEXT, value.data(), length + 1, nullptr));
-        return value;
-    }
-
-    void poke_if_ours(bw_actor actor) {
-        auto info = sized<bw_actor_info>();
-        check(bw_get_actor_info(client.get(), actor, &info));
-        if (!info.owned) return;
-        const int strength = 42;
-        const bw_value argument{BW_TYPE_I32, &strength, 1};
-        check(bw_call(client.get(), actor, ids.poke, &argument, 1));
-    }
-
-    Crates ids;
+    space ids{};
     Endpoint client;
-    std::unordered_map<bw_actor, Crate> crates;
+    bw_endpoint_info info = sized<bw_endpoint_info>();
+    bool is_drawn = false;
+    int frames = 0;
 };
 
 } // namespace
@@ -181,7 +151,7 @@ int main(int argc, char *argv[]) {
         std::cerr << "Bunchwire " << bw_version() << " is older than this program\n";
         return 1;
     }
-    std::cout << std::unitbuf;
+    std::cout << std::unitbuf << std::fixed << std::setprecision(2);
     for (const int signal : {SIGINT, SIGTERM}) std::signal(signal, [](int) { interrupted = 1; });
     auto options = sized<bw_options>();
     options.state_dir = argv[3]; // The player's key is kept here, and is what resumes the pawn.

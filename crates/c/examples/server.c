@@ -1,11 +1,12 @@
-// A dedicated server in C: comets circle the origin, and each player has a ship that can warp and hail.
-// It describes its own classes, and writes them to a schema file for its clients.
+// A dedicated server in C: comets circle the origin, and each player has a ship that flies, fires,
+// warps and hails. It describes its own classes, and writes them to a schema file for its clients.
 //
 //   server space.json 127.0.0.1:7777
+//   client space.json '127.0.0.1:7777?PlayerName=Bob' keys
 //   bunchwire client --schema space.json '127.0.0.1:7777?PlayerName=Ann'
 //   and there: rpc PAWN Warp [10,20,0]
 
-#include <bunchwire.h>
+#include "ship.h"
 
 #include <math.h>
 #include <signal.h>
@@ -25,6 +26,10 @@ static const bw_field_desc ship_properties[] = {
     PLACE("position"),
     FIELD(.name = "fuel", .type_name = "u8", .max = 100, .condition = "owner_only"),
 };
+static const bw_field_desc ship_input[] = {
+    FIELD(.name = "push", .type_name = "f32", .array_len = 2, .step = 0.01, .min = -1, .max = 1),
+    FIELD(.name = "fire", .type_name = "bool"),
+};
 static const bw_field_desc comet_properties[] = {
     PLACE("position"),
     FIELD(.name = "heading", .type_name = "angle", .bits = 10),
@@ -39,7 +44,7 @@ static const bw_rpc_desc ship_rpcs[] = {
 static const bw_class_desc classes[] = {
     {.size = sizeof(bw_class_desc), .name = "Ship", .position = "position", .cull_distance = 200,
      .properties = ship_properties, .property_count = COUNT(ship_properties),
-     .rpcs = ship_rpcs, .rpc_count = COUNT(ship_rpcs)},
+     .rpcs = ship_rpcs, .rpc_count = COUNT(ship_rpcs), .input = ship_input, .input_count = COUNT(ship_input)},
     {.size = sizeof(bw_class_desc), .name = "Comet", .position = "position", .cull_distance = 200,
      .properties = comet_properties, .property_count = COUNT(comet_properties)},
 };
@@ -53,8 +58,8 @@ struct comet {
 
 struct game {
     bw_endpoint *server;
-    bw_class ship, comet;
-    bw_property ship_position, ship_fuel, comet_position, comet_heading;
+    struct space space;
+    bw_property ship_fuel, comet_position, comet_heading;
     bw_rpc warp, hail, hailed;
     bw_actor comet_actors[COMETS];
     struct comet comets[COMETS];
@@ -76,7 +81,7 @@ static bw_status check(bw_status status) {
 }
 
 static void write_schema(const bw_schema *schema, const char *path) {
-    char json[4096];
+    char json[16384];
     check(bw_schema_to_json(schema, json, sizeof json, NULL));
     FILE *file = fopen(path, "w");
     if (file == NULL || fputs(json, file) == EOF || fclose(file) == EOF) {
@@ -89,29 +94,26 @@ static void start(struct game *game, const char *schema_path, const bw_options *
     bw_schema *schema = NULL;
     check(bw_schema_create(classes, COUNT(classes), &schema));
     write_schema(schema, schema_path);
-    check(bw_find_class(schema, "Ship", &game->ship));
-    check(bw_find_property(schema, game->ship, "position", &game->ship_position));
-    check(bw_find_property(schema, game->ship, "fuel", &game->ship_fuel));
-    check(bw_find_rpc(schema, game->ship, "Warp", &game->warp));
-    check(bw_find_rpc(schema, game->ship, "Hail", &game->hail));
-    check(bw_find_rpc(schema, game->ship, "Hailed", &game->hailed));
-    check(bw_find_class(schema, "Comet", &game->comet));
-    check(bw_find_property(schema, game->comet, "position", &game->comet_position));
-    check(bw_find_property(schema, game->comet, "heading", &game->comet_heading));
-
     check(bw_server_create(schema, options, &game->server));
+    check(start_space(game->server, schema, &game->space));
+    check(bw_find_property(schema, game->space.ship, "fuel", &game->ship_fuel));
+    check(bw_find_rpc(schema, game->space.ship, "Warp", &game->warp));
+    check(bw_find_rpc(schema, game->space.ship, "Hail", &game->hail));
+    check(bw_find_rpc(schema, game->space.ship, "Hailed", &game->hailed));
+    check(bw_find_property(schema, game->space.comet, "position", &game->comet_position));
+    check(bw_find_property(schema, game->space.comet, "heading", &game->comet_heading));
     check(bw_schema_destroy(schema));
 
     for (int i = 0; i < COMETS; i++) {
         game->comets[i] = (struct comet){.heading = (float)i, .orbit = 10.0f * (float)(i + 1)};
-        check(bw_spawn(game->server, game->comet, &game->comet_actors[i]));
+        check(bw_spawn(game->server, game->space.comet, &game->comet_actors[i]));
     }
 }
 
 static void give_ship(const struct game *game, bw_player player) {
     const int fuel = 100;
     bw_actor ship = 0;
-    check(bw_spawn(game->server, game->ship, &ship));
+    check(bw_spawn(game->server, game->space.ship, &ship));
     check(bw_set(game->server, ship, game->ship_fuel, BW_TYPE_I32, &fuel, 1));
     check(bw_possess(game->server, player, ship));
 }
@@ -125,7 +127,7 @@ static void warp(const struct game *game, const bw_event *call) {
     }
     float to[3];
     check(bw_get_arg(game->server, 0, BW_TYPE_F32, to, COUNT(to), NULL));
-    check(bw_set(game->server, call->actor, game->ship_position, BW_TYPE_F32, to, COUNT(to)));
+    check(bw_set(game->server, call->actor, game->space.ship_position, BW_TYPE_F32, to, COUNT(to)));
     fuel -= 50;
     check(bw_set(game->server, call->actor, game->ship_fuel, BW_TYPE_I32, &fuel, 1));
 }
@@ -135,6 +137,17 @@ static void hail(const struct game *game, const bw_event *call) {
     bw_value argument = {.type = BW_TYPE_TEXT, .data = words};
     check(bw_get_arg(game->server, 0, BW_TYPE_TEXT, words, sizeof words, &argument.count));
     check(bw_call(game->server, call->actor, game->hailed, &argument, 1));
+}
+
+static void judge_shot(const struct game *game, const bw_event *action) {
+    bw_transform at;
+    const bw_actor comet = nearest_comet(game->server, BW_VIEW_REWOUND, &game->space, action->data, &at);
+    if (comet == 0) {
+        check(bw_overrule(game->server));
+        return;
+    }
+    printf("player %u hit comet %llu at %.2f %.2f\n", (unsigned)action->player, (unsigned long long)comet,
+           at.position[0], at.position[1]);
 }
 
 static void on_event(const struct game *game, const bw_event *event) {
@@ -152,12 +165,20 @@ static void on_event(const struct game *game, const bw_event *event) {
         if (event->rpc == game->warp) warp(game, event);
         if (event->rpc == game->hail) hail(game, event);
         break;
+    case BW_EVENT_ACTION:
+        judge_shot(game, event);
+        break;
     case BW_EVENT_WARNING:
         fprintf(stderr, "warning: %s\n", event->text);
         break;
     default:
         break;
     }
+}
+
+static void take_events(const struct game *game) {
+    bw_event event = {.size = sizeof event};
+    while (check(bw_poll_event(game->server, &event)) == BW_OK) on_event(game, &event);
 }
 
 static void move_comets(struct game *game) {
@@ -195,8 +216,9 @@ int main(int argc, char *argv[]) {
         check(bw_wait_tick(game.server));
         const uint64_t now = bw_now();
         check(bw_begin_frame(game.server, now));
-        bw_event event = {.size = sizeof event};
-        while (check(bw_poll_event(game.server, &event)) == BW_OK) on_event(&game, &event);
+        take_events(&game);
+        check(bw_simulate(game.server));
+        take_events(&game);
         move_comets(&game);
         if (interrupted) {
             interrupted = 0;

@@ -1,6 +1,7 @@
 //! Classes described in C. They become a schema file, and so have its names, defaults and errors.
 
 use bunchwire::Schema;
+use bunchwire::play::add_inputs;
 use serde_json::{Map, Value, json};
 
 use crate::bw_status::*;
@@ -46,11 +47,42 @@ pub fn check_finite(numbers: [(&str, f64); 3]) -> Result {
     }
 }
 
-pub fn schema(classes: Vec<Entry>) -> Result<Schema> {
+/// The file has no short way to give an input, so that is read as the arguments of one more RPC.
+pub struct ClassEntry {
+    entry: Entry,
+    input_rpc: Option<usize>,
+}
+
+impl ClassEntry {
+    pub fn new(entry: Entry, mut rpcs: Vec<Entry>, input: Vec<Entry>) -> Self {
+        let input_rpc = (!input.is_empty()).then_some(rpcs.len());
+        let rpc = Entry::default().with("name", Some("Inputs")).with("target", Some("server"));
+        rpcs.extend(input_rpc.map(|_| rpc.with("args", Some(input))));
+        Self { entry: entry.with("rpcs", Some(rpcs)), input_rpc }
+    }
+}
+
+pub fn schema(classes: Vec<ClassEntry>) -> Result<Schema> {
+    let (entries, inputs): (Vec<_>, Vec<_>) =
+        classes.into_iter().map(|it| (it.entry, it.input_rpc)).unzip();
+    let read = read(entries)?;
+    let described = &read.classes()[read.classes().len() - inputs.len()..];
+    let mut builder = Schema::builder();
+    for (mut class, input_rpc) in described.iter().cloned().zip(inputs) {
+        class.rpcs.retain(|rpc| !rpc.is_built_in());
+        if let Some(input) = input_rpc.map(|index| class.rpcs.remove(index).args) {
+            add_inputs(&mut class, input);
+        }
+        builder = builder.class(class);
+    }
+    Ok(builder.build()?)
+}
+
+fn read(classes: Vec<Entry>) -> Result<Schema> {
     // Each class has a line, after the first.
     let classes = Vec::from_iter(classes.into_iter().map(Value::from));
     let lines = Vec::from_iter(classes.iter().map(Value::to_string)).join(",\n");
-    let file = format!("{{\"bunchwire_schema\": 1, \"classes\": [\n{lines}]}}");
+    let file = format!("{{\"bunchwire_schema\": 2, \"classes\": [\n{lines}]}}");
     Schema::from_json(file).map_err(|error| {
         // The caller has never seen this text, so a place in it becomes the name of the class.
         let message = error.to_string();

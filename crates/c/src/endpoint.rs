@@ -6,12 +6,13 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use bunchwire::host::{ClientHost, ServerHost, Ticker};
-use bunchwire::{ActorId, Call, Client, PlayerId, Schema, Server, Transmit, Url, Value};
+use bunchwire::{ActorId, Call, Client, PlayerId, Schema, Server, Transmit, Url};
 
 use crate::bw_status::*;
 use crate::error::{Error, Result};
 use crate::ids::ActorHints;
-use crate::lent::Lent;
+use crate::lent::{Lent, LentBytes};
+use crate::play::Play;
 use crate::{bw_actor, bw_datagram, bw_player};
 
 pub enum Side {
@@ -39,12 +40,14 @@ pub struct Endpoint {
     /// That of the last event, if it was one.
     pub call: Option<Call>,
     pub event_text: Lent,
+    pub event_data: LentBytes,
     /// Each kind of description has its own, so that asking about a player's pawn keeps its name.
     pub endpoint_text: Lent,
     pub player_text: Lent,
     pub class_names: Vec<Lent>,
     pub datagrams: Vec<bw_datagram>,
     pub hints: ActorHints,
+    pub play: Play,
     /// A value on its way out.
     pub bytes: Vec<u8>,
 }
@@ -60,6 +63,8 @@ impl Endpoint {
             warnings: warnings.into(),
             call: None,
             event_text: Lent::default(),
+            event_data: LentBytes::default(),
+            play: Play::default(),
             endpoint_text: Lent::default(),
             player_text: Lent::default(),
             datagrams: Vec::new(),
@@ -169,14 +174,6 @@ impl End<'_> {
             Self::Server(server) => server.locate(actor),
             Self::Client(client) => client.locate(actor),
         }
-    }
-
-    #[inline]
-    pub fn value(&self, actor: ActorId, property: usize) -> Result<Value<'_>> {
-        Ok(match self {
-            Self::Server(server) => server.value(actor, property),
-            Self::Client(client) => client.value(actor, property),
-        }?)
     }
 }
 

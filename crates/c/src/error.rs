@@ -49,6 +49,8 @@ pub enum bw_status {
     BW_ERROR_IO = -13,
     /// A fault in Bunchwire. The endpoint that it happened in can only be destroyed.
     BW_ERROR_INTERNAL = -14,
+    /// A callback may not do that.
+    BW_ERROR_IN_CALLBACK = -15,
 }
 
 use bw_status::*;

@@ -1,14 +1,15 @@
 //! The events of servers and clients, as one plain struct.
 
-use std::ffi::c_char;
+use std::ffi::{c_char, c_void};
 use std::ptr;
 
-use bunchwire::{Call, ClientEvent, DespawnReason, EndReason, Ending, ServerEvent};
+use bunchwire::{Call, ClientEvent, DespawnReason, EndReason, Ending, PlayerId, ServerEvent};
 
 use self::bw_event_kind::*;
 use self::bw_reason::*;
 use crate::endpoint::{Endpoint, Side};
 use crate::ids::{class_id, guid, rpc_id};
+use crate::play::Outcome;
 use crate::{bw_actor, bw_class, bw_player, bw_rpc};
 
 /// What has happened, and so which fields of a `bw_event` are set. Ignore kinds that you do not know.
@@ -58,6 +59,11 @@ pub enum bw_event_kind {
     /// Client: `count` of its reliable calls on `actor` have not run, because the actor was destroyed,
     /// left the view or changed its owner first.
     BW_EVENT_CALLS_LOST = 16,
+    /// Both: the step of the pawn `actor`, of `actor_class`, for its `input` has called `bw_act` with the
+    /// `count` bytes of `data`. A server gets its `player`, if any, and now has `BW_VIEW_REWOUND`.
+    BW_EVENT_ACTION = 17,
+    /// Client: the action of `actor` for `input` has not happened on the server. Undo its effects.
+    BW_EVENT_OVERRULED = 18,
 }
 
 /// Why a connection ended, or why an actor despawned. More may be added.
@@ -131,8 +137,12 @@ pub struct bw_event {
     pub name: *const c_char,
     /// A text for people, which may come from the other end.
     pub text: *const c_char,
-    /// How many calls were lost.
+    /// How many were lost, or the bytes of `data`.
     pub count: u64,
+    /// The number of a pawn's input, which is the same on both ends. It wraps.
+    pub input: u16,
+    /// Bytes, aligned for any standard type.
+    pub data: *const c_void,
 }
 
 const BLANK: bw_event = bw_event {
@@ -151,13 +161,26 @@ const BLANK: bw_event = bw_event {
     text: ptr::null(),
     resumed: false,
     kept: false,
+    input: 0,
+    data: ptr::null(),
 };
+
+impl bw_event {
+    /// Whether a program whose `bw_event` has this size has heard of its kind.
+    pub(crate) fn is_known_at(&self, size: usize) -> bool {
+        self.kind as u32 <= BW_EVENT_CALLS_LOST as u32 || size > std::mem::offset_of!(Self, data)
+    }
+}
 
 impl Endpoint {
     pub fn poll_event(&mut self) -> Option<bw_event> {
         self.call = None;
+        self.play.forget_action();
         if let Some(warning) = self.warnings.pop_front() {
             return Some(self.event(BW_EVENT_WARNING, "", &warning));
+        }
+        if let Some(outcome) = self.play.next_outcome() {
+            return Some(self.of_steps(outcome));
         }
         loop {
             let event = match &mut self.side {
@@ -173,7 +196,25 @@ impl Endpoint {
         }
     }
 
+    fn of_steps(&mut self, outcome: Outcome) -> bw_event {
+        match outcome {
+            Outcome::Action(action, data) => {
+                let player = self.side.server().ok().and_then(|it| it.owning_player(action.pawn));
+                let (player, input) = (player.map_or(0, PlayerId::number), action.input.into());
+                let event = self.about(BW_EVENT_ACTION, action.pawn.guid());
+                self.with_data(bw_event { player, input, ..event }, &data)
+            }
+            Outcome::Overruled(it) => bw_event {
+                input: it.input.into(),
+                ..self.about(BW_EVENT_OVERRULED, it.pawn.guid())
+            },
+        }
+    }
+
     fn of_server(&mut self, event: ServerEvent) -> Option<bw_event> {
+        if self.play.takes(self.side.server().ok()?, &event) {
+            return None;
+        }
         let (player, event) = match event {
             ServerEvent::Joined { player, name, controller, resumed, .. } => {
                 let (actor, pawn) =
@@ -245,6 +286,10 @@ impl Endpoint {
     fn event(&mut self, kind: bw_event_kind, name: &str, text: &str) -> bw_event {
         let [name, text] = self.event_text.lend([name, text]);
         bw_event { kind, name, text, ..BLANK }
+    }
+
+    fn with_data(&mut self, event: bw_event, data: &[u8]) -> bw_event {
+        bw_event { data: self.event_data.lend(data), count: data.len() as u64, ..event }
     }
 
     fn ending(&mut self, kind: bw_event_kind, name: &str, ending: &Ending) -> bw_event {

@@ -7,6 +7,7 @@ use std::sync::{Arc, Mutex, PoisonError, RwLock};
 
 use bunchwire::Schema;
 
+use crate::api::callbacks::is_in_callback;
 use crate::bw_status::*;
 use crate::endpoint::Endpoint;
 use crate::error::Result;
@@ -77,10 +78,20 @@ pub fn with_endpoint<T>(
     body: impl FnOnce(&mut Endpoint) -> Result<T>,
 ) -> Result<T> {
     let endpoint = ENDPOINTS.get(handle)?;
+    check_outside_callback()?;
     let mut endpoint = endpoint.lock().map_err(|_| {
         BW_ERROR_INTERNAL.because("an earlier fault has broken this endpoint: destroy it")
     })?;
     body(&mut endpoint)
+}
+
+/// A callback's own endpoint is locked, and waiting for another's lock could deadlock too.
+pub fn check_outside_callback() -> Result {
+    if is_in_callback() {
+        let rule = "a callback can only read and set the actors of its own endpoint";
+        return Err(BW_ERROR_IN_CALLBACK.because(rule));
+    }
+    Ok(())
 }
 
 #[cfg(test)]

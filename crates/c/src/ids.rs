@@ -106,14 +106,20 @@ impl<'a, T> Member<'a, T> {
     pub fn on(&self, actor: bw_actor, found: Option<(ActorId, usize)>) -> Result<ActorId> {
         match found {
             Some((id, class)) if class == self.class => Ok(id),
-            Some((_, class)) => Err(self.not_on(actor, class)),
+            Some((_, class)) => Err(self.not_on(actor, &self.schema.classes()[class])),
             None => Err(no_actor(actor)),
         }
     }
 
+    /// The same for a copy of an actor, which knows its class by name.
+    pub fn check_class(&self, actor: bw_actor, class: &Class) -> Result {
+        let is_ours = class.name == self.schema.classes()[self.class].name;
+        if is_ours { Ok(()) } else { Err(self.not_on(actor, class)) }
+    }
+
     #[cold]
-    fn not_on(&self, actor: bw_actor, class: usize) -> Error {
-        let class = &self.schema.classes()[class].name;
+    fn not_on(&self, actor: bw_actor, class: &Class) -> Error {
+        let class = &class.name;
         BW_ERROR_TYPE.because(format_args!("actor {actor} is of class {class}, and has no {self}"))
     }
 }

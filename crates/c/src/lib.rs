@@ -6,6 +6,7 @@
 
 #![expect(non_camel_case_types, reason = "the names are C's")]
 
+mod access;
 mod api;
 mod describe;
 mod endpoint;
@@ -15,7 +16,9 @@ mod handles;
 mod ids;
 mod lent;
 mod options;
+mod play;
 mod values;
+mod view;
 
 pub use api::actors::*;
 pub use api::calls::*;
@@ -23,13 +26,16 @@ pub use api::classes::*;
 pub use api::endpoint::*;
 pub use api::frame::*;
 pub use api::library::*;
+pub use api::play::*;
 pub use api::players::*;
 pub use api::relevancy::*;
 pub use api::schema::*;
 pub use api::session::*;
 pub use api::values::*;
+pub use api::views::*;
 pub use error::bw_status;
 pub use events::{bw_event, bw_event_kind, bw_reason};
 pub use handles::{bw_endpoint, bw_schema};
 pub use ids::{bw_actor, bw_class, bw_player, bw_property, bw_rpc};
 pub use values::types::*;
+pub use view::{BW_VIEW_CURRENT, BW_VIEW_DRAWN, BW_VIEW_PREDICTED, BW_VIEW_REWOUND, bw_view};

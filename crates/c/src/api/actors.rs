@@ -6,14 +6,14 @@ use std::mem::MaybeUninit;
 use bunchwire::{ActorId, PlayerId, Role};
 
 use self::bw_role::*;
-use super::pointers::{Buffer, required, text};
+use super::pointers::{required, text};
 use super::structs::{Output, extensible};
 use super::{on_endpoint, on_server};
 use crate::bw_status::{self, *};
 use crate::endpoint::{End, Endpoint};
 use crate::error::Result;
 use crate::ids::{self, actor_id, guid, no_actor};
-use crate::{bw_actor, bw_class, bw_endpoint, bw_player};
+use crate::{BW_VIEW_CURRENT, bw_actor, bw_class, bw_endpoint, bw_list_actors_in, bw_player};
 
 /// Who is in charge of an actor, as one endpoint sees it.
 #[repr(u32)]
@@ -173,21 +173,7 @@ pub unsafe extern "C" fn bw_list_actors(
     capacity: usize,
     count: Option<&mut MaybeUninit<usize>>,
 ) -> bw_status {
-    on_endpoint(endpoint, |Endpoint { side, schema, .. }| {
-        let wanted = (actor_class != 0).then(|| ids::class(schema, actor_class)).transpose()?;
-        let listed: Vec<_> = match (side.end(), wanted) {
-            (End::Server(server), None) => server.actors().map(ActorId::guid).collect(),
-            (End::Client(client), None) => client.actors().map(ActorId::guid).collect(),
-            (End::Server(server), Some((class, _))) => {
-                server.actors_of(class)?.map(ActorId::guid).collect()
-            }
-            (End::Client(client), Some((class, _))) => {
-                client.actors_of(class)?.map(ActorId::guid).collect()
-            }
-        };
-        unsafe { Buffer::new(actors.cast(), capacity, size_of::<bw_actor>(), count) }?
-            .fill(bytemuck::cast_slice(&listed), false)
-    })
+    unsafe { bw_list_actors_in(endpoint, BW_VIEW_CURRENT, actor_class, actors, capacity, count) }
 }
 
 /// Describes an actor.

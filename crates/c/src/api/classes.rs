@@ -7,7 +7,7 @@ use serde_json::json;
 use super::pointers::{optional_text, text};
 use super::structs::{Extensible, extensible, read_structs};
 use crate::bw_status::*;
-use crate::describe::{self, Entry};
+use crate::describe::{self, ClassEntry, Entry};
 use crate::error::Result;
 
 /// A property, or an argument of an RPC. Names of types and conditions are those of the schema file,
@@ -85,20 +85,34 @@ pub struct bw_class_desc {
     pub rpcs: *const bw_rpc_desc,
     /// How many.
     pub rpc_count: usize,
+    /// The name of the angle or rotation that says how it is turned. What is attached turns with it.
+    pub orientation: *const c_char,
+    /// Whether such an angle turns about the y axis, and not about z.
+    pub y_up: bool,
+    /// The name of a counter to raise with each teleport, so that the way between is never drawn.
+    pub teleports: *const c_char,
+    /// The fields of a player's input for one step, each of a fixed size. They make it a pawn's class,
+    /// which also gets the property "last_input" and the RPC "Inputs".
+    pub input: *const bw_field_desc,
+    /// How many.
+    pub input_count: usize,
 }
 
 extensible!(bw_field_desc: list_max_len);
 extensible!(bw_rpc_desc: arg_count);
-extensible!(bw_class_desc: rpc_count);
+extensible!(bw_class_desc: rpc_count, input_count);
 
-pub(super) unsafe fn read_classes(start: *const bw_class_desc, count: usize) -> Result<Vec<Entry>> {
+pub(super) unsafe fn read_classes(
+    start: *const bw_class_desc,
+    count: usize,
+) -> Result<Vec<ClassEntry>> {
     unsafe { entries((start, count, "classes"), class_entry) }
 }
 
-unsafe fn entries<T: Extensible>(
+unsafe fn entries<T: Extensible, E>(
     (start, count, name): (*const T, usize, &str),
-    entry: unsafe fn(&T) -> Result<Entry>,
-) -> Result<Vec<Entry>> {
+    entry: unsafe fn(&T) -> Result<E>,
+) -> Result<Vec<E>> {
     unsafe { read_structs(start, count, name)?.iter().map(|it| entry(it)).collect() }
 }
 
@@ -130,7 +144,7 @@ unsafe fn rpc_entry(rpc: &bw_rpc_desc) -> Result<Entry> {
         .with("args", Some(unsafe { entries((rpc.args, rpc.arg_count, "args"), field_entry) }?)))
 }
 
-unsafe fn class_entry(class: &bw_class_desc) -> Result<Entry> {
+unsafe fn class_entry(class: &bw_class_desc) -> Result<ClassEntry> {
     describe::check_finite([
         ("cull_distance", class.cull_distance.into()),
         ("priority", class.priority.into()),
@@ -147,12 +161,17 @@ unsafe fn class_entry(class: &bw_class_desc) -> Result<Entry> {
             }
         };
     let properties = (class.properties, class.property_count, "properties");
-    Ok(Entry::default()
+    let entry = Entry::default()
         .with("name", Some(unsafe { text(class.name, "name") }?))
         .with("position", unsafe { optional_text(class.position, "position") }?)
+        .with("orientation", unsafe { optional_text(class.orientation, "orientation") }?)
+        .with("teleports", unsafe { optional_text(class.teleports, "teleports") }?)
+        .with_number("y_up", class.y_up)
         .with("relevancy", relevancy)
         .with_number("priority", class.priority)
         .with_number("update_frequency", class.update_frequency)
-        .with("properties", Some(unsafe { entries(properties, field_entry) }?))
-        .with("rpcs", Some(unsafe { entries((class.rpcs, class.rpc_count, "rpcs"), rpc_entry) }?)))
+        .with("properties", Some(unsafe { entries(properties, field_entry) }?));
+    let rpcs = unsafe { entries((class.rpcs, class.rpc_count, "rpcs"), rpc_entry) }?;
+    let input = unsafe { entries((class.input, class.input_count, "input"), field_entry) }?;
+    Ok(ClassEntry::new(entry, rpcs, input))
 }

@@ -12,7 +12,7 @@ use super::structs::{extensible, read_struct};
 use crate::bw_status::{self, *};
 use crate::endpoint::Endpoint;
 use crate::error::{Result, guard};
-use crate::handles::{ENDPOINTS, SCHEMAS};
+use crate::handles::{ENDPOINTS, SCHEMAS, check_outside_callback};
 use crate::options::{Options, Transport};
 use crate::{bw_endpoint, bw_schema};
 
@@ -120,5 +120,5 @@ pub unsafe extern "C" fn bw_client_create(
 /// thread has begun ends as usual, and the endpoint is freed when it has.
 #[unsafe(no_mangle)]
 pub extern "C" fn bw_endpoint_destroy(endpoint: *mut bw_endpoint) -> bw_status {
-    guard(|| ENDPOINTS.remove(endpoint).map(drop))
+    guard(|| check_outside_callback().and_then(|()| ENDPOINTS.remove(endpoint).map(drop)))
 }

@@ -39,7 +39,7 @@ pub struct bw_datagram {
 // Only C follows the pointer.
 unsafe impl Send for bw_datagram {}
 
-extensible!(bw_event: text, count);
+extensible!(bw_event: text, count, data);
 
 impl From<SocketAddr> for bw_address {
     fn from(addr: SocketAddr) -> Self {
@@ -86,7 +86,7 @@ pub extern "C" fn bw_begin_frame(endpoint: *mut bw_endpoint, now: u64) -> bw_sta
 
 /// Takes the next event, or returns `BW_EMPTY`. Take them all in every frame.
 ///
-/// The event's strings last until the next `bw_poll_event` on this endpoint. Locks the endpoint.
+/// The event's strings and data last until the next `bw_poll_event` on this endpoint. Locks the endpoint.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn bw_poll_event(
     endpoint: *mut bw_endpoint,
@@ -95,7 +95,10 @@ pub unsafe extern "C" fn bw_poll_event(
     guard_status(|| {
         with_endpoint(endpoint, |endpoint| {
             let output = unsafe { Output::new(event, "event") }?;
-            let Some(event) = endpoint.poll_event() else { return Ok(BW_EMPTY) };
+            let mut events = std::iter::from_fn(|| endpoint.poll_event());
+            let Some(event) = events.find(|it| it.is_known_at(output.size())) else {
+                return Ok(BW_EMPTY);
+            };
             output.fill(&event);
             Ok(BW_OK)
         })

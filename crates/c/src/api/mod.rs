@@ -1,9 +1,9 @@
 //! The functions that C calls, and the only `unsafe` code in the workspace.
 //!
-//! Each `unsafe` block here is a call into `pointers` or `structs`, and rests on the one promise that
+//! Each `unsafe` block here follows one of C's pointers, and rests on the one promise that
 //! the header asks of every caller: a pointer that is not null leads to as much as its description
 //! says, which nothing else changes during the call. A pointer to one plain value is an `Option` of a
-//! reference, which is the same thing to C and needs no such block.
+//! reference, which is the same thing to C and needs no such block. `callbacks` has the one exception.
 
 #![allow(unsafe_code, reason = "exporting a function and following C's pointers both need it")]
 #![expect(
@@ -11,6 +11,7 @@
     reason = "the one rule is above, and at the top of the header"
 )]
 
+pub mod callbacks;
 mod pointers;
 mod structs;
 
@@ -31,11 +32,15 @@ pub mod actors;
 
 pub mod values;
 
+pub mod views;
+
 pub mod calls;
 
 pub mod players;
 
 pub mod relevancy;
+
+pub mod play;
 
 use bunchwire::Server;
 

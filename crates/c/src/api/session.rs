@@ -3,6 +3,7 @@
 use std::ffi::c_char;
 use std::ptr;
 
+use bunchwire::play::{ClientPlay, Timeline};
 use bunchwire::{Client, ClientState};
 
 use self::bw_state::*;
@@ -53,9 +54,15 @@ pub struct bw_endpoint_info {
     pub map: *const c_char,
     /// The server's public key, as a URL's `?ServerKey=` takes it. A client has it once connected.
     pub server_key: *const c_char,
+    /// Client: the tick, with a fraction, that interpolated actors are drawn at.
+    pub drawn_tick: f64,
+    /// Client: the tick that the server is probably at, as of the last `bw_simulate`.
+    pub server_tick: f64,
+    /// Client: how often the server has put a predicted pawn right.
+    pub corrections: u64,
 }
 
-extensible!(bw_endpoint_info: server_key);
+extensible!(bw_endpoint_info: server_key, corrections);
 
 /// Client: travels to a URL such as "example.com:7777?PlayerName=Ann" in the next frame, leaving any
 /// other server first. A name is looked up in the background. With the caller's transport the host
@@ -142,7 +149,8 @@ pub unsafe extern "C" fn bw_get_endpoint_info(
     })
 }
 
-fn endpoint_info(Endpoint { side, endpoint_text, .. }: &mut Endpoint) -> bw_endpoint_info {
+fn endpoint_info(Endpoint { side, endpoint_text, play, .. }: &mut Endpoint) -> bw_endpoint_info {
+    let timeline = play.local().first().map(ClientPlay::timeline);
     let mut info = bw_endpoint_info {
         size: size_of::<bw_endpoint_info>(),
         state: BW_STATE_RUNNING,
@@ -154,6 +162,9 @@ fn endpoint_info(Endpoint { side, endpoint_text, .. }: &mut Endpoint) -> bw_endp
         loss: 0.0,
         map: ptr::null(),
         server_key: ptr::null(),
+        drawn_tick: timeline.map_or(0.0, Timeline::view),
+        server_tick: timeline.map_or(0.0, Timeline::server_tick),
+        corrections: play.local().iter().map(ClientPlay::corrections).sum(),
     };
     let (map, key) = match side.end() {
         End::Server(server) => {

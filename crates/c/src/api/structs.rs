@@ -91,6 +91,10 @@ impl<T: Extensible> Output<T> {
         Ok(Self { start, size: unsafe { stated_size(start, name) }?.min(size_of::<T>()) })
     }
 
+    pub fn size(&self) -> usize {
+        self.size
+    }
+
     /// Writes the fields that both versions have, except for the size.
     pub fn fill(self, value: &T) {
         let (skipped, value) = (size_of::<usize>(), std::ptr::from_ref(value).cast::<u8>());

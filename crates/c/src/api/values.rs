@@ -6,12 +6,15 @@ use std::mem::MaybeUninit;
 use bunchwire::schema::Kind;
 use bunchwire::{ActorId, Value};
 
-use super::on_endpoint;
+use super::callbacks::on_actors;
 use super::pointers::{Buffer, Strided, elements, items};
-use crate::endpoint::Endpoint;
+use crate::access::{Access, Subject};
+use crate::endpoint::End;
 use crate::error::{Error, Result};
 use crate::values::{Given, Layout};
-use crate::{bw_actor, bw_endpoint, bw_property, bw_status, bw_type, ids};
+use crate::{
+    BW_VIEW_CURRENT, bw_actor, bw_endpoint, bw_get_in, bw_property, bw_status, bw_type, ids,
+};
 
 /// The `count` elements at `data`, as a value of `kind`.
 pub(super) unsafe fn given<'a>(
@@ -72,16 +75,11 @@ pub unsafe extern "C" fn bw_get(
     capacity: usize,
     count: Option<&mut MaybeUninit<usize>>,
 ) -> bw_status {
-    on_endpoint(endpoint, |Endpoint { side, schema, bytes, .. }| {
-        let (end, property) = (side.end(), ids::property(schema, property)?);
-        let value = end.value(property.on(actor, end.locate(actor))?, property.index)?;
-        unsafe { copy_out(&value, r#type, bytes, data, capacity, count) }
-            .map_err(|error| error.at(&property))
-    })
+    unsafe { bw_get_in(endpoint, BW_VIEW_CURRENT, actor, property, r#type, data, capacity, count) }
 }
 
-/// Server: sets a property from `count` elements, laid out as for `bw_get`. Numbers are clamped to the
-/// property's range, with one warning, except in JSON. Only what differs once quantised is sent.
+/// Server, or in a step: sets a property from `count` elements, laid out as for `bw_get`. Numbers are
+/// clamped to its range, with one warning, except in JSON. Only what differs once quantised is sent.
 ///
 /// Keeps no pointer. Locks the endpoint.
 #[unsafe(no_mangle)]
@@ -93,12 +91,10 @@ pub unsafe extern "C" fn bw_set(
     data: *const c_void,
     count: usize,
 ) -> bw_status {
-    on_endpoint(server, |Endpoint { side, schema, .. }| {
-        let (server, property) = (side.server()?, ids::property(schema, property)?);
-        let actor = property.on(actor, server.locate(ids::actor_id(actor)?))?;
-        unsafe { given(&property.description.kind, r#type, data, count) }
-            .and_then(|value| Ok(server.set_value(actor, property.index, value)?))
-            .map_err(|error| error.at(&property))
+    on_actors(server, |Access { schema, subject, .. }| {
+        let property = ids::property(schema, property)?;
+        let value = unsafe { given(&property.description.kind, r#type, data, count) };
+        subject.set(actor, &property, value.map_err(|error| error.at(&property))?)
     })
 }
 
@@ -118,22 +114,24 @@ pub unsafe extern "C" fn bw_get_many(
     count: usize,
     stride: usize,
 ) -> bw_status {
-    on_endpoint(endpoint, |Endpoint { side, schema, bytes, .. }| {
-        let (end, property) = (side.end(), ids::property(schema, property)?);
+    on_actors(endpoint, |Access { schema, bytes, subject }| {
+        let (view, property) = (subject.view(BW_VIEW_CURRENT)?, ids::property(schema, property)?);
         let layout = Layout::for_reading(&property.description.kind, r#type)
             .and_then(|layout| layout.check_fixed(count).map(|()| layout))
             .map_err(|error| error.at(&property))?;
         let values = Strided::new(data, actor_count, count * layout.element_size(), stride)?;
         for_all(unsafe { items(actors, actor_count, "actors") }?, |index, actor| {
-            bytes.clear();
-            layout.read(&end.value(property.on(actor, end.locate(actor))?, property.index)?, bytes);
-            unsafe { values.write(index, bytes) };
-            Ok(())
+            view.read(actor, &property, |value| {
+                bytes.clear();
+                layout.read(value, bytes);
+                unsafe { values.write(index, bytes) };
+                Ok(())
+            })
         })
     })
 }
 
-/// Server: `bw_set` for many actors, laid out as for `bw_get_many`, and skipping the same ones. It
+/// `bw_set` for many actors, laid out as for `bw_get_many`, and skipping the same ones. It
 /// quantises straight from `data`, and is the way to write what moves in every frame.
 ///
 /// Keeps no pointer. Locks the endpoint.
@@ -148,22 +146,25 @@ pub unsafe extern "C" fn bw_set_many(
     count: usize,
     stride: usize,
 ) -> bw_status {
-    on_endpoint(server, |Endpoint { side, schema, hints, .. }| {
-        let (server, property) = (side.server()?, ids::property(schema, property)?);
+    on_actors(server, |Access { schema, subject, .. }| {
+        let property = ids::property(schema, property)?;
         let layout = Layout::for_writing(&property.description.kind, r#type)
             .and_then(|layout| layout.check_fixed(count).map(|()| layout))
             .map_err(|error| error.at(&property))?;
         let values = Strided::new(data, actor_count, count * layout.element_size(), stride)?;
         let actors = unsafe { items(actors, actor_count, "actors") }?;
+        let value = |index| Given(layout, unsafe { values.read(index) });
+        let Subject::Endpoint { end: End::Server(server), hints, .. } = subject else {
+            return for_all(actors, |index, actor| subject.set(actor, &property, value(index)));
+        };
         let hints = hints.of(property.class, actor_count);
         for_all(actors, |index, actor| {
             let hint =
                 hints[index].filter(|hint| hint.guid() == actor).or(ActorId::from_guid(actor));
             let actor = property.on(actor, hint.and_then(|hint| server.locate(hint)))?;
             hints[index] = Some(actor);
-            let value = Given(layout, unsafe { values.read(index) });
             server
-                .set_value(actor, property.index, value)
+                .set_value(actor, property.index, value(index))
                 .map_err(|error| Error::from(error).at(&property))
         })
     })

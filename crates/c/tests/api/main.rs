@@ -4,6 +4,7 @@
 
 mod describing;
 mod misuse;
+mod playing;
 mod promises;
 mod sessions;
 mod support;

@@ -1,5 +1,6 @@
 //! A C server and C clients, joined in memory.
 
+use std::cell::Cell;
 use std::ffi::{CStr, CString, c_char};
 use std::mem::{self, MaybeUninit};
 use std::ptr::{self, null};
@@ -123,6 +124,7 @@ pub struct Event {
     pub text: String,
     /// Those of an RPC, as JSON.
     pub args: Vec<String>,
+    pub data: Vec<u8>,
 }
 
 #[derive(Clone, Copy)]
@@ -140,7 +142,14 @@ impl End {
         };
         (unsafe { bw_poll_event(self.0, &mut fields) } == BW_OK).then(|| {
             let args = (0..).map_while(arg).collect();
-            Event { fields, name: string(fields.name), text: string(fields.text), args }
+            let data = match fields.data.is_null() {
+                true => Vec::new(),
+                false => {
+                    unsafe { std::slice::from_raw_parts(fields.data.cast(), fields.count as usize) }
+                        .to_vec()
+                }
+            };
+            Event { fields, name: string(fields.name), text: string(fields.text), args, data }
         })
     }
 
@@ -178,6 +187,43 @@ impl End {
         items[..count].to_vec()
     }
 
+    #[track_caller]
+    pub fn get_in<T: Pod>(
+        self,
+        view: bw_view,
+        actor: bw_actor,
+        property: bw_property,
+        element: bw_type,
+    ) -> Vec<T> {
+        let mut items = [T::zeroed(); 64];
+        let data = items.as_mut_ptr().cast();
+        let count = made(|count| unsafe {
+            bw_get_in(self.0, view, actor, property, element, data, 64, count)
+        });
+        items[..count].to_vec()
+    }
+
+    #[track_caller]
+    pub fn actors_in(self, view: bw_view, class: bw_class) -> Vec<bw_actor> {
+        let mut actors = [0; 64];
+        let count = made(|count| unsafe {
+            bw_list_actors_in(self.0, view, class, actors.as_mut_ptr(), 64, count)
+        });
+        actors[..count].to_vec()
+    }
+
+    pub fn place(self, view: bw_view, actor: bw_actor) -> (bw_status, bw_transform) {
+        let mut place = MaybeUninit::zeroed();
+        (bw_get_transform(self.0, view, actor, Some(&mut place)), unsafe { place.assume_init() })
+    }
+
+    #[track_caller]
+    pub fn x(self, view: bw_view, actor: bw_actor) -> f64 {
+        let (status, place) = self.place(view, actor);
+        ok(status);
+        place.position[0]
+    }
+
     pub fn call(self, actor: bw_actor, rpc: bw_rpc, args: &[bw_value]) -> bw_status {
         unsafe { bw_call(self.0, actor, rpc, args.as_ptr(), args.len()) }
     }
@@ -198,8 +244,39 @@ impl End {
     }
 }
 
+type Create = unsafe extern "C" fn(
+    *const bw_schema,
+    *const bw_options,
+    Option<&mut MaybeUninit<*mut bw_endpoint>>,
+) -> bw_status;
+
+/// An endpoint on the caller's transport. Its seed makes a bad link the same in each run.
+pub fn create(
+    create: Create,
+    schema: *mut bw_schema,
+    settings: &[&CStr],
+    options: bw_options,
+) -> End {
+    thread_local!(static MADE: Cell<u8> = const { Cell::new(0) });
+    let seed = [MADE.replace(MADE.get() + 1); 32];
+    let settings = Vec::from_iter(settings.iter().map(|it| it.as_ptr()));
+    let options = bw_options {
+        settings: settings.as_ptr(),
+        setting_count: settings.len(),
+        transport: BW_TRANSPORT_CALLER,
+        seed: seed.as_ptr(),
+        ..options
+    };
+    End(made(|out| unsafe { create(schema, &options, out) }))
+}
+
 pub const SERVER_URL: &str = "10.0.0.1:7777";
 pub const FRAME: u64 = 33_333;
+/// A server's settings for 100 ms more on each round trip, and 5% loss each way.
+pub const BAD_LINK: &[&CStr] = &[c"PktLag=100", c"PktLoss=5", c"PktIncomingLoss=5"];
+
+/// Sees each event while what that lends is still there.
+type Listener = Box<dyn FnMut(End, &Event)>;
 
 pub struct Game {
     pub schema: *mut bw_schema,
@@ -208,20 +285,18 @@ pub struct Game {
     clients: Vec<Option<End>>,
     events: Vec<(*mut bw_endpoint, Event)>,
     pub now: u64,
+    pub on_event: Listener,
 }
 
 impl Game {
     pub fn new(settings: &[&CStr]) -> Self {
-        let (schema, settings) =
-            (load(&rust_schema()), Vec::from_iter(settings.iter().map(|it| it.as_ptr())));
-        let options = bw_options {
-            settings: settings.as_ptr(),
-            setting_count: settings.len(),
-            transport: BW_TRANSPORT_CALLER,
-            ..sized()
-        };
-        let server = End(made(|out| unsafe { bw_server_create(schema, &options, out) }));
-        Self { schema, server, clients: Vec::new(), events: Vec::new(), now: 0 }
+        Self::of(load(&rust_schema()), settings, sized())
+    }
+
+    pub fn of(schema: *mut bw_schema, settings: &[&CStr], options: bw_options) -> Self {
+        let server = create(bw_server_create, schema, settings, options);
+        let on_event = Box::new(|_, _: &Event| ());
+        Self { schema, server, clients: Vec::new(), events: Vec::new(), now: 0, on_event }
     }
 
     pub fn class(&self, name: &CStr) -> bw_class {
@@ -230,9 +305,11 @@ impl Game {
 
     /// One of a ship's.
     pub fn property(&self, name: &CStr) -> bw_property {
-        made(|out| unsafe {
-            bw_find_property(self.schema, self.class(c"Ship"), name.as_ptr(), out)
-        })
+        self.property_of(c"Ship", name)
+    }
+
+    pub fn property_of(&self, class: &CStr, name: &CStr) -> bw_property {
+        made(|out| unsafe { bw_find_property(self.schema, self.class(class), name.as_ptr(), out) })
     }
 
     pub fn rpc(&self, name: &CStr) -> bw_rpc {
@@ -245,15 +322,26 @@ impl Game {
 
     /// A client whose key comes from the first letter of its name, and its player.
     pub fn join(&mut self, name: &str) -> (End, bw_player) {
-        let key = [name.as_bytes()[0]; 32];
-        let options =
-            bw_options { secret_key: key.as_ptr(), transport: BW_TRANSPORT_CALLER, ..sized() };
-        let client = End(made(|out| unsafe { bw_client_create(self.schema, &options, out) }));
-        let url = CString::new(format!("{SERVER_URL}?PlayerName={name}")).unwrap();
+        let client =
+            self.open(&format!("{SERVER_URL}?PlayerName={name}"), name.as_bytes()[0], &[], sized());
+        self.run(20);
+        // A bad link may need longer.
+        for _ in 0..200 {
+            if client.info().state != bw_state::BW_STATE_RUNNING {
+                self.run(1);
+            }
+        }
+        (client, self.event(self.server, BW_EVENT_JOINED).fields.player)
+    }
+
+    /// A client that has yet to run a frame.
+    pub fn open(&mut self, url: &str, key: u8, settings: &[&CStr], options: bw_options) -> End {
+        let (key, url) = ([key; 32], CString::new(url).unwrap());
+        let options = bw_options { secret_key: key.as_ptr(), ..options };
+        let client = create(bw_client_create, self.schema, settings, options);
         ok(unsafe { bw_open(client.0, url.as_ptr()) });
         self.clients.push(Some(client));
-        self.run(20);
-        (client, self.event(self.server, BW_EVENT_JOINED).fields.player)
+        client
     }
 
     /// Ends a client without a word.
@@ -288,9 +376,24 @@ impl Game {
 
     fn frame(&mut self, end: End) -> Vec<(bw_address, Vec<u8>)> {
         ok(bw_begin_frame(end.0, self.now));
-        self.events.extend(std::iter::from_fn(|| end.poll()).map(|event| (end.0, event)));
+        self.take_events(end);
+        // That is the answer of an end that has not started play.
+        let status = bw_simulate(end.0);
+        assert!(matches!(status, BW_OK | BW_ERROR_INVALID), "{}", string(bw_last_error()));
+        self.take_events(end);
         ok(bw_end_frame(end.0, self.now));
         end.datagrams()
+    }
+
+    fn take_events(&mut self, end: End) {
+        while let Some(event) = end.poll() {
+            (self.on_event)(end, &event);
+            self.events.push((end.0, event));
+        }
+    }
+
+    pub fn count(&self, end: End, kind: bw_event_kind) -> usize {
+        self.events.iter().filter(|(whose, it)| *whose == end.0 && it.fields.kind == kind).count()
     }
 
     /// Takes the newest event of a kind that an end has had.
