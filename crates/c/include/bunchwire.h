@@ -27,6 +27,9 @@
 // The version of this header, as major * 1000000 + minor * 1000 + patch.
 #define BW_VERSION_NUMBER 1000
 
+// In a property's `flags`: the client that owns the actor writes it. It must be of a fixed size.
+#define BW_FIELD_OWNER_WRITES 1
+
 // What a function did. Errors are negative, and `bw_last_error` explains them. More may be added.
 enum bw_status
 #if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
@@ -152,6 +155,9 @@ enum bw_event_kind
     BW_EVENT_ACTION = 17,
     // Client: the action of `actor` for `input` has not happened on the server. Undo its effects.
     BW_EVENT_OVERRULED = 18,
+    // Client: it may now set the owner-written properties of `actor`, of `actor_class`, and must go on
+    // from those in `BW_VIEW_WRITTEN`. It `is_correction` if the server has overruled its values.
+    BW_EVENT_GRANTED = 19,
 };
 #ifndef __cplusplus
 #if __STDC_VERSION__ >= 202311L
@@ -262,6 +268,8 @@ typedef struct bw_field_desc {
     uint32_t array_len;
     // Makes it a list of at most so many, of arrays if `array_len` is set too.
     uint32_t list_max_len;
+    // Any of the `BW_FIELD_` constants.
+    uint64_t flags;
 } bw_field_desc;
 
 // An RPC.
@@ -434,6 +442,8 @@ typedef struct bw_event {
     uint64_t count;
     // The number of a pawn's input, which is the same on both ends. It wraps.
     uint16_t input;
+    // Whether the client was the writer already.
+    bool is_correction;
     // Bytes, aligned for any standard type.
     const void *data;
 } bw_event;
@@ -468,6 +478,11 @@ typedef struct bw_actor_info {
     bw_actor parent;
     // The actor that its position is relative to.
     bw_actor attached_to;
+    // Client: whether it writes the actor's owner-written properties now.
+    bool is_writer;
+    // Server: the player whose client does, which is `player` unless that is away or silent. Move the
+    // actor only while this is 0, since any change overrules the writer.
+    bw_player writer;
 } bw_actor_info;
 
 // What a buffer holds: one of the `BW_TYPE_` constants.
@@ -583,6 +598,28 @@ typedef struct bw_play_desc {
     void *user;
 } bw_play_desc;
 
+// A client's new values for an actor. The library fills it, and may add to its end.
+typedef struct bw_write {
+    // The library's `sizeof(bw_write)`.
+    size_t size;
+    // The server.
+    struct bw_endpoint *endpoint;
+    // The actor that is written.
+    bw_actor actor;
+    // Its class.
+    bw_class actor_class;
+    // Its writer.
+    bw_player player;
+    // The time that the write covers.
+    float seconds;
+    // The distance a second of its position, over about the last quarter of a second.
+    float speed;
+} bw_write;
+
+// Says whether a write is applied. `bw_get` has the old values and `BW_VIEW_WRITTEN` the new ones, whose
+// numbers are finite and in range, and `bw_set` corrects one. `write` lasts until it returns.
+typedef bool (*bw_write_fn)(void *user, const struct bw_write *write);
+
 // The endpoint does, on UDP sockets of its own.
 #define BW_TRANSPORT_UDP 0
 
@@ -670,6 +707,10 @@ typedef struct bw_play_desc {
 // Server: as the player saw them who made the action in the last event, or as of `bw_rewind`. It
 // lasts until the next `bw_poll_event`, and may have actors that are destroyed by now.
 #define BW_VIEW_REWOUND 1
+
+// The properties of an actor that this client is the writer of, as it was granted or has set them. In a
+// server's `bw_write_fn`, those of the written actor after the write.
+#define BW_VIEW_WRITTEN 2
 
 // Client: predicted or interpolated, as of the last `bw_simulate`. An actor enters and leaves it a
 // moment after its events. Add 1 to 3 for the picture of a child player.
@@ -917,8 +958,10 @@ bw_status bw_get(struct bw_endpoint *endpoint,
                  size_t capacity,
                  size_t *count);
 
-// Server, or in a step: sets a property from `count` elements, laid out as for `bw_get`. Numbers are
-// clamped to its range, with one warning, except in JSON. Only what differs once quantised is sent.
+// Sets a property from `count` elements, laid out as for `bw_get`. Numbers are clamped to the
+// property's range, with one warning, except in JSON. Only what differs once quantised is sent.
+//
+// Outside a step, a client can set only the owner-written properties of an actor that it is the writer of.
 //
 // Keeps no pointer. Locks the endpoint.
 bw_status bw_set(struct bw_endpoint *server,
@@ -1136,6 +1179,13 @@ bw_status bw_overrule(struct bw_endpoint *server);
 //
 // Locks the endpoint.
 bw_status bw_rewind(struct bw_endpoint *server, double tick);
+
+// Server: applies the clients' writes that are due, each if `check` agrees. With null it applies all.
+// Call it once a tick, or nothing is written. A writer that is refused or corrected gets
+// `BW_EVENT_GRANTED` again.
+//
+// Keeps no pointer. Locks the endpoint, and calls `check` on this thread.
+bw_status bw_apply_writes(struct bw_endpoint *server, bw_write_fn check, void *user);
 
 #ifdef __cplusplus
 }  // extern "C"

@@ -2,7 +2,7 @@
 
 use bunchwire::play::Step;
 use bunchwire::schema::Property;
-use bunchwire::{Call, Schema, ToValue};
+use bunchwire::{Call, Schema, ToValue, Write};
 
 use crate::bw_actor;
 use crate::bw_status::*;
@@ -22,6 +22,7 @@ pub struct Access<'a, 'b> {
 pub enum Subject<'a, 'b> {
     Endpoint { end: End<'a>, play: &'a Play, call: Option<&'a Call>, hints: &'a mut ActorHints },
     Step { step: &'a mut Step<'b>, action: &'a mut Option<Vec<u8>> },
+    Write(&'a mut Write<'b>),
 }
 
 impl Endpoint {
@@ -41,6 +42,16 @@ impl Subject<'_, '_> {
             (Self::Endpoint { end: End::Client(client), .. }, BW_VIEW_CURRENT) => {
                 View::Client(client)
             }
+            (Self::Endpoint { end: End::Client(client), .. }, BW_VIEW_WRITTEN) => {
+                View::Written(client)
+            }
+            (Self::Endpoint { .. }, BW_VIEW_WRITTEN) => {
+                return Err(
+                    BW_ERROR_UNSUPPORTED.because("a server has that view only in bw_apply_writes")
+                );
+            }
+            (Self::Write(write), BW_VIEW_CURRENT) => View::Server(write.world()),
+            (Self::Write(write), BW_VIEW_WRITTEN) => View::Write(write),
             (Self::Endpoint { play, .. }, _) => play.view(view)?,
             (Self::Step { step, .. }, BW_VIEW_CURRENT) => View::Step(step),
             _ => return Err(BW_ERROR_IN_CALLBACK.because("this callback does not have that view")),
@@ -59,8 +70,19 @@ impl Subject<'_, '_> {
                 let id = property.on(actor, server.locate(id))?;
                 server.set_value(id, index, value)
             }
+            Self::Endpoint { end: End::Client(client), .. }
+                if property.description.owner_writes =>
+            {
+                let id = property.on(actor, client.locate(id))?;
+                client.write_value(id, index, value)
+            }
             Self::Endpoint { end: End::Client(_), .. } => {
-                return Err(BW_ERROR_UNSUPPORTED.because("only a server can do that"));
+                let problem = "only a server can set a property that is not owner-written";
+                return Err(BW_ERROR_UNSUPPORTED.because(problem).at(property));
+            }
+            Self::Write(write) => {
+                check_written(write, actor, property)?;
+                write.correct_value(index, value)
             }
             Self::Step { step, .. } => {
                 let Some(state) = step.state_mut(id) else {

@@ -120,6 +120,7 @@ statuses! {
     WorldError {
         WorldError::NoSuchActor(_) => BW_ERROR_NO_ACTOR,
         WorldError::NoSuchPlayer(_) => BW_ERROR_NO_PLAYER,
+        WorldError::NotWriter(_) | WorldError::NotConnected(_) => BW_ERROR_NO_ROUTE,
         _ => BW_ERROR_INVALID,
     }
     CallError {

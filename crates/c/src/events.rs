@@ -64,6 +64,9 @@ pub enum bw_event_kind {
     BW_EVENT_ACTION = 17,
     /// Client: the action of `actor` for `input` has not happened on the server. Undo its effects.
     BW_EVENT_OVERRULED = 18,
+    /// Client: it may now set the owner-written properties of `actor`, of `actor_class`, and must go on
+    /// from those in `BW_VIEW_WRITTEN`. It `is_correction` if the server has overruled its values.
+    BW_EVENT_GRANTED = 19,
 }
 
 /// Why a connection ended, or why an actor despawned. More may be added.
@@ -141,6 +144,8 @@ pub struct bw_event {
     pub count: u64,
     /// The number of a pawn's input, which is the same on both ends. It wraps.
     pub input: u16,
+    /// Whether the client was the writer already.
+    pub is_correction: bool,
     /// Bytes, aligned for any standard type.
     pub data: *const c_void,
 }
@@ -162,6 +167,7 @@ const BLANK: bw_event = bw_event {
     resumed: false,
     kept: false,
     input: 0,
+    is_correction: false,
     data: ptr::null(),
 };
 
@@ -278,6 +284,9 @@ impl Endpoint {
             ClientEvent::LoadMap(map) => self.event(BW_EVENT_LOAD_MAP, &map, ""),
             ClientEvent::Closed(ending) => self.ending(BW_EVENT_CLOSED, "", &ending),
             ClientEvent::Reconnecting { .. } => self.event(BW_EVENT_RECONNECTING, "", ""),
+            ClientEvent::Granted { actor, is_correction, .. } => {
+                bw_event { is_correction, ..self.about(BW_EVENT_GRANTED, actor.guid()) }
+            }
             ClientEvent::Warning(text) => self.event(BW_EVENT_WARNING, "", &text),
             _ => return None,
         })

@@ -33,9 +33,12 @@ pub use api::schema::*;
 pub use api::session::*;
 pub use api::values::*;
 pub use api::views::*;
+pub use api::writes::*;
 pub use error::bw_status;
 pub use events::{bw_event, bw_event_kind, bw_reason};
 pub use handles::{bw_endpoint, bw_schema};
 pub use ids::{bw_actor, bw_class, bw_player, bw_property, bw_rpc};
 pub use values::types::*;
-pub use view::{BW_VIEW_CURRENT, BW_VIEW_DRAWN, BW_VIEW_PREDICTED, BW_VIEW_REWOUND, bw_view};
+pub use view::{
+    BW_VIEW_CURRENT, BW_VIEW_DRAWN, BW_VIEW_PREDICTED, BW_VIEW_REWOUND, BW_VIEW_WRITTEN, bw_view,
+};

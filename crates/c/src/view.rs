@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use bunchwire::play::{ClientPlay, Rewound, State, Step};
 use bunchwire::schema::Property;
-use bunchwire::{ActorId, Client, Schema, Transform, Value, World};
+use bunchwire::{ActorId, Client, Schema, Transform, Value, World, Write};
 
 use crate::bw_actor;
 use crate::bw_status::*;
@@ -18,6 +18,9 @@ pub const BW_VIEW_CURRENT: bw_view = 0;
 /// Server: as the player saw them who made the action in the last event, or as of `bw_rewind`. It
 /// lasts until the next `bw_poll_event`, and may have actors that are destroyed by now.
 pub const BW_VIEW_REWOUND: bw_view = 1;
+/// The properties of an actor that this client is the writer of, as it was granted or has set them. In a
+/// server's `bw_write_fn`, those of the written actor after the write.
+pub const BW_VIEW_WRITTEN: bw_view = 2;
 /// Client: predicted or interpolated, as of the last `bw_simulate`. An actor enters and leaves it a
 /// moment after its events. Add 1 to 3 for the picture of a child player.
 pub const BW_VIEW_DRAWN: bw_view = 16;
@@ -31,6 +34,8 @@ pub enum View<'a> {
     Predicted(&'a ClientPlay),
     Rewound(Rewound<'a>),
     Step(&'a Step<'a>),
+    Written(&'a Client),
+    Write(&'a Write<'a>),
 }
 
 impl View<'_> {
@@ -49,6 +54,13 @@ impl View<'_> {
             Self::Client(client) => {
                 take(&client.value(property.on(actor, client.locate(id))?, index)?)
             }
+            Self::Written(client) => {
+                take(&client.written_value(property.on(actor, client.locate(id))?, index)?)
+            }
+            Self::Write(write) => {
+                check_written(write, actor, property)?;
+                take(&write.value(index)?)
+            }
             _ => {
                 let state = self.state(id).ok_or_else(|| self.lacks(actor))?;
                 property.check_class(actor, state.class())?;
@@ -65,7 +77,7 @@ impl View<'_> {
             Self::Drawn(play) => play.transform(id),
             Self::Rewound(past) => past.transform(id),
             Self::Step(step) => step.transform(id),
-            Self::Predicted(_) => {
+            Self::Predicted(_) | Self::Written(_) | Self::Write(_) => {
                 return Err(BW_ERROR_UNSUPPORTED.because("that view has only properties"));
             }
         };
@@ -86,6 +98,10 @@ impl View<'_> {
             (Self::Predicted(play), _) => {
                 play.states().map(|it| it.0).filter(|&it| play.predicted(it).is_some()).collect()
             }
+            (Self::Written(client), _) => {
+                client.actors().filter(|&it| client.is_writer(it)).collect()
+            }
+            (Self::Write(write), _) => vec![write.actor()],
             (Self::Rewound(past), _) => past.actors().collect(),
             (Self::Step(step), _) => step.states().map(|(actor, _)| actor).collect(),
         };
@@ -108,7 +124,8 @@ impl View<'_> {
     fn class_of(&self, schema: &Schema, actor: ActorId) -> Option<usize> {
         match self {
             Self::Server(world) => Some(world.locate(actor)?.1),
-            Self::Client(client) => Some(client.locate(actor)?.1),
+            Self::Write(write) => Some(write.world().locate(actor)?.1),
+            Self::Client(client) | Self::Written(client) => Some(client.locate(actor)?.1),
             _ => schema.class_named(&self.state(actor)?.class().name),
         }
     }
@@ -123,4 +140,16 @@ impl View<'_> {
             _ => None,
         }
     }
+}
+
+/// Checks that a write is of this actor, and that has this property.
+pub fn check_written(
+    write: &Write<'_>,
+    actor: bw_actor,
+    property: &Member<'_, Property>,
+) -> Result {
+    if actor != write.actor().guid() {
+        return Err(BW_ERROR_INVALID.because(format_args!("this write is not of actor {actor}")));
+    }
+    property.on(actor, write.world().locate(write.actor())).map(drop)
 }

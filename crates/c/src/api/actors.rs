@@ -50,9 +50,14 @@ pub struct bw_actor_info {
     pub parent: bw_actor,
     /// The actor that its position is relative to.
     pub attached_to: bw_actor,
+    /// Client: whether it writes the actor's owner-written properties now.
+    pub is_writer: bool,
+    /// Server: the player whose client does, which is `player` unless that is away or silent. Move the
+    /// actor only while this is 0, since any change overrules the writer.
+    pub writer: bw_player,
 }
 
-extensible!(bw_actor_info: attached_to);
+extensible!(bw_actor_info: attached_to, writer);
 
 /// Server: adds an actor whose properties are zero or empty. Clients first see it as it is at the end
 /// of this frame, so set its properties and its owner now.
@@ -207,6 +212,8 @@ fn actor_info(endpoint: &mut Endpoint, actor: bw_actor) -> Result<bw_actor_info>
             attached_to: guid(server.attached_to(actor)),
             player: server.owning_player(actor).map_or(0, PlayerId::number),
             owned: server.owning_player(actor).is_some(),
+            is_writer: false,
+            writer: server.writer(actor).map_or(0, PlayerId::number),
         },
         End::Client(client) => bw_actor_info {
             size,
@@ -222,6 +229,8 @@ fn actor_info(endpoint: &mut Endpoint, actor: bw_actor) -> Result<bw_actor_info>
             attached_to: guid(client.attached_to(actor)),
             player: 0,
             owned: client.owns(actor),
+            is_writer: client.is_writer(actor),
+            writer: 0,
         },
     })
 }

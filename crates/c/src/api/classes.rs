@@ -6,9 +6,13 @@ use serde_json::json;
 
 use super::pointers::{optional_text, text};
 use super::structs::{Extensible, extensible, read_structs};
+use super::unknown_constant;
 use crate::bw_status::*;
 use crate::describe::{self, ClassEntry, Entry};
 use crate::error::Result;
+
+/// In a property's `flags`: the client that owns the actor writes it. It must be of a fixed size.
+pub const BW_FIELD_OWNER_WRITES: u64 = 1;
 
 /// A property, or an argument of an RPC. Names of types and conditions are those of the schema file,
 /// and a field that is left at zero has the file's default. Structs, enums and maps need the file.
@@ -39,6 +43,8 @@ pub struct bw_field_desc {
     pub array_len: u32,
     /// Makes it a list of at most so many, of arrays if `array_len` is set too.
     pub list_max_len: u32,
+    /// Any of the `BW_FIELD_` constants.
+    pub flags: u64,
 }
 
 /// An RPC.
@@ -98,7 +104,7 @@ pub struct bw_class_desc {
     pub input_count: usize,
 }
 
-extensible!(bw_field_desc: list_max_len);
+extensible!(bw_field_desc: list_max_len, flags);
 extensible!(bw_rpc_desc: arg_count);
 extensible!(bw_class_desc: rpc_count, input_count);
 
@@ -118,6 +124,9 @@ unsafe fn entries<T: Extensible, E>(
 
 unsafe fn field_entry(field: &bw_field_desc) -> Result<Entry> {
     describe::check_finite([("step", field.step), ("min", field.min), ("max", field.max)])?;
+    if field.flags & !BW_FIELD_OWNER_WRITES != 0 {
+        return Err(unknown_constant("flags", "BW_FIELD_"));
+    }
     let mut entry = Entry::default()
         .with("type", Some(unsafe { text(field.type_name, "type_name") }?))
         .with("class", unsafe { optional_text(field.class_name, "class_name") }?)
@@ -133,6 +142,7 @@ unsafe fn field_entry(field: &bw_field_desc) -> Result<Entry> {
     }
     Ok(entry
         .with("name", unsafe { optional_text(field.name, "name") }?)
+        .with_number("owner_writes", field.flags & BW_FIELD_OWNER_WRITES != 0)
         .with("condition", unsafe { optional_text(field.condition, "condition") }?))
 }
 

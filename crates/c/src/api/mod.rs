@@ -42,6 +42,8 @@ pub mod relevancy;
 
 pub mod play;
 
+pub mod writes;
+
 use bunchwire::Server;
 
 use crate::endpoint::Endpoint;

@@ -78,8 +78,10 @@ pub unsafe extern "C" fn bw_get(
     unsafe { bw_get_in(endpoint, BW_VIEW_CURRENT, actor, property, r#type, data, capacity, count) }
 }
 
-/// Server, or in a step: sets a property from `count` elements, laid out as for `bw_get`. Numbers are
-/// clamped to its range, with one warning, except in JSON. Only what differs once quantised is sent.
+/// Sets a property from `count` elements, laid out as for `bw_get`. Numbers are clamped to the
+/// property's range, with one warning, except in JSON. Only what differs once quantised is sent.
+///
+/// Outside a step, a client can set only the owner-written properties of an actor that it is the writer of.
 ///
 /// Keeps no pointer. Locks the endpoint.
 #[unsafe(no_mangle)]

@@ -77,6 +77,7 @@ fn call_all(schema: *mut bw_schema, end: *mut bw_endpoint) -> Vec<(&'static str,
             bw_act(end, null(), 0),
             bw_overrule(end),
             bw_rewind(end, 0.0),
+            bw_apply_writes(end, None, null_mut()),
             bw_endpoint_destroy(end),
         ]
     }
