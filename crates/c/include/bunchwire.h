@@ -158,6 +158,9 @@ enum bw_event_kind
     // Client: it may now set the owner-written properties of `actor`, of `actor_class`, and must go on
     // from those in `BW_VIEW_WRITTEN`. It `is_correction` if the server has overruled its values.
     BW_EVENT_GRANTED = 19,
+    // Server: `name`, from `address`, with the URL options `text`, asks to come in as `unique_id`, and
+    // perhaps `is_child`. Any ticket is good. `login` waits for `bw_answer_login`.
+    BW_EVENT_LOGIN = 20,
 };
 #ifndef __cplusplus
 #if __STDC_VERSION__ >= 202311L
@@ -361,6 +364,13 @@ typedef struct bw_options {
     const uint8_t *secret_key;
     // Caller's transport: 32 bytes for all randomness, to replay a test. Leave it null in a game.
     const uint8_t *seed;
+    // Server: has each login wait for an answer to its `BW_EVENT_LOGIN`. Otherwise all are admitted.
+    bool reviews_logins;
+    // Server: admits only players with a ticket that is signed with these 32 or more secret bytes.
+    // Tickets expire by the system's clock, on either transport.
+    const void *ticket_secret;
+    // How many.
+    size_t ticket_secret_size;
 } bw_options;
 
 // An actor's NetGUID: the same on every endpoint, and never used again. 0 is no actor.
@@ -408,6 +418,9 @@ typedef struct bw_address {
 // One of a server's players. It stays the same across reconnects. 0 is no player.
 typedef uint32_t bw_player;
 
+// A login that waits for `bw_answer_login`. 0 is none.
+typedef uint64_t bw_login;
+
 // Something that has happened. Fields that its kind does not mention are zero, or empty strings.
 typedef struct bw_event {
     // Set this to `sizeof(bw_event)`.
@@ -444,6 +457,14 @@ typedef struct bw_event {
     uint16_t input;
     // Whether the client was the writer already.
     bool is_correction;
+    // Whether it is a further player on a connection that has joined.
+    bool is_child;
+    // The login to answer.
+    bw_login login;
+    // What would find the player again, as in `bw_player_info`.
+    const char *unique_id;
+    // An IP address and a port.
+    const char *address;
     // Bytes, aligned for any standard type.
     const void *data;
 } bw_event;
@@ -535,6 +556,29 @@ typedef struct bw_player_info {
     // Its pawn.
     bw_actor pawn;
 } bw_player_info;
+
+// What a server says to a login: one of the `BW_ANSWER_` constants.
+typedef uint32_t bw_answer;
+
+// A matchmaker's word that a player may join one server.
+typedef struct bw_ticket {
+    // Set this to `sizeof(bw_ticket)`.
+    size_t size;
+    // The server's `ticket_secret`.
+    const void *secret;
+    // Its bytes.
+    size_t secret_size;
+    // What finds the player again, such as its account.
+    const char *unique_id;
+    // The player's name.
+    const char *name;
+    // The server's host and port, such as "example.com:7777".
+    const char *server;
+    // The server's public key, as its `bw_endpoint_info` has it.
+    const char *server_key;
+    // The Unix time in seconds from which it is refused.
+    uint64_t expires;
+} bw_ticket;
 
 // Which players see an actor: one of the `BW_RELEVANCY_` constants.
 typedef uint32_t bw_relevancy;
@@ -634,6 +678,15 @@ typedef bool (*bw_write_fn)(void *user, const struct bw_write *write);
 
 // All its actors. This is the default, for `ReconnectWindow`.
 #define BW_KEEP_EVERYTHING 2
+
+// Turn the player away, and tell it the text, which may be null.
+#define BW_ANSWER_REFUSE 0
+
+// Let it in, if there is a seat.
+#define BW_ANSWER_ADMIT 1
+
+// The same, with the text as its unique id, such as an account's that the game has verified.
+#define BW_ANSWER_ADMIT_AS 2
 
 // All of them.
 #define BW_RELEVANCY_ALWAYS 0
@@ -1076,6 +1129,24 @@ bw_status bw_list_players(struct bw_endpoint *server, bw_player *players, size_t
 //
 // The strings last until the next `bw_get_player_info` on this endpoint. Locks the endpoint.
 bw_status bw_get_player_info(struct bw_endpoint *server, bw_player player, struct bw_player_info *info);
+
+// Server: answers a `BW_EVENT_LOGIN`, at once or within `InitialConnectTimeout`. If the player has given up
+// by then, that is `BW_ERROR_NO_PLAYER`.
+//
+// Keeps no pointer. Locks the endpoint.
+bw_status bw_answer_login(struct bw_endpoint *server, bw_login login, bw_answer answer, const char *text);
+
+// Copies out the decoded value of one option of a URL, such as a login's or a player's, with a NUL. `length`
+// may be null, and leaves the NUL out. A URL without that option is `BW_ERROR_NOT_FOUND`.
+//
+// Keeps no pointer. Any thread.
+bw_status bw_get_url_option(const char *url, const char *name, char *value, size_t capacity, size_t *length);
+
+// Signs a ticket, and copies out the URL for the player to open, as `bw_get_url_option` does a value.
+// Whoever holds that can join as this player until it expires.
+//
+// Keeps no pointer. Any thread.
+bw_status bw_issue_ticket(const struct bw_ticket *ticket, char *url, size_t capacity, size_t *length);
 
 // Server: replaces the rule that an actor has from its class. A rule ignores the arguments that it
 // does not name.

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::net::SocketAddr;
 use std::sync::{Arc, Mutex};
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use bunchwire::host::{ClientHost, ServerHost, Ticker};
 use bunchwire::{ActorId, Call, Client, PlayerId, Schema, Server, Transmit, Url};
@@ -12,6 +12,7 @@ use crate::bw_status::*;
 use crate::error::{Error, Result};
 use crate::ids::ActorHints;
 use crate::lent::{Lent, LentBytes};
+use crate::logins::Logins;
 use crate::play::Play;
 use crate::{bw_actor, bw_datagram, bw_player};
 
@@ -48,6 +49,9 @@ pub struct Endpoint {
     pub datagrams: Vec<bw_datagram>,
     pub hints: ActorHints,
     pub play: Play,
+    pub logins: Logins,
+    /// A server on the caller's transport reads it only for what needs the date.
+    pub needs_wall_clock: bool,
     /// A value on its way out.
     pub bytes: Vec<u8>,
 }
@@ -65,6 +69,8 @@ impl Endpoint {
             event_text: Lent::default(),
             event_data: LentBytes::default(),
             play: Play::default(),
+            logins: Logins::default(),
+            needs_wall_clock: false,
             endpoint_text: Lent::default(),
             player_text: Lent::default(),
             datagrams: Vec::new(),
@@ -80,6 +86,9 @@ impl Endpoint {
             return Err(BW_ERROR_INVALID.because(problem));
         }
         self.now = now;
+        if let (Side::Server(server), true) = (&mut self.side, self.needs_wall_clock) {
+            server.set_wall_clock(now, SystemTime::now());
+        }
         Ok(now)
     }
 
@@ -106,6 +115,7 @@ impl Endpoint {
 
     pub fn end_frame(&mut self, now: u64) -> Result {
         let now = self.advance_to(now)?;
+        self.logins.sweep(&self.side.end());
         match &mut self.side {
             Side::Server(server) => server.flush(now),
             Side::UdpServer(host) => host.end_frame(now),

@@ -8,7 +8,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use bunchwire::config::ConfigError;
 use bunchwire::host::{HostError, KeyError};
 use bunchwire::schema::SchemaError;
-use bunchwire::{CallError, ClientError, SetupError, UrlError, WorldError};
+use bunchwire::{CallError, ClientError, SetupError, TicketError, UrlError, WorldError};
 
 use crate::lent::Lent;
 
@@ -135,6 +135,7 @@ statuses! {
         HostError::Url(_) | HostError::Client(_) => BW_ERROR_INVALID,
         _ => BW_ERROR_IO,
     }
+    TicketError { _ => BW_ERROR_CONFIG }
     KeyError { _ => BW_ERROR_IO }
     ClientError {
         ClientError::NotJoined => BW_ERROR_NO_ROUTE,

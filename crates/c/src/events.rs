@@ -3,14 +3,16 @@
 use std::ffi::{c_char, c_void};
 use std::ptr;
 
-use bunchwire::{Call, ClientEvent, DespawnReason, EndReason, Ending, PlayerId, ServerEvent};
+use bunchwire::{
+    Call, ClientEvent, DespawnReason, EndReason, Ending, Login, PlayerId, ServerEvent,
+};
 
 use self::bw_event_kind::*;
 use self::bw_reason::*;
 use crate::endpoint::{Endpoint, Side};
 use crate::ids::{class_id, guid, rpc_id};
 use crate::play::Outcome;
-use crate::{bw_actor, bw_class, bw_player, bw_rpc};
+use crate::{bw_actor, bw_class, bw_login, bw_player, bw_rpc};
 
 /// What has happened, and so which fields of a `bw_event` are set. Ignore kinds that you do not know.
 #[repr(u32)]
@@ -67,6 +69,9 @@ pub enum bw_event_kind {
     /// Client: it may now set the owner-written properties of `actor`, of `actor_class`, and must go on
     /// from those in `BW_VIEW_WRITTEN`. It `is_correction` if the server has overruled its values.
     BW_EVENT_GRANTED = 19,
+    /// Server: `name`, from `address`, with the URL options `text`, asks to come in as `unique_id`, and
+    /// perhaps `is_child`. Any ticket is good. `login` waits for `bw_answer_login`.
+    BW_EVENT_LOGIN = 20,
 }
 
 /// Why a connection ended, or why an actor despawned. More may be added.
@@ -146,6 +151,14 @@ pub struct bw_event {
     pub input: u16,
     /// Whether the client was the writer already.
     pub is_correction: bool,
+    /// Whether it is a further player on a connection that has joined.
+    pub is_child: bool,
+    /// The login to answer.
+    pub login: bw_login,
+    /// What would find the player again, as in `bw_player_info`.
+    pub unique_id: *const c_char,
+    /// An IP address and a port.
+    pub address: *const c_char,
     /// Bytes, aligned for any standard type.
     pub data: *const c_void,
 }
@@ -168,6 +181,10 @@ const BLANK: bw_event = bw_event {
     kept: false,
     input: 0,
     is_correction: false,
+    is_child: false,
+    login: 0,
+    unique_id: c"".as_ptr(),
+    address: c"".as_ptr(),
     data: ptr::null(),
 };
 
@@ -188,6 +205,9 @@ impl Endpoint {
         if let Some(outcome) = self.play.next_outcome() {
             return Some(self.of_steps(outcome));
         }
+        if let Some((number, login)) = self.logins.poll() {
+            return Some(self.of_login(number, &login));
+        }
         loop {
             let event = match &mut self.side {
                 Side::Server(server) => server.poll_event().map(|it| self.of_server(it)),
@@ -200,6 +220,14 @@ impl Endpoint {
                 return Some(event);
             }
         }
+    }
+
+    fn of_login(&mut self, number: bw_login, login: &Login) -> bw_event {
+        let (url, addr) = (login.url.to_string(), login.addr.to_string());
+        let texts = [&login.name, &url, login.unique_id.as_deref().unwrap_or_default(), &addr];
+        let [name, text, unique_id, address] = self.event_text.lend(texts);
+        let (kind, is_child) = (BW_EVENT_LOGIN, login.is_child);
+        bw_event { kind, login: number, is_child, name, text, unique_id, address, ..BLANK }
     }
 
     fn of_steps(&mut self, outcome: Outcome) -> bw_event {

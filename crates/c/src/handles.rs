@@ -103,7 +103,7 @@ mod tests {
     #[test]
     fn a_panic_becomes_a_status_and_leaves_an_endpoint_that_can_only_be_destroyed() {
         let transport = Transport::Caller { key: None, seed: None };
-        let options = Options { ini_files: Vec::new(), settings: Vec::new(), transport };
+        let options = Options { transport, ..Options::default() };
         let client = options.client(Schema::builder().build().unwrap()).unwrap();
         let client = ENDPOINTS.insert(Arc::new(client.into()));
         assert_eq!(guard(|| with_endpoint(client, |_| Ok(()))), BW_OK);

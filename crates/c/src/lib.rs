@@ -15,6 +15,8 @@ mod events;
 mod handles;
 mod ids;
 mod lent;
+mod logins;
+mod numbered;
 mod options;
 mod play;
 mod values;
@@ -26,6 +28,7 @@ pub use api::classes::*;
 pub use api::endpoint::*;
 pub use api::frame::*;
 pub use api::library::*;
+pub use api::logins::*;
 pub use api::play::*;
 pub use api::players::*;
 pub use api::relevancy::*;
@@ -38,6 +41,7 @@ pub use error::bw_status;
 pub use events::{bw_event, bw_event_kind, bw_reason};
 pub use handles::{bw_endpoint, bw_schema};
 pub use ids::{bw_actor, bw_class, bw_player, bw_property, bw_rpc};
+pub use logins::bw_login;
 pub use values::types::*;
 pub use view::{
     BW_VIEW_CURRENT, BW_VIEW_DRAWN, BW_VIEW_PREDICTED, BW_VIEW_REWOUND, BW_VIEW_WRITTEN, bw_view,

@@ -5,22 +5,31 @@ use std::path::Path;
 
 use bunchwire::config::Config;
 use bunchwire::host::{ClientHost, KeyStore, ServerHost, system_seed};
-use bunchwire::{Client, Schema, SecretKey, Server, Setup};
+use bunchwire::{Client, Schema, SecretKey, Server, Setup, TicketKey};
 
 use crate::bw_status::*;
 use crate::endpoint::{Endpoint, Side};
 use crate::error::Result;
 
 /// What `bw_options` says, once its pointers have been followed.
+#[derive(Default)]
 pub struct Options<'a> {
     pub ini_files: Vec<&'a str>,
     pub settings: Vec<&'a str>,
     pub transport: Transport<'a>,
+    pub reviews_logins: bool,
+    pub ticket_secret: Option<&'a [u8]>,
 }
 
 pub enum Transport<'a> {
     Udp { listen: Option<&'a str>, state_dir: Option<&'a str> },
     Caller { key: Option<[u8; 32]>, seed: Option<[u8; 32]> },
+}
+
+impl Default for Transport<'_> {
+    fn default() -> Self {
+        Self::Udp { listen: None, state_dir: None }
+    }
 }
 
 impl Options<'_> {
@@ -38,7 +47,17 @@ impl Options<'_> {
                 Side::Server(Box::new(Server::new(&setup, secret(key), or_random(seed))?))
             }
         };
-        Ok(Endpoint::new(side, setup.schema, setup.settings.net_server_max_tick_rate, warnings))
+        let mut endpoint =
+            Endpoint::new(side, setup.schema, setup.settings.net_server_max_tick_rate, warnings);
+        let server = endpoint.side.server()?;
+        if self.reviews_logins {
+            endpoint.logins.review(server);
+        }
+        if let Some(secret) = self.ticket_secret {
+            server.require_tickets(TicketKey::new(secret)?);
+            endpoint.needs_wall_clock = true;
+        }
+        Ok(endpoint)
     }
 
     pub fn client(self, schema: Schema) -> Result<Endpoint> {

@@ -1,13 +1,13 @@
 //! Making and freeing servers and clients.
 
-use std::ffi::c_char;
+use std::ffi::{c_char, c_void};
 use std::mem::MaybeUninit;
 use std::ptr;
 use std::sync::Arc;
 
 use bunchwire::Schema;
 
-use super::pointers::{optional_text, required, texts};
+use super::pointers::{items, optional_text, required, texts};
 use super::structs::{extensible, read_struct};
 use crate::bw_status::{self, *};
 use crate::endpoint::Endpoint;
@@ -49,9 +49,16 @@ pub struct bw_options {
     pub secret_key: *const u8,
     /// Caller's transport: 32 bytes for all randomness, to replay a test. Leave it null in a game.
     pub seed: *const u8,
+    /// Server: has each login wait for an answer to its `BW_EVENT_LOGIN`. Otherwise all are admitted.
+    pub reviews_logins: bool,
+    /// Server: admits only players with a ticket that is signed with these 32 or more secret bytes.
+    /// Tickets expire by the system's clock, on either transport.
+    pub ticket_secret: *const c_void,
+    /// How many.
+    pub ticket_secret_size: usize,
 }
 
-extensible!(bw_options: seed);
+extensible!(bw_options: seed, ticket_secret_size);
 
 unsafe fn read_options<'a>(options: *const bw_options) -> Result<Options<'a>> {
     let options: bw_options = unsafe { read_struct(options, "options") }?;
@@ -68,7 +75,13 @@ unsafe fn read_options<'a>(options: *const bw_options) -> Result<Options<'a>> {
         BW_TRANSPORT_CALLER => Err("`listen` and `state_dir` are for BW_TRANSPORT_UDP"),
         _ => Err("`transport` is not one of the BW_TRANSPORT_ constants"),
     };
+    let secret = unsafe {
+        items(options.ticket_secret.cast(), options.ticket_secret_size, "ticket_secret")
+    }?;
     Ok(Options {
+        reviews_logins: options.reviews_logins,
+        // One whose size was left out must not let everybody in.
+        ticket_secret: (!options.ticket_secret.is_null()).then_some(secret),
         ini_files: unsafe { texts(options.ini_files, options.ini_file_count, "ini_files") }?,
         settings: unsafe { texts(options.settings, options.setting_count, "settings") }?,
         transport: transport.map_err(|problem| BW_ERROR_INVALID.because(problem))?,

@@ -38,6 +38,8 @@ pub mod calls;
 
 pub mod players;
 
+pub mod logins;
+
 pub mod relevancy;
 
 pub mod play;

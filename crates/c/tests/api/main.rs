@@ -3,6 +3,7 @@
 #![allow(unsafe_code, reason = "it calls the C functions as C would")]
 
 mod describing;
+mod logins;
 mod misuse;
 mod playing;
 mod promises;

@@ -78,6 +78,7 @@ fn call_all(schema: *mut bw_schema, end: *mut bw_endpoint) -> Vec<(&'static str,
             bw_overrule(end),
             bw_rewind(end, 0.0),
             bw_apply_writes(end, None, null_mut()),
+            bw_answer_login(end, 1, BW_ANSWER_ADMIT, text),
             bw_endpoint_destroy(end),
         ]
     }

@@ -125,6 +125,7 @@ pub struct Event {
     /// Those of an RPC, as JSON.
     pub args: Vec<String>,
     pub data: Vec<u8>,
+    pub unique_id: String,
 }
 
 #[derive(Clone, Copy)]
@@ -149,7 +150,14 @@ impl End {
                         .to_vec()
                 }
             };
-            Event { fields, name: string(fields.name), text: string(fields.text), args, data }
+            Event {
+                fields,
+                name: string(fields.name),
+                text: string(fields.text),
+                args,
+                data,
+                unique_id: string(fields.unique_id),
+            }
         })
     }
 
