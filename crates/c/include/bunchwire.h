@@ -58,7 +58,8 @@ enum bw_status
     BW_ERROR_TOO_SMALL = -8,
     // The function is for the other kind of endpoint, or for the other transport.
     BW_ERROR_UNSUPPORTED = -9,
-    // The call has no way to go: the caller has not joined or does not own the actor, or its owner is away.
+    // It has no way to go: the caller has not joined or does not own the actor, its owner is away, or the
+    // channel is closed.
     BW_ERROR_NO_ROUTE = -10,
     // Too much is waiting to be sent. The same call may work later.
     BW_ERROR_FULL = -11,
@@ -128,7 +129,8 @@ enum bw_event_kind
     BW_EVENT_SERVER_CMD = 6,
     // Client: the handshake is complete. `text` is the server's key, unless the connection is plain.
     BW_EVENT_CONNECTED = 7,
-    // Client: the server is on the map `name`, at login and after each travel.
+    // Client: the server is on the map `name`, at login and after each travel. With `loads_maps`, load
+    // it and call `bw_finish_loading`.
     BW_EVENT_LOAD_MAP = 8,
     // Client: it has `actor`, of `actor_class`, called `name`, with its first state in place.
     BW_EVENT_SPAWNED = 9,
@@ -161,6 +163,19 @@ enum bw_event_kind
     // Server: `name`, from `address`, with the URL options `text`, asks to come in as `unique_id`, and
     // perhaps `is_child`. Any ticket is good. `login` waits for `bw_answer_login`.
     BW_EVENT_LOGIN = 20,
+    // Client: the child player `name` was refused or has left, for `reason`, with `text`.
+    BW_EVENT_CHILD_LEFT = 21,
+    // Server: it drains, by `bw_drain` or as the restored match did, and shuts down within `count` seconds.
+    BW_EVENT_DRAINING = 22,
+    // Both: the other end has opened `channel`, of the kind `name`. In this and the next three, a server
+    // gets `player`.
+    BW_EVENT_CHANNEL_OPENED = 23,
+    // Both: it has sent the `count` bytes of `data` on `channel`.
+    BW_EVENT_MESSAGE = 24,
+    // Both: it has closed `channel` before `count` reliable messages of this end had arrived.
+    BW_EVENT_MESSAGES_LOST = 25,
+    // Both: it has closed `channel`.
+    BW_EVENT_CHANNEL_CLOSED = 26,
 };
 #ifndef __cplusplus
 #if __STDC_VERSION__ >= 202311L
@@ -366,6 +381,8 @@ typedef struct bw_options {
     const uint8_t *seed;
     // Server: has each login wait for an answer to its `BW_EVENT_LOGIN`. Otherwise all are admitted.
     bool reviews_logins;
+    // Client: has it wait for `bw_finish_loading` after each `BW_EVENT_LOAD_MAP`.
+    bool loads_maps;
     // Server: admits only players with a ticket that is signed with these 32 or more secret bytes.
     // Tickets expire by the system's clock, on either transport.
     const void *ticket_secret;
@@ -404,6 +421,11 @@ typedef struct bw_endpoint_info {
     double server_tick;
     // Client: how often the server has put a predicted pawn right.
     uint64_t corrections;
+    // Client: the controllers of its first player and its child players, and then zeros. A player's place
+    // here is what it adds to `BW_VIEW_DRAWN`.
+    bw_actor controllers[4];
+    // Client: their pawns.
+    bw_actor pawns[4];
 } bw_endpoint_info;
 
 // Where a datagram comes from or goes. A transport without IP addresses can put any 18 bytes here
@@ -420,6 +442,9 @@ typedef uint32_t bw_player;
 
 // A login that waits for `bw_answer_login`. 0 is none.
 typedef uint64_t bw_login;
+
+// A channel of a game's own kind, on one endpoint. It is never used again. 0 is no channel.
+typedef uint64_t bw_channel;
 
 // Something that has happened. Fields that its kind does not mention are zero, or empty strings.
 typedef struct bw_event {
@@ -451,7 +476,7 @@ typedef struct bw_event {
     const char *name;
     // A text for people, which may come from the other end.
     const char *text;
-    // How many were lost, or the bytes of `data`.
+    // How many of what its kind says, such as the bytes of `data`.
     uint64_t count;
     // The number of a pawn's input, which is the same on both ends. It wraps.
     uint16_t input;
@@ -465,6 +490,8 @@ typedef struct bw_event {
     const char *unique_id;
     // An IP address and a port.
     const char *address;
+    // The channel that it is about.
+    bw_channel channel;
     // Bytes, aligned for any standard type.
     const void *data;
 } bw_event;
@@ -879,6 +906,23 @@ bw_status bw_reconnect(struct bw_endpoint *client);
 // Locks the endpoint.
 bw_status bw_disconnect(struct bw_endpoint *client);
 
+// Client: says that the map of the last `BW_EVENT_LOAD_MAP` is loaded, as `loads_maps` needs. Go on with
+// frames while it loads.
+//
+// Locks the endpoint.
+bw_status bw_finish_loading(struct bw_endpoint *client);
+
+// Client: asks for a further player on its connection, as in split screen, with options such as
+// "?PlayerName=Bob". `BW_EVENT_JOINED` or `BW_EVENT_CHILD_LEFT` follows.
+//
+// Keeps no pointer. Locks the endpoint.
+bw_status bw_add_child(struct bw_endpoint *client, const char *url);
+
+// Client: has the child player with this controller leave.
+//
+// Locks the endpoint.
+bw_status bw_remove_child(struct bw_endpoint *client, bw_actor controller);
+
 // Client: sends a console command, which a server with `bAllowServerCmd` gets as `BW_EVENT_SERVER_CMD`.
 //
 // Keeps no pointer. Locks the endpoint.
@@ -889,6 +933,11 @@ bw_status bw_server_cmd(struct bw_endpoint *client, const char *line);
 //
 // Keeps no pointer. Locks the endpoint.
 bw_status bw_shut_down(struct bw_endpoint *server, const char *detail);
+
+// Server: refuses new players, and shuts down once all have quit or expired, or after so many seconds.
+//
+// Locks the endpoint.
+bw_status bw_drain(struct bw_endpoint *server, uint32_t seconds);
 
 // Server: moves to another of the schema's levels, keeping every connection. Controllers, player
 // states and the `count` actors in `keep` stay, and all others end.
@@ -1147,6 +1196,30 @@ bw_status bw_get_url_option(const char *url, const char *name, char *value, size
 //
 // Keeps no pointer. Any thread.
 bw_status bw_issue_ticket(const struct bw_ticket *ticket, char *url, size_t capacity, size_t *length);
+
+// Opens a channel of a kind in the `ChannelDefinitions` setting, or finds the one of a kind with a fixed
+// index. A server names the `player`, which a client ignores. The end of a connection closes its channels
+// without events.
+//
+// Keeps no pointer. Locks the endpoint.
+bw_status bw_open_channel(struct bw_endpoint *endpoint,
+                          bw_player player,
+                          const char *kind,
+                          bw_channel *channel);
+
+// Sends up to 64 KiB on a channel, as one `BW_EVENT_MESSAGE`. Either end may.
+//
+// Keeps no pointer. Locks the endpoint.
+bw_status bw_send(struct bw_endpoint *endpoint,
+                  bw_channel channel,
+                  const void *data,
+                  size_t size,
+                  bool reliable);
+
+// Closes a channel that this end has opened, after what was sent on it.
+//
+// Locks the endpoint.
+bw_status bw_close_channel(struct bw_endpoint *endpoint, bw_channel channel);
 
 // Server: replaces the rule that an actor has from its class. A rule ignores the arguments that it
 // does not name.

@@ -6,13 +6,14 @@ use std::sync::{Arc, Mutex};
 use std::time::{Duration, SystemTime};
 
 use bunchwire::host::{ClientHost, ServerHost, Ticker};
-use bunchwire::{ActorId, Call, Client, PlayerId, Schema, Server, Transmit, Url};
+use bunchwire::{ActorId, Call, ChannelId, Client, PlayerId, Schema, Server, Transmit, Url};
 
 use crate::bw_status::*;
 use crate::error::{Error, Result};
 use crate::ids::ActorHints;
 use crate::lent::{Lent, LentBytes};
 use crate::logins::Logins;
+use crate::numbered::Numbered;
 use crate::play::Play;
 use crate::{bw_actor, bw_datagram, bw_player};
 
@@ -49,6 +50,7 @@ pub struct Endpoint {
     pub datagrams: Vec<bw_datagram>,
     pub hints: ActorHints,
     pub play: Play,
+    pub channels: Numbered<ChannelId>,
     pub logins: Logins,
     /// A server on the caller's transport reads it only for what needs the date.
     pub needs_wall_clock: bool,
@@ -69,6 +71,7 @@ impl Endpoint {
             event_text: Lent::default(),
             event_data: LentBytes::default(),
             play: Play::default(),
+            channels: Numbered::default(),
             logins: Logins::default(),
             needs_wall_clock: false,
             endpoint_text: Lent::default(),
@@ -116,6 +119,7 @@ impl Endpoint {
     pub fn end_frame(&mut self, now: u64) -> Result {
         let now = self.advance_to(now)?;
         self.logins.sweep(&self.side.end());
+        self.channels.sweep(&self.side.end());
         match &mut self.side {
             Side::Server(server) => server.flush(now),
             Side::UdpServer(host) => host.end_frame(now),

@@ -8,7 +8,9 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use bunchwire::config::ConfigError;
 use bunchwire::host::{HostError, KeyError};
 use bunchwire::schema::SchemaError;
-use bunchwire::{CallError, ClientError, SetupError, TicketError, UrlError, WorldError};
+use bunchwire::{
+    CallError, ChannelError, ClientError, SetupError, TicketError, UrlError, WorldError,
+};
 
 use crate::lent::Lent;
 
@@ -39,7 +41,8 @@ pub enum bw_status {
     BW_ERROR_TOO_SMALL = -8,
     /// The function is for the other kind of endpoint, or for the other transport.
     BW_ERROR_UNSUPPORTED = -9,
-    /// The call has no way to go: the caller has not joined or does not own the actor, or its owner is away.
+    /// It has no way to go: the caller has not joined or does not own the actor, its owner is away, or the
+    /// channel is closed.
     BW_ERROR_NO_ROUTE = -10,
     /// Too much is waiting to be sent. The same call may work later.
     BW_ERROR_FULL = -11,
@@ -136,6 +139,11 @@ statuses! {
         _ => BW_ERROR_IO,
     }
     TicketError { _ => BW_ERROR_CONFIG }
+    ChannelError {
+        ChannelError::NotConnected | ChannelError::Closed => BW_ERROR_NO_ROUTE,
+        ChannelError::Full | ChannelError::NoFreeIndex => BW_ERROR_FULL,
+        _ => BW_ERROR_INVALID,
+    }
     KeyError { _ => BW_ERROR_IO }
     ClientError {
         ClientError::NotJoined => BW_ERROR_NO_ROUTE,

@@ -4,7 +4,8 @@ use std::ffi::{c_char, c_void};
 use std::ptr;
 
 use bunchwire::{
-    Call, ClientEvent, DespawnReason, EndReason, Ending, Login, PlayerId, ServerEvent,
+    Call, ChannelEvent, ChannelId, ClientEvent, DespawnReason, EndReason, Ending, Login, PlayerId,
+    ServerEvent,
 };
 
 use self::bw_event_kind::*;
@@ -12,7 +13,7 @@ use self::bw_reason::*;
 use crate::endpoint::{Endpoint, Side};
 use crate::ids::{class_id, guid, rpc_id};
 use crate::play::Outcome;
-use crate::{bw_actor, bw_class, bw_login, bw_player, bw_rpc};
+use crate::{bw_actor, bw_channel, bw_class, bw_login, bw_player, bw_rpc};
 
 /// What has happened, and so which fields of a `bw_event` are set. Ignore kinds that you do not know.
 #[repr(u32)]
@@ -39,7 +40,8 @@ pub enum bw_event_kind {
     BW_EVENT_SERVER_CMD = 6,
     /// Client: the handshake is complete. `text` is the server's key, unless the connection is plain.
     BW_EVENT_CONNECTED = 7,
-    /// Client: the server is on the map `name`, at login and after each travel.
+    /// Client: the server is on the map `name`, at login and after each travel. With `loads_maps`, load
+    /// it and call `bw_finish_loading`.
     BW_EVENT_LOAD_MAP = 8,
     /// Client: it has `actor`, of `actor_class`, called `name`, with its first state in place.
     BW_EVENT_SPAWNED = 9,
@@ -72,6 +74,19 @@ pub enum bw_event_kind {
     /// Server: `name`, from `address`, with the URL options `text`, asks to come in as `unique_id`, and
     /// perhaps `is_child`. Any ticket is good. `login` waits for `bw_answer_login`.
     BW_EVENT_LOGIN = 20,
+    /// Client: the child player `name` was refused or has left, for `reason`, with `text`.
+    BW_EVENT_CHILD_LEFT = 21,
+    /// Server: it drains, by `bw_drain` or as the restored match did, and shuts down within `count` seconds.
+    BW_EVENT_DRAINING = 22,
+    /// Both: the other end has opened `channel`, of the kind `name`. In this and the next three, a server
+    /// gets `player`.
+    BW_EVENT_CHANNEL_OPENED = 23,
+    /// Both: it has sent the `count` bytes of `data` on `channel`.
+    BW_EVENT_MESSAGE = 24,
+    /// Both: it has closed `channel` before `count` reliable messages of this end had arrived.
+    BW_EVENT_MESSAGES_LOST = 25,
+    /// Both: it has closed `channel`.
+    BW_EVENT_CHANNEL_CLOSED = 26,
 }
 
 /// Why a connection ended, or why an actor despawned. More may be added.
@@ -145,7 +160,7 @@ pub struct bw_event {
     pub name: *const c_char,
     /// A text for people, which may come from the other end.
     pub text: *const c_char,
-    /// How many were lost, or the bytes of `data`.
+    /// How many of what its kind says, such as the bytes of `data`.
     pub count: u64,
     /// The number of a pawn's input, which is the same on both ends. It wraps.
     pub input: u16,
@@ -159,6 +174,8 @@ pub struct bw_event {
     pub unique_id: *const c_char,
     /// An IP address and a port.
     pub address: *const c_char,
+    /// The channel that it is about.
+    pub channel: bw_channel,
     /// Bytes, aligned for any standard type.
     pub data: *const c_void,
 }
@@ -185,6 +202,7 @@ const BLANK: bw_event = bw_event {
     login: 0,
     unique_id: c"".as_ptr(),
     address: c"".as_ptr(),
+    channel: 0,
     data: ptr::null(),
 };
 
@@ -278,6 +296,15 @@ impl Endpoint {
             ServerEvent::NotJoined { addr, ending, .. } => {
                 return Some(self.ending(BW_EVENT_NOT_JOINED, &addr.to_string(), &ending));
             }
+            ServerEvent::Channel { player, channel, event, .. } => {
+                (player, self.of_channel(channel, event)?)
+            }
+            ServerEvent::Draining { timeout, .. } => {
+                return Some(bw_event {
+                    count: timeout.as_secs(),
+                    ..self.event(BW_EVENT_DRAINING, "", "")
+                });
+            }
             ServerEvent::Warning(text) => return Some(self.event(BW_EVENT_WARNING, "", &text)),
             _ => return None,
         };
@@ -315,9 +342,33 @@ impl Endpoint {
             ClientEvent::Granted { actor, is_correction, .. } => {
                 bw_event { is_correction, ..self.about(BW_EVENT_GRANTED, actor.guid()) }
             }
+            ClientEvent::ChildLeft { name, ending, .. } => {
+                self.ending(BW_EVENT_CHILD_LEFT, &name, &ending)
+            }
+            ClientEvent::Channel { channel, event, .. } => self.of_channel(channel, event)?,
             ClientEvent::Warning(text) => self.event(BW_EVENT_WARNING, "", &text),
             _ => return None,
         })
+    }
+
+    fn of_channel(&mut self, id: ChannelId, event: ChannelEvent) -> Option<bw_event> {
+        let channel = self.channels.number(id, id.connection());
+        let event = match event {
+            ChannelEvent::Opened(kind) => self.event(BW_EVENT_CHANNEL_OPENED, &kind, ""),
+            ChannelEvent::Received(bytes) => {
+                let event = self.event(BW_EVENT_MESSAGE, "", "");
+                self.with_data(event, &bytes)
+            }
+            ChannelEvent::Lost(count) => {
+                bw_event { count: count.into(), ..self.event(BW_EVENT_MESSAGES_LOST, "", "") }
+            }
+            ChannelEvent::Closed => {
+                self.channels.remove(channel);
+                self.event(BW_EVENT_CHANNEL_CLOSED, "", "")
+            }
+            _ => return None,
+        };
+        Some(bw_event { channel, ..event })
     }
 
     fn event(&mut self, kind: bw_event_kind, name: &str, text: &str) -> bw_event {

@@ -10,6 +10,8 @@ use crate::error::{Error, Result};
 pub type bw_actor = u64;
 /// One of a server's players. It stays the same across reconnects. 0 is no player.
 pub type bw_player = u32;
+/// A channel of a game's own kind, on one endpoint. It is never used again. 0 is no channel.
+pub type bw_channel = u64;
 /// A class. Like properties and RPCs, it is the same number wherever the schema is the same.
 pub type bw_class = u32;
 /// A property of one class.

@@ -24,6 +24,7 @@ mod view;
 
 pub use api::actors::*;
 pub use api::calls::*;
+pub use api::channels::*;
 pub use api::classes::*;
 pub use api::endpoint::*;
 pub use api::frame::*;
@@ -40,7 +41,7 @@ pub use api::writes::*;
 pub use error::bw_status;
 pub use events::{bw_event, bw_event_kind, bw_reason};
 pub use handles::{bw_endpoint, bw_schema};
-pub use ids::{bw_actor, bw_class, bw_player, bw_property, bw_rpc};
+pub use ids::{bw_actor, bw_channel, bw_class, bw_player, bw_property, bw_rpc};
 pub use logins::bw_login;
 pub use values::types::*;
 pub use view::{

@@ -17,6 +17,7 @@ pub struct Options<'a> {
     pub ini_files: Vec<&'a str>,
     pub settings: Vec<&'a str>,
     pub transport: Transport<'a>,
+    pub loads_maps: bool,
     pub reviews_logins: bool,
     pub ticket_secret: Option<&'a [u8]>,
 }
@@ -62,7 +63,7 @@ impl Options<'_> {
 
     pub fn client(self, schema: Schema) -> Result<Endpoint> {
         let (setup, warnings) = self.setup(schema)?;
-        let side = match self.transport {
+        let mut side = match self.transport {
             Transport::Udp { listen: Some(_), .. } => {
                 return Err(BW_ERROR_INVALID.because("`listen` is for a server"));
             }
@@ -73,6 +74,7 @@ impl Options<'_> {
                 Side::Client(Box::new(Client::new(&setup, secret(key), or_random(seed))?))
             }
         };
+        side.client()?.set_manual_loading(self.loads_maps);
         Ok(Endpoint::new(side, setup.schema, setup.settings.max_net_tick_rate, warnings))
     }
 

@@ -51,6 +51,8 @@ pub struct bw_options {
     pub seed: *const u8,
     /// Server: has each login wait for an answer to its `BW_EVENT_LOGIN`. Otherwise all are admitted.
     pub reviews_logins: bool,
+    /// Client: has it wait for `bw_finish_loading` after each `BW_EVENT_LOAD_MAP`.
+    pub loads_maps: bool,
     /// Server: admits only players with a ticket that is signed with these 32 or more secret bytes.
     /// Tickets expire by the system's clock, on either transport.
     pub ticket_secret: *const c_void,
@@ -79,6 +81,7 @@ unsafe fn read_options<'a>(options: *const bw_options) -> Result<Options<'a>> {
         items(options.ticket_secret.cast(), options.ticket_secret_size, "ticket_secret")
     }?;
     Ok(Options {
+        loads_maps: options.loads_maps,
         reviews_logins: options.reviews_logins,
         // One whose size was left out must not let everybody in.
         ticket_secret: (!options.ticket_secret.is_null()).then_some(secret),

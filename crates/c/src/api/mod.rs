@@ -40,6 +40,8 @@ pub mod players;
 
 pub mod logins;
 
+pub mod channels;
+
 pub mod relevancy;
 
 pub mod play;

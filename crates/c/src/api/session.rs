@@ -2,9 +2,10 @@
 
 use std::ffi::c_char;
 use std::ptr;
+use std::time::Duration;
 
 use bunchwire::play::{ClientPlay, Timeline};
-use bunchwire::{Client, ClientState};
+use bunchwire::{Client, ClientError, ClientState};
 
 use self::bw_state::*;
 use super::pointers::{items, optional_text, text};
@@ -13,6 +14,7 @@ use super::{on_endpoint, on_server};
 use crate::endpoint::{End, Endpoint, Side};
 use crate::error::Result;
 use crate::ids::{actor_id, guid};
+use crate::play::local_pawns;
 use crate::{bw_actor, bw_endpoint, bw_status};
 
 /// Where an endpoint stands. More may be added.
@@ -60,9 +62,14 @@ pub struct bw_endpoint_info {
     pub server_tick: f64,
     /// Client: how often the server has put a predicted pawn right.
     pub corrections: u64,
+    /// Client: the controllers of its first player and its child players, and then zeros. A player's place
+    /// here is what it adds to `BW_VIEW_DRAWN`.
+    pub controllers: [bw_actor; 4],
+    /// Client: their pawns.
+    pub pawns: [bw_actor; 4],
 }
 
-extensible!(bw_endpoint_info: server_key, corrections);
+extensible!(bw_endpoint_info: server_key, pawns);
 
 /// Client: travels to a URL such as "example.com:7777?PlayerName=Ann" in the next frame, leaving any
 /// other server first. A name is looked up in the background. With the caller's transport the host
@@ -92,6 +99,38 @@ pub extern "C" fn bw_disconnect(client: *mut bw_endpoint) -> bw_status {
     on_endpoint(client, |client| client.side.client().map(Client::disconnect))
 }
 
+/// Client: says that the map of the last `BW_EVENT_LOAD_MAP` is loaded, as `loads_maps` needs. Go on with
+/// frames while it loads.
+///
+/// Locks the endpoint.
+#[unsafe(no_mangle)]
+pub extern "C" fn bw_finish_loading(client: *mut bw_endpoint) -> bw_status {
+    on_endpoint(client, |client| client.side.client().map(Client::finish_loading))
+}
+
+/// Client: asks for a further player on its connection, as in split screen, with options such as
+/// "?PlayerName=Bob". `BW_EVENT_JOINED` or `BW_EVENT_CHILD_LEFT` follows.
+///
+/// Keeps no pointer. Locks the endpoint.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn bw_add_child(client: *mut bw_endpoint, url: *const c_char) -> bw_status {
+    on_endpoint(client, |client| {
+        Ok(client.side.client()?.add_child(&unsafe { text(url, "url") }?.parse()?)?)
+    })
+}
+
+/// Client: has the child player with this controller leave.
+///
+/// Locks the endpoint.
+#[unsafe(no_mangle)]
+pub extern "C" fn bw_remove_child(client: *mut bw_endpoint, controller: bw_actor) -> bw_status {
+    on_endpoint(client, |endpoint| {
+        let client = endpoint.side.client()?;
+        let controller = client.handle(actor_id(controller)?).ok_or(ClientError::NotAChild)?;
+        Ok(client.remove_child(controller)?)
+    })
+}
+
 /// Client: sends a console command, which a server with `bAllowServerCmd` gets as `BW_EVENT_SERVER_CMD`.
 ///
 /// Keeps no pointer. Locks the endpoint.
@@ -113,6 +152,17 @@ pub unsafe extern "C" fn bw_shut_down(
 ) -> bw_status {
     on_server(server, |server| {
         server.shut_down(unsafe { optional_text(detail, "detail") }?.unwrap_or_default());
+        Ok(())
+    })
+}
+
+/// Server: refuses new players, and shuts down once all have quit or expired, or after so many seconds.
+///
+/// Locks the endpoint.
+#[unsafe(no_mangle)]
+pub extern "C" fn bw_drain(server: *mut bw_endpoint, seconds: u32) -> bw_status {
+    on_server(server, |server| {
+        server.drain(Duration::from_secs(seconds.into()));
         Ok(())
     })
 }
@@ -162,6 +212,8 @@ fn endpoint_info(Endpoint { side, endpoint_text, play, .. }: &mut Endpoint) -> b
         loss: 0.0,
         map: ptr::null(),
         server_key: ptr::null(),
+        controllers: [0; 4],
+        pawns: [0; 4],
         drawn_tick: timeline.map_or(0.0, Timeline::view),
         server_tick: timeline.map_or(0.0, Timeline::server_tick),
         corrections: play.local().iter().map(ClientPlay::corrections).sum(),
@@ -179,7 +231,12 @@ fn endpoint_info(Endpoint { side, endpoint_text, play, .. }: &mut Endpoint) -> b
                 ClientState::Joined => BW_STATE_RUNNING,
                 _ => BW_STATE_CONNECTING,
             };
-            info.controller = guid(client.players().first().map(|player| player.controller));
+            let players = client.players().iter().zip(local_pawns(client));
+            for (index, (player, pawn)) in (0..info.pawns.len()).zip(players) {
+                (info.controllers[index], info.pawns[index]) =
+                    (player.controller.id().guid(), guid(pawn));
+            }
+            info.controller = info.controllers[0];
             (info.tick, info.pawn) = (client.newest_tick(), guid(client.pawn()));
             let connection = client.connection();
             (info.round_trip_ms, info.loss) = super::players::quality(connection.as_ref());

@@ -2,6 +2,7 @@
 
 #![allow(unsafe_code, reason = "it calls the C functions as C would")]
 
+mod connections;
 mod describing;
 mod logins;
 mod misuse;

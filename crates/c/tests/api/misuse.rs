@@ -79,6 +79,13 @@ fn call_all(schema: *mut bw_schema, end: *mut bw_endpoint) -> Vec<(&'static str,
             bw_rewind(end, 0.0),
             bw_apply_writes(end, None, null_mut()),
             bw_answer_login(end, 1, BW_ANSWER_ADMIT, text),
+            bw_add_child(end, text),
+            bw_remove_child(end, 2),
+            bw_finish_loading(end),
+            bw_drain(end, 0),
+            bw_open_channel(end, 1, text, out()),
+            bw_send(end, 1, null(), 0, true),
+            bw_close_channel(end, 1),
             bw_endpoint_destroy(end),
         ]
     }
