@@ -65,7 +65,7 @@ enum bw_status
     BW_ERROR_FULL = -11,
     // A schema or a setting is wrong.
     BW_ERROR_CONFIG = -12,
-    // A socket, a key file or a host name failed.
+    // A socket, a file or a host name failed.
     BW_ERROR_IO = -13,
     // A fault in Bunchwire. The endpoint that it happened in can only be destroyed.
     BW_ERROR_INTERNAL = -14,
@@ -176,6 +176,11 @@ enum bw_event_kind
     BW_EVENT_MESSAGES_LOST = 25,
     // Both: it has closed `channel`.
     BW_EVENT_CHANNEL_CLOSED = 26,
+    // Server: it has restored the match as of `tick`, for the `reason` `BW_REASON_HANDOVER` if nothing was
+    // lost. `BW_EVENT_LEFT` follows for each player who was connected.
+    BW_EVENT_RESTORED = 27,
+    // Server: the match is the next server's, as of `tick`. Nothing more is saved or sent.
+    BW_EVENT_HANDED_OVER = 28,
 };
 #ifndef __cplusplus
 #if __STDC_VERSION__ >= 202311L
@@ -470,7 +475,7 @@ typedef struct bw_event {
     bw_rpc rpc;
     // The `bw_property_bit` of each property that has changed.
     uint64_t changed;
-    // The server's tick that a spawned or changed actor's fixed-size properties are from.
+    // The server's tick, such as the one that a spawned or changed actor's fixed-size properties are from.
     uint64_t tick;
     // That of the player, class, RPC or map.
     const char *name;
@@ -1330,6 +1335,38 @@ bw_status bw_rewind(struct bw_endpoint *server, double tick);
 //
 // Keeps no pointer. Locks the endpoint, and calls `check` on this thread.
 bw_status bw_apply_writes(struct bw_endpoint *server, bw_write_fn check, void *user);
+
+// Server: restores the match in a file, if there is one, and from then on keeps the file current. Call
+// it before spawning anything, and set up a match unless one is `restored`. Actors and players have
+// their old numbers. The server needs a `state_dir` or a `secret_key`.
+//
+// It blocks for up to `wait_seconds` while another server has the file. One that is damaged or still in
+// use is an error, and is left as it is. A shutdown removes it.
+//
+// Keeps no pointer. Locks the endpoint.
+bw_status bw_checkpoint(struct bw_endpoint *server, const char *path, uint32_t wait_seconds, bool *restored);
+
+// Server: saves bytes of the game's own under a name, with this frame's actors. They stay until they are
+// saved again. Without a checkpoint it does nothing.
+//
+// Keeps no pointer. Locks the endpoint.
+bw_status bw_save(struct bw_endpoint *server, const char *name, const void *data, size_t size);
+
+// Server: copies out what was saved under a name. `size` may be null.
+//
+// Keeps no pointer. Locks the endpoint.
+bw_status bw_get_saved(struct bw_endpoint *server,
+                       const char *name,
+                       void *data,
+                       size_t capacity,
+                       size_t *size);
+
+// Server: passes the match to the next server that has its checkpoint, and sends the clients there.
+// `url` is that one's host and port, with "?ServerKey=" if it has another key, or null for this address.
+// Go on with frames until the state is `BW_STATE_CLOSED`. One `bw_end_frame` waits for the disk.
+//
+// Keeps no pointer. Locks the endpoint.
+bw_status bw_hand_over(struct bw_endpoint *server, const char *url);
 
 #ifdef __cplusplus
 }  // extern "C"

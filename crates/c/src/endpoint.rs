@@ -15,6 +15,7 @@ use crate::lent::{Lent, LentBytes};
 use crate::logins::Logins;
 use crate::numbered::Numbered;
 use crate::play::Play;
+use crate::saving::Saving;
 use crate::{bw_actor, bw_datagram, bw_player};
 
 pub enum Side {
@@ -50,6 +51,7 @@ pub struct Endpoint {
     pub datagrams: Vec<bw_datagram>,
     pub hints: ActorHints,
     pub play: Play,
+    pub saving: Saving,
     pub channels: Numbered<ChannelId>,
     pub logins: Logins,
     /// A server on the caller's transport reads it only for what needs the date.
@@ -71,6 +73,7 @@ impl Endpoint {
             event_text: Lent::default(),
             event_data: LentBytes::default(),
             play: Play::default(),
+            saving: Saving::default(),
             channels: Numbered::default(),
             logins: Logins::default(),
             needs_wall_clock: false,
@@ -113,6 +116,7 @@ impl Endpoint {
             Side::Client(client) => client.dispatch(now),
             Side::UdpClient(host) => host.begin_frame(now),
         }
+        self.save_with(Saving::after_dispatch);
         Ok(())
     }
 
@@ -120,13 +124,21 @@ impl Endpoint {
         let now = self.advance_to(now)?;
         self.logins.sweep(&self.side.end());
         self.channels.sweep(&self.side.end());
+        self.save_with(Saving::before_flush);
         match &mut self.side {
             Side::Server(server) => server.flush(now),
             Side::UdpServer(host) => host.end_frame(now),
             Side::Client(client) => client.flush(now),
             Side::UdpClient(host) => host.end_frame(now),
         }
+        self.save_with(Saving::after_flush);
         Ok(())
+    }
+
+    fn save_with(&mut self, part: fn(&mut Saving, &mut Server)) {
+        if let End::Server(server) = self.side.end() {
+            part(&mut self.saving, server);
+        }
     }
 
     /// They point into the core's own buffer, which the next call on this endpoint may reuse.

@@ -9,7 +9,8 @@ use bunchwire::config::ConfigError;
 use bunchwire::host::{HostError, KeyError};
 use bunchwire::schema::SchemaError;
 use bunchwire::{
-    CallError, ChannelError, ClientError, SetupError, TicketError, UrlError, WorldError,
+    CallError, ChannelError, ClientError, HandoverError, SetupError, TicketError, UrlError,
+    WorldError,
 };
 
 use crate::lent::Lent;
@@ -48,7 +49,7 @@ pub enum bw_status {
     BW_ERROR_FULL = -11,
     /// A schema or a setting is wrong.
     BW_ERROR_CONFIG = -12,
-    /// A socket, a key file or a host name failed.
+    /// A socket, a file or a host name failed.
     BW_ERROR_IO = -13,
     /// A fault in Bunchwire. The endpoint that it happened in can only be destroyed.
     BW_ERROR_INTERNAL = -14,
@@ -144,6 +145,7 @@ statuses! {
         ChannelError::Full | ChannelError::NoFreeIndex => BW_ERROR_FULL,
         _ => BW_ERROR_INVALID,
     }
+    HandoverError { _ => BW_ERROR_INVALID }
     KeyError { _ => BW_ERROR_IO }
     ClientError {
         ClientError::NotJoined => BW_ERROR_NO_ROUTE,

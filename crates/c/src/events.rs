@@ -87,6 +87,11 @@ pub enum bw_event_kind {
     BW_EVENT_MESSAGES_LOST = 25,
     /// Both: it has closed `channel`.
     BW_EVENT_CHANNEL_CLOSED = 26,
+    /// Server: it has restored the match as of `tick`, for the `reason` `BW_REASON_HANDOVER` if nothing was
+    /// lost. `BW_EVENT_LEFT` follows for each player who was connected.
+    BW_EVENT_RESTORED = 27,
+    /// Server: the match is the next server's, as of `tick`. Nothing more is saved or sent.
+    BW_EVENT_HANDED_OVER = 28,
 }
 
 /// Why a connection ended, or why an actor despawned. More may be added.
@@ -154,7 +159,7 @@ pub struct bw_event {
     pub rpc: bw_rpc,
     /// The `bw_property_bit` of each property that has changed.
     pub changed: u64,
-    /// The server's tick that a spawned or changed actor's fixed-size properties are from.
+    /// The server's tick, such as the one that a spawned or changed actor's fixed-size properties are from.
     pub tick: u64,
     /// That of the player, class, RPC or map.
     pub name: *const c_char,
@@ -304,6 +309,13 @@ impl Endpoint {
                     count: timeout.as_secs(),
                     ..self.event(BW_EVENT_DRAINING, "", "")
                 });
+            }
+            ServerEvent::Restored { tick, was_handed_over, .. } => {
+                let reason = if was_handed_over { BW_REASON_HANDOVER } else { BW_REASON_NONE };
+                return Some(bw_event { tick, reason, ..self.event(BW_EVENT_RESTORED, "", "") });
+            }
+            ServerEvent::HandedOver { tick, .. } => {
+                return Some(bw_event { tick, ..self.event(BW_EVENT_HANDED_OVER, "", "") });
             }
             ServerEvent::Warning(text) => return Some(self.event(BW_EVENT_WARNING, "", &text)),
             _ => return None,

@@ -19,12 +19,14 @@ mod logins;
 mod numbered;
 mod options;
 mod play;
+mod saving;
 mod values;
 mod view;
 
 pub use api::actors::*;
 pub use api::calls::*;
 pub use api::channels::*;
+pub use api::checkpoints::*;
 pub use api::classes::*;
 pub use api::endpoint::*;
 pub use api::frame::*;

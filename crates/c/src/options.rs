@@ -5,11 +5,12 @@ use std::path::Path;
 
 use bunchwire::config::Config;
 use bunchwire::host::{ClientHost, KeyStore, ServerHost, system_seed};
-use bunchwire::{Client, Schema, SecretKey, Server, Setup, TicketKey};
+use bunchwire::{Client, Envelope, Schema, SecretKey, Server, Setup, TicketKey};
 
 use crate::bw_status::*;
 use crate::endpoint::{Endpoint, Side};
 use crate::error::Result;
+use crate::saving::Saving;
 
 /// What `bw_options` says, once its pointers have been followed.
 #[derive(Default)]
@@ -50,6 +51,11 @@ impl Options<'_> {
         };
         let mut endpoint =
             Endpoint::new(side, setup.schema, setup.settings.net_server_max_tick_rate, warnings);
+        let keeps_key = matches!(
+            self.transport,
+            Transport::Udp { state_dir: Some(_), .. } | Transport::Caller { key: Some(_), .. }
+        );
+        endpoint.saving = Saving::new(keeps_key || setup.settings.envelope == Envelope::Plain);
         let server = endpoint.side.server()?;
         if self.reviews_logins {
             endpoint.logins.review(server);

@@ -48,6 +48,8 @@ pub mod play;
 
 pub mod writes;
 
+pub mod checkpoints;
+
 use bunchwire::Server;
 
 use crate::endpoint::Endpoint;

@@ -2,6 +2,7 @@
 
 #![allow(unsafe_code, reason = "it calls the C functions as C would")]
 
+mod checkpoints;
 mod connections;
 mod describing;
 mod logins;

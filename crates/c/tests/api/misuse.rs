@@ -86,6 +86,10 @@ fn call_all(schema: *mut bw_schema, end: *mut bw_endpoint) -> Vec<(&'static str,
             bw_open_channel(end, 1, text, out()),
             bw_send(end, 1, null(), 0, true),
             bw_close_channel(end, 1),
+            bw_checkpoint(end, text, 0, out()),
+            bw_save(end, text, null(), 0),
+            bw_get_saved(end, text, null_mut(), 0, None),
+            bw_hand_over(end, text),
             bw_endpoint_destroy(end),
         ]
     }
