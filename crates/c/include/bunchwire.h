@@ -181,6 +181,15 @@ enum bw_event_kind
     BW_EVENT_RESTORED = 27,
     // Server: the match is the next server's, as of `tick`. Nothing more is saved or sent.
     BW_EVENT_HANDED_OVER = 28,
+    // Server: the spectator `player`, called `name`, has come with the controller `actor`, and watches the
+    // origin.
+    BW_EVENT_SPECTATOR_JOINED = 29,
+    // Server: the same has left for `reason`, with `text`. Nothing of it is kept.
+    BW_EVENT_SPECTATOR_LEFT = 30,
+    // Server: the spectator `player` asks for `vantage`, which `bw_watch` grants.
+    BW_EVENT_WANTS_TO_WATCH = 31,
+    // Client: the `count` bytes of `data` are a killcam, for `bw_playback_create` or a file.
+    BW_EVENT_KILLCAM = 32,
 };
 #ifndef __cplusplus
 #if __STDC_VERSION__ >= 202311L
@@ -258,7 +267,7 @@ typedef uint32_t bw_role;
 #endif // __STDC_VERSION__ >= 202311L
 #endif // __cplusplus
 
-// A server or a client.
+// A server, a client or a playback.
 typedef struct bw_endpoint bw_endpoint;
 
 // A game's classes and levels. It never changes.
@@ -388,6 +397,8 @@ typedef struct bw_options {
     bool reviews_logins;
     // Client: has it wait for `bw_finish_loading` after each `BW_EVENT_LOAD_MAP`.
     bool loads_maps;
+    // Server: how much of the past it keeps for `bw_send_killcam`.
+    uint32_t killcam_ms;
     // Server: admits only players with a ticket that is signed with these 32 or more secret bytes.
     // Tickets expire by the system's clock, on either transport.
     const void *ticket_secret;
@@ -451,6 +462,19 @@ typedef uint64_t bw_login;
 // A channel of a game's own kind, on one endpoint. It is never used again. 0 is no channel.
 typedef uint64_t bw_channel;
 
+// How a spectator watches: one of the `BW_WATCH_` constants.
+typedef uint32_t bw_watch_kind;
+
+// What a spectator watches. This struct never grows.
+typedef struct bw_vantage {
+    // How.
+    bw_watch_kind kind;
+    // Where.
+    float place[3];
+    // Whom: an actor of the class "PlayerState", which every client has.
+    bw_actor player_state;
+} bw_vantage;
+
 // Something that has happened. Fields that its kind does not mention are zero, or empty strings.
 typedef struct bw_event {
     // Set this to `sizeof(bw_event)`.
@@ -497,6 +521,8 @@ typedef struct bw_event {
     const char *address;
     // The channel that it is about.
     bw_channel channel;
+    // What a spectator asks to watch.
+    struct bw_vantage vantage;
     // Bytes, aligned for any standard type.
     const void *data;
 } bw_event;
@@ -696,6 +722,47 @@ typedef struct bw_write {
 // numbers are finite and in range, and `bw_set` corrects one. `write` lasts until it returns.
 typedef bool (*bw_write_fn)(void *user, const struct bw_write *write);
 
+// What a killcam shows.
+typedef struct bw_killcam {
+    // Set this to `sizeof(bw_killcam)`.
+    size_t size;
+    // The connected player whose view it is.
+    bw_player player;
+    // Its length, or 0 for all of `killcam_ms`.
+    uint32_t length_ms;
+    // Whether it keeps what was only for that player.
+    bool has_secrets;
+    // An actor in that view to be the clip's pawn, such as a bot, or 0 for the player's own.
+    bw_actor follow;
+} bw_killcam;
+
+// What to do with a replay: one of the `BW_CUE_` constants.
+typedef uint32_t bw_cue_kind;
+
+// Where a replay is.
+typedef struct bw_playhead {
+    // Set this to `sizeof(bw_playhead)`.
+    size_t size;
+    // From the start. A client hears it four times a second.
+    double seconds;
+    // How many seconds there are so far.
+    double duration;
+    // The recording server's tick that the actors are from.
+    uint64_t tick;
+    // 1 is as it happened.
+    float speed;
+    // Reaching the end is no pause.
+    bool is_paused;
+    // It is at the last tick that there is so far.
+    bool is_at_end;
+    // Spectators cannot cue it.
+    bool is_broadcast;
+    // The player state as whom it is watched.
+    bw_actor watched;
+    // How many marks `bw_get_mark` has.
+    size_t mark_count;
+} bw_playhead;
+
 // The endpoint does, on UDP sockets of its own.
 #define BW_TRANSPORT_UDP 0
 
@@ -720,6 +787,9 @@ typedef bool (*bw_write_fn)(void *user, const struct bw_write *write);
 // The same, with the text as its unique id, such as an account's that the game has verified.
 #define BW_ANSWER_ADMIT_AS 2
 
+// Let it in to watch, with no seat or pawn, up to `MaxSpectators`. The URL option "SpectatorOnly" asks that.
+#define BW_ANSWER_SPECTATE 3
+
 // All of them.
 #define BW_RELEVANCY_ALWAYS 0
 
@@ -743,6 +813,27 @@ typedef bool (*bw_write_fn)(void *user, const struct bw_write *write);
 
 // For everybody.
 #define BW_DORMANCY_ALL 1
+
+// Go on.
+#define BW_CUE_PLAY 0
+
+// Stand still.
+#define BW_CUE_PAUSE 1
+
+// Play `value` times as fast as it happened, from 0.01 to 100.
+#define BW_CUE_SPEED 2
+
+// Jump to `value` seconds from the start. Calls on the way are left out.
+#define BW_CUE_SEEK 3
+
+// The same for the recording server's tick `value`.
+#define BW_CUE_SEEK_TICK 4
+
+// Pause, and play one tick.
+#define BW_CUE_STEP 5
+
+// Pause, and jump back by one tick.
+#define BW_CUE_STEP_BACK 6
 
 // `bool`.
 #define BW_TYPE_BOOL 1
@@ -803,6 +894,15 @@ typedef bool (*bw_write_fn)(void *user, const struct bw_write *write);
 
 // Client: the predicted actors after the newest input, without smoothing. Add 1 to 3 likewise.
 #define BW_VIEW_PREDICTED 32
+
+// What is public around `place`.
+#define BW_WATCH_PLACE 0
+
+// What is public around the pawn of `player_state`.
+#define BW_WATCH_FOLLOW 1
+
+// What that player sees, with all that is only for it.
+#define BW_WATCH_AS 2
 
 #ifdef __cplusplus
 extern "C" {
@@ -885,7 +985,7 @@ bw_status bw_client_create(const struct bw_schema *schema,
                            const struct bw_options *options,
                            struct bw_endpoint **endpoint);
 
-// Frees a server or client at once. Without `bw_disconnect` or `bw_shut_down` first, the other end
+// Frees an endpoint at once. Without `bw_disconnect` or `bw_shut_down` first, the other end
 // sees a crash.
 //
 // The handle is stale from now on, and all that it lent is gone. Any thread: a call that another
@@ -1367,6 +1467,62 @@ bw_status bw_get_saved(struct bw_endpoint *server,
 //
 // Keeps no pointer. Locks the endpoint.
 bw_status bw_hand_over(struct bw_endpoint *server, const char *url);
+
+// Server: records the match in a file, from another thread, until it is called with null or the server is
+// destroyed. The file has every player's secrets. An earlier replay of that name is kept as `NAME.1`.
+//
+// Keeps no pointer. Locks the endpoint.
+bw_status bw_record(struct bw_endpoint *server, const char *path);
+
+// Server: names this tick in the recording, if there is one, such as "Ann shot Bob".
+//
+// Keeps no pointer. Locks the endpoint.
+bw_status bw_mark(struct bw_endpoint *server, const char *name);
+
+// Server: sends a player a clip that ends with this tick, as `BW_EVENT_KILLCAM`. It needs `killcam_ms`.
+//
+// Keeps no pointer. Locks the endpoint.
+bw_status bw_send_killcam(struct bw_endpoint *server, bw_player to, const struct bw_killcam *killcam);
+
+// Makes an endpoint that plays the replay at `path`, or with null the one in the `size` bytes of `data`,
+// such as a killcam. Give it frames, take its events, and read and draw it as a client. It has no
+// connection to use.
+//
+// Keeps no pointer. The caller owns `*endpoint`, which is null after an error. Any thread.
+bw_status bw_playback_create(const struct bw_schema *schema,
+                             const char *path,
+                             const void *data,
+                             size_t size,
+                             struct bw_endpoint **endpoint);
+
+// Server: plays a replay to whoever joins, as spectators who share one playhead. Call it before spawning
+// anything, and run no game. With `delay_seconds` it is a broadcast: it stays so far behind a file that
+// is being written, and spectators can neither cue it nor watch as a player.
+//
+// Keeps no pointer. Locks the endpoint.
+bw_status bw_serve_replay(struct bw_endpoint *server, const char *path, uint32_t delay_seconds);
+
+// Moves the playhead of a playback, or of a server that serves a replay. A client asks its server to.
+//
+// Locks the endpoint.
+bw_status bw_cue(struct bw_endpoint *endpoint, bw_cue_kind kind, double value);
+
+// Says where the replay is that an endpoint plays, serves or is shown.
+//
+// Keeps no pointer. Locks the endpoint.
+bw_status bw_get_playhead(struct bw_endpoint *endpoint, struct bw_playhead *playhead);
+
+// Gives the time and the name of one of that replay's marks. The first is 0.
+//
+// The string lasts until the next `bw_get_mark` on this endpoint. Locks the endpoint.
+bw_status bw_get_mark(struct bw_endpoint *endpoint, size_t index, double *seconds, const char **name);
+
+// Changes the view of a playback, or on a server that of a `spectator`, which the others ignore. A client
+// asks its server, where that is `BW_EVENT_WANTS_TO_WATCH` unless it serves a replay. The watcher's pawn
+// is then that of the player whom it watches.
+//
+// Keeps no pointer. Locks the endpoint.
+bw_status bw_watch(struct bw_endpoint *endpoint, bw_player spectator, const struct bw_vantage *vantage);
 
 #ifdef __cplusplus
 }  // extern "C"

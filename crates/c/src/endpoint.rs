@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex};
 use std::time::{Duration, SystemTime};
 
 use bunchwire::host::{ClientHost, ServerHost, Ticker};
+use bunchwire::replay::Playback;
 use bunchwire::{ActorId, Call, ChannelId, Client, PlayerId, Schema, Server, Transmit, Url};
 
 use crate::bw_status::*;
@@ -23,6 +24,7 @@ pub enum Side {
     UdpServer(Box<ServerHost>),
     Client(Box<Client>),
     UdpClient(Box<ClientHost>),
+    Playback(Box<Playback>),
 }
 
 /// A [`Side`], whatever its transport.
@@ -47,6 +49,7 @@ pub struct Endpoint {
     /// Each kind of description has its own, so that asking about a player's pawn keeps its name.
     pub endpoint_text: Lent,
     pub player_text: Lent,
+    pub mark_text: Lent,
     pub class_names: Vec<Lent>,
     pub datagrams: Vec<bw_datagram>,
     pub hints: ActorHints,
@@ -79,6 +82,7 @@ impl Endpoint {
             needs_wall_clock: false,
             endpoint_text: Lent::default(),
             player_text: Lent::default(),
+            mark_text: Lent::default(),
             datagrams: Vec::new(),
             hints: ActorHints::default(),
             bytes: Vec::new(),
@@ -103,6 +107,7 @@ impl Endpoint {
         match &mut self.side {
             Side::Server(server) => server.receive(now, from, datagram),
             Side::Client(client) => client.receive(now, from, datagram),
+            Side::Playback(_) => return Err(only_watches()),
             _ => return Err(has_own_socket()),
         }
         Ok(())
@@ -115,6 +120,7 @@ impl Endpoint {
             Side::UdpServer(host) => host.begin_frame(now),
             Side::Client(client) => client.dispatch(now),
             Side::UdpClient(host) => host.begin_frame(now),
+            Side::Playback(playback) => playback.update(now),
         }
         self.save_with(Saving::after_dispatch);
         Ok(())
@@ -130,6 +136,7 @@ impl Endpoint {
             Side::UdpServer(host) => host.end_frame(now),
             Side::Client(client) => client.flush(now),
             Side::UdpClient(host) => host.end_frame(now),
+            Side::Playback(_) => {}
         }
         self.save_with(Saving::after_flush);
         Ok(())
@@ -152,6 +159,7 @@ impl Endpoint {
         match &mut self.side {
             Side::Server(server) => self.datagrams.extend(server.transmits().map(lend)),
             Side::Client(client) => self.datagrams.extend(client.transmits().map(lend)),
+            Side::Playback(_) => return Err(only_watches()),
             _ => return Err(has_own_socket()),
         }
         Ok(&self.datagrams)
@@ -173,6 +181,7 @@ impl Side {
             Self::UdpServer(host) => End::Server(host),
             Self::Client(client) => End::Client(client),
             Self::UdpClient(host) => End::Client(host),
+            Self::Playback(playback) => End::Client(playback),
         }
     }
 
@@ -183,7 +192,11 @@ impl Side {
         }
     }
 
+    /// One with a connection of the game's own.
     pub fn client(&mut self) -> Result<&mut Client> {
+        if let Self::Playback(_) = self {
+            return Err(only_watches());
+        }
         match self.end() {
             End::Client(client) => Ok(client),
             End::Server(_) => Err(BW_ERROR_UNSUPPORTED.because("only a client can do that")),
@@ -206,6 +219,10 @@ impl End<'_> {
 pub fn player_id(server: &Server, player: bw_player) -> Result<PlayerId> {
     let missing = || BW_ERROR_NO_PLAYER.because(format_args!("there is no player {player}"));
     server.player_numbered(player).ok_or_else(missing)
+}
+
+fn only_watches() -> Error {
+    BW_ERROR_UNSUPPORTED.because("a playback has no connection")
 }
 
 fn has_own_socket() -> Error {

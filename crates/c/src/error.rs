@@ -7,6 +7,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use bunchwire::config::ConfigError;
 use bunchwire::host::{HostError, KeyError};
+use bunchwire::replay::ReplayError;
 use bunchwire::schema::SchemaError;
 use bunchwire::{
     CallError, ChannelError, ClientError, HandoverError, SetupError, TicketError, UrlError,
@@ -107,6 +108,12 @@ pub fn guard_status(body: impl FnOnce() -> Result<bw_status>) -> bw_status {
         _ = LAST_ERROR.try_with(|text| text.borrow_mut().lend([&message]));
         status
     })
+}
+
+impl From<ReplayError> for Error {
+    fn from(error: ReplayError) -> Self {
+        BW_ERROR_INVALID.because(error).at("the replay")
+    }
 }
 
 /// Gives each of Bunchwire's errors its status.

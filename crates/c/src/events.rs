@@ -10,10 +10,10 @@ use bunchwire::{
 
 use self::bw_event_kind::*;
 use self::bw_reason::*;
-use crate::endpoint::{Endpoint, Side};
+use crate::endpoint::{End, Endpoint, Side};
 use crate::ids::{class_id, guid, rpc_id};
 use crate::play::Outcome;
-use crate::{bw_actor, bw_channel, bw_class, bw_login, bw_player, bw_rpc};
+use crate::{bw_actor, bw_channel, bw_class, bw_login, bw_player, bw_rpc, bw_vantage};
 
 /// What has happened, and so which fields of a `bw_event` are set. Ignore kinds that you do not know.
 #[repr(u32)]
@@ -92,6 +92,15 @@ pub enum bw_event_kind {
     BW_EVENT_RESTORED = 27,
     /// Server: the match is the next server's, as of `tick`. Nothing more is saved or sent.
     BW_EVENT_HANDED_OVER = 28,
+    /// Server: the spectator `player`, called `name`, has come with the controller `actor`, and watches the
+    /// origin.
+    BW_EVENT_SPECTATOR_JOINED = 29,
+    /// Server: the same has left for `reason`, with `text`. Nothing of it is kept.
+    BW_EVENT_SPECTATOR_LEFT = 30,
+    /// Server: the spectator `player` asks for `vantage`, which `bw_watch` grants.
+    BW_EVENT_WANTS_TO_WATCH = 31,
+    /// Client: the `count` bytes of `data` are a killcam, for `bw_playback_create` or a file.
+    BW_EVENT_KILLCAM = 32,
 }
 
 /// Why a connection ended, or why an actor despawned. More may be added.
@@ -181,6 +190,8 @@ pub struct bw_event {
     pub address: *const c_char,
     /// The channel that it is about.
     pub channel: bw_channel,
+    /// What a spectator asks to watch.
+    pub vantage: bw_vantage,
     /// Bytes, aligned for any standard type.
     pub data: *const c_void,
 }
@@ -208,6 +219,7 @@ const BLANK: bw_event = bw_event {
     unique_id: c"".as_ptr(),
     address: c"".as_ptr(),
     channel: 0,
+    vantage: bw_vantage::ORIGIN,
     data: ptr::null(),
 };
 
@@ -237,6 +249,7 @@ impl Endpoint {
                 Side::UdpServer(host) => host.poll_event().map(|it| self.of_server(it)),
                 Side::Client(client) => client.poll_event().map(|it| self.of_client(it)),
                 Side::UdpClient(host) => host.poll_event().map(|it| self.of_client(it)),
+                Side::Playback(playback) => playback.poll_event().map(|it| self.of_client(it)),
             };
             // Some events are of things that C cannot ask for.
             if let Some(event) = event? {
@@ -317,6 +330,18 @@ impl Endpoint {
             ServerEvent::HandedOver { tick, .. } => {
                 return Some(bw_event { tick, ..self.event(BW_EVENT_HANDED_OVER, "", "") });
             }
+            ServerEvent::SpectatorJoined { spectator, name, controller, .. } => {
+                let event = self.event(BW_EVENT_SPECTATOR_JOINED, &name, "");
+                (spectator, bw_event { actor: controller.id().guid(), ..event })
+            }
+            ServerEvent::SpectatorLeft { spectator, name, controller, ending, .. } => {
+                let event = self.ending(BW_EVENT_SPECTATOR_LEFT, &name, &ending);
+                (spectator, bw_event { actor: controller.id().guid(), ..event })
+            }
+            ServerEvent::WantsToWatch { spectator, watch, .. } => {
+                let vantage = bw_vantage::of(watch)?;
+                (spectator, bw_event { vantage, ..self.event(BW_EVENT_WANTS_TO_WATCH, "", "") })
+            }
             ServerEvent::Warning(text) => return Some(self.event(BW_EVENT_WARNING, "", &text)),
             _ => return None,
         };
@@ -330,7 +355,8 @@ impl Endpoint {
                 bw_event { changed: change.properties, tick: change.tick, ..event }
             }
             ClientEvent::Spawned(actor) => {
-                let tick = self.side.client().ok()?.tick_of(actor).unwrap_or(0);
+                let End::Client(client) = self.side.end() else { return None };
+                let tick = client.tick_of(actor).unwrap_or(0);
                 bw_event { tick, ..self.about(BW_EVENT_SPAWNED, actor.guid()) }
             }
             ClientEvent::Despawned { actor, reason, .. } => {
@@ -358,6 +384,15 @@ impl Endpoint {
                 self.ending(BW_EVENT_CHILD_LEFT, &name, &ending)
             }
             ClientEvent::Channel { channel, event, .. } => self.of_channel(channel, event)?,
+            ClientEvent::Killcam(clip) => match clip.to_bytes() {
+                Ok(bytes) => {
+                    let event = self.event(BW_EVENT_KILLCAM, "", "");
+                    self.with_data(event, &bytes)
+                }
+                Err(error) => {
+                    self.event(BW_EVENT_WARNING, "", &format!("a killcam is lost: {error}"))
+                }
+            },
             ClientEvent::Warning(text) => self.event(BW_EVENT_WARNING, "", &text),
             _ => return None,
         })

@@ -15,7 +15,7 @@ use crate::error::Result;
 /// A game's classes and levels. It never changes.
 pub struct bw_schema(());
 
-/// A server or a client.
+/// A server, a client or a playback.
 pub struct bw_endpoint(());
 
 pub static SCHEMAS: Table<bw_schema, Schema> = Table::new("schema");

@@ -22,6 +22,7 @@ mod play;
 mod saving;
 mod values;
 mod view;
+mod watch;
 
 pub use api::actors::*;
 pub use api::calls::*;
@@ -35,10 +36,12 @@ pub use api::logins::*;
 pub use api::play::*;
 pub use api::players::*;
 pub use api::relevancy::*;
+pub use api::replays::*;
 pub use api::schema::*;
 pub use api::session::*;
 pub use api::values::*;
 pub use api::views::*;
+pub use api::watching::*;
 pub use api::writes::*;
 pub use error::bw_status;
 pub use events::{bw_event, bw_event_kind, bw_reason};
@@ -49,3 +52,4 @@ pub use values::types::*;
 pub use view::{
     BW_VIEW_CURRENT, BW_VIEW_DRAWN, BW_VIEW_PREDICTED, BW_VIEW_REWOUND, BW_VIEW_WRITTEN, bw_view,
 };
+pub use watch::*;

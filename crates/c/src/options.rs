@@ -2,6 +2,7 @@
 
 use std::net::SocketAddr;
 use std::path::Path;
+use std::time::Duration;
 
 use bunchwire::config::Config;
 use bunchwire::host::{ClientHost, KeyStore, ServerHost, system_seed};
@@ -19,6 +20,7 @@ pub struct Options<'a> {
     pub settings: Vec<&'a str>,
     pub transport: Transport<'a>,
     pub loads_maps: bool,
+    pub killcam_length: Duration,
     pub reviews_logins: bool,
     pub ticket_secret: Option<&'a [u8]>,
 }
@@ -57,6 +59,7 @@ impl Options<'_> {
         );
         endpoint.saving = Saving::new(keeps_key || setup.settings.envelope == Envelope::Plain);
         let server = endpoint.side.server()?;
+        server.keep_for_killcams(self.killcam_length);
         if self.reviews_logins {
             endpoint.logins.review(server);
         }

@@ -4,6 +4,7 @@ use std::ffi::{c_char, c_void};
 use std::mem::MaybeUninit;
 use std::ptr;
 use std::sync::Arc;
+use std::time::Duration;
 
 use bunchwire::Schema;
 
@@ -53,6 +54,8 @@ pub struct bw_options {
     pub reviews_logins: bool,
     /// Client: has it wait for `bw_finish_loading` after each `BW_EVENT_LOAD_MAP`.
     pub loads_maps: bool,
+    /// Server: how much of the past it keeps for `bw_send_killcam`.
+    pub killcam_ms: u32,
     /// Server: admits only players with a ticket that is signed with these 32 or more secret bytes.
     /// Tickets expire by the system's clock, on either transport.
     pub ticket_secret: *const c_void,
@@ -82,6 +85,7 @@ unsafe fn read_options<'a>(options: *const bw_options) -> Result<Options<'a>> {
     }?;
     Ok(Options {
         loads_maps: options.loads_maps,
+        killcam_length: Duration::from_millis(options.killcam_ms.into()),
         reviews_logins: options.reviews_logins,
         // One whose size was left out must not let everybody in.
         ticket_secret: (!options.ticket_secret.is_null()).then_some(secret),
@@ -129,7 +133,7 @@ pub unsafe extern "C" fn bw_client_create(
     unsafe { create((schema, options), endpoint, Options::client) }
 }
 
-/// Frees a server or client at once. Without `bw_disconnect` or `bw_shut_down` first, the other end
+/// Frees an endpoint at once. Without `bw_disconnect` or `bw_shut_down` first, the other end
 /// sees a crash.
 ///
 /// The handle is stale from now on, and all that it lent is gone. Any thread: a call that another

@@ -23,6 +23,8 @@ pub const BW_ANSWER_REFUSE: bw_answer = 0;
 pub const BW_ANSWER_ADMIT: bw_answer = 1;
 /// The same, with the text as its unique id, such as an account's that the game has verified.
 pub const BW_ANSWER_ADMIT_AS: bw_answer = 2;
+/// Let it in to watch, with no seat or pawn, up to `MaxSpectators`. The URL option "SpectatorOnly" asks that.
+pub const BW_ANSWER_SPECTATE: bw_answer = 3;
 
 /// Server: answers a `BW_EVENT_LOGIN`, at once or within `InitialConnectTimeout`. If the player has given up
 /// by then, that is `BW_ERROR_NO_PLAYER`.
@@ -41,6 +43,7 @@ pub unsafe extern "C" fn bw_answer_login(
             BW_ANSWER_REFUSE => Answer::Refuse(text.unwrap_or_default().into()),
             BW_ANSWER_ADMIT => Answer::Admit,
             BW_ANSWER_ADMIT_AS => Answer::AdmitAs(required(text, "text")?.into()),
+            BW_ANSWER_SPECTATE => Answer::Spectate,
             _ => return Err(unknown_constant("answer", "BW_ANSWER_")),
         };
         logins.answer(server, login, answer)

@@ -50,6 +50,10 @@ pub mod writes;
 
 pub mod checkpoints;
 
+pub mod replays;
+
+pub mod watching;
+
 use bunchwire::Server;
 
 use crate::endpoint::Endpoint;

@@ -9,6 +9,7 @@ mod logins;
 mod misuse;
 mod playing;
 mod promises;
+mod replays;
 mod sessions;
 mod support;
 mod values;

@@ -362,14 +362,14 @@ impl Game {
         let server_address = SERVER_URL.parse::<std::net::SocketAddr>().unwrap().into();
         for _ in 0..frames {
             self.now += FRAME;
-            for (to, datagram) in self.frame(self.server) {
+            for (to, datagram) in self.sent_by(self.server) {
                 assert_eq!(to.ip, *b"any sixteen byte");
                 let client = self.clients[usize::from(to.port)];
                 client.inspect(|client| client.receive(self.now, server_address, &datagram));
             }
             for (port, client) in (0..).zip(self.clients.clone()) {
                 for (to, datagram) in
-                    client.into_iter().flat_map(|it| self.frame(it)).collect::<Vec<_>>()
+                    client.into_iter().flat_map(|it| self.sent_by(it)).collect::<Vec<_>>()
                 {
                     assert_eq!(to, server_address);
                     self.server.receive(
@@ -382,7 +382,7 @@ impl Game {
         }
     }
 
-    fn frame(&mut self, end: End) -> Vec<(bw_address, Vec<u8>)> {
+    pub fn frame(&mut self, end: End) {
         ok(bw_begin_frame(end.0, self.now));
         self.take_events(end);
         // That is the answer of an end that has not started play.
@@ -390,6 +390,10 @@ impl Game {
         assert!(matches!(status, BW_OK | BW_ERROR_INVALID), "{}", string(bw_last_error()));
         self.take_events(end);
         ok(bw_end_frame(end.0, self.now));
+    }
+
+    fn sent_by(&mut self, end: End) -> Vec<(bw_address, Vec<u8>)> {
+        self.frame(end);
         end.datagrams()
     }
 
