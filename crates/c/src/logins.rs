@@ -36,7 +36,7 @@ impl Logins {
 
     pub fn answer(&mut self, server: &mut Server, login: bw_login, answer: Answer) -> Result {
         let id = self.waiting.get(login);
-        self.waiting.remove(login);
+        self.waiting.end(login);
         if id.is_some_and(|id| server.answer_login(id, answer)) {
             return Ok(());
         }

@@ -14,13 +14,20 @@ const SPARE: usize = 64;
 pub struct Numbered<T> {
     things: HashMap<u64, (T, ConnectionId)>,
     numbers: HashMap<T, u64>,
+    ended: Vec<u64>,
     last: u64,
     after_sweep: usize,
 }
 
 impl<T> Default for Numbered<T> {
     fn default() -> Self {
-        Self { things: HashMap::new(), numbers: HashMap::new(), last: 0, after_sweep: 0 }
+        Self {
+            things: HashMap::new(),
+            numbers: HashMap::new(),
+            ended: Vec::new(),
+            last: 0,
+            after_sweep: 0,
+        }
     }
 }
 
@@ -38,14 +45,17 @@ impl<T: Copy + Eq + Hash> Numbered<T> {
         self.things.get(&number).map(|&(thing, _)| thing)
     }
 
-    pub fn remove(&mut self, number: u64) {
-        if let Some((thing, _)) = self.things.remove(&number) {
-            self.numbers.remove(&thing);
-        }
+    /// It keeps its number until the next sweep, for the events about it that are still queued.
+    pub fn end(&mut self, number: u64) {
+        self.ended.extend(self.get(number).map(|_| number));
     }
 
-    /// Forgets those whose connection is gone, whenever there are twice as many as the last time.
+    /// Forgets those that have ended and, whenever there are twice as many as the last time, those whose
+    /// connection is gone.
     pub fn sweep(&mut self, end: &End<'_>) {
+        for (thing, _) in self.ended.drain(..).filter_map(|number| self.things.remove(&number)) {
+            self.numbers.remove(&thing);
+        }
         if self.things.len() < 2 * self.after_sweep + SPARE {
             return;
         }

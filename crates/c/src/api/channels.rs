@@ -66,7 +66,7 @@ pub extern "C" fn bw_close_channel(endpoint: *mut bw_endpoint, channel: bw_chann
             End::Server(server) => server.close_channel(id),
             End::Client(client) => client.close_channel(id),
         }?;
-        channels.remove(channel);
+        channels.end(channel);
         Ok(())
     })
 }

@@ -97,6 +97,26 @@ fn a_channel_carries_bytes_both_ways_until_its_opener_closes_it() {
 }
 
 #[test]
+fn messages_that_were_queued_before_a_close_keep_the_channels_number() {
+    let mut game = Game::new(&[CHAT]);
+    let ann = game.open(SERVER_URL, 1, &[CHAT], sized());
+    game.run(20);
+    let (server, player) = (game.server, game.players()[0]);
+    let ours = made(|out| unsafe { bw_open_channel(server.0, player, c"Chat".as_ptr(), out) });
+    game.run(5);
+    let hers = game.event(ann, BW_EVENT_CHANNEL_OPENED).fields.channel;
+    [b"one", b"two"].into_iter().for_each(|bytes| ok(send(ann, hers, bytes)));
+    game.on_event = Box::new(move |end, event| {
+        if event.data == b"one" {
+            ok(bw_close_channel(end.0, ours));
+        }
+    });
+    game.run(5);
+    let last = game.event(server, BW_EVENT_MESSAGE);
+    assert_eq!((last.fields.channel, &*last.data), (ours, &b"two"[..]));
+}
+
+#[test]
 fn a_drain_refuses_newcomers_and_ends_when_the_last_player_quits() {
     let mut game = Game::new(&[]);
     let (ann, _) = game.join("Ann");
