@@ -5,6 +5,9 @@ use std::ffi::{CStr, c_void};
 use std::ptr::{self, null, null_mut};
 use std::rc::Rc;
 
+use bunchwire::play::{InputNumber, Inputs, input_kind};
+use bunchwire::{Actor, Schema};
+
 use crate::support::*;
 
 /// What the step functions are given.
@@ -50,6 +53,10 @@ pub struct Arena {
 
 impl Arena {
     pub fn new(settings: &[&CStr]) -> Self {
+        Self::with_position(settings, |it| it)
+    }
+
+    fn with_position(settings: &[&CStr], change: fn(bw_field_desc) -> bw_field_desc) -> Self {
         let number = |name: &CStr, limit: f64| bw_field_desc {
             name: name.as_ptr(),
             type_name: c"f32".as_ptr(),
@@ -58,7 +65,7 @@ impl Arena {
             max: limit,
             ..sized()
         };
-        let position = bw_field_desc { array_len: 2, ..number(c"position", 500.0) };
+        let position = change(bw_field_desc { array_len: 2, ..number(c"position", 500.0) });
         let input =
             [number(c"push", 1.0), bw_field_desc { type_name: c"bool".as_ptr(), ..sized() }];
         let class = |name: &CStr| bw_class_desc {
@@ -230,6 +237,34 @@ fn a_step_that_misbehaves_gets_errors_and_harms_nothing() {
 }
 
 #[test]
+fn numbers_that_no_range_catches_are_survived_and_so_are_extreme_rules() {
+    let mut arena =
+        Arena::with_position(BAD_LINK, |it| bw_field_desc { step: 0.0, min: 0.0, max: 0.0, ..it });
+    let (ann, ship) = arena.join(|it| bw_play_desc {
+        rate: 1000,
+        smoothing_ms: u32::MAX,
+        predicts_pawns: true,
+        ..it
+    });
+    let (server, position, mut wild) =
+        (arena.game.server, arena.rules.position, [f32::NAN, f32::INFINITY, f32::MIN]);
+    ok(steer(server, arena.game.spawn(c"Ship"), 1.0, true));
+    arena.rules.meddle.replace(Some(Box::new(move |step| {
+        wild.rotate_left(1);
+        ok(End(step.endpoint).set(step.pawn, position, BW_TYPE_F32, &wild[..2]));
+    })));
+    arena.game.on_event = Box::new(move |end, event| {
+        if end.0 == server.0 && event.fields.kind == BW_EVENT_ACTION {
+            ok(end.place(BW_VIEW_REWOUND, ship).0);
+        }
+    });
+    ok(steer(ann, ship, 1.0, true));
+    arena.game.run(40);
+    assert!(arena.game.count(server, BW_EVENT_ACTION) > 40);
+    ok(ann.place(BW_VIEW_DRAWN, ship).0);
+}
+
+#[test]
 fn what_is_out_of_order_or_on_the_wrong_end_is_refused() {
     let mut arena = Arena::new(&[]);
     let server = arena.game.server;
@@ -260,4 +295,81 @@ fn what_is_out_of_order_or_on_the_wrong_end_is_refused() {
     fails(unsafe { bw_act(server.0, null(), 0) }, BW_ERROR_UNSUPPORTED, "only `step_pawn`");
     fails(unsafe { bw_set_input(server.0, ship, null(), 0) }, BW_ERROR_TYPE, "is 2, not 0");
     fails(unsafe { bw_set_aim(ann.0, ship, null(), null_mut()) }, BW_ERROR_NULL, "origin");
+}
+
+#[test]
+fn a_rust_pawn_with_a_bare_input_steers_the_car_that_it_sits_in() {
+    #[derive(Actor)]
+    #[net(rpcs(Inputs<[f32; 2]>))]
+    struct Hero {
+        #[net(position)]
+        seat: [f32; 2],
+        #[net(owner_only)]
+        last_input: InputNumber,
+    }
+    #[derive(Actor)]
+    struct Car {
+        #[net(position)]
+        position: [f32; 2],
+    }
+    unsafe extern "C-unwind" fn drive(user: *mut c_void, step: *const bw_step) {
+        let (position, step, mut to) = unsafe { (*user.cast::<bw_property>(), *step, [0f32; 2]) };
+        ok(unsafe { bw_get_arg(step.endpoint, 0, BW_TYPE_F32, to.as_mut_ptr().cast(), 2, None) });
+        ok(End(step.endpoint).set(step.attached_to, position, BW_TYPE_F32, &to));
+    }
+
+    let schema = Schema::builder().actor::<Hero>().actor::<Car>().build().unwrap();
+    let mut game = Game::of(load(&schema), BAD_LINK, sized());
+    let (server, (ann, player)) = (game.server, game.join("Ann"));
+    let ([hero, car], mut position) =
+        ([c"Hero", c"Car"].map(|it| game.spawn(it)), game.property_of(c"Car", c"position"));
+    ok(bw_attach(server.0, hero, car));
+    ok(bw_possess(server.0, player, hero));
+    game.run(30);
+    let classes = [c"Hero", c"Car"].map(|it| game.class(it));
+    let desc = bw_play_desc {
+        predicted: classes.as_ptr(),
+        predicted_count: 2,
+        step_pawn: Some(drive),
+        user: (&raw mut position).cast(),
+        ..sized()
+    };
+    [server, ann].into_iter().for_each(|end| ok(unsafe { bw_start_play(end.0, &desc) }));
+    game.run(30);
+    ok(unsafe { bw_set_input(ann.0, hero, &value(BW_TYPE_F32, &[7f32, 0.0]), 1) });
+    game.run(3);
+    assert!(ann.x(BW_VIEW_DRAWN, hero) > 5.0 && ann.x(BW_VIEW_CURRENT, hero) == 0.0);
+    game.run(30);
+    assert_eq!(server.x(BW_VIEW_CURRENT, hero), 7.0);
+}
+
+#[test]
+fn a_described_class_keeps_what_play_needs_of_it() {
+    let field = |name: &CStr, type_name: &CStr| bw_field_desc {
+        name: name.as_ptr(),
+        type_name: type_name.as_ptr(),
+        ..sized()
+    };
+    let place =
+        bw_field_desc { array_len: 3, flags: BW_FIELD_OWNER_WRITES, ..field(c"at", c"f32") };
+    let properties = [place, field(c"yaw", c"angle"), field(c"jumps", c"u8")];
+    let class = bw_class_desc {
+        name: c"Ship".as_ptr(),
+        properties: properties.as_ptr(),
+        property_count: 3,
+        position: place.name,
+        orientation: properties[1].name,
+        y_up: true,
+        teleports: properties[2].name,
+        input: &properties[2],
+        input_count: 1,
+        ..sized()
+    };
+    let (schema, mut json) = (made(|out| unsafe { bw_schema_create(&class, 1, out) }), [0; 8192]);
+    ok(unsafe { bw_schema_to_json(schema, json.as_mut_ptr(), json.len(), None) });
+    ok(bw_schema_destroy(schema));
+    let schema = Schema::from_json(string(json.as_ptr())).unwrap();
+    let ship = &schema.classes()[schema.class_named("Ship").unwrap()];
+    assert_eq!((ship.orientation, ship.y_up, ship.teleports), (Some(1), true, Some(2)));
+    assert!(ship.properties[0].owner_writes && input_kind(ship).is_some());
 }

@@ -70,7 +70,9 @@ fn a_playback_is_read_drawn_and_cued_like_a_client() {
         0,
         Some(&bw_vantage { kind: BW_WATCH_AS, place: [0.0; 3], player_state }),
     ));
+    run(game, playback, 30);
     assert_eq!(playback.info().pawn, ship);
+    assert!((playback.x(BW_VIEW_DRAWN, ship) - marked).abs() < 0.35);
     ok(bw_cue(playback.0, BW_CUE_SEEK, 1e18));
     assert!(playhead(playback).is_at_end);
 
