@@ -80,12 +80,12 @@ class Game {
         check(bw_end_frame(client.get(), now));
     }
 
-    // Stands for the player: fly for 60 frames, fire in the middle of that, and rest.
+    // Stands for the player: fly for 60 frames, and fire in every 30th.
     void steer() {
         if (!is_drawn) return;
         frames++;
         const std::array<float, 2> push{frames <= 60 ? 1.0f : 0.0f, 0.0f};
-        const bool fire = frames == 30;
+        const bool fire = frames % 30 == 0;
         const bw_value input[]{{BW_TYPE_F32, push.data(), push.size()}, {BW_TYPE_BOOL, &fire, 1}};
         check(bw_set_input(client.get(), info.pawn, input, std::size(input)));
     }
@@ -93,7 +93,7 @@ class Game {
     void draw() {
         bw_transform drawn, sent;
         is_drawn = bw_get_transform(client.get(), BW_VIEW_DRAWN, info.pawn, &drawn) == BW_OK;
-        if (!is_drawn || frames == 0 || frames % 30 != 0 || frames > 300) return;
+        if (!is_drawn || frames == 0 || frames % 30 != 0) return;
         check(bw_get_transform(client.get(), BW_VIEW_CURRENT, info.pawn, &sent));
         const double lead = drawn.position[0] - sent.position[0];
         std::cout << "the ship is at " << drawn.position[0] << ", " << lead << " ahead of the server's word, after "
