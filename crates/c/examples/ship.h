@@ -57,8 +57,8 @@ static bw_status start_space(bw_endpoint *endpoint, const bw_schema *schema, str
     return bw_start_play(endpoint, &play);
 }
 
-// The comet that is nearest to a shot in one view, or 0. The client asks this of what it draws and the
-// server of what it rewinds, and so they agree.
+// The comet that is nearest to a shot in one view, or 0. The client asks this of what it now draws, and
+// the server of the picture of the frame before, which the player answered.
 static bw_actor nearest_comet(bw_endpoint *endpoint, bw_view view, const struct space *space, const struct shot *shot,
                               bw_transform *place) {
     bw_actor comets[64], nearest = 0;

@@ -15,8 +15,9 @@ use crate::ids::{Member, actor_id, no_actor};
 pub type bw_view = u32;
 /// A server's own, or a client's as they were last sent. In a step, those of the step.
 pub const BW_VIEW_CURRENT: bw_view = 0;
-/// Server: as the player saw them who made the action in the last event, or as of `bw_rewind`. It
-/// lasts until the next `bw_poll_event`, and may have actors that are destroyed by now.
+/// Server: as the player saw them who made the action in the last event, or as of `bw_rewind`. An
+/// action answers the picture from before its `bw_simulate`. The view lasts until the next `bw_poll_event`,
+/// and may have actors that are destroyed by now.
 pub const BW_VIEW_REWOUND: bw_view = 1;
 /// The properties of an actor that this client is the writer of, as it was granted or has set them. In a
 /// server's `bw_write_fn`, those of the written actor after the write.
