@@ -3,15 +3,20 @@
 use std::collections::VecDeque;
 use std::net::SocketAddr;
 use std::sync::{Arc, Mutex};
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use bunchwire::host::{ClientHost, ServerHost, Ticker};
-use bunchwire::{ActorId, Call, Client, PlayerId, Schema, Server, Transmit, Url, Value};
+use bunchwire::replay::Playback;
+use bunchwire::{ActorId, Call, ChannelId, Client, PlayerId, Schema, Server, Transmit, Url};
 
 use crate::bw_status::*;
 use crate::error::{Error, Result};
 use crate::ids::ActorHints;
-use crate::lent::Lent;
+use crate::lent::{Lent, LentBytes};
+use crate::logins::Logins;
+use crate::numbered::Numbered;
+use crate::play::Play;
+use crate::saving::Saving;
 use crate::{bw_actor, bw_datagram, bw_player};
 
 pub enum Side {
@@ -19,6 +24,7 @@ pub enum Side {
     UdpServer(Box<ServerHost>),
     Client(Box<Client>),
     UdpClient(Box<ClientHost>),
+    Playback(Box<Playback>),
 }
 
 /// A [`Side`], whatever its transport.
@@ -39,12 +45,20 @@ pub struct Endpoint {
     /// That of the last event, if it was one.
     pub call: Option<Call>,
     pub event_text: Lent,
+    pub event_data: LentBytes,
     /// Each kind of description has its own, so that asking about a player's pawn keeps its name.
     pub endpoint_text: Lent,
     pub player_text: Lent,
+    pub mark_text: Lent,
     pub class_names: Vec<Lent>,
     pub datagrams: Vec<bw_datagram>,
     pub hints: ActorHints,
+    pub play: Play,
+    pub saving: Saving,
+    pub channels: Numbered<ChannelId>,
+    pub logins: Logins,
+    /// A server on the caller's transport reads it only for what needs the date.
+    pub needs_wall_clock: bool,
     /// A value on its way out.
     pub bytes: Vec<u8>,
 }
@@ -60,8 +74,15 @@ impl Endpoint {
             warnings: warnings.into(),
             call: None,
             event_text: Lent::default(),
+            event_data: LentBytes::default(),
+            play: Play::default(),
+            saving: Saving::default(),
+            channels: Numbered::default(),
+            logins: Logins::default(),
+            needs_wall_clock: false,
             endpoint_text: Lent::default(),
             player_text: Lent::default(),
+            mark_text: Lent::default(),
             datagrams: Vec::new(),
             hints: ActorHints::default(),
             bytes: Vec::new(),
@@ -75,6 +96,9 @@ impl Endpoint {
             return Err(BW_ERROR_INVALID.because(problem));
         }
         self.now = now;
+        if let (Side::Server(server), true) = (&mut self.side, self.needs_wall_clock) {
+            server.set_wall_clock(now, SystemTime::now());
+        }
         Ok(now)
     }
 
@@ -83,6 +107,7 @@ impl Endpoint {
         match &mut self.side {
             Side::Server(server) => server.receive(now, from, datagram),
             Side::Client(client) => client.receive(now, from, datagram),
+            Side::Playback(_) => return Err(only_watches()),
             _ => return Err(has_own_socket()),
         }
         Ok(())
@@ -95,19 +120,32 @@ impl Endpoint {
             Side::UdpServer(host) => host.begin_frame(now),
             Side::Client(client) => client.dispatch(now),
             Side::UdpClient(host) => host.begin_frame(now),
+            Side::Playback(playback) => playback.update(now),
         }
+        self.save_with(Saving::after_dispatch);
         Ok(())
     }
 
     pub fn end_frame(&mut self, now: u64) -> Result {
         let now = self.advance_to(now)?;
+        self.logins.sweep(&self.side.end());
+        self.channels.sweep(&self.side.end());
+        self.save_with(Saving::before_flush);
         match &mut self.side {
             Side::Server(server) => server.flush(now),
             Side::UdpServer(host) => host.end_frame(now),
             Side::Client(client) => client.flush(now),
             Side::UdpClient(host) => host.end_frame(now),
+            Side::Playback(_) => {}
         }
+        self.save_with(Saving::after_flush);
         Ok(())
+    }
+
+    fn save_with(&mut self, part: fn(&mut Saving, &mut Server)) {
+        if let End::Server(server) = self.side.end() {
+            part(&mut self.saving, server);
+        }
     }
 
     /// They point into the core's own buffer, which the next call on this endpoint may reuse.
@@ -121,6 +159,7 @@ impl Endpoint {
         match &mut self.side {
             Side::Server(server) => self.datagrams.extend(server.transmits().map(lend)),
             Side::Client(client) => self.datagrams.extend(client.transmits().map(lend)),
+            Side::Playback(_) => return Err(only_watches()),
             _ => return Err(has_own_socket()),
         }
         Ok(&self.datagrams)
@@ -142,6 +181,7 @@ impl Side {
             Self::UdpServer(host) => End::Server(host),
             Self::Client(client) => End::Client(client),
             Self::UdpClient(host) => End::Client(host),
+            Self::Playback(playback) => End::Client(playback),
         }
     }
 
@@ -152,7 +192,11 @@ impl Side {
         }
     }
 
+    /// One with a connection of the game's own.
     pub fn client(&mut self) -> Result<&mut Client> {
+        if let Self::Playback(_) = self {
+            return Err(only_watches());
+        }
         match self.end() {
             End::Client(client) => Ok(client),
             End::Server(_) => Err(BW_ERROR_UNSUPPORTED.because("only a client can do that")),
@@ -170,19 +214,15 @@ impl End<'_> {
             Self::Client(client) => client.locate(actor),
         }
     }
-
-    #[inline]
-    pub fn value(&self, actor: ActorId, property: usize) -> Result<Value<'_>> {
-        Ok(match self {
-            Self::Server(server) => server.value(actor, property),
-            Self::Client(client) => client.value(actor, property),
-        }?)
-    }
 }
 
 pub fn player_id(server: &Server, player: bw_player) -> Result<PlayerId> {
     let missing = || BW_ERROR_NO_PLAYER.because(format_args!("there is no player {player}"));
     server.player_numbered(player).ok_or_else(missing)
+}
+
+fn only_watches() -> Error {
+    BW_ERROR_UNSUPPORTED.because("a playback has no connection")
 }
 
 fn has_own_socket() -> Error {

@@ -7,8 +7,12 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use bunchwire::config::ConfigError;
 use bunchwire::host::{HostError, KeyError};
+use bunchwire::replay::ReplayError;
 use bunchwire::schema::SchemaError;
-use bunchwire::{CallError, ClientError, SetupError, UrlError, WorldError};
+use bunchwire::{
+    CallError, ChannelError, ClientError, HandoverError, SetupError, TicketError, UrlError,
+    WorldError,
+};
 
 use crate::lent::Lent;
 
@@ -39,16 +43,19 @@ pub enum bw_status {
     BW_ERROR_TOO_SMALL = -8,
     /// The function is for the other kind of endpoint, or for the other transport.
     BW_ERROR_UNSUPPORTED = -9,
-    /// The call has no way to go: the caller has not joined or does not own the actor, or its owner is away.
+    /// It has no way to go: the caller has not joined or does not own the actor, its owner is away, or the
+    /// channel is closed.
     BW_ERROR_NO_ROUTE = -10,
     /// Too much is waiting to be sent. The same call may work later.
     BW_ERROR_FULL = -11,
     /// A schema or a setting is wrong.
     BW_ERROR_CONFIG = -12,
-    /// A socket, a key file or a host name failed.
+    /// A socket, a file or a host name failed.
     BW_ERROR_IO = -13,
     /// A fault in Bunchwire. The endpoint that it happened in can only be destroyed.
     BW_ERROR_INTERNAL = -14,
+    /// A callback may not do that.
+    BW_ERROR_IN_CALLBACK = -15,
 }
 
 use bw_status::*;
@@ -103,6 +110,12 @@ pub fn guard_status(body: impl FnOnce() -> Result<bw_status>) -> bw_status {
     })
 }
 
+impl From<ReplayError> for Error {
+    fn from(error: ReplayError) -> Self {
+        BW_ERROR_INVALID.because(error).at("the replay")
+    }
+}
+
 /// Gives each of Bunchwire's errors its status.
 macro_rules! statuses {
     ($($error:ty { $($pattern:pat => $status:expr),+ $(,)? })*) => {$(
@@ -118,6 +131,7 @@ statuses! {
     WorldError {
         WorldError::NoSuchActor(_) => BW_ERROR_NO_ACTOR,
         WorldError::NoSuchPlayer(_) => BW_ERROR_NO_PLAYER,
+        WorldError::NotWriter(_) | WorldError::NotConnected(_) => BW_ERROR_NO_ROUTE,
         _ => BW_ERROR_INVALID,
     }
     CallError {
@@ -132,6 +146,13 @@ statuses! {
         HostError::Url(_) | HostError::Client(_) => BW_ERROR_INVALID,
         _ => BW_ERROR_IO,
     }
+    TicketError { _ => BW_ERROR_CONFIG }
+    ChannelError {
+        ChannelError::NotConnected | ChannelError::Closed => BW_ERROR_NO_ROUTE,
+        ChannelError::Full | ChannelError::NoFreeIndex => BW_ERROR_FULL,
+        _ => BW_ERROR_INVALID,
+    }
+    HandoverError { _ => BW_ERROR_INVALID }
     KeyError { _ => BW_ERROR_IO }
     ClientError {
         ClientError::NotJoined => BW_ERROR_NO_ROUTE,

@@ -7,6 +7,7 @@ use std::sync::{Arc, Mutex, PoisonError, RwLock};
 
 use bunchwire::Schema;
 
+use crate::api::callbacks::is_in_callback;
 use crate::bw_status::*;
 use crate::endpoint::Endpoint;
 use crate::error::Result;
@@ -14,7 +15,7 @@ use crate::error::Result;
 /// A game's classes and levels. It never changes.
 pub struct bw_schema(());
 
-/// A server or a client.
+/// A server, a client or a playback.
 pub struct bw_endpoint(());
 
 pub static SCHEMAS: Table<bw_schema, Schema> = Table::new("schema");
@@ -77,10 +78,20 @@ pub fn with_endpoint<T>(
     body: impl FnOnce(&mut Endpoint) -> Result<T>,
 ) -> Result<T> {
     let endpoint = ENDPOINTS.get(handle)?;
+    check_outside_callback()?;
     let mut endpoint = endpoint.lock().map_err(|_| {
         BW_ERROR_INTERNAL.because("an earlier fault has broken this endpoint: destroy it")
     })?;
     body(&mut endpoint)
+}
+
+/// A callback's own endpoint is locked, and waiting for another's lock could deadlock too.
+pub fn check_outside_callback() -> Result {
+    if is_in_callback() {
+        let rule = "a callback can only read and set the actors of its own endpoint";
+        return Err(BW_ERROR_IN_CALLBACK.because(rule));
+    }
+    Ok(())
 }
 
 #[cfg(test)]
@@ -92,7 +103,7 @@ mod tests {
     #[test]
     fn a_panic_becomes_a_status_and_leaves_an_endpoint_that_can_only_be_destroyed() {
         let transport = Transport::Caller { key: None, seed: None };
-        let options = Options { ini_files: Vec::new(), settings: Vec::new(), transport };
+        let options = Options { transport, ..Options::default() };
         let client = options.client(Schema::builder().build().unwrap()).unwrap();
         let client = ENDPOINTS.insert(Arc::new(client.into()));
         assert_eq!(guard(|| with_endpoint(client, |_| Ok(()))), BW_OK);

@@ -6,14 +6,14 @@ use std::mem::MaybeUninit;
 use bunchwire::{ActorId, PlayerId, Role};
 
 use self::bw_role::*;
-use super::pointers::{Buffer, required, text};
+use super::pointers::{required, text};
 use super::structs::{Output, extensible};
 use super::{on_endpoint, on_server};
 use crate::bw_status::{self, *};
 use crate::endpoint::{End, Endpoint};
 use crate::error::Result;
 use crate::ids::{self, actor_id, guid, no_actor};
-use crate::{bw_actor, bw_class, bw_endpoint, bw_player};
+use crate::{BW_VIEW_CURRENT, bw_actor, bw_class, bw_endpoint, bw_list_actors_in, bw_player};
 
 /// Who is in charge of an actor, as one endpoint sees it.
 #[repr(u32)]
@@ -50,9 +50,14 @@ pub struct bw_actor_info {
     pub parent: bw_actor,
     /// The actor that its position is relative to.
     pub attached_to: bw_actor,
+    /// Client: whether it writes the actor's owner-written properties now.
+    pub is_writer: bool,
+    /// Server: the player whose client does, which is `player` unless that is away or silent. Move the
+    /// actor only while this is 0, since any change overrules the writer.
+    pub writer: bw_player,
 }
 
-extensible!(bw_actor_info: attached_to);
+extensible!(bw_actor_info: attached_to, writer);
 
 /// Server: adds an actor whose properties are zero or empty. Clients first see it as it is at the end
 /// of this frame, so set its properties and its owner now.
@@ -173,21 +178,7 @@ pub unsafe extern "C" fn bw_list_actors(
     capacity: usize,
     count: Option<&mut MaybeUninit<usize>>,
 ) -> bw_status {
-    on_endpoint(endpoint, |Endpoint { side, schema, .. }| {
-        let wanted = (actor_class != 0).then(|| ids::class(schema, actor_class)).transpose()?;
-        let listed: Vec<_> = match (side.end(), wanted) {
-            (End::Server(server), None) => server.actors().map(ActorId::guid).collect(),
-            (End::Client(client), None) => client.actors().map(ActorId::guid).collect(),
-            (End::Server(server), Some((class, _))) => {
-                server.actors_of(class)?.map(ActorId::guid).collect()
-            }
-            (End::Client(client), Some((class, _))) => {
-                client.actors_of(class)?.map(ActorId::guid).collect()
-            }
-        };
-        unsafe { Buffer::new(actors.cast(), capacity, size_of::<bw_actor>(), count) }?
-            .fill(bytemuck::cast_slice(&listed), false)
-    })
+    unsafe { bw_list_actors_in(endpoint, BW_VIEW_CURRENT, actor_class, actors, capacity, count) }
 }
 
 /// Describes an actor.
@@ -221,6 +212,8 @@ fn actor_info(endpoint: &mut Endpoint, actor: bw_actor) -> Result<bw_actor_info>
             attached_to: guid(server.attached_to(actor)),
             player: server.owning_player(actor).map_or(0, PlayerId::number),
             owned: server.owning_player(actor).is_some(),
+            is_writer: false,
+            writer: server.writer(actor).map_or(0, PlayerId::number),
         },
         End::Client(client) => bw_actor_info {
             size,
@@ -236,6 +229,8 @@ fn actor_info(endpoint: &mut Endpoint, actor: bw_actor) -> Result<bw_actor_info>
             attached_to: guid(client.attached_to(actor)),
             player: 0,
             owned: client.owns(actor),
+            is_writer: client.is_writer(actor),
+            writer: 0,
         },
     })
 }

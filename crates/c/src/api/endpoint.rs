@@ -1,18 +1,19 @@
 //! Making and freeing servers and clients.
 
-use std::ffi::c_char;
+use std::ffi::{c_char, c_void};
 use std::mem::MaybeUninit;
 use std::ptr;
 use std::sync::Arc;
+use std::time::Duration;
 
 use bunchwire::Schema;
 
-use super::pointers::{optional_text, required, texts};
+use super::pointers::{items, optional_text, required, texts};
 use super::structs::{extensible, read_struct};
 use crate::bw_status::{self, *};
 use crate::endpoint::Endpoint;
 use crate::error::{Result, guard};
-use crate::handles::{ENDPOINTS, SCHEMAS};
+use crate::handles::{ENDPOINTS, SCHEMAS, check_outside_callback};
 use crate::options::{Options, Transport};
 use crate::{bw_endpoint, bw_schema};
 
@@ -49,9 +50,20 @@ pub struct bw_options {
     pub secret_key: *const u8,
     /// Caller's transport: 32 bytes for all randomness, to replay a test. Leave it null in a game.
     pub seed: *const u8,
+    /// Server: has each login wait for an answer to its `BW_EVENT_LOGIN`. Otherwise all are admitted.
+    pub reviews_logins: bool,
+    /// Client: has it wait for `bw_finish_loading` after each `BW_EVENT_LOAD_MAP`.
+    pub loads_maps: bool,
+    /// Server: how much of the past it keeps for `bw_send_killcam`.
+    pub killcam_ms: u32,
+    /// Server: admits only players with a ticket that is signed with these 32 or more secret bytes.
+    /// Tickets expire by the system's clock, on either transport.
+    pub ticket_secret: *const c_void,
+    /// How many.
+    pub ticket_secret_size: usize,
 }
 
-extensible!(bw_options: seed);
+extensible!(bw_options: seed, ticket_secret_size);
 
 unsafe fn read_options<'a>(options: *const bw_options) -> Result<Options<'a>> {
     let options: bw_options = unsafe { read_struct(options, "options") }?;
@@ -68,7 +80,15 @@ unsafe fn read_options<'a>(options: *const bw_options) -> Result<Options<'a>> {
         BW_TRANSPORT_CALLER => Err("`listen` and `state_dir` are for BW_TRANSPORT_UDP"),
         _ => Err("`transport` is not one of the BW_TRANSPORT_ constants"),
     };
+    let secret = unsafe {
+        items(options.ticket_secret.cast(), options.ticket_secret_size, "ticket_secret")
+    }?;
     Ok(Options {
+        loads_maps: options.loads_maps,
+        killcam_length: Duration::from_millis(options.killcam_ms.into()),
+        reviews_logins: options.reviews_logins,
+        // One whose size was left out must not let everybody in.
+        ticket_secret: (!options.ticket_secret.is_null()).then_some(secret),
         ini_files: unsafe { texts(options.ini_files, options.ini_file_count, "ini_files") }?,
         settings: unsafe { texts(options.settings, options.setting_count, "settings") }?,
         transport: transport.map_err(|problem| BW_ERROR_INVALID.because(problem))?,
@@ -113,12 +133,12 @@ pub unsafe extern "C" fn bw_client_create(
     unsafe { create((schema, options), endpoint, Options::client) }
 }
 
-/// Frees a server or client at once. Without `bw_disconnect` or `bw_shut_down` first, the other end
+/// Frees an endpoint at once. Without `bw_disconnect` or `bw_shut_down` first, the other end
 /// sees a crash.
 ///
 /// The handle is stale from now on, and all that it lent is gone. Any thread: a call that another
 /// thread has begun ends as usual, and the endpoint is freed when it has.
 #[unsafe(no_mangle)]
 pub extern "C" fn bw_endpoint_destroy(endpoint: *mut bw_endpoint) -> bw_status {
-    guard(|| ENDPOINTS.remove(endpoint).map(drop))
+    guard(|| check_outside_callback().and_then(|()| ENDPOINTS.remove(endpoint).map(drop)))
 }

@@ -2,10 +2,16 @@
 
 #![allow(unsafe_code, reason = "it calls the C functions as C would")]
 
+mod checkpoints;
+mod connections;
 mod describing;
+mod logins;
 mod misuse;
+mod playing;
 mod promises;
+mod replays;
 mod sessions;
 mod support;
 mod values;
 mod visibility;
+mod writing;

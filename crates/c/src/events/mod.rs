@@ -1,15 +1,15 @@
 //! The events of servers and clients, as one plain struct.
 
-use std::ffi::c_char;
+mod poll;
+
+use std::ffi::{c_char, c_void};
 use std::ptr;
 
-use bunchwire::{Call, ClientEvent, DespawnReason, EndReason, Ending, ServerEvent};
+use bunchwire::{DespawnReason, EndReason};
 
 use self::bw_event_kind::*;
 use self::bw_reason::*;
-use crate::endpoint::{Endpoint, Side};
-use crate::ids::{class_id, guid, rpc_id};
-use crate::{bw_actor, bw_class, bw_player, bw_rpc};
+use crate::{bw_actor, bw_channel, bw_class, bw_login, bw_player, bw_rpc, bw_vantage};
 
 /// What has happened, and so which fields of a `bw_event` are set. Ignore kinds that you do not know.
 #[repr(u32)]
@@ -36,7 +36,8 @@ pub enum bw_event_kind {
     BW_EVENT_SERVER_CMD = 6,
     /// Client: the handshake is complete. `text` is the server's key, unless the connection is plain.
     BW_EVENT_CONNECTED = 7,
-    /// Client: the server is on the map `name`, at login and after each travel.
+    /// Client: the server is on the map `name`, at login and after each travel. With `loads_maps`, load
+    /// it and call `bw_finish_loading`.
     BW_EVENT_LOAD_MAP = 8,
     /// Client: it has `actor`, of `actor_class`, called `name`, with its first state in place.
     BW_EVENT_SPAWNED = 9,
@@ -58,6 +59,44 @@ pub enum bw_event_kind {
     /// Client: `count` of its reliable calls on `actor` have not run, because the actor was destroyed,
     /// left the view or changed its owner first.
     BW_EVENT_CALLS_LOST = 16,
+    /// Both: the step of the pawn `actor`, of `actor_class`, for its `input` has called `bw_act` with the
+    /// `count` bytes of `data`. A server gets its `player`, if any, and now has `BW_VIEW_REWOUND`.
+    BW_EVENT_ACTION = 17,
+    /// Client: the action of `actor` for `input` has not happened on the server. Undo its effects.
+    BW_EVENT_OVERRULED = 18,
+    /// Client: it may now set the owner-written properties of `actor`, of `actor_class`, and must go on
+    /// from those in `BW_VIEW_WRITTEN`. It `is_correction` if the server has overruled its values.
+    BW_EVENT_GRANTED = 19,
+    /// Server: `name`, from `address`, with the URL options `text`, asks to come in as `unique_id`, and
+    /// perhaps `is_child`. Any ticket is good. `login` waits for `bw_answer_login`.
+    BW_EVENT_LOGIN = 20,
+    /// Client: the child player `name` was refused or has left, for `reason`, with `text`.
+    BW_EVENT_CHILD_LEFT = 21,
+    /// Server: it drains, by `bw_drain` or as the restored match did, and shuts down within `count` seconds.
+    BW_EVENT_DRAINING = 22,
+    /// Both: the other end has opened `channel`, of the kind `name`. In this and the next three, a server
+    /// gets `player`.
+    BW_EVENT_CHANNEL_OPENED = 23,
+    /// Both: it has sent the `count` bytes of `data` on `channel`.
+    BW_EVENT_MESSAGE = 24,
+    /// Both: it has closed `channel` before `count` reliable messages of this end had arrived.
+    BW_EVENT_MESSAGES_LOST = 25,
+    /// Both: it has closed `channel`.
+    BW_EVENT_CHANNEL_CLOSED = 26,
+    /// Server: it has restored the match as of `tick`, for the `reason` `BW_REASON_HANDOVER` if nothing was
+    /// lost. `BW_EVENT_LEFT` follows for each player who was connected.
+    BW_EVENT_RESTORED = 27,
+    /// Server: the match is the next server's, as of `tick`. Nothing more is saved or sent.
+    BW_EVENT_HANDED_OVER = 28,
+    /// Server: the spectator `player`, called `name`, has come with the controller `actor`, and watches the
+    /// origin.
+    BW_EVENT_SPECTATOR_JOINED = 29,
+    /// Server: the same has left for `reason`, with `text`. Nothing of it is kept.
+    BW_EVENT_SPECTATOR_LEFT = 30,
+    /// Server: the spectator `player` asks for `vantage`, which `bw_watch` grants.
+    BW_EVENT_WANTS_TO_WATCH = 31,
+    /// Client: the `count` bytes of `data` are a killcam, for `bw_playback_create` or a file.
+    BW_EVENT_KILLCAM = 32,
 }
 
 /// Why a connection ended, or why an actor despawned. More may be added.
@@ -125,14 +164,32 @@ pub struct bw_event {
     pub rpc: bw_rpc,
     /// The `bw_property_bit` of each property that has changed.
     pub changed: u64,
-    /// The server's tick that a spawned or changed actor's fixed-size properties are from.
+    /// The server's tick, such as the one that a spawned or changed actor's fixed-size properties are from.
     pub tick: u64,
     /// That of the player, class, RPC or map.
     pub name: *const c_char,
     /// A text for people, which may come from the other end.
     pub text: *const c_char,
-    /// How many calls were lost.
+    /// How many of what its kind says, such as the bytes of `data`.
     pub count: u64,
+    /// The number of a pawn's input, which is the same on both ends. It wraps.
+    pub input: u16,
+    /// Whether the client was the writer already.
+    pub is_correction: bool,
+    /// Whether it is a further player on a connection that has joined.
+    pub is_child: bool,
+    /// The login to answer.
+    pub login: bw_login,
+    /// What would find the player again, as in `bw_player_info`.
+    pub unique_id: *const c_char,
+    /// An IP address and a port.
+    pub address: *const c_char,
+    /// The channel that it is about.
+    pub channel: bw_channel,
+    /// What a spectator asks to watch.
+    pub vantage: bw_vantage,
+    /// Bytes, aligned for any standard type.
+    pub data: *const c_void,
 }
 
 const BLANK: bw_event = bw_event {
@@ -151,118 +208,21 @@ const BLANK: bw_event = bw_event {
     text: ptr::null(),
     resumed: false,
     kept: false,
+    input: 0,
+    is_correction: false,
+    is_child: false,
+    login: 0,
+    unique_id: c"".as_ptr(),
+    address: c"".as_ptr(),
+    channel: 0,
+    vantage: bw_vantage::ORIGIN,
+    data: ptr::null(),
 };
 
-impl Endpoint {
-    pub fn poll_event(&mut self) -> Option<bw_event> {
-        self.call = None;
-        if let Some(warning) = self.warnings.pop_front() {
-            return Some(self.event(BW_EVENT_WARNING, "", &warning));
-        }
-        loop {
-            let event = match &mut self.side {
-                Side::Server(server) => server.poll_event().map(|it| self.of_server(it)),
-                Side::UdpServer(host) => host.poll_event().map(|it| self.of_server(it)),
-                Side::Client(client) => client.poll_event().map(|it| self.of_client(it)),
-                Side::UdpClient(host) => host.poll_event().map(|it| self.of_client(it)),
-            };
-            // Some events are of things that C cannot ask for.
-            if let Some(event) = event? {
-                return Some(event);
-            }
-        }
-    }
-
-    fn of_server(&mut self, event: ServerEvent) -> Option<bw_event> {
-        let (player, event) = match event {
-            ServerEvent::Joined { player, name, controller, resumed, .. } => {
-                let (actor, pawn) =
-                    (controller.id().guid(), guid(self.side.server().ok()?.pawn(player)));
-                (
-                    player,
-                    bw_event { actor, pawn, resumed, ..self.event(BW_EVENT_JOINED, &name, "") },
-                )
-            }
-            ServerEvent::Left { player, name, controller, ending, kept, .. } => {
-                let actor = controller.id().guid();
-                (player, bw_event { actor, kept, ..self.ending(BW_EVENT_LEFT, &name, &ending) })
-            }
-            ServerEvent::Expired { player, name, .. } => {
-                (player, self.event(BW_EVENT_EXPIRED, &name, ""))
-            }
-            ServerEvent::NeedsPawn { player, .. } => {
-                (player, self.event(BW_EVENT_NEEDS_PAWN, "", ""))
-            }
-            ServerEvent::MapLoaded { player, map, .. } => {
-                (player, self.event(BW_EVENT_MAP_LOADED, &map, ""))
-            }
-            ServerEvent::Rpc { player, call, .. } => (player, self.rpc(call)),
-            ServerEvent::ServerCmd { player, line, .. } => {
-                (player, self.event(BW_EVENT_SERVER_CMD, "", &line))
-            }
-            ServerEvent::NotJoined { addr, ending, .. } => {
-                return Some(self.ending(BW_EVENT_NOT_JOINED, &addr.to_string(), &ending));
-            }
-            ServerEvent::Warning(text) => return Some(self.event(BW_EVENT_WARNING, "", &text)),
-            _ => return None,
-        };
-        Some(bw_event { player: player.number(), ..event })
-    }
-
-    fn of_client(&mut self, event: ClientEvent) -> Option<bw_event> {
-        Some(match event {
-            ClientEvent::Changed(change) => {
-                let event = self.about(BW_EVENT_CHANGED, change.actor.guid());
-                bw_event { changed: change.properties, tick: change.tick, ..event }
-            }
-            ClientEvent::Spawned(actor) => {
-                let tick = self.side.client().ok()?.tick_of(actor).unwrap_or(0);
-                bw_event { tick, ..self.about(BW_EVENT_SPAWNED, actor.guid()) }
-            }
-            ClientEvent::Despawned { actor, reason, .. } => {
-                bw_event { reason: reason.into(), ..self.about(BW_EVENT_DESPAWNED, actor.guid()) }
-            }
-            ClientEvent::Rpc(call) => self.rpc(*call),
-            ClientEvent::CallsLost { actor, count, .. } => {
-                bw_event { count: count.into(), ..self.about(BW_EVENT_CALLS_LOST, actor.guid()) }
-            }
-            ClientEvent::Joined { name, controller, pawn, resumed, .. } => {
-                let (actor, pawn) = (controller.id().guid(), guid(pawn));
-                bw_event { actor, pawn, resumed, ..self.event(BW_EVENT_JOINED, &name, "") }
-            }
-            ClientEvent::Connected { server_key, .. } => {
-                let key = server_key.map(|key| key.to_string()).unwrap_or_default();
-                self.event(BW_EVENT_CONNECTED, "", &key)
-            }
-            ClientEvent::LoadMap(map) => self.event(BW_EVENT_LOAD_MAP, &map, ""),
-            ClientEvent::Closed(ending) => self.ending(BW_EVENT_CLOSED, "", &ending),
-            ClientEvent::Reconnecting { .. } => self.event(BW_EVENT_RECONNECTING, "", ""),
-            ClientEvent::Warning(text) => self.event(BW_EVENT_WARNING, "", &text),
-            _ => return None,
-        })
-    }
-
-    fn event(&mut self, kind: bw_event_kind, name: &str, text: &str) -> bw_event {
-        let [name, text] = self.event_text.lend([name, text]);
-        bw_event { kind, name, text, ..BLANK }
-    }
-
-    fn ending(&mut self, kind: bw_event_kind, name: &str, ending: &Ending) -> bw_event {
-        bw_event { reason: ending.reason.into(), ..self.event(kind, name, &ending.detail) }
-    }
-
-    fn about(&mut self, kind: bw_event_kind, actor: bw_actor) -> bw_event {
-        let class = self.side.end().locate(actor).map(|(_, class)| class);
-        let name = class.map_or("", |class| &self.schema.classes()[class].name);
-        let [name, text] = self.event_text.lend([name, ""]);
-        bw_event { kind, actor, actor_class: class.map_or(0, class_id), name, text, ..BLANK }
-    }
-
-    fn rpc(&mut self, call: Call) -> bw_event {
-        let (class, index, actor) = (call.class_index(), call.rpc_index(), call.actor().guid());
-        let event = self.event(BW_EVENT_RPC, &call.rpc().name, "");
-        self.call = Some(call);
-        bw_event { actor, actor_class: class_id(class), rpc: rpc_id(class, index), ..event }
+impl bw_event {
+    /// Whether a program whose `bw_event` has this size has heard of its kind.
+    pub(crate) fn is_known_at(&self, size: usize) -> bool {
+        self.kind as u32 <= BW_EVENT_CALLS_LOST as u32 || size > std::mem::offset_of!(Self, data)
     }
 }
 
