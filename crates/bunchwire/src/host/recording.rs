@@ -138,16 +138,20 @@ struct Scribe {
 impl Scribe {
     fn run(mut self, frames: &Receiver<Arc<Frame>>) -> io::Result<()> {
         // The first tick is written at once, so that the file can be followed from the start.
-        let mut due = Instant::now();
+        let (mut due, mut written) = (Instant::now(), None);
         while let Ok(frame) = frames.recv() {
             self.take(&frame)?;
-            while let Some(wait) = due.checked_duration_since(Instant::now()) {
+            // The match's clock counts too, so a server that runs faster than time makes the same blocks.
+            let (start, mut time) = (written.unwrap_or(frame.stamp.time), frame.stamp.time);
+            while time.abs_diff(start) < BATCH_TIME
+                && let Some(wait) = due.checked_duration_since(Instant::now())
+            {
                 match frames.recv_timeout(wait) {
-                    Ok(frame) => self.take(&frame)?,
+                    Ok(frame) => self.take(&frame).map(|()| time = frame.stamp.time)?,
                     Err(RecvTimeoutError::Timeout | RecvTimeoutError::Disconnected) => break,
                 }
             }
-            due = Instant::now() + BATCH_TIME;
+            (due, written) = (Instant::now() + BATCH_TIME, Some(time));
             self.file.write_all(&self.writer.take().map_err(io::Error::other)?)?;
         }
         self.file.write_all(&self.writer.finish().map_err(io::Error::other)?)
