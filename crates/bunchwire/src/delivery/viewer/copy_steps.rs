@@ -64,6 +64,8 @@ impl Viewer {
         let visible = || self.party.visibility(frame.store, slot).properties;
         let has_copy = copy.is_some() || matches!(state, SubscriptionState::Open(_));
         Some(match Goal::of(frame, &self.party, subscription) {
+            // A grace keeps a copy, and brings back none that has gone.
+            Goal::Awake | Goal::Dormant if !has_copy && subscription.seen_by == 0 => CopyStep::Goes,
             Goal::Awake => CopyStep::Follows(visible()),
             Goal::Gone(CloseReason::Relevancy) => CopyStep::Goes,
             _ if is_called => CopyStep::Hears(visible()),
