@@ -138,7 +138,7 @@ impl World {
         self.transform(actor).map(|it| it.position())
     }
 
-    fn extras_of(&self, actor: ActorId) -> Option<&Extras> {
+    pub(super) fn extras_of(&self, actor: ActorId) -> Option<&Extras> {
         self.store.present(actor).map(|slot| self.store[slot].extras())
     }
 

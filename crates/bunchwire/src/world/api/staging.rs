@@ -105,6 +105,12 @@ impl World {
         self.end(slot, reason);
     }
 
+    /// The actors that ride on one, or whose rule names it.
+    pub(crate) fn hangers_on(&self, actor: ActorId) -> impl Iterator<Item = ActorId> {
+        let ties = self.extras_of(actor).into_iter().map(|it| &it.dependents);
+        ties.flat_map(|it| it.by(Tie::Carrier).chain(it.by(Tie::Named))).map(|it| self.store[it].id)
+    }
+
     /// Sets a property, and says whether that changed it.
     pub(crate) fn stage_value(&mut self, slot: Slot, property: usize, words: &[u64]) -> bool {
         let mut current = self.scratch.take();
@@ -139,7 +145,10 @@ impl World {
             self.store[slot].set_update_frequency(None);
         }
         self.stage_carrier(slot, staging.carrier);
-        if self.store[slot].relevancy != staging.relevancy
+        // A leader that has been away knows nothing of its followers.
+        let is_cut_off = matches!(staging.relevancy, Relevancy::With(leader)
+            if !self.extras_of(leader).is_some_and(|it| it.dependents.contains(Tie::Named, id)));
+        if (self.store[slot].relevancy != staging.relevancy || is_cut_off)
             && self.set_relevancy(id, staging.relevancy).is_err()
         {
             // This build's class may have no position, or the leader is gone.

@@ -24,6 +24,8 @@ pub(super) struct Stage {
     map: Option<(RecordedMap, u64)>,
     /// Each load of a level has new NetGUIDs. These are ours, by the recorded ones.
     level_guids: FxHashMap<u64, u64>,
+    /// The other way round.
+    recorded_level_guids: FxHashMap<u64, u64>,
     /// The recorded NetGUIDs of the actors that the world has.
     cast: BTreeSet<u64>,
     /// Actors that wait for their carrier, or for clients to let go of their NetGUID.
@@ -34,14 +36,19 @@ pub(super) struct Stage {
 impl Stage {
     pub fn new(theirs: &Schema, ours: &Schema) -> Result<Self, ReplayError> {
         let mapping = Mapping::new(theirs, ours, Scope::StateAndCalls)?;
-        let (level_guids, cast, waiting, words) = Default::default();
-        Ok(Self { mapping, map: None, level_guids, cast, waiting, words })
+        let (level_guids, recorded_level_guids, cast, waiting, words) = Default::default();
+        Ok(Self { mapping, map: None, level_guids, recorded_level_guids, cast, waiting, words })
     }
 
     /// What a recorded NetGUID is here, whether or not that actor exists.
     pub fn id(&self, guid: u64) -> Option<ActorId> {
         let guid = if is_named(guid) { *self.level_guids.get(&guid)? } else { guid };
         ActorId::from_guid(guid).filter(|_| guid < crate::recording::RECORDED_GUIDS)
+    }
+
+    fn recorded_guid(&self, actor: ActorId) -> Option<u64> {
+        let guid = actor.guid();
+        if is_named(guid) { self.recorded_level_guids.get(&guid).copied() } else { Some(guid) }
     }
 
     /// Shows a match that does not follow from the last.
@@ -118,10 +125,12 @@ impl Stage {
         }
         self.cast.retain(|&guid| !is_named(guid));
         self.level_guids.clear();
+        self.recorded_level_guids.clear();
         for (at, placed) in theirs.iter().flat_map(|level| level.placed()).enumerate() {
             let guid = map.guids.of(at);
             if let Some(ours) = server.placed_id(&placed.name).filter(|_| is_named(guid)) {
                 self.level_guids.insert(guid, ours.guid());
+                self.recorded_level_guids.insert(ours.guid(), guid);
                 self.cast.insert(guid);
                 if state.actor(guid).is_none() {
                     self.dismiss(server, guid, CloseReason::Relevancy);
@@ -239,6 +248,9 @@ impl Stage {
 
     fn dismiss(&mut self, world: &mut World, guid: u64, reason: CloseReason) {
         if let Some(actor) = self.id(guid).filter(|_| self.cast.remove(&guid)) {
+            // They are tied to it afresh if it comes back.
+            let others = world.hangers_on(actor).filter_map(|it| self.recorded_guid(it));
+            self.waiting.extend(Vec::from_iter(others));
             world.dismiss(actor, reason);
         }
     }
