@@ -14,6 +14,7 @@ pub use crate::host::{
     socket::Socket,
 };
 pub use crate::link::{PROTOCOL_VERSION, SealedDatagram};
+pub use crate::recording::parts::{PlainBlock, join_replay, split_replay};
 
 /// The value that a derive's conversion has written.
 pub fn value_of<'a>(kind: &'a crate::schema::Kind, words: &'a [u64]) -> crate::Value<'a> {
@@ -51,6 +52,13 @@ pub fn flush_in_halves(
     before_saving: impl FnOnce(),
 ) {
     server.flush_in_halves(now, before_saving);
+}
+
+/// The tick of each of a replay's keyframes.
+pub fn keyframe_ticks(
+    replay: &mut crate::replay::Replay,
+) -> Result<Vec<u64>, crate::replay::ReplayError> {
+    replay.keyframe_ticks()
 }
 
 /// What the text of a `CloseReason` message says.

@@ -27,7 +27,7 @@ pub(crate) struct RecordedActor {
     copies: Vec<(Screen, Option<RecordedCopy>)>,
 }
 
-#[derive(Clone, Default, PartialEq, Eq)]
+#[derive(Clone, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct RecordedCopy {
     /// The properties that are the actor's own, while it is awake for this screen.
     pub(super) follows: Option<u64>,

@@ -16,7 +16,7 @@ use crate::limits::{REPLAY_BLOCK_BYTES, SCHEMA_BYTES};
 use crate::schema::Schema;
 
 pub(super) const FORMAT: Format = Format { name: "bunchwire-replay", version: 1 };
-/// Higher ones take twice the time for a hundredth of the size.
+/// A fast one, since clips and recordings in memory are deflated on the tick's thread.
 const DEFLATE_LEVEL: u8 = 3;
 
 #[derive(Clone, Copy, PartialEq, Eq)]

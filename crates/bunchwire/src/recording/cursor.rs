@@ -35,6 +35,8 @@ pub(crate) struct Cursor {
     /// The only one whose copies `state` has.
     screen: Option<Screen>,
     columns: ColumnReader,
+    /// The stamps that its frames must follow, and reach at most. The index relies on that.
+    span: (Option<Stamp>, Stamp),
     /// Where the block after those starts. `None` while `state` is unsound.
     next_block: Option<u64>,
 }
@@ -43,7 +45,8 @@ impl Cursor {
     /// It has no frame before the first seek.
     pub fn new(replay: Replay) -> Self {
         let state = RecordedMatch::new(replay.schema().clone());
-        Self { replay, state, screen: None, columns: ColumnReader::default(), next_block: None }
+        let (columns, span) = Default::default();
+        Self { replay, state, screen: None, columns, span, next_block: None }
     }
 
     pub fn replay(&self) -> &Replay {
@@ -66,7 +69,7 @@ impl Cursor {
     /// Goes to a frame, or else to the first, and keeps the copies of one `screen` from there on.
     pub fn seek(&mut self, target: Target, screen: Option<Screen>) -> Result {
         let ((keyframe, at), now) =
-            (self.replay.keyframe(|it| target.admits(it)), self.state.stamp());
+            (self.replay.keyframe(|it| target.admits(it))?, self.state.stamp());
         let is_on_the_way =
             self.next_block.is_some() && keyframe.tick <= now.tick && target.admits(now);
         if std::mem::replace(&mut self.screen, screen) != screen || !is_on_the_way {
@@ -92,6 +95,7 @@ impl Cursor {
     fn load_keyframe(&mut self, at: u64) -> Result {
         let block = self.replay.block(at)?.ok_or(ReplayError::Damaged { at })?;
         self.columns = ColumnReader::new(block::unpack_frames(&block.contents)?, true)?;
+        self.span = (None, block::split_frames(&block.contents)?.0);
         self.next_block = Some(block.end);
         self.take_frame().map(drop)
     }
@@ -108,8 +112,14 @@ impl Cursor {
                 BlockKind::Keyframe | BlockKind::Changes => {
                     let columns = block::unpack_frames(&block.contents)?;
                     self.columns = ColumnReader::new(columns, block.kind == BlockKind::Keyframe)?;
+                    self.span = (Some(self.span.1), block::split_frames(&block.contents)?.0);
                 }
-                BlockKind::Recap => self.state.forget_strides(),
+                BlockKind::Recap => {
+                    if block::split_frames(&block.contents)?.0 != self.state.stamp() {
+                        return Err(ReplayError::invalid("a keyframe is of another tick"));
+                    }
+                    self.state.pass_keyframe();
+                }
                 _ => {}
             }
         }
@@ -117,6 +127,15 @@ impl Cursor {
 
     fn take_frame(&mut self) -> Result<Frame> {
         let frame = self.columns.read(&mut self.state, self.screen)?;
+        let ((before, last), Stamp { tick, time }) = (self.span, frame.stamp);
+        let follows = before.is_none_or(|it| it.tick < tick && it.time <= time);
+        if !follows || tick > last.tick || time > last.time {
+            return Err(ReplayError::invalid("its ticks are out of order"));
+        }
+        if !frame.is_whole && self.state.effort().is_excessive() {
+            return Err(ReplayError::invalid("its keyframes are too far apart"));
+        }
+        self.span.0 = Some(frame.stamp);
         self.state.apply(&frame, |_| true)?;
         Ok(frame)
     }

@@ -112,7 +112,7 @@ pub(crate) struct CopyChange {
 }
 
 /// What becomes of a screen's copy of an actor. The masks are of properties, and the others stay as they are.
-#[derive(Clone, PartialEq, Eq)]
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum CopyStep {
     Goes,
     /// It stays as it was before this tick.

@@ -7,9 +7,13 @@ mod actor;
 mod block;
 mod columns;
 mod cursor;
+mod effort;
 mod error;
 mod frame;
+mod index;
 mod killcam;
+#[cfg(feature = "internals")]
+pub(crate) mod parts;
 mod replay;
 mod scan;
 mod state;

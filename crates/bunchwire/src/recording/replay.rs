@@ -8,6 +8,7 @@ use std::time::Duration;
 use serde::de::DeserializeOwned;
 
 use super::block::{self, BlockKind, Preamble};
+use super::index::Index;
 use super::scan::{Block, Blocks};
 use super::{Mark, ReplayError, Result, Stamp};
 use crate::limits::{MARK_BYTES, MARKS};
@@ -21,8 +22,7 @@ pub struct Replay {
     blocks: Blocks,
     schema: Schema,
     preamble: Preamble,
-    /// Each with where it starts.
-    keyframes: Vec<(Stamp, u64)>,
+    keyframes: Index,
     marks: Vec<Mark>,
     last: Stamp,
     /// Where the last sound block ends.
@@ -51,7 +51,7 @@ impl Replay {
             blocks,
             schema,
             preamble: unpack(&contents)?,
-            keyframes: Vec::new(),
+            keyframes: Index::new(),
             marks: Vec::new(),
             last: Stamp::default(),
             end,
@@ -59,7 +59,7 @@ impl Replay {
             damage: None,
         };
         replay.refresh();
-        match replay.keyframes.is_empty() {
+        match replay.keyframes.first().is_none() {
             true => Err(replay.damage.unwrap_or(ReplayError::CutShort)),
             false => Ok(replay),
         }
@@ -87,7 +87,7 @@ impl Replay {
 
     /// The recording server's first and last [ticks](crate::World::tick_number).
     pub fn ticks(&self) -> std::ops::RangeInclusive<u64> {
-        self.keyframes[0].0.tick..=self.last.tick
+        self.keyframes.first().unwrap_or_default().0.tick..=self.last.tick
     }
 
     /// In order.
@@ -125,8 +125,11 @@ impl Replay {
                 if stamp.tick < self.last.tick || stamp.time < self.last.time {
                     return Err(ReplayError::invalid("its time goes back"));
                 }
+                if block.kind == BlockKind::Recap && self.keyframes.last() == Some(stamp) {
+                    return Err(ReplayError::invalid("a tick has two keyframes"));
+                }
                 if block.kind != BlockKind::Changes {
-                    self.keyframes.push((stamp, self.end));
+                    self.keyframes.push(stamp, self.end);
                 }
                 self.last = stamp;
             }
@@ -146,9 +149,41 @@ impl Replay {
     }
 
     /// The last keyframe that `is_early_enough`, or else the first.
-    pub(super) fn keyframe(&self, is_early_enough: impl Fn(Stamp) -> bool) -> (Stamp, u64) {
-        let count = self.keyframes.partition_point(|&(stamp, _)| is_early_enough(stamp));
-        self.keyframes[count.saturating_sub(1)]
+    pub(super) fn keyframe(
+        &mut self,
+        is_early_enough: impl Fn(Stamp) -> bool,
+    ) -> Result<(Stamp, u64)> {
+        let mut found = self.keyframes.find(&is_early_enough);
+        if !self.keyframes.has_all() {
+            self.walk(found.1, is_early_enough, |stamp, at| found = (stamp, at))?;
+        }
+        Ok(found)
+    }
+
+    #[cfg(feature = "internals")]
+    pub(crate) fn keyframe_ticks(&mut self) -> Result<Vec<u64>> {
+        let (mut ticks, (_, start)) = (Vec::new(), self.keyframes.find(|_| false));
+        self.walk(start, |_| true, |stamp, _| ticks.push(stamp.tick)).map(|()| ticks)
+    }
+
+    /// Visits each keyframe from the block that starts `at`, while the blocks are early enough.
+    fn walk(
+        &mut self,
+        mut at: u64,
+        is_early_enough: impl Fn(Stamp) -> bool,
+        mut visit: impl FnMut(Stamp, u64),
+    ) -> Result {
+        while let Some(Block { kind, contents, end }) = self.block(at)? {
+            if let BlockKind::Keyframe | BlockKind::Recap | BlockKind::Changes = kind {
+                match block::split_frames(&contents)?.0 {
+                    stamp if !is_early_enough(stamp) => break,
+                    stamp if kind != BlockKind::Changes => visit(stamp, at),
+                    _ => {}
+                }
+            }
+            at = end;
+        }
+        Ok(())
     }
 
     /// A block that has been indexed.

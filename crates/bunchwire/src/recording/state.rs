@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::effort::Effort;
 use super::frame::Events;
 use super::values::Values;
 use super::{
@@ -17,6 +18,8 @@ use crate::mask::ones;
 use crate::schema::{Condition, Schema};
 
 const PLAYER_BYTES: usize = 2 * size_of::<(u32, RecordedPlayer)>();
+/// The work of any frame, even an empty one.
+const FRAME_BYTES: usize = size_of::<Frame>();
 
 /// A match at one tick: its actors and players, and what each screen had.
 pub(crate) struct RecordedMatch {
@@ -36,6 +39,7 @@ pub(crate) struct RecordedMatch {
     woken: FxHashSet<(u64, Screen)>,
     /// No less than the memory that the actors take. It is measured only when it passes the limit.
     most_bytes: usize,
+    effort: Effort,
 }
 
 impl RecordedMatch {
@@ -63,6 +67,7 @@ impl RecordedMatch {
             ended: Vec::new(),
             woken: FxHashSet::default(),
             most_bytes: 0,
+            effort: Effort::default(),
         }
     }
 
@@ -91,6 +96,10 @@ impl RecordedMatch {
 
     pub fn stamp(&self) -> Stamp {
         self.stamp
+    }
+
+    pub(super) fn effort(&self) -> Effort {
+        self.effort
     }
 
     pub fn map(&self) -> Option<&RecordedMap> {
@@ -140,6 +149,8 @@ impl RecordedMatch {
             (map.guids.of(at), (placed.class, Arc::new(Values::new(&placed.properties))))
         });
         (self.placed, self.map) = (Arc::new(placed.collect()), Some(map.clone()));
+        let each = self.placed.values().map(|(_, values)| values.bytes());
+        self.effort.spend(each.sum());
     }
 
     /// Moves on by a frame. Of its steps it takes those of the `wanted` screens, and returns the ones that
@@ -171,12 +182,17 @@ impl RecordedMatch {
             self.actors.get_mut(&guid).into_iter().for_each(|actor| actor.set_end(end));
             self.ended.push(guid);
         }
+        if frame.is_whole {
+            self.pass_keyframe();
+        }
         Ok(news)
     }
 
     fn begin(&mut self, Frame { stamp, is_whole, events, .. }: &Frame) {
         self.stamp = *stamp;
-        self.woken.clear();
+        self.effort.spend(FRAME_BYTES);
+        // Clearing a table takes as long as it has ever been large.
+        self.woken = FxHashSet::default();
         self.ended.drain(..).for_each(|guid| _ = self.actors.remove(&guid));
         if *is_whole {
             self.actors.clear();
@@ -186,6 +202,8 @@ impl RecordedMatch {
         if !events.blanked.is_empty() {
             let blanked = FxHashSet::from_iter(events.blanked.iter().copied());
             self.actors.values_mut().for_each(|it| it.forget_screens(|it| blanked.contains(&it)));
+            let empty_slots = self.actors.capacity() / 8;
+            self.effort.spend(self.actors.len() * size_of::<RecordedActor>() + empty_slots);
         }
         for &(number, player) in &events.players {
             _ = match player {
@@ -222,6 +240,7 @@ impl RecordedMatch {
 
     fn charge(&mut self, bytes: usize) -> Result {
         self.most_bytes += bytes;
+        self.effort.spend(bytes);
         // Measuring looks at everything, so as much again may be charged before the next time.
         if self.most_bytes > 2 * REPLAY_BYTES {
             let actors: usize = self.actors.values().map(RecordedActor::bytes).sum();
@@ -233,9 +252,11 @@ impl RecordedMatch {
         Ok(())
     }
 
-    /// A keyframe has no strides, so both ends forget them there.
-    pub(super) fn forget_strides(&mut self) {
+    /// A keyframe has no strides, so both ends forget them there. The work of a seek starts there too.
+    pub(super) fn pass_keyframe(&mut self) {
         self.actors.values_mut().for_each(RecordedActor::forget_strides);
+        let living = self.actors.values().filter(|it| !it.has_ended());
+        self.effort = Effort::at_keyframe(living.map(|it| it.values().bytes()).sum());
     }
 
     /// The frame that makes all of this from nothing.

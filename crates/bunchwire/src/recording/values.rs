@@ -8,7 +8,7 @@ use crate::mask::ones;
 use crate::schema::Class;
 use crate::schema::kind::words::take;
 
-#[derive(Clone, PartialEq, Eq)]
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Values {
     /// What the position is relative to.
     pub carrier: u64,

@@ -60,7 +60,7 @@ impl ReplayWriter {
 
         if frame.is_whole {
             self.close(BlockKind::Keyframe)
-        } else if self.columns.bytes() >= self.room {
+        } else if self.columns.bytes() >= self.room || self.state.effort().needs_keyframe() {
             self.close(BlockKind::Changes)?;
             self.recap(stamp)
         } else if self.columns.bytes() >= BLOCK_BYTES {
@@ -82,7 +82,7 @@ impl ReplayWriter {
         let frame = self.state.to_keyframe();
         self.columns.write_changes(stamp, &frame, &self.state);
         self.columns.write_steps(frame.copies.iter().collect(), &self.state);
-        self.state.forget_strides();
+        self.state.pass_keyframe();
         self.close(BlockKind::Recap)
     }
 

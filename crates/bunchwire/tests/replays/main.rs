@@ -5,6 +5,7 @@ mod builds;
 mod common;
 mod damage;
 mod files;
+mod found;
 #[allow(dead_code, unused_imports, reason = "the tests of replication use the rest")]
 #[path = "../replication/game.rs"]
 mod game;

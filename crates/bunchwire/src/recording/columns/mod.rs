@@ -40,7 +40,7 @@ enum Column {
     Calls,
 }
 
-const COLUMNS: usize = Column::Calls as usize + 1;
+pub(super) const COLUMNS: usize = Column::Calls as usize + 1;
 
 /// The codes of [`CopyStep`](super::CopyStep)s.
 mod code {

@@ -21,8 +21,9 @@ use crate::wire::{BitReader, Malformed};
 #[derive(Default)]
 pub(in crate::recording) struct ColumnReader {
     bytes: Vec<u8>,
-    /// In bits.
     unread: [Range<usize>; COLUMNS],
+    /// The one column that is not read by whole bytes stays in `unread`, and this counts instead.
+    bits_read: usize,
     stamp: Stamp,
     is_whole: bool,
 }
@@ -34,13 +35,13 @@ impl ColumnReader {
         if lengths.iter().fold(0, |sum, &it| it.saturating_add(sum)) != bits.len() as u64 / 8 {
             return Err(ReplayError::invalid("a block's columns do not fill it"));
         }
-        let mut end = 8 * bytes.len() - bits.len();
+        let mut end = bytes.len() - bits.len() / 8;
         let unread = lengths.map(|length| {
             let start = end;
-            end += 8 * length as usize;
+            end += length as usize;
             start..end
         });
-        Ok(Self { bytes, unread, stamp: Stamp::default(), is_whole })
+        Ok(Self { bytes, unread, bits_read: 0, stamp: Stamp::default(), is_whole })
     }
 
     /// That of the next frame, if there is one.
@@ -59,21 +60,27 @@ impl ColumnReader {
         reader.actors(&mut frame, state)?;
         reader.calls(&mut frame, state)?;
         reader.steps(&mut frame, state, screen)?;
-        let left = reader.columns.map(|column| column.len());
+        let (left, bits_left) = (reader.columns.map(<[u8]>::len), reader.bits.len());
+        self.bits_read = 8 * left[Column::Bits as usize] - bits_left;
         self.unread.iter_mut().zip(left).for_each(|(it, left)| it.start = it.end - left);
         (self.stamp, self.is_whole) = (stamp, false);
         Ok(frame)
     }
 
     fn reader(&self) -> FrameReader<'_> {
-        let all = BitReader::new(&self.bytes);
-        let columns = self.unread.each_ref().map(|bits| all.slice(bits.start, bits.len()));
-        FrameReader { columns, bytes: 0 }
+        let columns = self.unread.each_ref().map(|range| &self.bytes[range.clone()]);
+        let all = BitReader::new(columns[Column::Bits as usize]);
+        FrameReader {
+            columns,
+            bits: all.slice(self.bits_read, all.len() - self.bits_read),
+            bytes: 0,
+        }
     }
 }
 
 struct FrameReader<'a> {
-    columns: [BitReader<'a>; COLUMNS],
+    columns: [&'a [u8]; COLUMNS],
+    bits: BitReader<'a>,
     /// What the frame takes so far. A few bytes can stand for much.
     bytes: usize,
 }
@@ -117,8 +124,7 @@ impl FrameReader<'_> {
             let property = state.schema().classes()[class].properties.get(at);
             let kind = &property.ok_or(Malformed("no such property"))?.kind;
             let Some((_, greatest)) = kind.plain_run() else {
-                let bits = &mut self.columns[Column::Bits as usize];
-                kind.apply_patch(baseline.values.get(at), bits, words)?;
+                kind.apply_patch(baseline.values.get(at), &mut self.bits, words)?;
                 continue;
             };
             let rank = state.layout(class).fields[at].motion.as_ref().map(|it| it.rank);
@@ -140,9 +146,7 @@ impl FrameReader<'_> {
             let rpc = index(self.number(Column::Calls)?, &classes[class].rpcs, "no such RPC")?;
             let to = self.number(Column::Calls)?.checked_sub(1).map(as_screen).transpose()?;
             let mut args = Vec::new();
-            classes[class].rpcs[rpc]
-                .args
-                .decode(&mut self.columns[Column::Bits as usize], &mut args)?;
+            classes[class].rpcs[rpc].args.decode(&mut self.bits, &mut args)?;
             self.charge(size_of::<RecordedCall>() + 8 * args.len())?;
             frame.calls.push(RecordedCall { actor, class, rpc, to, args });
         }
@@ -167,6 +171,9 @@ impl FrameReader<'_> {
                 }
             }
             match step {
+                None if matches!(&frame.copies[..], [.., a, b] if a.actor == b.actor) => {
+                    return Err(ReplayError::invalid("a copy changes twice in a tick"));
+                }
                 None => self.charge(size_of::<CopyChange>())?,
                 Some(_) => self.bytes = bytes,
             }
@@ -201,9 +208,17 @@ impl FrameReader<'_> {
         Ok(CopyStep::Is(Box::new(RecordedCopy { follows, kept: Some(Arc::new(kept)) })))
     }
 
-    #[inline]
+    #[inline(always)]
     fn number(&mut self, column: Column) -> Result<u64> {
-        Ok(self.columns[column as usize].read_packed()?)
+        let column = &mut self.columns[column as usize];
+        // Nearly all take one byte, and a seek reads a million.
+        if let [byte, rest @ ..] = *column
+            && byte & 1 == 0
+        {
+            *column = rest;
+            return Ok(u64::from(byte >> 1));
+        }
+        long_number(column)
     }
 
     fn guid(&mut self, column: Column, last: u64) -> Result<u64> {
@@ -214,15 +229,24 @@ impl FrameReader<'_> {
 
     fn unpack<T: DeserializeOwned>(&mut self) -> Result<T> {
         let length = self.number(Column::Events)?.min(REPLAY_BLOCK_BYTES as u64) as usize;
-        let bytes = self.columns[Column::Events as usize].take(8 * length)?.to_vec();
+        let bytes = self.columns[Column::Events as usize].split_off(..length);
+        let bytes = bytes.ok_or(Malformed("an event is cut short"))?;
         self.charge(length.saturating_mul(16))?;
-        rmp_serde::from_slice(&bytes).map_err(ReplayError::invalid)
+        rmp_serde::from_slice(bytes).map_err(ReplayError::invalid)
     }
 
     fn charge(&mut self, bytes: usize) -> Result {
         self.bytes = self.bytes.saturating_add(bytes);
         if self.bytes > REPLAY_BYTES { Err(ReplayError::TooLarge("REPLAY_BYTES")) } else { Ok(()) }
     }
+}
+
+#[inline(never)]
+fn long_number(column: &mut &[u8]) -> Result<u64> {
+    let mut bits = BitReader::new(column);
+    let number = bits.read_packed()?;
+    *column = &column[column.len() - bits.len() / 8..];
+    Ok(number)
 }
 
 fn index<T>(number: u64, all: &[T], problem: &'static str) -> Result<usize> {

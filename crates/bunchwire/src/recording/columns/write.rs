@@ -101,7 +101,10 @@ impl ColumnWriter {
 
     /// Ends the frame, once `state` has taken it.
     pub fn write_steps(&mut self, mut steps: Vec<&CopyChange>, state: &RecordedMatch) {
-        steps.sort_by_key(|it| (it.actor, it.screen));
+        steps.sort_by_key(|it| it.actor);
+        for of_one in steps.chunk_by_mut(|a, b| a.actor == b.actor) {
+            of_one.sort_by_key(|it| (&it.step, it.screen));
+        }
         let runs = || steps.chunk_by(|a, b| a.actor == b.actor && a.step == b.step);
         self.put(Column::Counts, runs().count() as u64);
         let mut last = 0;
