@@ -11,6 +11,7 @@ mod games;
 pub mod growth;
 pub mod links;
 pub mod players;
+pub mod replays;
 mod report;
 mod rig;
 pub mod rollback;

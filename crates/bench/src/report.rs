@@ -14,6 +14,11 @@ pub fn thread_time() -> Duration {
 pub struct Samples(pub Vec<Duration>);
 
 impl Samples {
+    /// The mean, in milliseconds.
+    pub fn mean_ms(&self) -> f64 {
+        self.0.iter().sum::<Duration>().as_secs_f64() * 1e3 / self.0.len() as f64
+    }
+
     /// The milliseconds that `percent` of the ticks stay within, by nearest rank.
     pub fn percentile_ms(&self, percent: usize) -> f64 {
         let mut sorted = self.0.clone();

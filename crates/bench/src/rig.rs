@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use bunchwire::host::system_seed;
 use bunchwire::internals::{Socket, flush_in_halves};
+use bunchwire::replay::Clip;
 use bunchwire::{Client, ClientEvent, SecretKey, Server, Setup, Url};
 
 use crate::checkpoint::{CheckpointReport, Keeper};
@@ -51,6 +52,8 @@ pub(crate) struct Tick {
 pub(crate) struct Rig {
     pub server: Server,
     pub clients: Vec<Client>,
+    /// The killcams that they have got.
+    pub clips: Vec<Clip>,
     setup: Setup,
     keeper: Option<Keeper>,
     server_addr: SocketAddr,
@@ -75,6 +78,7 @@ impl Rig {
             keeper: options.checkpoint.then(|| Keeper::new(&mut server)).transpose()?,
             server,
             clients: Vec::new(),
+            clips: Vec::new(),
             setup,
             server_addr,
             server_port,
@@ -138,7 +142,11 @@ impl Rig {
             port.clear();
             client.dispatch(now);
             while let Some(event) = client.poll_event() {
-                updates += u64::from(matches!(event, ClientEvent::Changed(_)));
+                match event {
+                    ClientEvent::Changed(_) => updates += 1,
+                    ClientEvent::Killcam(clip) => self.clips.push(clip),
+                    _ => {}
+                }
             }
             game.play(number.into(), client);
             client.flush(now);

@@ -58,16 +58,6 @@ pub enum Progress {
 
 /// Runs one workload.
 pub fn run(workload: Workload, options: Options, progress: impl FnMut(Progress)) -> Result<Report> {
-    ensure!(
-        workload.moving <= workload.actors,
-        "{} actors cannot have {} moving ones",
-        workload.actors,
-        workload.moving
-    );
-    ensure!(
-        workload.clients > 0 && options.ticks > 0,
-        "there must be a client and a tick to measure"
-    );
     match workload.genre {
         Genre::Units => measure::<Units>(workload, options, progress),
         Genre::Shooter => measure::<Shooter>(workload, options, progress),
@@ -83,9 +73,7 @@ fn measure<G: Game>(
     let (mut rig, mut game) = start::<G>(workload, options)?;
     let joining = join(&mut rig, &mut game, workload)?;
 
-    for (number, client) in rig.clients.iter_mut().enumerate() {
-        client.set_emulation(link(workload, number, options));
-    }
+    set_links(&mut rig, workload, options);
     let (mut ticks, mut client_time, mut updates, mut bytes_before) =
         (Samples::default(), Duration::ZERO, 0, 0);
     let warm_up = workload.warm_up_ticks();
@@ -122,6 +110,12 @@ fn measure<G: Game>(
     })
 }
 
+pub(crate) fn set_links(rig: &mut Rig, workload: Workload, options: Options) {
+    for (number, client) in rig.clients.iter_mut().enumerate() {
+        client.set_emulation(link(workload, number, options));
+    }
+}
+
 /// A client emulates its link, so that it costs the server nothing.
 fn link(workload: Workload, client: usize, options: Options) -> Emulation {
     let (round_trip, loss) = workload.link(client);
@@ -130,7 +124,17 @@ fn link(workload: Workload, client: usize, options: Options) -> Emulation {
     link
 }
 
-fn start<G: Game>(workload: Workload, options: Options) -> Result<(Rig, G)> {
+pub(crate) fn start<G: Game>(workload: Workload, options: Options) -> Result<(Rig, G)> {
+    ensure!(
+        workload.moving <= workload.actors,
+        "{} actors cannot have {} moving ones",
+        workload.actors,
+        workload.moving
+    );
+    ensure!(
+        workload.clients > 0 && options.ticks > 0,
+        "there must be a client and a tick to measure"
+    );
     let mut setup = G::setup()?;
     setup.settings.max_players = u32::try_from(workload.clients)?;
     setup.settings.flush_threads = options.threads;
@@ -140,7 +144,7 @@ fn start<G: Game>(workload: Workload, options: Options) -> Result<(Rig, G)> {
 }
 
 /// Has all clients join within a second, and runs until each has its view.
-fn join(rig: &mut Rig, game: &mut impl Game, workload: Workload) -> Result<Samples> {
+pub(crate) fn join(rig: &mut Rig, game: &mut impl Game, workload: Workload) -> Result<Samples> {
     // The first flush takes in the whole world, which is no part of joining.
     rig.step(game);
     let mut ticks = Samples::default();

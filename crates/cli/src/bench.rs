@@ -1,4 +1,7 @@
-//! `bunchwire bench`: measures one workload, how every operation grows, play on bad links, or prediction.
+//! `bunchwire bench`: measures one workload, how every operation grows, play on bad links, prediction,
+//! or replays.
+
+mod replays;
 
 use std::path::PathBuf;
 use std::time::Duration;
@@ -7,7 +10,7 @@ use anyhow::{Context, Result, ensure};
 use bunchwire_bench::growth::{self, Costs};
 use bunchwire_bench::links::{self, Leg};
 use bunchwire_bench::rollback::{self, RollbackReport};
-use bunchwire_bench::{Options, Progress, Report, WORKLOADS, Workload};
+use bunchwire_bench::{Options, Progress, Report, SHOOTER, WORKLOADS, Workload};
 use clap::builder::PossibleValuesParser;
 use clap::value_parser;
 use indicatif::{ProgressBar, ProgressStyle};
@@ -18,6 +21,7 @@ use crate::output::print;
 const GROWTH: &str = "growth";
 const LINKS: &str = "links";
 const ROLLBACK: &str = "rollback";
+const SEEK: &str = "seek";
 /// How many frames `rollback` measures.
 const ROLLBACK_FRAMES: u32 = 3000;
 /// How long `links` stays on each link.
@@ -27,8 +31,8 @@ const LEG_TICKS: u32 = 300;
 pub struct Args {
     /// The workload. `growth` times every operation at two sizes, and takes no options. `links` measures
     /// the age of a client's view on seven links, and takes --ticks, --udp and --chart. `rollback` times a
-    /// client's prediction, and takes --ticks
-    #[arg(value_parser = PossibleValuesParser::new(WORKLOADS.iter().map(|it| it.name).chain([GROWTH, LINKS, ROLLBACK])))]
+    /// client's prediction, and takes --ticks. `seek` times seeks in a --replay
+    #[arg(value_parser = PossibleValuesParser::new(WORKLOADS.iter().map(|it| it.name).chain([GROWTH, LINKS, ROLLBACK, SEEK])))]
     workload: String,
     /// Add this round trip to the link
     #[arg(long, value_name = "MS", default_value_t = 0, value_parser = value_parser!(u64).range(..=2000))]
@@ -42,6 +46,15 @@ pub struct Args {
     /// Keep a checkpoint, and time that and a restore from it
     #[arg(long)]
     checkpoint: bool,
+    /// Measure what recording adds to `shooter`. With a file, keep the replay there
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["checkpoint", "threads", "killcams"])]
+    record: Option<Option<PathBuf>>,
+    /// Measure what killcams add to `shooter`
+    #[arg(long, conflicts_with_all = ["checkpoint", "threads"])]
+    killcams: bool,
+    /// The file for `seek`, from `bench shooter --record`
+    #[arg(long, value_name = "FILE", required_if_eq("workload", SEEK))]
+    replay: Option<PathBuf>,
     /// Spread connections over threads, and measure by the wall clock
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..=256))]
     threads: Option<u32>,
@@ -73,6 +86,14 @@ fn percent(text: &str) -> Result<f64, &'static str> {
 }
 
 pub fn run(args: &Args, json: bool) -> Result<()> {
+    ensure!(
+        args.workload == SHOOTER.name || (args.record.is_none() && !args.killcams),
+        "only `bench shooter` records or keeps killcams"
+    );
+    if let Some(path) = &args.replay {
+        ensure!(args.workload == SEEK, "only `bench seek` takes a replay");
+        return replays::measure_seeks(path, json);
+    }
     if args.workload == LINKS {
         return measure_links(args, json);
     }
@@ -102,16 +123,13 @@ pub fn run(args: &Args, json: bool) -> Result<()> {
         ticks: or(args.ticks, named.ticks()),
     };
 
-    let bar = ProgressBar::new(options.ticks as u64)
-        .with_style(ProgressStyle::with_template("{msg:10} {bar:40} {pos}/{len}")?);
-    let report = bunchwire_bench::run(workload, options, |progress| match progress {
-        Progress::Joining => bar.set_message("joining"),
-        Progress::Measuring(0) => bar.set_message("measuring"),
-        Progress::Measuring(done) => bar.set_position(done as u64),
-        Progress::Checking => bar.set_message("checking"),
-    });
-    bar.finish_and_clear();
-    let report = report?;
+    if let Some(path) = &args.record {
+        return replays::measure_recording(workload, options, path.as_deref(), json);
+    }
+    if args.killcams {
+        return replays::measure_killcams(workload, options, json);
+    }
+    let report = with_bar(options, |progress| bunchwire_bench::run(workload, options, progress))?;
     if json {
         print(serde_json::to_string(&report)?);
     } else {
@@ -119,6 +137,23 @@ pub fn run(args: &Args, json: bool) -> Result<()> {
     }
     ensure!(report.converged, "a client did not end equal to the server");
     Ok(())
+}
+
+fn with_bar<T>(options: Options, run: impl FnOnce(&dyn Fn(Progress)) -> Result<T>) -> Result<T> {
+    let bar = ProgressBar::new(options.ticks as u64)
+        .with_style(ProgressStyle::with_template("{msg:10} {bar:40} {pos}/{len}")?);
+    let outcome = run(&|progress| match progress {
+        Progress::Joining => bar.set_message("joining"),
+        Progress::Measuring(0) => bar.set_message("measuring"),
+        Progress::Measuring(done) => bar.set_position(done as u64),
+        Progress::Checking => bar.set_message("checking"),
+    });
+    bar.finish_and_clear();
+    outcome
+}
+
+fn print_row(label: &str, value: f64, digits: usize, unit: &str) {
+    print(format!("  {label:30}{value:>10.digits$} {unit}").trim_end());
 }
 
 fn measure_growth(json: bool) -> Result<()> {
@@ -197,7 +232,7 @@ fn describe(workload: Workload, options: Options, report: &Report) {
     ];
     for (label, value, digits, unit) in rows {
         if let Some(value) = value {
-            print(format!("  {label:30}{value:>10.digits$} {unit}"));
+            print_row(label, value, digits, unit);
         }
     }
     print(format!(
