@@ -4,7 +4,7 @@
 //!
 //! - `play` makes a match from a seed, using only the public API and the test kit.
 //! - `model` is told of each action, and works out by itself who may see what.
-//! - `check` compares what the clients get with the model.
+//! - `check` compares what the clients get, and what the replay shows, with the model.
 //! - `patches` takes a match through servers and clients that are all of different builds.
 //! - `relay` passes owner-written properties between players and the server.
 //! - `rush` overloads a changing link, and checks that no kind of traffic starves.

@@ -5,6 +5,7 @@ mod channels;
 mod convergence;
 mod copies;
 mod exposure;
+mod replays;
 mod roster;
 mod sessions;
 mod visits;
@@ -15,12 +16,14 @@ use std::time::Duration;
 use bunchwire::EndReason;
 
 pub use calls::Route;
+pub use replays::Moment;
 pub use visits::{Visit, VisitId};
 
 use self::calls::{Mailbox, Sent};
 use self::channels::{Channel, Holding};
 use self::copies::Copy;
 use self::exposure::Exposure;
+use self::replays::Order;
 use self::warnings::Warnings;
 use crate::model::{End, Frame, Model, Player, SessionId};
 
@@ -44,6 +47,7 @@ pub struct Checker {
     pub sessions: Vec<Session>,
     /// By serial number.
     calls: Vec<Sent>,
+    orders: Vec<Order>,
     rules: Rules,
     warnings: Warnings,
     /// How many of the model's actors are from the server's last run.
@@ -85,6 +89,7 @@ impl Checker {
             visits: Vec::new(),
             sessions: Vec::new(),
             calls: Vec::new(),
+            orders: Vec::new(),
             rules,
             warnings: Warnings::default(),
             inherited: 0,
@@ -159,6 +164,10 @@ impl Checker {
             }
             session.revise_debts(model, &self.calls, &players);
         }
+    }
+
+    /// Follows that, and whatever notes the flush's moment.
+    pub fn end_flush(&mut self) {
         self.model.end_flush();
     }
 }

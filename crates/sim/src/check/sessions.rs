@@ -138,6 +138,7 @@ impl Checker {
         let visit = &mut self.visits[session.visit];
         match event {
             ClientEvent::Rpc(call) => return self.on_client_call(id, client, call, log),
+            ClientEvent::Killcam(clip) => return self.check_clip(id, clip, log),
             ClientEvent::Joined { controller, .. } => {
                 let is_there = session.has(&self.model, controller.id().guid() as u32);
                 ensure!(is_there, "a client joined without its controller");

@@ -9,7 +9,7 @@ use std::ops::{Index, IndexMut};
 use bunchwire::{ActorId, PlayerId};
 use rustc_hash::FxHashMap;
 
-pub use actors::{End, Entity};
+pub use actors::{End, Entity, Version};
 pub use players::{Player, Presence};
 pub use rules::{Sight, Verdict, passes_test};
 

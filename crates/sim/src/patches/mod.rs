@@ -7,6 +7,7 @@ mod builds;
 
 use std::collections::{BTreeMap, VecDeque};
 
+use bunchwire::replay::{Cue, Playback, Replay};
 use bunchwire::testkit::{Conditions, Peer, Testbed};
 use bunchwire::{ActorId, ClientEvent, ClientState, Url};
 use serde_json::{Map, Value};
@@ -59,6 +60,7 @@ impl<'a> Patches<'a> {
 
     pub fn play(mut self) -> Checked {
         for _ in 0..SERVERS {
+            self.bed.server.start_recording().map_err(text)?;
             self.note_level();
             self.await_clients();
             self.check()?;
@@ -70,6 +72,7 @@ impl<'a> Patches<'a> {
             }
             self.bed.settle();
             self.check()?;
+            self.check_replay()?;
             self.patch_server()?;
         }
         Ok(())
@@ -175,6 +178,27 @@ impl<'a> Patches<'a> {
             }
         }
         Ok(())
+    }
+
+    /// Any build makes the same of the recording's last tick. Level actors have other NetGUIDs there.
+    fn check_replay(&mut self) -> Checked {
+        let build = Build::random(&mut Dice::new(self.log.tick.into()));
+        let replay = Replay::from_bytes(self.bed.server.take_recording()).map_err(text)?;
+        let mut playback = Playback::new(&build.setup, replay).map_err(text)?;
+        playback.cue(Cue::SeekTick(u64::MAX)).map_err(text)?;
+        let is_spawned = |id: ActorId| id.guid().is_multiple_of(2);
+        let mut creatures = self.creatures.clone();
+        creatures.retain(|&id, it| is_spawned(it.parent.unwrap_or(id)));
+        let replayed =
+            playback.actors().filter(|&id| is_spawned(playback.parent(id).unwrap_or(id)));
+        let actual = creatures_among(replayed, |id| {
+            Some((playback.class_of(id)?, playback.properties(id)?))
+        });
+        let original =
+            |id: ActorId| creatures.keys().find(|it| it.guid() == id.guid()).map_or(id, |it| *it);
+        let actual = actual.into_iter().map(|(id, values)| (original(id), values)).collect();
+        self.log.count("patch: replay mapped");
+        compare("a replay", &build, &creatures, &actual)
     }
 
     /// Once all is calm, each end has just the creatures that it can, and has had just the calls.

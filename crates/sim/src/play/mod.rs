@@ -7,6 +7,7 @@ mod game;
 mod limits;
 mod moves;
 mod plan;
+mod recording;
 mod succession;
 
 use std::cell::RefCell;
@@ -23,6 +24,8 @@ use self::clients::Machine;
 use self::door::Door;
 use self::game::Game;
 use self::plan::Plan;
+pub use self::plan::SCHEMA;
+use self::recording::Recording;
 use self::succession::Succession;
 use crate::Checked;
 use crate::check::Checker;
@@ -60,6 +63,7 @@ pub struct Match<'a> {
     past: Option<Checker>,
     door: Door,
     succession: Succession,
+    recording: Recording,
     log: &'a mut Log,
     machines: Vec<Machine>,
     /// When the server's stall is over.
@@ -104,6 +108,7 @@ impl<'a> Match<'a> {
             past: None,
             door: Door::new(plan.identity),
             succession: Succession::Starting(None),
+            recording: Recording::new(seed),
             plan,
             dice,
             log,
@@ -112,18 +117,19 @@ impl<'a> Match<'a> {
             weather,
             gathered,
         };
-        this.equip_server();
+        this.equip_server()?;
         this.bed.keep_checkpoint();
         Ok(this)
     }
 
-    fn equip_server(&mut self) {
+    fn equip_server(&mut self) -> Checked {
         let (server, sky) = (&mut self.bed.server, self.weather.clone());
         server.set_relevancy_test(move |_, player, actor| {
             passes_test(sky.load(Ordering::Relaxed), player, actor)
         });
         server.set_tracing(true);
         self.door.install(server);
+        self.recording.start(server)
     }
 
     pub fn play(mut self) -> Checked {
@@ -136,7 +142,8 @@ impl<'a> Match<'a> {
             self.play_faults()?;
         }
         self.calm_down()?;
-        self.empty()
+        self.empty()?;
+        self.check_recording()
     }
 
     /// Runs one frame of every end that is not stalled, with `play` as the server's game, and checks it.
@@ -147,7 +154,9 @@ impl<'a> Match<'a> {
             self.answer_logins();
         }
         let (now, mut outcome) = (self.bed.now() + self.bed.tick, Ok(()));
-        let Self { plan, dice, checker, door, succession, log, weather, gathered, .. } = self;
+        let Self {
+            plan, dice, checker, door, succession, recording, log, weather, gathered, ..
+        } = self;
         self.bed.step_with(|server| {
             let start = succession.take_start();
             start
@@ -168,6 +177,10 @@ impl<'a> Match<'a> {
                 );
             weather.store(checker.model.weather, Ordering::Relaxed);
             checker.on_flush(now);
+            if outcome.is_ok() && !server.has_handed_over() {
+                outcome = recording.on_flush(server, checker, log.tick > plan.ticks);
+            }
+            checker.end_flush();
         });
         self.bed.check_invariants();
         outcome?;

@@ -17,8 +17,8 @@ pub const CONNECTION_TIMEOUT: Duration = Duration::from_secs(4);
 /// The lowest update frequency that the game sets.
 pub const LOWEST_FREQUENCY: u32 = 5;
 
-static SCHEMA: LazyLock<Schema> = LazyLock::new(crate::classes::schema);
-static REORDERED: LazyLock<Schema> = LazyLock::new(crate::classes::reordered_schema);
+pub static SCHEMA: LazyLock<Schema> = LazyLock::new(crate::classes::schema);
+pub static REORDERED: LazyLock<Schema> = LazyLock::new(crate::classes::reordered_schema);
 
 pub struct Plan {
     pub setup: Setup,

@@ -101,12 +101,13 @@ impl Match<'_> {
     }
 
     fn start_next_server(&mut self, saved: Option<Saved>) -> Checked {
+        self.check_recording()?;
         self.log.say(format_args!("the next server starts, restored: {}", saved.is_some()));
         self.bed
             .set_setup(self.plan.any_build(&mut self.dice).clone())
             .map_err(|it| it.to_string())?;
         self.bed.restart_server();
-        self.equip_server();
+        self.equip_server()?;
         self.succession = Succession::Starting(saved.as_ref().map(|it| it.time));
         let mut next = self.checker.successor();
         if let Some(Saved { checkpoint, model, .. }) = saved {

@@ -107,6 +107,15 @@ impl Class {
         })
     }
 
+    pub fn in_world(self, world: &World, id: ActorId) -> Option<&dyn Fields> {
+        Some(match self {
+            Self::Controller | Self::State => return None,
+            Self::Unit => world.get::<Unit>(world.handle(id)?)?,
+            Self::Rock => world.get::<Rock>(world.handle(id)?)?,
+            Self::Part => world.get::<Part>(world.handle(id)?)?,
+        })
+    }
+
     pub fn on_server(self, world: &mut World, id: ActorId) -> Option<&mut dyn Fields> {
         Some(match self {
             Self::Controller | Self::State => return None,
