@@ -2,15 +2,17 @@
 
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
+use std::time::Duration;
 
 use bunchwire::config::ChannelDefinition;
 use bunchwire::play::{
     Blend, Classes, ClientPlay, InputNumber, Inputs, Pawn, ServerPlay, Simulation, Step,
 };
+use bunchwire::replay::{Killcam, Playback};
 use bunchwire::testkit::{Peer, Testbed};
 use bunchwire::{
-    Actor, ActorId, ClientState, Dormancy, Envelope, Handle, Level, Net, Relevancy, Rpc, Schema,
-    Setup, Viewpoint,
+    Actor, ActorId, ClientEvent, ClientState, Dormancy, Envelope, Handle, Level, Net, Relevancy,
+    Rpc, Schema, Setup, Viewpoint,
 };
 
 #[derive(Net, Clone, Default)]
@@ -49,7 +51,7 @@ impl Pawn for Thing {
 }
 
 /// Every input that is not idle climbs, and is an action.
-struct Climbing;
+pub struct Climbing;
 
 impl Simulation for Climbing {
     type Action = ();
@@ -140,6 +142,7 @@ impl Match {
         prepare: impl FnOnce(&mut Testbed, Peer),
     ) -> Self {
         let mut bed = Testbed::new(setup(envelope, false), 0).unwrap();
+        bed.server.keep_for_killcams(Duration::from_millis(100));
         let bystander = bed.join("Bystander");
         let player = bed.add_client_with("Player", &setup(envelope, is_other_build)).unwrap();
         prepare(&mut bed, player);
@@ -178,6 +181,12 @@ impl Match {
         }
         _ = server.call(self.owned, Answer(Order::Say("hi".into()), 1.0));
         _ = self.bed[self.player].call(self.owned, Ask(vec![Order::Wait], Some(self.latest.id())));
+        if ticks % 8 == 2 {
+            let players = Vec::from_iter(self.bed.server.players().map(|player| player.id));
+            if let [first, .., last] = players[..] {
+                _ = self.bed.server.send_killcam(last, Killcam::of(first));
+            }
+        }
         self.play_frame();
         let client = &self.bed[self.player];
         client.actors().for_each(|actor| _ = (client.properties(actor), client.position(actor)));
@@ -198,7 +207,12 @@ impl Match {
                 }
             },
             |peer, client| {
-                while client.poll_event().is_some() {}
+                while let Some(event) = client.poll_event() {
+                    if let ClientEvent::Killcam(clip) = event {
+                        let setup = Setup::new(client.schema().clone());
+                        _ = clip.open().and_then(|replay| Playback::new(&setup, replay));
+                    }
+                }
                 if peer == self.player {
                     self.play.update(client, &mut Climbing);
                 }

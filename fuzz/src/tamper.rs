@@ -7,14 +7,39 @@ use std::rc::Rc;
 use arbitrary::Arbitrary;
 use bunchwire::Envelope;
 use bunchwire::internals::wire::{
-    BitReader, BitWriter, Bunch, BunchHeader, ChannelName, CloseReason, Datagram, Fragment, Packet,
-    WireLayout,
+    BitReader, BitWriter, Bunch, BunchHeader, ChannelName, CloseReason, ControlMessage, Datagram,
+    Fragment, Packet, WireLayout,
 };
-use bunchwire::testkit::{Direction, Fate, Testbed};
+use bunchwire::replay::Replay;
+use bunchwire::testkit::{Direction, Fate, Peer, Testbed};
 
-use crate::Match;
+use crate::notices::Notice;
+use crate::{Match, Theatre, damaged_replay};
 
 const LAYOUT: WireLayout = WireLayout::V5_7;
+/// The kind of `GameSpecific` message that holds a notice.
+const NOTICE_KIND: u8 = 1;
+
+/// A server with a client whose link can be tampered with, and a bystander.
+pub trait Venue {
+    fn player(&mut self) -> (&mut Testbed, Peer);
+    fn step(&mut self);
+    fn check_bystander(self);
+}
+
+impl Venue for Match {
+    fn player(&mut self) -> (&mut Testbed, Peer) {
+        (&mut self.bed, self.player)
+    }
+
+    fn step(&mut self) {
+        Match::step(self);
+    }
+
+    fn check_bystander(self) {
+        Match::check_bystander(self);
+    }
+}
 
 /// What to do to one packet.
 #[derive(Arbitrary, Debug)]
@@ -22,6 +47,7 @@ pub struct Tampering<'a> {
     /// Bits to flip in the real bunches' payloads, counted across all of them.
     flips: Vec<u16>,
     keeps_real_bunches: bool,
+    notice: Option<Notice>,
     forged: Vec<Forged<'a>>,
 }
 
@@ -74,12 +100,26 @@ impl Forged<'_> {
         };
         sequences.note(&header);
         let name = ChannelName::new(
-            ["Actor", "Control", "Voice", "State", "Chat"][usize::from(self.kind) % 5],
+            ["Actor", "Control", "Voice", "State", "Chat", "ReplayClip"]
+                [usize::from(self.kind) % 6],
         );
         let bits = (self.payload.len().min(900) * 8).saturating_sub((self.spare_bits % 8).into());
         Bunch { header, name: Some(name), payload: BitReader::new(self.payload).slice(0, bits) }
             .write(LAYOUT, out);
     }
+}
+
+fn write_notice(notice: &Notice, sequences: &mut Sequences, out: &mut BitWriter) {
+    let (mut payload, text) = (BitWriter::new(), notice.to_json().to_string());
+    if text.len() > 600 {
+        return;
+    }
+    ControlMessage::GameSpecific { kind: NOTICE_KIND, text }.write(LAYOUT, &mut payload);
+    let sequence = sequences.next.get(&0).map(|next| next % 1024);
+    let header = BunchHeader { sequence, ..BunchHeader::default() };
+    sequences.note(&header);
+    let payload = BitReader::new(payload.bytes()).slice(0, payload.len());
+    Bunch { header, name: Some(ChannelName::new("Control")), payload }.write(LAYOUT, out);
 }
 
 impl Tampering<'_> {
@@ -104,17 +144,24 @@ impl Tampering<'_> {
             Bunch { payload: BitReader::new(&bytes).slice(0, len), ..bunch }
                 .write(LAYOUT, &mut out);
         }
+        self.notice.iter().for_each(|notice| write_notice(notice, sequences, &mut out));
         self.forged.iter().for_each(|forged| forged.write(sequences, &mut out));
         out.write(0b11, 2);
         Some(out)
     }
 }
 
-/// Plays a match in which each of `tamperings` rewrites one tick's packets that go in `direction`.
-pub fn tamper(direction: Direction, is_other_build: bool, tamperings: &[Tampering<'_>]) {
+/// Plays a match, or a replay of one, in which each of `tamperings` rewrites one tick's packets that go in
+/// `direction`.
+pub fn tamper(
+    direction: Direction,
+    is_other_build: bool,
+    is_replay: bool,
+    tamperings: &[Tampering<'_>],
+) {
     let sequences = Rc::new(RefCell::new(Sequences::default()));
     let seen = sequences.clone();
-    let mut game = Match::new(Envelope::Plain, is_other_build, |bed, player| {
+    let prepare = move |bed: &mut Testbed, player| {
         bed.network.set_filter(move |packet| {
             packet
                 .wire_bunches()
@@ -123,30 +170,47 @@ pub fn tamper(direction: Direction, is_other_build: bool, tamperings: &[Tamperin
                 .for_each(|bunch| seen.borrow_mut().note(&bunch.header));
             Fate::Pass
         });
-    });
-    let (caught, player) = (Rc::new(RefCell::new(Vec::new())), game.player);
+    };
+    if is_replay {
+        let replay = Replay::from_bytes(damaged_replay(&[])).unwrap();
+        let theatre = Theatre::new(replay, is_other_build, prepare).unwrap();
+        rewrite(theatre, direction, &sequences, tamperings);
+    } else {
+        let game = Match::new(Envelope::Plain, is_other_build, prepare);
+        rewrite(game, direction, &sequences, tamperings);
+    }
+}
+
+fn rewrite(
+    mut venue: impl Venue,
+    direction: Direction,
+    sequences: &RefCell<Sequences>,
+    tamperings: &[Tampering<'_>],
+) {
+    let (caught, (bed, player)) = (Rc::new(RefCell::new(Vec::new())), venue.player());
     let net = caught.clone();
-    game.bed.network.choose(usize::MAX, Fate::Drop, move |packet| {
+    bed.network.choose(usize::MAX, Fate::Drop, move |packet| {
         let is_caught = packet.direction == direction && packet.peer == player;
         net.borrow_mut().extend(is_caught.then(|| packet.bytes.to_vec()));
         is_caught
     });
     for tampering in tamperings.iter().take(24) {
-        game.step();
+        venue.step();
+        let (bed, _) = venue.player();
         for forged in caught
             .take()
             .iter()
             .filter_map(|real| tampering.apply(real, &mut sequences.borrow_mut()))
         {
-            let (now, addr) = (game.bed.now(), game.bed.addr(player));
+            let (now, addr) = (bed.now(), bed.addr(player));
             match direction {
-                Direction::ToServer => game.bed.server.receive(now, addr, forged.bytes()),
+                Direction::ToServer => bed.server.receive(now, addr, forged.bytes()),
                 Direction::ToClient => {
-                    game.bed[player].receive(now, Testbed::SERVER_ADDR, forged.bytes())
+                    bed[player].receive(now, Testbed::SERVER_ADDR, forged.bytes())
                 }
             }
         }
     }
-    game.step();
-    game.check_bystander();
+    venue.step();
+    venue.check_bystander();
 }
