@@ -31,7 +31,7 @@ pub(super) struct Match {
 }
 
 impl Match {
-    fn warmed_up(workload: Workload, options: Options) -> Result<Self> {
+    pub fn warmed_up(workload: Workload, options: Options) -> Result<Self> {
         let (mut rig, mut game) = start(workload, options)?;
         join(&mut rig, &mut game, workload)?;
         set_links(&mut rig, workload, options);

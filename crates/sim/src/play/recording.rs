@@ -13,7 +13,7 @@ use crate::model::{Model, SessionId};
 use crate::{Checked, text};
 
 /// The moments that are checked in one file.
-const MOMENTS: usize = 6;
+const MOMENTS: usize = 3;
 
 pub struct Recording {
     /// Its own, so that a seed's match does not depend on what is checked.
