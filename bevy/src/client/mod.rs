@@ -179,16 +179,18 @@ impl NetClient {
         self.map.entity(actor.into())
     }
 
-    /// Queues a datagram of the game's own transport for the next [`NetSystems::Receive`].
+    /// Queues a datagram of the game's own transport for the next [`NetSystems::Receive`]. A client that was
+    /// made from a playback drops it, since the last match's may still be arriving.
     ///
     /// # Panics
     ///
-    /// If the client is not on such a transport.
+    /// If the client has a socket.
     pub fn push_datagram(&mut self, from: SocketAddr, datagram: Vec<u8>) {
-        let Transport::Own(_, inbox) = self.source.transport() else {
-            panic!("this client has no transport of the game's own")
-        };
-        inbox.push((from, datagram));
+        match self.source.transport() {
+            Transport::Udp(_) => panic!("this client has a socket of its own"),
+            Transport::Own(_, inbox) => inbox.push((from, datagram)),
+            Transport::Replay(_) => {}
+        }
     }
 }
 

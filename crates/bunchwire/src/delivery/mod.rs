@@ -5,8 +5,8 @@
 //! 1. [`Delivery::prepare`] marks the tick's changes on the channels and subscriptions that they concern.
 //! 2. The replication driver says through [`Views`] what enters and leaves each view. The tick's calls and
 //!    ends then go to those who are left.
-//! 3. In [`Delivery::send`] each connection's scheduler, on any
-//!    thread, gives its [`Viewer`] turns to open and close channels and to fill packets from the [`Frame`].
+//! 3. In [`Delivery::send`] each connection's scheduler, on any thread, gives its [`Viewer`] turns to open
+//!    and close channels and to fill packets from the [`Frame`].
 
 mod announce;
 mod changes;

@@ -11,7 +11,7 @@ use crate::recording::{ClipCutter, Frame, Lens, RecentPast, ReplayWriter};
 use crate::schema::Schema;
 use crate::world::{World, WorldError, WorldRecorder};
 
-/// The actors and steps that one flush looks at for clips, which takes about a millisecond.
+/// The actors and steps that one flush looks at for clips, so that a clip is spread over some ticks.
 const CUTTING_ALLOWANCE: usize = 16_384;
 
 /// Where a recording's frames go.
