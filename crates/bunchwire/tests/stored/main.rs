@@ -6,6 +6,7 @@
 #![recursion_limit = "256"]
 
 mod checkpoint;
+mod replay;
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
