@@ -10,11 +10,12 @@ const RECAP: u8 = 3;
 const OPENING_BLOCKS: usize = 2;
 /// Places among a block's parts.
 const COUNTS: usize = 2;
+const SHAPES: usize = 5;
 const STEP_ACTORS: usize = 8;
 const STEPS: usize = 9;
 const SCREENS: usize = 10;
 
-#[derive(Actor)]
+#[derive(Actor, Clone)]
 struct Ledger {
     #[net(max_len = 100_000)]
     lines: Vec<u32>,
@@ -94,6 +95,34 @@ fn a_tick_cannot_step_one_copy_again_and_again() {
     let mut playback = open(&bed, &blocks);
     watch_as(&mut playback, "Ann");
     assert_warned(&mut playback, "a copy changes twice in a tick");
+}
+
+#[test]
+fn copies_that_nobody_watches_cannot_make_a_seek_long() {
+    let level = Level::new("Bank").place("Ledger", Ledger { lines: vec![0; 100_000] });
+    let setup = Setup::new(Schema::builder().actor::<Ledger>().level(level).build().unwrap());
+    let mut bed = recording(Testbed::new(setup, 0).unwrap());
+    let ledger = bed.server.placed::<Ledger>("Ledger").unwrap();
+    (1..=2).for_each(|line| bed.step_with(|server| server[ledger].lines[0] = line));
+    let file = file_of(&mut bed);
+    // Adds 2,048 runs, which each give the ledger as it was placed to no screen.
+    let padded = |block: usize| {
+        let mut blocks = split_replay(&file);
+        let parts = &mut blocks[OPENING_BLOCKS + block].parts;
+        assert_eq!(parts[COUNTS].pop(), Some(0));
+        parts[COUNTS].extend([1, 32]);
+        parts[STEP_ACTORS] = vec![0; 2048];
+        parts[STEP_ACTORS][0] = 2 * ledger.id().guid() as u8;
+        parts[STEPS] = [10, 0, 0].repeat(2048);
+        parts[SHAPES].extend([0; 2048]);
+        blocks
+    };
+    let replay = Replay::from_bytes(join_replay(&padded(0))).unwrap();
+    let refusal = Playback::new(&setup_like(&bed), replay).err();
+    assert_eq!(refusal, Some(ReplayError::TooLarge("REPLAY_BYTES")));
+    let mut playback = open(&bed, &padded(1));
+    playback.cue(Cue::Step).unwrap();
+    assert_warned(&mut playback, "no such step");
 }
 
 #[test]

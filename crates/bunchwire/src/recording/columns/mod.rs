@@ -49,7 +49,7 @@ mod code {
     pub const TAKES: u64 = 2;
     pub const HEARS: u64 = 3;
     pub const FOLLOWS: u64 = 4;
-    /// The carrier, the mask of properties that are not blank, and those follow.
+    /// Only in a keyframe. The carrier, the mask of properties that are not blank, and those follow.
     pub const IS_ASLEEP: u64 = 5;
     /// The same after the mask that it follows.
     pub const IS_AWAKE: u64 = 6;

@@ -17,6 +17,9 @@ use crate::recording::{
 };
 use crate::wire::{BitReader, Malformed};
 
+/// The copies of other screens take no memory, but they do take time. No writer's match has this much.
+const SKIPPED_BYTES: usize = 4 * REPLAY_BYTES;
+
 /// An inflated block, and how far each of its columns has been read.
 #[derive(Default)]
 pub(in crate::recording) struct ColumnReader {
@@ -159,7 +162,7 @@ impl FrameReader<'_> {
         state: &RecordedMatch,
         wanted: Option<Screen>,
     ) -> Result {
-        let mut actor = 0;
+        let (mut actor, mut skipped) = (0, 0);
         for _ in 0..self.number(Column::Counts)? {
             actor = self.guid(Column::StepActors, actor)?;
             let (bytes, mut screen) = (self.bytes, 0u64);
@@ -175,7 +178,10 @@ impl FrameReader<'_> {
                     return Err(ReplayError::invalid("a copy changes twice in a tick"));
                 }
                 None => self.charge(size_of::<CopyChange>())?,
-                Some(_) => self.bytes = bytes,
+                Some(_) => skipped += std::mem::replace(&mut self.bytes, bytes) - bytes,
+            }
+            if skipped > SKIPPED_BYTES {
+                return Err(ReplayError::TooLarge("REPLAY_BYTES"));
             }
         }
         Ok(())
@@ -190,8 +196,8 @@ impl FrameReader<'_> {
             code::TAKES => return mask().map(CopyStep::Takes),
             code::HEARS => return mask().map(CopyStep::Hears),
             code::FOLLOWS => return mask().map(CopyStep::Follows),
-            code::IS_ASLEEP => None,
-            code::IS_AWAKE => Some(mask()?),
+            code::IS_ASLEEP if frame.is_whole => None,
+            code::IS_AWAKE if frame.is_whole => Some(mask()?),
             _ => return Err(ReplayError::invalid("no such step")),
         };
         let change = frame.changes.binary_search_by_key(&actor, |change| change.actor);
