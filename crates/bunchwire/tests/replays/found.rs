@@ -145,6 +145,23 @@ fn an_actor_that_is_hidden_for_a_moment_of_its_grace_stays_gone() {
 }
 
 #[test]
+fn a_call_in_the_tick_that_ends_a_grace_is_not_heard() {
+    let (mut bed, ann) = solo(recording(yard()));
+    let actor = bed.server.placed::<Crate>("Gate").unwrap();
+    bed.server.set_dormancy(actor, Dormancy::Awake).unwrap();
+    bed.settle();
+    let start = last_tick(&bed);
+    walk_to(&mut bed, ann, 1000.0);
+    (0..200).for_each(|serial| bed.step_with(|server| server.call(actor, Shout(serial)).unwrap()));
+    let mut playback = playback_of(&mut bed);
+    playback.cue(Cue::SeekTick(start)).unwrap();
+    watch_as(&mut playback, "Ann");
+    (0..200).for_each(|_| playback.cue(Cue::Step).unwrap());
+    let last = |events: Vec<ClientEvent>| client_calls::<Shout>(&events).pop().unwrap().1;
+    assert_eq!(last(events_of(&mut playback)), last(bed.events(ann)));
+}
+
+#[test]
 fn a_leader_that_a_seek_brings_back_has_its_followers_again() {
     let (mut bed, _) = solo(recording(bed()));
     let (leader, follower) = (place(&mut bed, crate_at(0.0)), place(&mut bed, crate_at(0.0)));

@@ -68,7 +68,8 @@ impl Viewer {
             Goal::Awake | Goal::Dormant if !has_copy && subscription.seen_by == 0 => CopyStep::Goes,
             Goal::Awake => CopyStep::Follows(visible()),
             Goal::Gone(CloseReason::Relevancy) => CopyStep::Goes,
-            _ if is_called => CopyStep::Hears(visible()),
+            // A call is queued before the graces of its tick end.
+            _ if is_called && subscription.is_in_view() => CopyStep::Hears(visible()),
             Goal::Gone(CloseReason::TearOff) => CopyStep::Takes(visible()),
             Goal::Gone(_) => return None,
             Goal::Dormant if copy == Some(DormantCopy::Stale) && !is_whole => return None,
