@@ -12,7 +12,7 @@ pub use snapshot::Snapshot;
 pub use write::{ToValue, ValueWriter};
 
 use super::kind::words::{take, take_bytes, take_text};
-use super::{ActorId, Epoch, Kind, Net};
+use super::{ActorId, Epoch, Kind, Net, ValueError};
 
 /// A property or an argument, as it is once quantised. Each accessor gives `None` for another kind.
 ///
@@ -162,6 +162,20 @@ impl Kind {
     /// Zero or empty, which is what a client has of a property that it is never sent.
     pub fn default_value(&self) -> Value<'_> {
         Value::copied(self, &self.default_words())
+    }
+
+    /// What `value` is once quantised, as a property of this kind would hold it.
+    ///
+    /// ```
+    /// # use bunchwire::schema::{Kind, Steps};
+    /// let share = Kind::Stepped(Steps::new(0.25, 0.0..=1.0));
+    /// assert_eq!(share.value_of(0.3)?.as_f32(), Some(0.25));
+    /// assert!(share.value_of("half").is_err());
+    /// # Ok::<(), bunchwire::schema::ValueError>(())
+    /// ```
+    pub fn value_of(&self, value: impl ToValue) -> Result<Value<'_>, ValueError> {
+        let mut words = Vec::new();
+        self.push_value(&value, &mut words).map(|()| Value::copied(self, &words))
     }
 }
 
