@@ -3,8 +3,8 @@
 //! It only reads the world. A flush goes through it in this order:
 //!
 //! 1. [`Delivery::prepare`] marks the tick's changes on the channels and subscriptions that they concern.
-//! 2. The replication driver says through [`Views`] what enters and leaves each view. The tick's calls and
-//!    ends then go to those who are left.
+//! 2. The replication driver says through [`Views`] what enters and leaves each view, and graces run
+//!    out. The tick's calls and ends then go to those who are left.
 //! 3. In [`Delivery::send`] each connection's scheduler, on any thread, gives its [`Viewer`] turns to open
 //!    and close channels and to fill packets from the [`Frame`].
 
@@ -108,25 +108,19 @@ impl Delivery {
                 drive(Views::new(world, viewers, *relevant_timeout));
             },
         );
+        viewers.iter_mut().for_each(|viewer| viewer.end_graces(world.committed_at()));
         announce::calls_and_ends(world, viewers);
     }
 
-    /// Adds what this flush does to each copy to a frame of `changes`, and every copy to a `whole` one.
-    pub fn note_copies<'a>(
-        &mut self,
-        world: &World,
-        mut changes: Option<&'a mut recording::Frame>,
-        mut whole: Option<&'a mut recording::Frame>,
-    ) {
+    /// Adds what this flush does to each copy to the `recorded` frames, and every copy to one that is whole.
+    pub fn note_copies(&mut self, world: &World, recorded: &mut [recording::Frame]) {
         let blanked = self.viewers.blanked.as_mut().map(std::mem::take).unwrap_or_default();
-        changes.iter_mut().for_each(|it| it.events.blanked.clone_from(&blanked));
+        if let Some(changes) = recorded.iter_mut().find(|it| !it.is_whole) {
+            changes.events.blanked = blanked;
+        }
         let (viewers, subscribers) = self.viewers.split();
         let frame = Frame::new(world, subscribers, &self.changes, &self.common);
-        for viewer in viewers {
-            let [changes, whole] =
-                [&mut changes, &mut whole].map(|it| it.as_mut().map(|it| &mut it.copies));
-            viewer.note_steps(&frame, changes, whole);
-        }
+        viewers.for_each(|viewer| viewer.note_steps(&frame, recorded));
     }
 
     /// Sends the packets of `connections`, which come in ascending order.

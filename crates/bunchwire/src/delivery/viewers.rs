@@ -173,12 +173,17 @@ impl Viewers {
         mut visit: impl FnMut(&mut Viewer, SubscriptionKey),
     ) {
         let Some(player) = only else { return self.for_subscribers(slot, visit) };
-        let own = self.seat_of(player).map(|(id, _)| id);
-        let onlookers = self.onlookers.range((player, ViewerId(0))..=(player, ViewerId(u16::MAX)));
-        for id in own.into_iter().chain(onlookers.map(|&(_, id)| id)) {
+        let own = self.seat_of(player);
+        let mut tell = |id: ViewerId| {
             if let Some(key) = self.subscribers.find(slot, id) {
                 visit(self.viewers[id.index()].as_mut().expect(GONE), key);
             }
+        };
+        own.into_iter().for_each(|(id, _)| tell(id));
+        // Most matches have no spectator.
+        if !self.onlookers.is_empty() {
+            let watching = (player, ViewerId(0))..=(player, ViewerId(u16::MAX));
+            self.onlookers.range(watching).for_each(|&(_, id)| tell(id));
         }
     }
 

@@ -6,7 +6,7 @@ use super::goal::Goal;
 use super::subscriptions::{DormantCopy, SubscriptionState};
 use super::{Subscription, Viewer};
 use crate::delivery::Frame;
-use crate::recording::{CopyChange, CopyStep};
+use crate::recording::{self, CopyChange, CopyStep};
 use crate::wire::CloseReason;
 use crate::world::{Gaze, Slot};
 
@@ -15,19 +15,18 @@ impl Viewer {
         self.newcomers = is_recorded.then(Vec::new);
     }
 
-    /// Just before its flush: the steps of this tick, and those that make all its copies from none.
+    /// Just before its flush, gives each recorded frame the steps of this tick, or if it is whole, those
+    /// that make all its copies from none.
     pub(in crate::delivery) fn note_steps(
         &mut self,
         frame: &Frame<'_>,
-        changes: Option<&mut Vec<CopyChange>>,
-        whole: Option<&mut Vec<CopyChange>>,
+        recorded: &mut [recording::Frame],
     ) {
         if self.party.gaze != Gaze::Own {
             // A spectator is not recorded.
             self.newcomers = None;
             return;
         }
-        self.end_graces(frame.now);
         let find = |call_target| frame.subscribers.find(Slot::of(call_target), self.id);
         let mut called = Vec::from_iter(self.calls.fresh_targets().filter_map(find));
         called.sort_unstable();
@@ -43,11 +42,12 @@ impl Viewer {
             let (actor, screen) = (frame.store[subscription.slot].id.guid(), self.id.screen());
             Some(CopyChange { actor, screen, step })
         };
-        if let Some(out) = changes {
-            out.extend(keys.iter().filter_map(|&key| change(key, false)));
-        }
-        if let Some(out) = whole {
-            out.extend(self.subscriptions.iter().filter_map(|(key, _)| change(key, true)));
+        for recording::Frame { is_whole, copies, .. } in recorded {
+            if *is_whole {
+                copies.extend(self.subscriptions.iter().filter_map(|(key, _)| change(key, true)));
+            } else {
+                copies.extend(keys.iter().filter_map(|&key| change(key, false)));
+            }
         }
         keys.clear();
         self.newcomers = Some(keys);
@@ -68,8 +68,7 @@ impl Viewer {
             Goal::Awake | Goal::Dormant if !has_copy && subscription.seen_by == 0 => CopyStep::Goes,
             Goal::Awake => CopyStep::Follows(visible()),
             Goal::Gone(CloseReason::Relevancy) => CopyStep::Goes,
-            // A call is queued before the graces of its tick end.
-            _ if is_called && subscription.is_in_view() => CopyStep::Hears(visible()),
+            _ if is_called => CopyStep::Hears(visible()),
             Goal::Gone(CloseReason::TearOff) => CopyStep::Takes(visible()),
             Goal::Gone(_) => return None,
             Goal::Dormant if copy == Some(DormantCopy::Stale) && !is_whole => return None,

@@ -272,7 +272,8 @@ impl Viewer {
         !self.graces.is_empty()
     }
 
-    fn end_graces(&mut self, now: Duration) {
+    #[inline]
+    pub(super) fn end_graces(&mut self, now: Duration) {
         while let Some((_, key, since)) = self.graces.pop_front_if(|(ends, ..)| *ends <= now) {
             let grace = self.subscriptions.get(key).and_then(|it| it.grace);
             if grace.is_some_and(|it| it.since == since) {

@@ -25,7 +25,6 @@ impl ViewerSource<'_> {
         let viewer = &*self.viewer;
         viewer.has_queued_work()
             || viewer.channels.has_messages()
-            || viewer.graces.front().is_some_and(|&(ends, ..)| ends <= self.frame.now)
             || !viewer.calls_in_flight.is_empty()
     }
 }

@@ -39,7 +39,6 @@ impl<'a> ViewerFlush<'a> {
     #[inline(never)]
     pub fn queue_messages(&mut self, allowance: usize) {
         self.pool_freed();
-        self.viewer.end_graces(self.out.frame.now);
         self.retire_calls();
         let shed = self.viewer.calls.shed_stale(self.out.frame.now);
         self.out.channels.count_shed(shed);

@@ -142,17 +142,17 @@ impl Recorder {
             self.past.as_ref().map(|it| it.is_in_step),
         ];
         let screen_of = |player| Some(delivery.viewers.seat_of(player)?.0.screen());
-        let [mut changes, mut whole] = [false, true].map(|is_whole| {
-            takers.contains(&Some(!is_whole)).then(|| self.world.frame(world, is_whole, screen_of))
-        });
-        delivery.note_copies(world, changes.as_mut(), whole.as_mut());
-        if let Some(is_in_step) = takers[0] {
-            let frame = if is_in_step { &mut changes } else { &mut whole };
-            frame.iter_mut().for_each(|frame| frame.marks = std::mem::take(&mut self.marks));
+        // One that is not in step takes a whole frame.
+        let wanted = [false, true].into_iter().filter(|is_whole| takers.contains(&Some(!is_whole)));
+        let mut frames = Vec::from_iter(wanted.map(|it| self.world.frame(world, it, screen_of)));
+        delivery.note_copies(world, &mut frames);
+        let indices = takers.map(|taker| frames.iter().position(|it| taker == Some(!it.is_whole)));
+        if let Some(index) = indices[0] {
+            frames[index].marks = std::mem::take(&mut self.marks);
         }
 
-        let frames = [whole, changes].map(|frame| frame.map(Arc::new));
-        let [for_sink, for_past] = takers.map(|it| frames[usize::from(it?)].clone());
+        let frames = Vec::from_iter(frames.into_iter().map(Arc::new));
+        let [for_sink, for_past] = indices.map(|index| Some(frames[index?].clone()));
         if let Some(frame) = for_sink {
             self.with_sink(|sink| sink.push(frame));
             self.sink.iter_mut().for_each(|it| it.is_in_step = true);
