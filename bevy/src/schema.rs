@@ -1,6 +1,7 @@
 //! The components and RPCs that both ends share.
 
 use std::any::TypeId;
+use std::collections::BTreeMap;
 use std::convert::Infallible;
 use std::sync::Arc;
 
@@ -15,7 +16,7 @@ use bunchwire::{Actor, Level, Rpc, Schema, Setup};
 use crate::calls::{self, Deliver};
 use crate::play::{self, Step};
 use crate::writes::{self, Check};
-use crate::{client, server};
+use crate::{PossessedBy, client, server};
 
 /// A component that can be an actor's class: `#[derive(Component, Actor, Clone)]`.
 pub trait Replicated: Component<Mutability = Mutable> + Actor + Clone {}
@@ -60,6 +61,8 @@ pub struct NetSchema {
     rpcs: HashMap<TypeId, Option<Deliver>>,
     on_server: Vec<AddSystems>,
     on_client: Vec<AddSystems>,
+    /// What keeps a component up with the steps and writes that change its actor, by the name of its class.
+    stepped: BTreeMap<&'static str, fn(&mut App)>,
     /// The classes that the simulation sees,
     simulated: Classes,
     /// and those with all others that move.
@@ -129,6 +132,7 @@ impl NetSchema {
             rpcs: HashMap::new(),
             on_server: Vec::new(),
             on_client: Vec::new(),
+            stepped: BTreeMap::new(),
             simulated: Classes::new(),
             rewound: Classes::new(),
             simulation: None,
@@ -169,6 +173,8 @@ impl NetSchema {
     {
         self.rpcs.insert(TypeId::of::<Inputs<T::Input>>(), None);
         self.on_server.push(Arc::new(move |app| play::server::add_authority(app, step)));
+        // Only players' pawns take steps, but writes can change any.
+        self.stepped.entry(T::CLASS_NAME).or_insert(server::add_stepped::<T, With<PossessedBy>>);
         self.on_client.push(Arc::new(move |app| play::client::add_prediction(app, step)));
         self.interpolated::<T>()
     }
@@ -189,7 +195,7 @@ impl NetSchema {
     fn add_simulated<T: Replicated + PartialEq>(mut self, add: fn(Classes) -> Classes) -> Self {
         (self.simulated, self.rewound) = (add(self.simulated), add(self.rewound));
         self.first_simulated.get_or_insert(T::CLASS_NAME);
-        self.on_server.push(Arc::new(server::add_stepped::<T, ()>));
+        self.stepped.insert(T::CLASS_NAME, server::add_stepped::<T, ()>);
         self.on_client.push(Arc::new(play::client::add_simulated::<T>));
         self.add_class::<T>(client::Hooks::of_interpolated::<T>())
     }
@@ -209,7 +215,7 @@ impl NetSchema {
     /// [`Written<T>`](crate::Written). The server runs `check` on each write.
     pub fn written<T: Replicated + PartialEq>(mut self, check: Check) -> Self {
         self.checks.insert(T::CLASS_NAME, check);
-        self.on_server.push(Arc::new(server::add_stepped::<T, ()>));
+        self.stepped.insert(T::CLASS_NAME, server::add_stepped::<T, ()>);
         self.on_client.push(Arc::new(writes::add_writer::<T>));
         self
     }
@@ -277,6 +283,7 @@ impl NetSchema {
             writes::add_checks(app);
         }
         self.on_server.iter().for_each(|add_systems| add_systems(app));
+        self.stepped.values().for_each(|add_systems| add_systems(app));
     }
 
     pub(crate) fn add_to_client(&self, app: &mut App) {

@@ -6,8 +6,8 @@ use bevy_ecs::prelude::*;
 use bunchwire::play::{Authority, Classes, Pawn, ServerPlay, Simulation};
 
 use super::{Acted, NetPlay, Step, renew_on};
-use crate::server::{Phase, ServerReplaced, add_stepped};
-use crate::{NetServer, PossessedBy, Replicated};
+use crate::server::{Phase, ServerReplaced};
+use crate::{NetServer, Replicated};
 
 #[derive(Resource)]
 struct Inputs<T: Pawn<Input: Send + Sync>>(Authority<T>);
@@ -45,6 +45,5 @@ where
         world.insert_non_send(server);
     };
     renew_on::<ServerReplaced, _>(app, || Inputs(Authority::<T>::new()));
-    add_stepped::<T, With<PossessedBy>>(app);
     app.add_message::<Acted<A>>().add_systems(PreUpdate, apply.in_set(Phase::Step));
 }
