@@ -2,8 +2,12 @@
 
 use std::collections::BTreeMap;
 use std::marker::PhantomData;
+use std::sync::Arc;
 
+use super::keyframes::{Keyframes, Recorded};
+use super::latitude::SLACK;
 use super::seats::Seats;
+use super::state::{Part, StateClass};
 use super::step::PawnAlone;
 use super::{Action, Classes, Pawn};
 use crate::{Server, ServerEvent};
@@ -15,6 +19,7 @@ use crate::{Server, ServerEvent};
 /// clock, however many inputs come. Without any, it soon goes on with the default input.
 pub struct Authority<T: Pawn> {
     seats: Seats,
+    written: WrittenActors,
     class: PhantomData<fn() -> T>,
 }
 
@@ -27,7 +32,8 @@ impl<T: Pawn> Default for Authority<T> {
 impl<T: Pawn> Authority<T> {
     /// One that knows no player. Panics if the pawn's input has no fixed size.
     pub fn new() -> Self {
-        Self { seats: Seats::new(Classes::new().pawn::<T>()), class: PhantomData }
+        let seats = Seats::new(Classes::new().pawn::<T>());
+        Self { seats, written: WrittenActors::new(), class: PhantomData }
     }
 
     /// Notes players and their inputs. Give it every event.
@@ -45,7 +51,35 @@ impl<T: Pawn> Authority<T> {
         step: impl FnMut(&mut T, &T::Input) -> Option<A>,
     ) -> Vec<Action<T, A>> {
         let pawns = (self.seats.pawns(server), &BTreeMap::new());
-        let actions = self.seats.apply(server, pawns, &mut PawnAlone::new(step));
+        let actions =
+            self.seats.apply(server, pawns, &self.written.frames, &mut PawnAlone::new(step));
+        self.written.record(server);
         actions.into_iter().map(|it| it.typed()).collect()
+    }
+}
+
+/// How the actors that players write have lately moved. It stands in for the game's [`History`](super::History)s,
+/// and has no more than they do when the next steps are taken.
+struct WrittenActors {
+    classes: BTreeMap<String, Arc<StateClass>>,
+    frames: Keyframes,
+}
+
+impl WrittenActors {
+    fn new() -> Self {
+        // With this reach, it gives the least latitude that any player gets.
+        Self { classes: BTreeMap::new(), frames: Keyframes::new(2 * SLACK) }
+    }
+
+    fn record(&mut self, server: &Server) {
+        let recorded = server.written_actors().filter_map(|actor| {
+            let class = server.class_of(actor)?;
+            if !self.classes.contains_key(&class.name) {
+                let described = StateClass::described(class, Part::Interpolated);
+                self.classes.insert(class.name.clone(), Arc::new(described));
+            }
+            Recorded::as_it_is(&self.classes[&class.name], server, actor)
+        });
+        self.frames.push(server.tick_number(), server.now(), recorded);
     }
 }

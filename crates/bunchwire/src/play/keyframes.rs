@@ -16,6 +16,8 @@ const LONGEST_GAP: Duration = Duration::from_secs(1);
 pub(super) struct Keyframes {
     reach: Duration,
     frames: VecDeque<Keyframe>,
+    /// Some actors as the running tick has left them so far, which no client has been sent.
+    present: Option<Keyframe>,
 }
 
 #[derive(Debug)]
@@ -73,6 +75,12 @@ impl Recorded {
 }
 
 impl Keyframe {
+    fn new(tick: f64, time: Duration, actors: impl Iterator<Item = Recorded>) -> Self {
+        let mut actors = Vec::from_iter(actors);
+        actors.sort_unstable_by_key(|it| it.actor);
+        Self { tick, time, actors }
+    }
+
     pub fn actors(&self) -> &[Recorded] {
         &self.actors
     }
@@ -87,7 +95,7 @@ impl Keyframe {
 
 impl Keyframes {
     pub fn new(reach: Duration) -> Self {
-        Self { reach, frames: VecDeque::new() }
+        Self { reach, frames: VecDeque::new(), present: None }
     }
 
     pub fn push(&mut self, tick: u64, time: Duration, actors: impl Iterator<Item = Recorded>) {
@@ -95,9 +103,17 @@ impl Keyframes {
         // A flush beyond `MaxNetTickRate` does nothing, and the same tick comes again.
         self.frames.pop_back_if(|last| last.tick >= tick);
         while self.frames.pop_front_if(|it| time.saturating_sub(it.time) > kept).is_some() {}
-        let mut actors = Vec::from_iter(actors);
-        actors.sort_unstable_by_key(|it| it.actor);
-        self.frames.push_back(Keyframe { tick, time, actors });
+        self.frames.push_back(Keyframe::new(tick, time, actors));
+        self.present = None;
+    }
+
+    /// Notes where some actors have got to since the newest keyframe, until the next.
+    pub fn set_present(&mut self, server: &Server, actors: impl Iterator<Item = Recorded>) {
+        self.present = Some(Keyframe::new(server.tick_number() as f64, server.now(), actors));
+    }
+
+    pub fn present(&self) -> Option<&Keyframe> {
+        self.present.as_ref()
     }
 
     /// Puts right the last tick's keyframe, if it was made before its flush. That has left out the actors

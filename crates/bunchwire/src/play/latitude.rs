@@ -2,19 +2,24 @@
 //!
 //! A client's picture runs ahead of what it has heard by about a round trip. So a wrong guess, a glide or a
 //! write takes an actor no further from its path than the actor really gets in that time.
+//!
+//! That goes only by moves that the server has made, so it must have caught up with the shooter's own. A kick
+//! is in the path because that ends in the present, after the steps of the action's tick. A write is because
+//! the action [waits](awaits_writes) for it, and one that the game refuses never is.
 
 use std::time::Duration;
 
 use glam::{DQuat, DVec3};
 
 use super::keyframes::{Keyframe, Keyframes};
-use super::pose::turn_of;
-use super::sight::Witness;
+use super::pose::{Pose, turn_of};
+use super::sight::{Sighting, Witness};
 use super::state::Carrier;
-use crate::{ActorId, Transform, limits};
+use crate::schema::Class;
+use crate::{ActorId, Server, Transform, limits};
 
 /// What buffers and smoothing add to the round trip.
-const SLACK: Duration = Duration::from_millis(100);
+pub(super) const SLACK: Duration = Duration::from_millis(100);
 
 /// The places and rotations that one player may claim for one actor.
 pub(super) struct Latitude {
@@ -58,7 +63,7 @@ impl Latitude {
         // The news of another writer or carrier may have to be repeated, and only then does the glide begin.
         let (lead, since) = if is_handed_over { (2.0 * lead, 0.0) } else { (lead, oldest - lead) };
 
-        let mut path = stops(frames.from(since), actor);
+        let mut path = stops(frames.from(since).chain(frames.present()), actor);
         let (mut distance, mut angle) = (0f64, 0f64);
         for (index, from) in path.iter().enumerate() {
             let is_near = |to: &&Stop| to.tick <= from.tick + lead && to.leg == from.leg;
@@ -93,9 +98,34 @@ impl Latitude {
         }
     }
 
+    /// Whether a pose is allowed as it is, but for its rounding.
+    fn allows(&self, pose: Pose, class: &Class) -> bool {
+        let (point, (distance, angle)) = (pose.point(class), Pose::rounding(class));
+        let is_near = |it: &Stop| it.point.distance(point) <= self.distance + distance;
+        let is_aligned =
+            |turn| self.path.iter().any(|it| angle_between(it.turn, turn) <= self.angle + angle);
+        self.path.iter().any(is_near) && pose.turn().is_none_or(is_aligned)
+    }
+
     fn nearest(&self, gap: impl Fn(&Stop) -> f64) -> &Stop {
         self.path.iter().min_by(|a, b| gap(a).total_cmp(&gap(b))).expect("a path is never empty")
     }
+}
+
+/// Whether a player claims more for an actor that it writes than the writes that are applied so far bear out.
+pub(super) fn awaits_writes(
+    frames: &Keyframes,
+    server: &Server,
+    sighting: &Sighting,
+    witness: impl FnOnce() -> Witness,
+) -> bool {
+    let &Sighting { actor, pose: Some(pose), .. } = sighting else { return false };
+    let Some((writer, class)) = server.writer(actor).zip(server.class_of(actor)) else {
+        return false;
+    };
+    let witness = witness();
+    writer == witness.player
+        && Latitude::new(frames, actor, witness).is_some_and(|it| !it.allows(pose, class))
 }
 
 fn stops<'a>(frames: impl Iterator<Item = &'a Keyframe>, actor: ActorId) -> Vec<Stop> {

@@ -51,7 +51,7 @@ pub fn add_inputs(class: &mut Class, input: Kind) {
 pub(super) struct PawnClass {
     input: Kind,
     idle: Vec<u64>,
-    last_input: fn(&State) -> Option<InputNumber>,
+    last_input: fn(&mut State) -> Option<InputNumber>,
     set_last_input: fn(&mut State, InputNumber),
     likely_input: fn(&State, &Kind, &mut Vec<u64>),
 }
@@ -65,7 +65,7 @@ impl PawnClass {
         Self {
             input,
             idle,
-            last_input: |state| Some(*state.get::<T>()?.clone().last_input()),
+            last_input: |state| Some(*state.get_mut::<T>()?.last_input()),
             set_last_input: |state, number| {
                 state.get_mut::<T>().into_iter().for_each(|it| *it.last_input() = number);
             },
@@ -127,7 +127,8 @@ impl PawnClass {
         &self.idle
     }
 
-    pub fn last_input(&self, pawn: &State) -> InputNumber {
+    /// It changes nothing, but [`Pawn::last_input`] takes the pawn mutably.
+    pub fn last_input(&self, pawn: &mut State) -> InputNumber {
         (self.last_input)(pawn).unwrap_or_default()
     }
 

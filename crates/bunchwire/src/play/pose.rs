@@ -7,6 +7,8 @@ use crate::{Net, Transform};
 
 /// A position is told to its own step, and at least to this.
 const COARSEST_STEP: f64 = 0.01;
+/// More radians than a rotation loses on the wire.
+const COARSEST_TURN: f64 = 0.002;
 const MIDDLING: i32 = (1 << 21) - 1;
 
 /// A place in the world, as it is sent. It is a client's claim, so a [`Latitude`](super::latitude::Latitude)
@@ -41,6 +43,11 @@ impl Pose {
         let turn = class.orientation.map(|_| Turn::new(place));
         (steps.is_finite() && turn_of(place).is_finite())
             .then_some(Self { position: steps.to_array().map(Coordinate::new), turn })
+    }
+
+    /// The distance and the angle by which a pose can be off the place that it was made from.
+    pub fn rounding(class: &Class) -> (f64, f64) {
+        (step(class), COARSEST_TURN)
     }
 
     pub fn point(&self, class: &Class) -> DVec3 {

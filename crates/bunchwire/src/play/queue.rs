@@ -5,6 +5,8 @@
 //! what it then holds without need is worked off with saved turns, or dropped.
 
 use std::collections::VecDeque;
+use std::collections::vec_deque::Drain;
+use std::time::Duration;
 
 use super::InputNumber;
 use super::inputs::SentStep;
@@ -16,6 +18,7 @@ const SPARE: usize = 2;
 pub(super) struct Queued {
     pub number: InputNumber,
     pub step: SentStep,
+    pub arrived: Duration,
 }
 
 pub(super) struct InputQueue {
@@ -60,6 +63,7 @@ impl InputQueue {
     /// Takes those of consecutive inputs that come after all it has, and after `applied`.
     pub fn extend(
         &mut self,
+        now: Duration,
         applied: InputNumber,
         first: InputNumber,
         steps: impl Iterator<Item = SentStep>,
@@ -71,20 +75,23 @@ impl InputQueue {
             }
             self.view = self.view.max(step.view);
             step.view = self.view;
-            self.inputs.push_back(Queued { number: first.plus(index), step });
+            self.inputs.push_back(Queued { number: first.plus(index), step, arrived: now });
         }
     }
 
-    /// Uses a turn, and gives its inputs: one, a second when catching up, or none.
-    pub fn turn(&mut self) -> impl Iterator<Item = Queued> {
+    /// Uses a turn, and gives its inputs: one, a second when catching up, or none. One that `is_early`
+    /// counts as if it had not come, and so do all after it.
+    pub fn turn(&mut self, is_early: impl Fn(&Queued) -> bool) -> Drain<'_, Queued> {
         self.review();
-        let extra = usize::from(self.surplus > 0 && self.saved > 0 && self.inputs.len() > 1);
+        let most = 1 + usize::from(self.surplus > 0 && self.saved > 0);
+        let ready = self.inputs.iter().take(most).position(is_early).unwrap_or(self.inputs.len());
+        let count = ready.min(most);
+        let extra = count.saturating_sub(1);
         (self.surplus, self.saved) = (self.surplus - extra, self.saved - extra);
-        let count = self.inputs.len().min(1 + extra);
         if count > 0 {
             self.is_driven = true;
         }
-        self.least_waiting = self.least_waiting.min(self.inputs.len() - count);
+        self.least_waiting = self.least_waiting.min(ready - count);
         self.inputs.drain(..count)
     }
 

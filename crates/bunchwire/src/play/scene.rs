@@ -137,9 +137,10 @@ impl Scene {
     }
 
     /// The number of the last input of a pawn.
-    pub fn last_input(&self, index: usize) -> InputNumber {
-        let state = &self.members[index].state;
-        state.state_class().pawn().map(|pawn| pawn.last_input(state)).unwrap_or_default()
+    pub fn last_input(&mut self, index: usize) -> InputNumber {
+        let state = &mut self.members[index].state;
+        let class = state.state_class().clone();
+        class.pawn().map(|pawn| pawn.last_input(state)).unwrap_or_default()
     }
 
     /// Sets that, within a step.

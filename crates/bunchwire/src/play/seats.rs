@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use super::action::refusal;
+use super::keyframes::Keyframes;
+use super::latitude::awaits_writes;
 use super::pawn::BURST;
 use super::queue::{InputQueue, Queued};
 use super::scene::{Member, Scene};
@@ -17,6 +19,8 @@ use crate::{ActorId, Call, PlayerId, Server, ServerEvent};
 /// The share of a turn that is due at the start. Ticks at the step rate or a small multiple of it
 /// then fall well between two turns, and jitter cannot make one tick take none and the next two.
 const PHASE: f64 = 0.375;
+/// The longest that an action waits for the writes before it. That covers their buffer, or a repeat or two.
+const WRITES_WAIT: Duration = Duration::from_millis(200);
 
 pub(super) struct Seats {
     classes: Classes,
@@ -75,10 +79,10 @@ impl Seats {
         let seat = self.seat(player);
         let applied = match seat.pawn {
             Some((known, applied)) if known == actor => applied,
-            _ => pawn.last_input(&State::load(&class, source, actor)?),
+            _ => pawn.last_input(&mut State::load(&class, source, actor)?),
         };
         seat.follow(Some((actor, applied)));
-        seat.queue.extend(applied, first, steps);
+        seat.queue.extend(server.now(), applied, first, steps);
         Some(())
     }
 
@@ -96,11 +100,13 @@ impl Seats {
     }
 
     /// Takes the turns that are due, in a scene of those `actors` that are of its classes. A pawn
-    /// without a player takes the input that `unmanned` has for it, or none.
+    /// without a player takes the input that `unmanned` has for it, or none. `frames` tell which writes
+    /// an action has to wait for.
     pub fn apply<S: Simulation>(
         &mut self,
         server: &mut Server,
         (actors, unmanned): (Vec<ActorId>, &BTreeMap<ActorId, Vec<u64>>),
+        frames: &Keyframes,
         simulation: &mut S,
     ) -> Vec<PawnAction<S::Action>> {
         let turns = self.take_turns(server.now());
@@ -127,7 +133,7 @@ impl Seats {
                 let mut turn =
                     Turn { scene: &mut scene, index, tick, simulation, actions: &mut actions };
                 match (seated.get_mut(&index), given) {
-                    (Some((player, seat)), _) => seat.take(turn, (server, *player), idle),
+                    (Some((player, seat)), _) => seat.take(turn, (server, *player), frames, idle),
                     (None, Some(input)) => turn.coast(input),
                     (None, None) if turn.would_move(idle) => turn.coast(idle),
                     (None, None) => {}
@@ -168,11 +174,20 @@ impl Seat {
         &mut self,
         mut turn: Turn<'_, S>,
         (server, player): (&Server, PlayerId),
+        frames: &Keyframes,
         idle: &[u64],
     ) {
         let Some((pawn, last)) = &mut self.pawn else { return };
         let mut has_input = false;
-        for Queued { number, step } in self.queue.turn() {
+        let predicts_pawns = turn.simulation.predicts_pawns();
+        let witness = || Witness::new(server, player, predicts_pawns);
+        // Writes have a buffer of their own, so an action can overtake those that its player has seen.
+        let is_early = |it: &Queued| {
+            let mut sightings = it.step.action.iter().flatten();
+            server.now() < it.arrived + WRITES_WAIT
+                && sightings.any(|it| awaits_writes(frames, server, it, witness))
+        };
+        for Queued { number, step, .. } in self.queue.turn(is_early) {
             if let Some(dropped @ 1..) = number.since(last.plus(1)) {
                 self.refusals.push(refusal(*pawn, last.plus(1), Some(dropped)));
             }
@@ -180,7 +195,6 @@ impl Seat {
             let predictor = step.action.is_some().then_some(player);
             match turn.step(&step.input, Some(number)) {
                 Some(what) => {
-                    let witness = || Witness::new(server, player, turn.simulation.predicts_pawns());
                     let sight = Sight::told(step.view, step.action.unwrap_or_default(), witness);
                     turn.actions
                         .push(PawnAction::new(*pawn, number, sight, what).predicted_by(predictor));

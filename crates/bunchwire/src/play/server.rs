@@ -8,7 +8,7 @@ use super::seats::Seats;
 use super::state::Source;
 use super::{Classes, Pawn, PawnAction, Rewound, Sight, Simulation};
 use crate::schema::ValueError;
-use crate::{ActorId, Handle, Server, ServerEvent, ToValue};
+use crate::{ActorId, Handle, Server, ServerEvent, ToValue, limits};
 
 /// Enough for a round trip of 300 ms, and a target that is updated a few times a second.
 const REACH: Duration = Duration::from_millis(800);
@@ -84,7 +84,22 @@ impl ServerPlay {
         }
         self.frames.push(server.tick_number() - 1, server.committed_at(), recorded.into_iter());
         self.bots.retain(|&pawn, _| server.contains(pawn));
-        self.seats.apply(server, (stepped, &self.bots), simulation)
+        let actions = self.seats.apply(server, (stepped, &self.bots), &self.frames, simulation);
+        self.note_posed(server, actions.iter().map(|it| &it.sight));
+        actions
+    }
+
+    /// A player's picture looks ahead into the step of its action, so it can show a move that begins only now.
+    fn note_posed<'a>(&mut self, server: &Server, sights: impl Iterator<Item = &'a Sight>) {
+        let with_carriers = |(actor, _, _)| {
+            std::iter::successors(Some(actor), |&it| server.attached_to(it))
+                .take(limits::NESTING + 1)
+        };
+        let posed = BTreeSet::from_iter(sights.flat_map(Sight::poses).flat_map(with_carriers));
+        let class_of = |actor| self.seats.classes().of(Source::Server(server), actor);
+        let posed =
+            posed.into_iter().filter_map(|it| Recorded::as_it_is(class_of(it)?, server, it));
+        self.frames.set_present(server, posed);
     }
 
     /// The actors as a player drew them when it acted.

@@ -130,6 +130,15 @@ impl Class {
         value: impl Fn(usize) -> (&'k Kind, W),
     ) -> Option<Transform> {
         let point = self.position.map(&value).map(|(kind, words)| kind.point(words.as_ref()));
+        self.transform_at(point, value)
+    }
+
+    /// The same for an actor whose position is known already.
+    pub(crate) fn transform_at<'k, W: AsRef<[u64]>>(
+        &self,
+        point: Option<[f64; 3]>,
+        value: impl Fn(usize) -> (&'k Kind, W),
+    ) -> Option<Transform> {
         let turn = self.orientation.map(&value).map(|(kind, words)| match (kind, words.as_ref()) {
             (&Kind::Rotation { bits }, words) => {
                 DQuat::from_array(rotation::value(words[0], bits).map(f64::from)).normalize()

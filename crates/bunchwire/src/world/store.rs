@@ -247,8 +247,9 @@ impl Store {
     /// The same with its orientation.
     pub(super) fn local_transform(&self, slot: Slot) -> Option<Transform> {
         let class = self.class(slot);
-        let sent = class.transform(|at| (&class.properties[at].kind, self.current(slot, at)))?;
-        Some(self.local_point(slot).map_or(sent, |point| sent.moved_to(point)))
+        class.transform_at(self.local_point(slot), |at| {
+            (&class.properties[at].kind, self.current(slot, at))
+        })
     }
 
     /// Changes a property of the game's value.

@@ -10,6 +10,7 @@ mod parts;
 mod poses;
 mod prediction;
 mod rates;
+mod resting;
 mod rewinding;
 mod riding;
 mod rig;

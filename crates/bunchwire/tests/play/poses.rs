@@ -242,6 +242,33 @@ fn no_claim_moves_or_turns_an_actor_at_rest_even_if_it_has_teleported() {
 }
 
 #[test]
+fn no_claim_moves_a_ball_that_nobody_kicks_or_a_kite_that_its_writer_leaves_alone() {
+    let mut cheat = Cheat::new(SLOW_LINK);
+    let (player, server) = (cheat.game.bed.player(cheat.ann), &mut cheat.game.bed.server);
+    let ball = server.spawn(Ball { position: [2.0, -500.0], ..Ball::default() }).unwrap();
+    let kite = server.spawn(Kite { position: [2.0, -500.0], ..KITE }).unwrap();
+    server.set_writer(kite, Some(player)).unwrap();
+    cheat.wait(2);
+    for actor in [ball.id(), kite.id()] {
+        let found = cheat.claim(actor, [3, -500]);
+        assert_eq!(flat(found), [2.0, -500.0]);
+        assert!(found.angle_about_z().sin().abs() < 0.01);
+    }
+}
+
+#[test]
+fn a_teleport_in_the_tick_of_the_shot_gives_a_claim_no_room() {
+    let mut cheat = Cheat::new(SLOW_LINK);
+    let hero = cheat.game.bed.server.spawn(Hero::default()).unwrap();
+    cheat.tick = Box::new(move |server| {
+        server[hero].position[0] += 1.0;
+        server[hero].teleports += 1;
+    });
+    cheat.wait(2);
+    assert_eq!(flat(cheat.claim(hero.id(), [1000, 10]))[1], 0.0);
+}
+
+#[test]
 fn no_claim_moves_an_actor_that_the_cheat_can_only_interpolate() {
     let mut cheat = Cheat::new(SLOW_LINK);
     let bob = cheat.game.join("Bob");

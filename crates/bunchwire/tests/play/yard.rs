@@ -4,7 +4,9 @@ use std::collections::BTreeMap;
 
 use bunchwire::play::*;
 use bunchwire::testkit::{Conditions, Peer};
-use bunchwire::{Actor, ActorId, Client, Handle, Schema, Server, ServerEvent, Setup, Transform};
+use bunchwire::{
+    Actor, ActorId, Client, Handle, Schema, Server, ServerEvent, Setup, Transform, Write,
+};
 
 // In a car, the stick is the throttle and the wheel.
 pub use crate::game::{IDLE, RIGHT, Stick};
@@ -184,6 +186,7 @@ pub struct Yard {
     /// Each with the actors as rewound.
     pub shots: Vec<(PawnAction<Shot>, Picture)>,
     pub overrules: bool,
+    pub check: fn(&mut Write<'_>),
     pub setup: Setup,
 }
 
@@ -202,7 +205,14 @@ impl Yard {
             Schema::builder().actor::<Hero>().actor::<Car>().actor::<Ball>().actor::<Drone>();
         let schema = schema.actor::<Kite>().build().unwrap();
         let (play, setup) = (ServerPlay::new(classes()), Setup::new(schema));
-        Self { play, physics: Physics::default(), shots: Vec::new(), overrules: false, setup }
+        Self {
+            play,
+            physics: Physics::default(),
+            shots: Vec::new(),
+            overrules: false,
+            check: |_| {},
+            setup,
+        }
     }
 
     pub fn start(link: Conditions, seed: u64) -> Match<Self> {
@@ -231,7 +241,7 @@ impl Game for Yard {
                 server.possess(player, hero).unwrap();
             }
         }
-        server.apply_writes(|_| {});
+        server.apply_writes(self.check);
         for shot in self.play.update(server, &mut self.physics) {
             if self.overrules {
                 shot.overrule(server);

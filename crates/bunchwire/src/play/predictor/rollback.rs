@@ -31,7 +31,7 @@ pub(super) struct Rollback {
 }
 
 impl Rollback {
-    pub fn new(pawn: ActorId, scene: Scene) -> Self {
+    pub fn new(pawn: ActorId, mut scene: Scene) -> Self {
         let number = scene.index_of(pawn).map(|index| scene.last_input(index)).unwrap_or_default();
         let (heard, pending) = Default::default();
         Self { pawn, scene, confirmed: (number, 0.0), heard, pending, ticks_per_step: 1.0 }
@@ -78,7 +78,7 @@ impl Rollback {
         let Snapshot { mut scene, tick, .. } = snapshot;
         scene.describe(&mut words);
 
-        let number = scene.last_input(scene.index_of(self.pawn)?);
+        let number = scene.index_of(self.pawn).map(|index| scene.last_input(index))?;
         let applied = number.since(self.confirmed.0).unwrap_or(usize::MAX).min(self.pending.len());
         let expected = self.pending.drain(..applied).next_back().map(|(_, expected)| expected);
         self.confirmed = (number, if applied > 0 { tick } else { self.confirmed.1 });

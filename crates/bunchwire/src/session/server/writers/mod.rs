@@ -115,6 +115,11 @@ impl Server {
         }
     }
 
+    /// The actors with owner-written properties that belong to a player.
+    pub(crate) fn written_actors(&self) -> impl Iterator<Item = ActorId> {
+        self.writers.actors.keys().copied()
+    }
+
     pub(super) fn on_write(&mut self, call: &Call) {
         if let Some(holder) = self.holder(call.actor())
             && let Some(Some(term)) = self.writers.actors.get_mut(&call.actor())
