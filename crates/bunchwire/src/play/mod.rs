@@ -105,6 +105,7 @@ mod interpolation;
 mod keyframes;
 mod latch;
 mod latitude;
+mod losses;
 mod offset;
 mod pawn;
 mod places;

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use super::arrivals::{Arrival, Arrivals, median};
+use super::losses::{Losses, PacketCounts};
 use super::places::Places;
 use crate::{ActorId, Client, ConnectionId, Transform};
 
@@ -46,6 +47,7 @@ pub struct Timeline {
     /// A replay's, which sets its server's tick rate.
     speed: Option<f32>,
     arrivals: Arrivals,
+    losses: Losses,
     now: f64,
     /// The tick that would arrive now with the usual latency.
     arriving: f64,
@@ -80,11 +82,14 @@ impl Timeline {
             self.arrivals.expect(playhead.period.as_secs_f64().recip().clamp(1.0, 10_000.0));
         }
         self.places.begin_frame(client.now());
-        let round_trip_ms = connection.and_then(|connection| connection.traffic.round_trip_ms);
-        self.one_way = round_trip_ms.unwrap_or(0.0) / 2000.0;
-        if id.is_some() {
-            self.advance(now, client.newest_tick() as f64);
-        }
+        let Some(traffic) = connection.map(|connection| connection.traffic) else { return };
+        self.one_way = traffic.round_trip_ms.unwrap_or(0.0) / 2000.0;
+        let (known, newest) = (self.newest(), client.newest_tick() as f64);
+        self.advance(now, newest);
+        // A packet without updates names no tick.
+        let tick = if newest > known { newest } else { self.arriving.max(newest) };
+        let (received, missed) = (traffic.packets_received, client.packets_missed());
+        self.losses.note(PacketCounts { received, missed }, tick);
     }
 
     fn advance(&mut self, now: f64, newest: f64) {
@@ -160,6 +165,10 @@ impl Timeline {
 
     pub(super) fn places(&self) -> &Places {
         &self.places
+    }
+
+    pub(super) fn losses(&self) -> &Losses {
+        &self.losses
     }
 
     /// The tick at which an input that is sent now would reach the server.

@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 
 use super::State;
 use super::gaps::Gaps;
+use super::losses::Losses;
 use super::places::{Drawing, Origin};
 use super::sight::Sighting;
 use super::state::Carrier;
@@ -17,6 +18,10 @@ const CATCH_UP: f64 = 0.1;
 const HASTE: f64 = 2.0;
 /// but skips what it is behind by more seconds than this.
 const LONGEST_ARREARS: f64 = 1.0;
+/// Updates more seconds apart than this are few. The delay does not cover their loss, so the track makes that up,
+const SPARSE: f64 = 0.06;
+/// unless it has lost more seconds of them than this. It would be drawn in the past for too long.
+const LONGEST_LOSS: f64 = 3.0;
 /// An actor that has had no update for more seconds is at rest, since even a full link sends one sooner.
 const LONGEST_WAIT: f64 = 2.0;
 
@@ -75,7 +80,7 @@ impl Track {
         Self { samples, at: 0.0, lag: 0.0, gaps: Gaps::new(), usual: 1.0, pace: 1.0, has_appeared }
     }
 
-    pub fn take(&mut self, mut sample: Sample, frame: DrawnMoment) {
+    pub fn take(&mut self, mut sample: Sample, frame: DrawnMoment, losses: &Losses) {
         let last = self.samples.back_mut().expect("a track is never empty");
         if sample.sent <= last.sent {
             // Text, lists and references change without a new tick.
@@ -97,7 +102,14 @@ impl Track {
         self.usual = self.gaps.usual(SLOWEST_STREAM * frame.rate).max(frame.class_pace);
         let longest = 2.0 * self.usual - 1.0;
         self.pace = gap.min(longest).max(self.usual);
-        sample.least_time = (covered.max(self.usual) / HASTE).min(longest);
+        // Or its updates were lost, and the actor has moved all that time.
+        let lost = self.lost_before(sample.sent, gap, frame, losses);
+        if lost > LONGEST_LOSS * frame.rate {
+            self.samples = [sample].into();
+            return;
+        }
+        let most = longest.max((lost + self.usual + staleness) / HASTE);
+        sample.least_time = (covered.max(self.usual) / HASTE).min(most);
 
         let last = self.samples.back_mut().expect("a track is never empty");
         if self.at >= last.tick {
@@ -112,6 +124,19 @@ impl Track {
             self.samples.remove(1);
         }
         self.samples.push_back(sample);
+    }
+
+    fn is_sparse(&self, frame: DrawnMoment) -> bool {
+        self.usual > (SPARSE * frame.rate).max(1.0)
+    }
+
+    /// The ticks at the end of a `gap` in which each of its few updates can have been lost.
+    fn lost_before(&self, tick: f64, gap: f64, frame: DrawnMoment, losses: &Losses) -> f64 {
+        if !self.is_sparse(frame) {
+            return 0.0;
+        }
+        let turns = (gap - self.usual).min(LONGEST_LOSS * frame.rate + self.usual) / self.usual;
+        losses.run_before(tick, self.usual, turns.ceil() as usize) as f64 * self.usual
     }
 
     /// Moves the newest update back to its own turn, or the actor would crawl to it and hurry on.
@@ -140,7 +165,8 @@ impl Track {
             (self.lag.max(self.usual - 1.0).min(self.pace - 1.0), frame.passed * CATCH_UP);
         self.lag += (wanted - self.lag).clamp(-most, most);
         let goal = self.at.max(frame.clock - self.lag);
-        self.at = self.furthest(frame.elapsed).max(goal - LONGEST_ARREARS * frame.rate).min(goal);
+        let arrears = if self.is_sparse(frame) { LONGEST_LOSS } else { LONGEST_ARREARS };
+        self.at = self.furthest(frame.elapsed).max(goal - arrears * frame.rate).min(goal);
         self.has_appeared |= self.samples[0].tick <= self.at;
         while self.samples.get(1).is_some_and(|next| next.tick <= self.at) {
             self.samples.pop_front();

@@ -91,7 +91,7 @@ impl Tracks {
             let jump = jump.as_ref().filter(|it| sent <= *it.end()).map(|it| *it.start());
             match self.actors.get_mut(&actor) {
                 Some(it) if !jump.is_some_and(|cut| it.track.sent() < cut && cut <= sent) => {
-                    it.track.take(sample, frame)
+                    it.track.take(sample, frame, timeline.losses())
                 }
                 _ => {
                     _ = self.actors.insert(actor, Tracked::new(Track::new(sample, jump.is_some())))

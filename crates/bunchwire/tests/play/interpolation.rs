@@ -1,6 +1,6 @@
 //! The others.
 
-use bunchwire::testkit::{Conditions, Peer};
+use bunchwire::testkit::{Conditions, Direction, Peer};
 use bunchwire::{ClientState, Handle};
 
 use crate::game::*;
@@ -110,6 +110,60 @@ fn an_actor_with_a_low_update_rate_does_not_lurch_after_losses_in_a_row() {
         let (longest, even) = (all.longest() / 0.1, all.share_near(0.1));
         println!("{frequency} a second: longest {longest:.2}, even {even:.3}");
         assert!(longest < 2.35 && even > 0.87);
+    }
+}
+
+/// Ann has watched a runner with so many updates a second, and then heard nothing for so many frames.
+fn cut_off(frequency: u32, is_busy: bool, frames: u32) -> (Match, Peer, Handle<Runner>) {
+    let (mut game, ann, runner) = watching(SLOW_LINK, is_busy);
+    game.bed.server.set_update_frequency(runner, Some(frequency as f32)).unwrap();
+    drive(&mut game, ann, runner, 0.2, 180);
+    game.bed.network.set_one_way(ann, Direction::ToClient, Conditions::OUTAGE);
+    drive(&mut game, ann, runner, 0.2, frames);
+    game.bed.network.set_one_way(ann, Direction::ToClient, SLOW_LINK);
+    (game, ann, runner)
+}
+
+#[test]
+fn a_long_run_of_lost_updates_is_made_up_at_twice_the_speed() {
+    for (frequency, is_busy) in [15, 10, 5, 2].into_iter().flat_map(|it| [(it, true), (it, false)])
+    {
+        for frames in [20, 35, 50, 75, 100, 125, 150] {
+            let (mut game, ann, runner) = cut_off(frequency, is_busy, frames);
+            let longest = drive(&mut game, ann, runner, 0.2, 300).longest() / 0.1;
+            assert!(longest < 2.35, "{longest} at {frequency} a second, after {frames} frames");
+            assert!(drive(&mut game, ann, runner, 0.2, 120).share_near(0.1) > 0.98);
+        }
+    }
+}
+
+#[test]
+fn an_actor_with_few_updates_is_put_in_its_place_after_a_long_outage() {
+    for (frequency, is_busy) in [(10, true), (5, false), (2, true)] {
+        let (mut game, ann, runner) = cut_off(frequency, is_busy, 300);
+        let strides = drive(&mut game, ann, runner, 0.2, 120).all;
+        assert_eq!(strides.iter().filter(|&&it| it > 0.235).count(), 1, "{strides:?}");
+        let drawn = game.screen(ann).others.get(runner).unwrap().position;
+        assert!(distance(drawn, game.bed.server[runner].position) < 7.0);
+    }
+}
+
+#[test]
+fn a_pause_on_a_lossy_link_is_not_taken_for_lost_updates() {
+    for (frequency, is_busy) in [(5.0, true), (2.0, true), (5.0, false), (2.0, false)] {
+        let (mut game, ann, runner) = watching(ROUGH_LINK.with_loss(0.1), is_busy);
+        game.bed.server.set_update_frequency(runner, Some(frequency)).unwrap();
+        drive(&mut game, ann, runner, 0.2, 300);
+        for _ in 0..20 {
+            drive(&mut game, ann, runner, 0.0, 300);
+            let longest = drive(&mut game, ann, runner, 0.2, 120).longest() / 0.1;
+            let drawn = game.screen(ann).others.get(runner).unwrap().position;
+            let behind = distance(drawn, game.bed.server[runner].position) / 6.0;
+            assert!(
+                longest < 2.35 && behind < 0.6 + 2.0 / frequency,
+                "{longest}, {behind} s at {frequency}, {is_busy}"
+            );
+        }
     }
 }
 

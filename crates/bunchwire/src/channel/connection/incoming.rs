@@ -61,6 +61,11 @@ impl Connection {
         !self.reorder.is_empty()
     }
 
+    /// A count that rises by one for each of the peer's packets that is given up on.
+    pub fn packets_missed(&self) -> u64 {
+        self.acks.received().saturating_sub(self.traffic.packets_received)
+    }
+
     /// Gives up on missing packets that have been awaited long enough. Call it once all waiting datagrams are read.
     pub fn skip_overdue(&mut self, now: Duration, inbox: &mut Inbox) -> Result<(), Fault> {
         while let Some(early) = self.reorder.pop_overdue(now) {

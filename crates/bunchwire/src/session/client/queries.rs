@@ -70,6 +70,11 @@ impl Client {
         self.link.session().map(Session::info)
     }
 
+    /// A count that rises by one for each of the server's packets that has not come.
+    pub(crate) fn packets_missed(&self) -> u64 {
+        self.link.session().map_or(0, |it| it.connection.packets_missed())
+    }
+
     /// Its channels.
     pub fn channels(&self) -> Vec<ChannelInfo> {
         let of = |session: &Session| {
