@@ -1,0 +1,327 @@
+use std::rc::{Rc, Weak};
+
+use bunchwire::Relevancy;
+use bunchwire::schema::Class;
+use godot::classes::{EditorInterface, Engine};
+use godot::global::Error as Status;
+use godot::prelude::*;
+
+use super::{BunchwireAction, BunchwireProperty, BunchwireSession};
+use crate::catalog::{Catalog, script_variables};
+use crate::end::End;
+use crate::error::{Result, error, status};
+use crate::server::GameServer;
+use crate::stage::{ActorNode, Control, PeerId};
+
+#[derive(GodotConvert, Var, Export, Clone, Copy, Default, PartialEq)]
+#[godot(via = i64)]
+pub enum Movement {
+    #[default]
+    Server,
+    Predicted,
+    Owner,
+}
+
+#[derive(GodotConvert, Var, Export, Clone, Copy, Default)]
+#[godot(via = i64)]
+pub enum SeenBy {
+    #[default]
+    Everybody,
+    PlayersNearby,
+    OwnerOnly,
+}
+
+type List = Array<Option<Gd<BunchwireProperty>>>;
+
+/// Makes its parent, the root of a scene, an actor that the server replicates.
+///
+/// When the server adds that scene anywhere under a `BunchwireSession`, it appears under the same parent on each
+/// client that sees it, and goes when the server frees it. The root's `@rpc` methods are its RPCs: `any_peer` ones
+/// go from its owner to the server, and the others from the server to its clients.
+///
+/// With the movement Predicted, the root's script has `_gather_input()`, which sets the inputs from the controls, and
+/// `_step(delta)`, which moves by them. A step runs on the server and on the player's machine, often more than once,
+/// so it may change only listed properties. It returns anything else, such as a shot, as an action.
+///
+/// With the movement Owner, the script moves the root while `is_multiplayer_authority()`. On the server,
+/// `_check_write(values)` may change that dictionary, and returns `true` to accept it.
+#[derive(GodotClass)]
+#[class(tool, init, base = Node)]
+pub struct BunchwireActor {
+    /// What is replicated. Floats are interpolated on clients.
+    #[export]
+    properties: List,
+    /// Who moves it. Predicted and Owner replicate `position` unasked, and Predicted a character body's `velocity`.
+    #[export]
+    movement: Movement,
+    /// For the movement Predicted: the variables that `_gather_input` sets and `_step` reads. One that is among the
+    /// properties too, such as `rotation:y`, stays as it is while the player is away. The others are zero then.
+    #[export]
+    inputs: List,
+    /// For the movement Owner: the server refuses a faster move, in units a second. 0 allows any.
+    #[export(range = (0.0, 100.0, 0.1, or_greater))]
+    max_speed: f32,
+
+    /// Which players have it. Its owner always does. Players Nearby needs `position` among the properties.
+    #[export_group(name = "Relevancy")]
+    #[export]
+    seen_by: SeenBy,
+    /// How near a player's pawn must be, for Players Nearby.
+    #[export(range = (1.0, 5000.0, 1.0, or_greater))]
+    #[init(val = 150.0)]
+    cull_distance: f32,
+    /// It has no channel while it does not change. That suits the many things that seldom do.
+    #[export]
+    #[var(set = set_dormant)]
+    dormant: bool,
+    /// Its share of a connection that is full, relative to the usual 1.
+    #[export(range = (0.1, 10.0, 0.1, or_greater))]
+    #[init(val = 1.0)]
+    priority: f32,
+    /// The most updates a second. 0 is one in each physics frame.
+    #[export(range = (0.0, 60.0, 1.0, or_greater))]
+    update_frequency: f32,
+
+    /// Its class in the schema. If empty, `player_ship.tscn` is `PlayerShip`.
+    #[export_group(name = "Advanced")]
+    #[export]
+    network_name: GString,
+
+    node: Weak<ActorNode>,
+    /// The server that it is under.
+    server: Weak<GameServer>,
+    base: Base<Node>,
+}
+
+#[godot_api]
+impl INode for BunchwireActor {
+    fn enter_tree(&mut self) {
+        if Engine::singleton().is_editor_hint() {
+            return self.follow_inspector();
+        }
+        let session = BunchwireSession::above(&self.to_gd().upcast());
+        self.server = match session.and_then(|it| it.bind().end().ok()) {
+            Some(End::Server(server)) => Rc::downgrade(&server),
+            _ => Weak::new(),
+        };
+        self.tell_server();
+    }
+
+    fn exit_tree(&mut self) {
+        self.tell_server();
+    }
+
+    #[func(gd_self)]
+    fn get_configuration_warnings(this: Gd<Self>) -> PackedStringArray {
+        this.bind().suggest_paths();
+        Catalog::problems_of(&this).iter().map(|it| GString::from(it.text())).collect()
+    }
+}
+
+#[godot_api]
+impl BunchwireActor {
+    /// A listed property has a new value from the server. It comes on the server too, but not for a spawn.
+    #[signal]
+    fn changed(property: GString, value: Variant);
+
+    /// It has become the pawn of this machine's player. Make its camera current here.
+    #[signal]
+    fn possessed();
+
+    /// It is that no more.
+    #[signal]
+    fn unpossessed();
+
+    /// Its `_step` has returned an action: on its player's machine, and then on the server.
+    #[signal]
+    fn acted(action: Gd<BunchwireAction>);
+
+    /// The action with this number did not happen on the server. Undo what was shown of it.
+    #[signal]
+    fn overruled(number: u16);
+
+    /// Reliable calls that this client made on it have not run, since it was destroyed or changed its owner.
+    #[signal]
+    fn calls_lost(count: u32);
+
+    /// The session is about to free it. The reason is "destroyed", "relevancy", "level" or "closed".
+    #[signal]
+    fn despawned(reason: GString);
+
+    /// Whether this machine's player owns it.
+    #[func]
+    fn is_mine(&self) -> bool {
+        self.control().is_mine
+    }
+
+    /// Whether this machine moves it: as the client that writes it, or as the server while no client does.
+    #[func]
+    fn is_moved_here(&self) -> bool {
+        self.node.upgrade().map_or(self.server.strong_count() > 0, |it| it.control().is_moved_here)
+    }
+
+    /// Within `_step`, whether the step has run before or will be thrown away. Make no sound then.
+    #[func]
+    fn is_replaying(&self) -> bool {
+        self.node.upgrade().is_some_and(|it| it.is_replaying().get())
+    }
+
+    /// The player who owns it, or 0. A client knows of no owner but itself.
+    #[func]
+    fn get_player(&self) -> PeerId {
+        self.control().owner.unwrap_or(0)
+    }
+
+    /// On the server, gives it to a player, or with 0 to nobody. An owner calls its RPCs and gets its Owner Only
+    /// properties, and with the movement Owner moves it. For a pawn, use the session's `possess`.
+    #[func(gd_self)]
+    fn set_player(this: Gd<Self>, player: PeerId) -> Status {
+        Self::on_server(&this, |server, node| {
+            let player = (player != 0).then(|| server.player(player)).transpose()?;
+            server.world().host_mut().set_writer(node.id(), player)?;
+            server.world().update_control(node);
+            Ok(())
+        })
+    }
+
+    /// Says that its move in this frame is a jump, which is not to be interpolated. Call it where it is moved.
+    #[func]
+    fn teleport(&self) {
+        if let Some(node) = self.node.upgrade() {
+            node.properties().count_teleport();
+            let root = node.root().filter(|_| !node.is_replaying().get());
+            root.into_iter()
+                .for_each(|mut it| _ = it.call_deferred("reset_physics_interpolation", &[]));
+        }
+    }
+
+    /// On the server, keeps it from a player, or stops doing so.
+    #[func(gd_self)]
+    fn set_hidden_from(this: Gd<Self>, player: PeerId, hidden: bool) -> Status {
+        Self::on_server(&this, |server, node| {
+            let player = server.player(player)?;
+            Ok(server.world().host_mut().set_hidden_from(node.id(), player, hidden)?)
+        })
+    }
+
+    /// On the server, has it seen only by its owner and the players in a group: see the session's `set_groups`.
+    #[func(gd_self)]
+    fn set_group(this: Gd<Self>, group: u32) -> Status {
+        Self::on_server(&this, |server, node| {
+            Ok(server.world().host_mut().set_relevancy(node.id(), Relevancy::Group(group))?)
+        })
+    }
+
+    /// On the server, starts or stops sending a When Revealed property to a player.
+    #[func(gd_self)]
+    fn reveal(this: Gd<Self>, property: GString, player: PeerId, revealed: bool) -> Status {
+        Self::on_server(&this, |server, node| {
+            let (index, player) =
+                (node.class().property(&property.to_string())?.index, server.player(player)?);
+            Ok(server.world().host_mut().reveal_property(node.id(), index, player, revealed)?)
+        })
+    }
+
+    /// Sets `dormant`, which a server may do at any time.
+    #[func]
+    fn set_dormant(&mut self, dormant: bool) {
+        self.dormant = dormant;
+        self.tell_server();
+    }
+}
+
+impl BunchwireActor {
+    /// The one among a root's children.
+    pub fn of(root: &Gd<Node>) -> Option<Gd<Self>> {
+        root.get_children().iter_shared().find_map(|it| it.try_cast().ok())
+    }
+
+    pub fn all_under(node: &Gd<Node>) -> Vec<Gd<Self>> {
+        let found = node.find_children_ex("*").type_("BunchwireActor").owned(false).done();
+        found.iter_shared().map(Gd::cast).collect()
+    }
+
+    pub fn link(&mut self, node: Weak<ActorNode>) {
+        self.node = node;
+    }
+
+    /// Its class without the properties and RPCs. It is called `name`, unless the game has chosen another.
+    pub fn empty_class(&self, name: &str) -> Class {
+        let chosen = self.network_name.to_string();
+        let mut class = Class::new(if chosen.is_empty() { name } else { &chosen });
+        class.relevancy = match self.seen_by {
+            SeenBy::Everybody => Relevancy::Always,
+            SeenBy::PlayersNearby => Relevancy::Within(self.cull_distance),
+            SeenBy::OwnerOnly => Relevancy::OwnerOnly,
+        };
+        class.priority = self.priority;
+        class.update_frequency = Some(self.update_frequency).filter(|&it| it != 0.0);
+        class
+    }
+
+    pub fn listed_properties(&self) -> Vec<Option<Gd<BunchwireProperty>>> {
+        self.properties.iter_shared().collect()
+    }
+
+    pub fn listed_inputs(&self) -> Vec<Option<Gd<BunchwireProperty>>> {
+        self.inputs.iter_shared().collect()
+    }
+
+    pub fn movement(&self) -> Movement {
+        self.movement
+    }
+
+    pub fn speed_limit(&self) -> Option<f32> {
+        Some(self.max_speed).filter(|&it| it > 0.0)
+    }
+
+    pub fn is_dormant(&self) -> bool {
+        self.dormant
+    }
+
+    fn control(&self) -> Control {
+        self.node.upgrade().map(|it| it.control()).unwrap_or_default()
+    }
+
+    fn tell_server(&self) {
+        if let Some(server) = self.server.upgrade() {
+            self.base().get_parent().into_iter().for_each(|it| server.notice(it.instance_id()));
+        }
+    }
+
+    fn on_server(this: &Gd<Self>, run: impl FnOnce(&GameServer, &ActorNode) -> Result) -> Status {
+        status(|| {
+            let root = this.get_parent().ok_or_else(|| error!("a BunchwireActor has no parent"))?;
+            let outcome = BunchwireSession::end_above(&root).and_then(|end| {
+                let node = end.node_of(&root)?;
+                run(&*end.server()?, &node)
+            });
+            outcome.map_err(|error| error.within(root.get_name()))
+        })
+    }
+
+    /// A change within a listed property would otherwise leave the warnings as they were.
+    fn follow_inspector(&self) {
+        let this = self.to_gd();
+        let Some(mut inspector) = EditorInterface::singleton().get_inspector() else { return };
+        let update = Callable::from_object_method(&this, "update_configuration_warnings").unbind(1);
+        if !inspector.is_connected("property_edited", &update) {
+            inspector.connect("property_edited", &update);
+        }
+    }
+
+    fn suggest_paths(&self) {
+        let Some(root) = self.base().get_parent() else { return };
+        let spatial: &[_] = match () {
+            () if root.is_class("Node3D") => &["position", "rotation:y", "quaternion", "scale"],
+            () if root.is_class("Node2D") => &["position", "rotation", "scale"],
+            () => &[],
+        };
+        let own = script_variables(&root).into_iter().map(|it| it.name);
+        let paths = GString::from(
+            &Vec::from_iter(own.chain(spatial.iter().map(|&it| it.into()))).join(","),
+        );
+        let listed = self.properties.iter_shared().chain(self.inputs.iter_shared()).flatten();
+        listed.for_each(|mut it| it.bind_mut().suggest(&paths));
+    }
+}

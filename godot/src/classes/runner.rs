@@ -1,0 +1,103 @@
+//! Running a session's end in the physics frames, from its start to its last goodbye.
+
+use std::cell::RefCell;
+
+use godot::prelude::*;
+
+use super::BunchwireActor;
+use super::multiplayer::Installed;
+use crate::end::{Closure, End};
+use crate::error::{Result, error};
+use crate::monitors::Monitors;
+use crate::stage::is_doomed;
+
+#[derive(Default)]
+pub struct Runner {
+    running: RefCell<Option<Running>>,
+    /// Those that the game has left, while their goodbyes last.
+    closing: RefCell<Vec<End>>,
+}
+
+struct Running {
+    end: End,
+    _api: Installed,
+    _monitors: Option<Monitors>,
+}
+
+impl Runner {
+    pub fn end(&self) -> Result<End> {
+        let end = self.running.borrow().as_ref().map(|it| it.end.clone());
+        end.ok_or_else(|| error!("the session is not running: call serve, host or join first"))
+    }
+
+    pub fn start(&self, session: &Gd<Node>, launch: impl FnOnce() -> Result<End>) -> Result {
+        if !session.is_inside_tree() {
+            return Err(error!("the session is not in the scene tree"));
+        }
+        self.stop()?;
+        // A server that is still saying goodbye has the port and the checkpoint.
+        self.closing
+            .borrow_mut()
+            .extract_if(.., |it| matches!(it, End::Server(_)))
+            .for_each(|it| it.finish());
+        check_is_empty(session)?;
+        let end = launch()?;
+
+        let shown = end.clone();
+        let monitors = Monitors::show(move || shown.totals());
+        let api = Installed::new(session, end.clone());
+        self.running.replace(Some(Running { end: end.clone(), _api: api, _monitors: monitors }));
+        if let End::Server(server) = end {
+            server.load_world();
+        }
+        Ok(())
+    }
+
+    pub fn stop(&self) -> Result {
+        let Ok(end) = self.end() else { return Ok(()) };
+        end.stage().require_unlocked()?;
+        let running = self.running.take();
+        end.close();
+        drop(running);
+        self.closing.borrow_mut().push(end);
+        Ok(())
+    }
+
+    /// There will be no more frames.
+    pub fn finish(&self) -> Result {
+        self.stop()?;
+        self.closing.take().iter().for_each(End::finish);
+        Ok(())
+    }
+
+    /// For the tree's `physics_frame`, which comes before any node's `_physics_process`, and while paused too.
+    pub fn on_physics_frame(&self) {
+        self.closing.borrow_mut().retain(|it| !it.linger());
+        let Ok(end) = self.end() else { return };
+        let closure = end.begin_frame();
+        match closure.zip(end.stage().session()) {
+            Some((Closure { reason, detail }, mut session)) => {
+                _ = self.stop();
+                session.emit_signal("closed", vslice![reason, detail]);
+            }
+            // Deferred calls come once every node has had its turn.
+            None => {
+                let send =
+                    move |_: &[&Variant]| end.stage().is_open().then(|| end.end_frame()).is_some();
+                Callable::from_fn("end_frame", send).call_deferred(&[]);
+            }
+        }
+    }
+}
+
+/// Such a node would be there twice on a client: its own, and the server's.
+pub fn check_is_empty(session: &Gd<Node>) -> Result {
+    let mut roots = BunchwireActor::all_under(session).into_iter().filter_map(|it| it.get_parent());
+    match roots.find(|it| !is_doomed(it)) {
+        Some(root) => Err(error!(
+            "{} is under the session before that starts: put it in a map, or add it later",
+            root.get_name()
+        )),
+        None => Ok(()),
+    }
+}

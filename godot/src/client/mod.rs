@@ -1,0 +1,256 @@
+//! A client of a server or of a replay. The actors are the truth, and the nodes follow them.
+
+mod picture;
+mod world;
+
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use bunchwire::schema::Target;
+use bunchwire::{
+    ActorId, CallError, Change, ClientEvent, ClientState, DespawnReason, Ending, Handle,
+    PlayerState,
+};
+use godot::prelude::*;
+
+use self::picture::Picture;
+pub use self::world::{ClientWorld, Feed};
+use crate::catalog::{ALL, Arguments, Method};
+use crate::clock::FrameClock;
+use crate::end::Closure;
+use crate::error::{Result, error, or_report, warn};
+use crate::monitors::Totals;
+use crate::stage::{ActorNode, Actors, Arrivals, PeerId, Player, SERVER, Stage, hang, peer_id};
+
+pub struct GameClient {
+    stage: Rc<Stage>,
+    world: ClientWorld,
+    picture: Picture,
+    clock: FrameClock,
+    /// Actors that have despawned. Others are drawn a little late, so each keeps its node until then.
+    ending: RefCell<BTreeMap<ActorId, DespawnReason>>,
+    last_ending: RefCell<Option<Ending>>,
+}
+
+impl GameClient {
+    pub fn new(feed: Feed, stage: Stage, steps_per_second: u32) -> Result<Self> {
+        let stage = Rc::new(stage);
+        Ok(Self {
+            world: ClientWorld::new(feed, stage.clone()),
+            picture: Picture::new(stage.catalog(), steps_per_second)?,
+            clock: FrameClock::new(),
+            ending: RefCell::default(),
+            last_ending: RefCell::default(),
+            stage,
+        })
+    }
+
+    pub fn stage(&self) -> &Stage {
+        &self.stage
+    }
+
+    pub fn world(&self) -> &ClientWorld {
+        &self.world
+    }
+
+    pub fn picture(&self) -> &Picture {
+        &self.picture
+    }
+
+    pub fn begin_frame(&self) -> Option<Closure> {
+        self.world.receive(self.clock.next_frame());
+        self.note_local_player();
+        self.forget_freed();
+        self.update_control();
+        while let Some(events) = self.world.next_events().filter(|_| self.stage.is_open()) {
+            self.spawn(&events);
+            events
+                .into_iter()
+                .take_while(|_| self.stage.is_open())
+                .for_each(|it| self.on_event(it));
+        }
+        if self.stage.is_open() {
+            self.picture.update(&self.world, &self.stage);
+            self.despawn(|actor, _| !self.picture.shows(actor));
+        }
+        let is_over = self.world.client().state() == ClientState::Idle;
+        is_over.then(|| self.last_ending.take().map(Closure::from))?
+    }
+
+    pub fn end_frame(&self) {
+        let writing = self.stage.nodes().matching(|it| it.control().is_moved_here);
+        writing.iter().for_each(|it| self.world.read_node(it));
+        self.world.send(self.clock.now());
+    }
+
+    /// Says whether the method is to run on this machine too.
+    pub fn call(
+        &self,
+        node: &ActorNode,
+        method: &Method,
+        arguments: Arguments<'_>,
+        peer: PeerId,
+    ) -> Result<bool> {
+        let rpc = node.class().rpc_of(method, Target::Server);
+        let rpc = rpc
+            .ok_or_else(|| error!("only the server calls it, unless it has @rpc(\"any_peer\")"))?;
+        if peer != 0 && peer != SERVER {
+            return Err(error!("a client calls only the server"));
+        }
+        match self.world.client_mut().call_with(node.id(), rpc, arguments) {
+            Ok(()) => Ok(method.calls_local() && peer == 0),
+            Err(CallError::NotOwner(_)) => Err(error!(
+                "only its owner calls an actor: call the player's pawn, and pass this node"
+            )),
+            Err(error) => Err(error.into()),
+        }
+    }
+
+    pub fn totals(&self) -> Totals {
+        let connection = self.world.client().connection();
+        let mut totals = connection.iter().fold(Totals::default(), |all, it| all.with(&it.traffic));
+        totals.corrections = self.picture.play().corrections() as f64;
+        totals
+    }
+
+    pub fn disconnect(&self) {
+        self.world.client_mut().disconnect();
+    }
+
+    pub fn linger(&self) -> bool {
+        let now = self.clock.next_frame();
+        self.world.receive(now);
+        while self.world.next_events().is_some() {}
+        self.world.send(now);
+        self.world.playback().is_ok() || self.world.client().is_settled()
+    }
+
+    fn note_local_player(&self) {
+        let client = self.world.client();
+        let state = client.players().first().and_then(|it| client.get(it.controller)?.player_state);
+        self.stage.roster().local().set(state.map(peer_id));
+    }
+
+    fn forget_freed(&self) {
+        for node in self.stage.nodes().matching(|it| it.root().is_none()) {
+            self.stage.nodes().remove(&node);
+            let class = &node.class().name;
+            error!("a {class} was freed on a client, which now lacks it: free it on the server")
+                .report();
+        }
+    }
+
+    /// Makes all of a frame's nodes before any event is told, so that each finds those that it refers to.
+    fn spawn(&self, events: &[ClientEvent]) {
+        self.ending.borrow_mut().extend(events.iter().filter_map(|event| match *event {
+            ClientEvent::Despawned { actor, reason, .. } => Some((actor, reason)),
+            _ => None,
+        }));
+        self.despawn(|_, reason| matches!(reason, DespawnReason::Level | DespawnReason::Closed));
+
+        let mut arrivals = Arrivals::new(&self.stage, &self.world);
+        if let Some(ClientEvent::LoadMap(map)) =
+            events.iter().rfind(|it| matches!(it, ClientEvent::LoadMap(_)))
+        {
+            or_report(arrivals.add_map(map));
+        }
+        for event in events {
+            if let ClientEvent::Spawned(actor) = *event {
+                arrivals.add_actor(actor);
+            }
+        }
+        arrivals.enter();
+    }
+
+    /// Frees the nodes of the despawned actors that are `due`.
+    fn despawn(&self, is_due: impl Fn(ActorId, DespawnReason) -> bool) {
+        let mut ended = Vec::new();
+        self.ending.borrow_mut().retain(|&actor, &mut reason| {
+            // The library would keep a torn-off copy for ever.
+            if reason == DespawnReason::TearOff {
+                _ = self.world.client_mut().destroy(actor);
+            }
+            let Some(node) = self.stage.nodes().get(actor) else { return false };
+            let is_back = self.world.client().contains(actor);
+            let ends = !is_back && is_due(actor, reason);
+            ended.extend(ends.then_some((node, reason.name())));
+            !is_back && !ends
+        });
+        self.stage.despawn(&ended);
+    }
+
+    fn update_control(&self) {
+        for node in self.stage.nodes().all() {
+            node.announce_control(node.set_control(self.world.control(&node)));
+        }
+    }
+
+    fn on_event(&self, event: ClientEvent) {
+        let node = |actor| self.stage.nodes().get(actor);
+        match event {
+            ClientEvent::Joined { resumed, .. } => self.stage.emit("joined", vslice![resumed]),
+            ClientEvent::Reconnecting { attempt, .. } => {
+                self.stage.emit("reconnecting", vslice![attempt])
+            }
+            ClientEvent::Closed(ending) => _ = self.last_ending.replace(Some(ending)),
+            ClientEvent::Spawned(actor) => {
+                self.on_player_state(actor);
+                // One that is back before its node was freed has missed some changes.
+                node(actor).iter().for_each(|it| self.refresh(it, ALL, true));
+            }
+            ClientEvent::Changed(change) => self.on_change(change),
+            ClientEvent::Despawned { actor, .. } => self.on_player_gone(actor),
+            ClientEvent::Granted { actor, .. } => {
+                node(actor).iter().for_each(|it| self.world.on_granted(it))
+            }
+            ClientEvent::Rpc(call) => _ = or_report(self.stage.run_call(&call, SERVER)),
+            ClientEvent::CallsLost { actor, count, .. } => {
+                node(actor).iter().for_each(|it| it.emit("calls_lost", vslice![count]));
+            }
+            ClientEvent::Killcam(clip) => self.stage.announce_killcam(&clip),
+            ClientEvent::Warning(text) => warn(&text),
+            _ => {}
+        }
+    }
+
+    fn on_change(&self, Change { actor, properties, relations, .. }: Change) {
+        self.on_player_state(actor);
+        let Some(node) = self.stage.nodes().get(actor) else { return };
+        self.refresh(&node, properties, relations || properties & node.class().masks.parent != 0);
+        node.announce_changes(&self.world.values(&node, node.watched(properties)));
+    }
+
+    fn refresh(&self, node: &ActorNode, mut changed: u64, may_have_moved: bool) {
+        if may_have_moved && hang(&self.stage, &self.world, node) {
+            changed |= node.class().masks.position;
+        }
+        let drawn = if self.picture.shows(node.id()) { self.picture.drawn(node) } else { 0 };
+        node.set_values(&self.world.values(node, changed & !drawn & !self.world.writing(node)));
+    }
+
+    fn on_player_state(&self, actor: ActorId) {
+        let player = |state: Handle<PlayerState>| {
+            let PlayerState { name, connected, .. } = self.world.client().get(state)?.clone();
+            Some(Player { name, is_connected: connected, state, id: None })
+        };
+        let state = self.world.client().handle(actor);
+        let Some(player) = state.and_then(player) else { return };
+        let is_connected = player.is_connected;
+        match (self.stage.roster().note(player), is_connected) {
+            ((peer, was @ (None | Some(false))), true) => {
+                self.stage.emit("player_joined", vslice![peer, was.is_some()])
+            }
+            ((peer, Some(true)), false) => self.stage.emit("player_left", vslice![peer, ""]),
+            _ => {}
+        }
+    }
+
+    fn on_player_gone(&self, actor: ActorId) {
+        let peer = peer_id(actor);
+        let is_state = self.stage.roster().get(peer).is_ok_and(|it| it.state == actor);
+        if is_state && !self.world.client().contains(actor) {
+            self.stage.remove_player(peer);
+        }
+    }
+}

@@ -1,0 +1,98 @@
+//! What a client's nodes show in each frame: its pawn predicted, and the others interpolated.
+
+use std::cell::{Ref, RefCell};
+use std::rc::Weak;
+
+use bunchwire::ActorId;
+use bunchwire::play::ClientPlay;
+use godot::prelude::*;
+
+use super::ClientWorld;
+use crate::catalog::{Catalog, Mask};
+use crate::classes::BunchwireAction;
+use crate::error::{Result, or_report};
+use crate::stage::{ActorNode, Actors, Stage};
+use crate::steps::{Input, Steps};
+
+pub struct Picture {
+    play: RefCell<ClientPlay>,
+    steps_per_second: u32,
+}
+
+impl Picture {
+    pub fn new(catalog: &Catalog, steps_per_second: u32) -> Result<Self> {
+        let play = ClientPlay::new(catalog.classes_in_play(steps_per_second)?);
+        Ok(Self { play: play.into(), steps_per_second })
+    }
+
+    pub fn play(&self) -> Ref<'_, ClientPlay> {
+        self.play.borrow()
+    }
+
+    pub fn set_aim(&self, origin: [f32; 3], direction: [f32; 3]) {
+        self.play.borrow_mut().set_aim(origin, direction);
+    }
+
+    pub fn shows(&self, actor: ActorId) -> bool {
+        self.play().state(actor).is_some()
+    }
+
+    /// The properties of a node that it sets, and that an update therefore must not.
+    pub fn drawn(&self, node: &ActorNode) -> Mask {
+        let (play, masks) = (self.play(), node.class().masks);
+        match play.pawn() == Some(node.id()) {
+            true => masks.interpolated | masks.stepped,
+            false => masks.interpolated | masks.teleports,
+        }
+    }
+
+    pub fn update(&self, world: &ClientWorld, stage: &Stage) {
+        let (nodes, last_pawn) = (stage.nodes(), self.play().pawn());
+        let pawn = world.client().pawn().and_then(|it| nodes.get(it));
+        let pawn = pawn.filter(|it| it.class().input_kind.is_some() && it.control().is_mine);
+        let input = pawn.filter(|it| it.root().is_some()).map(|it| Input::gather(it, nodes));
+        let actions = stage.locked(|| {
+            let mut play = self.play.borrow_mut();
+            if let Some(input) = &input {
+                or_report(
+                    play.set_input_value(&input.node().class().name, input).map_err(Into::into),
+                );
+            }
+            play.update(&mut world.client_mut(), &mut Steps::new(nodes, self.steps_per_second))
+        });
+
+        // A pawn that is predicted no more may have guesses that no update will replace.
+        let left =
+            last_pawn.filter(|&it| self.play().pawn() != Some(it)).and_then(|it| nodes.get(it));
+        left.iter().for_each(|it| {
+            it.set_values(&world.values(it, it.class().masks.stepped & !self.drawn(it)))
+        });
+        for node in nodes.all() {
+            self.draw(&node, self.drawn(&node) & !world.writing(&node), stage);
+        }
+        input.iter().for_each(Input::restore);
+
+        for (node, action) in actions.into_iter().filter_map(|it| Some((nodes.get(it.pawn)?, it))) {
+            node.emit("acted", vslice![BunchwireAction::new(action, Weak::new())]);
+        }
+        let overruled = self.play().overruled().to_vec();
+        for (node, action) in overruled.into_iter().filter_map(|it| Some((nodes.get(it.pawn)?, it)))
+        {
+            node.emit("overruled", vslice![u16::from(action.input)]);
+        }
+    }
+
+    fn draw(&self, node: &ActorNode, mask: Mask, stage: &Stage) {
+        let values = {
+            let play = self.play();
+            let Some(shown) = play.state(node.id()) else { return };
+            // A count of rounds must not wait for a correction to be smoothed.
+            let newest = play.predicted(node.id()).unwrap_or(shown);
+            let is_smooth = |index: usize| node.class().masks.interpolated >> index & 1 == 1;
+            stage
+                .nodes()
+                .values(node, mask, |it| if is_smooth(it) { shown } else { newest }.value(it))
+        };
+        node.set_values(&values);
+    }
+}

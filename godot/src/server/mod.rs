@@ -1,0 +1,356 @@
+//! A dedicated or listen server. The game's nodes are the truth, and the actors follow them.
+
+mod host_player;
+mod logins;
+mod pawns;
+mod saved;
+mod spawner;
+mod world;
+mod writes;
+
+use std::rc::Rc;
+
+use bunchwire::host::ServerHost;
+use bunchwire::play::Sight;
+use bunchwire::schema::Target;
+use bunchwire::{ActorId, Call, ClientEvent, EndReason, PlayerId, ServerEvent};
+use godot::prelude::*;
+
+pub use self::host_player::HostPlayer;
+use self::logins::Logins;
+use self::pawns::Pawns;
+use self::saved::Saved;
+use self::spawner::Spawner;
+pub use self::world::ServerWorld;
+use crate::catalog::{ALL, Arguments, Method};
+use crate::classes::{BunchwireAction, BunchwireSession};
+use crate::clock::FrameClock;
+use crate::end::Closure;
+use crate::error::{Result, error, or_report, warn};
+use crate::monitors::Totals;
+use crate::stage::{ActorNode, Actors, Arrivals, PeerId, Player, SERVER, Stage};
+
+pub struct GameServer {
+    stage: Rc<Stage>,
+    world: ServerWorld,
+    clock: FrameClock,
+    spawner: Spawner,
+    pawns: Pawns,
+    logins: Logins,
+    saved: Saved,
+    host_player: Option<HostPlayer>,
+}
+
+impl GameServer {
+    pub fn new(
+        (mut host, host_player): (ServerHost, Option<HostPlayer>),
+        stage: Stage,
+        steps_per_second: u32,
+    ) -> Result<Self> {
+        let stage = Rc::new(stage);
+        Ok(Self {
+            clock: FrameClock::new(),
+            spawner: Spawner::default(),
+            pawns: Pawns::new(stage.catalog(), steps_per_second)?,
+            logins: Logins::review(&mut host),
+            saved: Saved::default(),
+            world: ServerWorld::new(host, stage.clone()),
+            host_player,
+            stage,
+        })
+    }
+
+    pub fn stage(&self) -> &Stage {
+        &self.stage
+    }
+
+    pub fn world(&self) -> &ServerWorld {
+        &self.world
+    }
+
+    pub fn saved(&self) -> &Saved {
+        &self.saved
+    }
+
+    /// Makes the nodes of the map, and of whatever else the library has.
+    pub fn load_world(&self) {
+        let players = Vec::from_iter(self.world.host().players());
+        players
+            .iter()
+            .for_each(|it| _ = self.note_player(it.id, &it.name, it.connection.is_some()));
+        let (map, actors) = {
+            let host = self.world.host();
+            (host.map().to_owned(), Vec::from_iter(host.actors()))
+        };
+        let mut arrivals = Arrivals::new(&self.stage, &self.world);
+        or_report(arrivals.add_map(&map));
+        actors.into_iter().for_each(|it| arrivals.add_actor(it));
+        arrivals.enter();
+    }
+
+    pub fn travel(&self, map: &str, keeps_pawns: bool) -> Result {
+        let pawns = Vec::from_iter(self.world.host().players().filter_map(|it| it.pawn));
+        self.world.host_mut().travel(map, if keeps_pawns { &pawns } else { &[] })?;
+        self.world.despawn(self.stage.nodes().all().iter().map(|it| it.id()), "level");
+        self.load_world();
+        Ok(())
+    }
+
+    /// A root has entered or left the tree.
+    pub fn notice(&self, root: InstanceId) {
+        self.spawner.notice(root);
+    }
+
+    pub fn follow_tree(&self) {
+        let spawned = self.spawner.follow(&self.stage, &mut self.world.host_mut());
+        spawned.iter().for_each(|it| _ = it.set_control(self.world.control(it)));
+    }
+
+    pub fn player(&self, peer: PeerId) -> Result<PlayerId> {
+        self.stage.roster().get(peer)?.id.ok_or_else(|| error!("there is no player {peer}"))
+    }
+
+    pub fn possess(&self, peer: PeerId, pawn: Option<&ActorNode>) -> Result {
+        let player = self.player(peer)?;
+        let old = self.world.host().pawn(player).and_then(|it| self.stage.nodes().get(it));
+        match pawn {
+            Some(pawn) => self.world.host_mut().possess(player, pawn.id())?,
+            None => self.world.host_mut().unpossess(player)?,
+        }
+        old.as_deref().into_iter().chain(pawn).for_each(|it| self.world.update_control(it));
+        Ok(())
+    }
+
+    pub fn rewind(&self, sight: &Sight, shooter: Option<ActorId>, query: &Callable) -> Variant {
+        self.pawns.past(sight, shooter, self.stage.nodes()).visit(query)
+    }
+
+    pub fn begin_frame(self: &Rc<Self>) -> Option<Closure> {
+        let now = self.clock.next_frame();
+        self.follow_tree();
+        self.world.host_mut().begin_frame(now);
+        if let Some(player) = &self.host_player {
+            let events = player.receive(&mut self.world.host_mut(), now);
+            events.into_iter().for_each(|it| self.on_host_player_event(it));
+        }
+        self.answer_logins();
+        while let Some(event) = self.next_event() {
+            self.on_event(event);
+        }
+        if self.stage.is_open() {
+            self.follow_tree();
+            self.step();
+        }
+        let host = self.world.host();
+        let reason = if host.has_handed_over() { "handover" } else { "shutdown" };
+        host.is_shut_down().then(|| Closure { reason, detail: String::new() })
+    }
+
+    pub fn end_frame(&self) {
+        self.follow_tree();
+        for node in self.stage.nodes().all().iter().filter(|it| it.root().is_some()) {
+            self.world.read_node(node, ALL);
+            self.world.update_control(node);
+        }
+        let (changed, destroyed) = {
+            let mut host = self.world.host_mut();
+            self.saved.hand_to(&mut host);
+            let tick = host.tick_number();
+            self.host_player.iter().for_each(|it| it.send(&mut host, self.clock.now()));
+            host.end_frame(self.clock.now());
+            let journal = Some(host.journal()).filter(|_| host.tick_number() > tick);
+            journal
+                .map(|it| (Vec::from_iter(it.changed()), it.destroyed().to_vec()))
+                .unwrap_or_default()
+        };
+        for (node, mask) in
+            changed.into_iter().filter_map(|(it, mask)| Some((self.stage.nodes().get(it)?, mask)))
+        {
+            node.announce_changes(&self.world.values(&node, node.watched(mask)));
+        }
+        self.world.despawn(destroyed.into_iter(), "destroyed");
+    }
+
+    /// Says whether the method is to run on this machine too.
+    pub fn call(
+        &self,
+        node: &ActorNode,
+        method: &Method,
+        arguments: Arguments<'_>,
+        peer: PeerId,
+    ) -> Result<bool> {
+        let rpc_to = |target| node.class().rpc_of(method, target);
+        if let Some(rpc) = rpc_to(Target::Server) {
+            return match self.host_player.as_ref().filter(|_| node.control().is_mine) {
+                _ if peer != 0 && peer != SERVER => {
+                    Err(error!("an any_peer method runs on the server"))
+                }
+                Some(player) => player.call(node.id(), rpc, arguments).map(|()| false),
+                None if method.calls_local() => Ok(true),
+                None => Err(error!("an any_peer method is for the actor's owner to call")),
+            };
+        }
+        let rpc = match peer {
+            0 => rpc_to(Target::Multicast).or(rpc_to(Target::Client)),
+            SERVER if method.calls_local() => return Ok(true),
+            _ if self.world.control(node).owner == Some(peer) => rpc_to(Target::Client),
+            _ => None,
+        };
+        let rpc = rpc
+            .ok_or_else(|| error!("rpc_id reaches only the actor's owner, which {peer} is not"))?;
+        // The node may be freed before the frame ends, and a new one's call brings its spawn along.
+        self.world.read_node(node, ALL);
+        self.world.host_mut().call_with(node.id(), rpc, arguments)?;
+        Ok(method.calls_local() && rpc_to(Target::Multicast) == Some(rpc))
+    }
+
+    pub fn totals(&self) -> Totals {
+        let host = self.world.host();
+        let remote = host.connections().filter(|it| !self.is_host_player(it.addr));
+        remote.fold(Totals::default(), |all, it| all.with(&it.traffic))
+    }
+
+    pub fn disconnect(&self) {
+        let mut host = self.world.host_mut();
+        if !host.has_handed_over() {
+            host.shut_down("");
+        }
+    }
+
+    pub fn linger(&self) -> bool {
+        let (mut host, now) = (self.world.host_mut(), self.clock.next_frame());
+        host.begin_frame(now);
+        while host.poll_event().is_some() {}
+        if let Some(player) = &self.host_player {
+            player.receive(&mut host, now);
+            player.send(&mut host, now);
+        }
+        host.end_frame(now);
+        host.is_shut_down()
+    }
+
+    fn step(self: &Rc<Self>) {
+        for action in self.pawns.update(&self.world, &self.stage) {
+            if let Some(node) = self.stage.nodes().get(action.pawn) {
+                node.emit(
+                    "acted",
+                    &[BunchwireAction::new(action, Rc::downgrade(self)).to_variant()],
+                );
+            }
+        }
+    }
+
+    fn is_host_player(&self, addr: std::net::SocketAddr) -> bool {
+        self.host_player.as_ref().is_some_and(|it| it.is_at(addr))
+    }
+
+    fn answer_logins(&self) {
+        while let Some((login, session)) = self.logins.next().zip(self.stage.session()) {
+            let check = match self.is_host_player(login.addr) {
+                true => Callable::invalid(),
+                false => session.cast::<BunchwireSession>().bind().login_check(),
+            };
+            let answer = logins::ask(&check, &login);
+            self.world.host_mut().answer_login(login.id, answer);
+        }
+    }
+
+    fn next_event(&self) -> Option<ServerEvent> {
+        self.stage.is_open().then(|| self.world.host_mut().poll_event())?
+    }
+
+    fn on_event(&self, event: ServerEvent) {
+        let emit = |signal, arguments: &[Variant]| self.stage.emit(signal, arguments);
+        match &event {
+            &ServerEvent::Joined { player, ref name, resumed, .. } => {
+                let Some((peer, _)) = self.note_player(player, name, true) else { return };
+                let addr = self.world.host().connection(player).map(|it| it.addr);
+                let is_local = addr.is_some_and(|it| self.is_host_player(it));
+                match is_local {
+                    true => self.stage.roster().local().set(Some(peer)),
+                    false => self.pawns.on_event(&self.world.host(), &event),
+                }
+                emit("player_joined", vslice![peer, resumed]);
+                if is_local {
+                    emit("joined", vslice![resumed]);
+                }
+            }
+            &ServerEvent::Left { player, ref name, ref ending, kept, .. } => {
+                let Some((peer, was_connected)) = self.note_player(player, name, false) else {
+                    return;
+                };
+                if was_connected == Some(true) {
+                    self.pawns.on_event(&self.world.host(), &event);
+                }
+                emit("player_left", vslice![peer, ending.reason.name()]);
+                if !kept {
+                    self.stage.remove_player(peer);
+                }
+            }
+            &ServerEvent::Expired { player, .. } => {
+                self.stage
+                    .roster()
+                    .find(player)
+                    .into_iter()
+                    .for_each(|it| self.stage.remove_player(it));
+            }
+            &ServerEvent::NeedsPawn { player, .. } => {
+                self.world
+                    .peer_of(player)
+                    .into_iter()
+                    .for_each(|it| emit("pawn_needed", vslice![it]));
+            }
+            ServerEvent::Rpc { player, call, .. } => {
+                self.pawns.on_event(&self.world.host(), &event);
+                self.on_call(*player, call);
+            }
+            ServerEvent::Warning(text) => warn(text),
+            _ => {}
+        }
+    }
+
+    /// Only a changed client sends an argument of the wrong type.
+    fn on_call(&self, player: PlayerId, call: &Call) {
+        let Some(peer) = self.world.peer_of(player) else { return };
+        if let Err(error) = self.stage.run_call(call, peer) {
+            warn(&format!("player {peer} is kicked for a call to {}", error.text()));
+            _ = self.world.host_mut().kick(player, "a call's argument is of the wrong type");
+        }
+    }
+
+    fn on_host_player_event(&self, event: ClientEvent) {
+        match event {
+            ClientEvent::Rpc(call) => {
+                let node = self.stage.nodes().get(call.actor());
+                let method = node.as_ref().and_then(|it| it.class().method_of(call.rpc_index()));
+                let has_run = call.rpc().target == Target::Multicast
+                    && method.is_some_and(Method::calls_local);
+                if !has_run {
+                    or_report(self.stage.run_call(&call, SERVER));
+                }
+            }
+            ClientEvent::Killcam(clip) => self.stage.announce_killcam(&clip),
+            ClientEvent::Closed(ending) if ending.reason == EndReason::Refused => {
+                warn(&format!("the host's own player is out: {ending}"))
+            }
+            _ => {}
+        }
+    }
+
+    /// Gives the player's id, and whether it was connected before.
+    fn note_player(
+        &self,
+        player: PlayerId,
+        name: &str,
+        is_connected: bool,
+    ) -> Option<(PeerId, Option<bool>)> {
+        let known = || Some(self.stage.roster().get(self.stage.roster().find(player)?).ok()?.state);
+        let state = self.world.host().player_state(player).or_else(known)?;
+        Some(self.stage.roster().note(Player {
+            name: name.into(),
+            is_connected,
+            state,
+            id: Some(player),
+        }))
+    }
+}

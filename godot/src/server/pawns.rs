@@ -1,0 +1,70 @@
+//! The server's half of prediction, and of what owners write.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use bunchwire::play::{PawnAction, ServerPlay, Sight};
+use bunchwire::{ActorId, Server, ServerEvent};
+use godot::prelude::*;
+
+use super::{ServerWorld, writes};
+use crate::catalog::Catalog;
+use crate::error::{Result, or_report};
+use crate::rewind::Past;
+use crate::stage::{ActorNode, NodeTable, Stage};
+use crate::steps::{Input, Steps};
+
+pub struct Pawns {
+    play: RefCell<ServerPlay>,
+    steps_per_second: u32,
+}
+
+impl Pawns {
+    pub fn new(catalog: &Catalog, steps_per_second: u32) -> Result<Self> {
+        let play = ServerPlay::new(catalog.classes_in_play(steps_per_second)?);
+        Ok(Self { play: play.into(), steps_per_second })
+    }
+
+    /// Tell it only of remote players. Any other pawn takes the input that its node has.
+    pub fn on_event(&self, server: &Server, event: &ServerEvent) {
+        self.play.borrow_mut().on_event(server, event);
+    }
+
+    /// Applies the writes and inputs that are due, and gives the actions.
+    pub fn update(&self, world: &ServerWorld, stage: &Stage) -> Vec<PawnAction<Variant>> {
+        let (nodes, moved) =
+            (stage.nodes(), |it: &ActorNode| it.class().masks.stepped | it.class().masks.written);
+        let pawns = nodes.matching(|it| it.class().input_kind.is_some());
+        let inputs = Vec::from_iter(pawns.into_iter().map(|it| Input::gather(it, nodes)));
+        let moving = nodes.matching(|it| moved(it) != 0);
+        moving.iter().for_each(|it| world.read_node(it, moved(it)));
+
+        let mut changed: Vec<Rc<ActorNode>> = Vec::new();
+        let actions = stage.locked(|| {
+            let (mut host, mut play) = (world.host_mut(), self.play.borrow_mut());
+            host.apply_writes(|write| {
+                if let Some(node) = nodes.get(write.actor()) {
+                    writes::check(write, &node, nodes);
+                    changed.push(node);
+                }
+            });
+            for input in inputs.iter().filter(|it| host.contains(it.node().id())) {
+                or_report(
+                    play.set_input_value(&host, input.node().id(), input).map_err(Into::into),
+                );
+            }
+            play.update(&mut host, &mut Steps::new(nodes, self.steps_per_second))
+        });
+        changed.extend(inputs.iter().map(|it| it.node().clone()));
+        changed
+            .iter()
+            .filter(|it| it.root().is_some())
+            .for_each(|it| world.write_node(it, moved(it)));
+        inputs.iter().for_each(Input::restore);
+        actions
+    }
+
+    pub fn past(&self, sight: &Sight, shooter: Option<ActorId>, nodes: &NodeTable) -> Past {
+        Past::of(&self.play.borrow().rewind(sight), shooter, nodes)
+    }
+}

@@ -1,0 +1,103 @@
+//! A server's actors, and the values that pass between them and their nodes.
+
+use std::cell::{Ref, RefCell, RefMut};
+use std::rc::Rc;
+
+use bunchwire::host::ServerHost;
+use bunchwire::{ActorId, PlayerId};
+
+use crate::catalog::Mask;
+use crate::stage::{ActorNode, Actors, Control, PeerId, Stage, Values, peer_id};
+
+pub struct ServerWorld {
+    host: RefCell<ServerHost>,
+    stage: Rc<Stage>,
+}
+
+impl ServerWorld {
+    pub fn new(host: ServerHost, stage: Rc<Stage>) -> Self {
+        Self { host: host.into(), stage }
+    }
+
+    /// Run none of the game's code while this is held.
+    pub fn host(&self) -> Ref<'_, ServerHost> {
+        self.host.borrow()
+    }
+
+    /// Likewise.
+    pub fn host_mut(&self) -> RefMut<'_, ServerHost> {
+        self.host.borrow_mut()
+    }
+
+    pub fn peer_of(&self, player: PlayerId) -> Option<PeerId> {
+        self.host().player_state(player).map(peer_id)
+    }
+
+    /// Gives the actor what the game has changed in its node.
+    pub fn read_node(&self, node: &ActorNode, mask: Mask) {
+        let nodes = self.stage.nodes();
+        for property in node.properties().among(mask) {
+            let Some(value) = property.take_change(nodes) else { continue };
+            let mut host = self.host_mut();
+            property.check(host.set_value(
+                node.id(),
+                property.index(),
+                property.outgoing(&value, nodes),
+            ));
+            // Otherwise a change would wait, and clients would show a wrong value.
+            if node.is_dormant() {
+                _ = host.flush_dormancy(node.id());
+            }
+        }
+    }
+
+    /// The reverse, for what steps and writes have changed. A node may round a value, and that is no change.
+    pub fn write_node(&self, node: &ActorNode, mask: Mask) {
+        node.set_values(&self.values(node, mask));
+        node.properties().among(mask).for_each(|it| _ = it.take_change(self.stage.nodes()));
+    }
+
+    pub fn update_control(&self, node: &ActorNode) {
+        node.announce_control(node.set_control(self.control(node)));
+    }
+
+    /// Frees the nodes of those `actors` that the library has destroyed, as for a player who is gone.
+    pub fn despawn(&self, actors: impl Iterator<Item = ActorId>, reason: &str) {
+        let gone = actors.filter(|&it| !self.host().contains(it));
+        let nodes = gone.filter_map(|it| self.stage.nodes().get(it));
+        self.stage.despawn(&Vec::from_iter(nodes.map(|it| (it, reason))));
+    }
+}
+
+impl Actors for ServerWorld {
+    fn class_index(&self, actor: ActorId) -> Option<usize> {
+        Some(self.host().locate(actor)?.1)
+    }
+
+    fn carrier(&self, actor: ActorId) -> Option<ActorId> {
+        self.host().attached_to(actor)
+    }
+
+    fn placed(&self, name: &str) -> Option<ActorId> {
+        self.host().placed_id(name)
+    }
+
+    fn values(&self, node: &ActorNode, mask: Mask) -> Values {
+        let host = self.host();
+        self.stage.nodes().values(node, mask, |it| host.value(node.id(), it))
+    }
+
+    fn control(&self, node: &ActorNode) -> Control {
+        let host = self.host();
+        let player = host.owning_player(node.id());
+        let owner = player.and_then(|it| self.peer_of(it));
+        let is_mine = owner.is_some() && owner == self.stage.roster().local().get();
+        Control {
+            owner,
+            is_mine,
+            is_my_pawn: is_mine && player.and_then(|it| host.pawn(it)) == Some(node.id()),
+            is_moved_here: owner.is_none() || is_mine || host.writer(node.id()).is_none(),
+            writer: owner.filter(|_| !is_mine),
+        }
+    }
+}

@@ -1,0 +1,161 @@
+//! The node of one actor.
+
+use std::cell::Cell;
+use std::rc::Rc;
+
+use bunchwire::ActorId;
+use godot::prelude::*;
+
+use super::{PeerId, Properties, SERVER};
+use crate::catalog::{Mask, SceneClass};
+use crate::classes::{BunchwireActor, Movement};
+use crate::physics;
+
+/// Values for some of a node's properties, by their indices in the schema.
+pub type Values = Vec<(usize, Variant)>;
+
+pub struct ActorNode {
+    id: ActorId,
+    properties: Properties,
+    marker: Gd<BunchwireActor>,
+    root_id: InstanceId,
+    control: Cell<Option<Control>>,
+    /// Whether it is a rigid body that is held still because another machine moves it.
+    is_frozen: Cell<bool>,
+    is_replaying: Cell<bool>,
+}
+
+/// Whose an actor is, as this machine sees it.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub struct Control {
+    /// A client knows of no owner but itself.
+    pub owner: Option<PeerId>,
+    pub is_mine: bool,
+    pub is_my_pawn: bool,
+    /// This machine's physics and scripts move it.
+    pub is_moved_here: bool,
+    /// The client whose controls move it, if it is one that its owner moves.
+    pub writer: Option<PeerId>,
+}
+
+impl ActorNode {
+    pub fn new(
+        id: ActorId,
+        class: Rc<SceneClass>,
+        (root, mut marker): (&Gd<Node>, Gd<BunchwireActor>),
+    ) -> Rc<Self> {
+        Rc::new_cyclic(|node| {
+            marker.bind_mut().link(node.clone());
+            Self {
+                id,
+                properties: Properties::new(root, class),
+                marker,
+                root_id: root.instance_id(),
+                control: Cell::new(None),
+                is_frozen: Cell::new(false),
+                is_replaying: Cell::new(false),
+            }
+        })
+    }
+
+    pub fn id(&self) -> ActorId {
+        self.id
+    }
+
+    pub fn class(&self) -> &SceneClass {
+        self.properties.class()
+    }
+
+    pub fn properties(&self) -> &Properties {
+        &self.properties
+    }
+
+    pub fn root(&self) -> Option<Gd<Node>> {
+        self.properties.root()
+    }
+
+    pub fn root_id(&self) -> InstanceId {
+        self.root_id
+    }
+
+    pub fn marker(&self) -> Option<Gd<BunchwireActor>> {
+        self.marker.is_instance_valid().then(|| self.marker.clone())
+    }
+
+    pub fn is_dormant(&self) -> bool {
+        self.marker.is_instance_valid() && self.marker.bind().is_dormant()
+    }
+
+    pub fn is_replaying(&self) -> &Cell<bool> {
+        &self.is_replaying
+    }
+
+    pub fn control(&self) -> Control {
+        self.control.get().unwrap_or_default()
+    }
+
+    /// Gives what it was before. The signals are left for [`Self::announce_control`], since a new node is not in
+    /// the tree yet.
+    pub fn set_control(&self, control: Control) -> Control {
+        let old = self.control.replace(Some(control));
+        if let Some(root) = self.root().filter(|_| old != Some(control)) {
+            let writer = control.writer.filter(|_| self.class().movement == Movement::Owner);
+            set_authority(root.clone(), writer.unwrap_or(SERVER));
+            let is_held = !control.is_moved_here && self.class().has_position;
+            if is_held != self.is_frozen.get() {
+                self.is_frozen.set(physics::set_frozen(&root, is_held) && is_held);
+            }
+        }
+        old.unwrap_or_default()
+    }
+
+    pub fn announce_control(&self, old: Control) {
+        match (old.is_my_pawn, self.control().is_my_pawn) {
+            (false, true) => self.emit("possessed", &[]),
+            (true, false) => self.emit("unpossessed", &[]),
+            _ => {}
+        }
+    }
+
+    pub fn set_values(&self, values: &Values) {
+        let teleports = self.properties.teleports();
+        for (index, value) in values {
+            self.properties.among(1 << index).for_each(|it| it.set(value));
+        }
+        if self.properties.teleports() != teleports {
+            self.root().into_iter().for_each(|mut it| it.reset_physics_interpolation());
+        }
+    }
+
+    /// Which of these properties somebody wants to hear of.
+    pub fn watched(&self, changed: Mask) -> Mask {
+        let listed = changed & self.class().masks.listed;
+        let is_heard = listed != 0 && self.marker.is_instance_valid();
+        if is_heard && self.marker.has_connections("changed") { listed } else { 0 }
+    }
+
+    pub fn announce_changes(&self, values: &Values) {
+        for (index, value) in values {
+            let paths = self.properties.among(1 << index).map(|it| it.path().to_variant());
+            paths.for_each(|path| self.emit("changed", &[path, value.clone()]));
+        }
+    }
+
+    /// Emits a signal of its `BunchwireActor`.
+    pub fn emit(&self, signal: &str, arguments: &[Variant]) {
+        self.marker().into_iter().for_each(|mut it| _ = it.emit_signal(signal, arguments));
+    }
+
+    /// Calls a method of its script.
+    pub fn call(&self, method: &str, arguments: &VarArray) -> Variant {
+        self.root().map(|mut it| it.callv(method, arguments)).unwrap_or_default()
+    }
+}
+
+/// Godot's own recursion would reach the actors that ride on it.
+fn set_authority(mut node: Gd<Node>, peer: PeerId) {
+    node.set_multiplayer_authority_ex(peer).recursive(false).done();
+    let children = node.get_children();
+    let parts = children.iter_shared().filter(|it| BunchwireActor::of(it).is_none());
+    parts.for_each(|it| set_authority(it, peer));
+}

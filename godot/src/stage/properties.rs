@@ -1,0 +1,192 @@
+//! Reading and setting the properties and inputs of one instance of a scene.
+
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
+
+use bunchwire::Value;
+use godot::prelude::*;
+
+use super::NodeTable;
+use super::space::{Space, Spatial};
+use crate::catalog::{Binding, Mask, SceneClass, Source};
+use crate::error::{Error, Result, error};
+use crate::variant::{Outgoing, detached, incoming};
+
+pub struct Properties {
+    class: Rc<SceneClass>,
+    root: Gd<Node>,
+    spatial: Option<Spatial>,
+    space: RefCell<Rc<Space>>,
+    teleports: Cell<u8>,
+    contacts: Cell<Vector3>,
+    /// One for each of the class's properties, and then for each of its inputs.
+    slots: Vec<Slot>,
+}
+
+struct Slot {
+    node: Option<Gd<Node>>,
+    /// What the network last had of it, if that is known.
+    sent: RefCell<Option<Variant>>,
+    /// A fault would otherwise be told in every frame.
+    has_failed: Cell<bool>,
+}
+
+/// One property or input of one instance.
+#[derive(Clone, Copy)]
+pub struct Property<'a> {
+    pub binding: &'a Binding,
+    slot: &'a Slot,
+    all: &'a Properties,
+}
+
+impl Properties {
+    pub fn new(root: &Gd<Node>, class: Rc<SceneClass>) -> Self {
+        let slot = |binding: &Binding| {
+            let node = match &binding.field.source {
+                Source::Property { node, .. } => root.get_node_or_null(node),
+                _ => Some(root.clone()),
+            };
+            Slot { node, sent: RefCell::new(None), has_failed: Cell::new(false) }
+        };
+        Self {
+            slots: class.properties.iter().chain(&class.inputs).map(slot).collect(),
+            class,
+            root: root.clone(),
+            spatial: Spatial::of(root),
+            space: RefCell::default(),
+            teleports: Cell::new(0),
+            contacts: Cell::new(Vector3::ZERO),
+        }
+    }
+
+    pub fn class(&self) -> &SceneClass {
+        &self.class
+    }
+
+    /// Unless it has been freed.
+    pub fn root(&self) -> Option<Gd<Node>> {
+        self.root.is_instance_valid().then(|| self.root.clone())
+    }
+
+    pub fn among(&self, mask: Mask) -> impl Iterator<Item = Property<'_>> {
+        let all = self.class.properties.iter().zip(&self.slots);
+        let chosen = all.filter(move |(binding, _)| mask >> binding.index & 1 == 1);
+        chosen.map(|(binding, slot)| Property { binding, slot, all: self })
+    }
+
+    pub fn inputs(&self) -> impl Iterator<Item = Property<'_>> {
+        let all = self.class.inputs.iter().zip(&self.slots[self.class.properties.len()..]);
+        all.map(|(binding, slot)| Property { binding, slot, all: self })
+    }
+
+    /// What was sent is then unknown, since the library converts a position to a new carrier.
+    pub fn set_space(&self, space: Space) {
+        self.space.replace(space.into());
+        self.slots.iter().for_each(|it| _ = it.sent.take());
+    }
+
+    pub fn teleports(&self) -> u8 {
+        self.teleports.get()
+    }
+
+    pub fn count_teleport(&self) {
+        self.teleports.set(self.teleports.get().wrapping_add(1));
+    }
+
+    pub fn contacts(&self) -> &Cell<Vector3> {
+        &self.contacts
+    }
+
+    /// As a level holds them.
+    pub fn to_json(&self) -> Result<serde_json::Map<String, serde_json::Value>> {
+        let entry = |it: Property<'_>| {
+            let Binding { field, kind, .. } = it.binding;
+            let value = it.try_get().and_then(|value| {
+                Ok(kind.value_of(it.outgoing(&value, &NodeTable::default()))?.to_json())
+            });
+            Ok((field.name.clone(), value.map_err(|error| error.within(&field.path))?))
+        };
+        self.among(Mask::MAX).map(entry).collect()
+    }
+
+    fn space(&self) -> Rc<Space> {
+        self.space.borrow().clone()
+    }
+}
+
+impl Property<'_> {
+    pub fn index(self) -> usize {
+        self.binding.index
+    }
+
+    pub fn path(self) -> GString {
+        GString::from(&self.binding.field.path)
+    }
+
+    /// Gives the outcome, or reports the first failure with the node and the property.
+    pub fn check<T>(self, outcome: std::result::Result<T, impl Into<Error>>) -> Option<T> {
+        let report = |error: Error| {
+            if !self.slot.has_failed.replace(true) {
+                let name = self.all.root().map(|it| it.get_name().to_string());
+                let name = name.unwrap_or_else(|| self.all.class.name.clone());
+                error.within(format_args!("{name}, property {}", self.binding.field.path)).report();
+            }
+        };
+        outcome.map_err(|error| report(error.into())).ok()
+    }
+
+    pub fn get(self) -> Option<Variant> {
+        self.check(self.try_get())
+    }
+
+    fn try_get(self) -> Result<Variant> {
+        let node = self.slot.node.as_ref().filter(|it| it.is_instance_valid());
+        let node = node.ok_or_else(|| error!("its node has been freed, or is missing"))?;
+        Ok(match (&self.binding.field.source, &self.all.spatial) {
+            (Source::Property { part: Some(part), .. }, _) => node.get_indexed(part),
+            (Source::Property { name, .. }, _) => node.get(name),
+            (Source::Position, Some(root)) => self.all.space().position(root),
+            (Source::Position, None) => return Err(error!("its node has no position")),
+            (Source::Parent, _) => self.all.space().path().to_variant(),
+            (Source::Teleports, _) => self.all.teleports.get().to_variant(),
+            (Source::Contacts, _) => self.all.contacts.get().to_variant(),
+        })
+    }
+
+    /// A setter runs only for a real change.
+    pub fn set(self, value: &Variant) {
+        let is_new = self.get().is_some_and(|old| old != *value);
+        // A getter may have freed it.
+        let node = self.slot.node.as_ref().filter(|it| is_new && it.is_instance_valid());
+        let Some(mut node) = node.cloned() else { return };
+        match (&self.binding.field.source, &self.all.spatial) {
+            (Source::Property { part: Some(part), .. }, _) => node.set_indexed(part, value),
+            (Source::Property { name, .. }, _) => node.set(name, value),
+            (Source::Position, Some(root)) => self.all.space().set_position(root, value),
+            (Source::Teleports, _) => self.all.teleports.set(value.to()),
+            (Source::Contacts, _) => self.all.contacts.set(value.to()),
+            (Source::Position | Source::Parent, _) => {}
+        }
+    }
+
+    pub fn outgoing<'v>(self, value: &'v Variant, nodes: &'v NodeTable) -> Outgoing<'v> {
+        Outgoing { value, declared: self.binding.field.declared, nodes }
+    }
+
+    pub fn incoming(self, value: &Value<'_>, nodes: &NodeTable) -> Option<Variant> {
+        self.check(incoming(value, self.binding.field.declared, nodes))
+    }
+
+    /// Its value, if that is another than at the last call. A node counts as changed when it becomes an actor.
+    pub fn take_change(self, nodes: &NodeTable) -> Option<Variant> {
+        let value = self.get()?;
+        let actor = (value.get_type() == VariantType::OBJECT)
+            .then(|| nodes.actor_of(&value).map_or(0, |it| it.guid() as i64).to_variant());
+        let (now, mut sent) = (actor.as_ref().unwrap_or(&value), self.slot.sent.borrow_mut());
+        if sent.as_ref() == Some(now) {
+            return None;
+        }
+        *sent = Some(detached(now));
+        Some(value)
+    }
+}

@@ -1,0 +1,85 @@
+//! Where a node hangs, and the space in which its position is sent.
+
+use godot::prelude::*;
+
+/// A position is sent relative to an *anchor*: the node of its carrier, or else the session. So distances
+/// hold for relevancy, whatever nodes a game puts between.
+#[derive(Default)]
+pub struct Space {
+    /// From the anchor to the parent. It is empty if they are one.
+    path: GString,
+    /// Those between the two that pass their transforms on, innermost first.
+    between: Vec<Gd<Node>>,
+}
+
+/// A root that has a position.
+pub enum Spatial {
+    Flat(Gd<Node2D>),
+    Solid(Gd<Node3D>),
+}
+
+impl Space {
+    /// That of `root` as a child of `parent`, which is the anchor or under it.
+    pub fn under(root: &Gd<Node>, parent: &Gd<Node>, anchor: &Gd<Node>) -> Self {
+        let path = (parent != anchor).then(|| GString::from(&anchor.get_path_to(parent)));
+        Self { path: path.unwrap_or_default(), between: between(root, Some(parent), Some(anchor)) }
+    }
+
+    /// That of a map's node, once the map is a child of a session.
+    pub fn in_map(root: &Gd<Node>, map: &Gd<Node>) -> Self {
+        let parent = root.get_parent();
+        let path = parent.as_ref().map(|it| format!("{}/{}", map.get_name(), map.get_path_to(it)));
+        let path = path.unwrap_or_default().trim_end_matches("/.").into();
+        Self { path, between: between(root, parent.as_ref(), None) }
+    }
+
+    pub fn path(&self) -> &GString {
+        &self.path
+    }
+
+    pub fn position(&self, root: &Spatial) -> Variant {
+        match root {
+            Spatial::Flat(node) => (self.flat() * node.get_position()).to_variant(),
+            Spatial::Solid(node) => (self.solid() * node.get_position()).to_variant(),
+        }
+    }
+
+    /// `position` must be of the root's type.
+    pub fn set_position(&self, root: &Spatial, position: &Variant) {
+        match root {
+            Spatial::Flat(node) => {
+                node.clone().set_position(self.flat().affine_inverse() * position.to::<Vector2>());
+            }
+            Spatial::Solid(node) => {
+                node.clone().set_position(self.solid().affine_inverse() * position.to::<Vector3>());
+            }
+        }
+    }
+
+    fn flat(&self) -> Transform2D {
+        self.each::<Node2D>().fold(Transform2D::IDENTITY, |inner, it| it.get_transform() * inner)
+    }
+
+    fn solid(&self) -> Transform3D {
+        self.each::<Node3D>().fold(Transform3D::IDENTITY, |inner, it| it.get_transform() * inner)
+    }
+
+    fn each<T: Inherits<Node>>(&self) -> impl Iterator<Item = Gd<T>> {
+        self.between.iter().filter(|it| it.is_instance_valid()).map(|it| it.clone().cast())
+    }
+}
+
+fn between(root: &Gd<Node>, parent: Option<&Gd<Node>>, anchor: Option<&Gd<Node>>) -> Vec<Gd<Node>> {
+    let class = if root.is_class("Node3D") { "Node3D" } else { "Node2D" };
+    let is_top_level = root.get("top_level").booleanize();
+    let above =
+        std::iter::successors(parent.filter(|_| !is_top_level).cloned(), |it| it.get_parent());
+    above.take_while(|it| Some(it) != anchor && it.is_class(class)).collect()
+}
+
+impl Spatial {
+    pub fn of(root: &Gd<Node>) -> Option<Self> {
+        let flat = root.clone().try_cast().map(Self::Flat);
+        flat.or_else(|root| root.try_cast().map(Self::Solid)).ok()
+    }
+}

@@ -1,0 +1,73 @@
+//! Which node is which actor.
+
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use bunchwire::{ActorId, Value};
+use godot::prelude::*;
+use rustc_hash::FxHashMap;
+
+use super::{ActorNode, Values};
+use crate::catalog::Mask;
+
+#[derive(Default)]
+pub struct NodeTable {
+    by_actor: RefCell<BTreeMap<ActorId, Rc<ActorNode>>>,
+    by_root: RefCell<FxHashMap<InstanceId, Rc<ActorNode>>>,
+}
+
+impl NodeTable {
+    pub fn insert(&self, node: &Rc<ActorNode>) {
+        self.by_actor.borrow_mut().insert(node.id(), node.clone());
+        self.by_root.borrow_mut().insert(node.root_id(), node.clone());
+    }
+
+    pub fn remove(&self, node: &ActorNode) {
+        self.by_actor.borrow_mut().remove(&node.id());
+        self.by_root.borrow_mut().remove(&node.root_id());
+    }
+
+    pub fn len(&self) -> usize {
+        self.by_actor.borrow().len()
+    }
+
+    pub fn get(&self, actor: ActorId) -> Option<Rc<ActorNode>> {
+        self.by_actor.borrow().get(&actor).cloned()
+    }
+
+    pub fn with_root(&self, root: InstanceId) -> Option<Rc<ActorNode>> {
+        self.by_root.borrow().get(&root).cloned()
+    }
+
+    /// A list of its own, so that the game may add and remove nodes meanwhile.
+    pub fn all(&self) -> Vec<Rc<ActorNode>> {
+        self.matching(|_| true)
+    }
+
+    pub fn matching(&self, is_wanted: impl Fn(&ActorNode) -> bool) -> Vec<Rc<ActorNode>> {
+        self.by_actor.borrow().values().filter(|it| is_wanted(it)).cloned().collect()
+    }
+
+    /// The actor whose root a variant holds. Any other node, or a freed one, is sent as null.
+    pub fn actor_of(&self, value: &Variant) -> Option<ActorId> {
+        Some(self.with_root(value.object_id_unchecked()?)?.id())
+    }
+
+    pub fn root_of(&self, actor: ActorId) -> Variant {
+        self.get(actor).and_then(|it| it.root()).to_variant()
+    }
+
+    /// Some of a node's properties, as `value` gives each by its index.
+    pub fn values<'v, E>(
+        &self,
+        node: &ActorNode,
+        mask: Mask,
+        value: impl Fn(usize) -> Result<Value<'v>, E>,
+    ) -> Values {
+        let properties = node.properties().among(mask);
+        let each =
+            properties.map(|it| Some((it.index(), it.incoming(&value(it.index()).ok()?, self)?)));
+        each.flatten().collect()
+    }
+}

@@ -1,0 +1,158 @@
+//! Prediction: a script's `_step` as the library's simulation.
+//!
+//! The library holds each pawn's state. A step puts that into the node, runs the script, and reads it back, so
+//! the one node serves for the real step, for replays and for looking ahead.
+
+use std::rc::Rc;
+
+use bunchwire::play::{Simulation, State, Step};
+use bunchwire::schema::{Kind, ValueError, ValueWriter};
+use bunchwire::{ToValue, Value};
+use godot::prelude::*;
+
+use crate::catalog::Source;
+use crate::error::{Result, error};
+use crate::physics::Character;
+use crate::stage::{ActorNode, NodeTable, Property};
+use crate::variant::numbers;
+
+pub const STEP: &str = "_step";
+pub const GATHER_INPUT: &str = "_gather_input";
+pub const CHECK_WRITE: &str = "_check_write";
+
+pub struct Steps<'a> {
+    nodes: &'a NodeTable,
+    delta: f64,
+}
+
+impl<'a> Steps<'a> {
+    pub fn new(nodes: &'a NodeTable, steps_per_second: u32) -> Self {
+        Self { nodes, delta: 1.0 / f64::from(steps_per_second) }
+    }
+
+    fn load(&self, node: &ActorNode, state: &State, input: &Value<'_>) {
+        let stepped = node.class().masks.stepped;
+        for (index, value) in self.nodes.values(node, stepped, |it| state.value(it)) {
+            node.properties().among(1 << index).for_each(|it| it.set(&value));
+        }
+        for property in node.properties().inputs() {
+            let part = input.parts().nth(property.index());
+            let is_left_out =
+                |it: &Value<'_>| is_steered(node, property) && it.parts().next().is_none();
+            let value = part
+                .filter(|it| !is_left_out(it))
+                .and_then(|it| property.incoming(&it, self.nodes));
+            value.into_iter().for_each(|it| property.set(&it));
+        }
+    }
+
+    fn save(&self, node: &ActorNode, state: &mut State) {
+        for property in node.properties().among(node.class().masks.stepped) {
+            if let Some(value) = property.get() {
+                property.check(
+                    state.set_value(property.index(), property.outgoing(&value, self.nodes)),
+                );
+            }
+        }
+    }
+}
+
+impl Simulation for Steps<'_> {
+    type Action = Variant;
+
+    fn step_pawn(&mut self, step: &mut Step<'_>) -> Option<Variant> {
+        let (node, input) = (self.nodes.get(step.pawn()?)?, step.input()?);
+        node.is_replaying().set(step.is_replay());
+        self.load(&node, step.state(node.id())?, &input);
+
+        let character = || Character::of(&node.root().filter(|it| it.is_inside_tree())?);
+        let contacts = node.properties().contacts();
+        character()
+            .into_iter()
+            .for_each(|mut it| it.restore_contacts(contacts.get(), rounding(&node)));
+        let action = node.call(STEP, &varray![self.delta]);
+        character().into_iter().for_each(|it| contacts.set(it.contacts()));
+
+        node.is_replaying().set(false);
+        node.root()?;
+        self.save(&node, step.state_mut(node.id())?);
+        Some(action).filter(|it| !it.is_nil() && *it != false.to_variant())
+    }
+}
+
+fn rounding(node: &ActorNode) -> real {
+    let mut fields = node.class().properties.iter().map(|it| &it.field);
+    fields
+        .find(|it| matches!(it.source, Source::Position))
+        .map_or(0.0, |it| it.precision.step as real)
+}
+
+/// Whether an input is a property too.
+fn is_steered(node: &ActorNode, input: Property<'_>) -> bool {
+    let mut steered = node.properties().among(node.class().masks.steered);
+    matches!(input.binding.kind, Kind::Option(_))
+        && steered.any(|it| it.binding.field.path == input.binding.field.path)
+}
+
+/// A pawn's input variables as the game has set them. Steps overwrite them, so they are put back afterwards.
+pub struct Input<'a> {
+    node: Rc<ActorNode>,
+    nodes: &'a NodeTable,
+    values: Vec<Option<Variant>>,
+}
+
+impl<'a> Input<'a> {
+    /// Lets the script of the local player's pawn read its controls first.
+    pub fn gather(node: Rc<ActorNode>, nodes: &'a NodeTable) -> Self {
+        if node.control().is_my_pawn && node.class().gathers_input {
+            node.call(GATHER_INPUT, &VarArray::new());
+        }
+        let read = |input: Property<'_>| {
+            input.get().inspect(|value| _ = input.check(check_range(&input.binding.kind, value)))
+        };
+        Self { values: node.properties().inputs().map(read).collect(), node, nodes }
+    }
+
+    pub fn node(&self) -> &Rc<ActorNode> {
+        &self.node
+    }
+
+    /// What is a property too is the player's to keep. For any other pawn the steps have the last word.
+    pub fn restore(&self) {
+        for (input, value) in self.node.properties().inputs().zip(&self.values) {
+            if self.node.control().is_my_pawn || !is_steered(&self.node, input) {
+                value.iter().for_each(|it| input.set(it));
+            }
+        }
+    }
+}
+
+impl ToValue for Input<'_> {
+    fn write_value(&self, writer: ValueWriter<'_>) -> std::result::Result<(), ValueError> {
+        let count = writer.kind().fields().len();
+        writer.parts(count, |index, writer| {
+            let mut inputs = self.node.properties().inputs().zip(&self.values);
+            if let Some((input, Some(value))) = inputs.find(|(it, _)| it.index() == index) {
+                input.check(input.outgoing(value, self.nodes).write_value(writer));
+            }
+            Ok(())
+        })
+    }
+}
+
+/// An input has a range unasked, so the game must hear when that clamps it.
+fn check_range(kind: &Kind, value: &Variant) -> Result {
+    match kind {
+        Kind::Array(lane, _) | Kind::Option(lane) => check_range(lane, value),
+        Kind::Stepped(steps) => {
+            let (min, max) = steps.range().into_inner();
+            let is_out =
+                |it: f64| it != 0.0 && (it < min - steps.step() || it > max + steps.step());
+            match numbers(value).is_some_and(|all| all.into_iter().any(is_out)) {
+                true => Err(error!("{value} is beyond {min} to {max}: set this input's range")),
+                false => Ok(()),
+            }
+        }
+        _ => Ok(()),
+    }
+}

@@ -1,0 +1,72 @@
+extends "res://tests/rig.gd"
+
+
+func test_a_recording_plays_pauses_seeks_and_shows_a_players_view():
+	var pawn_scene := add_scene(
+		"pawn", scripted("thing"), [{property = "count", condition = Condition.OWNER_ONLY}]
+	)
+	var scene := add_scene("flyer", scripted("flyer"), ["position"])
+	add_map("arena", {})
+	serve()
+	give_pawns(pawn_scene)
+	var ann := await join("Ann")
+	var player := ann.get_local_player()
+	await pawn_of(ann)
+	server.get_pawn(player).count = 9
+	same(server.record("user://match.replay"), OK)
+	var flyer := spawn(scene, {speed = 6.0})
+	await frames(30)
+	server.get_pawn(player).tell.rpc("half a second")
+	await frames(150)
+	var last: float = flyer.position.z
+	flyer.queue_free()
+	await frames(30)
+	server.stop_recording()
+	server.leave()
+	await frames(30)
+
+	var viewer := new_session()
+	same(viewer.play_replay("user://match.replay"), OK)
+	var pawn := await only(viewer, pawn_scene)
+	await until("the call is played", func(): return pawn.calls.size() == 1)
+	same([pawn.count, viewer.get_map().name, pawn.multiplayer.is_server()], [0, &"Arena", false])
+	await until("it is over", func(): return viewer.get_playhead().at_end)
+	await until_none(viewer, scene)
+
+	viewer.set_replay_speed(0)
+	viewer.seek(viewer.get_playhead().duration / 2)
+	var copy := await only(viewer, scene)
+	await frames(30)
+	var paused: float = copy.position.z
+	check(paused > 0.25 * last and paused < 0.9 * last, "%f is on the way to %f" % [paused, last])
+	await frames(10)
+	same(copy.position.z, paused)
+
+	same(viewer.watch(player), OK)
+	await until(
+		"her secret shows", func(): return viewer.get_pawn() and viewer.get_pawn().count == 9
+	)
+	same(viewer.get_pawn().get_node("Net").is_mine(), false)
+
+
+func test_a_killcam_plays_beside_the_match():
+	var scene := add_scene("flyer", scripted("flyer"), ["position"])
+	serve({killcam_length = 1.0})
+	give_pawns(scene)
+	var ann := await join("Ann")
+	var bob := await join("Bob")
+	await pawn_of(bob)
+	var killer := server.get_pawn(bob.get_local_player())
+	killer.speed = 6.0
+	await frames(90)
+	var clips := heard(ann.killcam_received)
+	var place: float = killer.position.z
+	same(server.send_killcam(ann.get_local_player(), bob.get_local_player()), OK)
+	await until("it has come", func(): return clips.size() > 0)
+
+	var viewer := new_session()
+	same(viewer.play_clip(clips[0][0]), OK)
+	var shown := await pawn_of(viewer)
+	check(shown.position.z < place - 2, "it starts earlier")
+	await until("it ends at the kill", func(): return absf(shown.position.z - place) < 0.25)
+	check(ann.is_running(), "the match goes on")

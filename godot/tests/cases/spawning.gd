@@ -1,0 +1,136 @@
+extends "res://tests/rig.gd"
+
+
+func test_a_scene_appears_under_the_same_parent_and_goes_when_freed():
+	var scene := add_scene("thing", scripted("thing"), ["position"])
+	add_map("arena", {Hill = configured(Node3D.new(), {position = Vector3(0, 50, 0)})})
+	serve()
+	var ann := await join("Ann")
+	var thing := spawn(scene, {position = Vector3.ONE}, server.get_map().get_node("Hill"))
+	var copy := await only(ann, scene)
+	same([copy.get_parent(), copy.position], [ann.get_map().get_node("Hill"), Vector3.ONE])
+
+	var ends := heard(copy.get_node("Net").despawned)
+	thing.queue_free()
+	await until_none(ann, scene)
+	same(ends, [["destroyed"]])
+
+
+func test_a_rider_follows_its_carrier_and_can_leave_it():
+	var car_scene := add_scene("car", scripted("flyer"), ["position", "rotation:y"])
+	var scene := add_scene("thing", scripted("thing"), ["position"])
+	serve()
+	var ann := await join("Ann")
+	var car := spawn(car_scene, {position = Vector3(500, 0, 0), rotation = Vector3(0, 1, 0)})
+	var thing := spawn(scene, {position = Vector3(501, 0, 0)})
+	var copy := await only(ann, scene)
+	var car_copy := await only(ann, car_scene)
+
+	thing.reparent(car)
+	await until("it has boarded", func(): return copy.get_parent() == car_copy)
+	for frame in 30:
+		check(copy.global_position.distance_to(Vector3(501, 0, 0)) < 0.01, "it has not moved")
+		await frames(1)
+	car.position.z = 10
+	await until(
+		"it rides", func(): return copy.global_position.distance_to(Vector3(501, 0, 10)) < 0.01
+	)
+
+	thing.reparent(server)
+	car.queue_free()
+	await until_none(ann, car_scene)
+	same(copy.get_parent(), ann)
+	await until("it stays", func(): return copy.position.distance_to(Vector3(501, 0, 10)) < 0.01)
+
+
+func test_a_maps_actors_reach_a_late_joiner():
+	var door := packed("door", with_marker(scripted("thing"), ["count"], {dormant = true}))
+	var lamp := with_marker(scripted("thing"), ["flag", "position"])
+	lamp.position = Vector3(1, 2, 3)
+	add_map("arena", {Front = door.instantiate(), Back = door.instantiate(), Lamp = lamp})
+	var map := serve().get_map()
+	map.get_node("Front").count = 7
+	map.get_node("Back").queue_free()
+	map.get_node("Lamp").flag = true
+	await frames(10)
+
+	var ann := await join("Ann")
+	var front := await only(ann, door)
+	await until(
+		"it has all", func(): return front.count == 7 and ann.get_map().get_node("Lamp").flag
+	)
+	same([front.name, ann.get_map().get_node("Lamp").position], [&"Front", Vector3(1, 2, 3)])
+
+
+func test_travel_replaces_the_map_and_its_actors():
+	var pawn_scene := add_scene("pawn", scripted("thing"), ["count"])
+	var scene := add_scene("thing", scripted("thing"), [])
+	var arena := add_map("arena", {Lamp = with_marker(scripted("thing"), ["count"])})
+	var cave := add_map("cave", {})
+	serve()
+	give_pawns(pawn_scene)
+	var ann := await join("Ann")
+	var pawn := await pawn_of(ann)
+	spawn(scene)
+	await only(ann, scene)
+	server.get_map().get_node("Lamp").count = 1
+	server.get_pawn(ann.get_local_player()).reparent(server.get_map())
+	await until("the pawn is in the map", func(): return pawn.get_parent() == ann.get_map())
+
+	var loads := heard(ann.map_loaded)
+	same(server.travel(cave, true), OK)
+	await only(ann, cave)
+	await until_none(ann, scene)
+	same([loads, ann.get_pawn(), actors(ann, arena).size()], [[[ann.get_map()]], pawn, 0])
+
+	var old_pawn := pawn.get_instance_id()
+	same(server.travel(arena), OK)
+	await only(ann, arena)
+	await until("the pawn has gone", func(): return not is_instance_id_valid(old_pawn))
+	await pawn_of(ann)
+	same(ann.get_map().get_node("Lamp").count, 0)
+	server.get_map().get_node("Lamp").count = 2
+	await until("the new lamp changes", func(): return ann.get_map().get_node("Lamp").count == 2)
+
+
+func test_distance_hiding_and_groups():
+	var pawn_scene := add_scene("pawn", scripted("thing"), ["position"])
+	var scene := add_scene(
+		"thing", scripted("thing"), ["position"], {seen_by = 1, cull_distance = 20}
+	)
+	add_map("arena", {Far = configured(Node3D.new(), {position = Vector3(0, 0, 100)})})
+	serve({settings = PackedStringArray(["RelevantTimeout=0"])})
+	give_pawns(pawn_scene)
+	var thing := spawn(scene, {}, server.get_map().get_node("Far"))
+	var ann := await join("Ann")
+	var player := ann.get_local_player()
+	await pawn_of(ann)
+	await frames(30)
+	same(actors(ann, scene).size(), 0)
+
+	server.get_pawn(player).position.z = 90
+	var ends := heard((await only(ann, scene)).get_node("Net").despawned)
+	server.set_viewpoint(player, Vector3.ZERO)
+	await until_none(ann, scene)
+	same(ends, [["relevancy"]])
+	server.set_viewpoint(player, null)
+	await only(ann, scene)
+	thing.get_node("Net").set_hidden_from(player, true)
+	await until_none(ann, scene)
+	thing.get_node("Net").set_hidden_from(player, false)
+	await only(ann, scene)
+	thing.get_node("Net").set_group(2)
+	await until_none(ann, scene)
+	server.set_groups(player, [2])
+	await only(ann, scene)
+
+
+func test_a_dormant_actor_still_shows_each_change():
+	var scene := add_scene("thing", scripted("thing"), ["count"], {dormant = true})
+	serve()
+	var thing := spawn(scene)
+	var copy := await only(await join("Ann"), scene)
+	for count in [1, 2]:
+		await frames(40)
+		thing.count = count
+		await until("it has changed", func(): return copy.count == count)
