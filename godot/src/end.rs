@@ -125,9 +125,8 @@ impl End {
         let node = self.node_of(root)?;
         let method = node.class().method(name).ok_or_else(|| error!("it lacks @rpc"))?;
         let arguments = method.arguments(given, self.stage().nodes())?;
-        let runs_here = either!(self, it => it.call(&node, method, arguments, peer))?;
-        if runs_here {
-            self.stage().run_method(&node, name, given, self.unique_id());
+        if let Some(sender) = either!(self, it => it.call(&node, method, arguments, peer))? {
+            self.stage().run_method(&node, name, given, sender);
         }
         Ok(())
     }

@@ -17,7 +17,8 @@ func _initialize() -> void:
 		var places := {}
 		for player in get_nodes_in_group("players"):
 			places[player.nickname] = [player.position.x, player.position.z]
-		_say({event = "sees", places = places})
+		var crate := session.get_node_or_null("Arena/Crate1")
+		_say({event = "sees", places = places, is_crate_hit = crate and crate.position.z < -4.5})
 
 
 func _on_joined(resumed: bool) -> void:
@@ -35,6 +36,12 @@ func _on_joined(resumed: bool) -> void:
 	while start.z - pawn.position.z < 1.2:
 		await physics_frame
 	Input.action_release("ui_up")
+	for is_pressed in [true, false]:
+		var click := InputEventMouseButton.new()
+		click.button_index = MOUSE_BUTTON_LEFT
+		click.pressed = is_pressed
+		Input.parse_input_event(click)
+		await _frames(10)
 	await _frames(30)
 	var lag: float = session.get_traffic().round_trip_ms
 	_say({event = "walked", answer = answer, place = [pawn.position.x, pawn.position.z], lag = lag})

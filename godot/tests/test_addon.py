@@ -78,6 +78,13 @@ def test_case(project, file, method):
     run_case(project, file, method)
 
 
+@pytest.mark.parametrize("method", [it for _, it in CASES if re.search("_3d|_shot_", it)])
+def test_with_jolt(method):
+    with closing(Project(HERE.parent / "demo", HERE)) as project:
+        (project.path / "override.cfg").write_text('[physics]\n3d/physics_engine="Jolt Physics"\n')
+        run_case(project, "movement", method)
+
+
 def test_a_client_plays_on_the_rust_sample_from_its_schema_file(project, peer):
     schema = project.home / "sample.json"
     schema.write_bytes(subprocess.check_output([BUNCHWIRE, "schema"]))
@@ -134,6 +141,9 @@ def test_the_demo_resumes_after_a_client_and_then_the_server_are_killed(project,
     ann, bob = join("Ann"), join("Bob")
     walk(ann)
     walk(bob)
+    # The first to join has that crate ahead.
+    ann.next("sees", lambda it: it["is_crate_hit"])
+    bob.next("sees", lambda it: it["is_crate_hit"])
     places = agreed_places(server, [ann, bob])
 
     ann.close()

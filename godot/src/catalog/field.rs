@@ -54,7 +54,7 @@ impl Field {
         let node =
             root.get_node_or_null(&node_path).filter(|it| it == root || root.is_ancestor_of(it));
         let node = node.ok_or_else(|| error!("{node_path} is outside the scene"))?;
-        let (&name, parts) = names.split_first().ok_or_else(|| error!("it has no path"))?;
+        let (&name, parts) = names.split_first().ok_or_else(|| error!("choose its Property"))?;
         let variable = reflect::variable(&node, name)
             .ok_or_else(|| error!("{} has no property or child called {name}", node.get_name()))?;
 

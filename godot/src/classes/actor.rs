@@ -2,10 +2,11 @@ use std::rc::{Rc, Weak};
 
 use bunchwire::Relevancy;
 use bunchwire::schema::Class;
-use godot::classes::{EditorInterface, Engine};
+use godot::classes::Engine;
 use godot::global::Error as Status;
 use godot::prelude::*;
 
+use super::editor::follow_edits;
 use super::{BunchwireAction, BunchwireProperty, BunchwireSession};
 use crate::catalog::{Catalog, script_variables};
 use crate::end::End;
@@ -97,7 +98,7 @@ pub struct BunchwireActor {
 impl INode for BunchwireActor {
     fn enter_tree(&mut self) {
         if Engine::singleton().is_editor_hint() {
-            return self.follow_inspector();
+            return follow_edits(&self.base());
         }
         let session = BunchwireSession::above(&self.to_gd().upcast());
         self.server = match session.and_then(|it| it.bind().end().ok()) {
@@ -298,16 +299,6 @@ impl BunchwireActor {
             });
             outcome.map_err(|error| error.within(root.get_name()))
         })
-    }
-
-    /// A change within a listed property would otherwise leave the warnings as they were.
-    fn follow_inspector(&self) {
-        let this = self.to_gd();
-        let Some(mut inspector) = EditorInterface::singleton().get_inspector() else { return };
-        let update = Callable::from_object_method(&this, "update_configuration_warnings").unbind(1);
-        if !inspector.is_connected("property_edited", &update) {
-            inspector.connect("property_edited", &update);
-        }
     }
 
     fn suggest_paths(&self) {

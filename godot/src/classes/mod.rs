@@ -2,6 +2,7 @@
 
 mod action;
 mod actor;
+mod editor;
 mod launch;
 mod multiplayer;
 mod property;

@@ -1,6 +1,7 @@
 //! Running a session's end in the physics frames, from its start to its last goodbye.
 
 use std::cell::RefCell;
+use std::rc::Rc;
 
 use godot::prelude::*;
 
@@ -71,21 +72,17 @@ impl Runner {
     }
 
     /// For the tree's `physics_frame`, which comes before any node's `_physics_process`, and while paused too.
-    pub fn on_physics_frame(&self) {
+    pub fn on_physics_frame(self: Rc<Self>) {
         self.closing.borrow_mut().retain(|it| !it.linger());
-        let Ok(end) = self.end() else { return };
-        let closure = end.begin_frame();
-        match closure.zip(end.stage().session()) {
-            Some((Closure { reason, detail }, mut session)) => {
-                _ = self.stop();
-                session.emit_signal("closed", vslice![reason, detail]);
-            }
+        // No end is held across these, so that a server can be started again on its port.
+        let ended = self.end().ok().and_then(|it| it.begin_frame().zip(it.stage().session()));
+        if let Some((Closure { reason, detail }, mut session)) = ended {
+            _ = self.stop();
+            session.emit_signal("closed", vslice![reason, detail]);
+        } else if self.end().is_ok() {
             // Deferred calls come once every node has had its turn.
-            None => {
-                let send =
-                    move |_: &[&Variant]| end.stage().is_open().then(|| end.end_frame()).is_some();
-                Callable::from_fn("end_frame", send).call_deferred(&[]);
-            }
+            let send = move |_: &[&Variant]| self.end().iter().for_each(End::end_frame);
+            Callable::from_fn("end_frame", send).call_deferred(&[]);
         }
     }
 }

@@ -8,6 +8,7 @@ use godot::classes::Engine;
 use godot::global::Error as Status;
 use godot::prelude::*;
 
+use super::editor::follow_edits;
 use super::launch::{Launch, Listening, system_path};
 use super::runner::{Runner, check_is_empty};
 use crate::client::GameClient;
@@ -84,13 +85,15 @@ pub struct BunchwireSession {
 #[godot_api]
 impl INode for BunchwireSession {
     fn enter_tree(&mut self) {
-        if !Engine::singleton().is_editor_hint() {
-            let runner = self.runner.clone();
-            let on_frame = Callable::from_linked_fn("frame", &self.to_gd(), move |_| {
-                runner.clone().on_physics_frame()
-            });
-            self.base().get_tree().connect("physics_frame", self.on_frame.insert(on_frame) as &_);
+        if Engine::singleton().is_editor_hint() {
+            return follow_edits(&self.base());
         }
+        let runner = self.runner.clone();
+        // The game may free the session, and with it this closure, in any frame.
+        let run = move |_: &[&Variant]| runner.clone().on_physics_frame();
+        let on_frame = Callable::from_linked_fn("frame", &self.to_gd(), run);
+        self.base().get_tree().connect("physics_frame", &on_frame);
+        self.on_frame = Some(on_frame);
     }
 
     #[func(gd_self)]

@@ -1,6 +1,7 @@
 //! A client of a server or of a replay. The actors are the truth, and the nodes follow them.
 
 mod picture;
+mod riders;
 mod world;
 
 use std::cell::RefCell;
@@ -15,6 +16,7 @@ use bunchwire::{
 use godot::prelude::*;
 
 use self::picture::Picture;
+use self::riders::Riders;
 pub use self::world::{ClientWorld, Feed};
 use crate::catalog::{ALL, Arguments, Method};
 use crate::clock::FrameClock;
@@ -27,6 +29,7 @@ pub struct GameClient {
     stage: Rc<Stage>,
     world: ClientWorld,
     picture: Picture,
+    riders: Riders,
     clock: FrameClock,
     /// Actors that have despawned. Others are drawn a little late, so each keeps its node until then.
     ending: RefCell<BTreeMap<ActorId, DespawnReason>>,
@@ -39,6 +42,7 @@ impl GameClient {
         Ok(Self {
             world: ClientWorld::new(feed, stage.clone()),
             picture: Picture::new(stage.catalog(), steps_per_second)?,
+            riders: Riders::default(),
             clock: FrameClock::new(),
             ending: RefCell::default(),
             last_ending: RefCell::default(),
@@ -73,6 +77,7 @@ impl GameClient {
         if self.stage.is_open() {
             self.picture.update(&self.world, &self.stage);
             self.despawn(|actor, _| !self.picture.shows(actor));
+            self.riders.update(&self.world, &self.stage);
         }
         let is_over = self.world.client().state() == ClientState::Idle;
         is_over.then(|| self.last_ending.take().map(Closure::from))?
@@ -84,14 +89,14 @@ impl GameClient {
         self.world.send(self.clock.now());
     }
 
-    /// Says whether the method is to run on this machine too.
+    /// Gives the sender as whose call the method is to run on this machine too, if it is.
     pub fn call(
         &self,
         node: &ActorNode,
         method: &Method,
         arguments: Arguments<'_>,
         peer: PeerId,
-    ) -> Result<bool> {
+    ) -> Result<Option<PeerId>> {
         let rpc = node.class().rpc_of(method, Target::Server);
         let rpc = rpc
             .ok_or_else(|| error!("only the server calls it, unless it has @rpc(\"any_peer\")"))?;
@@ -99,7 +104,9 @@ impl GameClient {
             return Err(error!("a client calls only the server"));
         }
         match self.world.client_mut().call_with(node.id(), rpc, arguments) {
-            Ok(()) => Ok(method.calls_local() && peer == 0),
+            Ok(()) => {
+                Ok(self.stage.roster().local().get().filter(|_| method.calls_local() && peer == 0))
+            }
             Err(CallError::NotOwner(_)) => Err(error!(
                 "only its owner calls an actor: call the player's pawn, and pass this node"
             )),

@@ -5,12 +5,12 @@ use std::net::SocketAddr;
 use std::time::Duration;
 
 use bunchwire::host::{KeyStore, system_seed};
-use bunchwire::{ActorId, Client, ClientEvent, LocalClient, Server, Setup, ToValue, Url};
+use bunchwire::replay::Clip;
+use bunchwire::{Client, ClientEvent, EndReason, LocalClient, Server, Setup, Url};
 
-use crate::error::Result;
+use crate::error::{Result, error};
 
-/// It plays on the server's own nodes. Its client has no nodes, and is there for the login and the RPCs, so that
-/// those work as for any other player.
+/// It plays on the server's own nodes. Its client has none, and is there so that it joins and resumes as others do.
 pub struct HostPlayer(RefCell<LocalClient>);
 
 impl HostPlayer {
@@ -26,14 +26,20 @@ impl HostPlayer {
         self.0.borrow().connection().is_some_and(|it| it.addr == addr)
     }
 
-    pub fn receive(&self, server: &mut Server, now: Duration) -> Vec<ClientEvent> {
-        let mut client = self.0.borrow_mut();
+    /// Gives the killcams that have come.
+    pub fn receive(&self, server: &mut Server, now: Duration) -> Vec<Clip> {
+        let (mut client, mut killcams) = (self.0.borrow_mut(), Vec::new());
         client.begin_frame(server, now);
-        std::iter::from_fn(|| client.poll_event()).collect()
-    }
-
-    pub fn call(&self, actor: ActorId, rpc: usize, arguments: impl ToValue) -> Result {
-        Ok(self.0.borrow_mut().call_with(actor, rpc, arguments)?)
+        while let Some(event) = client.poll_event() {
+            match event {
+                ClientEvent::Killcam(clip) => killcams.push(clip),
+                ClientEvent::Closed(ending) if ending.reason == EndReason::Refused => {
+                    error!("the host's own player cannot join: {ending}").report();
+                }
+                _ => {}
+            }
+        }
+        killcams
     }
 
     pub fn send(&self, server: &mut Server, now: Duration) {

@@ -1,8 +1,10 @@
 //! A dedicated or listen server. The game's nodes are the truth, and the actors follow them.
 
+mod calls;
 mod host_player;
 mod logins;
 mod pawns;
+mod players;
 mod saved;
 mod spawner;
 mod world;
@@ -12,13 +14,13 @@ use std::rc::Rc;
 
 use bunchwire::host::ServerHost;
 use bunchwire::play::Sight;
-use bunchwire::schema::Target;
-use bunchwire::{ActorId, Call, ClientEvent, EndReason, PlayerId, ServerEvent};
+use bunchwire::{ActorId, PlayerId, ServerEvent};
 use godot::prelude::*;
 
 pub use self::host_player::HostPlayer;
 use self::logins::Logins;
 use self::pawns::Pawns;
+use self::players::{Joining, Players};
 use self::saved::Saved;
 use self::spawner::Spawner;
 pub use self::world::ServerWorld;
@@ -28,7 +30,7 @@ use crate::clock::FrameClock;
 use crate::end::Closure;
 use crate::error::{Result, error, or_report, warn};
 use crate::monitors::Totals;
-use crate::stage::{ActorNode, Actors, Arrivals, PeerId, Player, SERVER, Stage};
+use crate::stage::{ActorNode, Actors, Arrivals, PeerId, Stage};
 
 pub struct GameServer {
     stage: Rc<Stage>,
@@ -36,6 +38,7 @@ pub struct GameServer {
     clock: FrameClock,
     spawner: Spawner,
     pawns: Pawns,
+    players: Players,
     logins: Logins,
     saved: Saved,
     host_player: Option<HostPlayer>,
@@ -52,6 +55,7 @@ impl GameServer {
             clock: FrameClock::new(),
             spawner: Spawner::default(),
             pawns: Pawns::new(stage.catalog(), steps_per_second)?,
+            players: Players::new(&host, stage.clone()),
             logins: Logins::review(&mut host),
             saved: Saved::default(),
             world: ServerWorld::new(host, stage.clone()),
@@ -74,10 +78,6 @@ impl GameServer {
 
     /// Makes the nodes of the map, and of whatever else the library has.
     pub fn load_world(&self) {
-        let players = Vec::from_iter(self.world.host().players());
-        players
-            .iter()
-            .for_each(|it| _ = self.note_player(it.id, &it.name, it.connection.is_some()));
         let (map, actors) = {
             let host = self.world.host();
             (host.map().to_owned(), Vec::from_iter(host.actors()))
@@ -130,8 +130,8 @@ impl GameServer {
         self.follow_tree();
         self.world.host_mut().begin_frame(now);
         if let Some(player) = &self.host_player {
-            let events = player.receive(&mut self.world.host_mut(), now);
-            events.into_iter().for_each(|it| self.on_host_player_event(it));
+            let killcams = player.receive(&mut self.world.host_mut(), now);
+            killcams.iter().for_each(|it| self.stage.announce_killcam(it));
         }
         self.answer_logins();
         while let Some(event) = self.next_event() {
@@ -171,37 +171,14 @@ impl GameServer {
         self.world.despawn(destroyed.into_iter(), "destroyed");
     }
 
-    /// Says whether the method is to run on this machine too.
     pub fn call(
         &self,
         node: &ActorNode,
         method: &Method,
         arguments: Arguments<'_>,
         peer: PeerId,
-    ) -> Result<bool> {
-        let rpc_to = |target| node.class().rpc_of(method, target);
-        if let Some(rpc) = rpc_to(Target::Server) {
-            return match self.host_player.as_ref().filter(|_| node.control().is_mine) {
-                _ if peer != 0 && peer != SERVER => {
-                    Err(error!("an any_peer method runs on the server"))
-                }
-                Some(player) => player.call(node.id(), rpc, arguments).map(|()| false),
-                None if method.calls_local() => Ok(true),
-                None => Err(error!("an any_peer method is for the actor's owner to call")),
-            };
-        }
-        let rpc = match peer {
-            0 => rpc_to(Target::Multicast).or(rpc_to(Target::Client)),
-            SERVER if method.calls_local() => return Ok(true),
-            _ if self.world.control(node).owner == Some(peer) => rpc_to(Target::Client),
-            _ => None,
-        };
-        let rpc = rpc
-            .ok_or_else(|| error!("rpc_id reaches only the actor's owner, which {peer} is not"))?;
-        // The node may be freed before the frame ends, and a new one's call brings its spawn along.
-        self.world.read_node(node, ALL);
-        self.world.host_mut().call_with(node.id(), rpc, arguments)?;
-        Ok(method.calls_local() && rpc_to(Target::Multicast) == Some(rpc))
+    ) -> Result<Option<PeerId>> {
+        calls::make((&self.world, &self.stage), (node, method), arguments, peer)
     }
 
     pub fn totals(&self) -> Totals {
@@ -260,97 +237,40 @@ impl GameServer {
     }
 
     fn on_event(&self, event: ServerEvent) {
-        let emit = |signal, arguments: &[Variant]| self.stage.emit(signal, arguments);
-        match &event {
-            &ServerEvent::Joined { player, ref name, resumed, .. } => {
-                let Some((peer, _)) = self.note_player(player, name, true) else { return };
+        let tell_pawns = || self.pawns.on_event(&self.world.host(), &event);
+        match event {
+            ServerEvent::Joined { player, ref name, resumed, .. } => {
+                let Some(state) = self.world.host().player_state(player) else { return };
                 let addr = self.world.host().connection(player).map(|it| it.addr);
                 let is_local = addr.is_some_and(|it| self.is_host_player(it));
-                match is_local {
-                    true => self.stage.roster().local().set(Some(peer)),
-                    false => self.pawns.on_event(&self.world.host(), &event),
+                if !is_local {
+                    tell_pawns();
                 }
-                emit("player_joined", vslice![peer, resumed]);
-                if is_local {
-                    emit("joined", vslice![resumed]);
-                }
+                self.players.on_joined(
+                    player,
+                    state,
+                    name.clone(),
+                    Joining { is_resume: resumed, is_local },
+                );
             }
-            &ServerEvent::Left { player, ref name, ref ending, kept, .. } => {
-                let Some((peer, was_connected)) = self.note_player(player, name, false) else {
-                    return;
-                };
-                if was_connected == Some(true) {
-                    self.pawns.on_event(&self.world.host(), &event);
+            ServerEvent::Left { player, ref ending, kept, .. } => {
+                // A restored player may turn out to be the one at this machine.
+                if self.players.is_connected(player) {
+                    tell_pawns();
                 }
-                emit("player_left", vslice![peer, ending.reason.name()]);
+                self.players.on_left(player, ending);
                 if !kept {
-                    self.stage.remove_player(peer);
+                    self.players.on_gone(player);
                 }
             }
-            &ServerEvent::Expired { player, .. } => {
-                self.stage
-                    .roster()
-                    .find(player)
-                    .into_iter()
-                    .for_each(|it| self.stage.remove_player(it));
+            ServerEvent::Expired { player, .. } => self.players.on_gone(player),
+            ServerEvent::NeedsPawn { player, .. } => self.players.on_needs_pawn(player),
+            ServerEvent::Rpc { player, ref call, .. } => {
+                tell_pawns();
+                calls::take((&self.world, &self.stage), player, call);
             }
-            &ServerEvent::NeedsPawn { player, .. } => {
-                self.world
-                    .peer_of(player)
-                    .into_iter()
-                    .for_each(|it| emit("pawn_needed", vslice![it]));
-            }
-            ServerEvent::Rpc { player, call, .. } => {
-                self.pawns.on_event(&self.world.host(), &event);
-                self.on_call(*player, call);
-            }
-            ServerEvent::Warning(text) => warn(text),
+            ServerEvent::Warning(ref text) => warn(text),
             _ => {}
         }
-    }
-
-    /// Only a changed client sends an argument of the wrong type.
-    fn on_call(&self, player: PlayerId, call: &Call) {
-        let Some(peer) = self.world.peer_of(player) else { return };
-        if let Err(error) = self.stage.run_call(call, peer) {
-            warn(&format!("player {peer} is kicked for a call to {}", error.text()));
-            _ = self.world.host_mut().kick(player, "a call's argument is of the wrong type");
-        }
-    }
-
-    fn on_host_player_event(&self, event: ClientEvent) {
-        match event {
-            ClientEvent::Rpc(call) => {
-                let node = self.stage.nodes().get(call.actor());
-                let method = node.as_ref().and_then(|it| it.class().method_of(call.rpc_index()));
-                let has_run = call.rpc().target == Target::Multicast
-                    && method.is_some_and(Method::calls_local);
-                if !has_run {
-                    or_report(self.stage.run_call(&call, SERVER));
-                }
-            }
-            ClientEvent::Killcam(clip) => self.stage.announce_killcam(&clip),
-            ClientEvent::Closed(ending) if ending.reason == EndReason::Refused => {
-                warn(&format!("the host's own player is out: {ending}"))
-            }
-            _ => {}
-        }
-    }
-
-    /// Gives the player's id, and whether it was connected before.
-    fn note_player(
-        &self,
-        player: PlayerId,
-        name: &str,
-        is_connected: bool,
-    ) -> Option<(PeerId, Option<bool>)> {
-        let known = || Some(self.stage.roster().get(self.stage.roster().find(player)?).ok()?.state);
-        let state = self.world.host().player_state(player).or_else(known)?;
-        Some(self.stage.roster().note(Player {
-            name: name.into(),
-            is_connected,
-            state,
-            id: Some(player),
-        }))
     }
 }

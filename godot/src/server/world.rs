@@ -38,15 +38,13 @@ impl ServerWorld {
         let nodes = self.stage.nodes();
         for property in node.properties().among(mask) {
             let Some(value) = property.take_change(nodes) else { continue };
-            let mut host = self.host_mut();
-            property.check(host.set_value(
-                node.id(),
-                property.index(),
-                property.outgoing(&value, nodes),
-            ));
-            // Otherwise a change would wait, and clients would show a wrong value.
-            if node.is_dormant() {
-                _ = host.flush_dormancy(node.id());
+            let (mut host, actor, index) = (self.host_mut(), node.id(), property.index());
+            let json = |host: &ServerHost| host.value(actor, index).ok().map(|it| it.to_json());
+            let before = node.is_dormant().then(|| json(&host));
+            property.check(host.set_value(actor, index, property.outgoing(&value, nodes)));
+            // Otherwise the change would wait, and clients would show a wrong value.
+            if before.is_some_and(|before| before != json(&host)) {
+                _ = host.flush_dormancy(actor);
             }
         }
     }

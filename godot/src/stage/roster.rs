@@ -49,8 +49,9 @@ impl Roster {
         self.players.borrow().get(&peer).cloned().ok_or_else(|| error!("there is no player {peer}"))
     }
 
-    pub fn find(&self, id: PlayerId) -> Option<PeerId> {
-        self.ids(|it| it.id == Some(id)).pop()
+    pub fn find(&self, id: PlayerId) -> Option<(PeerId, Player)> {
+        let players = self.players.borrow();
+        players.iter().find(|(_, it)| it.id == Some(id)).map(|(&peer, it)| (peer, it.clone()))
     }
 
     pub fn ids(&self, is_wanted: impl Fn(&Player) -> bool) -> Vec<PeerId> {

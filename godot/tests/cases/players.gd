@@ -124,10 +124,9 @@ func test_a_handover_keeps_actors_parents_secrets_and_saved_values():
 
 	var closes := heard(server.closed)
 	var joins := heard(ann.joined)
+	server.closed.connect(func(_reason, _detail): server.serve(port))
 	same(server.hand_over(), OK)
 	await until("it has handed over", func(): return closes.size() > 0)
-	await frames(2)
-	serve(settings, port)
 	same(
 		[closes[0][0], server.is_restored(), server.get_saved("round")],
 		["handover", true, {number = 4}]

@@ -43,6 +43,21 @@ func test_a_rider_follows_its_carrier_and_can_leave_it():
 	await until("it stays", func(): return copy.position.distance_to(Vector3(501, 0, 10)) < 0.01)
 
 
+func test_a_rider_is_hidden_while_a_client_lacks_its_carrier():
+	var car_scene := add_scene("car", scripted("flyer"), ["position"])
+	var scene := add_scene("thing", scripted("thing"), ["position"])
+	serve()
+	var ann := await join("Ann")
+	var car := spawn(car_scene, {position = Vector3(500, 0, 0)})
+	car.get_node("Net").set_hidden_from(ann.get_local_player(), true)
+	spawn(scene, {position = Vector3.UP}, car)
+	var copy := await only(ann, scene)
+	same(copy.visible, false)
+	car.get_node("Net").set_hidden_from(ann.get_local_player(), false)
+	await until("it shows", func(): return copy.visible)
+	same([copy.get_parent(), copy.position], [await only(ann, car_scene), Vector3.UP])
+
+
 func test_a_maps_actors_reach_a_late_joiner():
 	var door := packed("door", with_marker(scripted("thing"), ["count"], {dormant = true}))
 	var lamp := with_marker(scripted("thing"), ["flag", "position"])
