@@ -1,4 +1,11 @@
 //! The workloads, as a model that knows nothing of networking.
+//!
+//! Outside `shooter`, an actor has a position to 1 cm, a yaw to 1/1024 of a turn and a 16-bit health. A moving one
+//! goes at 6 m/s along a curve.
+//!
+//! In `shooter`, a player has a position, yaw, pitch and health. Its owner alone also gets its ammunition, its
+//! last input and an inventory of 20 items. A shot is an unreliable multicast, and a rocket that flies for a
+//! second. One dormant pickup changes in each tick.
 
 use std::f32::consts::{PI, TAU};
 use std::ops::Range;

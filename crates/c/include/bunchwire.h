@@ -406,7 +406,8 @@ typedef struct bw_options {
     size_t ticket_secret_size;
 } bw_options;
 
-// An actor's NetGUID: the same on every endpoint, and never used again. 0 is no actor.
+// An actor's NetGUID: the same on every endpoint. 0 is no actor. A server that starts afresh uses the same
+// numbers again, so a client should forget each one at its `BW_EVENT_DESPAWNED`.
 typedef uint64_t bw_actor;
 
 // A snapshot of an endpoint.

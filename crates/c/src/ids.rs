@@ -6,7 +6,8 @@ use bunchwire::{ActorId, Schema};
 use crate::bw_status::*;
 use crate::error::{Error, Result};
 
-/// An actor's NetGUID: the same on every endpoint, and never used again. 0 is no actor.
+/// An actor's NetGUID: the same on every endpoint. 0 is no actor. A server that starts afresh uses the same
+/// numbers again, so a client should forget each one at its `BW_EVENT_DESPAWNED`.
 pub type bw_actor = u64;
 /// One of a server's players. It stays the same across reconnects. 0 is no player.
 pub type bw_player = u32;

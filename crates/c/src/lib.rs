@@ -3,6 +3,10 @@
 //!
 //! The functions in `api` check pointers, turn them into references, and stop panics. All else is
 //! safe Rust, and items have the names that C knows them by.
+//!
+//! `.ci/c --write-header` regenerates the header. `.ci/c` checks that it is current, installs the package, and
+//! plays the examples against the `bunchwire` command under valgrind. It also runs the first release's examples,
+//! built with that release's header from `tests/stored`, on today's library.
 
 #![expect(non_camel_case_types, reason = "the names are C's")]
 

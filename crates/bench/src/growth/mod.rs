@@ -1,5 +1,8 @@
 //! Each operation of the API at a usual size and at ten times that, to see that its cost grows no
 //! faster than its work.
+//!
+//! The cost is the thread CPU time from the call until all has settled, in the least of three runs. The work is the
+//! count, or its square where each player hears of every other.
 
 mod actors;
 mod players;

@@ -1,4 +1,27 @@
 //! What recording, killcams and seeking cost.
+//!
+//! Two equal matches take turns on one thread, and one of them records or keeps killcams. The cost is the
+//! difference of their mean ticks, over 1,800 ticks at most. A block of the file ends after 150 ms by the match's
+//! clock or the wall's, so a run that is slower than real time takes more bytes.
+//!
+//! `docs/performance.md` has the main figures and the machine. There, a tick took 3.2 ms without recording and
+//! 2.9 ms without killcams, and the file's thread took 1.3 ms a tick. The file has 3.23 bytes for each changed
+//! actor over a minute, and 3.09 over an hour. The targets are 15% of a tick, 4 bytes for a change, and 100 ms
+//! for a seek in an hour.
+//!
+//! Seeks go from the start to 20 random ticks, and to 20 that are each the last before a keyframe, which is the
+//! most work. They take this thread CPU time, in ms:
+//!
+//! | Seek | A minute: median | Before a keyframe | Longest | An hour: median | Before a keyframe | Longest |
+//! |---|---|---|---|---|---|---|
+//! | `Server::cue`, free | 26 | 47 | 49 | 33 | 51 | 53 |
+//! | As a player | 30 | 48 | 52 | 35 | 56 | 58 |
+//! | `Playback::cue`, free | 30 | 48 | 51 | 40 | 55 | 66 |
+//! | As a player | 31 | 49 | 53 | 46 | 62 | 83 |
+//!
+//! Peak resident memory follows the match's size and not the file's length, since the index has 256 entries at
+//! most: the hour's last minute, cut out as a file, is within 0.3 MB of the whole hour. Opening reads the whole
+//! file once, which takes 2 ms for the minute and 90 to 220 ms for the hour.
 
 mod killcams;
 mod recording;

@@ -1,4 +1,7 @@
 //! The receiving half of the channels: which bunches may begin one, reliable order, and fragments.
+//!
+//! An unused index is begun by a reliable bunch that has not been delivered before, or by an unreliable open
+//! that also closes or is a fragment. Any other bunch for it is dropped and counted.
 
 use std::collections::BTreeMap;
 

@@ -9,6 +9,13 @@
 //! removal:   NetGUID, with no tag. It both opens and closes its channel
 //!            or, as the close of a channel whose spawn was abandoned: tag of a spawn · NetGUID
 //! ```
+//!
+//! A class is written as its NetGUID less 3, halved. Only one `contents` is in flight on a channel at a time.
+//!
+//! To add a message, change `Tag`, `ActorMessage` and `write`. The tags' code is full, so `read_tag`, `tagged` and
+//! the protocol's version change too. Send it from `delivery/channels`, or like a call from
+//! `delivery/viewer/flush/calls.rs`, and handle it in `replica/receive.rs` and `codec/observer.rs`. A client's
+//! messages are read in `delivery/viewer/incoming.rs`.
 
 use super::entry::{read_guid, read_optional_guid};
 use crate::schema::ActorId;

@@ -12,6 +12,13 @@ const PROFILES: [(&str, f64, u64, u64); 3] =
 
 /// Faults that one end adds to its own traffic, under the names of Unreal's `Pkt` settings.
 ///
+/// Percentages are clamped to 0 to 100, and a delay is at most 600,000 ms. A full blackout needs both
+/// `PktLoss=100` and `PktIncomingLoss=100`. `Server::set_player_emulation` applies faults to one connection.
+///
+/// An ini file can also set these under `[ConsoleVariables]`, as in `NetEmulation.PktLoss=5`.
+/// `PktEmulationProfile` replaces what earlier layers emulate, and keys in the same or a later layer refine it.
+/// A `[PacketSimulationProfile.Name]` section may also change a built-in profile.
+///
 /// ```
 /// # use bunchwire::*;
 /// let mut emulation = Emulation::lossy(5.0);

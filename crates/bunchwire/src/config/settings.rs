@@ -8,6 +8,8 @@ use crate::wire::WireLayout;
 
 /// Everything that can be configured. Each field's documentation starts with its ini key.
 ///
+/// A time is at most 10⁹ seconds. It is at least a millisecond, unless its field gives 0 a meaning.
+///
 /// ```
 /// # use bunchwire::*;
 /// # use std::time::Duration;
@@ -23,15 +25,16 @@ pub struct Settings {
     pub connection_timeout: Duration,
     /// `InitialConnectTimeout`: the time allowed for connecting, logging in and loading the map.
     pub initial_connect_timeout: Duration,
-    /// `bNoTimeouts`: turns both timeouts off.
+    /// `bNoTimeouts`: turns both timeouts off. A connection still ends at 8,000 unacknowledged packets.
     pub no_timeouts: bool,
     /// `KeepAliveTime`: an empty packet goes out after this long without sending.
     pub keep_alive_time: Duration,
-    /// `RelevantTimeout`: how long a client keeps an actor that is no longer relevant.
+    /// `RelevantTimeout`: how long a client keeps an actor that has gone beyond its cull distance.
+    /// 0 drops it at once.
     pub relevant_timeout: Duration,
-    /// `NetServerMaxTickRate`: ticks a second of a dedicated server.
+    /// `NetServerMaxTickRate`: ticks a second of a dedicated server, from 1 to 10,000.
     pub net_server_max_tick_rate: u32,
-    /// `MaxNetTickRate`: the most flushes a second that send anything.
+    /// `MaxNetTickRate`: the most flushes a second that send anything, from 1 to 10,000.
     pub max_net_tick_rate: u32,
     /// `MaxClientRate`: bytes a second sent to one client. 0 lifts the cap.
     pub max_client_rate: u32,
@@ -43,19 +46,21 @@ pub struct Settings {
     pub allow_player_port_unreach: bool,
     /// `NetConnectionClassName`: a registered connection type.
     pub net_connection_class_name: String,
-    /// `ReplicationDriverClassName`: a registered replication driver. Empty means the graph.
+    /// `ReplicationDriverClassName`: a registered replication driver. Empty or `None` means the graph.
     pub replication_driver_class_name: String,
     /// `ChannelDefinitions`: the kinds of channel. Both ends need the kinds that they use.
+    /// There must be a Control at index 0, and an Actor that the server opens at any free index.
     pub channel_definitions: Vec<ChannelDefinition>,
     /// `Port`: where a server listens, and what a URL without a port means.
     pub port: u16,
-    /// `MaxPlayers`: seats, which kept players hold too. 0 means no limit.
+    /// `MaxPlayers`: seats, which kept players hold too. Up to 240,000, or 0 for no limit.
+    /// On a full server, a player who has quit yields its seat.
     pub max_players: u32,
-    /// `MaxSpectators`: places for those whom the game admits to watch. 0 means no limit.
+    /// `MaxSpectators`: places for those whom the game admits to watch. Up to 240,000, or 0 for no limit.
     pub max_spectators: u32,
-    /// `ReconnectWindow`: how long a departed player's actors are kept.
+    /// `ReconnectWindow`: how long a departed player's actors are kept. 0 destroys them at once.
     pub reconnect_window: Duration,
-    /// `DrainTimeout`: how long a draining server waits for its players, unless it is told.
+    /// `DrainTimeout`: how long a draining server waits for its players, unless it is told. 0 does not wait.
     pub drain_timeout: Duration,
     /// `bAutoReconnect`: whether a client that loses its connection comes back by itself.
     pub auto_reconnect: bool,
@@ -69,13 +74,14 @@ pub struct Settings {
     /// `WireLayout`: which Unreal release's packet layout to use.
     pub wire_layout: WireLayout,
     /// `MaxBufferedBytes`: the one cap on a connection's queued, held and half-joined bunches.
+    /// From 4 KiB to 1 GiB.
     pub max_buffered_bytes: usize,
     /// `MaxRpcsPerSecond`: calls and channel messages that a server takes from one connection.
     pub max_rpcs_per_second: u32,
     /// `MaxRpcBytesPerSecond`: their bytes.
     pub max_rpc_bytes_per_second: u32,
     /// `FlushThreads`: how many threads of rayon's pool share a server's connections. With 1 it starts
-    /// none, and more need the feature `threads`.
+    /// none, and more need the feature `threads`. It is at most 256, and does not change the bytes sent.
     pub flush_threads: u32,
     /// `[PacketSimulationSettings]`: emulated faults.
     pub emulation: Emulation,
@@ -146,12 +152,16 @@ pub enum Envelope {
 }
 
 /// One kind of channel.
+///
+/// Unreal's `ClassName` and `bTickOnCreate` have no effect, except that `+` and `-` in an ini file tell two
+/// written class names apart.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct ChannelDefinition {
-    /// `ChannelName`.
+    /// `ChannelName`: 1 to 48 ASCII characters. It is unique, ignoring case, and is not `State`, which the
+    /// protocol uses.
     pub name: String,
-    /// `StaticChannelIndex`: the kind's only index. `None`, written -1, takes any free one.
+    /// `StaticChannelIndex`: the kind's only index, 0 to 63 and unique. `None`, written -1, takes any free one.
     pub static_index: Option<u16>,
     /// `bServerOpen`: whether a server may open one.
     pub server_open: bool,

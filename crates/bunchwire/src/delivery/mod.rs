@@ -7,6 +7,8 @@
 //!    out. The tick's calls and ends then go to those who are left.
 //! 3. In [`Delivery::send`] each connection's scheduler, on any thread, gives its [`Viewer`] turns to open
 //!    and close channels and to fill packets from the [`Frame`].
+//!
+//! Loops that follow pointers fetch ahead, because a game evicts the server's data from the cache between ticks.
 
 mod announce;
 mod changes;

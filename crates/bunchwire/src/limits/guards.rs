@@ -1,4 +1,6 @@
 //! The limits that keep the protocol sound, and bound what a peer or a file can cost.
+//!
+//! A peer that exceeds one loses its connection, unless the limit's comment says otherwise.
 
 use std::time::Duration;
 
@@ -59,6 +61,7 @@ pub const CLIENT_EVENTS: usize = 1 << 20;
 pub const CLIENT_ACTORS: usize = 1 << 20;
 
 /// Bytes of the schema that a server describes to a client of another build, as compact JSON.
+/// Once deflated, it also has to fit one message.
 pub const SCHEMA_BYTES: usize = 16 * 1024 * 1024;
 
 /// Classes in such a schema.

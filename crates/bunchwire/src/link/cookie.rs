@@ -1,4 +1,7 @@
 //! Cookies, by which a client proves its address while the server stores nothing.
+//!
+//! A cookie is an HMAC-SHA1 of a timestamp and the client's address, under a secret that the server draws when
+//! it starts. It is good for one handshake.
 
 use std::collections::VecDeque;
 use std::net::{IpAddr, SocketAddr};

@@ -2,6 +2,8 @@
 //!
 //! Until an address has returned a cookie, nothing is stored for it, nothing costs more than one
 //! HMAC, and no reply is longer than its request.
+//!
+//! A client of another version gets a cookie too, and is sent the version upgrade once it has returned that.
 
 use std::collections::{BTreeMap, VecDeque};
 use std::net::SocketAddr;

@@ -1,4 +1,8 @@
 //! The way to one peer: its address and envelope, and the move to a new address.
+//!
+//! When the newest authentic packet comes from a new address, that address gets a challenge, at most every
+//! 50 ms. Someone who relays datagrams both ways can answer it and so get on the path, but still cannot read or
+//! change them.
 
 use std::net::SocketAddr;
 use std::time::Duration;

@@ -2,6 +2,12 @@
 //!
 //! A client gets its connection's token inside the handshake. The server can make the token again from
 //! the connection id alone, even after a restart.
+//!
+//! The token is an HMAC-SHA256 of the id and of the address that the server is bound to, under a key derived
+//! from the server's. Servers that share a key and a wildcard address therefore make the same tokens. Even then
+//! a reset does not end a connection whose server still answers, because the client asks first.
+//!
+//! A reset is shorter than any data, and nothing answers it.
 
 use std::net::SocketAddr;
 

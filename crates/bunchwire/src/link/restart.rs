@@ -1,4 +1,7 @@
 //! Unreal's restart handshake, by which a plain client carries its connection to a new address.
+//!
+//! If the server does not know the connection, it answers the restart response with the envelope's reset. The id
+//! is then 0, and the token is the first 16 bytes of the connection's cookie.
 
 use std::time::Duration;
 

@@ -1,9 +1,38 @@
 //! The sealed envelope. Its datagrams end in a zero byte, which none of Unreal's can:
 //!
 //! ```text
-//! data:   connection id u32 · counter u64 · ciphertext · tag · 0
+//! data:   connection id u32 · counter u64 · ciphertext · tag [16] · 0
 //! setup:  0 u32 · version u8 · step u8 · body · 0
 //! ```
+//!
+//! Numbers are little-endian.
+//!
+//! | Step | Datagram | Body | Bytes in all |
+//! |---|---|---|---|
+//! | 1 | Offer | `timestamp f64 · cookie [20] · handshake version u8 · network version u32 · Noise message 1` | 72 |
+//! | 2 | Answer | `Noise message 2`, whose payload is the connection id and its reset token | 123 |
+//! | 3 | Finish | `connection id u32 · Noise message 3` | 75 |
+//! | 4 | Refusal | `cookie [20]`. The version is the server's, or 0 if the server is plain | 27 |
+//! | 5 | Reset | `connection id u32 · token [16]` | 27 |
+//!
+//! Noise's prologue is `bunchwire`, the version byte and the cookie. The client repeats a step every 100 ms,
+//! and sends Finish with each packet until the server has answered.
+//!
+//! Refusal, and Offer up to its cookie, keep their layout in every version, so that a mismatch can be
+//! explained. For the same reason a sealed server completes a plain handshake, and refuses that client at
+//! Hello. An Offer with another handshake or network version gets Unreal's version upgrade.
+//!
+//! Data is encrypted with AES-256-GCM, under one of Noise's two final keys for each direction. The nonce is
+//! four zero bytes and then the counter, big-endian. The datagram's first 12 bytes are the associated data.
+//! The connection id is random and never 0, and counters start at 1.
+//!
+//! | The counter's top bit | Content |
+//! |---|---|
+//! | 0 | One packet, as a plain connection would send it. Up to 12 zero bytes pad a nearly full one to 1,024 |
+//! | 1 | A path frame: `1` for a challenge or `2` for a response, and then an 8-byte token |
+//!
+//! A datagram whose counter is 4,096 or more behind the newest is dropped. Within that window, duplicates
+//! are recognised by their packet number.
 
 use rand::RngExt;
 use ring::aead::{AES_256_GCM, Aad, LessSafeKey, Nonce, UnboundKey};

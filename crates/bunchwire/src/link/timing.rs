@@ -3,6 +3,10 @@
 //! A report has its writer's clock, and for how long that end has held the packet that it acknowledges.
 //! So the sender can take the way back out of a round trip, and with it both its own slow frames and any
 //! queue that it does not cause.
+//!
+//! A packet that acknowledges bunches has a report, and otherwise one packet in every 150 ms has. The clock is
+//! in milliseconds. The hold is 2 to 255 ms, and goes in Unreal's field for the frame time. Unreal's client
+//! sends no frame time, so `bunchwire probe` sends no report.
 
 use std::time::Duration;
 

@@ -5,6 +5,11 @@
 //! The two that ship give the same answers: [`Plain`] by looking at every pair, and [`Graph`] by
 //! looking only at those that may have changed.
 
+// To add a rule, change `Relevancy` in `schema/class.rs`, and `judge_within` and `Reason` in `world/rules.rs`,
+// and give it a node in `graph.rs`. Check the defaults that it gets in `Reason::is_relevant`, `Record::leader`,
+// `Scene::rule` and `set_relevancy`, and model it in the simulation's `model/rules.rs`. For a class to name it,
+// also change `schema/file`, the derive and the C interface.
+
 mod graph;
 mod grid;
 mod interest;

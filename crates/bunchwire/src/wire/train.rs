@@ -7,6 +7,16 @@
 //!
 //! Channels open and close in rows, so a car is written against the one before it. A reader gets the
 //! same bunches as if each had Unreal's header.
+//!
+//! | Field | Form |
+//! |---|---|
+//! | start | What the first car is written against. Without it, that is channel 0 and sequence 0 |
+//! | shape | 0 unreliable, 1 reliable, 2 open, 3 close. All but the first have a sequence |
+//! | reason | Only in a close: `has one u1 · [u4]`. None means destroyed |
+//! | channel, length | `long u1`, then `u8`, or if long `u15` for a channel and `u13` for a length |
+//!
+//! A close has `has payload u1` before its length. Fragments, bundles, exports, a bunch that both opens and
+//! closes, and all that a client sends keep Unreal's header.
 
 use super::{
     BitReader, BitWriter, Bunch, BunchHeader, ChannelName, CloseReason, Packer, Result, Window,

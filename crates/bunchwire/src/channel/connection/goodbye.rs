@@ -1,4 +1,6 @@
 //! Closing: reliable data goes first, and then a goodbye that survives loss.
+//!
+//! On a path that drops large datagrams the close is unreliable, so that it waits for nothing.
 
 use std::time::Duration;
 

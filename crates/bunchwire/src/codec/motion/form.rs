@@ -7,7 +7,8 @@
 //! ```
 //!
 //! A width, less one, is its two low bits and then the rest in unary, so the usual ones take three bits.
-//! The two greatest stand for a value that needs no guess, and nothing follows them but that.
+//! The unary part goes up to 3. The two greatest widths need no guess, and only the value follows them: after
+//! 15 come all the bits of each lane, and after 16 the value as in a whole entry.
 
 use crate::wire::Window;
 

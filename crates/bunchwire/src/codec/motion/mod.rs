@@ -2,6 +2,16 @@
 //!
 //! The guess is the value that the client holds, or that carried on at the speed of its last two.
 //! The server cannot know which of its recent updates have arrived, so it sends enough bits for all cases.
+//!
+//! A value has one to four *lanes*, such as x, y and z. In a whole entry each lane has all its bits. A value with
+//! a step and no range has instead the width that reaches it from zero, and that many bits of each lane.
+//!
+//! The guess *held* is the client's value. The guess *ahead* adds a *stride* for each tick since the actor's last
+//! entry: the mean step between the last two entries that carried the value. The server picks the guess that
+//! needs fewer bits. It can pick *ahead* only if the client has acknowledged two ticks in a row, and the value
+//! has changed in every tick since.
+//!
+//! Steps are remembered for each property, so the bits say nothing about a property that the client may not see.
 
 mod form;
 mod history;
