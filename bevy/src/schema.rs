@@ -166,6 +166,9 @@ impl NetSchema {
 
     /// As [`Self::interpolated`], and a player moves its own pawn at once by [`LocalInput<T>`](crate::LocalInput).
     /// Both ends run `step`, and write an [`Acted<A>`](crate::Acted) for each action that it returns.
+    ///
+    /// [`NetPrediction`](crate::NetPrediction) counts the corrections. For lag compensation without a simulation,
+    /// keep a [`History`](bunchwire::play::History) in a resource, and record it between `Sync` and `Send`.
     pub fn predicted<T, A>(mut self, step: Step<T, A>) -> Self
     where
         T: Replicated + Pawn<Input: Send + Sync> + PartialEq,

@@ -25,6 +25,9 @@ use crate::{NetSchema, NetSystems};
 
 /// Keeps an entity for each actor that the server sends, while the app has a [`NetClient`]. It needs
 /// Bevy's `TimePlugin`.
+///
+/// A component is marked as changed only when the server has sent a change. Only the changed fields are written, so
+/// `#[net(skip)]` fields are the client's own. After a reconnect, the client has new entities.
 pub struct ClientPlugin(NetSchema);
 
 impl ClientPlugin {
@@ -39,6 +42,8 @@ impl ClientPlugin {
 ///
 /// Make it from a client that has not joined yet. Removing or replacing it despawns its entities, and
 /// it cannot be put back in a later frame.
+///
+/// To leave cleanly, call `disconnect`, and keep the app running until `is_settled`.
 ///
 /// ```
 /// # use bevy_ecs::prelude::*;

@@ -28,6 +28,10 @@ use crate::{NetSchema, NetSystems};
 
 /// Replicates the entities that have a [`NetSchema`]'s components, while the app has a [`NetServer`].
 /// It needs Bevy's `TimePlugin`. Each frame of the app is a tick, up to `MaxNetTickRate`.
+///
+/// It looks only at components that Bevy reports as changed. `Disabled` does not end an actor, and only puts off a
+/// new entity's spawn. Replicated components on a [`Player`](crate::Player) reach every client. The network runs on
+/// `Time<Real>`, so pausing the game does not stop it.
 pub struct ServerPlugin(NetSchema);
 
 impl ServerPlugin {
@@ -44,6 +48,10 @@ impl ServerPlugin {
 ///
 /// Removing or replacing it despawns its players and level actors, and leaves the entities that the
 /// game spawned for the next server. It cannot be put back in a later frame.
+///
+/// To leave cleanly, call `shut_down` or `hand_over`, and keep the app running until `is_shut_down`. To save an
+/// entity in a checkpoint, save its [`actor`](Self::actor). Spectators have no entities. For a transport of your
+/// own, make this from a plain [`Server`], and use [`Self::push_datagram`] and [`Self::transmits`].
 ///
 /// ```
 /// # use bevy_ecs::prelude::*;

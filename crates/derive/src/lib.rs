@@ -35,6 +35,10 @@ use syn::DeriveInput;
 ///
 /// Fields also take the attributes of [`Net`](derive@Net). Each property gets a constant, such as
 /// `Character::HEALTH` for `health`.
+///
+/// The field of a newtype is called `value`. A position without a `range` reaches 2⁴⁰ steps from zero, and takes
+/// only the bits that its value needs. With `full_rate_distance`, the rate halves at that distance, at twice it and
+/// at four times it, and the owner always gets every update.
 #[proc_macro_derive(Actor, attributes(net))]
 pub fn derive_actor(input: TokenStream) -> TokenStream {
     derive(input, actor::expand)
@@ -52,6 +56,14 @@ pub fn derive_actor(input: TokenStream) -> TokenStream {
 /// | `max_len = 32` | The most bytes of text or bytes, or items of a list or map |
 /// | `as = [f32; 3]` | Sends a clone, converted with `Into` in both directions |
 /// | `skip` | Not sent; the other end has its `Default` |
+///
+/// - A `range` includes both ends. Numbers in attributes may be named constants.
+/// - With a `step`, zero is exact. NaN counts as zero, and raises the same warning as a value out of range.
+/// - A rotation is normalised, and sent as its three smallest components in 2 + 3 × `bits` bits, where `bits` is
+///   from 4 to 20. It may read back negated, which is the same rotation. An angle has from 1 to 32 bits.
+/// - `max_len` applies to the outermost text, list or map, and a longer value is never cut. A length `n` takes
+///   2⌊log₂(n + 1)⌋ + 1 bits.
+/// - A type cannot hold itself, but classes can refer to themselves and to each other.
 #[proc_macro_derive(Net, attributes(net))]
 pub fn derive_net(input: TokenStream) -> TokenStream {
     derive(input, net::expand)

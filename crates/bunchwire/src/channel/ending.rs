@@ -13,6 +13,14 @@ pub enum EndReason {
     /// The client left.
     Disconnect,
     /// One end heard nothing for too long, the server forgot the connection, or the path drops large datagrams.
+    ///
+    /// Timeouts are judged after the waiting datagrams are read, so an end that stalls does not blame its peers.
+    /// Even with `bNoTimeouts`, a connection ends at
+    /// [`UNACKNOWLEDGED_PACKETS`](crate::limits::UNACKNOWLEDGED_PACKETS), which by default takes 25 to 32 minutes
+    /// of silence.
+    ///
+    /// After a reset from a server, a client waits 0.5 s and two round trips for an answer, or 3 s if the server
+    /// has a new key.
     Timeout,
     /// The server removed the player.
     Kicked,
@@ -23,6 +31,9 @@ pub enum EndReason {
     /// The same player, or the same address, connected again.
     Replaced,
     /// Nothing listens at the peer's port.
+    ///
+    /// After "port unreachable", an end asks its peer for an answer every 50 ms. It gives up after 0.8 s or twice
+    /// `KeepAliveTime`, plus two round trips. With `AllowPlayerPortUnreach`, a joined player's connection stays.
     Unreachable,
     /// One end had too much to buffer, or sent too fast.
     Overflow,
@@ -63,6 +74,14 @@ impl EndReason {
 }
 
 /// The end of a connection, or of one player's part in it.
+///
+/// The end that closes repeats a goodbye every 50 ms until it is acknowledged, for up to
+/// [`CLOSE_LINGER`](crate::limits::CLOSE_LINGER). If every copy is lost, the peer ends with a timeout instead.
+///
+/// A disconnect, kick, shutdown or handover first waits for earlier reliable data. It gives up when none has
+/// arrived for [`CLOSE_FLUSH`](crate::limits::CLOSE_FLUSH), or after
+/// [`CLOSE_FLUSH_TOTAL`](crate::limits::CLOSE_FLUSH_TOTAL). If a client gives up, both endings say so. If a server
+/// does, the client's ending says so and the server warns, because it has already raised `Left`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Ending {

@@ -7,6 +7,16 @@ use crate::limits;
 use crate::wire::{BitReader, CloseReason, Side};
 
 /// One life of one channel of a game's own kind. It does not name the index's next channel.
+///
+/// | Its kind has | Behaviour |
+/// |---|---|
+/// | Any free index | Each `open_channel` makes a new channel |
+/// | A fixed index | There is one channel, which can reopen once its close is acknowledged |
+/// | A fixed index that both ends open or start with | It always exists. The first message raises `Opened` |
+/// | One end that starts with it | That end opens it on joining |
+///
+/// Opening a kind that the peer's definitions lack or forbid ends the connection with `Protocol`. `send_on` fails
+/// with [`ChannelError::Full`] when it would take the connection past half of `MaxBufferedBytes`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct ChannelId {
     pub(crate) connection: ConnectionId,

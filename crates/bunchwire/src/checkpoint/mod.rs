@@ -1,6 +1,21 @@
-//! A match as it is saved, and the file that holds it. `docs/checkpoints.md` describes that.
+//! A match as it is saved, and the file that holds it.
 //!
 //! Here a match is only bytes under keys. The world and the session say what those mean.
+//!
+//! The file is the line `bunchwire-checkpoint 1` and then [blocks](crate::blocks) of entries:
+//!
+//! ```text
+//! entry:  key, less the one before · length · value
+//! key:    subject's kind u2 · its number u54 · part u8
+//! ```
+//!
+//! A block of kind 1 is a keyframe, which replaces all before it, and one of kind 2 has changes. Each ends at a
+//! whole tick. A last block that is cut short, fails its checksum or is followed only by zeros is torn, and is
+//! dropped. Any other damage is an error.
+//!
+//! A subject is the match, a player, an actor or a named value. An empty value removes its part, and part 255 its
+//! subject. The match's parts include the schema file, by which an actor's values are encoded as a call's arguments
+//! are. All else is MessagePack. `key.rs` lists the parts, and each `saving/forms.rs` their fields.
 
 mod block;
 mod delta;

@@ -102,6 +102,8 @@ impl ClientHost {
     ///
     /// A name is looked up in the background, and each of its addresses is tried. If it has none, the
     /// attempt ends as [`Unreachable`](EndReason::Unreachable).
+    ///
+    /// The addresses are dialled 250 ms apart, IPv4 and IPv6 in turn, until one answers.
     pub fn open(&mut self, url: &Url) -> Result<(), HostError> {
         if let Some(host) = url.host() {
             let port = url.port().unwrap_or(self.client.settings().port);

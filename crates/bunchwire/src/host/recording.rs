@@ -27,6 +27,9 @@ impl Server {
     ///
     /// The file has every player's secrets, so only the user can read it. An earlier replay of that name is
     /// kept, as `NAME.1` or the next free number. Any other file is refused.
+    ///
+    /// A thread appends to the file every 150 ms. After a restore or a handover, the next server records a file of
+    /// its own.
     pub fn record(&mut self, path: impl AsRef<Path>) -> Result<(), HostError> {
         let path = path.as_ref();
         let fail = |cause| HostError::Record { path: path.into(), cause };

@@ -90,6 +90,13 @@ impl ServerHost {
     /// A file that is damaged, newer or in use is an error, and is left as it is. After a
     /// [shutdown](Server::shut_down) the file is removed.
     ///
+    /// A thread appends the changes every 100 ms, and syncs the file each second. If a power cut leaves the last
+    /// writes out of order, the file counts as damaged. A failing disk raises one warning, and another when writing
+    /// works again. The file keeps its last whole tick meanwhile.
+    ///
+    /// The file is rewritten, by way of `FILE.new`, when it passes three times the size of the match plus 1 MiB.
+    /// The empty `FILE.lock` stays beside it, so a network file system has to support locks.
+    ///
     /// ```no_run
     /// # use bunchwire::host::{HostError, ServerHost};
     /// # fn set_up_match(_: &mut ServerHost) {}

@@ -3,6 +3,9 @@
 //! None is believed at once. A NAT's old port is unreachable while its client lives on at a new one,
 //! and a sign can be forged, or be about another server. A sign only has the peer asked for an answer,
 //! and the connection ends if none comes.
+//!
+//! A client that has heard nothing for 0.4 s sends every 50 ms for a second, so that the server sees a new address
+//! in time.
 
 use std::time::Duration;
 

@@ -76,6 +76,8 @@ pub(super) fn refusal(pawn: ActorId, first: InputNumber, count: Option<usize>) -
 ///
 /// The server dropped its input, or the step returned no action there, or the game
 /// [overruled](PawnAction::overrule) it, or the player lost the pawn first.
+///
+/// When a connection ends, the client does not learn the fate of its last actions.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Overruled {

@@ -11,6 +11,10 @@ use crate::{Actor, ActorId, Client, Handle, ToValue, Transform};
 ///
 /// An actor glides from one to the other. The client's own copies are left as the server sent them, and it
 /// all starts afresh by itself on a new connection. The [module](super) has an example.
+///
+/// A glide takes about 2.5 times the sum of the round trip and the interpolation delay, and also covers a change of
+/// carrier. [`Interpolation`](super::Interpolation) describes how the other actors are drawn. If the server stops
+/// answering, the pawn stops 2 s or [`PENDING_INPUTS`](crate::limits::PENDING_INPUTS) ahead of it.
 pub struct ClientPlay {
     timeline: Timeline,
     predictor: Predictor,
@@ -33,6 +37,9 @@ impl ClientPlay {
     /// default in one frame, and is back before the next step, is a tap that this step gets.
     ///
     /// Panics if `T` is not among the pawns.
+    ///
+    /// Up to four taps of one button wait, and each step gets one. Nothing is sent while the input is the default
+    /// and nothing that is predicted moves.
     #[track_caller]
     pub fn set_input<T: Pawn>(&mut self, input: &T::Input) {
         self.predictor.set_input(T::CLASS_NAME, self.predictor.classes().input_of::<T>(input));

@@ -64,6 +64,8 @@ impl<T: Actor + Blend> History<T> {
 
     /// The same for a bare view, such as one from [`Timeline::view`](super::Timeline::view). Any view
     /// outside the history gets its nearest end. Some of the actors may be destroyed by now.
+    ///
+    /// This allows for an actor's update frequency, but not for loss or a full link.
     pub fn at(&self, view: f64) -> impl Iterator<Item = (Handle<T>, T)> {
         let past = self.rewind(&Sight::at(view));
         past.actors().map(Handle::new).filter_map(move |actor| Some((actor, past.get(actor)?)))

@@ -14,6 +14,12 @@ use crate::{Actor, Client, Handle, Role};
 /// An actor appears, moves and vanishes when the view reaches the tick at which it did. When its
 /// updates run out it stands still, and goes on from there: nothing is guessed ahead.
 ///
+/// - An actor that stood still, and so sent nothing, is drawn at rest until the tick before it moved.
+/// - An actor with a low update rate, down to 2 a second, is drawn evenly and later by its own interval. A rate
+///   that is not its class's is learnt from three updates.
+/// - After lost updates, an actor with up to 16 a second catches up at about twice its speed, or jumps if it has
+///   lost over 3 s. One with more updates makes up the distance within the interpolation delay.
+///
 /// ```
 /// # use bunchwire::*;
 /// # use bunchwire::play::*;

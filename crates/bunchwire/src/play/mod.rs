@@ -89,6 +89,30 @@
 //! | Client | [`Spawns`] | Shows a projectile before the server has spawned it |
 //! | Server | [`Authority`] | Applies each input once, at the pace of its own clock |
 //! | Server | [`History`] | Tells where the others were when a player saw them |
+//!
+//! # Accuracy
+//!
+//! These figures are from `cargo test -p bunchwire --test play -- --nocapture`, on a virtual clock. Unless a row
+//! says otherwise, the link has a round trip of 150 ms, 20 ms of jitter and 5% loss, with 30 ticks and 60 frames a
+//! second.
+//!
+//! | Situation | Result |
+//! |---|---|
+//! | Running 1.2 m behind a friend, with collisions | 1 to 3 corrections in 150 steps |
+//! | Driving a weaving car at 20 m/s | 2 corrections in 900 steps |
+//! | Two players fight over a ball of 12 m/s | Its longest move in a frame is 7 cm more than a kicked ball's |
+//! | Shots at the passenger of a circling car | All 300 are rewound to within 3 cm |
+//! | Shots at a predicted ball that is being kicked | All 7,200 are within 1 cm |
+//! | Shots at a swerving car that is predicted, or at its driver | All 7,200 are within 2 cm |
+//! | Shots at a predicted rival who dodges twice a second | 99.5% of 2,400 are within 10 cm |
+//! | Shots at a hero who boards and leaves a car | 99.8% of 5,040 are within 10 cm |
+//! | Shots at an actor that the shooter writes, and then loses | All 2,400 are within 1 cm |
+//! | Shots at an actor with 5 to 10 updates a second | All 1,200 are within 10 cm |
+//! | An actor with 2 to 5 updates a second, at 10% loss | Drawn within 25% of its speed in 90% of frames |
+//! | An owner-written actor, as another player draws it | Drawn within 25% of its speed in every frame |
+//!
+//! A moving client sends 3.0 to 3.2 kB a second. With its repeats, a shot adds 58 bytes beside one predicted car,
+//! and 399 among eight or more.
 
 mod action;
 mod arrivals;

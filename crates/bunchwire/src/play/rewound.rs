@@ -12,6 +12,26 @@ use crate::{Actor, ActorId, Handle, Transform, limits};
 ///
 /// Whatever the player claims, no actor is from further back than the history's reach, nor further from
 /// its path than it gets in about a round trip.
+///
+/// # Where it differs from what was drawn
+///
+/// - An action reports only the position and orientation of an actor. Other properties are rewound to states that
+///   the server has had.
+/// - An actor that the server has left at rest is judged there, whatever the client drew. That happens after a
+///   refused write, or a predicted kick that the server has not made by the step of the shot.
+/// - An actor with few updates can be drawn from further back than the reach while it catches up after a loss. A
+///   shot then misses it.
+///
+/// # What a cheat can claim
+///
+/// Within the reach, a cheat can choose its view, though never an earlier one than its last. It can also claim any
+/// moment, or any point between two moments, for each of [`SIGHTINGS`](crate::limits::SIGHTINGS) actors.
+///
+/// It can claim a place off the path of any actor of a predicted class, any rider, any actor that it writes, and
+/// other pawns if [`predicts_pawns`](super::Simulation::predicts_pawns) is true. The server allows the distance and
+/// the turn that the actor has lately made in the round trip plus 0.1 s: 2.7 m at 10 m/s and 150 ms. With a feigned
+/// round trip, that time is at most half the reach. It is doubled while the cheat writes the actor, and for the
+/// reach plus a second after that or after a change of carrier. A teleport that is marked as one adds nothing.
 pub struct Rewound<'a> {
     frames: &'a Keyframes,
     sight: Sight,

@@ -17,6 +17,19 @@ const REACH: Duration = Duration::from_millis(800);
 ///
 /// Each input is applied once and in order, at the pace of the server's clock. A pawn without a player
 /// takes the default input, so an empty car rolls on. The [module](super) has an example.
+///
+/// | When | Then |
+/// |---|---|
+/// | Inputs are late | The pawn waits, and saves up to 0.25 s at rest or 0.5 s in motion |
+/// | They then arrive | It catches up at twice the speed, which a cheat can also do on purpose |
+/// | They stay away | It steps with the default input |
+/// | More come than time allows | The surplus is dropped |
+/// | An action shows a write that is not yet applied | Its input waits for that write, for at most 0.2 s |
+/// | The server stalls | Up to 0.5 s is made up at once, and the rest costs a correction |
+///
+/// The world goes on while a pawn waits, which costs its car or ball a correction of one step. A sudden change of
+/// lag by more than the saved time costs a few corrections. A client whose clock runs fast uses up its saved time,
+/// and then loses an input now and then until its pawn rests.
 pub struct ServerPlay {
     seats: Seats,
     frames: Keyframes,

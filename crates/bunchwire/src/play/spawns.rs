@@ -16,6 +16,9 @@ const AFTERIMAGE: Duration = Duration::from_secs(2);
 /// its owner, and with the [number of the input](super::Action::input) in a property. The guess then
 /// stands for that actor until it ends. A guess for which none comes is dropped.
 ///
+/// A guess waits for its actor for three round trips and 0.25 s. It is never moved to that actor's position. If one
+/// input spawns several actors, add an index to the key.
+///
 /// ```
 /// # use bunchwire::*;
 /// # use bunchwire::play::*;

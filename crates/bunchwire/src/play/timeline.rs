@@ -146,11 +146,18 @@ impl Timeline {
     }
 
     /// The server's ticks a second.
+    ///
+    /// A new rate is noticed within about a second. Until then other actors move slowly if it is higher, and tick
+    /// by tick if it is lower. The view then catches up at up to twice its speed.
     pub fn tick_rate(&self) -> f64 {
         self.arrivals.rate()
     }
 
     /// How long an update usually waits between arriving and being drawn. It follows jitter and loss.
+    ///
+    /// It covers the latest arrival and the longest run of losses (up to two) of the last 3 s, and one tick more.
+    /// Jitter adds at most 0.5 s. The view adapts by running up to 15% fast or slow, and skips ahead if it is over
+    /// a second behind.
     pub fn delay(&self) -> Duration {
         Duration::try_from_secs_f64((self.arriving - self.target) / self.tick_rate())
             .unwrap_or_default()

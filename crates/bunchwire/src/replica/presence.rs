@@ -16,6 +16,8 @@ use crate::world::WorldError;
 impl Replica {
     /// Says whether a class's assets are still loading. Until they are in, its actors are kept up to
     /// date unseen, and their calls wait, even after their channels close.
+    ///
+    /// An actor that ends meanwhile, with no calls waiting, is never shown.
     pub fn set_class_loading<'k>(
         &mut self,
         class: impl Into<Key<'k>>,

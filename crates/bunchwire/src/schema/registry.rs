@@ -28,6 +28,36 @@ use super::{
 /// assert!(names.eq(["PlayerController", "PlayerState", "Door"]));
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
+///
+/// # Mixed versions
+///
+/// Between builds with the same `NetworkVersion`, and for checkpoints and replays, everything is matched by its
+/// exact name. A tuple's fields are named by their positions.
+///
+/// | Difference | The receiver gets |
+/// |---|---|
+/// | The sender lacks a property, field or argument | Zero, empty, `None` or the first variant |
+/// | The sender lacks a level actor's property | The value that the receiver's level gives it |
+/// | The receiver lacks a property, field or argument | Nothing, and no event |
+/// | Another `step`, `range`, `bits` or width of number | The nearest value that it can hold |
+/// | A shorter `max_len` | The start of the text, bytes, list or map |
+/// | It lacks a variant in an option, list or map | `None`, or the collection without that item |
+/// | It lacks a variant elsewhere | The first variant, or no call |
+/// | It lacks a class | No such actor or sub-objects. References to them read as `None` |
+/// | The client lacks an RPC | No call |
+/// | Only one build has a level actor | The server's level actors, or in a restore the new build's |
+///
+/// Any other change is refused, as in `Hero.name: text cannot become an integer`. That includes integer to float,
+/// `T` to `Option<T>`, another length of array, a reference to another class, and another target of an RPC.
+///
+/// - A client writes only the properties that its own build marks `owner_writes`. If it has none of them, an actor
+///   that it is given to write stands still.
+/// - An actor has no position on a client that lacks its carrier's class. In a restored match it is detached where
+///   it was.
+/// - A restore warns of all that it leaves out, and fails if the build lacks the match's map.
+/// - The server encodes once for all builds. A client of another build gets the server's schema at login, and keeps
+///   each actor's values in both forms. It refuses a schema that is over its limits, or in which a few bits could
+///   stand for much work.
 #[derive(Clone)]
 pub struct Schema {
     parts: Arc<SchemaBuilder>,
@@ -70,6 +100,20 @@ impl SchemaBuilder {
     }
 
     /// Checks everything that was added, and says what is wrong with the first thing that is.
+    ///
+    /// It refuses these, besides a class or value that is over the [limits](crate::limits):
+    ///
+    /// - Two classes, properties, RPCs, levels or level actors with one name.
+    /// - A range that has no multiple of its step, or is more than 2⁴⁰ steps from zero.
+    /// - A list of items that hold nothing, or a reference in a map's key.
+    /// - A distance, priority or frequency that is not a positive number.
+    /// - A cull distance or `full_rate_distance` without a position.
+    /// - `validate` on an RPC that does not run on the server.
+    /// - `owner_writes` on a property that has no fixed size, or is `initial_only`, `custom` or `per_player`.
+    /// - A reference to, or a level actor of, a class that is not in the schema.
+    ///
+    /// Each fixed-size property counts one extra byte toward
+    /// [`FIXED_STATE_BYTES`](crate::limits::FIXED_STATE_BYTES).
     pub fn build(self) -> Result<Schema, SchemaError> {
         self.build_checked(|_, _| Ok(()))
     }
@@ -140,6 +184,10 @@ impl Schema {
 
     /// A hash of all that affects the wire, the same on every platform and in every run. It leaves
     /// out relevancy, priority and update frequency.
+    ///
+    /// It covers the names and order of classes, properties and RPCs; their kinds, conditions, targets and
+    /// reliability; which properties are the position, the orientation and owner-written; and each level's actors
+    /// with their values.
     pub fn hash(&self) -> u32 {
         self.hash
     }

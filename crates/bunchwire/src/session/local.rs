@@ -18,6 +18,8 @@ const ADDR: SocketAddr = SocketAddr::new(IpAddr::V6(Ipv6Addr::new(0x100, 0, 0, 0
 /// Its datagrams never reach the server's transport. A server has one at most, and that can
 /// [add players](Client::add_child).
 ///
+/// To draw faster than the server ticks, run this client's frames at the display's rate, and the server's when due.
+///
 /// ```
 /// # use bunchwire::*;
 /// # let setup = Setup::new(Schema::builder().build()?);

@@ -19,6 +19,10 @@ const PATIENCE: usize = 2000;
 /// A [`Client`], which it dereferences to, that watches a replay. Draw it as you draw a match.
 ///
 /// It has a server of its own, and no socket. The [module](crate::replay) has an example.
+///
+/// Spawned actors have the NetGUIDs that they had in the match. A watched player's pawn has the role `Simulated`,
+/// so it is interpolated. After a jump, the actors that the new moment lacks despawn with the reason `Relevancy`,
+/// and so do torn-off copies.
 pub struct Playback {
     server: Server,
     client: LocalClient,
@@ -70,6 +74,11 @@ impl Playback {
     }
 
     /// Changes the view, likewise. A replay starts free at the origin, and a clip as its player.
+    ///
+    /// A free view has every actor within its cull distance, hidden or not, unless that is only for its owner. It
+    /// gets public properties and multicasts. A player's view has what the server had for that player in each tick,
+    /// as on a perfect link, including the old values of dormant copies. While that player is not connected, the
+    /// view is free.
     pub fn watch(&mut self, watch: Watch) -> Result<(), WorldError> {
         let spectators = Vec::from_iter(self.server.spectators());
         spectators.iter().try_for_each(|it| self.server.set_watch(it.id, watch))?;

@@ -71,6 +71,34 @@ type Result<T> = std::result::Result<T, WorldError>;
 /// assert!(bed[ann][door].open && !bed[bob].contains(door));
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
+///
+/// # Changing and ending an actor in one tick
+///
+/// A flush sends what is true at that flush, and not the steps that led there.
+///
+/// | In one tick | The client gets |
+/// |---|---|
+/// | A change, and `set_hidden_from` | The despawn, without the change or that tick's calls |
+/// | A change, and `destroy` | The calls made so far, and then the despawn |
+/// | A change, and `tear_off` | The calls and the change, and then the despawn |
+/// | `spawn` and `destroy` | Nothing. If a call was made on the actor: the spawn, the call and the despawn |
+///
+/// # Text, bytes, lists and maps
+///
+/// These travel apart from fixed-size properties. They change at most once per round trip, and are sent whole each
+/// time that a dormant actor wakes. A value that is over its `max_len`, or over
+/// [`CONTENT_BYTES`](crate::limits::CONTENT_BYTES) with the actor's others, raises one warning. Clients then keep
+/// the last value that fitted.
+///
+/// When an actor is hidden or destroyed, the rest of a large value is not sent. The value is finished only if the
+/// client keeps its copy: that of a torn-off actor, or of a dormant or level actor that has gone out of range.
+/// Hiding such an actor takes effect once the value has arrived.
+///
+/// # What a client can infer
+///
+/// NetGUIDs count up, so gaps show that unseen actors have spawned. Every client is told when a level actor is
+/// destroyed. Revealing, hiding or flushing an actor for one player sends its waiting changes to all players,
+/// earlier than its update frequency would.
 pub struct World {
     store: Store,
     players: Players,

@@ -49,6 +49,16 @@ const HASTE: f64 = 5.0;
 const IDLE_GROWTH: f64 = 0.25;
 
 /// What sets the rate of a connection.
+///
+/// A trial sends three quarters of what the path has been delivering. If that helps, the rate restarts at 82% of
+/// the path's, and never falls below 3,000 bytes a second. Slow frames do not count as delay, and `MaxClientRate=0`
+/// lifts only the cap.
+///
+/// - A link that widens takes up to about 10 s to be used in full.
+/// - Two connections behind one bottleneck share it about evenly, with a queue of up to about 150 ms. With four, or
+///   with a buffer of a few packets, one may get much less than another.
+/// - Under 100 ms of jitter, a steady sender is on trial 3% of the time, or 8% with 10% loss as well. Now and then
+///   such jitter passes for a queue, and lowers the rate by a fifth or more for some seconds.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]

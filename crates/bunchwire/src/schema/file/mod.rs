@@ -42,6 +42,11 @@ impl Schema {
 
     /// Reads a schema file: UTF-8, or UTF-16 with a byte order mark. Its classes have no Rust
     /// types, so their properties and RPCs go by index.
+    ///
+    /// The file is strict JSON of format 1 or 2, and does not list the two built-in classes. Only an integer's
+    /// range is hashed, so a file shows the narrowest type that holds it. With a `step`, `f32` and `f64` are the
+    /// same, and without a `range` such a float is as wide as a position. A level actor's properties that have no
+    /// value are zero or empty.
     #[cfg(feature = "files")]
     pub fn from_json(file: impl AsRef<[u8]>) -> Result<Self, SchemaError> {
         let (text, _, is_damaged) = encoding_rs::UTF_8.decode(file.as_ref());

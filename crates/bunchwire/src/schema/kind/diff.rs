@@ -1,4 +1,7 @@
 //! Which items differ between two lists or two maps.
+//!
+//! Maps are merged by key. Lists lose their common ends, and are then aligned greedily in linear time, so a patch
+//! is short but not always the shortest.
 
 use std::cmp::Ordering;
 

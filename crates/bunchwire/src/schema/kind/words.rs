@@ -1,4 +1,7 @@
 //! Walking and building the words of a value.
+//!
+//! Words are canonical, so two values are equal exactly when their words are. A rotation that is read and written
+//! again keeps its word. Decoding refuses bits that would give any other words, so nothing after it can fail.
 
 use super::{Kind, rotation};
 

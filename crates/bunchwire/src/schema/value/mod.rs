@@ -149,6 +149,11 @@ impl<'a> Value<'a> {
     }
 
     /// The value in the shape that serde would give it. A reference is a NetGUID or `null`.
+    ///
+    /// A tuple is an array, or else its only field. A map is an object if its keys are text, and else an array of
+    /// pairs. An option's value is wrapped in an array if it could be `null` itself. Floats that are not finite are
+    /// `"NaN"`, `"inf"` and `"-inf"`. When JSON is read, a number out of range is an error, where a Rust value
+    /// would be clamped.
     pub fn to_json(&self) -> serde_json::Value {
         let mut words = Cow::from(&*self.words);
         if self.kind.has_references() {

@@ -12,6 +12,13 @@ use crate::session::{ChannelError, ChannelId, Url};
 
 impl Client {
     /// Calls a server RPC on an actor that this client owns.
+    ///
+    /// The call does not run if the actor's channel closes or its owner changes while the call is on its way. For
+    /// reliable calls, the client then gets [`CallsLost`](crate::ClientEvent::CallsLost). A call that fails its
+    /// `validate` ends the connection with `Protocol`.
+    ///
+    /// A reference among the arguments reads as `None` on the server unless this client has its target, or had it
+    /// within [`RECENT_ACTORS`](crate::limits::RECENT_ACTORS).
     pub fn call<T: Has<R>, R: Rpc>(&mut self, actor: Handle<T>, rpc: R) -> Result<(), CallError> {
         self.call_any(actor, rpc)
     }
@@ -76,6 +83,10 @@ impl Client {
     }
 
     /// Asks for a child player on this connection, with the name and options in `url`.
+    ///
+    /// It goes through the same ticket check, login hook and seat count. Its default unique id is `key:`, the
+    /// client's public key, `/` and its name. A kick or refusal ends only that player, with
+    /// [`ChildLeft`](crate::ClientEvent::ChildLeft).
     pub fn add_child(&mut self, url: &Url) -> Result<(), ClientError> {
         let request = self.link.joined().ok_or(ClientError::NotJoined)?.ask_for_child(url);
         if let (Some(destination), None) = (&mut self.destination, &self.travel) {

@@ -73,6 +73,10 @@ impl Client {
     }
 
     /// Opens the last URL again, and asks again for the child players.
+    ///
+    /// It expects the same server key. With `bAutoReconnect` the wait before an attempt starts at 0.25 s and
+    /// doubles up to 1 s, less a random part of up to half. Each attempt dials for 3 s. The attempts end in
+    /// `Joined`, or in a second `Closed` after a refusal, a `disconnect` or this client's `ReconnectWindow`.
     pub fn reconnect(&mut self) -> Result<(), ClientError> {
         self.destination.as_mut().ok_or(ClientError::NeverOpened)?.is_cleared = false;
         self.travel = Some(Travel::Open);

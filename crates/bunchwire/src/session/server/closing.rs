@@ -43,6 +43,8 @@ impl Server {
     ///
     /// Kicking the player who made a connection ends that connection, once the reliable calls made before
     /// have arrived or have stopped arriving. A kept player expires at once.
+    ///
+    /// The player's calls stop at once. Any other players on that connection are kept.
     pub fn kick(&mut self, player: PlayerId, detail: &str) -> Result<(), WorldError> {
         if detail.len() > limits::CLOSE_TEXT_BYTES {
             return Err(WorldError::TextTooLong);

@@ -31,6 +31,8 @@ pub enum ServerEvent {
     /// [`possess`](crate::World::possess) it, now or after a wait of the game's choosing.
     ///
     /// It comes once after each join, travel and loss of a pawn, unless the game has given one by then.
+    ///
+    /// It follows the frame's other events. A pawn that was lost while the player was away counts too.
     #[non_exhaustive]
     NeedsPawn {
         /// The player.
@@ -99,6 +101,9 @@ pub enum ServerEvent {
         watch: Watch,
     },
     /// A connection ended before it had a player: it was refused, timed out or broke the protocol.
+    ///
+    /// A client of another version or envelope raises this once for each attempt, after it has proved its address.
+    /// Any other failed handshake raises nothing.
     #[non_exhaustive]
     NotJoined {
         /// Where the connection came from.

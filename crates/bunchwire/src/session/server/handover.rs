@@ -65,6 +65,15 @@ impl Server {
     /// `to` is that server's `host:port`, with `?ServerKey=` if it has another key. An empty URL means this
     /// server's own address. Keep running frames until [`Self::is_shut_down`]: the game gets its clients' last
     /// calls, and then [`HandedOver`](ServerEvent::HandedOver).
+    ///
+    /// A client that has not answered within [`HANDOVER_WAIT`](crate::limits::HANDOVER_WAIT) is not waited for. The
+    /// server warns, and that client's [`Ending`](crate::Ending) says how much it lost. Clients dial the next
+    /// server for their `ReconnectWindow`, or at least [`RETURN_WINDOW`](crate::limits::RETURN_WINDOW). A key in
+    /// `to` changes no pin, and a web page always returns to its own WebSocket address. This server raises no
+    /// `Left`, since the next one does.
+    ///
+    /// Without a host, store the [last delta](crate::Delta::is_last) before the next frame, or else call
+    /// [`Self::cancel_handover`].
     pub fn hand_over(&mut self, to: &Url) -> Result<(), HandoverError> {
         if self.handover.is_some() || self.gate.admission.shutdown().is_some() {
             return Err(HandoverError::TooLate);

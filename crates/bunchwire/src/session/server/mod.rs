@@ -318,6 +318,9 @@ impl Server {
 
     /// Moves to another of the schema's levels, keeping every connection. Controllers, player states and
     /// the spawned actors in `keep` stay, and all others end. Pawns stay only if they are in `keep`.
+    ///
+    /// A kept actor's sub-objects stay too. While a client loads, it has `InitialConnectTimeout` to finish. The
+    /// kept actors go on replicating to it, and reliable calls on the new level's actors wait.
     pub fn travel(&mut self, map: &str, keep: &[ActorId]) -> Result<(), WorldError> {
         self.world.load_map(map, keep)?;
         self.delivery.viewers.iter_mut().for_each(|viewer| viewer.is_loading = true);

@@ -15,6 +15,10 @@ use crate::world::PlayerId;
 ///
 /// Whatever the game has set for a player, such as its groups and what is hidden from it, stays as
 /// long as the player does.
+///
+/// A kept player holds a seat. On a full server, a newcomer takes the seat of whoever quit longest ago, or else of
+/// whoever left longest ago from a host with more than four kept seats. A host is an IPv4 address or an IPv6 /64. A
+/// player whose old connection still looks alive replaces it, even on a full server.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Keep {

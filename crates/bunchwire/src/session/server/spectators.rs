@@ -5,6 +5,9 @@ use crate::world::{PlayerId, Watch, WorldError};
 
 impl Server {
     /// Every spectator, in order of joining. The [login hook](Self::set_login_hook) admits them.
+    ///
+    /// Spectators hold up no drain, and share no connection. After a restore or a handover they join again, at the
+    /// origin. A replication driver sees a spectator as a player whose viewpoint is that of its view.
     pub fn spectators(&self) -> impl Iterator<Item = PlayerInfo> {
         self.watches.keys().filter_map(|&id| self.player(id))
     }
@@ -16,6 +19,9 @@ impl Server {
 
     /// Has a spectator watch a place or a player. Its client's [`pawn`](crate::Client::pawn) is then that
     /// player's. If the player goes, the view stays where it was.
+    ///
+    /// With a place, the relevancy test is asked about the spectator, and otherwise about the watched player. Only
+    /// [`Watch::As`] shows an actor that is hidden from any player.
     ///
     /// ```
     /// # use bunchwire::*;

@@ -9,6 +9,9 @@ use crate::world::{ActorState, PlayerId, Result, Slot, World, WorldError, hierar
 
 impl World {
     /// Adds an actor. No channel opens before the next flush, so its first state is the one it has then.
+    ///
+    /// On a connection that has no free [channel](crate::limits::CHANNELS), the actor waits for one, and the server
+    /// warns.
     pub fn spawn<T: Actor>(&mut self, actor: T) -> Result<Handle<T>> {
         let missing = || WorldError::NotInSchema(std::any::type_name::<T>());
         let class = self.schema().class_of::<T>().ok_or_else(missing)?;
@@ -51,6 +54,9 @@ impl World {
     }
 
     /// Sends an actor's last state and stops replicating it. Each end then has a copy of its own.
+    ///
+    /// Its sub-objects are torn off too. On clients, references to it read as `None`, and references in it stay as
+    /// they are. Players who join later never get it.
     pub fn tear_off(&mut self, actor: impl Into<ActorId>) -> Result<()> {
         let slot = self.slot(actor.into())?;
         if self.store[slot].extras().controller_of.is_some() {
@@ -138,6 +144,16 @@ impl World {
     }
 
     /// Sets an actor's share of a connection that cannot carry everything. Most classes have 1.
+    ///
+    /// Updates go out in order of weight times waiting time. The weight is the priority times this factor:
+    ///
+    /// | The actor is | Factor |
+    /// |---|---|
+    /// | The player's pawn | 1,024 |
+    /// | Owned by the player, or within 11% of its cull distance | 32 |
+    /// | Farther away | Falls toward 1 with the square of the distance |
+    /// | Farther away, and behind the player | Has a quarter of that factor's part above 1 |
+    /// | Without a position | 4 |
     pub fn set_priority(&mut self, actor: impl Into<ActorId>, priority: f32) -> Result<()> {
         let slot = self.slot(actor.into())?;
         self.store[slot].priority = positive("a priority", priority)?;
@@ -163,6 +179,10 @@ impl World {
     }
 
     /// Sends an actor's changes at most this many times a second. `None` sends them at every flush.
+    ///
+    /// Updates keep to a fixed interval, so a change may wait for a whole one. [`Self::flush_dormancy`] sends it
+    /// now, even if the actor is awake. An actor that skips ticks is sent as its whole change, and so costs more
+    /// bits in each update than one that moves in every tick.
     pub fn set_update_frequency(
         &mut self,
         actor: impl Into<ActorId>,

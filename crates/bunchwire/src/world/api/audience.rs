@@ -6,6 +6,10 @@ use crate::world::{Dormancy, PlayerId, Result, Slot, World, WorldError, hierarch
 
 impl World {
     /// Replaces the rule that an actor has from its class.
+    ///
+    /// The owner sees the actor under every rule. Distances are in three dimensions, between true positions even
+    /// beyond a stated `range`, and as exact as an `f32`. An actor that only distance takes out of a view lingers,
+    /// with updates, for `RelevantTimeout`.
     pub fn set_relevancy(&mut self, actor: impl Into<ActorId>, relevancy: Relevancy) -> Result<()> {
         let slot = self.slot(actor.into())?;
         match relevancy {
@@ -168,6 +172,9 @@ impl World {
     }
 
     /// Puts an actor to sleep or wakes it. Changes made before the next flush are still sent.
+    ///
+    /// Its channel closes once its last state is acknowledged. A client keeps a dormant copy that is out of range,
+    /// unless the actor is destroyed, hidden, or changed and flushed meanwhile.
     pub fn set_dormancy(&mut self, actor: impl Into<ActorId>, dormancy: Dormancy) -> Result<()> {
         let slot = self.slot(actor.into())?;
         if self.store[slot].extras().parent.is_some() {
@@ -181,6 +188,8 @@ impl World {
     }
 
     /// Sends a sleeping actor's changes, after which it sleeps again.
+    ///
+    /// That includes changes which are made later in the same tick.
     pub fn flush_dormancy(&mut self, actor: impl Into<ActorId>) -> Result<()> {
         for slot in hierarchy::with_sub_objects(&self.store, self.slot(actor.into())?) {
             self.store[slot].is_dormancy_flushed = true;

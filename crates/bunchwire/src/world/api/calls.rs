@@ -19,6 +19,16 @@ impl World {
     /// Calls a client or multicast RPC. It leaves with the next flush, after the actor's spawn.
     ///
     /// A call wakes a dormant actor for as long as it takes. A multicast goes to those who see the actor then.
+    ///
+    /// - Reliable calls keep their order across one actor and its sub-objects.
+    /// - An unreliable call is shed whole if it has not begun after
+    ///   [`UNRELIABLE_WAIT`](crate::limits::UNRELIABLE_WAIT), or if it is in the way of a reliable call on its
+    ///   actor. Once it has begun it is finished, and that reliable call waits. A large one is lost if any packet
+    ///   is lost while it is under way.
+    /// - A despawn waits for earlier reliable calls. If the actor leaves a view before its spawn is sent, its calls
+    ///   to that client are given up.
+    /// - A reference among the arguments is `None` if the client lacks its target when the call runs.
+    /// - If the client's queue passes `MaxBufferedBytes`, its connection ends with `Overflow`.
     pub fn call<T: Has<R>, R: Rpc>(&mut self, actor: Handle<T>, rpc: R) -> Result {
         self.call_any(actor, rpc)
     }

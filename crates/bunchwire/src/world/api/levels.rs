@@ -14,6 +14,9 @@ impl World {
     }
 
     /// The level actor with this name, if it is a `T` and has not been destroyed.
+    ///
+    /// A late joiner has a level actor as it was placed, until its changes or its destruction arrive. A level actor
+    /// that leaves a view stays on that client, and catches up when it returns.
     pub fn placed<T: Actor>(&self, name: &str) -> Option<Handle<T>> {
         self.handle(self.placed_id(name)?)
     }

@@ -37,6 +37,8 @@ impl World {
 
     /// Adds a part to an actor, with properties and RPCs of its own. It shares the actor's owner,
     /// relevancy and dormancy, and ends with it. [`Self::destroy`] removes it earlier.
+    ///
+    /// It has its own NetGUID and channel, so its updates have no order relative to its actor's.
     pub fn spawn_sub_object<T: Actor>(
         &mut self,
         parent: impl Into<ActorId>,
@@ -96,6 +98,8 @@ impl World {
     /// Both are converted so that the actor stays as it is, and reach clients together with the
     /// attachment. Set them afterwards to choose a seat. It turns with a carrier whose class names an
     /// [`orientation`](crate::schema::Class::orientation).
+    ///
+    /// Destroying the carrier detaches the actor where it is.
     pub fn attach(&mut self, actor: impl Into<ActorId>, to: Option<ActorId>) -> Result<()> {
         let slot = self.slot(actor.into())?;
         self.check_link(slot, to).map(|to| self.reattach(slot, to))

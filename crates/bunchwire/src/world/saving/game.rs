@@ -52,6 +52,9 @@ impl<'a> Saver<'a> {
     }
 
     /// Saves a value under a name, for [`Server::saved`](crate::Server::saved).
+    ///
+    /// Each call encodes the value, so set a large one only when it has changed. Fields are stored by name, so
+    /// `#[serde(default)]` lets a later build read it.
     pub fn set(&mut self, name: &str, value: &impl Serialize) {
         if !self.values.encode(value, || quoted(name)) {
             return;

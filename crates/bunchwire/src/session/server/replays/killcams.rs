@@ -20,6 +20,9 @@ const PIECES_IN_FLIGHT: usize = 12;
 /// It has no property that is only for an owner or a chosen player, and no call to one. An actor that more
 /// than distance could keep from a player is in it only as far as the recipient had it too. That is one
 /// which is hidden from anybody, tested, or for a group or an owner.
+///
+/// The same holds for the followers of such an actor. The relevancy test does not count against the player's own
+/// pawn.
 #[derive(Clone, Copy, Debug)]
 pub struct Killcam {
     subject: PlayerId,

@@ -73,6 +73,9 @@ impl Server {
     /// Sends a player a clip that ends with this tick. Its client gets
     /// [`Killcam`](crate::ClientEvent::Killcam) a moment later. It replaces any that is still being cut.
     ///
+    /// The server cuts the clip over a few ticks, and has at most 12 kB of it in flight, so that the match is not
+    /// held up.
+    ///
     /// ```
     /// # use bunchwire::*;
     /// # use bunchwire::replay::*;
@@ -133,6 +136,8 @@ impl Server {
 
     /// The same for a broadcast: it stays this far behind a file that is still being written, and
     /// spectators can neither move the playhead nor watch as a player.
+    ///
+    /// Marks that are newer than the delay are withheld too.
     pub fn broadcast(&mut self, replay: Replay, delay: Duration) -> Result<(), ReplayError> {
         self.start_theatre(replay, Some(delay))
     }

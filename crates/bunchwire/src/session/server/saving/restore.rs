@@ -19,6 +19,21 @@ impl Server {
     /// All actors are back under their ids, and are in the next [journal](crate::World::journal) as spawned.
     /// [`Restored`](ServerEvent::Restored) follows, and a [`Left`](ServerEvent::Left) for each player who
     /// was connected. Those resume as after any outage.
+    ///
+    /// Each actor keeps its owner, attachment, relevancy, hiding, conditions, dormancy, priorities and update
+    /// frequency. Values are quantised, except that a position keeps any excess over its `range`. Each player keeps
+    /// its ids, URL, ticket, pawn, viewpoint, groups and [`Keep`](crate::Keep). The tick's number and a drain's
+    /// remaining time come back too. Connections, calls in flight, and the state of a replication driver or a
+    /// `History` do not.
+    ///
+    /// - `Left` has the reason `Timeout` after a crash, or else `Handover`. All of such a player's actors are kept
+    ///   for its window, or for [`RETURN_WINDOW`](crate::limits::RETURN_WINDOW) if that is longer, and no newcomer
+    ///   takes its seat. `set_keep` overrules this.
+    /// - For a player who was already away, the time without a server does not count.
+    /// - A player's old ticket still lets it return, even to a server with another key. A player without a unique
+    ///   id joins anew.
+    /// - New actors get NetGUIDs from far beyond the saved ones, so that none is used twice. The gap grows with the
+    ///   checkpoint's age, so call [`Self::set_wall_clock`] first.
     pub fn restore(&mut self, checkpoint: &Checkpoint) -> Result<(), CheckpointError> {
         if checkpoint.has_ended() {
             return Err(CheckpointError::Ended);

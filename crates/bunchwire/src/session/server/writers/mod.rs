@@ -97,6 +97,15 @@ impl Server {
     /// Applies the clients' writes that are due, each once `check` has seen it. Call it once a tick.
     /// Without this call nothing is written.
     ///
+    /// Writes wait in a jitter buffer for 35 to 135 ms, so that other players see an even move. To teleport, the
+    /// writer raises an owner-written `teleports` counter. A write with a float that is not finite is refused
+    /// before `check`.
+    ///
+    /// After a correction, a refusal, or the game's own change of such a property or of the attachment, the writer
+    /// is [granted](crate::ClientEvent::Granted) the actor again, and its writes until then are dropped. After a
+    /// change of owner, the actor stands still for about a round trip. A writer who was away is granted the actor
+    /// again on its return.
+    ///
     /// ```
     /// # use bunchwire::*;
     /// # const TOP_SPEED: f32 = 20.0;

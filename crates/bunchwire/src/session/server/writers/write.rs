@@ -54,6 +54,8 @@ impl<'a> Write<'a> {
 
     /// The time that the write covers, to the millisecond. That is by its writer's clock, so jitter does not
     /// show, but all writes together never cover more than the server's clock allows.
+    ///
+    /// The writer's clock is never believed to be more than 0.25 s ahead of the server's.
     pub fn elapsed(&self) -> Duration {
         self.elapsed
     }
