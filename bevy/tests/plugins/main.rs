@@ -3,6 +3,8 @@
 mod calls;
 mod entities;
 mod interpolation;
+#[rustfmt::skip]
+mod manual;
 mod players;
 mod replays;
 mod restoring;
