@@ -56,6 +56,7 @@
 //! | Feature | Default | Adds |
 //! |---|---|---|
 //! | `host` | Yes | Sockets, clocks, key files, captures and the console |
+//! | `tracing` | With `host` | Logs and spans, through the `tracing` crate |
 //! | `files` | Yes | Reading `DefaultEngine.ini` and schema files |
 //! | `tickets` | Yes | Signed join tickets |
 //! | `mint` | Yes | The vectors and quaternions of the `mint` crate as properties |
@@ -90,6 +91,8 @@ pub mod host;
 pub mod internals;
 pub mod limits;
 mod link;
+#[cfg(feature = "tracing")]
+mod log;
 mod mask;
 pub mod play;
 mod recording;

@@ -29,10 +29,10 @@ pub fn run(args: &Args, json: bool) -> anyhow::Result<()> {
     }
 
     let mut terminal = Terminal::open(json, "client> ", Interrupt::catch(Interrupt::BOTH)?)?;
-    let Terminal { console, interrupt, log, .. } = &mut terminal;
+    let Terminal { console, interrupt, stdout, .. } = &mut terminal;
     warnings.into_iter().for_each(|warning| console.warn(warning));
     while client.tick() {
-        if interrupt.is_raised() || log.failure().is_some() {
+        if interrupt.is_raised() || stdout.failure().is_some() {
             console.quit_client(&mut client);
         }
         while let Some(event) = client.poll_event() {

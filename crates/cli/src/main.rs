@@ -20,6 +20,7 @@ mod server;
 mod serving;
 mod sim;
 mod soak;
+mod stdout;
 mod terminal;
 
 use std::process::ExitCode;
@@ -82,6 +83,10 @@ fn main() -> ExitCode {
             return ExitCode::SUCCESS;
         }
     };
+    let log = match log::start() {
+        Ok(log) => log,
+        Err(error) => return fail(error),
+    };
     let outcome = match command {
         Command::Demo(capture) => demo::run(&capture, json),
         Command::Server(args) => server::run(&args, json),
@@ -97,6 +102,7 @@ fn main() -> ExitCode {
         Command::Soak(args) => soak::run(&args, json),
         Command::Completions(args) => completions::run(&args),
     };
+    drop(log);
     outcome.map_or_else(fail, |()| ExitCode::SUCCESS)
 }
 

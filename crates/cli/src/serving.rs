@@ -62,7 +62,7 @@ pub fn serve(
     let signals = if server.is_under_agones() { Interrupt::CTRL_C } else { Interrupt::BOTH };
     let prompt = if game.is_some() { "server> " } else { "replay> " };
     let mut terminal = Terminal::open(json, prompt, Interrupt::catch(signals)?)?;
-    let Terminal { console, interrupt, log, .. } = &mut terminal;
+    let Terminal { console, interrupt, stdout, .. } = &mut terminal;
     console.announce(server);
     warnings.into_iter().for_each(|warning| console.warn(warning));
     let mut has_log = true;
@@ -70,7 +70,7 @@ pub fn serve(
         if interrupt.is_raised() {
             console.quit_server(server);
         }
-        if let Some(failure) = log.failure().filter(|_| has_log) {
+        if let Some(failure) = stdout.failure().filter(|_| has_log) {
             // A lost log is no reason to cut a match short.
             output::warn(&format!("{failure}; the server quits when its players have gone"));
             let timeout = server.settings().drain_timeout;

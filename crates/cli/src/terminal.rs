@@ -12,7 +12,7 @@ use rustyline::error::ReadlineError;
 use rustyline::{DefaultEditor, ExternalPrinter};
 
 use crate::interrupt::Interrupt;
-use crate::log::Log;
+use crate::stdout::Stdout;
 
 /// How long an interrupted process waits for its last output to be read.
 const PATIENCE: Duration = Duration::from_secs(2);
@@ -23,7 +23,7 @@ const LEAVE_PROMPT: &[u8] = if cfg!(unix) { b"\r\x1b[K\x1b[?2004l" } else { b"\n
 pub struct Terminal {
     pub console: Console,
     pub interrupt: Interrupt,
-    pub log: Log,
+    pub stdout: Stdout,
     /// Declared after the console, so that the last output comes before the mode is restored.
     _mode: Option<SavedMode>,
 }
@@ -38,10 +38,10 @@ impl Terminal {
         };
         let is_typed = !json && io::stdin().is_terminal() && io::stdout().is_terminal();
         let mode = is_typed.then(SavedMode::save);
-        let log = Log::default();
+        let stdout = Stdout::default();
         Ok(match is_typed.then(|| edited(prompt, format, interrupt.clone())).flatten() {
-            Some(console) => Self { console, interrupt, log, _mode: mode },
-            None => Self { console: unedited(format, &log), interrupt, log, _mode: None },
+            Some(console) => Self { console, interrupt, stdout, _mode: mode },
+            None => Self { console: unedited(format, &stdout), interrupt, stdout, _mode: None },
         })
     }
 
@@ -56,16 +56,16 @@ impl Terminal {
             }
             thread::sleep(POLL);
         }
-        self.log.failure().map_or(Ok(()), |failure| Err(anyhow::anyhow!("{failure}")))
+        self.stdout.failure().map_or(Ok(()), |failure| Err(anyhow::anyhow!("{failure}")))
     }
 }
 
-fn unedited(format: Format, log: &Log) -> Console {
+fn unedited(format: Format, stdout: &Stdout) -> Console {
     // A terminal fails only by hanging up, which is a reader that leaves.
     if io::stdout().is_terminal() {
         Console::stdio(format)
     } else {
-        Console::new(read_lines(io::stdin()), log.clone(), format)
+        Console::new(read_lines(io::stdin()), stdout.clone(), format)
     }
 }
 

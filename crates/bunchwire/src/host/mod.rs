@@ -44,6 +44,7 @@ mod keys;
 mod lookup;
 #[cfg(feature = "internals")]
 pub(crate) mod probe;
+mod pulse;
 mod recording;
 mod server;
 pub(crate) mod socket;

@@ -13,8 +13,9 @@ use super::HostError;
 use super::advice::about_file;
 use super::checkpoints::private;
 use crate::limits::REPLAY_BACKLOG;
+use crate::log::clean;
 use crate::recording::{Frame, Replay, ReplayError, ReplayWriter};
-use crate::session::{Offer, Sink};
+use crate::session::{Offer, SERVER_LOG, Sink};
 use crate::wording::escape;
 use crate::{Server, ServerEvent};
 
@@ -35,6 +36,7 @@ impl Server {
         let file = private().create_new(true).open(path).map_err(fail)?;
         let sink = FileSink::start(path, file, writer).map_err(fail)?;
         self.record_to(Box::new(sink));
+        tracing::info!(target: SERVER_LOG, file = clean(&path.to_string_lossy()), "recording");
         if let Some(moved) = moved {
             let text = format!("the earlier replay {} is now {}", path.display(), moved.display());
             self.raise(ServerEvent::Warning(escape(&text)));

@@ -9,9 +9,12 @@ use std::time::Duration;
 #[cfg(feature = "agones")]
 use super::agones::Agones;
 use super::checkpoints::Checkpoints;
+use super::pulse::Pulse;
 #[cfg(feature = "web")]
 use super::web::{Dashboard, Site, Web};
 use super::{Clock, HostError, KeyStore, Socket, Ticker, system_seed};
+use crate::log::clean;
+use crate::session::SERVER_LOG;
 use crate::{Envelope, SecretKey, Server, Setup};
 
 /// A [`Server`], which it dereferences to, with a socket and a clock. The [module](super) has an example.
@@ -23,6 +26,7 @@ pub struct ServerHost {
     socket: Socket,
     clock: Clock,
     ticker: Ticker,
+    pulse: Pulse,
     /// The game has been given the frame in which the shutdown completed.
     is_done: bool,
     /// Clients would know a new process for the same server.
@@ -62,11 +66,14 @@ impl ServerHost {
         };
         let mut server = Server::new(setup, secret, system_seed())?;
         server.port().tap.local = socket.local_addr();
+        let sealed = setup.settings.envelope == Envelope::Sealed;
+        tracing::info!(target: SERVER_LOG, addr = %socket.local_addr(), sealed, "listening");
         Ok(Self {
             server,
             socket,
             clock: Clock::new(),
             ticker: Ticker::new(setup.settings.net_server_max_tick_rate),
+            pulse: Pulse::new(setup.settings.net_server_max_tick_rate),
             is_done: false,
             has_lasting_identity,
             checkpoints: None,
@@ -114,6 +121,7 @@ impl ServerHost {
             return Err(HostError::CheckpointWithoutKey);
         }
         self.checkpoints = Some(Checkpoints::open(&mut self.server, path.as_ref(), patience)?);
+        tracing::info!(target: SERVER_LOG, file = clean(&path.as_ref().to_string_lossy()), "keeping a checkpoint");
         Ok(self.server.is_restored())
     }
 
@@ -176,6 +184,8 @@ impl ServerHost {
 
     /// The first half of a frame: reads all that is waiting, and only then dispatches.
     pub fn begin_frame(&mut self, now: Duration) {
+        self.pulse.begin(self.server.tick_number());
+        let _tick = self.pulse.span().entered();
         self.server.set_wall_clock(now, std::time::SystemTime::now());
         self.read_and_dispatch(now);
         self.checkpoints.iter_mut().for_each(|it| it.begin_frame(&mut self.server));
@@ -197,8 +207,10 @@ impl ServerHost {
 
     /// The second half of a frame: flushes and sends.
     pub fn end_frame(&mut self, now: Duration) {
+        let _tick = self.pulse.span().entered();
         self.flush_and_send(now);
         self.checkpoints.iter_mut().for_each(|it| it.end_frame(&mut self.server));
+        self.pulse.end(now, self.socket.unsent());
     }
 
     fn flush_and_send(&mut self, now: Duration) {

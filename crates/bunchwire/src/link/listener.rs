@@ -123,6 +123,12 @@ impl Listener {
         self.by_addr.len() + self.by_id.len() + self.negotiations.len()
     }
 
+    /// Requests for a key exchange that have been over its rate.
+    #[cfg(feature = "tracing")]
+    pub fn exchanges_put_off(&self) -> u64 {
+        self.exchanges.put_off
+    }
+
     pub fn expire(&mut self, now: Duration) {
         self.exchanges.expire(now);
         self.refusals.expire(now);

@@ -45,6 +45,8 @@ pub(super) struct Exchanges {
     all: Quota,
     /// Only hosts that were served lately are here, so the limit for all bounds their number.
     by_host: BTreeMap<IpAddr, Quota>,
+    #[cfg(feature = "tracing")]
+    pub put_off: u64,
 }
 
 impl Exchanges {
@@ -56,6 +58,10 @@ impl Exchanges {
             own.take(now, HOST_KEY_EXCHANGES, 1) && self.all.take(now, KEY_EXCHANGES, 1);
         if is_allowed {
             self.by_host.insert(host, own);
+        }
+        #[cfg(feature = "tracing")]
+        {
+            self.put_off += u64::from(!is_allowed);
         }
         is_allowed
     }

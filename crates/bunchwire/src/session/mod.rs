@@ -30,6 +30,8 @@ pub use info::{ChannelInfo, ConnectionInfo, Counters, LoginState};
 pub use local::LocalClient;
 pub use playback::Playback;
 pub use playhead::{Cue, Playhead};
+#[cfg(feature = "tracing")]
+pub(crate) use server::SERVER_LOG;
 pub use server::{
     Answer, CleanUpStep, HandoverError, Keep, Killcam, Login, LoginId, PlayerInfo, Server,
     ServerEvent, TableSizes, Write,

@@ -7,6 +7,7 @@ mod console;
 mod fleet;
 mod http;
 mod inspect;
+mod log;
 mod output;
 mod process;
 mod replays;

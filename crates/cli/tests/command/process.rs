@@ -16,7 +16,7 @@ const DEADLINE: Duration = Duration::from_secs(45);
 
 pub fn bunchwire(args: &[&str]) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_bunchwire"));
-    command.args(args).env("NO_COLOR", "1");
+    command.args(args).env("NO_COLOR", "1").env_remove("RUST_LOG");
     command
 }
 

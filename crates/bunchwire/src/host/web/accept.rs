@@ -20,6 +20,7 @@ use tokio::sync::Semaphore;
 use tokio::time::timeout;
 
 use super::census::{Census, Refusal, Visitor};
+use super::log::Log;
 use crate::limits::HTTP_PATIENCE;
 
 /// Room for a request's line and headers, with a URL as long as a login takes.
@@ -29,13 +30,22 @@ const REFUSALS: usize = 64;
 const REFUSAL_PATIENCE: Duration = Duration::from_secs(1);
 
 pub(super) async fn serve(mut listener: TcpListener, census: Arc<Census>, router: Router) {
-    let refusals = Arc::new(Semaphore::new(REFUSALS));
+    let (refusals, log) = (Arc::new(Semaphore::new(REFUSALS)), Arc::new(Log::new()));
     loop {
         // Axum's accept waits out errors, such as running out of files.
         let (stream, addr) = Listener::accept(&mut listener).await;
         match census.admit(addr) {
-            Ok(peer) => _ = tokio::spawn(converse(stream, peer, census.clone(), router.clone())),
+            Ok(peer) => {
+                _ = tokio::spawn(converse(
+                    stream,
+                    peer,
+                    census.clone(),
+                    router.clone(),
+                    log.clone(),
+                ))
+            }
             Err(refusal) => {
+                log.on_response(addr, refusal.0);
                 let Ok(turn) = refusals.clone().try_acquire_owned() else { continue };
                 tokio::spawn(async move {
                     refuse(stream, refusal).await;
@@ -47,7 +57,13 @@ pub(super) async fn serve(mut listener: TcpListener, census: Arc<Census>, router
 }
 
 /// Ends when the connection does, or becomes a WebSocket.
-async fn converse(stream: TcpStream, peer: Visitor, census: Arc<Census>, router: Router) {
+async fn converse(
+    stream: TcpStream,
+    peer: Visitor,
+    census: Arc<Census>,
+    router: Router,
+    log: Arc<Log>,
+) {
     _ = stream.set_nodelay(true);
     let router = TowerToHyperService::new(router);
     let service = service_fn(move |mut request: Request<Incoming>| {
@@ -55,11 +71,14 @@ async fn converse(stream: TcpStream, peer: Visitor, census: Arc<Census>, router:
             request.extensions_mut().insert(sender.clone());
             (router.call(request), sender)
         });
-        async {
-            match call {
-                Ok((response, _counted)) => response.await,
-                Err(refusal) => Ok(refusal.into_response()),
-            }
+        let (log, proxy) = (log.clone(), peer.addr);
+        async move {
+            let (response, addr) = match call {
+                Ok((response, counted)) => (response.await?, counted.addr),
+                Err(refusal) => (refusal.into_response(), proxy),
+            };
+            log.on_response(addr, response.status());
+            Ok::<_, Infallible>(response)
         }
     });
     let mut http = http1::Builder::new();

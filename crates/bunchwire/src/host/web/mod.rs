@@ -4,6 +4,7 @@
 
 mod accept;
 mod census;
+mod log;
 mod map;
 mod metrics;
 mod origin;
@@ -59,6 +60,7 @@ impl Web {
             tokio::net::TcpListener::from_std(listener)?
         };
         let dashboard = Dashboard { addr: listener.local_addr()?, token: site.token.clone() };
+        tracing::info!(target: log::TARGET, addr = %dashboard.addr, "listening");
 
         let ((questions, asker), (sockets, lobby), timings) =
             (Questions::new(), Sockets::new(), Timings::new());

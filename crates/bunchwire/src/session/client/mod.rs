@@ -4,6 +4,8 @@ mod destination;
 mod dispatch;
 #[cfg(any(feature = "host", feature = "browser"))]
 mod hosted;
+#[cfg(feature = "tracing")]
+mod log;
 mod queries;
 mod requests;
 mod session;
@@ -130,6 +132,8 @@ pub struct Client {
     counters: Counters,
     last_connection: u64,
     random: Random,
+    #[cfg(feature = "tracing")]
+    log: log::Log,
 }
 
 impl Client {
@@ -161,6 +165,8 @@ impl Client {
             counters: Counters::default(),
             last_connection: 0,
             random,
+            #[cfg(feature = "tracing")]
+            log: log::Log::default(),
             settings,
         })
     }
@@ -183,7 +189,10 @@ impl Client {
     /// The next event. Poll until there is none after each dispatch.
     #[inline]
     pub fn poll_event(&mut self) -> Option<ClientEvent> {
-        self.replica.poll_event()
+        let event = self.replica.poll_event()?;
+        #[cfg(feature = "tracing")]
+        self.log.on_event(self.now, &event);
+        Some(event)
     }
 
     /// The second half of a frame: prepares the datagrams for [`Self::transmits`]. Calls beyond `MaxNetTickRate` do nothing.

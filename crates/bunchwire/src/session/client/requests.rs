@@ -78,6 +78,8 @@ impl Client {
     /// Asks for a child player on this connection, with the name and options in `url`.
     pub fn add_child(&mut self, url: &Url) -> Result<(), ClientError> {
         let request = self.link.joined().ok_or(ClientError::NotJoined)?.ask_for_child(url);
+        #[cfg(feature = "tracing")]
+        self.log.on_login(url);
         if let (Some(destination), None) = (&mut self.destination, &self.travel) {
             destination.children.push(Child { url: url.clone(), request });
         }

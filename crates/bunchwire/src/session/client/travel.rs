@@ -68,6 +68,8 @@ impl Client {
     fn travel_to(&mut self, addr: Option<SocketAddr>, url: &Url) -> Result<(), ClientError> {
         self.destination =
             Some(Destination::new(addr, url, self.key.clone(), self.settings.envelope)?);
+        #[cfg(feature = "tracing")]
+        self.log.on_open(url);
         self.travel = Some(Travel::Open);
         Ok(())
     }

@@ -86,6 +86,11 @@ impl Server {
         }
         let last_connection = self.peers.iter().map(|(_, peer)| peer.id).max();
         if self.gate.admission.shutdown().is_none() {
+            #[cfg(feature = "tracing")]
+            tracing::info!(
+                target: super::SERVER_LOG,
+                reason = ending.reason.name(), detail = crate::log::clean(&ending.detail), "stopping"
+            );
             self.gate.admission = Admission::Shut(Shutdown { ending, last_connection });
         }
     }
@@ -190,6 +195,8 @@ impl Server {
                 self.events.push_back(ServerEvent::Warning(text));
             }
             self.listener.forget(path);
+            #[cfg(feature = "tracing")]
+            self.events.log.on_forgotten(key);
             if !self.emulator.for_peer.is_empty()
                 && self.peers.iter().all(|(_, peer)| peer.connection.path.addr != path.addr)
             {
@@ -202,6 +209,8 @@ impl Server {
         let PeerStage::Closed(ending) = &self.peers[key].stage else { return };
         let (ending, mut info) = (ending.clone(), self.peers[key].info());
         self.collect_traces(key);
+        #[cfg(feature = "tracing")]
+        self.events.log.on_calls_over_limit(key, self.peers[key].calls_over_limit);
         for &player in info.players.iter().rev() {
             self.unseat(player, &ending);
         }
@@ -226,6 +235,8 @@ impl Server {
                 .extend(steps.map(|step| ServerEvent::CleanUp { connection: info.id, step }));
         }
         if info.players.is_empty() {
+            #[cfg(feature = "tracing")]
+            self.events.log.on_not_joined(key, &ending);
             self.events.push_back(ServerEvent::NotJoined { addr: info.addr, ending });
         }
     }

@@ -32,6 +32,8 @@ impl Server {
     /// Ends the first half of a frame: judges timeouts and cleans up closed connections. Call it after
     /// all waiting datagrams are received, so that a stall of the server is not taken for silence.
     pub fn dispatch(&mut self, now: Duration) {
+        #[cfg(feature = "tracing")]
+        let _span = tracing::debug_span!(target: super::SERVER_LOG, "dispatch").entered();
         self.set_now(now);
         while let Some((from, datagram)) = self.emulator.pop_incoming(now) {
             self.route(from, &datagram);
@@ -52,6 +54,8 @@ impl Server {
         self.unreachable.clear();
         self.expire_kept_players();
         self.finish_draining();
+        #[cfg(feature = "tracing")]
+        self.log_report();
     }
 
     fn route(&mut self, from: SocketAddr, datagram: &[u8]) {
@@ -65,8 +69,10 @@ impl Server {
             Arrival::Dropped => self.counters.datagrams_dropped += 1,
             Arrival::Refused(mismatch) => {
                 self.counters.versions_refused += 1;
-                self.events
-                    .push_back(ServerEvent::NotJoined { addr: from, ending: mismatch.into() });
+                let ending = Ending::from(mismatch);
+                #[cfg(feature = "tracing")]
+                self.events.log.on_turned_away(from, &ending.detail);
+                self.events.push_back(ServerEvent::NotJoined { addr: from, ending });
             }
             Arrival::For(key) if self.peers[key].is_too_late => {}
             Arrival::For(key) => {
@@ -94,9 +100,12 @@ impl Server {
 
     fn on_moved(&mut self, key: usize, old_addr: SocketAddr) {
         let addr = self.peers[key].connection.path.addr;
-        if addr != old_addr
-            && let Some(emulation) = self.emulator.for_peer.remove(&old_addr)
-        {
+        if addr == old_addr {
+            return;
+        }
+        #[cfg(feature = "tracing")]
+        self.events.log.on_moved(key, addr);
+        if let Some(emulation) = self.emulator.for_peer.remove(&old_addr) {
             self.emulator.for_peer.insert(addr, emulation);
         }
     }
@@ -115,11 +124,15 @@ impl Server {
             self.evict_pending(path.addr);
         }
         if self.peers.len() >= limits::CONNECTIONS {
+            #[cfg(feature = "tracing")]
+            self.events.log.on_turned_away(path.addr, "the server has too many connections");
             return self.listener.forget(&path);
         }
         let key = self.peers.vacant_key();
         self.listener.route(&path, key);
         self.last_connection += 1;
+        #[cfg(feature = "tracing")]
+        self.events.log.on_opened(key, self.last_connection, path.addr);
         let connection =
             Connection::new(self.now, Side::Server, path, self.kinds.clone(), &self.settings);
         let mut peer = RemotePeer::new(

@@ -21,6 +21,8 @@ impl Server {
         if !self.pace.is_due(now) || self.with_theatre(Theatre::advance) == Some(false) {
             return;
         }
+        #[cfg(feature = "tracing")]
+        let _span = tracing::debug_span!(target: super::SERVER_LOG, "flush").entered();
         self.send_grants();
         if self.has_handed_over() {
             self.world.discard_calls();

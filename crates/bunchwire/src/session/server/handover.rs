@@ -70,12 +70,14 @@ impl Server {
             return Err(HandoverError::TooLate);
         }
         self.tracker.as_ref().ok_or(HandoverError::NotSaved)?;
-        let to = destination(to, self.sealing_key()).map_err(HandoverError::BadUrl)?;
+        let next = destination(to, self.sealing_key()).map_err(HandoverError::BadUrl)?;
         let deadline = self.clock.time().saturating_add(limits::HANDOVER_WAIT);
         let handover =
-            Handover { to, tick: self.tick_number(), stage: Stage::Collecting { deadline } };
+            Handover { to: next, tick: self.tick_number(), stage: Stage::Collecting { deadline } };
         self.tell_players(&handover.notice());
         self.handover = Some(handover);
+        #[cfg(feature = "tracing")]
+        tracing::info!(target: super::SERVER_LOG, host = to.host(), port = to.port(), "handing over");
         Ok(())
     }
 
@@ -84,6 +86,8 @@ impl Server {
     pub fn cancel_handover(&mut self) -> bool {
         let is_in_time = self.handover.take_if(|it| it.stage != Stage::Departed).is_some();
         if is_in_time {
+            #[cfg(feature = "tracing")]
+            tracing::info!(target: super::SERVER_LOG, "handover cancelled");
             self.tracker.iter_mut().for_each(super::Tracker::resume);
             self.tell_players(&Notice::Handover { to: None, tick: self.tick_number() });
         }

@@ -214,8 +214,17 @@ impl Server {
         peer.logins += 1;
         let url = match if url.is_empty() { "?Name=Player" } else { url }.parse::<Url>() {
             Ok(url) => url,
-            Err(error) => return self.refuse(id, "", error.to_string()),
+            Err(error) => {
+                // The error quotes the URL, so only its sender gets that.
+                #[cfg(feature = "tracing")]
+                self.events.log.on_refused(key, "", "the URL is malformed");
+                return self.send_refusal(id, "", error.to_string());
+            }
         };
+        #[cfg(feature = "tracing")]
+        self.events.log.on_login(key, &url);
+        #[cfg(feature = "tracing")]
+        let _span = self.events.log.span(key).entered();
         let name = url.player_name().unwrap_or(UNNAMED).to_owned();
         match self.identify(id, url, name.clone()) {
             Ok(login) => {
@@ -339,6 +348,12 @@ impl Server {
 
     /// Turns away a connection, or only the child player that it asked for.
     pub(super) fn refuse(&mut self, login: LoginId, name: &str, text: String) {
+        #[cfg(feature = "tracing")]
+        self.events.log.on_refused(key_of(login.connection), name, &text);
+        self.send_refusal(login, name, text);
+    }
+
+    fn send_refusal(&mut self, login: LoginId, name: &str, text: String) {
         let key = key_of(login.connection);
         let (peer, ending) = (&mut self.peers[key], Ending::new(EndReason::Refused, text));
         if peer.has_joined() {

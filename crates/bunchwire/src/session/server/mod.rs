@@ -8,12 +8,15 @@ mod emulation;
 mod event;
 mod flush;
 mod handover;
+#[cfg(feature = "tracing")]
+mod log;
 mod login;
 mod messages;
 mod peer;
 mod player;
 mod players;
 mod queries;
+mod queue;
 mod replays;
 mod requests;
 mod saving;
@@ -23,7 +26,7 @@ mod spectators;
 mod survey;
 mod writers;
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::BTreeMap;
 use std::net::SocketAddr;
 use std::ops::{Deref, DerefMut};
 use std::sync::Arc;
@@ -34,6 +37,8 @@ use slab::Slab;
 
 pub use event::{CleanUpStep, ServerEvent};
 pub use handover::HandoverError;
+#[cfg(feature = "tracing")]
+pub(crate) use log::TARGET as SERVER_LOG;
 pub use login::{Answer, Login, LoginId};
 pub use player::Keep;
 pub use players::PlayerInfo;
@@ -48,6 +53,7 @@ use self::handover::Handover;
 use self::login::Gate;
 use self::peer::{PeerStage, RemotePeer};
 use self::player::Player;
+use self::queue::Events;
 use self::replays::{Recorder, Theatre};
 use self::saving::Tracker;
 use self::writers::Writers;
@@ -127,7 +133,7 @@ pub struct Server {
     /// Of each spectator that is connected.
     watches: BTreeMap<PlayerId, Watch>,
     writers: Writers,
-    events: VecDeque<ServerEvent>,
+    events: Events,
     /// Nobody has looked for players without a pawn since the last flush, join or load.
     may_lack_pawns: bool,
     unreachable: Vec<SocketAddr>,
@@ -180,7 +186,7 @@ impl Server {
             players: BTreeMap::new(),
             watches: BTreeMap::new(),
             writers: Writers::default(),
-            events: VecDeque::new(),
+            events: Events::default(),
             may_lack_pawns: false,
             unreachable: Vec::new(),
             now: Duration::ZERO,
@@ -212,6 +218,8 @@ impl Server {
     fn set_now(&mut self, now: Duration) {
         self.now = now;
         self.clock.advance(now);
+        #[cfg(feature = "tracing")]
+        self.events.log.set_now(now);
         self.depart_if_saved();
     }
 
@@ -320,6 +328,8 @@ impl Server {
     /// the spawned actors in `keep` stay, and all others end. Pawns stay only if they are in `keep`.
     pub fn travel(&mut self, map: &str, keep: &[ActorId]) -> Result<(), WorldError> {
         self.world.load_map(map, keep)?;
+        #[cfg(feature = "tracing")]
+        tracing::info!(target: SERVER_LOG, map = crate::log::clean(map), "travelling");
         self.delivery.viewers.iter_mut().for_each(|viewer| viewer.is_loading = true);
         for key in
             self.keys_where(|peer| matches!(peer.stage, PeerStage::Welcomed(_) | PeerStage::Joined))

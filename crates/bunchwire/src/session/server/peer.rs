@@ -59,6 +59,9 @@ pub(super) struct RemotePeer {
     pub clips: ClipOutbox,
     pub calls: Quota,
     pub call_bytes: Quota,
+    /// Unreliable ones, since the log last told of them.
+    #[cfg(feature = "tracing")]
+    pub calls_over_limit: u64,
 }
 
 pub(super) fn key_of(id: ConnectionId) -> usize {
@@ -94,6 +97,8 @@ impl RemotePeer {
             clips: ClipOutbox::default(),
             calls: Quota::default(),
             call_bytes: Quota::default(),
+            #[cfg(feature = "tracing")]
+            calls_over_limit: 0,
         }
     }
 

@@ -164,6 +164,8 @@ impl Server {
     fn seat(&mut self, key: usize, login: Login, returning: Option<PlayerId>) -> PlayerId {
         let id = returning.unwrap_or_else(|| self.world.add_player());
         self.peers[key].players.push(id);
+        #[cfg(feature = "tracing")]
+        self.events.log.on_seated(key, id);
         if login.is_spectator {
             self.world.mark_spectator(id);
             self.watches.insert(id, Watch::Place([0.0; 3]));

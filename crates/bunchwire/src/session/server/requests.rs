@@ -28,7 +28,13 @@ impl Server {
                     "the client sent more than MaxRpcsPerSecond or MaxRpcBytesPerSecond allows",
                 ));
             }
-            _ if !is_within_limits => self.counters.calls_dropped += 1,
+            _ if !is_within_limits => {
+                self.counters.calls_dropped += 1;
+                #[cfg(feature = "tracing")]
+                {
+                    peer.calls_over_limit += 1;
+                }
+            }
             (ChannelKind::CONTROL, _) if message.header.is_reliable() => {
                 for received in control::read(settings.wire_layout, message.payload)? {
                     self.on_control(key, received)?;

@@ -30,6 +30,8 @@ impl Server {
     pub fn start_recording(&mut self) -> Result<(), ReplayError> {
         let writer = self.replay_writer()?;
         self.recorder.record_to(Box::new(writer));
+        #[cfg(feature = "tracing")]
+        tracing::info!(target: super::SERVER_LOG, "recording");
         Ok(())
     }
 

@@ -87,7 +87,12 @@ impl Recorder {
         let last = self.with_sink(|sink| sink.finish());
         self.marks.clear();
         self.leftover.extend(last.iter().flatten());
-        self.sink.take().is_some()
+        let was_recording = self.sink.take().is_some();
+        #[cfg(feature = "tracing")]
+        if was_recording {
+            tracing::info!(target: crate::session::SERVER_LOG, "recording ended");
+        }
+        was_recording
     }
 
     pub fn take_bytes(&mut self) -> Vec<u8> {
