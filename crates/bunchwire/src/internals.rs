@@ -61,6 +61,12 @@ pub fn keyframe_ticks(
     replay.keyframe_ticks()
 }
 
+/// A text file as editors save it: UTF-8, or UTF-16 with a byte order mark.
+#[cfg(feature = "files")]
+pub fn decode_text(bytes: &[u8]) -> std::borrow::Cow<'_, str> {
+    encoding_rs::UTF_8.decode(bytes).0
+}
+
 /// What the text of a `CloseReason` message says.
 pub fn decode_ending(text: &str) -> crate::Ending {
     crate::Ending::decode(text)

@@ -62,12 +62,19 @@
 //! | `mint` | Yes | The vectors and quaternions of the `mint` crate as properties |
 //! | `testkit` | Yes | A server and its clients on a virtual network |
 //! | `web` | | A server's dashboard, metrics and WebSocket players |
+//! | `terminal` | | Line editing and completion for the console |
 //! | `agones` | | Reporting to the Agones sidecar |
 //! | `threads` | | `FlushThreads` above 1 |
 //! | `browser` | | The client for a web page |
 
 #![cfg_attr(
-    not(all(feature = "internals", feature = "mint", feature = "testkit", feature = "web")),
+    not(all(
+        feature = "internals",
+        feature = "mint",
+        feature = "terminal",
+        feature = "testkit",
+        feature = "web"
+    )),
     allow(dead_code, unused_imports, reason = "the full build tells what nothing uses")
 )]
 
@@ -127,6 +134,8 @@ pub use session::{
     Ending, HandoverError, Keep, LocalClient, LocalPlayer, Login, LoginId, LoginState, OnTimeout,
     PlayerInfo, Registry, Server, ServerEvent, Setup, SetupError, TableSizes, Url, UrlError, Write,
 };
+#[cfg(feature = "host")]
+pub use session::{ArgError, ConsoleCommand};
 #[cfg(feature = "tickets")]
 pub use session::{Ticket, TicketError, TicketKey};
 pub use trace::{ChannelStep, ChannelTrace};

@@ -28,7 +28,7 @@ pub fn run(args: &Args, json: bool) -> anyhow::Result<()> {
         client.open(url)?;
     }
 
-    let mut terminal = Terminal::open(json, "client> ", Interrupt::catch(Interrupt::BOTH)?)?;
+    let mut terminal = Terminal::open(json, "client> ", Interrupt::catch(Interrupt::BOTH)?);
     let Terminal { console, interrupt, stdout, .. } = &mut terminal;
     warnings.into_iter().for_each(|warning| console.warn(warning));
     while client.tick() {

@@ -23,10 +23,6 @@ impl Interrupt {
         Ok(interrupt)
     }
 
-    pub fn raise(&self) {
-        self.0.store(true, Ordering::Relaxed);
-    }
-
     pub fn is_raised(&self) -> bool {
         self.0.load(Ordering::Relaxed)
     }

@@ -14,6 +14,7 @@ mod log;
 mod options;
 mod output;
 mod probe;
+mod referee;
 mod replay;
 mod schema;
 mod server;

@@ -106,6 +106,10 @@ pub struct Game {
 }
 
 impl Game {
+    pub fn is_sample(&self) -> bool {
+        self.schema.is_none()
+    }
+
     pub fn load(&self, endpoint: &Endpoint) -> anyhow::Result<Loaded> {
         let mut loaded = endpoint.load()?;
         if let Some(file) = &self.schema {

@@ -10,6 +10,7 @@ use bunchwire::internals::server_is_capturing;
 use bunchwire_sample::Game;
 
 use crate::options::{Capture, Endpoint, Loaded, output_file, seconds};
+use crate::referee::{Metrics, Referee};
 use crate::serving::{Http, listen_addr, serve};
 
 #[derive(clap::Args)]
@@ -73,9 +74,10 @@ pub fn run(args: &Args, json: bool) -> anyhow::Result<()> {
     if let Some(file) = &args.checkpoint {
         server.take_over(file, patience.saturating_sub(started.elapsed()))?;
     }
+    let metrics = Metrics::new();
     once_free(started, patience, || {
         let site = args.http.site().map(|site| bunchwire_play::add_page(site, &server));
-        site.map_or(Ok(()), |site| server.serve(site).map(drop))
+        site.map_or(Ok(()), |site| server.serve(site.metrics(metrics.registry.clone())).map(drop))
     })?;
     args.record.iter().try_for_each(|file| server.record(file))?;
     args.capture.file.iter().try_for_each(|file| server.capture(file))?;
@@ -85,6 +87,7 @@ pub fn run(args: &Args, json: bool) -> anyhow::Result<()> {
     } else if args.has_match {
         game.start_match(&mut server)?;
     }
-    serve(&mut server, Some(game), warnings, json)?;
+    let referee = Referee::new(&mut server, game, metrics)?;
+    serve(&mut server, Some(referee), warnings, json)?;
     args.capture.verdict(server_is_capturing(&mut server))
 }

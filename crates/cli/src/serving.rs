@@ -3,10 +3,10 @@
 use std::net::{Ipv4Addr, SocketAddr};
 
 use bunchwire::host::{ServerHost, Site};
-use bunchwire_sample::Game;
 
 use crate::interrupt::Interrupt;
 use crate::output;
+use crate::referee::Referee;
 use crate::terminal::Terminal;
 
 #[derive(clap::Args)]
@@ -52,7 +52,7 @@ pub fn listen_addr(text: &str) -> Result<SocketAddr, &'static str> {
 /// Runs a server and its console until it has shut down. A replay has no `game`.
 pub fn serve(
     server: &mut ServerHost,
-    mut game: Option<Game>,
+    mut game: Option<Referee>,
     mut warnings: Vec<String>,
     json: bool,
 ) -> anyhow::Result<()> {
@@ -61,7 +61,7 @@ pub fn serve(
     }
     let signals = if server.is_under_agones() { Interrupt::CTRL_C } else { Interrupt::BOTH };
     let prompt = if game.is_some() { "server> " } else { "replay> " };
-    let mut terminal = Terminal::open(json, prompt, Interrupt::catch(signals)?)?;
+    let mut terminal = Terminal::open(json, prompt, Interrupt::catch(signals)?);
     let Terminal { console, interrupt, stdout, .. } = &mut terminal;
     console.announce(server);
     warnings.into_iter().for_each(|warning| console.warn(warning));

@@ -5,7 +5,7 @@
 use std::time::Duration;
 
 use bunchwire::play::{Pawn, PawnAction, ServerPlay};
-use bunchwire::{CheckpointError, Handle, Server, ServerEvent, WorldError};
+use bunchwire::{CheckpointError, Handle, PlayerId, Server, ServerEvent, WorldError};
 use rand::rngs::ChaCha8Rng;
 use rand::{RngExt, SeedableRng};
 
@@ -41,6 +41,8 @@ pub struct Game {
     /// The bots' steps that are due. It starts between two, so that jitter does not bunch them.
     bot_steps: f32,
     pickups: Vec<Handle<Pickup>>,
+    /// By weapon.
+    shots: [u64; 2],
     last_tick: Option<Duration>,
     random: ChaCha8Rng,
 }
@@ -57,6 +59,7 @@ impl Game {
             bots: Vec::new(),
             bot_steps: 0.375,
             pickups: Vec::new(),
+            shots: [0; 2],
             last_tick: None,
             random: ChaCha8Rng::seed_from_u64(seed),
         })
@@ -64,11 +67,7 @@ impl Game {
 
     /// Fills the world with bots, pickups, cars and a ball.
     pub fn start_match(&mut self, server: &mut Server) -> Result<(), WorldError> {
-        for name in MATCH_BOTS {
-            let bot = self.spawn_character(server)?;
-            self.board.enter(server, bot, name, true);
-            self.bots.push((bot, Hunter::new(self.random.random())));
-        }
+        self.set_bots(server, MATCH_BOTS.len())?;
         (0..MATCH_PICKUPS).try_for_each(|count| {
             let kind = if count % 4 == 0 { PickupKind::Health } else { PickupKind::Point };
             self.spawn_pickup(server, kind)
@@ -77,6 +76,38 @@ impl Game {
             server.spawn(Car { position, heading, ..Car::default() })?;
         }
         server.spawn(Ball { position: MATCH_BALL, ..Ball::default() }).map(drop)
+    }
+
+    /// Adds bots, or removes the newest, until there are `count`.
+    pub fn set_bots(&mut self, server: &mut Server, count: usize) -> Result<(), WorldError> {
+        self.bots.retain(|&(bot, _)| server.contains(bot));
+        self.bots.drain(count.min(self.bots.len())..).for_each(|(bot, _)| _ = server.destroy(bot));
+        for number in self.bots.len()..count {
+            let name = MATCH_BOTS
+                .get(number)
+                .map_or_else(|| format!("Bot {}", number + 1), |&it| it.into());
+            let bot = self.spawn_character(server)?;
+            self.board.enter(server, bot, &name, true);
+            self.bots.push((bot, Hunter::new(self.random.random())));
+        }
+        Ok(())
+    }
+
+    /// How many characters the server plays.
+    pub fn bots(&self) -> usize {
+        self.bots.len()
+    }
+
+    /// How often a weapon has been fired on this server.
+    pub fn shots(&self, weapon: Weapon) -> u64 {
+        self.shots[weapon as usize]
+    }
+
+    /// Adds to a player's points and returns them all, if it has a character.
+    pub fn award(&mut self, server: &mut Server, player: PlayerId, points: u16) -> Option<u16> {
+        let character = server.handle(server.pawn(player)?)?;
+        self.board.award(server, character, points);
+        Some(self.board.score(server, character)?.points)
     }
 
     /// Goes on with the match that the server has restored. The bots make new plans.
@@ -164,6 +195,7 @@ impl Game {
         let Some(actor) = server.handle::<Character>(action.pawn) else { return Ok(()) };
         match action.what {
             Act::Fire { weapon, from, heading } => {
+                self.shots[weapon as usize] += 1;
                 let shot = Shot { shooter: actor, from, heading };
                 match weapon {
                     Weapon::Beam => {

@@ -75,6 +75,27 @@ pub enum HostError {
         "a checkpoint needs a key store: clients refuse a server that comes back with another key"
     )]
     CheckpointWithoutKey,
+    /// The console cannot have a command with this [usage](crate::Server::add_command).
+    #[error("cannot add the command {usage:?}: {fix}")]
+    Usage {
+        /// The usage.
+        usage: String,
+        /// How to write it.
+        fix: &'static str,
+    },
+    /// The game could not give a bot its URL.
+    #[error("bot {number} has no URL: {cause}")]
+    BotUrl {
+        /// The bot.
+        number: usize,
+        /// The game's error.
+        cause: Box<dyn std::error::Error + Send + Sync>,
+    },
+    /// The bots with these numbers would be one player, and replace each other.
+    #[error(
+        "bots {0} and {1} have the same ticket, so they would be one player: give each its own"
+    )]
+    SharedTicket(usize, usize),
     /// The dashboard's token is easy to guess, or would not survive in a URL.
     #[error("a dashboard's token needs 16 to 256 letters, digits or -._~: give one, or none")]
     Token,

@@ -41,6 +41,7 @@ pub mod console;
 mod error;
 mod keyring;
 mod keys;
+mod load;
 mod lookup;
 #[cfg(feature = "internals")]
 pub(crate) mod probe;
@@ -55,6 +56,10 @@ pub use client::ClientHost;
 pub use clock::{Clock, Ticker};
 pub use error::HostError;
 pub use keys::{KeyError, KeyStore, system_seed};
+pub use load::{Bot, BotErrors, LoadProgress, LoadReport, LoadTest, Pilot, Spread};
+/// The types of a game's own [metrics](Site::metrics).
+#[cfg(feature = "web")]
+pub use prometheus_client;
 pub use server::ServerHost;
 use socket::Socket;
 #[cfg(feature = "web")]

@@ -84,3 +84,6 @@ mod tests {
         assert_eq!(Vec::from_iter(listed), Vec::from_iter(declared));
     }
 }
+
+/// How long a console waits for the game to answer one of its own commands.
+pub const COMMAND_PATIENCE: Duration = Duration::from_secs(10);

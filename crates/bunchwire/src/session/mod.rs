@@ -30,12 +30,16 @@ pub use info::{ChannelInfo, ConnectionInfo, Counters, LoginState};
 pub use local::LocalClient;
 pub use playback::Playback;
 pub use playhead::{Cue, Playhead};
+#[cfg(feature = "host")]
+pub(crate) use server::Respond;
 #[cfg(feature = "tracing")]
 pub(crate) use server::SERVER_LOG;
 pub use server::{
     Answer, CleanUpStep, HandoverError, Keep, Killcam, Login, LoginId, PlayerInfo, Server,
     ServerEvent, TableSizes, Write,
 };
+#[cfg(feature = "host")]
+pub use server::{ArgError, ConsoleCommand};
 #[cfg(feature = "host")]
 pub(crate) use server::{Offer, Sink};
 pub use setup::{ConnectionType, OnTimeout, Registry, Setup, SetupError};

@@ -1,39 +1,47 @@
 //! `bunchwire bots`: load for a server, from players that wander about.
 
-mod report;
+mod stroll;
+mod tickets;
 
+use std::ops::ControlFlow;
+use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::bail;
-use bunchwire::host::{Clock, Ticker};
-use bunchwire::internals::console::{self, Command};
+use anyhow::{bail, ensure};
+use bunchwire::host::{Bot, LoadProgress, LoadTest};
+use bunchwire::internals::console::{self, Command, escape};
 use bunchwire::schema::Target;
-use bunchwire::{CallError, ClientEvent, ClientState, EndReason, Schema, Traffic, Url};
+use bunchwire::{CallError, Client, Schema, Url};
 use indicatif::{ProgressBar, ProgressStyle};
 use serde_json::Value;
 
-use self::report::Report;
-use crate::bot::Bot;
+use self::stroll::Stroller;
+use crate::bot::Walker;
 use crate::interrupt::Interrupt;
 use crate::options::{Endpoint, Game, Loaded, seconds};
 use crate::output;
 
-const TICK_RATE: u32 = 30;
-/// Spreads the handshakes out, so that those who have joined are not kept waiting.
-const JOINS_PER_TICK: usize = 16;
+const DEFAULT_COUNT: usize = 8;
 
 #[derive(clap::Args)]
 pub struct Args {
     /// The server, such as 127.0.0.1:7777. A PlayerName is the start of each bot's name
     url: Url,
-    /// How many players
-    #[arg(long, value_name = "N", default_value_t = 8)]
+    /// How many players [default: 8, or one for each ticket]
+    #[arg(long, value_name = "N")]
     #[arg(value_parser = clap::value_parser!(u16).range(1..))]
-    count: u16,
+    count: Option<u16>,
+    /// A ticket for each bot: one on each line, alone or in the URL that the matchmaker gave
+    #[arg(long, value_name = "FILE", value_hint = clap::ValueHint::FilePath)]
+    tickets: Option<PathBuf>,
+    /// The steps a second of the pawns of a --schema, which is their RATE
+    #[arg(long, value_name = "N", default_value_t = 30, requires = "schema")]
+    #[arg(value_parser = clap::value_parser!(u32).range(1..=1000))]
+    rate: u32,
     /// How long to play
     #[arg(long, value_name = "S", default_value = "10", value_parser = seconds)]
     seconds: Duration,
-    /// An RPC to call on the pawn in every tick, as in "Jump 2.5". Bots of a --schema do nothing else
+    /// An RPC to call on the pawn in every tick, as in "Jump 2.5"
     #[arg(long = "call", value_name = "NAME [VALUE...]", value_parser = Input::parse)]
     inputs: Vec<Input>,
     #[command(flatten)]
@@ -73,116 +81,89 @@ impl Input {
     }
 }
 
-/// A bot, and what is measured of it.
-struct Runner {
-    bot: Bot,
-    opened: Duration,
-    join_time: Option<Duration>,
-    /// Of its present connection, and of those that have ended.
-    traffic: Option<Traffic>,
-    past_traffic: Vec<Traffic>,
-    errors: Vec<(&'static str, String)>,
+enum Legs {
+    Sample(Box<Walker>),
+    Unknown(Box<Stroller>),
 }
 
-impl Runner {
-    /// A bot plays while there are `inputs`, even if they are none.
-    fn frame(&mut self, now: Duration, inputs: Option<&[Input]>) {
-        let is_playing = inputs.is_some();
-        self.bot.client.begin_frame(now);
-        while let Some(event) = self.bot.client.poll_event() {
-            match event {
-                ClientEvent::Joined { .. } => _ = self.join_time.get_or_insert(now - self.opened),
-                ClientEvent::Closed(ending) => {
-                    self.past_traffic.extend(self.traffic.take());
-                    if is_playing || ending.reason != EndReason::Disconnect {
-                        self.errors.push((ending.reason.name(), ending.detail));
-                    }
-                }
-                ClientEvent::Warning(message) => self.errors.push(("warning", message)),
-                _ => {}
+struct Player<'a> {
+    legs: Legs,
+    inputs: &'a [Input],
+}
+
+impl Bot for Player<'_> {
+    fn play(&mut self, client: &mut Client) -> Result<(), CallError> {
+        match &mut self.legs {
+            Legs::Sample(walker) => walker.walk(client, true),
+            Legs::Unknown(stroller) => stroller.walk(client),
+        }
+        let (Some(pawn), mut outcome) = (client.pawn(), Ok(())) else { return Ok(()) };
+        for Input { name, args } in self.inputs {
+            // Other failures pass, as when a pawn is being replaced, and the next tick has another call.
+            if let fault @ Err(CallError::NoSuchRpc(_) | CallError::Arguments(_)) =
+                client.call_named(pawn, name, args)
+            {
+                outcome = outcome.and(fault);
             }
         }
-        inputs.into_iter().flatten().for_each(|input| self.call(input));
-        self.bot.send(now, is_playing);
-        self.traffic = self.bot.client.connection().map(|connection| connection.traffic);
+        outcome
     }
+}
 
-    fn call(&mut self, Input { name, args }: &Input) {
-        let Some(pawn) = self.bot.client.pawn() else { return };
-        // Other failures pass, as when a pawn is being replaced, and the next tick has another call.
-        if let Err(why @ (CallError::NoSuchRpc(_) | CallError::Arguments(_))) =
-            self.bot.client.call_named(pawn, name, args)
-        {
-            let error = ("call", why.to_string());
-            if !self.errors.contains(&error) {
-                self.errors.push(error);
-            }
+impl Args {
+    /// One for each bot.
+    fn urls(&self) -> anyhow::Result<Vec<Url>> {
+        let count = self.count.map(usize::from);
+        let mut urls = match &self.tickets {
+            Some(file) => tickets::read(file, &self.url)?,
+            None => vec![self.url.clone(); count.unwrap_or(DEFAULT_COUNT)],
+        };
+        let (tickets, count) = (urls.len(), count.unwrap_or(urls.len()));
+        ensure!(count <= tickets, "{count} bots need a ticket each, and --tickets has {tickets}");
+        ensure!(
+            count == 1 || self.tickets.is_some() || self.url.option("Ticket").is_none(),
+            "a ticket is for one player: give each bot its own with --tickets FILE, or use --count 1"
+        );
+        urls.truncate(count);
+        // Each name has its own key, and a server puts the ticket's name in its place.
+        let prefix = self.url.player_name().unwrap_or("Bot");
+        for (number, url) in (1..).zip(&mut urls) {
+            url.set_option("PlayerName", &format!("{prefix}{number:03}"))?;
         }
-    }
-
-    fn leave(&mut self) {
-        if self.join_time.is_none() && self.errors.is_empty() {
-            self.errors.push(("unfinished", "still connecting when the time was up".into()));
-        }
-        self.bot.client.disconnect();
+        Ok(urls)
     }
 }
 
 pub fn run(args: &Args, json: bool) -> anyhow::Result<()> {
-    let loaded = args.game.load(&args.endpoint)?;
-    args.inputs.iter().try_for_each(|input| input.check(&loaded.setup.schema))?;
-    loaded.warnings.iter().for_each(|warning| output::warn(warning));
-    let (clock, mut ticker, mut runners) = (Clock::new(), Ticker::new(TICK_RATE), Vec::new());
-    let started = clock.now();
-    let outcome = play(args, &loaded, &clock, &mut runners, json);
-    let played = clock.now() - started;
+    let (Loaded { setup, keys, warnings }, urls) = (args.game.load(&args.endpoint)?, args.urls()?);
+    args.inputs.iter().try_for_each(|input| input.check(&setup.schema))?;
+    let (pawns, unmoved) = stroll::pawns_of(&setup.schema, args.rate);
+    warnings.iter().chain(&unmoved).for_each(|warning| output::warn(warning));
 
-    runners.iter_mut().for_each(Runner::leave);
-    while !runners.iter().all(|runner| runner.bot.client.is_settled()) {
-        ticker.wait();
-        runners.iter_mut().for_each(|runner| runner.frame(clock.now(), None));
-    }
-    outcome?;
-
-    let report = Report::of(args.count, played, &runners);
-    output::print(if json { serde_json::to_string(&report)? } else { report.to_text() });
-    report.verdict()
-}
-
-/// Runs until the time is up, every bot has been closed, or the process is interrupted.
-fn play(
-    args: &Args,
-    Loaded { setup, keys, .. }: &Loaded,
-    clock: &Clock,
-    runners: &mut Vec<Runner>,
-    json: bool,
-) -> anyhow::Result<()> {
-    let (interrupt, mut ticker, started) =
-        (Interrupt::catch(Interrupt::BOTH)?, Ticker::new(TICK_RATE), clock.now());
+    let interrupt = Interrupt::catch(Interrupt::BOTH)?;
     let bar = if json { ProgressBar::hidden() } else { ProgressBar::new(1000) };
     bar.set_style(ProgressStyle::with_template("{bar:30} {elapsed} {msg}")?);
-    let prefix = args.url.player_name().unwrap_or("Bot");
-    while clock.now() - started < args.seconds && !interrupt.is_raised() {
-        for number in (runners.len() + 1..=args.count.into()).take(JOINS_PER_TICK) {
-            let name = format!("{prefix}{number:03}");
-            runners.push(Runner {
-                bot: Bot::join(setup, keys.clone(), &args.url, &name, number as u64)?,
-                opened: clock.now(),
-                join_time: None,
-                traffic: None,
-                past_traffic: Vec::new(),
-                errors: Vec::new(),
-            });
-        }
-        runners.iter_mut().for_each(|runner| runner.frame(clock.now(), Some(&args.inputs)));
-        let count = |state| runners.iter().filter(|it| it.bot.client.state() == state).count();
-        if count(ClientState::Idle) == usize::from(args.count) {
-            break;
-        }
-        bar.set_position(((clock.now() - started).div_duration_f64(args.seconds) * 1000.0) as u64);
-        bar.set_message(format!("{} of {} playing", count(ClientState::Joined), args.count));
-        ticker.wait();
-    }
+    let show = |LoadProgress { elapsed, playing, .. }| {
+        bar.set_position((elapsed.div_duration_f64(args.seconds) * 1000.0) as u64);
+        bar.set_message(format!("{playing} of {} playing", urls.len()));
+        if interrupt.is_raised() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+    };
+    let test = LoadTest::new(&setup, urls.len()).duration(args.seconds).rate(args.rate);
+    let report = test.keys(keys).on_tick(show).run(
+        |number| anyhow::Ok(urls[number - 1].clone()),
+        |number| Player {
+            legs: match args.game.is_sample() {
+                true => Legs::Sample(Walker::new(number as u64).into()),
+                false => Legs::Unknown(Stroller::new(pawns.clone(), number as u64).into()),
+            },
+            inputs: &args.inputs,
+        },
+    );
     bar.finish_and_clear();
+
+    let report = report?;
+    output::print(if json { serde_json::to_string(&report)? } else { report.to_string() });
+    let cause = report.errors.first().map_or("there was no time to", |error| &error.detail);
+    ensure!(report.joined > 0, "no bot joined: {}", escape(cause));
     Ok(())
 }

@@ -253,3 +253,18 @@ fn people_get_tables_in_which_text_cannot_drive_the_terminal() {
     assert!(text.contains("ID  CLASS      ROLE") && text.contains("unknown player"), "{text}");
     assert!(!text.contains(['\x1b', '\u{9b}']), "{text:?}");
 }
+
+#[test]
+fn the_sample_game_has_commands_of_its_own() {
+    let machine = Machine::new();
+    let (mut server, addr) = machine.server(&[]);
+    let (_ann, _) = machine.join(&addr, "Ann", &[]);
+    assert_eq!(server.ok("award Ann 7")["result"], 7);
+    for (bots, characters) in [(10, 11), (2, 3)] {
+        server.ok(&format!("bots {bots}"));
+        let actors = server.ok("actors");
+        let all = actors["actors"].as_array().unwrap().iter();
+        assert_eq!(all.filter(|it| it["class"] == "Character").count(), characters);
+    }
+    server.refuses("bots 65", "at most 64");
+}

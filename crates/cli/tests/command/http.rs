@@ -21,6 +21,7 @@ fn a_bare_port_serves_the_dashboard_and_the_game_on_loopback() {
     for (path, expected) in [
         (&*format!("/?token={token}"), "<title>Bunchwire dashboard"),
         ("/play?PlayerName=Ann", "<title>Bunchwire arena"),
+        ("/metrics", r#"arena_shots_total{weapon="beam"} 0"#),
         ("/play/terms.json", listening["key"].as_str().unwrap()),
         ("/play/generated/play_bg.wasm", "content-encoding: gzip"),
     ] {

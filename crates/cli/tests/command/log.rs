@@ -37,9 +37,13 @@ fn the_log_goes_to_standard_error_and_has_no_secret_at_any_level() {
     for secret in [token, key, "hunter2", stored.lines().last().unwrap(), "\x1b"] {
         assert!(!log.contains(secret), "{secret} is in:\n{log}");
     }
-    for told in
-        ["keeping a checkpoint", r#"joined player=1 name="Ann""#, "status=401", "handed over"]
-    {
+    for told in [
+        "keeping a checkpoint",
+        r#"joined player=1 name="Ann""#,
+        "status=401",
+        r#"command name="players" from=Dashboard"#,
+        "handed over",
+    ] {
         assert!(log.contains(told), "no {told} in:\n{log}");
     }
 }

@@ -1,5 +1,6 @@
 //! The command as its users run it: real processes on real loopback sockets.
 
+mod bots;
 mod checkpoints;
 mod completions;
 mod connections;
@@ -14,4 +15,6 @@ mod replays;
 mod schema;
 mod sidecar;
 mod soak;
+#[cfg(unix)]
+mod terminal;
 mod tools;

@@ -1,4 +1,6 @@
 use bunchwire::host::Site;
+use bunchwire::host::prometheus_client::metrics::counter::Counter;
+use bunchwire::host::prometheus_client::registry::Registry;
 use bunchwire::schema::Class;
 use bunchwire::{Schema, Setup};
 
@@ -29,6 +31,20 @@ fn metrics_need_no_token_and_hold_no_players_name() {
     ] {
         assert!(sample(&text, series) > 0.0, "{series}");
     }
+}
+
+#[test]
+fn a_games_own_metrics_are_served_with_the_servers() {
+    let (mut registry, goals) = (Registry::with_prefix("soccer"), <Counter>::default());
+    registry.register("goals", "Goals scored", goals.clone());
+    let mut rig = Rig::with(&crate::rig::setup(), Site::local(0).metrics(registry));
+    goals.inc_by(3);
+    let text = rig.get("/metrics").body;
+    assert_eq!(
+        (sample(&text, "soccer_goals_total"), sample(&text, "bunchwire_actors")),
+        (3.0, 0.0)
+    );
+    assert_eq!(text.find("# EOF\n"), Some(text.len() - 6));
 }
 
 #[test]

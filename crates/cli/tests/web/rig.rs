@@ -6,7 +6,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use bunchwire::host::{ClientHost, ServerHost, Site};
-use bunchwire::{Actor, Schema, ServerEvent, Setup};
+use bunchwire::{Actor, ConsoleCommand, Schema, Server, ServerEvent, Setup};
 use serde_json::Value;
 
 pub const TOKEN: &str = "a-token-for-the-tests";
@@ -50,6 +50,7 @@ pub struct Rig {
     pub now: Duration,
     pub events: Vec<ServerEvent>,
     pub udp_clients: Vec<ClientHost>,
+    pub on_command: fn(&mut Server, ConsoleCommand),
 }
 
 impl Rig {
@@ -60,7 +61,14 @@ impl Rig {
     pub fn with(setup: &Setup, site: Site) -> Self {
         let mut server = ServerHost::bind(setup, ([127, 0, 0, 1], 0).into(), None).unwrap();
         let addr = server.serve(site.token(TOKEN)).unwrap().addr;
-        Self { server, addr, now: Duration::ZERO, events: Vec::new(), udp_clients: Vec::new() }
+        Self {
+            server,
+            addr,
+            now: Duration::ZERO,
+            events: Vec::new(),
+            udp_clients: Vec::new(),
+            on_command: |_, _| {},
+        }
     }
 
     pub fn tick(&mut self) {
@@ -71,7 +79,10 @@ impl Rig {
                 let hero = self.server.spawn(Hero::default()).unwrap();
                 self.server.possess(player, hero).unwrap();
             }
-            self.events.push(event);
+            match event {
+                ServerEvent::Command(command) => (self.on_command)(&mut self.server, command),
+                event => self.events.push(event),
+            }
         }
         self.server.end_frame(self.now);
         for client in &mut self.udp_clients {
@@ -127,7 +138,7 @@ impl Rig {
         self.authorised("POST", "console", line)
     }
 
-    fn authorised(&mut self, method: &str, path: &str, body: &str) -> Value {
+    pub fn authorised(&mut self, method: &str, path: &str, body: &str) -> Value {
         let request =
             format!("{method} /dashboard/{path} HTTP/1.1\r\nAuthorization: Bearer {TOKEN}");
         let response = self.request(&request, body);

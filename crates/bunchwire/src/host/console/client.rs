@@ -1,6 +1,6 @@
 //! The console of a client.
 
-use super::command::{Command, End, Usage};
+use super::command::{Command, End};
 use super::event::Event;
 use super::reply::{ActorRow, ChannelRow, ConnectionRow, Reply};
 use super::{Console, Format, Outcome, State, emulate, replays};
@@ -72,7 +72,11 @@ impl Console {
 
     /// Runs the commands that are due, and writes the frame's output. At the end of input the client quits.
     pub fn run_on_client(&mut self, client: &mut ClientHost) {
-        self.take_turn(|command| execute(client, command));
+        #[cfg(feature = "terminal")]
+        if self.terminal.as_ref().is_some_and(|it| it.take_keys(super::Completion::on_client)) {
+            self.quit_client(client);
+        }
+        self.take_turn(|request, _| execute(client, request.built_in()?).map(Some));
         if self.state == State::InputEnded {
             client.quit();
         }
@@ -83,7 +87,7 @@ pub(super) fn execute(client: &mut ClientHost, command: Command) -> Outcome {
     let name = client.players().first().map(|player| player.name.clone());
     match command {
         Command::Actors => return Ok(actors(client)),
-        Command::Help => return Ok(Reply::Help { commands: Usage::on(End::Client) }),
+        Command::Help => return Ok(Reply::Help { commands: End::Client.usages() }),
         Command::Channels => {
             let rows = client.channels().into_iter().map(|it| ChannelRow::new(name.clone(), it));
             return Ok(Reply::Channels { channels: rows.collect() });

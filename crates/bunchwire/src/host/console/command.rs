@@ -2,9 +2,9 @@
 
 use std::time::Duration;
 
-use serde::Serialize;
 use serde_json::{Map, Value};
 
+use super::usage::Usage;
 use crate::replay::Cue;
 use crate::{ActorId, Dormancy, Url};
 
@@ -141,30 +141,16 @@ pub(super) enum End {
     Client,
 }
 
-/// A line of `help`.
-#[derive(Clone, Copy, Serialize)]
-pub(super) struct Usage {
-    #[serde(skip)]
-    pub end: End,
-    pub usage: &'static str,
-    pub does: &'static str,
-}
-
-impl Usage {
-    pub fn all() -> impl Iterator<Item = Self> {
-        USAGES.into_iter().map(|(end, usage, does)| Self { end, usage, does })
-    }
-
-    pub fn on(end: End) -> Vec<Self> {
-        Self::all().filter(|usage| usage.end == end || usage.end == End::Both).collect()
-    }
-
-    pub fn name(&self) -> &'static str {
-        self.usage.split(' ').next().unwrap_or_default()
+impl End {
+    /// Of the built-in commands that run there.
+    pub fn usages(self) -> Vec<Usage> {
+        let own =
+            USAGES.into_iter().filter(|&(end, ..)| end == self || [end, self].contains(&End::Both));
+        own.map(|(_, usage, does)| Usage::new(usage, does)).collect()
     }
 }
 
-const USAGES: [(End, &str, &str); 36] = [
+const USAGES: [(End, &str, &str); 37] = [
     (End::Client, "open URL", "join a server, such as 127.0.0.1:7777?PlayerName=Ann"),
     (End::Client, "disconnect", "leave the server"),
     (End::Client, "reconnect", "open the last URL again"),
@@ -180,7 +166,7 @@ const USAGES: [(End, &str, &str); 36] = [
     (End::Server, "dormancy ID awake|all", "wake an actor, or put it to sleep"),
     (End::Server, "flush ID", "send a dormant actor's changes"),
     (End::Server, "why ID PLAYER", "say why a player has or lacks an actor"),
-    (End::Server, "kick PLAYER|all [reason ...]", "remove a player and its actors"),
+    (End::Server, "kick PLAYER|all [REASON ...]", "remove a player and its actors"),
     (End::Server, "servertravel MAP", "move to another level, keeping only the players"),
     (End::Server, "drain [SECONDS]", "take no new players, and quit when all have gone"),
     (End::Server, "handover [URL]", "send the players to the next server, and exit"),
@@ -192,7 +178,8 @@ const USAGES: [(End, &str, &str); 36] = [
     (End::Both, "demospeed FACTOR", "play the replay at this speed"),
     (End::Both, "demostep [back]", "pause the replay, and move by one tick"),
     (End::Both, "demoinfo", "show where the replay is, and its marks"),
-    (End::Client, "watch X Y Z|[as] PLAYER", "ask for another view, as a spectator"),
+    (End::Client, "watch X Y Z", "ask to watch a place, as a spectator"),
+    (End::Client, "watch [as] PLAYER", "ask to follow a player, or to see what it sees"),
     (End::Both, "rpc ID NAME [VALUE ...]", "call an RPC"),
     (End::Both, "net Key=Value ...", "emulate faults, such as PktLoss=10 PktLag=80"),
     (End::Server, "net player=PLAYER Key=Value ...", "the same for one connection"),

@@ -1,18 +1,25 @@
 //! A console for any game's server or client: a command a line, a reply to each, and events between.
 
+mod awaited;
 mod client;
 pub(crate) mod command;
+#[cfg(any(feature = "terminal", feature = "web"))]
+pub(super) mod complete;
 #[cfg(feature = "web")]
 pub(super) mod dashboard;
 mod event;
+mod game;
 pub(crate) mod parse;
 mod replays;
 mod reply;
 mod server;
 pub(crate) mod streams;
+#[cfg(feature = "terminal")]
+mod terminal;
 #[cfg(test)]
 mod tests;
 pub(crate) mod text;
+mod usage;
 
 use std::collections::HashMap;
 use std::io::{self, Write};
@@ -22,11 +29,15 @@ use std::time::{Duration, Instant};
 use anstyle::{AnsiColor, Style};
 use serde::Serialize;
 
+use self::awaited::Awaited;
 use self::command::Command;
+#[cfg(feature = "terminal")]
+use self::complete::Completion;
 use self::event::Event;
-use self::parse::parse;
+use self::parse::Request;
 use self::reply::Reply;
 use self::streams::{Printer, read_lines};
+use crate::session::Respond;
 use crate::{ActorId, Emulation, PlayerId, Settings};
 
 /// How long one tick runs commands, so that a long script does not stall the game.
@@ -49,6 +60,9 @@ pub enum Format {
 
 /// What a command gives: its reply, or why it failed.
 type Outcome = Result<Reply, Box<dyn std::error::Error>>;
+
+/// The same, or no reply yet if the game is to give it.
+type Started = Result<Option<Reply>, Box<dyn std::error::Error>>;
 
 #[derive(Serialize)]
 struct Tagged {
@@ -79,6 +93,13 @@ pub struct Console {
     streams: HashMap<ActorId, Instant>,
     /// Joins that wait to be reported with the pawn that the game gives later in the frame.
     arrivals: Vec<(PlayerId, Event)>,
+    /// A command of the game's, which later ones wait for.
+    awaited: Option<Awaited>,
+    /// Those that players have sent.
+    remote_commands: Vec<(PlayerId, Awaited)>,
+    /// Declared after the printer, so that the last output comes before its mode is restored.
+    #[cfg(feature = "terminal")]
+    terminal: Option<terminal::Terminal>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -110,6 +131,10 @@ impl Console {
             dropped: 0,
             streams,
             arrivals: Vec::new(),
+            awaited: None,
+            remote_commands: Vec::new(),
+            #[cfg(feature = "terminal")]
+            terminal: None,
         }
     }
 
@@ -123,6 +148,9 @@ impl Console {
         if let State::Sleeping { .. } = std::mem::replace(&mut self.state, State::Stopped) {
             self.reply(Err("the sleep was interrupted".into()));
         }
+        if let Some(awaited) = self.awaited.take() {
+            self.reply(awaited.poll(Instant::now()).unwrap_or_else(|| awaited::outcome_of(None)));
+        }
     }
 
     /// Whether all is written, or nobody reads it any more. Dropping the console waits for this.
@@ -131,28 +159,42 @@ impl Console {
         self.printer.is_idle()
     }
 
-    /// Gives `execute` the commands that are due, and then writes what this frame has brought.
-    fn take_turn(&mut self, mut execute: impl FnMut(Command) -> Outcome) {
+    /// Drops it without waiting for that.
+    #[doc(hidden)]
+    pub fn abandon(self) {
+        std::mem::forget(self.printer);
+    }
+
+    /// Gives `start` the commands that are due, and then writes what this frame has brought.
+    fn take_turn(&mut self, mut start: impl FnMut(Request, Respond) -> Started) {
+        let started = Instant::now();
+        if let Some(outcome) = self.awaited.as_ref().and_then(|it| it.poll(started)) {
+            self.awaited = None;
+            self.reply(outcome);
+        }
         if matches!(self.state, State::Sleeping { since, time } if since.elapsed() >= time) {
             self.state = State::Reading;
             self.reply(Ok(Reply::Done));
         }
-        let started = Instant::now();
         while started.elapsed() < TURN
             && let Some(line) = self.next_line()
         {
-            match parse(line) {
+            match Request::read(&line) {
                 Ok(None) => {}
                 Err(error) => self.reply(Err(error.into())),
-                Ok(Some(Command::Sleep(time))) => {
+                Ok(Some(Request::BuiltIn { command: Command::Sleep(time), .. })) => {
                     self.state = State::Sleeping { since: Instant::now(), time };
                 }
-                Ok(Some(command)) => {
-                    let takes_a_frame = command.takes_a_frame();
-                    if command == Command::Quit {
+                Ok(Some(request)) => {
+                    let takes_a_frame = request.command().is_some_and(Command::takes_a_frame);
+                    if request.command() == Some(&Command::Quit) {
                         self.stop();
                     }
-                    self.reply(execute(command));
+                    let (awaited, respond) = Awaited::new();
+                    match start(request, respond).transpose() {
+                        Some(outcome) => self.reply(outcome),
+                        None => self.awaited = Some(awaited),
+                    }
                     if takes_a_frame {
                         break;
                     }
@@ -169,7 +211,7 @@ impl Console {
 
     /// Commands wait for a slow reader, since a reply is never left out.
     fn next_line(&mut self) -> Option<Vec<u8>> {
-        if self.state != State::Reading || self.printer.is_behind() {
+        if self.state != State::Reading || self.awaited.is_some() || self.printer.is_behind() {
             return None;
         }
         let line = self.input.try_recv();

@@ -4,7 +4,8 @@ use std::time::Duration;
 
 use serde_json::{Map, Value};
 
-use super::command::{Command, Owner, PlayerRef, Usage, WatchRef};
+use super::command::{Command, End, Owner, PlayerRef, WatchRef};
+use super::usage::Usage;
 use crate::limits::CONSOLE_LINE_BYTES;
 use crate::replay::Cue;
 use crate::wording::{escape, quoted, suggest};
@@ -16,7 +17,7 @@ use crate::{ActorId, Dormancy, Url};
 pub struct ParseError(String);
 
 /// What is wrong with a command's arguments.
-type Parsed<T> = Result<T, String>;
+pub(super) type Parsed<T> = Result<T, String>;
 
 /// Reads one line, which may have a byte order mark and its line ending. A blank one is no command.
 ///
@@ -27,34 +28,71 @@ type Parsed<T> = Result<T, String>;
 /// assert_eq!(args, [serde_json::json!("hello"), serde_json::json!([1, 2])]);
 /// ```
 pub fn parse(line: impl AsRef<[u8]>) -> Result<Option<Command>, ParseError> {
-    let line = line.as_ref();
-    if line.len() > CONSOLE_LINE_BYTES {
-        let mebibytes = CONSOLE_LINE_BYTES >> 20;
-        return Err(ParseError(format!("the line is too long: keep it under {mebibytes} MiB")));
+    Request::read(line.as_ref())?.map(Request::built_in).transpose()
+}
+
+/// A line, as far as it can be read without the game.
+pub(in crate::host) enum Request {
+    BuiltIn { name: String, command: Command },
+    Other { name: String, rest: String },
+}
+
+impl Request {
+    pub fn read(line: &[u8]) -> Result<Option<Self>, ParseError> {
+        if line.len() > CONSOLE_LINE_BYTES {
+            let mebibytes = CONSOLE_LINE_BYTES >> 20;
+            return Err(ParseError(format!("the line is too long: keep it under {mebibytes} MiB")));
+        }
+        let line = str::from_utf8(line).map_err(|_| {
+            ParseError("the line is not UTF-8: send commands in that encoding".into())
+        })?;
+        let mut words = Line::new(line.trim_end());
+        let Some(name) = words.bare().map(str::to_lowercase) else { return Ok(None) };
+        let misuse = |problem: String| with_usage(&name, &problem, End::Both.usages());
+        Ok(Some(match words.command(&name).map_err(misuse)? {
+            Some(command) => {
+                words.end().map_err(misuse)?;
+                Self::BuiltIn { name, command }
+            }
+            None => Self::Other { name, rest: words.verbatim().into() },
+        }))
     }
-    let line = str::from_utf8(line)
-        .map_err(|_| ParseError("the line is not UTF-8: send commands in that encoding".into()))?;
-    let mut words = Line(line.trim_start_matches('\u{feff}').trim());
-    let Some(name) = words.bare() else { return Ok(None) };
-    let name = name.to_lowercase();
-    match words.command(&name).and_then(|command| words.end_of(command)) {
-        Ok(Some(command)) => Ok(Some(command)),
-        Ok(None) => Err(ParseError(unknown_command(&name))),
-        Err(problem) => Err(ParseError(with_usage(&name, &problem))),
+
+    pub fn built_in(self) -> Result<Command, ParseError> {
+        match self {
+            Self::BuiltIn { command, .. } => Ok(command),
+            Self::Other { name, .. } => Err(unknown_command(&name, &End::Both.usages())),
+        }
+    }
+
+    pub fn command(&self) -> Option<&Command> {
+        if let Self::BuiltIn { command, .. } = self { Some(command) } else { None }
     }
 }
 
-fn unknown_command(name: &str) -> String {
-    match suggest(name, Usage::all().map(|usage| usage.name())) {
+pub(super) fn is_built_in(name: &str) -> bool {
+    Line("").command(name) != Ok(None)
+}
+
+pub(super) fn unknown_command(name: &str, known: &[Usage]) -> ParseError {
+    ParseError(match suggest(name, known.iter().map(Usage::name)) {
         Some(close) => format!("unknown command {}: did you mean {close}?", quoted(name)),
         None => format!("unknown command {}: help lists them all", quoted(name)),
-    }
+    })
 }
 
-fn with_usage(name: &str, problem: &str) -> String {
-    let forms = Usage::all().filter(|usage| usage.name().eq_ignore_ascii_case(name));
+pub(super) fn with_usage(
+    name: &str,
+    problem: &str,
+    known: impl IntoIterator<Item = Usage>,
+) -> ParseError {
+    let forms = known.into_iter().filter(|usage| usage.is_called(name));
     let (problem, forms): (_, Vec<_>) = (escape(problem), forms.map(|form| form.usage).collect());
-    if forms.is_empty() { problem } else { format!("{problem}; usage: {}", forms.join(", or ")) }
+    ParseError(if forms.is_empty() {
+        problem
+    } else {
+        format!("{problem}; usage: {}", forms.join(", or "))
+    })
 }
 
 fn unquoted(text: &str) -> &str {
@@ -63,9 +101,13 @@ fn unquoted(text: &str) -> &str {
 }
 
 /// What is left of a line.
-struct Line<'a>(&'a str);
+pub(super) struct Line<'a>(&'a str);
 
 impl<'a> Line<'a> {
+    pub fn new(line: &'a str) -> Self {
+        Self(line.trim_start_matches('\u{feff}').trim_start())
+    }
+
     /// The command called `name` with its arguments, if there is one of that name.
     fn command(&mut self, name: &str) -> Parsed<Option<Command>> {
         Ok(Some(match name {
@@ -101,7 +143,7 @@ impl<'a> Line<'a> {
             "why" => Command::Why(self.actor()?, self.player()?),
             "kick" => {
                 let player = if self.keyword("all") { None } else { Some(self.player()?) };
-                Command::Kick { player, text: std::mem::take(&mut self.0).into() }
+                Command::Kick { player, text: self.verbatim().into() }
             }
             "servertravel" => Command::ServerTravel(self.text("the map")?),
             "handover" if self.peek().is_empty() => Command::Handover(Url::default()),
@@ -126,11 +168,27 @@ impl<'a> Line<'a> {
         }))
     }
 
-    fn end_of(&self, command: Option<Command>) -> Parsed<Option<Command>> {
-        if command.is_some() && !self.0.is_empty() {
-            return Err(format!("unexpected {}", quoted(self.0)));
+    pub fn end(&self) -> Parsed<()> {
+        if self.0.is_empty() { Ok(()) } else { Err(format!("unexpected {}", quoted(self.0))) }
+    }
+
+    /// The rest of the line, just as it is written.
+    pub fn verbatim(&mut self) -> &'a str {
+        std::mem::take(&mut self.0)
+    }
+
+    /// The words that a blank has ended, and the one that is still being typed.
+    pub fn split_last(mut self) -> (Vec<String>, &'a str) {
+        let (mut done, ends_in_blank) = (Vec::new(), self.0.ends_with(char::is_whitespace));
+        loop {
+            let typed = self.0;
+            // As in `owner="Ann Lee"`.
+            _ = self.key();
+            match self.text("") {
+                Ok(word) if ends_in_blank || !self.0.is_empty() => done.push(word),
+                _ => return (done, typed),
+            }
         }
-        Ok(command)
     }
 
     fn url(&mut self) -> Parsed<Url> {
@@ -140,7 +198,7 @@ impl<'a> Line<'a> {
     /// The rest of the line, without any quotes around it. A backslash is no escape, as on Windows.
     fn path(&mut self) -> Parsed<String> {
         self.require("the file")?;
-        Ok(unquoted(std::mem::take(&mut self.0)).into())
+        Ok(unquoted(self.verbatim()).into())
     }
 
     fn watch(&mut self) -> Parsed<WatchRef> {
@@ -223,7 +281,7 @@ impl<'a> Line<'a> {
     }
 
     /// A name stays text even if it looks like a number. In quotes, even `#1` and `all` are names.
-    fn player(&mut self) -> Parsed<PlayerRef> {
+    pub fn player(&mut self) -> Parsed<PlayerRef> {
         let is_numbered = self.0.starts_with('#');
         let word = self.text("the player")?;
         if !is_numbered {
@@ -265,7 +323,7 @@ impl<'a> Line<'a> {
     }
 
     /// Text in either kind of quotes, or a bare word just as it is written.
-    fn text(&mut self, what: &str) -> Parsed<String> {
+    pub fn text(&mut self, what: &str) -> Parsed<String> {
         self.require(what)?;
         if self.0.starts_with(['"', '\'']) {
             return Ok(self.value()?.as_str().unwrap_or_default().into());
@@ -276,11 +334,11 @@ impl<'a> Line<'a> {
     /// The rest of the line, without any quotes around it. Quotes within need no escaping.
     fn rest(&mut self, what: &str) -> Parsed<String> {
         self.require(what)?;
-        let rest = std::mem::take(&mut self.0);
+        let rest = self.verbatim();
         Ok(serde_json::from_str(rest).unwrap_or_else(|_| unquoted(rest).into()))
     }
 
-    fn require(&self, what: &str) -> Parsed<()> {
+    pub fn require(&self, what: &str) -> Parsed<()> {
         if self.0.is_empty() { Err(format!("{what} is missing")) } else { Ok(()) }
     }
 
@@ -288,13 +346,13 @@ impl<'a> Line<'a> {
         self.peek().eq_ignore_ascii_case(keyword) && self.bare().is_some()
     }
 
-    fn bare(&mut self) -> Option<&'a str> {
+    pub fn bare(&mut self) -> Option<&'a str> {
         let word = self.peek();
         self.0 = self.0[word.len()..].trim_start();
         Some(word).filter(|word| !word.is_empty())
     }
 
-    fn peek(&self) -> &'a str {
+    pub fn peek(&self) -> &'a str {
         self.0.split(char::is_whitespace).next().unwrap_or_default()
     }
 

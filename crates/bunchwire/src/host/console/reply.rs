@@ -6,9 +6,9 @@ use std::net::SocketAddr;
 use serde::Serialize;
 use serde_json::{Map, Value};
 
-use super::command::Usage;
 use super::replays::ReplayStatus;
 use super::text::{Table, assignments};
+use super::usage::Usage;
 use crate::schema::Class;
 use crate::wording::escape;
 use crate::{
@@ -30,6 +30,7 @@ pub(super) enum Reply {
     Stat { connections: Vec<ConnectionRow>, counters: Counters },
     Help { commands: Vec<Usage> },
     Replay { replay: ReplayStatus },
+    Result { result: Value },
 }
 
 impl Reply {
@@ -157,6 +158,12 @@ impl fmt::Display for Reply {
                 )
             }
             Self::Replay { replay } => replay.fmt(f),
+            Self::Result { result } => {
+                let items = result.as_array().filter(|it| !it.is_empty());
+                let line = |it: &Value| it.as_str().map_or_else(|| escape(&it.to_string()), escape);
+                let lines = items.map_or(std::slice::from_ref(result), |it| it).iter().map(line);
+                f.write_str(&Vec::from_iter(lines).join("\n"))
+            }
             Self::Help { commands } => {
                 let mut table = Table::new(["COMMAND", "DOES"]);
                 commands.iter().for_each(|command| table.row([&command.usage, &command.does]));

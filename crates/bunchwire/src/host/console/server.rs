@@ -1,16 +1,23 @@
 //! The console of a server.
 
 use std::error::Error;
+use std::time::Instant;
 
-use super::command::{Command, End, Owner, PlayerRef, Usage};
+use super::awaited::Awaited;
+use super::command::{Command, End, Owner, PlayerRef};
 use super::event::Event;
+use super::parse::Request;
 use super::reply::{ActorRow, ChannelRow, ConnectionRow, Reply};
-use super::{Console, Outcome, State, emulate, parse, replays};
+use super::usage::Usage;
+use super::{Console, Outcome, Started, State, emulate, game, replays};
 use crate::host::ServerHost;
+use crate::limits::DASHBOARD_ROWS;
+use crate::log::{clean, event_if};
+use crate::session::Respond;
 use crate::wording::unknown;
 use crate::{
-    ActorId, ConnectionInfo, Emulation, Envelope, PlayerId, PlayerInfo, Role, Server, ServerEvent,
-    WorldError,
+    ActorId, ConnectionInfo, ConsoleCommand, Emulation, Envelope, PlayerId, PlayerInfo, Role,
+    Server, ServerEvent, WorldError,
 };
 
 const FAREWELL: &str = "the server is shutting down";
@@ -87,7 +94,7 @@ impl Console {
             },
             ServerEvent::Warning(message) => Event::Warning { message: message.clone() },
             ServerEvent::ServerCmd { player, line } => {
-                if let Err(error) = self.run_remote(server, line) {
+                if let Err(error) = self.run_remote(server, *player, line) {
                     server.warn(*player, &format!("ServerCmd failed: {error}"));
                 }
                 return;
@@ -109,16 +116,25 @@ impl Console {
         }
     }
 
-    fn run_remote(&mut self, server: &mut Server, line: &str) -> Outcome {
-        let Some(command) = parse(line)? else { return Ok(Reply::Done) };
-        match command {
-            Command::Quit => self.stop(),
-            Command::DemoRec(_) => {
+    fn run_remote(
+        &mut self,
+        server: &mut Server,
+        player: PlayerId,
+        line: &str,
+    ) -> Result<(), Box<dyn Error>> {
+        let Some(request) = Request::read(line.as_bytes())? else { return Ok(()) };
+        match request.command() {
+            Some(Command::Quit) => self.stop(),
+            Some(Command::DemoRec(_)) => {
                 return Err("only the server's own console can write a file".into());
             }
             _ => {}
         }
-        execute(server, command)
+        let (awaited, respond) = Awaited::new();
+        if start(server, request, Origin::Player(player), respond)?.is_none() {
+            self.remote_commands.push((player, awaited));
+        }
+        Ok(())
     }
 
     /// Does what `quit` does, with no reply, as for a signal. Doing it again changes nothing.
@@ -132,20 +148,85 @@ impl Console {
     /// Runs the commands that are due, and writes the frame's output. The end of input stops nothing.
     pub fn run_on_server(&mut self, server: &mut Server) {
         self.report_arrivals(server, true);
-        self.take_turn(|command| execute(server, command));
+        #[cfg(feature = "terminal")]
+        if self
+            .terminal
+            .as_ref()
+            .is_some_and(|it| it.take_keys(|line| super::Completion::on_server(server, line)))
+        {
+            self.quit_server(server);
+        }
+        self.remote_commands.retain(|(player, awaited)| {
+            let outcome = awaited.poll(Instant::now());
+            if let Some(Err(error)) = &outcome {
+                server.warn(*player, &format!("ServerCmd failed: {error}"));
+            }
+            outcome.is_none()
+        });
+        self.take_turn(|request, respond| start(server, request, Origin::Console, respond));
     }
 }
 
-pub(super) fn execute(server: &mut Server, command: Command) -> Outcome {
+/// Where a command was typed.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Origin {
+    Console,
+    Dashboard,
+    Player(PlayerId),
+}
+
+/// Runs a built-in command, or hands one of the game's to the game.
+pub(super) fn start(
+    server: &mut Server,
+    request: Request,
+    from: Origin,
+    respond: Respond,
+) -> Started {
+    let (sender, rows) = match from {
+        Origin::Console => (None, usize::MAX),
+        Origin::Dashboard => (None, DASHBOARD_ROWS),
+        Origin::Player(player) => (Some(player), 0),
+    };
+    // Only a known command's name, since all else could be a secret. The server logs a player's, within limits.
+    let log = |name: &str| {
+        event_if!(
+            sender.is_none(),
+            INFO,
+            "bunchwire::console",
+            None,
+            name = clean(name),
+            ?from,
+            "command"
+        )
+    };
+    match request {
+        Request::BuiltIn { name, command } => {
+            log(&name);
+            execute(server, command, rows).map(Some)
+        }
+        Request::Other { name, rest } => {
+            let (usage, args) = game::read(server, &name, &rest)?;
+            log(&name);
+            server.raise(ServerEvent::Command(ConsoleCommand::new(usage, args, sender, respond)));
+            Ok(None)
+        }
+    }
+}
+
+pub(super) fn usages(server: &Server) -> Vec<Usage> {
+    End::Server.usages().into_iter().chain(game::usages_of_game(server)).collect()
+}
+
+fn execute(server: &mut Server, command: Command, rows: usize) -> Outcome {
     match command {
         _ if command.needs_a_match() && server.playhead().is_some() => {
             return Err("a replay cannot be changed".into());
         }
-        Command::Actors => return Ok(actors(server, usize::MAX)),
-        Command::Channels => return Ok(channels(server, usize::MAX)),
-        Command::Stat => return Ok(stat(server, usize::MAX)),
-        Command::Help => return Ok(Reply::Help { commands: Usage::on(End::Server) }),
-        Command::Players => return Ok(players(server, usize::MAX)),
+        Command::Actors => return Ok(actors(server, rows)),
+        Command::Channels => return Ok(channels(server, rows)),
+        Command::Stat => return Ok(stat(server, rows)),
+        Command::Help => return Ok(Reply::Help { commands: usages(server) }),
+        Command::Players => return Ok(players(server, rows)),
         Command::Why(actor, player) => {
             return Ok(Reply::Why { reason: server.why(actor, find(server, &player)?)? });
         }
@@ -206,21 +287,21 @@ pub(super) fn execute(server: &mut Server, command: Command) -> Outcome {
     Ok(Reply::Done)
 }
 
-fn everybody(server: &Server) -> impl Iterator<Item = PlayerInfo> {
+pub(super) fn everybody(server: &Server) -> impl Iterator<Item = PlayerInfo> {
     server.players().chain(server.spectators())
 }
 
-pub(super) fn players(server: &Server, rows: usize) -> Reply {
+fn players(server: &Server, rows: usize) -> Reply {
     Reply::Players { players: everybody(server).take(rows).map(Into::into).collect() }
 }
 
-pub(super) fn actors(server: &Server, rows: usize) -> Reply {
+fn actors(server: &Server, rows: usize) -> Reply {
     Reply::actors(server.actors().take(rows).filter_map(|id| {
         Some(ActorRow::new(id, server.class_of(id)?, Role::Authority, server.properties(id)?))
     }))
 }
 
-pub(super) fn channels(server: &Server, rows: usize) -> Reply {
+fn channels(server: &Server, rows: usize) -> Reply {
     let channels = server.connections().flat_map(|connection| {
         let name = name_on(server, &connection);
         let of_connection = connection.players.first().map(|&player| server.channels(player));
@@ -229,7 +310,7 @@ pub(super) fn channels(server: &Server, rows: usize) -> Reply {
     Reply::Channels { channels: channels.take(rows).collect() }
 }
 
-pub(super) fn stat(server: &Server, rows: usize) -> Reply {
+fn stat(server: &Server, rows: usize) -> Reply {
     let all = server.connections().map(|it| ConnectionRow::new(name_on(server, &it), &it));
     Reply::Stat { connections: all.take(rows).collect(), counters: server.counters() }
 }
@@ -269,7 +350,7 @@ fn controller_of(server: &Server, owner: &Owner) -> Result<Option<ActorId>, Box<
 }
 
 /// Of several players with one name, the only one that is connected is meant.
-fn find(server: &Server, wanted: &PlayerRef) -> Result<PlayerId, String> {
+pub(super) fn find(server: &Server, wanted: &PlayerRef) -> Result<PlayerId, String> {
     let players: Vec<_> = everybody(server).collect();
     let name = match wanted {
         PlayerRef::Named(name) => name,

@@ -4,6 +4,7 @@ use proptest::prelude::*;
 use serde_json::{Value, json};
 
 use super::command::{Owner, PlayerRef};
+use super::parse::parse;
 use super::text::Table;
 use super::*;
 use crate::host::ClientHost;

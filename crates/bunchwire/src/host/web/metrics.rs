@@ -1,8 +1,10 @@
 //! `/metrics`. It needs no token, so no label holds a player's name or any other remote text.
 
+use std::fmt;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use prometheus_client::encoding::text::encode;
+use prometheus_client::encoding::text::{encode_eof, encode_registry};
 use prometheus_client::metrics::counter::{ConstCounter, Counter};
 use prometheus_client::metrics::family::Family;
 use prometheus_client::metrics::gauge::{ConstGauge, Gauge};
@@ -18,22 +20,36 @@ pub(super) const CONTENT_TYPE: &str = "application/openmetrics-text; version=1.0
 /// However many scrape, the tick is asked only this often.
 const FRESH: Duration = Duration::from_millis(500);
 
-#[derive(Default)]
-pub(super) struct Cache(Mutex<Option<(Instant, Result<String, Stalled>)>>);
+pub(super) struct Cache {
+    last: Mutex<Option<(Instant, Result<String, Stalled>)>>,
+    /// The game's.
+    registries: Vec<Arc<Registry>>,
+}
 
 impl Cache {
+    pub fn new(registries: Vec<Arc<Registry>>) -> Self {
+        Self { last: Mutex::default(), registries }
+    }
+
     pub async fn text(&self, asker: &Asker) -> Result<String, Stalled> {
-        let mut last = self.0.lock().await;
+        let mut last = self.last.lock().await;
         if let Some((_, text)) = last.as_ref().filter(|(made, _)| made.elapsed() < FRESH) {
             return text.clone();
         }
-        let text = asker.ask(|server, timings| gather(server, timings)).await.map(|registry| {
-            let mut text = String::new();
-            encode(&mut text, &registry).expect("a string takes any text");
+        let text = asker.ask(|server, timings| gather(server, timings)).await.map(|own| {
+            let all = std::iter::once(&own).chain(self.registries.iter().map(Arc::as_ref));
+            // A collector of the game's that fails costs only its own registry.
+            let mut text = String::from_iter(all.flat_map(encoded));
+            encode_eof(&mut text).expect("a string takes any text");
             text
         });
         last.insert((Instant::now(), text)).1.clone()
     }
+}
+
+fn encoded(registry: &Registry) -> Result<String, fmt::Error> {
+    let mut text = String::new();
+    encode_registry(&mut text, registry).map(|()| text)
 }
 
 type Labels = Vec<(&'static str, String)>;

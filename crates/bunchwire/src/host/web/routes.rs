@@ -21,12 +21,15 @@ use super::site::{File, Site};
 use super::sockets::Lobby;
 use super::timings::Heartbeat;
 use super::{map, metrics, replay, status};
-use crate::host::console::dashboard::CommandOutcome;
-use crate::host::console::parse::parse;
+use crate::host::console::complete::Completion;
+use crate::host::console::dashboard::Running;
+use crate::host::console::parse;
 use crate::limits::CONSOLE_LINE_BYTES;
 
 /// The dashboard runs only its own scripts, speaks only to its server, and cannot be framed.
 const POLICY: &str = "default-src 'self'; img-src data:; base-uri 'none'; frame-ancestors 'none'";
+/// Of a line to complete, which the tick reads.
+const TYPED_BYTES: usize = 4096;
 const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
 
 macro_rules! page_files {
@@ -63,7 +66,7 @@ pub(super) fn router(
         (path.into(), File { content_type, bytes: text.into() })
     });
     let files = site.files.into_iter().chain(own_files).collect();
-    let (token, metrics) = (site.token, metrics::Cache::default());
+    let (token, metrics) = (site.token, metrics::Cache::new(site.metrics));
     let context = Arc::new(Context { token, origins, files, asker, lobby, heartbeat, metrics });
     Router::new()
         .route("/", get(Html(include_str!("page/index.html"))))
@@ -71,6 +74,7 @@ pub(super) fn router(
         .route("/dashboard/map", get(map))
         .route("/dashboard/marks", get(marks))
         .route("/dashboard/console", post(console).layer(DefaultBodyLimit::max(CONSOLE_LINE_BYTES)))
+        .route("/dashboard/complete", post(complete).layer(DefaultBodyLimit::max(TYPED_BYTES)))
         .route_layer(middleware::from_fn_with_state(context.clone(), require_token))
         .route("/metrics", get(metrics_text))
         .route("/healthz", get(health))
@@ -152,9 +156,13 @@ async fn marks(
 }
 
 async fn console(State(context): Shared, line: String) -> Result<impl IntoResponse, Stalled> {
-    let command = parse(line);
-    let answer = context.asker.ask(|server, _| CommandOutcome::to(command, server)).await?;
-    Ok(Json(answer.with_text()))
+    let request = parse::Request::read(line.as_bytes());
+    let running = context.asker.ask(|server, _| Running::start(request, server)).await?;
+    Ok(Json(running.finish().await))
+}
+
+async fn complete(State(context): Shared, line: String) -> Result<Json<Completion>, Stalled> {
+    context.asker.ask(move |server, _| Completion::on_server(server, &line)).await.map(Json)
 }
 
 async fn metrics_text(State(context): Shared) -> Result<impl IntoResponse, Stalled> {

@@ -1,8 +1,10 @@
 //! What a game asks to have served, and where it then is.
 
 use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
+use std::sync::Arc;
 
 use axum::body::Bytes;
+use prometheus_client::registry::Registry;
 
 use crate::host::{HostError, system_seed};
 
@@ -29,6 +31,7 @@ pub struct Site {
     pub(super) origins: Vec<String>,
     pub(super) proxies: Vec<String>,
     pub(super) files: Vec<(String, File)>,
+    pub(super) metrics: Vec<Arc<Registry>>,
 }
 
 #[derive(Clone)]
@@ -46,7 +49,14 @@ impl Site {
     /// A site at any address. It has no TLS, so a public one belongs behind a proxy that does.
     pub fn at(addr: SocketAddr) -> Self {
         let token = hex::encode(&system_seed()[..16]);
-        Self { addr, token, origins: Vec::new(), proxies: Vec::new(), files: Vec::new() }
+        Self {
+            addr,
+            token,
+            origins: Vec::new(),
+            proxies: Vec::new(),
+            files: Vec::new(),
+            metrics: Vec::new(),
+        }
     }
 
     /// Sets the dashboard's token, which otherwise is random: 16 to 256 letters, digits or `-._~`.
@@ -65,6 +75,27 @@ impl Site {
     /// as `10.0.0.0/8`. Limits for each host, and the login hook, then go by the address that it forwards.
     pub fn trust_proxy(mut self, proxy: &str) -> Self {
         self.proxies.push(proxy.into());
+        self
+    }
+
+    /// Adds the game's own metrics to `/metrics`. The game keeps a clone of each, and updates it from any thread.
+    ///
+    /// The path needs no token, so put no player's name in a label. The prefix `bunchwire` is taken. A
+    /// registry is read on the site's thread, and is left out of a scrape in which one of its collectors fails.
+    ///
+    /// ```
+    /// use bunchwire::host::Site;
+    /// use bunchwire::host::prometheus_client::metrics::counter::Counter;
+    /// use bunchwire::host::prometheus_client::registry::Registry;
+    ///
+    /// let (mut registry, goals) = (Registry::with_prefix("soccer"), <Counter>::default());
+    /// registry.register("goals", "Goals scored", goals.clone());
+    /// let site = Site::local(7780).metrics(registry);
+    ///
+    /// goals.inc(); // soccer_goals_total 1
+    /// ```
+    pub fn metrics(mut self, registry: impl Into<Arc<Registry>>) -> Self {
+        self.metrics.push(registry.into());
         self
     }
 

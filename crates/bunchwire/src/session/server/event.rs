@@ -122,6 +122,9 @@ pub enum ServerEvent {
         /// The command, as typed.
         line: String,
     },
+    /// Somebody has typed one of the game's [own commands](crate::Server::add_command), and waits for the answer.
+    #[cfg(feature = "host")]
+    Command(super::ConsoleCommand),
     /// A player has used a channel of one of the game's own kinds.
     #[non_exhaustive]
     Channel {

@@ -3,6 +3,8 @@
 mod builds;
 mod clock;
 mod closing;
+#[cfg(feature = "host")]
+mod command;
 mod dispatch;
 mod emulation;
 mod event;
@@ -35,6 +37,10 @@ use std::time::Duration;
 use rand::{RngExt, SeedableRng};
 use slab::Slab;
 
+#[cfg(feature = "host")]
+pub(crate) use command::Respond;
+#[cfg(feature = "host")]
+pub use command::{ArgError, ConsoleCommand};
 pub use event::{CleanUpStep, ServerEvent};
 pub use handover::HandoverError;
 #[cfg(feature = "tracing")]
@@ -134,6 +140,9 @@ pub struct Server {
     watches: BTreeMap<PlayerId, Watch>,
     writers: Writers,
     events: Events,
+    /// The usage and help of each of the game's console commands.
+    #[cfg(feature = "host")]
+    pub(crate) commands: Vec<(String, String)>,
     /// Nobody has looked for players without a pawn since the last flush, join or load.
     may_lack_pawns: bool,
     unreachable: Vec<SocketAddr>,
@@ -187,6 +196,8 @@ impl Server {
             watches: BTreeMap::new(),
             writers: Writers::default(),
             events: Events::default(),
+            #[cfg(feature = "host")]
+            commands: Vec::new(),
             may_lack_pawns: false,
             unreachable: Vec::new(),
             now: Duration::ZERO,
