@@ -82,3 +82,6 @@ export const fetchMarks = (from) => call(`marks?${query({ from })}`);
 
 /** @type {(line: string) => Promise<{ok: boolean, text: string}>} */
 export const runCommand = (line) => call("console", { method: "POST", body: line });
+
+/** @type {(line: string) => Promise<{head: string, words: string[]}>} */
+export const fetchCompletion = (line) => call("complete", { method: "POST", body: line });

@@ -1,6 +1,6 @@
-// The server's console, with history on the arrow keys.
+// The server's console, with completion on Tab and history on the arrow keys.
 
-import { runCommand } from "./api.js";
+import { fetchCompletion, runCommand } from "./api.js";
 import { byId } from "./dom.js";
 
 const ENTRIES_KEPT = 200;
@@ -23,6 +23,20 @@ async function run(line) {
   print(reply.text, reply.ok ? "" : "bad");
 }
 
+/** @param {HTMLInputElement} input */
+async function complete(input) {
+  const [line, cursor] = [input.value, input.selectionStart ?? 0];
+  const { head, words } = await fetchCompletion(line.slice(0, cursor));
+  if (input.value !== line || !words.length) return;
+  let shared = words.length > 1 ? words[0] : `${words[0]} `;
+  if (words.length > 1) {
+    while (!words.every((word) => word.startsWith(shared))) shared = shared.slice(0, -1);
+    print(words.join("  "), "");
+    if (head.length + shared.length < cursor) return;
+  }
+  input.setRangeText(shared, head.length, cursor, "end");
+}
+
 export function startConsole() {
   const input = /** @type {HTMLInputElement} */ (byId("command"));
   /** @type {string[]} */
@@ -33,6 +47,10 @@ export function startConsole() {
     if (event.key === "Enter" && line && !event.isComposing) {
       [recalled, input.value] = [history.push(line), ""];
       running = running.then(() => run(line));
+    } else if (event.key === "Tab" && line && !event.shiftKey) {
+      // On an empty line it still moves the focus.
+      event.preventDefault();
+      complete(input).catch((error) => print(error.message, "bad"));
     } else if (event.key === "ArrowUp" || event.key === "ArrowDown") {
       event.preventDefault();
       const wanted = recalled + (event.key === "ArrowUp" ? -1 : 1);
