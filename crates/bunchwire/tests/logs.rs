@@ -176,7 +176,7 @@ fn no_key_ticket_or_option_is_logged_however_it_comes_up() {
         try_to_join(&mut bed, &format!("{url}?ServerKey={wrong_key}"));
 
         let ann = bed.add_client("Ann");
-        bed.open(ann, &format!("{url}?Password=hunter2"));
+        bed.open(ann, &format!("{url}?Password=hunter2?Cover=account-7"));
         bed.run_until(|bed| bed[ann].state() == ClientState::Joined);
         secrets.extend(bed.server.connections().filter_map(|it| Some(it.peer_key?.to_string())));
         let (player, child) = (bed.player(ann), format!("{url}?Password=sword fish"));
@@ -202,7 +202,7 @@ fn no_key_ticket_or_option_is_logged_however_it_comes_up() {
             "who is",
             "Eve&Password=[hidden]",
             "impostor",
-            "joined",
+            r#"joined player=1 name="Ann" account="ticket:account-7""#,
             "sent a command",
             "[hidden] has leaked",
             "handed over",

@@ -37,7 +37,7 @@ pub fn start() -> anyhow::Result<Option<Log>> {
         return Ok(None);
     }
     let filter = EnvFilter::try_new(wanted.trim()).map_err(|error| {
-        anyhow!("RUST_LOG is {wanted:?}: {error}; write it as info, or as bunchwire::server=debug")
+        anyhow!("RUST_LOG={wanted:?} is ignored: {error}; write it as info, or as bunchwire::server=debug")
     })?;
     let queue = Arc::new(Queue::start(io::stderr()));
     let has_colour = anstream::stderr().current_choice() == ColorChoice::AlwaysAnsi;

@@ -84,10 +84,7 @@ fn main() -> ExitCode {
             return ExitCode::SUCCESS;
         }
     };
-    let log = match log::start() {
-        Ok(log) => log,
-        Err(error) => return fail(error),
-    };
+    let log = log::start().inspect_err(|error| output::warn(&error.to_string()));
     let outcome = match command {
         Command::Demo(capture) => demo::run(&capture, json),
         Command::Server(args) => server::run(&args, json),

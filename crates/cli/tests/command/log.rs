@@ -6,7 +6,7 @@ use std::net::TcpStream;
 
 use serde_json::json;
 
-use crate::process::{Machine, Process, bunchwire, complaint};
+use crate::process::{Machine, Process, bunchwire};
 
 #[test]
 fn the_log_goes_to_standard_error_and_has_no_secret_at_any_level() {
@@ -49,8 +49,10 @@ fn the_log_goes_to_standard_error_and_has_no_secret_at_any_level() {
 }
 
 #[test]
-fn a_filter_that_cannot_be_read_is_named() {
+fn a_filter_that_cannot_be_read_is_named_and_stops_nothing() {
+    let output = bunchwire(&["config"]).env("RUST_LOG", "bunchwire=loud").output().unwrap();
     assert!(
-        complaint(bunchwire(&["config"]).env("RUST_LOG", "bunchwire=loud")).contains("RUST_LOG")
+        output.status.success() && output.stderr.starts_with(b"warning: RUST_LOG"),
+        "{output:?}"
     );
 }

@@ -21,6 +21,8 @@ struct Entry {
     span: Span,
     addr: SocketAddr,
     options: Options,
+    /// Of its newest player, if a ticket or the login hook has named one.
+    account: Option<String>,
     /// Why it has no player has been told.
     is_explained: bool,
     is_full: bool,
@@ -73,8 +75,10 @@ impl Log {
         // At the highest level of any line in it, so that none is without its address.
         let span = tracing::warn_span!(target: TARGET, parent: None, "connection", id, %addr);
         let options = Options::default();
-        self.entries
-            .insert(key, Entry { span, addr, options, is_explained: false, is_full: false });
+        self.entries.insert(
+            key,
+            Entry { span, addr, options, account: None, is_explained: false, is_full: false },
+        );
         about!(self, key, Details, DEBUG, "connected");
     }
 
@@ -138,8 +142,10 @@ impl Log {
         }
     }
 
-    pub fn on_seated(&mut self, key: usize, player: PlayerId) {
+    pub fn on_seated(&mut self, key: usize, player: PlayerId, unique_id: Option<&str>) {
         self.seats.insert(player, key);
+        let account = unique_id.filter(|it| !it.starts_with("key:"));
+        self.entries.entry(key).and_modify(|it| it.account = account.map(String::from));
     }
 
     pub fn on_event(&mut self, event: &ServerEvent) {
@@ -151,6 +157,7 @@ impl Log {
                 INFO,
                 player = player.number(),
                 name = clean(name),
+                account = self.account_of(player),
                 "{}",
                 if *resumed { "resumed" } else { "joined" }
             ),
@@ -161,6 +168,7 @@ impl Log {
                 INFO,
                 player = spectator.number(),
                 name = clean(name),
+                account = self.account_of(spectator),
                 spectator = true,
                 "joined"
             ),
@@ -229,6 +237,17 @@ impl Log {
             kept,
             "left"
         );
+    }
+
+    fn account_of(&self, player: &PlayerId) -> Option<String> {
+        let entry = self.entries.get(&self.key_of(player)?)?;
+        let account = entry.account.as_ref()?;
+        // A hook may pass on an option. A ticket's is signed, and must not be hidden by a player who repeats it in one.
+        Some(if account.starts_with("ticket:") {
+            clean(account)
+        } else {
+            entry.options.clean(account)
+        })
     }
 
     fn key_of(&self, player: &PlayerId) -> Option<usize> {

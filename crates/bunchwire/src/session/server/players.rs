@@ -165,7 +165,7 @@ impl Server {
         let id = returning.unwrap_or_else(|| self.world.add_player());
         self.peers[key].players.push(id);
         #[cfg(feature = "tracing")]
-        self.events.log.on_seated(key, id);
+        self.events.log.on_seated(key, id, login.unique_id.as_deref());
         if login.is_spectator {
             self.world.mark_spectator(id);
             self.watches.insert(id, Watch::Place([0.0; 3]));
