@@ -217,7 +217,7 @@ pub(super) fn usages(server: &Server) -> Vec<Usage> {
     End::Server.usages().into_iter().chain(game::usages_of_game(server)).collect()
 }
 
-fn execute(server: &mut Server, command: Command, rows: usize) -> Outcome {
+pub(super) fn execute(server: &mut Server, command: Command, rows: usize) -> Outcome {
     match command {
         _ if command.needs_a_match() && server.playhead().is_some() => {
             return Err("a replay cannot be changed".into());

@@ -136,7 +136,7 @@ fn unread_output_costs_events_and_never_a_reply() {
     console.warn("x".repeat(CONSOLE_BACKLOG_BYTES));
     console.warn("lost");
     keyboard.send(b"help".into()).unwrap();
-    console.take_turn(|_| panic!("a command ran while the output was behind"));
+    console.take_turn(|_, _| panic!("a command ran while the output was behind"));
 
     screen.recv().unwrap();
     while !console.is_written() {
@@ -144,9 +144,9 @@ fn unread_output_costs_events_and_never_a_reply() {
     }
     let mut has_run = false;
     while !has_run {
-        console.take_turn(|_| {
+        console.take_turn(|_, _| {
             has_run = true;
-            Ok(Reply::Done)
+            Ok(Some(Reply::Done))
         });
     }
     let reader = std::thread::spawn(move || screen.iter().flatten().collect());
@@ -168,9 +168,11 @@ fn servertravel_changes_the_map_or_names_the_nearest() {
     let schema = Schema::builder().level(Level::new("Hall")).level(Level::new("Cave"));
     let mut bed = Testbed::new(Setup::new(schema.build().unwrap()), 0).unwrap();
     let ann = bed.join("Ann");
-    let Err(slip) = server::execute(&mut bed.server, command("servertravel Cav")) else { panic!() };
+    let Err(slip) = server::execute(&mut bed.server, command("servertravel Cav"), 0) else {
+        panic!()
+    };
     assert!(slip.to_string().ends_with("did you mean Cave?"), "{slip}");
-    assert!(server::execute(&mut bed.server, command("ServerTravel cave")).is_ok());
+    assert!(server::execute(&mut bed.server, command("ServerTravel cave"), 0).is_ok());
     bed.settle();
     assert_eq!(bed[ann].map(), Some("Cave"));
 }
