@@ -51,6 +51,9 @@ pub const CLOSE_TEXT_BYTES: usize = 400;
 /// How long a handover waits for the clients' last reliable calls.
 pub const HANDOVER_WAIT: Duration = Duration::from_secs(3);
 
+/// How long a console waits for the game to answer one of its own commands.
+pub const COMMAND_PATIENCE: Duration = Duration::from_secs(10);
+
 /// The least time for which a restored server keeps those who were playing, and a client follows a handover.
 pub const RETURN_WINDOW: Duration = Duration::from_secs(30);
 
@@ -84,6 +87,3 @@ mod tests {
         assert_eq!(Vec::from_iter(listed), Vec::from_iter(declared));
     }
 }
-
-/// How long a console waits for the game to answer one of its own commands.
-pub const COMMAND_PATIENCE: Duration = Duration::from_secs(10);
