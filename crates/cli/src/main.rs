@@ -14,12 +14,14 @@ mod log;
 mod options;
 mod output;
 mod probe;
+mod referee;
 mod replay;
 mod schema;
 mod server;
 mod serving;
 mod sim;
 mod soak;
+mod stdout;
 mod terminal;
 
 use std::process::ExitCode;
@@ -82,6 +84,7 @@ fn main() -> ExitCode {
             return ExitCode::SUCCESS;
         }
     };
+    let log = log::start().inspect_err(|error| output::warn(&error.to_string()));
     let outcome = match command {
         Command::Demo(capture) => demo::run(&capture, json),
         Command::Server(args) => server::run(&args, json),
@@ -97,6 +100,7 @@ fn main() -> ExitCode {
         Command::Soak(args) => soak::run(&args, json),
         Command::Completions(args) => completions::run(&args),
     };
+    drop(log);
     outcome.map_or_else(fail, |()| ExitCode::SUCCESS)
 }
 

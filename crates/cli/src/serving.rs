@@ -3,10 +3,10 @@
 use std::net::{Ipv4Addr, SocketAddr};
 
 use bunchwire::host::{ServerHost, Site};
-use bunchwire_sample::Game;
 
 use crate::interrupt::Interrupt;
 use crate::output;
+use crate::referee::Referee;
 use crate::terminal::Terminal;
 
 #[derive(clap::Args)]
@@ -52,7 +52,7 @@ pub fn listen_addr(text: &str) -> Result<SocketAddr, &'static str> {
 /// Runs a server and its console until it has shut down. A replay has no `game`.
 pub fn serve(
     server: &mut ServerHost,
-    mut game: Option<Game>,
+    mut game: Option<Referee>,
     mut warnings: Vec<String>,
     json: bool,
 ) -> anyhow::Result<()> {
@@ -61,8 +61,8 @@ pub fn serve(
     }
     let signals = if server.is_under_agones() { Interrupt::CTRL_C } else { Interrupt::BOTH };
     let prompt = if game.is_some() { "server> " } else { "replay> " };
-    let mut terminal = Terminal::open(json, prompt, Interrupt::catch(signals)?)?;
-    let Terminal { console, interrupt, log, .. } = &mut terminal;
+    let mut terminal = Terminal::open(json, prompt, Interrupt::catch(signals)?);
+    let Terminal { console, interrupt, stdout, .. } = &mut terminal;
     console.announce(server);
     warnings.into_iter().for_each(|warning| console.warn(warning));
     let mut has_log = true;
@@ -70,7 +70,7 @@ pub fn serve(
         if interrupt.is_raised() {
             console.quit_server(server);
         }
-        if let Some(failure) = log.failure().filter(|_| has_log) {
+        if let Some(failure) = stdout.failure().filter(|_| has_log) {
             // A lost log is no reason to cut a match short.
             output::warn(&format!("{failure}; the server quits when its players have gone"));
             let timeout = server.settings().drain_timeout;

@@ -3,17 +3,22 @@
 mod builds;
 mod clock;
 mod closing;
+#[cfg(feature = "host")]
+mod command;
 mod dispatch;
 mod emulation;
 mod event;
 mod flush;
 mod handover;
+#[cfg(feature = "tracing")]
+mod log;
 mod login;
 mod messages;
 mod peer;
 mod player;
 mod players;
 mod queries;
+mod queue;
 mod replays;
 mod requests;
 mod saving;
@@ -23,7 +28,7 @@ mod spectators;
 mod survey;
 mod writers;
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::BTreeMap;
 use std::net::SocketAddr;
 use std::ops::{Deref, DerefMut};
 use std::sync::Arc;
@@ -32,8 +37,14 @@ use std::time::Duration;
 use rand::{RngExt, SeedableRng};
 use slab::Slab;
 
+#[cfg(feature = "host")]
+pub(crate) use command::Respond;
+#[cfg(feature = "host")]
+pub use command::{ArgError, ConsoleCommand};
 pub use event::{CleanUpStep, ServerEvent};
 pub use handover::HandoverError;
+#[cfg(feature = "tracing")]
+pub(crate) use log::TARGET as SERVER_LOG;
 pub use login::{Answer, Login, LoginId};
 pub use player::Keep;
 pub use players::PlayerInfo;
@@ -48,6 +59,7 @@ use self::handover::Handover;
 use self::login::Gate;
 use self::peer::{PeerStage, RemotePeer};
 use self::player::Player;
+use self::queue::Events;
 use self::replays::{Recorder, Theatre};
 use self::saving::Tracker;
 use self::writers::Writers;
@@ -127,7 +139,10 @@ pub struct Server {
     /// Of each spectator that is connected.
     watches: BTreeMap<PlayerId, Watch>,
     writers: Writers,
-    events: VecDeque<ServerEvent>,
+    events: Events,
+    /// The usage and help of each of the game's console commands.
+    #[cfg(feature = "host")]
+    pub(crate) commands: Vec<(String, String)>,
     /// Nobody has looked for players without a pawn since the last flush, join or load.
     may_lack_pawns: bool,
     unreachable: Vec<SocketAddr>,
@@ -180,7 +195,9 @@ impl Server {
             players: BTreeMap::new(),
             watches: BTreeMap::new(),
             writers: Writers::default(),
-            events: VecDeque::new(),
+            events: Events::default(),
+            #[cfg(feature = "host")]
+            commands: Vec::new(),
             may_lack_pawns: false,
             unreachable: Vec::new(),
             now: Duration::ZERO,
@@ -212,6 +229,8 @@ impl Server {
     fn set_now(&mut self, now: Duration) {
         self.now = now;
         self.clock.advance(now);
+        #[cfg(feature = "tracing")]
+        self.events.log.set_now(now);
         self.depart_if_saved();
     }
 
@@ -323,6 +342,8 @@ impl Server {
     /// kept actors go on replicating to it, and reliable calls on the new level's actors wait.
     pub fn travel(&mut self, map: &str, keep: &[ActorId]) -> Result<(), WorldError> {
         self.world.load_map(map, keep)?;
+        #[cfg(feature = "tracing")]
+        tracing::info!(target: SERVER_LOG, map = crate::log::clean(map), "travelling");
         self.delivery.viewers.iter_mut().for_each(|viewer| viewer.is_loading = true);
         for key in
             self.keys_where(|peer| matches!(peer.stage, PeerStage::Welcomed(_) | PeerStage::Joined))
