@@ -19,7 +19,7 @@ sys.path.append(str(HERE.parent / "tests"))
 
 from project import Project
 
-CLIENTS, MOVERS, SECONDS, ROUNDS = 16, 500, 10, 3
+CLIENTS, SECONDS, ROUNDS = 16, 10, 3
 SYSTEMS = ("none", "synchronizer", "bunchwire")
 
 
@@ -72,8 +72,8 @@ def measure(project: Project, system: str) -> tuple[float, float]:
         next_status(server)
         if system != "none":
             clients = start(port, str(CLIENTS))
-            if not any(next_status(clients)["movers"] == CLIENTS * MOVERS for _ in range(30)):
-                raise SystemExit(f"the clients of {system} have not got every node")
+            if not any(next_status(clients)["joined"] == CLIENTS for _ in range(30)):
+                raise SystemExit(f"the clients of {system} have not all joined")
         # A line that has waited in the pipe is of an earlier time.
         asked, first = time.monotonic(), next_sample(server)
         while first.seconds < asked + 0.5:

@@ -55,7 +55,8 @@ impl Character {
     }
 }
 
-trait Axes {
+/// A vector of two or three axes, as one of three.
+pub trait Axes {
     fn widened(self) -> Vector3;
     fn narrowed(vector: Vector3) -> Self;
 }

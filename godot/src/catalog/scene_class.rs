@@ -43,9 +43,17 @@ pub struct Masks {
     pub steered: Mask,
     /// By the game.
     pub listed: Mask,
+    /// With the signal `changed`.
+    pub announced: Mask,
     pub position: Mask,
     pub parent: Mask,
     pub teleports: Mask,
+}
+
+impl Masks {
+    pub fn driven(self) -> Mask {
+        self.stepped | self.written
+    }
 }
 
 pub struct SceneClass {
@@ -96,15 +104,17 @@ impl SceneClass {
             |it: &Binding| class.properties[it.index].condition == Condition::InitialOnly;
         let is_interpolated = |it: &Binding| it.field.interpolates && !is_sent_once(it);
         let is_fixed = |it: &Binding| !matches!(it.kind, Kind::Text { .. } | Kind::Bytes { .. });
+        let is_rewound = |it: &Binding| is_interpolated(it) && it.field.is_spatial();
+        let is_listed =
+            |it: &Binding| matches!(it.field.source, Source::Property { .. } | Source::Position);
         let masks = Masks {
             interpolated: mask(&is_interpolated),
             stepped: mask(&|it| input_kind.is_some() && is_fixed(it) && !it.kind.has_references()),
             written: mask(&|it| class.properties[it.index].owner_writes),
-            rewound: mask(&|it| is_interpolated(it) && it.field.is_spatial()),
+            rewound: mask(&is_rewound),
             steered: mask(&|it| inputs.iter().any(|input| input.field.path == it.field.path)),
-            listed: mask(&|it| {
-                matches!(it.field.source, Source::Property { .. } | Source::Position)
-            }),
+            listed: mask(&is_listed),
+            announced: mask(&|it| is_listed(it) && !is_rewound(it)),
             position: mask(&|it| matches!(it.field.source, Source::Position)),
             teleports: mask(&|it| matches!(it.field.source, Source::Teleports)),
             parent: mask(&|it| matches!(it.field.source, Source::Parent)),

@@ -121,7 +121,8 @@ impl INode for BunchwireActor {
 
 #[godot_api]
 impl BunchwireActor {
-    /// A listed property has a new value from the server. It comes on the server too, but not for a spawn.
+    /// A listed property has a new value from the server. It comes on the server too. It does not come for a spawn,
+    /// or for a position, rotation or scale that is interpolated.
     #[signal]
     fn changed(property: GString, value: Variant);
 

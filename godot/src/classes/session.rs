@@ -307,12 +307,13 @@ impl BunchwireSession {
     /// On a client, says where the player aims, as two vectors. A shot is rewound most exactly along this ray.
     #[func]
     fn set_aim(&self, origin: Variant, direction: Variant) -> Status {
-        match self.is_server() {
-            true => Status::OK,
-            false => {
-                self.on_client(|it| Ok(it.picture().set_aim(place(&origin)?, place(&direction)?)))
+        status(|| {
+            let (origin, direction) = (place(&origin)?, place(&direction)?);
+            match self.end()? {
+                End::Server(_) => Ok(()),
+                end => end.client().map(|it| it.picture().set_aim(origin, direction)),
             }
-        }
+        })
     }
 
     /// The moment at which this machine draws the others. An owner that moves itself sends it along with a shot.
@@ -365,7 +366,10 @@ impl BunchwireSession {
     /// Ends that recording.
     #[func]
     fn stop_recording(&self) -> Status {
-        self.on_server(|it| Ok(_ = it.world().host_mut().stop_recording()))
+        self.on_server(|it| {
+            it.world().host_mut().stop_recording();
+            Ok(())
+        })
     }
 
     /// On the server, sends the `victim` the last seconds as the `killer` saw them. It needs a `killcam_length`.

@@ -84,8 +84,7 @@ impl GameClient {
     }
 
     pub fn end_frame(&self) {
-        let writing = self.stage.nodes().matching(|it| it.control().is_moved_here);
-        writing.iter().for_each(|it| self.world.read_node(it));
+        self.stage.nodes().driven().iter().for_each(|it| self.world.read_node(it));
         self.world.send(self.clock.now());
     }
 
@@ -140,7 +139,7 @@ impl GameClient {
     }
 
     fn forget_freed(&self) {
-        for node in self.stage.nodes().matching(|it| it.root().is_none()) {
+        for node in self.stage.nodes().matching(|it| it.properties().is_freed()) {
             self.stage.nodes().remove(&node);
             let class = &node.class().name;
             error!("a {class} was freed on a client, which now lacks it: free it on the server")

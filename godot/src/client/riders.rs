@@ -23,10 +23,8 @@ impl Riders {
         for node in nodes.matching(|it| it.class().has_position) {
             let is_stranded = world.carrier(node.id()).is_some_and(|it| nodes.get(it).is_none());
             let was_visible = self.stranded.borrow().get(&node.id()).copied();
-            let Some(mut root) = node.root().filter(|_| is_stranded != was_visible.is_some())
-            else {
-                continue;
-            };
+            let has_changed = is_stranded != was_visible.is_some();
+            let Some(mut root) = has_changed.then(|| node.root()).flatten() else { continue };
             match was_visible {
                 None => {
                     _ = self

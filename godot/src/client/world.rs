@@ -84,12 +84,10 @@ impl ClientWorld {
 
     /// Gives the actor what the game has changed of those.
     pub fn read_node(&self, node: &ActorNode) {
-        let nodes = self.stage.nodes();
         for property in node.properties().among(self.writing(node)) {
-            if let Some(value) = property.take_change(nodes) {
-                let value = property.outgoing(&value, nodes);
-                property.check(self.client_mut().write_value(node.id(), property.index(), value));
-            }
+            property.send_change(self.stage.nodes(), |value| {
+                Ok(self.client_mut().write_value(node.id(), property.index(), value)?)
+            });
         }
     }
 
@@ -101,7 +99,7 @@ impl ClientWorld {
             nodes.values(node, written, |it| client.written_value(node.id(), it))
         };
         node.set_values(&values);
-        node.properties().among(written).for_each(|it| _ = it.take_change(nodes));
+        node.properties().among(written).for_each(|it| it.note_as_sent(nodes));
     }
 }
 

@@ -148,27 +148,21 @@ impl GameServer {
 
     pub fn end_frame(&self) {
         self.follow_tree();
-        for node in self.stage.nodes().all().iter().filter(|it| it.root().is_some()) {
-            self.world.read_node(node, ALL);
-            self.world.update_control(node);
+        for node in self.stage.nodes().all() {
+            self.world.read_node(&node, ALL);
+            self.world.update_control(&node);
         }
-        let (changed, destroyed) = {
+        let has_flushed = {
             let mut host = self.world.host_mut();
             self.saved.hand_to(&mut host);
             let tick = host.tick_number();
             self.host_player.iter().for_each(|it| it.send(&mut host, self.clock.now()));
             host.end_frame(self.clock.now());
-            let journal = Some(host.journal()).filter(|_| host.tick_number() > tick);
-            journal
-                .map(|it| (Vec::from_iter(it.changed()), it.destroyed().to_vec()))
-                .unwrap_or_default()
+            host.tick_number() > tick
         };
-        for (node, mask) in
-            changed.into_iter().filter_map(|(it, mask)| Some((self.stage.nodes().get(it)?, mask)))
-        {
-            node.announce_changes(&self.world.values(&node, node.watched(mask)));
+        if has_flushed {
+            self.world.announce_flush();
         }
-        self.world.despawn(destroyed.into_iter(), "destroyed");
     }
 
     pub fn call(

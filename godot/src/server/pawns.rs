@@ -32,12 +32,11 @@ impl Pawns {
 
     /// Applies the writes and inputs that are due, and gives the actions.
     pub fn update(&self, world: &ServerWorld, stage: &Stage) -> Vec<PawnAction<Variant>> {
-        let (nodes, moved) =
-            (stage.nodes(), |it: &ActorNode| it.class().masks.stepped | it.class().masks.written);
-        let pawns = nodes.matching(|it| it.class().input_kind.is_some());
-        let inputs = Vec::from_iter(pawns.into_iter().map(|it| Input::gather(it, nodes)));
-        let moving = nodes.matching(|it| moved(it) != 0);
-        moving.iter().for_each(|it| world.read_node(it, moved(it)));
+        let (nodes, moved) = (stage.nodes(), |it: &ActorNode| it.class().masks.driven());
+        let driven = nodes.driven();
+        let pawns = driven.iter().filter(|it| it.class().input_kind.is_some());
+        let inputs = Vec::from_iter(pawns.map(|it| Input::gather(it.clone(), nodes)));
+        driven.iter().for_each(|it| world.read_node(it, moved(it)));
 
         let mut changed: Vec<Rc<ActorNode>> = Vec::new();
         let actions = stage.locked(|| {

@@ -50,10 +50,10 @@ impl Spawner {
             }
         }
         for (node, _) in &present {
-            _ = server.set_dormancy(
-                node.id(),
-                if node.is_dormant() { Dormancy::All } else { Dormancy::Awake },
-            );
+            let is_dormant = node.marker().is_some_and(|it| it.bind().is_dormant());
+            node.is_dormant().set(is_dormant);
+            _ = server
+                .set_dormancy(node.id(), if is_dormant { Dormancy::All } else { Dormancy::Awake });
         }
         // All are loosened first, since a rider may have become its carrier's carrier.
         let hangings =

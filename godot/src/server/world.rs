@@ -35,28 +35,49 @@ impl ServerWorld {
 
     /// Gives the actor what the game has changed in its node.
     pub fn read_node(&self, node: &ActorNode, mask: Mask) {
-        let nodes = self.stage.nodes();
         for property in node.properties().among(mask) {
-            let Some(value) = property.take_change(nodes) else { continue };
-            let (mut host, actor, index) = (self.host_mut(), node.id(), property.index());
-            let json = |host: &ServerHost| host.value(actor, index).ok().map(|it| it.to_json());
-            let before = node.is_dormant().then(|| json(&host));
-            property.check(host.set_value(actor, index, property.outgoing(&value, nodes)));
-            // Otherwise the change would wait, and clients would show a wrong value.
-            if before.is_some_and(|before| before != json(&host)) {
-                _ = host.flush_dormancy(actor);
-            }
+            property.send_change(self.stage.nodes(), |value| {
+                let (mut host, actor, index) = (self.host_mut(), node.id(), property.index());
+                let json = |host: &ServerHost| host.value(actor, index).ok().map(|it| it.to_json());
+                let before = node.is_dormant().get().then(|| json(&host));
+                host.set_value(actor, index, value)?;
+                // Otherwise the change would wait, and clients would show a wrong value.
+                if before.is_some_and(|before| before != json(&host)) {
+                    host.flush_dormancy(actor)?;
+                }
+                Ok(())
+            });
         }
     }
 
-    /// The reverse, for what steps and writes have changed. A node may round a value, and that is no change.
+    /// The reverse, for what steps and writes have changed.
     pub fn write_node(&self, node: &ActorNode, mask: Mask) {
         node.set_values(&self.values(node, mask));
-        node.properties().among(mask).for_each(|it| _ = it.take_change(self.stage.nodes()));
+        node.properties().among(mask).for_each(|it| it.note_as_sent(self.stage.nodes()));
     }
 
     pub fn update_control(&self, node: &ActorNode) {
         node.announce_control(node.set_control(self.control(node)));
+    }
+
+    /// Tells the game what the last flush has sent.
+    pub fn announce_flush(&self) {
+        let (changed, destroyed) = {
+            let host = self.host();
+            let class = |actor| self.stage.catalog().class(host.locate(actor)?.1);
+            let is_told =
+                |&(actor, mask): &_| class(actor).is_some_and(|it| it.masks.announced & mask != 0);
+            (
+                Vec::from_iter(host.journal().changed().filter(is_told)),
+                host.journal().destroyed().to_vec(),
+            )
+        };
+        for (actor, mask) in changed {
+            if let Some(node) = self.stage.nodes().get(actor) {
+                node.announce_changes(&self.values(&node, node.watched(mask)));
+            }
+        }
+        self.despawn(destroyed.into_iter(), "destroyed");
     }
 
     /// Frees the nodes of those `actors` that the library has destroyed, as for a player who is gone.

@@ -22,6 +22,7 @@ pub struct ActorNode {
     control: Cell<Option<Control>>,
     /// Whether it is a rigid body that is held still because another machine moves it.
     is_frozen: Cell<bool>,
+    is_dormant: Cell<bool>,
     is_replaying: Cell<bool>,
 }
 
@@ -53,6 +54,7 @@ impl ActorNode {
                 root_id: root.instance_id(),
                 control: Cell::new(None),
                 is_frozen: Cell::new(false),
+                is_dormant: Cell::new(false),
                 is_replaying: Cell::new(false),
             }
         })
@@ -82,8 +84,8 @@ impl ActorNode {
         self.marker.is_instance_valid().then(|| self.marker.clone())
     }
 
-    pub fn is_dormant(&self) -> bool {
-        self.marker.is_instance_valid() && self.marker.bind().is_dormant()
+    pub fn is_dormant(&self) -> &Cell<bool> {
+        &self.is_dormant
     }
 
     pub fn is_replaying(&self) -> &Cell<bool> {
@@ -98,7 +100,9 @@ impl ActorNode {
     /// the tree yet.
     pub fn set_control(&self, control: Control) -> Control {
         let old = self.control.replace(Some(control));
-        if let Some(root) = self.root().filter(|_| old != Some(control)) {
+        if old != Some(control)
+            && let Some(root) = self.root()
+        {
             let writer = control.writer.filter(|_| self.class().movement == Movement::Owner);
             set_authority(root.clone(), writer.unwrap_or(SERVER));
             let is_held = !control.is_moved_here && self.class().has_position;
@@ -129,9 +133,9 @@ impl ActorNode {
 
     /// Which of these properties somebody wants to hear of.
     pub fn watched(&self, changed: Mask) -> Mask {
-        let listed = changed & self.class().masks.listed;
-        let is_heard = listed != 0 && self.marker.is_instance_valid();
-        if is_heard && self.marker.has_connections("changed") { listed } else { 0 }
+        let told = changed & self.class().masks.announced;
+        let is_heard = told != 0 && self.marker().is_some_and(|it| it.has_connections("changed"));
+        if is_heard { told } else { 0 }
     }
 
     pub fn announce_changes(&self, values: &Values) {

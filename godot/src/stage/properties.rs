@@ -3,7 +3,8 @@
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
-use bunchwire::Value;
+use bunchwire::schema::Kind;
+use bunchwire::{ActorId, ToValue, Value};
 use godot::prelude::*;
 
 use super::NodeTable;
@@ -26,9 +27,22 @@ pub struct Properties {
 struct Slot {
     node: Option<Gd<Node>>,
     /// What the network last had of it, if that is known.
-    sent: RefCell<Option<Variant>>,
+    sent: RefCell<Option<Reading>>,
     /// A fault would otherwise be told in every frame.
     has_failed: Cell<bool>,
+}
+
+/// A value, in the form that is quickest to compare. Every node is read in every frame, and each use of a variant
+/// is a call into Godot.
+#[derive(PartialEq)]
+enum Reading {
+    Point(Vector3),
+    Count(u8),
+    /// A path changes only with the space.
+    Parent,
+    /// So a node counts as changed when it becomes an actor.
+    Actor(Option<ActorId>),
+    Other(Variant),
 }
 
 /// One property or input of one instance.
@@ -66,6 +80,10 @@ impl Properties {
     /// Unless it has been freed.
     pub fn root(&self) -> Option<Gd<Node>> {
         self.root.is_instance_valid().then(|| self.root.clone())
+    }
+
+    pub fn is_freed(&self) -> bool {
+        !self.root.is_instance_valid()
     }
 
     pub fn among(&self, mask: Mask) -> impl Iterator<Item = Property<'_>> {
@@ -177,16 +195,44 @@ impl Property<'_> {
         self.check(incoming(value, self.binding.field.declared, nodes))
     }
 
-    /// Its value, if that is another than at the last call. A node counts as changed when it becomes an actor.
-    pub fn take_change(self, nodes: &NodeTable) -> Option<Variant> {
-        let value = self.get()?;
-        let actor = (value.get_type() == VariantType::OBJECT)
-            .then(|| nodes.actor_of(&value).map_or(0, |it| it.guid() as i64).to_variant());
-        let (now, mut sent) = (actor.as_ref().unwrap_or(&value), self.slot.sent.borrow_mut());
-        if sent.as_ref() == Some(now) {
-            return None;
+    /// Gives `send` its value, if that is another than at the last call.
+    pub fn send_change(self, nodes: &NodeTable, send: impl FnOnce(&dyn ToValue) -> Result) {
+        let Some(reading) = self.read(nodes) else { return };
+        if self.slot.sent.borrow().as_ref() == Some(&reading) {
+            return;
         }
-        *sent = Some(detached(now));
-        Some(value)
+        self.check(match (&reading, &self.binding.kind) {
+            (Reading::Point(point), &Kind::Array(_, axes @ ..=3)) => {
+                send(&&point.to_array()[..axes])
+            }
+            (Reading::Point(point), _) => send(&point.to_array()),
+            (Reading::Count(count), _) => send(count),
+            (Reading::Parent, _) => send(&self.all.space().path().to_string()),
+            (Reading::Actor(actor), _) => send(actor),
+            (Reading::Other(value), _) => send(&self.outgoing(value, nodes)),
+        });
+        self.slot.sent.replace(Some(match reading {
+            Reading::Other(value) => Reading::Other(detached(&value)),
+            reading => reading,
+        }));
+    }
+
+    /// Takes its value for the network's. A node may round what it is set to, and that is no change.
+    pub fn note_as_sent(self, nodes: &NodeTable) {
+        self.send_change(nodes, |_| Ok(()));
+    }
+
+    fn read(self, nodes: &NodeTable) -> Option<Reading> {
+        Some(match (&self.binding.field.source, &self.all.spatial) {
+            (Source::Position, Some(root)) if self.all.root.is_instance_valid() => {
+                Reading::Point(self.all.space.borrow().point(root))
+            }
+            (Source::Teleports, _) => Reading::Count(self.all.teleports()),
+            (Source::Parent, _) => Reading::Parent,
+            _ if self.binding.field.declared == VariantType::OBJECT => {
+                Reading::Actor(nodes.actor_of(&self.get()?))
+            }
+            _ => Reading::Other(self.get()?),
+        })
     }
 }

@@ -2,6 +2,8 @@
 
 use godot::prelude::*;
 
+use crate::physics::Axes;
+
 /// A position is sent relative to an *anchor*: the node of its carrier, or else the session. So distances
 /// hold for relevancy, whatever nodes a game puts between.
 #[derive(Default)]
@@ -37,10 +39,19 @@ impl Space {
         &self.path
     }
 
+    /// In 2D, its `z` is zero.
+    pub fn point(&self, root: &Spatial) -> Vector3 {
+        match root {
+            Spatial::Flat(node) => (self.flat() * node.get_position()).widened(),
+            Spatial::Solid(node) => self.solid() * node.get_position(),
+        }
+    }
+
+    /// The same as the root's type of vector.
     pub fn position(&self, root: &Spatial) -> Variant {
         match root {
-            Spatial::Flat(node) => (self.flat() * node.get_position()).to_variant(),
-            Spatial::Solid(node) => (self.solid() * node.get_position()).to_variant(),
+            Spatial::Flat(_) => Vector2::narrowed(self.point(root)).to_variant(),
+            Spatial::Solid(_) => self.point(root).to_variant(),
         }
     }
 

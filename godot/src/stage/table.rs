@@ -14,6 +14,8 @@ use crate::catalog::Mask;
 #[derive(Default)]
 pub struct NodeTable {
     by_actor: RefCell<BTreeMap<ActorId, Rc<ActorNode>>>,
+    /// Those that steps or writes can change, which are usually few.
+    driven: RefCell<BTreeMap<ActorId, Rc<ActorNode>>>,
     by_root: RefCell<FxHashMap<InstanceId, Rc<ActorNode>>>,
 }
 
@@ -21,10 +23,14 @@ impl NodeTable {
     pub fn insert(&self, node: &Rc<ActorNode>) {
         self.by_actor.borrow_mut().insert(node.id(), node.clone());
         self.by_root.borrow_mut().insert(node.root_id(), node.clone());
+        if node.class().masks.driven() != 0 {
+            self.driven.borrow_mut().insert(node.id(), node.clone());
+        }
     }
 
     pub fn remove(&self, node: &ActorNode) {
         self.by_actor.borrow_mut().remove(&node.id());
+        self.driven.borrow_mut().remove(&node.id());
         self.by_root.borrow_mut().remove(&node.root_id());
     }
 
@@ -43,6 +49,10 @@ impl NodeTable {
     /// A list of its own, so that the game may add and remove nodes meanwhile.
     pub fn all(&self) -> Vec<Rc<ActorNode>> {
         self.matching(|_| true)
+    }
+
+    pub fn driven(&self) -> Vec<Rc<ActorNode>> {
+        self.driven.borrow().values().cloned().collect()
     }
 
     pub fn matching(&self, is_wanted: impl Fn(&ActorNode) -> bool) -> Vec<Rc<ActorNode>> {

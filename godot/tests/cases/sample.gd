@@ -15,10 +15,9 @@ func play_on_the_sample_server(port: String, schema: String):
 	await until("there is a ball", func(): return actors(ann, ball).size() > 0)
 
 	var start: Vector3 = pawn.position
-	var sent := heard(pawn.get_node("Net").changed)
 	pawn.controls = {walk = Vector2.RIGHT, trigger = "Beam"}
-	var has_walked := func(it): return it[0] == "position" and it[1].x > start.x + 3
-	await until(
-		"the server has it walk and fire", func(): return pawn.shots and sent.any(has_walked)
-	)
+	await frames(1)
+	check(pawn.position.x > start.x, "it answers in the same frame")
+	await until("the server has it walk and fire", func(): return pawn.shots.size() >= 3)
+	check(pawn.position.x > start.x + 3, "the server has not put it back")
 	same(actors(ann, scene).filter(func(it): return it.get_node("Net").is_mine()).size(), 1)
