@@ -1,3 +1,5 @@
+// Paths are from the root of the repository, where `npm run lint` runs this.
+
 import js from "@eslint/js";
 import globals from "globals";
 
