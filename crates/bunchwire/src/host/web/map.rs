@@ -59,8 +59,10 @@ pub(super) struct Map {
     /// The least x and y of any actor, and the greatest.
     bounds: Option<[f32; 4]>,
     viewpoint: Option<[f32; 3]>,
-    /// Those that the chosen player has, which must not drown in a sample of the rest.
+    /// Those that the chosen player has or waits for, which must not drown in a sample of the rest.
     held: DotSample,
+    /// How many of those it waits for.
+    waiting: usize,
     others: DotSample,
     #[serde(skip)]
     swept: usize,
@@ -81,6 +83,7 @@ impl Map {
             let [min_x, min_y, max_x, max_y] = self.bounds.unwrap_or([x, y, x, y]);
             self.bounds = Some([min_x.min(x), min_y.min(y), max_x.max(x), max_y.max(y)]);
             if choice.shows(x, y) {
+                self.waiting += usize::from(actor.standing == Some("waiting"));
                 let sample =
                     if actor.standing.is_some() { &mut self.held } else { &mut self.others };
                 sample.offer(Dot(actor.id.guid(), actor.class, x, y, actor.standing));

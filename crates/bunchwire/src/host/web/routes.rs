@@ -8,7 +8,7 @@ use axum::extract::{DefaultBodyLimit, Query, Request, State};
 use axum::http::header::{self, HeaderMap};
 use axum::http::{HeaderValue, StatusCode, Uri};
 use axum::middleware::{self, Next};
-use axum::response::{Html, IntoResponse, Response};
+use axum::response::{Html, IntoResponse, Redirect, Response};
 use axum::routing::{get, post};
 use axum::{Extension, Json, Router};
 use serde::Deserialize;
@@ -37,7 +37,8 @@ macro_rules! page_files {
 
 const PAGE_FILES: &[(&str, &str, &str)] = &page_files! {
     "text/css": "style.css";
-    "text/javascript": "api.js", "charts.js", "console.js", "dom.js", "main.js", "map.js", "replay.js", "tables.js";
+    "text/javascript": "api.js", "charts.js", "console.js", "dom.js", "labels.js", "main.js", "map.js",
+        "replay.js", "roving.js", "state.js", "tables.js";
 };
 
 struct Context {
@@ -120,8 +121,9 @@ async fn require_token(State(context): Shared, request: Request, next: Next) -> 
         next.run(request).await
     } else {
         let challenge = [(header::WWW_AUTHENTICATE, "Bearer")];
-        (StatusCode::UNAUTHORIZED, challenge, Html(include_str!("page/locked.html")))
-            .into_response()
+        let page = include_str!("page/locked.html");
+        let page = if given.is_empty() { page.into() } else { page.replace(" hidden>", ">") };
+        (StatusCode::UNAUTHORIZED, challenge, Html(page)).into_response()
     };
     ([(header::CONTENT_SECURITY_POLICY, POLICY)], response).into_response()
 }
@@ -184,8 +186,18 @@ async fn socket(
 
 async fn file(State(context): Shared, uri: Uri) -> Response {
     let Some(File { content_type, bytes }) = context.files.get(uri.path()).cloned() else {
-        return (StatusCode::NOT_FOUND, "there is nothing here\n").into_response();
+        return without_slash(&context, &uri).map_or_else(
+            || (StatusCode::NOT_FOUND, "there is nothing here\n").into_response(),
+            Redirect::into_response,
+        );
     };
     let encoding = bytes.starts_with(&GZIP_MAGIC).then_some([(header::CONTENT_ENCODING, "gzip")]);
     ([(header::CONTENT_TYPE, content_type)], encoding, bytes).into_response()
+}
+
+/// Leads from `/play/` to `/play`. The link is relative, since a proxy may have put the site under a path.
+fn without_slash(context: &Context, uri: &Uri) -> Option<Redirect> {
+    let path = uri.path().strip_suffix('/').filter(|&path| context.files.contains_key(path))?;
+    let (name, query) = (path.rsplit('/').next()?, uri.query().map(|query| format!("?{query}")));
+    Some(Redirect::temporary(&format!("../{name}{}", query.unwrap_or_default())))
 }

@@ -20,7 +20,10 @@ pub(super) struct Choice {
 
 #[derive(Serialize)]
 pub(super) struct Status {
+    run: u32,
     uptime: f64,
+    /// The seconds that a drain can still take.
+    drain: Option<f64>,
     map: String,
     sealed: bool,
     tick_rate: f64,
@@ -58,6 +61,8 @@ struct PlayerStatus {
 struct LinkStatus {
     addr: SocketAddr,
     websocket: bool,
+    /// The seconds since its last packet, which is how old the round trip and loss are.
+    silence: f64,
     wait: Option<String>,
     #[serde(flatten)]
     traffic: Traffic,
@@ -102,7 +107,9 @@ pub(super) fn of(server: &Server, timings: &Timings, choice: Choice) -> Status {
             }
         });
     Status {
+        run: timings.run,
         uptime: timings.uptime().as_secs_f64(),
+        drain: server.drain_left().map(|it| it.as_secs_f64()),
         map: server.map().into(),
         sealed: settings.envelope == Envelope::Sealed,
         tick_rate: tick_rate(server),
@@ -130,6 +137,7 @@ fn player_row(server: &Server, player: PlayerInfo) -> PlayerStatus {
     let link = server.connection(player.id).map(|connection| LinkStatus {
         addr: SocketAddr::new(connection.addr.ip().to_canonical(), connection.addr.port()),
         websocket: is_websocket(connection.addr),
+        silence: server.silence(player.id).unwrap_or_default().as_secs_f64(),
         wait: connection.traffic.describe_wait(),
         traffic: connection.traffic,
     });

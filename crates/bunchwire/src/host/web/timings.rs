@@ -7,6 +7,8 @@ use std::time::{Duration, Instant};
 
 use prometheus_client::metrics::histogram::{Histogram, exponential_buckets};
 
+use crate::host::system_seed;
+
 /// A server that has not ticked for this long is not healthy.
 pub(super) const STALL: Duration = Duration::from_secs(3);
 const RECENT_TICKS: usize = 180;
@@ -45,6 +47,8 @@ pub(super) struct Flows {
 }
 
 pub(super) struct Timings {
+    /// Random, so that a page can tell these counts from those of the server before.
+    pub run: u32,
     pub udp: Flows,
     pub websocket: Flows,
     pub recent: VecDeque<TickTimes>,
@@ -59,6 +63,7 @@ pub(super) struct Timings {
 impl Timings {
     pub fn new() -> Self {
         Self {
+            run: u32::from_le_bytes(system_seed().as_chunks().0[0]),
             udp: Flows::default(),
             websocket: Flows::default(),
             recent: VecDeque::new(),

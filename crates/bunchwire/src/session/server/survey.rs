@@ -1,6 +1,7 @@
-//! Looking over the world a part at a time, for the dashboard's map.
+//! What only the dashboard asks: the world a part at a time for its map, silences and a drain.
 
 use std::ops::Range;
+use std::time::Duration;
 
 use super::Server;
 use crate::delivery::Holding;
@@ -19,6 +20,16 @@ pub(crate) struct Sighting {
 }
 
 impl Server {
+    /// How long nothing has come from a connected player.
+    pub(crate) fn silence(&self, player: PlayerId) -> Option<Duration> {
+        Some(self.peer_of(player)?.connection.silence(self.now))
+    }
+
+    /// The longest that a drain can still take.
+    pub(crate) fn drain_left(&self) -> Option<Duration> {
+        Some(self.gate.admission.drains_until()?.saturating_sub(self.clock.time()))
+    }
+
     /// The actors in a `part` of the world's records.
     pub(crate) fn survey(
         &self,

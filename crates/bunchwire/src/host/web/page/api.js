@@ -2,7 +2,9 @@
 
 /**
  * @typedef {object} Status
+ * @property {number} run another for each server
  * @property {number} uptime
+ * @property {number?} drain the seconds that it can still take
  * @property {string} map
  * @property {boolean} sealed
  * @property {number} tick_rate
@@ -38,6 +40,7 @@
  * @property {boolean} websocket
  * @property {number?} round_trip_ms
  * @property {number} loss
+ * @property {number} silence the seconds since its last packet
  * @property {number} bytes_sent
  * @property {"cap" | "path" | "trial"} rate_limit
  * @property {string?} wait what waits for bandwidth, and why
@@ -46,23 +49,39 @@
 
 /** @typedef {[id: number, kind: number, x: number, y: number, standing: string | null]} Dot */
 /** @typedef {{offered: number, dots: Dot[]}} Sample */
-/** @typedef {{census: number[], bounds: number[]?, viewpoint: number[]?, held: Sample, others: Sample}} Survey */
+/** @typedef {{census: number[], bounds: number[]?, viewpoint: number[]?, held: Sample, waiting: number, others: Sample}} Survey */
 
 /** @typedef {{player?: number, actor?: number}} Choice */
 
+const PATIENCE_MS = 30_000;
+
 const token = new URLSearchParams(location.search).get("token")?.trim();
 const headers = token ? { Authorization: `Bearer ${token}` } : undefined;
+
+/** A request that got no answer to show. */
+export class Failure extends Error {
+  /** @param {string} message @param {number} [status] */
+  constructor(message, status) {
+    super(message);
+    this.status = status;
+  }
+}
 
 /**
  * @param {string} path
  * @param {RequestInit} [request]
  */
 async function call(path, request) {
-  const response = await fetch(`dashboard/${path}`, { headers, ...request }).catch(() => {
-    throw new Error("the server cannot be reached");
+  const signal = AbortSignal.timeout(PATIENCE_MS);
+  const response = await fetch(`dashboard/${path}`, { headers, signal, ...request }).catch(() => {
+    throw new Failure("the server cannot be reached");
   });
-  if (response.status === 401) throw new Error("the server has another token now");
-  if (!response.ok) throw new Error((await response.text()).trim());
+  const { ok, status } = response;
+  if (status === 401) throw new Failure("the server has been restarted", status);
+  // What is not the server's own plain text is a proxy's page about it.
+  if (!ok && !response.headers.get("Content-Type")?.startsWith("text/plain"))
+    throw new Failure("the server cannot be reached");
+  if (!ok) throw new Failure((await response.text()).trim(), status);
   return response.json();
 }
 

@@ -7,12 +7,24 @@ import { startConsole } from "./console.js";
 import { byId, count, setText } from "./dom.js";
 import { WorldMap } from "./map.js";
 import { ReplayBar } from "./replay.js";
-import { onRowChosen, showActor, showChannels, showPlayers } from "./tables.js";
+import { State } from "./state.js";
+import { nameOf, onRowChosen, showActor, showChannels, showPlayers } from "./tables.js";
+
+/** Rates are not taken over a longer gap between two answers, in seconds. */
+const LONGEST_RATE = 5;
 
 /** @type {Choice} */
 const choice = {};
-const map = new WorldMap((actor) => (choice.actor = actor));
-const replayBar = new ReplayBar((error) => showState(error.message));
+/** Until the user chooses something, the page shows any connected player. */
+let hasChosen = false;
+/** The chosen player's name, which outlasts the player. */
+let chosenName = "";
+const state = new State();
+const [idField, nearby] = /** @type {[HTMLInputElement, HTMLSelectElement]} */ (
+  ["actor-id", "nearby"].map(byId)
+);
+const map = new WorldMap(chooseActor);
+const replayBar = new ReplayBar((error) => state.fail(error));
 
 /** The newest status, and the last two of those a second apart, for rates. */
 let /** @type {Status | undefined} */ latest;
@@ -22,23 +34,29 @@ let /** @type {Status[]} */ marks = [];
  * Runs `step` for ever, except while the tab is hidden.
  * @param {number} pauseMs
  * @param {() => Promise<void>} step
+ * @param {(failure: Error) => void} onFailure
  */
-async function repeat(pauseMs, step) {
+async function repeat(pauseMs, step, onFailure) {
   for (;;) {
-    const failure = await step().then(
-      () => undefined,
-      (/** @type {Error} */ error) => error,
+    const pause = await step().then(
+      () => pauseMs,
+      (error) => (onFailure(error), 1000),
     );
-    if (failure) showState(failure.message);
-    await new Promise((resolve) => setTimeout(resolve, failure ? 1000 : pauseMs));
+    await new Promise((resolve) => setTimeout(resolve, pause));
     await new Promise(requestAnimationFrame);
   }
 }
 
-/** @param {string} state @param {string} [className] */
-function showState(state, className = "") {
-  setText(byId("state"), state);
-  byId("state").className = className;
+/** @param {number} [actor] @param {{id: number, label: string}[]} [others] all that are in its place */
+function chooseActor(actor, others = []) {
+  [choice.actor, hasChosen] = [actor, hasChosen || actor !== undefined];
+  if (document.activeElement !== idField) idField.value = "";
+  const options = others.map(({ id, label }, at) => {
+    const text = `${label} (${at + 1} of ${count(others.length)} here)`;
+    return new Option(text, String(id), false, id === actor);
+  });
+  nearby.replaceChildren(...options);
+  nearby.hidden = others.length < 2;
 }
 
 /** @param {Status} status */
@@ -54,24 +72,24 @@ function showSummary({ map, sealed, tick_rate, uptime, actors }) {
 async function refreshStatus() {
   const asked = { ...choice };
   const status = await fetchStatus(asked);
-  const hasRestarted = latest && status.uptime < latest.uptime;
-  if (hasRestarted) return location.reload();
+  if (latest && status.run !== latest.run) return location.reload();
   latest = status;
-  if (marks.length === 0) marks = [status, status];
+  if (marks.length === 0 || status.uptime > marks[1].uptime + LONGEST_RATE)
+    marks = [status, status];
   if (status.uptime >= marks[1].uptime + 1) {
     marks = [marks[1], status];
     showBandwidth(status, marks[0]);
   }
-  if (!status.players.some(({ number }) => number === choice.player)) {
+  chosenName = nameOf(status, asked.player) ?? chosenName;
+  if (!hasChosen && !status.players.some(({ number }) => number === choice.player)) {
     choice.player = status.players.find(({ link }) => link)?.number;
   }
-  if (status.replay) showState(status.replay.broadcast ? "broadcast" : "replay", "recorded");
-  else showState("live", "live");
+  state.hear(status);
   showSummary(status);
   showTicks(status);
   showPlayers(status, marks[0], choice);
-  showChannels(status, asked);
-  showActor(status, asked);
+  showChannels(status, asked, chosenName);
+  showActor(status, asked, chosenName);
   if (status.replay) await replayBar.show(status.replay);
 }
 
@@ -81,8 +99,18 @@ async function refreshMap() {
   if (latest) map.show(survey, latest, asked);
 }
 
-onRowChosen("players", (player) => (choice.player = player));
-onRowChosen("channels", (actor) => (choice.actor = actor));
+onRowChosen("players", (player) => ([choice.player, hasChosen] = [player, true]));
+onRowChosen("channels", chooseActor);
+nearby.addEventListener("change", () => (choice.actor = Number(nearby.value)));
+idField.addEventListener("input", () =>
+  chooseActor(Number(idField.value.match(/\d{1,15}/)) || undefined),
+);
+addEventListener("keydown", (event) => {
+  const isTyping = event.target instanceof HTMLInputElement && event.target.type !== "range";
+  if (event.key !== "/" || isTyping || event.ctrlKey || event.metaKey) return;
+  event.preventDefault();
+  byId("command").focus();
+});
 startConsole();
-repeat(200, refreshStatus);
-repeat(60, refreshMap);
+repeat(200, refreshStatus, (failure) => state.fail(failure));
+repeat(60, refreshMap, ({ message }) => setText(byId("map-note"), `out of date: ${message}`));

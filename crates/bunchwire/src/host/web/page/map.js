@@ -2,6 +2,8 @@
 
 /** @import { Choice, Dot, Status, Survey } from "./api.js" */
 import { FAINT, blankCanvas, byId, colourOf, count, roundUp, setLegend, setText } from "./dom.js";
+import { drawLabels } from "./labels.js";
+import { nameOf, namesOf } from "./tables.js";
 
 /** The ring round an actor that is not simply open. @type {Record<string, string>} */
 const RINGS = {
@@ -13,6 +15,10 @@ const RINGS = {
 };
 const REACH_PIXELS = 12;
 const MOST_NAMES = 40;
+/** Of the actors in one place, no more are offered. Zooming in, or an id, reaches the rest. */
+const MOST_NEARBY = 1000;
+const KEY_PIXELS = 40;
+const KEY_ZOOM = 1.6;
 
 export class WorldMap {
   #canvas = byId("map");
@@ -23,9 +29,21 @@ export class WorldMap {
   /** @type {{survey: Survey, status: Status, choice: Choice} | undefined} */
   #shown;
 
-  /** @param {(actor?: number) => void} choose */
+  /** @param {(actor?: number, others?: {id: number, label: string}[]) => void} choose */
   constructor(choose) {
     let dragged = 0;
+    /** @type {number | undefined} */
+    let last;
+    /** Choosing in the same place again takes the next actor there. @param {Dot[]} dots */
+    const chooseAmong = (dots) => {
+      const classes = this.#shown?.status.classes ?? [];
+      const all = dots.map(([id, kind]) => ({ id, label: `${classes[kind].name} ${id}` }));
+      const nearest = all[0]?.id;
+      all.sort((a, b) => a.id - b.id);
+      const at = all.findIndex(({ id }) => id === last);
+      last = at < 0 ? nearest : all[(at + 1) % all.length].id;
+      choose(last, all);
+    };
     this.#canvas.addEventListener("pointerdown", (event) => {
       this.#canvas.setPointerCapture(event.pointerId);
       dragged = 0;
@@ -35,7 +53,7 @@ export class WorldMap {
       if (buttons && dragged > 4) this.#move(-movementX, -movementY, 1);
     });
     this.#canvas.addEventListener("click", ({ offsetX, offsetY }) => {
-      if (dragged <= 4) choose(this.#nearest(offsetX, offsetY));
+      if (dragged <= 4) chooseAmong(this.#near(offsetX, offsetY, REACH_PIXELS));
     });
     this.#canvas.addEventListener(
       "wheel",
@@ -51,6 +69,30 @@ export class WorldMap {
       { passive: false },
     );
     byId("fit").addEventListener("click", () => (this.#fitted = []));
+    byId("zoom-in").addEventListener("click", () => this.#move(0, 0, KEY_ZOOM));
+    byId("zoom-out").addEventListener("click", () => this.#move(0, 0, 1 / KEY_ZOOM));
+    /** @type {Record<string, () => void>} */
+    const keys = {
+      ArrowLeft: () => this.#move(-KEY_PIXELS, 0, 1),
+      ArrowRight: () => this.#move(KEY_PIXELS, 0, 1),
+      ArrowUp: () => this.#move(0, -KEY_PIXELS, 1),
+      ArrowDown: () => this.#move(0, KEY_PIXELS, 1),
+      "+": () => byId("zoom-in").click(),
+      "=": () => byId("zoom-in").click(),
+      "-": () => byId("zoom-out").click(),
+      Enter: () => {
+        const { clientWidth: width, clientHeight: height } = this.#canvas;
+        const [nearest] = this.#near(width / 2, height / 2, Infinity);
+        if (!nearest) return;
+        const [x, y] = this.#projection()(nearest[2], nearest[3]);
+        chooseAmong(this.#near(x, y, REACH_PIXELS));
+      },
+    };
+    this.#canvas.addEventListener("keydown", (event) => {
+      if (!Object.hasOwn(keys, event.key) || event.ctrlKey || event.metaKey || event.altKey) return;
+      event.preventDefault();
+      keys[event.key]();
+    });
   }
 
   /** The part of the ground to ask the server for, with a margin for dragging. */
@@ -72,12 +114,15 @@ export class WorldMap {
     this.#shown = { survey, status, choice };
     if (this.#fitted && survey.bounds) this.#fit(this.#fitted, survey.bounds);
     this.#draw();
-    const { held, others, census } = survey;
+    const { held, waiting, others, census } = survey;
     const [offered, drawn] = [held.offered + others.offered, held.dots.length + others.dots.length];
-    const name = status.players.find(({ number }) => number === choice.player)?.name;
+    const name = nameOf(status, choice.player);
     const notes = [
       drawn < offered ? `a sample of ${count(offered)} actors` : `${count(offered)} in view`,
-      ...(name === undefined ? [] : [`${count(held.offered)} of them replicated to ${name}`]),
+      ...(name === undefined
+        ? []
+        : [`${count(held.offered - waiting)} of them replicated to ${name}`]),
+      ...(waiting ? [`${count(waiting)} waiting`] : []),
     ];
     setText(byId("map-note"), notes.join(", "));
     const classes = status.classes.map(({ name }, at) => ({
@@ -133,16 +178,17 @@ export class WorldMap {
     return this.#shown ? [...this.#shown.survey.others.dots, ...this.#shown.survey.held.dots] : [];
   }
 
-  /** @param {number} clickX @param {number} clickY */
-  #nearest(clickX, clickY) {
+  /** The dots within reach of a pixel, nearest first. @param {number} fromX @param {number} fromY @param {number} reach */
+  #near(fromX, fromY, reach) {
     const project = this.#projection();
-    const measured = this.#dots().map(([id, , ...place]) => {
-      const [x, y] = project(place[0], place[1]);
-      return { id, distance: Math.hypot(x - clickX, y - clickY) };
+    const measured = this.#dots().map((dot) => {
+      const [x, y] = project(dot[2], dot[3]);
+      return { dot, distance: Math.hypot(x - fromX, y - fromY) };
     });
-    return measured
-      .filter((it) => it.distance < REACH_PIXELS)
-      .sort((a, b) => a.distance - b.distance)[0]?.id;
+    const near = measured
+      .filter((it) => it.distance < reach)
+      .sort((a, b) => a.distance - b.distance);
+    return near.slice(0, MOST_NEARBY).map(({ dot }) => dot);
   }
 
   #draw() {
@@ -161,14 +207,14 @@ export class WorldMap {
       circle(pen, x, y, distance * this.#camera.zoom, { fill: "#4cc9f010", stroke: "#4cc9f070" });
     }
 
+    const byNumber = namesOf(status);
     const named = status.players.filter(
       (it) => status.players.length <= MOST_NAMES || it.number === choice.player,
     );
-    const names = new Map(named.map(({ pawn, name }) => [pawn, name]));
+    const names = new Map(named.map(({ pawn, number }) => [pawn, byNumber.get(number)]));
     const cast = status.replay?.cast ?? [];
     if (cast.length <= MOST_NAMES) cast.forEach(([pawn, name]) => names.set(pawn, name));
     const size = dots.length > 1500 ? 1.5 : 3.5;
-    pen.textAlign = "center";
     for (const [id, kind, placeX, placeY, standing] of dots) {
       const [x, y] = project(placeX, placeY);
       pen.globalAlpha = standing || !survey.viewpoint ? 1 : 0.3;
@@ -177,10 +223,19 @@ export class WorldMap {
       pen.globalAlpha = 1;
       if (id === choice.actor) circle(pen, x, y, size + 7, { stroke: "#fff" });
     }
-    for (const [id, , placeX, placeY, standing] of dots.filter(([id]) => names.has(id))) {
+    const pawn = status.players.find(({ number }) => number === choice.player)?.pawn;
+    const rank = (/** @type {Dot} */ [id]) => (id === choice.actor ? -2 : id === pawn ? -1 : id);
+    const labelled = dots.filter(([id]) => names.has(id)).sort((a, b) => rank(a) - rank(b));
+    const labels = labelled.map(([id, , placeX, placeY, standing]) => {
       const [x, y] = project(placeX, placeY);
-      pen.fillStyle = standing || !survey.viewpoint ? "#dbe3f4" : FAINT;
-      pen.fillText(names.get(id) ?? "", x, y - 10, 140);
+      const colour = standing || !survey.viewpoint ? "#dbe3f4" : FAINT;
+      return { text: names.get(id) ?? "", x, y: y - 10, colour };
+    });
+    drawLabels(pen, labels);
+    if (this.#canvas.matches(":focus-visible")) {
+      pen.fillStyle = "#fff";
+      pen.fillRect(width / 2 - 8, height / 2, 17, 1);
+      pen.fillRect(width / 2, height / 2 - 8, 1, 17);
     }
   }
 

@@ -3,6 +3,7 @@
 /** @import { Mark, Replay } from "./api.js" */
 import { fetchMarks, runCommand } from "./api.js";
 import { byId, setChildren, setText } from "./dom.js";
+import { rove, settle } from "./roving.js";
 
 /** Marks closer than the bar's length over this share a button. */
 const SLOTS = 150;
@@ -40,6 +41,7 @@ export class ReplayBar {
     this.#scrub.addEventListener("pointerdown", () => (this.#isHeld = true));
     for (const type of ["pointerup", "pointercancel"])
       addEventListener(type, () => (this.#isHeld = false));
+    rove(byId("marks"));
     byId("marks").addEventListener("click", ({ target }) => {
       const { seconds } = /** @type {HTMLElement} */ (target).dataset;
       // A little more, lest rounding land on the tick before.
@@ -101,8 +103,10 @@ export class ReplayBar {
     setChildren(byId("marks"), "button", [...slots.values()], (button, marks) => {
       const lines = marks.slice(0, NAMES_PER_SLOT).map((it) => `${clock(it.seconds)} ${it.name}`);
       button.title = lines.join("\n");
+      button.tabIndex = -1;
       button.dataset.seconds = String(marks[0].seconds);
       button.style.left = `${shareOf(marks[0]) * 100}%`;
     });
+    settle(byId("marks"));
   }
 }
