@@ -74,6 +74,15 @@ impl EventKind {
     }
 }
 
+/// What a capture knows of the time of a lost packet.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum SentAt {
+    /// The capture has the packet.
+    Exactly(f64),
+    /// It has only the packets round it, with these times.
+    Between(f64, f64),
+}
+
 /// One thing that happened on a connection.
 pub struct Event<'a> {
     /// Seconds from the capture's first frame.
@@ -88,8 +97,8 @@ pub struct Event<'a> {
     pub from: Side,
     /// The packet that brought it, or that was lost.
     pub packet: Option<u16>,
-    /// When the lost packet was sent, if the capture has it.
-    pub sent: Option<f64>,
+    /// When the lost packet was sent.
+    pub sent: Option<SentAt>,
     /// What it is.
     pub kind: EventKind,
     /// The size of its payload.

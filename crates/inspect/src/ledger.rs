@@ -6,8 +6,8 @@ use bunchwire::internals::wire::Side;
 use crate::event::{clip, side_name};
 use crate::payload::Part;
 use crate::{
-    Connection, Detail, Ending, Event, EventKind, Life, Line, Options, Problem, Report, Subject,
-    Watcher,
+    Connection, Detail, Ending, Event, EventKind, Life, Line, Options, Problem, Report, SentAt,
+    Subject, Watcher,
 };
 
 /// Lines of a connection's story. The events have the rest.
@@ -26,7 +26,7 @@ pub(crate) struct Place {
     pub from: Side,
     pub packet: Option<u16>,
     /// When a lost packet was sent.
-    pub sent: Option<f64>,
+    pub sent: Option<SentAt>,
 }
 
 impl Place {

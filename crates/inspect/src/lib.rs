@@ -36,7 +36,7 @@ use std::io::Read;
 use std::ops::ControlFlow;
 
 pub use capture::Error;
-pub use event::{Detail, Event, EventKind, Watcher};
+pub use event::{Detail, Event, EventKind, SentAt, Watcher};
 pub use options::{Filter, Options};
 pub use page::Page;
 pub use report::{

@@ -42,6 +42,26 @@ impl Default for Options {
 }
 
 impl Options {
+    /// The command's flags that leave something out.
+    pub(crate) fn narrowing_flags(&self) -> Vec<String> {
+        fn flag(name: &str, value: Option<impl std::fmt::Display>) -> Option<String> {
+            Some(format!("--{name} {}", value?))
+        }
+        let Filter { connection, player, channel, actor, class, time } = &self.filter;
+        let flags = [
+            flag("port", self.port),
+            flag("host", self.host),
+            flag("connection", *connection),
+            flag("player", player.as_ref()),
+            flag("channel", *channel),
+            flag("actor", *actor),
+            flag("class", class.as_ref()),
+            flag("since", Some(time.start).filter(|&it| it > 0.0)),
+            flag("until", Some(time.end).filter(|it| it.is_finite())),
+        ];
+        flags.into_iter().flatten().collect()
+    }
+
     pub(crate) fn reads(&self, ends: [SocketAddr; 2]) -> bool {
         self.port.is_none_or(|port| ends.iter().any(|end| end.port() == port))
             && self.host.is_none_or(|host| ends.iter().any(|end| end.ip() == host))

@@ -158,8 +158,8 @@ pub fn run(args: &Args, json: bool) -> anyhow::Result<()> {
     }
     if let Some((page, path)) = watchers.page.zip(args.html.as_ref()) {
         let title = args.file.file_name().unwrap_or_default().to_string_lossy();
-        let written =
-            create_private(path).and_then(|file| page.write(&report, &title, BufWriter::new(file)));
+        let written = create_private(path)
+            .and_then(|file| page.write(&report, &options, &title, BufWriter::new(file)));
         written.map_err(|error| anyhow!("cannot write {}: {error}", path.display()))?;
     }
     if json {

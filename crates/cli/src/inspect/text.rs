@@ -97,9 +97,13 @@ fn connections(all: &[Connection], top: usize) {
         "ack ms",
     ];
     section("Packets", headings, (all, top), |table, it| {
-        for (to, way) in [("client", it.traffic.to_client), ("server", it.traffic.to_server)] {
+        let BothWays { to_client, to_server } = it.traffic;
+        for (to, way, back) in [("client", to_client, to_server), ("server", to_server, to_client)]
+        {
+            // Only the packets that go back tell of losses.
+            let lost = &or_dash((back.packets > 0).then_some(way.lost));
             let ack = or_dash(way.ack_ms.map(|ms| format!("{ms:.1}")));
-            let Traffic { datagrams, bytes, lost, missing, late, duplicates, resent, .. } = &way;
+            let Traffic { datagrams, bytes, missing, late, duplicates, resent, .. } = &way;
             table.row([
                 &it.number, &to, datagrams, bytes, lost, missing, late, duplicates, resent, &ack,
             ]);

@@ -14,7 +14,7 @@ use super::way::{Arrival, Cargo, Sent, Verdict, Way, on_wire};
 use crate::framing::distance;
 use crate::ledger::{Ledger, Place};
 use crate::payload::Reader;
-use crate::{BothWays, Detail, EventKind};
+use crate::{BothWays, Detail, EventKind, SentAt};
 
 /// How far a packet's number may be from the last, and still be taken for the same connection's.
 const NEAR: u16 = 512;
@@ -116,16 +116,17 @@ impl Tracker {
         let payload_bits = bunches.iter().map(|bunch| bunch.payload.len() as u64).sum::<u64>();
         ledger.report.bunches += bunches.len() as u64;
         ledger.report.bits.bunch_headers += packet.bunch_bits() as u64 - payload_bits;
+        let footprint = |ways: &BothWays<Way>| ways.to_client.footprint + ways.to_server.footprint;
+        let (before, time) = (footprint(&self.ways), ledger.time);
         let traffic = &mut ledger.connection(place).traffic[from];
-        let (number, arrival) = self.ways[from].arrive(header.seq, traffic);
+        let (number, arrival) = self.ways[from].arrive(header.seq, time, traffic);
         if arrival == Arrival::Duplicate {
             ledger.report.bits.repeated += payload_bits;
             return;
         }
 
         let place = Place { packet: Some(header.seq), ..place };
-        let footprint = |ways: &BothWays<Way>| ways.to_client.footprint + ways.to_server.footprint;
-        let (before, last_hole) = (footprint(&self.ways), self.ways[from.peer()].last_hole);
+        let last_hole = self.ways[from.peer()].last_hole;
         for verdict in self.ways[from.peer()].judge(header) {
             self.on_verdict(place, verdict, ledger);
         }
@@ -204,7 +205,14 @@ impl Tracker {
         let traffic = &mut ledger.connection(place).traffic[sender];
         if !verdict.is_delivered {
             traffic.lost += 1;
-            let sent = verdict.sent.as_ref().map(|sent| sent.time);
+            let sent = Some(match &verdict.sent {
+                Some(sent) => SentAt::Exactly(sent.time),
+                None => {
+                    let [after, before] = self.ways[sender].neighbours(verdict.number);
+                    let first_seen = ledger.connection(place).first_seen;
+                    SentAt::Between(after.unwrap_or(first_seen), before.unwrap_or(time))
+                }
+            });
             let place =
                 Place { from: sender, packet: Some(on_wire(verdict.number)), sent, ..place };
             return tell_loss(place, verdict.sent, ledger);
@@ -234,8 +242,11 @@ impl Tracker {
 
 fn tell_loss(place: Place, sent: Option<Sent>, ledger: &mut Ledger<'_>) {
     let detail = &|| match place.sent {
-        Some(time) => Detail::new(format!("sent at {time:.3}")),
-        None => Detail::new("not in the capture"),
+        Some(SentAt::Exactly(time)) => Detail::new(format!("sent at {time:.3}")),
+        Some(SentAt::Between(after, before)) => {
+            Detail::new(format!("not in the capture; due between {after:.3} and {before:.3}"))
+        }
+        None => Detail::default(),
     };
     ledger.tell(place, EventKind::Lost, 0, detail);
     let lives = sent.into_iter().flat_map(|sent| sent.cargo).map(|cargo| cargo.life);

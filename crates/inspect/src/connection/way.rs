@@ -1,6 +1,7 @@
 //! One direction's packets: their order, and the verdict on each.
 
 use std::collections::VecDeque;
+use std::ops::Range;
 
 use bunchwire::internals::guards::PACKET_WINDOW;
 use bunchwire::internals::wire::{AckHistory, PacketHeader, expand};
@@ -13,6 +14,8 @@ const NUMBERS: u64 = 1 << PacketHeader::NUMBER_BITS;
 const WINDOW: u64 = PACKET_WINDOW as u64;
 /// Packets that wait for a verdict, which never comes if the capture has one direction only.
 const AWAITED_PACKETS: usize = 4 * PACKET_WINDOW;
+/// A header's verdicts reach back one window, in which at most every other packet begins a gap.
+const GAPS: usize = PACKET_WINDOW / 2;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Arrival {
@@ -41,6 +44,13 @@ impl Sent {
     }
 }
 
+/// Numbers that the capture skips, and the times of the packets on either side.
+struct Gap {
+    numbers: Range<u64>,
+    after: Option<f64>,
+    before: f64,
+}
+
 pub(super) struct Verdict {
     pub number: u64,
     pub is_delivered: bool,
@@ -51,6 +61,9 @@ pub(super) struct Verdict {
 #[derive(Default)]
 pub(super) struct Way {
     pub newest: Option<u64>,
+    newest_time: Option<f64>,
+    /// The latest ones, oldest first.
+    gaps: VecDeque<Gap>,
     /// Which packets up to `newest` the capture has.
     seen: AckHistory,
     judged: Option<u64>,
@@ -76,7 +89,7 @@ impl Way {
     }
 
     /// Takes note of a packet, and returns its full number.
-    pub fn arrive(&mut self, seq: u16, traffic: &mut Traffic) -> (u64, Arrival) {
+    pub fn arrive(&mut self, seq: u16, time: f64, traffic: &mut Traffic) -> (u64, Arrival) {
         let mut number = self.expand(seq);
         let newest = self.newest.unwrap_or(number - 1);
         if number + WINDOW <= newest {
@@ -97,11 +110,31 @@ impl Way {
         (0..skipped.min(WINDOW)).for_each(|_| self.seen.push(false));
         self.seen.push(true);
         self.newest = Some(number);
+        let after = self.newest_time.replace(time);
         if skipped > 0 {
             self.unbroken_since = number;
+            self.note_gap(Gap { numbers: newest + 1..number, after, before: time });
         }
         (traffic.packets, traffic.missing) = (traffic.packets + 1, traffic.missing + skipped);
         (number, Arrival::Newest)
+    }
+
+    fn note_gap(&mut self, gap: Gap) {
+        if self.gaps.len() == GAPS {
+            self.gaps.pop_front();
+        } else {
+            self.footprint += size_of::<Gap>();
+        }
+        self.gaps.push_back(gap);
+    }
+
+    /// The times of the packets before and after one that the capture lacks, as far as they are known.
+    pub fn neighbours(&self, number: u64) -> [Option<f64>; 2] {
+        let gap = self.gaps.get(self.gaps.partition_point(|gap| gap.numbers.end <= number));
+        match gap.filter(|gap| gap.numbers.contains(&number)) {
+            Some(gap) => [gap.after, Some(gap.before)],
+            None => [self.newest_time.filter(|_| self.newest < Some(number)), None],
+        }
     }
 
     pub fn await_verdict(&mut self, sent: Sent) {

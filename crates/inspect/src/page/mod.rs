@@ -11,18 +11,19 @@ use serde_json::json;
 
 use self::bandwidth::Bandwidth;
 use self::tracks::{Track, Tracks};
-use crate::{Event, Life, Report, Watcher};
+use crate::{Event, Life, Options, Report, Watcher};
 
 const HTML: &str = include_str!("assets/page.html");
 const CSS: &str = concat!(include_str!("assets/page.css"), include_str!("assets/sequence.css"));
 /// Joined into one module, so their top-level names must differ.
-const SCRIPTS: [&str; 8] = [
+const SCRIPTS: [&str; 9] = [
     include_str!("assets/data.js"),
     include_str!("assets/ui.js"),
     include_str!("assets/viewport.js"),
     include_str!("assets/chart.js"),
     include_str!("assets/lanes.js"),
     include_str!("assets/sequence.js"),
+    include_str!("assets/facts.js"),
     include_str!("assets/tables.js"),
     include_str!("assets/main.js"),
 ];
@@ -52,12 +53,18 @@ impl Watcher for Page {
 }
 
 impl Page {
-    /// Writes the page about the capture that it watched, which gave `report`.
-    pub fn write(&self, report: &Report, title: &str, mut out: impl Write) -> io::Result<()> {
+    /// Writes the page about the capture that it watched, which gave `report` under `options`.
+    pub fn write(
+        &self,
+        report: &Report,
+        options: &Options,
+        title: &str,
+        mut out: impl Write,
+    ) -> io::Result<()> {
         let (head, rest) = HTML.split_once("<!-- style -->").expect("the page has the mark");
         let (body, tail) = rest.split_once("<!-- scripts -->").expect("the page has the mark");
         write!(out, "{head}<style>\n{CSS}</style>{body}")?;
-        write_data(&mut out, "summary", &self.summary(report, title))?;
+        write_data(&mut out, "summary", &self.summary(report, options, title))?;
 
         // Each connection is parsed only when it is chosen.
         let mut lives = Vec::from_iter(&report.channels);
@@ -79,15 +86,17 @@ impl Page {
         out.flush()
     }
 
-    fn summary(&self, report: &Report, title: &str) -> impl Serialize {
+    fn summary(&self, report: &Report, options: &Options, title: &str) -> impl Serialize {
         fn top<T>(rows: &[T]) -> &[T] {
             &rows[..rows.len().min(TABLE_ROWS)]
         }
+        let time = &options.filter.time;
         let connections = report.connections.iter().map(|it| {
             json!({
                 "number": it.number, "client": it.client, "server": it.server, "player": it.player,
                 "map": it.map, "layout": it.layout, "sealed": it.sealed, "ending": it.ending,
-                "first": it.first_seen, "last": it.last_seen,
+                "layout_from": it.layout_from,
+                "first": it.first_seen.max(time.start), "last": it.last_seen.min(time.end),
                 "ways": [it.traffic.to_client, it.traffic.to_server],
             })
         });
@@ -98,7 +107,8 @@ impl Page {
             "connections": Vec::from_iter(connections), "classes": top(&report.classes),
             "actors": top(&report.actors), "properties": top(&report.properties),
             "problems": report.problems, "step": self.bandwidth.step,
-            "omitted": self.tracks.omitted(),
+            "omitted": self.tracks.omitted(), "filters": options.narrowing_flags(),
+            "has_connection_losses": options.filter.admits_life(None),
         })
     }
 }

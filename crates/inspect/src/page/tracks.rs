@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use serde::{Serialize, Serializer};
 
 use crate::event::clip;
-use crate::{Event, EventKind, Life};
+use crate::{Event, EventKind, Life, SentAt};
 
 /// Routine rows of all tracks together. Beyond them, the longest tracks are merged into runs.
 const ROUTINE_ROWS: usize = 120_000;
@@ -60,6 +60,8 @@ pub(super) struct Track {
     rows: Vec<Row>,
     /// In milliseconds: when lost packets were sent to the client, and to the server, and when bunches were resent.
     marks: [Vec<u64>; 3],
+    /// Each way, the lost packets that the capture lacks: between which milliseconds, and how many.
+    gaps: [Vec<([u64; 2], u64)>; 2],
     routine_rows: usize,
     /// Routine events in one such span of time share a row.
     grain: Option<f64>,
@@ -67,7 +69,11 @@ pub(super) struct Track {
 
 impl Serialize for Track {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        (&self.rows, &self.marks).serialize(serializer)
+        if self.gaps.iter().all(Vec::is_empty) {
+            (&self.rows, &self.marks).serialize(serializer)
+        } else {
+            (&self.rows, &self.marks, &self.gaps).serialize(serializer)
+        }
     }
 }
 
@@ -102,6 +108,25 @@ impl Track {
             }
         }
         before - self.rows.len()
+    }
+
+    /// Notes a loss or a resend where it happened, and says whether that took a further mark.
+    fn mark(&mut self, event: &Event<'_>) -> bool {
+        let (way, ms) =
+            (usize::from(event.from == Side::Client), |it: f64| (it * 1000.0).round() as u64);
+        match event.sent {
+            None => self.marks[2].push(ms(event.time)),
+            Some(SentAt::Exactly(time)) => self.marks[way].push(ms(time)),
+            Some(SentAt::Between(after, before)) => {
+                let span = [after, before].map(ms);
+                if let Some((_, count)) = self.gaps[way].last_mut().filter(|gap| gap.0 == span) {
+                    *count += 1;
+                    return false;
+                }
+                self.gaps[way].push((span, 1));
+            }
+        }
+        true
     }
 
     /// Marks the rows that a lost packet carried.
@@ -162,22 +187,15 @@ impl Tracks {
     pub fn add(&mut self, event: &Event<'_>) {
         let owner = event.life.map_or(Owner::Connection(event.connection), |it| Owner::Life(it.id));
         let track = self.tracks.entry(owner).or_default();
-        let marks = match (event.kind, event.from) {
-            (EventKind::Lost, Side::Server) => Some(&mut track.marks[0]),
-            (EventKind::Lost, Side::Client) => Some(&mut track.marks[1]),
-            (EventKind::Resent, _) => Some(&mut track.marks[2]),
-            _ => None,
-        };
-        match marks {
-            Some(_) if self.marks == MARKS => self.omitted += 1,
-            Some(marks) => {
-                marks.push((event.sent.unwrap_or(event.time) * 1000.0).round() as u64);
-                self.marks += 1;
-            }
-            None => {}
+        match event.kind {
+            EventKind::Lost | EventKind::Resent if self.marks == MARKS => self.omitted += 1,
+            EventKind::Lost | EventKind::Resent => self.marks += usize::from(track.mark(event)),
+            _ => {}
         }
-        if event.kind == EventKind::Lost {
-            return event.sent.into_iter().for_each(|sent| track.lose(event, sent));
+        match event.sent {
+            Some(SentAt::Exactly(sent)) => return track.lose(event, sent),
+            Some(SentAt::Between(..)) => return,
+            None => {}
         }
 
         let Event { time, kind, from, packet, .. } = *event;

@@ -29,7 +29,7 @@ fn read_and_draw(capture: &[u8], has_schema: bool) {
     options.schema = has_schema.then(schema);
     if let Ok(report) = inspect(capture, &options, &mut page) {
         assert_adds_up(&report);
-        page.write(&report, "", std::io::sink()).unwrap();
+        page.write(&report, &options, "", std::io::sink()).unwrap();
     }
 }
 

@@ -2,7 +2,7 @@
 
 use bunchwire::config::WireLayout;
 use bunchwire_inspect::{Options, Page, Report, inspect};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::script::{Client, Script, Server, block, level_actor, unreliable};
 use crate::support::pcap;
@@ -10,7 +10,7 @@ use crate::support::pcap;
 fn page_of(script: &Script, title: &str) -> (String, Report) {
     let (mut page, mut html) = (Page::default(), Vec::new());
     let report = inspect(&pcap(&script.datagrams)[..], &Options::default(), &mut page).unwrap();
-    page.write(&report, title, &mut html).unwrap();
+    page.write(&report, &Options::default(), title, &mut html).unwrap();
     (String::from_utf8(html).unwrap(), report)
 }
 
@@ -63,4 +63,25 @@ fn a_long_life_is_merged_into_runs_that_keep_its_totals_and_a_short_one_is_not()
     let buckets =
         timeline[2]["all"]["bits"].as_array().unwrap().iter().flat_map(|it| it.as_array().unwrap());
     assert_eq!(buckets.filter_map(Value::as_u64).sum::<u64>(), 8 * report.bytes);
+}
+
+#[test]
+fn losses_that_the_capture_lacks_span_the_time_between_their_neighbours() {
+    let mut script = Script::logged_in(WireLayout::V5_7, "Ann");
+    let last_ms = |script: &Script| script.datagrams.last().unwrap().time.as_millis() as u64;
+    let mut gaps = Vec::new();
+    for count in [20, 1] {
+        script.send(Server, &[]);
+        let after = last_ms(&script);
+        for _ in 0..count {
+            script.lose(Server, &[]);
+            script.datagrams.pop();
+            script.send(Client, &[]);
+        }
+        script.send(Server, &[]);
+        gaps.push(([after, last_ms(&script)], count));
+    }
+    script.send(Client, &[]);
+    let track = &data(&page_of(&script, "").0, "connection-1")[1];
+    assert_eq!((&track[1], &track[2]), (&json!([[], [], []]), &json!([gaps, []])));
 }

@@ -1,7 +1,9 @@
 // Bandwidth each way, stacked by class, with the lost packets and the time axis under it.
 
 import { summary } from "./data.js";
-import { GUTTER, addTip, byId, colourOf, formatBytes, prepareCanvas, swatch, theme } from "./ui.js";
+import { isDecoded } from "./facts.js";
+import { GUTTER, addTip, byId, colourOf, formatBytes, plural, prepareCanvas } from "./ui.js";
+import { showTip, swatch, theme } from "./ui.js";
 import { drawMarks, followPointer, roundUp, timeTicks } from "./viewport.js";
 
 /** @import { Series, Timeline } from "./data.js" */
@@ -16,6 +18,8 @@ const AXIS_Y = 200;
 const REST = "headers and the rest";
 /** Buckets narrower than this many pixels are averaged. */
 const BAR_PIXELS = 2;
+/** The keyboard crosses the view in this many steps. */
+const CURSOR_STEPS = 50;
 
 export class Chart {
   /** @type {Timeline?} */
@@ -24,6 +28,8 @@ export class Chart {
   #classes = [];
   /** @type {number[]?} */
   #brush = null;
+  /** What the keyboard reads. @type {{ time: number, way: number }?} */
+  #cursor = null;
   #viewport;
 
   /** @param {Viewport} viewport */
@@ -41,7 +47,33 @@ export class Chart {
         viewport.show(viewport.time(Math.min(from, to)), viewport.time(Math.max(from, to)));
       },
     });
-    addTip(canvas, (event) => this.#describe(event));
+    addTip(canvas, ({ offsetX, offsetY }) =>
+      offsetX < GUTTER
+        ? undefined
+        : this.#describe(viewport.time(offsetX), Number(offsetY > PLOTS[1].top - 8)),
+    );
+    canvas.addEventListener("keydown", (event) => {
+      if (!event.key.startsWith("Arrow") || event.shiftKey || event.altKey) return;
+      event.preventDefault();
+      this.#moveCursor(event.key);
+    });
+    canvas.addEventListener("blur", () => {
+      this.#cursor = null;
+      this.draw();
+    });
+  }
+
+  /** @param {string} key */
+  #moveCursor(key) {
+    const viewport = this.#viewport;
+    const inView = (/** @type {number} */ time) =>
+      Math.max(viewport.start, Math.min(time, viewport.end));
+    const { time, way } = this.#cursor ?? { time: viewport.start, way: 0 };
+    const steps = { ArrowLeft: -1, ArrowRight: 1 }[key] ?? 0;
+    const wanted = inView(time) + (steps * (viewport.end - viewport.start)) / CURSOR_STEPS;
+    viewport.reach(wanted);
+    this.#cursor = { time: inView(wanted), way: { ArrowUp: 0, ArrowDown: 1 }[key] ?? way };
+    this.draw();
   }
 
   /** @param {Timeline} timeline */
@@ -92,6 +124,12 @@ export class Chart {
       if (x + pen.measureText(label).width / 2 < viewport.width) pen.fillText(label, x, AXIS_Y);
       pen.fillRect(x, CHART_HEIGHT - 3, 1, 3);
     }
+    if (this.#cursor && this.#cursor.time >= viewport.start && this.#cursor.time <= viewport.end) {
+      const [{ time, way }, { left, top }] = [this.#cursor, byId("chart").getBoundingClientRect()];
+      pen.fillStyle = theme("text");
+      pen.fillRect(viewport.x(time), PLOTS[way].top, 1, PLOTS[way].height);
+      showTip(this.#describe(time, way), left + viewport.x(time), top + PLOTS[way].top);
+    }
     if (this.#brush) {
       const [from, to] = this.#brush;
       [pen.fillStyle, pen.globalAlpha] = [theme("accent"), 0.2];
@@ -130,18 +168,39 @@ export class Chart {
     pen.fillStyle = theme("lost");
     const lost = (way ? this.#timeline?.lostUp : this.#timeline?.lostDown) ?? [];
     drawMarks(pen, viewport, lost, (x) => pen.fillRect(x, bottom + 3, 1, 6));
+    for (const [span] of this.#timeline?.gaps[way] ?? []) {
+      const [left, right] = span.map((ms) => viewport.x(ms / 1000));
+      if (right < GUTTER || left > viewport.right) continue;
+      const from = Math.round(Math.max(left, GUTTER));
+      pen.fillRect(
+        from,
+        bottom + 5,
+        Math.max(1, Math.round(Math.min(right, viewport.right)) - from),
+        3,
+      );
+    }
     [pen.fillStyle, pen.textAlign] = [theme("dim"), "right"];
     pen.fillText(`${formatBytes(ceiling)}/s`, GUTTER - 6, top + 1);
     pen.fillStyle = theme("text");
     pen.fillText(name, GUTTER - 6, bottom - 6);
   }
 
-  /** @param {PointerEvent} event */
-  #describe({ offsetX, offsetY }) {
-    if (offsetX < GUTTER) return undefined;
-    const [time, way] = [this.#viewport.time(offsetX), Number(offsetY > PLOTS[1].top - 8)];
+  /** @param {number} time @param {number} way */
+  #describe(time, way) {
+    const gaps =
+      this.#timeline?.gaps[way].filter(([[a, b]]) => a <= 1000 * time && 1000 * time <= b) ?? [];
+    const losses = gaps.map(([span, count]) => {
+      const [after, before] = span.map((ms) => (ms / 1000).toFixed(2));
+      return [`${plural(count, "packet")} lost between ${after} and ${before} s`];
+    });
     const rates = this.#rates(Math.floor(time / (this.#group * summary.step)), way);
-    const [names, colours] = [[...this.#classes.map(([name]) => name), REST], this.#colours];
+    const [names, colours] = [
+      [
+        ...this.#classes.map(([name]) => name),
+        this.#timeline && isDecoded(this.#timeline.connection) ? REST : "not decoded",
+      ],
+      this.#colours,
+    ];
     const total = formatBytes(rates.reduce((a, b) => a + b));
     const lines = rates.map((rate, at) => [
       swatch(colours[at]),
@@ -150,6 +209,7 @@ export class Chart {
     return [
       [`${total}/s ${PLOTS[way].name} at ${time.toFixed(2)} s`],
       ...lines.filter((_, at) => rates[at] > 0),
+      ...losses,
     ];
   }
 }

@@ -3,7 +3,7 @@
 /**
  * @typedef {{ to_client: number, to_server: number }} Bits
  * @typedef {{ class: string, bits: Bits }} Usage
- * @typedef {{ bytes: number, packets: number, missing: number, lost: number, resent: number }} Way
+ * @typedef {{ bytes: number, undecoded: number, packets: number, missing: number, lost: number, resent: number }} Way
  *
  * @typedef {object} Connection
  * @property {number} number
@@ -12,6 +12,7 @@
  * @property {string?} player
  * @property {string?} map
  * @property {string} layout
+ * @property {string} layout_from
  * @property {boolean} sealed
  * @property {{ reason: string, detail: string }?} ending
  * @property {number} first
@@ -34,13 +35,16 @@
  * @property {{ subject: string, cause: string, count: number, first_frame: number }[]} problems
  * @property {number} step The width of a bandwidth bucket.
  * @property {number} omitted
+ * @property {string[]} filters The flags that left something out.
+ * @property {boolean} has_connection_losses Whether those admit what is on no channel.
  */
 
 /**
  * @typedef {[time: number, kind: string, isUp: number, packet: number | null, bits: number,
  *   lost: number, text: string, count?: number, end?: number]} Row
  * @typedef {[lostDown: number[], lostUp: number[], resent: number[]]} Marks In milliseconds.
- * @typedef {[Row[], Marks]?} Track
+ * @typedef {[span: [after: number, before: number], count: number]} Gap Lost packets that the capture lacks.
+ * @typedef {[Row[], Marks, Gap[][]?]?} Track
  * @typedef {[
  *   [channel: number, kind: string | null, actor: number | null, className: string | null,
  *     name: string | null, reason: string | null],
@@ -63,8 +67,8 @@ export const summary = parseElement("summary");
 
 /** @param {Track} track */
 function unpackTrack(track) {
-  const [rows, [lostDown, lostUp, resent]] = track ?? [[], [[], [], []]];
-  return { rows, lostDown, lostUp, resentAt: resent };
+  const [rows, [lostDown, lostUp, resent], gaps = [[], []]] = track ?? [[], [[], [], []]];
+  return { rows, lostDown, lostUp, resentAt: resent, gaps };
 }
 
 /**
@@ -82,6 +86,30 @@ function unpackLife([identity, times, counts, track], last) {
     ...unpackTrack(track),
   };
 }
+
+/** @param {Pick<Life, "channel" | "actor" | "className" | "title">} life @param {string} query `#channel`, a NetGUID, or part of a class or name. */
+export function matchesQuery({ channel, actor, className, title }, query) {
+  const text = query.trim().toLowerCase();
+  if (/^#\d+$/.test(text)) return channel === Number(text.slice(1));
+  if (/^\d+$/.test(text)) return actor === Number(text);
+  return `${title} ${className ?? "(unknown)"}`.toLowerCase().includes(text);
+}
+
+/** Who is on each connection, without their tracks. @type {Map<Connection, Parameters<typeof matchesQuery>[0][]>} */
+const casts = new Map();
+
+/** The index of the first connection that has a life for `query`, or -1. @param {string} query */
+export const findConnection = (query) =>
+  summary.connections.findIndex((connection) => {
+    if (!casts.has(connection)) {
+      const lives = loadTimeline(connection).lanes.flatMap((lane) => lane.lives);
+      casts.set(
+        connection,
+        lives.map(({ channel, actor, className, title }) => ({ channel, actor, className, title })),
+      );
+    }
+    return casts.get(connection)?.some((life) => matchesQuery(life, query));
+  });
 
 /** @param {Connection} connection */
 export function loadTimeline(connection) {

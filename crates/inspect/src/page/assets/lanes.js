@@ -1,7 +1,7 @@
 // A lane for each channel index, with the lives that it has had. Only those in view are drawn.
 
 import { describeLife } from "./sequence.js";
-import { GUTTER, addTip, byId, colourOf, prepareCanvas, theme } from "./ui.js";
+import { GUTTER, LIST_STEPS, addTip, byId, colourOf, prepareCanvas, theme } from "./ui.js";
 import { drawMarks, followPointer, timeTicks } from "./viewport.js";
 
 /** @import { Lane, Life } from "./data.js" */
@@ -42,10 +42,11 @@ export class Lanes {
     });
     this.#scroller.addEventListener("scroll", () => this.draw());
     this.#scroller.addEventListener("keydown", (event) => {
-      const life = this.#neighbour(event.key);
+      const life = !event.shiftKey && this.#neighbour(event.key);
       if (!life) return;
       event.preventDefault();
       choose(life);
+      viewport.reach(Math.max(life.first, Math.min(viewport.start, life.end)));
     });
   }
 
@@ -64,7 +65,7 @@ export class Lanes {
     this.#scroller.scrollTop = Math.min(top, Math.max(scrollTop, top + LANE_HEIGHT - clientHeight));
   }
 
-  /** @param {PointerEvent} event */
+  /** @param {MouseEvent} event */
   #lifeAt({ offsetX, offsetY }) {
     const lane = this.lanes[Math.floor((offsetY + this.#scroller.scrollTop) / LANE_HEIGHT)];
     const time = this.#viewport.time(Math.max(offsetX, GUTTER));
@@ -78,9 +79,10 @@ export class Lanes {
     const chosen = this.chosen;
     if (!chosen) return undefined;
     const row = this.lanes.findIndex((lane) => lane.channel === chosen.channel);
-    const down = { ArrowUp: -1, ArrowDown: 1 }[key];
+    const down = LIST_STEPS[key];
     const right = { ArrowLeft: -1, ArrowRight: 1 }[key];
-    if (down) return this.lanes[row + down] && nearestLife(this.lanes[row + down], chosen.first);
+    const lane = down && this.lanes[Math.max(0, Math.min(row + down, this.lanes.length - 1))];
+    if (lane) return nearestLife(lane, chosen.first);
     const lives = this.lanes[row]?.lives ?? [];
     return right ? lives[lives.indexOf(chosen) + right] : undefined;
   }
@@ -99,10 +101,6 @@ export class Lanes {
     for (const lane of shown) {
       this.#drawLane(pen, lane, inks);
       pen.translate(0, LANE_HEIGHT);
-    }
-    if (this.lanes.length === 0) {
-      [pen.fillStyle, pen.textAlign] = [inks.dim, "center"];
-      pen.fillText("No channels", viewport.width / 2, 2 * LANE_HEIGHT);
     }
   }
 

@@ -1,11 +1,12 @@
 // Joins the parts of the page, and keeps what is chosen.
 
 import { Chart } from "./chart.js";
-import { loadTimeline, summary } from "./data.js";
+import { findConnection, loadTimeline, matchesQuery, summary } from "./data.js";
+import { describeConnection, describeFilters, explainNoLanes, nameOfConnection } from "./facts.js";
 import { Lanes } from "./lanes.js";
 import { Sequence } from "./sequence.js";
 import { showTables, showTotals } from "./tables.js";
-import { byId, formatCount } from "./ui.js";
+import { byId } from "./ui.js";
 import { Viewport } from "./viewport.js";
 
 /** @import { Connection, Lane, Life } from "./data.js" */
@@ -22,20 +23,22 @@ class Explorer {
 
   /** @param {Connection[]} connections */
   constructor(connections) {
-    for (const { number, player, client } of connections) {
-      this.#picker.add(new Option(`${number}  ${player ?? client}`));
-    }
+    for (const connection of connections)
+      this.#picker.add(new Option(nameOfConnection(connection)));
     this.#picker.selectedIndex = Math.max(
       0,
       connections.findIndex((it) => it.player !== null),
     );
     this.#timeline = this.#load();
-    this.#filter();
+    this.#find();
 
     this.#picker.addEventListener("change", () => {
       this.#timeline = this.#load();
       this.#filter();
     });
+    byId("elsewhere").addEventListener("click", () => this.search(this.#search.value));
+    for (const id of ["chart", "lanes"]) this.#viewport.followKeys(byId(id));
+    byId("lanes").addEventListener("keydown", ({ key }) => key === "Enter" && this.#zoomToLife());
     this.#search.addEventListener("input", () => this.#filter());
     byId("zoom-in").addEventListener("click", () => this.#viewport.zoom(1 / 2));
     byId("zoom-out").addEventListener("click", () => this.#viewport.zoom(2));
@@ -48,24 +51,43 @@ class Explorer {
   /** @param {string} query */
   search(query) {
     this.#search.value = query;
-    this.#filter();
+    this.#find();
+    byId("lanes").focus({ preventScroll: true });
     scrollTo({ top: 0 });
+  }
+
+  /** Filters the lanes, on another connection if only that has any to show. */
+  #find() {
+    const elsewhere = this.#filter();
+    if (elsewhere < 0) return;
+    this.#picker.selectedIndex = elsewhere;
+    this.#timeline = this.#load();
+    this.#filter();
   }
 
   #load() {
     const connection = summary.connections[this.#picker.selectedIndex];
     const timeline = loadTimeline(connection);
-    byId("facts").title = byId("facts").textContent = describeConnection(connection);
+    byId("facts").textContent = describeConnection(connection);
     this.#viewport.setBounds(connection.first, connection.last);
     this.#chart.show(timeline);
     return timeline;
   }
 
+  /** If no lane is left, gives the index of a connection that has one. Otherwise -1. */
   #filter() {
-    const lanes = matchingLanes(this.#timeline.lanes, this.#search.value);
+    const query = this.#search.value;
+    const lanes = matchingLanes(this.#timeline.lanes, query);
     const chosen = lanes.flatMap((lane) => lane.lives).find((life) => life === this.#lanes.chosen);
     this.#lanes.show(lanes);
     this.#choose(chosen ?? lanes[0]?.lives[0] ?? null);
+    const elsewhere = lanes.length ? -1 : findConnection(query);
+    [byId("no-lanes").hidden, byId("elsewhere").hidden] = [lanes.length > 0, elsewhere < 0];
+    byId("no-lanes-why").textContent = explainNoLanes(this.#timeline.connection, query);
+    if (elsewhere >= 0)
+      byId("elsewhere").textContent =
+        `Go to connection ${nameOfConnection(summary.connections[elsewhere])}`;
+    return elsewhere;
   }
 
   /**
@@ -100,37 +122,15 @@ class Explorer {
   }
 }
 
-/**
- * @param {Lane[]} lanes
- * @param {string} query `#channel`, a NetGUID, or part of a class or name.
- */
+/** @param {Lane[]} lanes @param {string} query */
 function matchingLanes(lanes, query) {
-  const text = query.trim().toLowerCase();
-  const matches = (/** @type {Life} */ life) => {
-    if (/^#\d+$/.test(text)) return life.channel === Number(text.slice(1));
-    if (/^\d+$/.test(text)) return life.actor === Number(text);
-    return `${life.title} ${life.className ?? "(unknown)"}`.toLowerCase().includes(text);
-  };
+  const matches = (/** @type {Life} */ life) => matchesQuery(life, query);
   const narrowed = lanes.map((lane) => ({ ...lane, lives: lane.lives.filter(matches) }));
   return narrowed.filter((lane) => lane.lives.length > 0);
 }
 
-/** @param {Connection} connection */
-function describeConnection({ client, server, sealed, layout, map, ways, ending }) {
-  const [down, up] = ways.map(({ lost, packets, missing }) =>
-    ((100 * lost) / Math.max(1, packets + missing)).toFixed(1),
-  );
-  const facts = [
-    `${client} \u2192 ${server}`,
-    `${sealed ? "sealed" : "plain"} ${layout}`,
-    map && `map ${map}`,
-    `lost ${down}% to client, ${up}% to server`,
-    `${formatCount(ways[0].resent + ways[1].resent)} resent`,
-    ending && `ended: ${ending.reason}${ending.detail && ` (${ending.detail})`}`,
-  ];
-  return facts.filter(Boolean).join(" \u00b7 ");
-}
-
+Object.assign(byId("filters"), { textContent: describeFilters(), hidden: !summary.filters.length });
+if (summary.filters.length) byId("nothing").textContent = "No connection passes the filter.";
 const isEmpty = summary.connections.length === 0;
 [byId("explorer").hidden, byId("nothing").hidden] = [isEmpty, !isEmpty];
 const explorer = isEmpty ? null : new Explorer(summary.connections);

@@ -1,7 +1,9 @@
 // What is about the whole capture: the totals, and the tables under the timeline.
 
 import { summary } from "./data.js";
-import { byId, colourOf, element, formatBytes, formatCount, formatSpan, swatch } from "./ui.js";
+import { isDecoded } from "./facts.js";
+import { LIST_STEPS, byId, colourOf, element, swatch } from "./ui.js";
+import { formatBytes, formatCount, formatSpan } from "./ui.js";
 
 /** @import { Usage } from "./data.js" */
 
@@ -27,7 +29,12 @@ export function showTotals() {
     ["connections", formatCount(summary.connections.length)],
     ["datagrams", formatCount(summary.datagrams)],
     ["payload", formatBytes(summary.bytes)],
-    ["spawns", formatCount(summary.spawns)],
+    [
+      "spawns",
+      summary.spawns || summary.connections.some(isDecoded)
+        ? formatCount(summary.spawns)
+        : "\u2013",
+    ],
     ["undecoded", formatCount(summary.undecoded)],
   ];
   for (const [name, value] of totals) {
@@ -64,6 +71,7 @@ export function showTables(search) {
       return row;
     });
     byId(id).append(tableRow("th", [...headings, "to client", "to server"]), ...rows);
+    offerKeys(rows);
   };
   showUsages("classes", ["class", "actors"], summary.classes, (it) => ({
     name: it.class,
@@ -95,6 +103,21 @@ export function showTables(search) {
     tableRow("th", ["why", "count", "first frame"]),
     ...problems.map((cells) => tableRow("td", cells)),
   );
+}
+
+/** Makes a table one stop for Tab, in which the arrows move and Enter chooses. @param {HTMLElement[]} rows */
+function offerKeys(rows) {
+  rows.forEach((row, at) => {
+    row.tabIndex = at ? -1 : 0;
+    row.addEventListener("focus", () => rows.forEach((it) => (it.tabIndex = it === row ? 0 : -1)));
+    row.addEventListener("keydown", (event) => {
+      const step = LIST_STEPS[event.key];
+      if (!step && event.key !== "Enter" && event.key !== " ") return;
+      event.preventDefault();
+      if (step) rows[Math.max(0, Math.min(at + step, rows.length - 1))].focus();
+      else row.click();
+    });
+  });
 }
 
 /**

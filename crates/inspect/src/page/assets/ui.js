@@ -5,6 +5,16 @@ import { summary } from "./data.js";
 /** The pixels left of the plots, for their labels. */
 export const GUTTER = 64;
 
+/** How far each key moves in a list. @type {Record<string, number | undefined>} */
+export const LIST_STEPS = {
+  ArrowUp: -1,
+  ArrowDown: 1,
+  PageUp: -10,
+  PageDown: 10,
+  Home: -Infinity,
+  End: Infinity,
+};
+
 const CLASS_COLOURS = ["#4c8fd6", "#3aa68d", "#9a7be0", "#7fa943", "#35a9c7", "#c56fb5", "#6674d9"];
 const rootStyle = getComputedStyle(document.documentElement);
 const classColours = new Map(summary.classes.map((it, rank) => [it.class, CLASS_COLOURS[rank]]));
@@ -79,21 +89,32 @@ export function prepareCanvas(target, width, height) {
 }
 
 /**
- * Shows the lines that `describe` gives for the pointer's place over `target`, if any.
+ * Shows lines of text beside a place in the window, or no tip if there are none.
+ * @param {(Node | string)[][] | undefined} lines
+ */
+export function showTip(lines, x = 0, y = 0) {
+  const tip = byId("tip");
+  tip.hidden = !lines;
+  if (!lines) return;
+  tip.replaceChildren(...lines.map((line) => element("div", "", ...line)));
+  const left = Math.max(4, Math.min(x + 14, innerWidth - tip.offsetWidth - 24));
+  const isLow = y + tip.offsetHeight + 24 > innerHeight;
+  const top = Math.max(4, y + (isLow ? -tip.offsetHeight - 10 : 16));
+  Object.assign(tip.style, { left: `${left}px`, top: `${top}px` });
+}
+
+/**
+ * Shows the lines that `describe` gives for the pointer's place over `target`, or a tap's.
  * @param {HTMLElement} target
- * @param {(event: PointerEvent) => (Node | string)[][] | undefined} describe
+ * @param {(event: MouseEvent) => (Node | string)[][] | undefined} describe
  */
 export function addTip(target, describe) {
-  const tip = byId("tip");
-  target.addEventListener("pointerleave", () => (tip.hidden = true));
-  target.addEventListener("pointermove", (event) => {
-    const lines = event.buttons ? undefined : describe(event);
-    tip.hidden = !lines;
-    if (!lines) return;
-    tip.replaceChildren(...lines.map((line) => element("div", "", ...line)));
-    const left = Math.min(event.clientX + 14, innerWidth - tip.offsetWidth - 24);
-    const isLow = event.clientY + tip.offsetHeight + 24 > innerHeight;
-    const top = event.clientY + (isLow ? -tip.offsetHeight - 10 : 16);
-    Object.assign(tip.style, { left: `${left}px`, top: `${top}px` });
-  });
+  const follow = (/** @type {MouseEvent} */ event) =>
+    showTip(event.buttons ? undefined : describe(event), event.clientX, event.clientY);
+  target.addEventListener("pointermove", follow);
+  target.addEventListener("click", follow);
+  target.addEventListener("pointerleave", () => showTip(undefined));
 }
+
+for (const type of ["pointerdown", "focusout", "scroll"])
+  addEventListener(type, () => showTip(undefined));

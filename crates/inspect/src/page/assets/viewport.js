@@ -72,6 +72,24 @@ export class Viewport {
     this.show(this.start + seconds, this.end + seconds);
   }
 
+  /** Pans no further than it takes to have `time` in view. @param {number} time */
+  reach(time) {
+    const by = Math.min(0, time - this.start) + Math.max(0, time - this.end);
+    if (by) this.show(this.start + by, this.end + by);
+  }
+
+  /** @param {HTMLElement} target Its + and - zoom, and its arrows pan with Shift. */
+  followKeys(target) {
+    target.addEventListener("keydown", (event) => {
+      const factor = { "+": 1 / 2, "=": 1 / 2, "-": 2 }[event.key];
+      const way = event.shiftKey && { ArrowLeft: -1, ArrowRight: 1 }[event.key];
+      if (!(factor || way) || event.ctrlKey || event.metaKey) return;
+      event.preventDefault();
+      if (factor) this.zoom(factor);
+      else this.pan((Number(way) * (this.right - GUTTER)) / 4);
+    });
+  }
+
   /** @param {HTMLElement} canvas Its wheel zooms with Ctrl, as a pinch does, and pans sideways. */
   followWheel(canvas) {
     canvas.addEventListener(
