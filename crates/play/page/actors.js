@@ -2,7 +2,18 @@
 
 /** @import { Arena, Figure, Frame, Place, Prop } from "./types.js" */
 /** @import { Pen } from "./pen.js" */
-import { FIRE, PICKUP_COLOURS, TAU, colourOf, disc, glow, line, ring } from "./pen.js";
+import {
+  ABSENT,
+  FIRE,
+  PICKUP_COLOURS,
+  TAU,
+  absentIn,
+  colourOf,
+  disc,
+  glow,
+  line,
+  ring,
+} from "./pen.js";
 
 /** In body radii, facing along x. */
 const HULL = new Path2D("M1.25 0 L-.75 .92 L-.38 0 L-.75 -.92Z");
@@ -43,6 +54,14 @@ function drawFigure(pen, figure, radius) {
     pen.fillStyle = "#0004";
     pen.fill(SHADED_SIDE);
     disc(pen, [0.15, 0], 0.2, "#fff");
+  });
+}
+
+/** An empty hull. @type {(pen: Pen, figure: Figure, radius: number) => void} */
+function drawAbsent(pen, { position, yaw }, radius) {
+  placed(pen, position, yaw, radius, () => {
+    [pen.strokeStyle, pen.lineWidth] = [ABSENT, 0.14];
+    pen.stroke(HULL);
   });
 }
 
@@ -107,7 +126,9 @@ export function drawActors(pen, frame, { bodyRadius, carRadius, ballRadius }, se
   for (const pickup of frame.pickups) drawPickup(pen, pickup, seconds);
   for (const car of frame.cars) drawCar(pen, car, carRadius);
   for (const ball of frame.balls) drawBall(pen, ball, ballRadius);
-  for (const figure of frame.figures) drawFigure(pen, figure, bodyRadius);
+  const absent = absentIn(frame);
+  for (const figure of frame.figures)
+    (absent.has(figure.id) ? drawAbsent : drawFigure)(pen, figure, bodyRadius);
   for (const { position, heading } of frame.rockets) {
     glow(pen, position, 6, FIRE, 0.8);
     placed(pen, position, heading, 1, () => {

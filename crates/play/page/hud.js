@@ -1,49 +1,32 @@
 // The panels round the arena.
 
-/** @import { Effect, Frame, Notice } from "./types.js" */
+/** @import { Session } from "./session.js" */
+/** @import { Frame, Notice } from "./types.js" */
 import { ChannelTable } from "./channels.js";
 import { byId, element, inputOf, setText } from "./dom.js";
-import { showDoor } from "./door.js";
-import { onShortcuts } from "./input.js";
+import { PawnNews, announce, announceKill } from "./feed.js";
+import { offerFolding } from "./folds.js";
+import { onShortcuts } from "./keys.js";
 import { colourOf } from "./pen.js";
 
 const REFRESH_MS = 100;
-const FEED_LINES = 5;
-const FEED_MS = 6000;
 const SCORE_ROWS = 12;
-const BANNERS = {
-  connecting: "Connecting…",
-  reconnecting: "Reconnecting…",
-  moving: "Moving to the next server…",
-  closed: "",
-};
-
-/** @param {(string | Node)[]} parts */
-function announce(...parts) {
-  const [feed, item] = [byId("feed"), document.createElement("li")];
-  item.append(...parts);
-  feed.append(item);
-  if (feed.childElementCount > FEED_LINES) feed.firstElementChild?.remove();
-  setTimeout(() => item.remove(), FEED_MS);
-}
+const FIGURES = ["round-trip", "lost", "down", "delay", "corrections"];
 
 export class Hud {
+  #session;
   #channels = new ChannelTable();
-  /** @type {"connecting" | "connected" | "reconnecting" | "moving" | "closed"} */
-  #link = "connecting";
+  #pawnNews = new PawnNews();
   #refreshed = 0;
-  #received = { time: 0, bytes: 0 };
+  /** @type {{time: number, bytes: number} | undefined} */
+  #received;
 
-  /** @param {(lagMs: number, lossPercent: number) => void} emulate */
-  constructor(emulate) {
-    const apply = () => {
-      const [lag, loss] = [inputOf("lag").valueAsNumber, inputOf("loss").valueAsNumber];
-      setText("lag-value", `${lag} ms`);
-      setText("loss-value", `${loss}%`);
-      emulate(lag, loss);
-    };
-    byId("network").addEventListener("input", apply);
-    apply();
+  /** @param {Session} session */
+  constructor(session) {
+    this.#session = session;
+    offerFolding();
+    byId("network").addEventListener("input", () => this.#emulate());
+    this.#emulate();
     onShortcuts({ KeyR: ({ repeat }) => repeat || byId("overlay").click() });
   }
 
@@ -57,81 +40,77 @@ export class Hud {
 
   /** @param {Frame} frame */
   show(frame) {
-    const me = frame.figures.find((figure) => figure.isMe);
+    const [{ state, name, watches }, me] = [this.#session, frame.figures.find((it) => it.isMe)];
     frame.notices.forEach((notice) => this.#heed(notice));
-    frame.effects.forEach((effect) => announceKill(effect, me?.name));
+    frame.effects.forEach((effect) => announceKill(effect, me?.id));
+    if (me && !watches) this.#pawnNews.see(name, me.id);
     if (performance.now() < this.#refreshed + REFRESH_MS) return;
     this.#refreshed = performance.now();
 
-    const fate = me?.respawnIn ? `Back in ${me.respawnIn}` : "";
-    setText("banner", this.#link === "connected" ? fate : BANNERS[this.#link]);
+    setText("fate", me?.respawnIn && state === "connected" ? `Back in ${me.respawnIn}` : "");
     byId("board").hidden = !frame.door;
     setText("way", `get ${frame.door}`);
-    setText("link", this.#link);
+    setText("link", state);
     setText("pawn", String(me?.id ?? "–"));
     byId("health").style.setProperty("--health", String(Math.min(me?.health ?? 0, 1)));
     byId("health").ariaValueNow = String(Math.round((me?.health ?? 0) * 100));
-    this.#showNetwork(frame);
+    this.#showNetwork(state === "connected" ? frame : { ...frame, traffic: null });
     this.#channels.show(frame.channels);
-    showScores(frame.scores, me?.name);
+    showScores(frame.scores, me?.id);
+  }
+
+  #emulate() {
+    const [lag, loss] = [inputOf("lag").valueAsNumber, inputOf("loss").valueAsNumber];
+    setText("lag-value", `${lag} ms`);
+    setText("loss-value", `${loss}%`);
+    this.#session.player?.emulate(lag, loss);
   }
 
   /** @param {Notice} notice */
   #heed(notice) {
     if (notice.type === "joined") {
-      [this.#link, byId("door").hidden] = ["connected", true];
-      if (notice.resumed) announce("You are back in your pawn");
-    } else if (notice.type === "reconnecting") {
-      if (this.#link !== "moving") [this.#link, byId("door").hidden] = ["reconnecting", true];
-    } else if (notice.type === "closed" && notice.reason === "handover") {
-      this.#link = "moving";
-    } else if (notice.type === "closed") {
-      this.#link = "closed";
-      const cause = notice.reason === "unreachable" ? "the WebSocket is closed" : notice.detail;
-      showDoor([notice.reason, cause].filter(Boolean).join(": "));
+      this.#pawnNews.onJoined(notice.resumed);
+      // The client may be a new one.
+      this.#emulate();
     } else if (notice.type === "warning") {
       announce(notice.text);
-    } else {
+    } else if (notice.type === "opening" || notice.type === "closing") {
       this.#channels.note(notice.index, notice.type);
     }
   }
 
   /** @param {Frame} frame */
   #showNetwork({ traffic, delayMs, corrections }) {
-    if (!traffic) return;
-    setText("round-trip", `${Math.round(traffic.round_trip_ms ?? 0)} ms`);
+    const ms = traffic?.round_trip_ms ?? undefined;
+    const roundTrip = ms === undefined ? "–" : `${Math.round(ms)} ms`;
+    setText("ping", roundTrip);
+    if (!traffic) {
+      this.#received = undefined;
+      return FIGURES.forEach((id) => setText(id, "–"));
+    }
+    setText("round-trip", roundTrip);
     setText("lost", `${(traffic.loss * 100).toFixed(1)}%`);
     setText("delay", `${Math.round(delayMs)} ms`);
     setText("corrections", String(corrections));
-    const [time, bytes] = [performance.now(), traffic.bytes_received];
-    if (time < this.#received.time + 1000) return;
-    const perMs = Math.max(0, bytes - this.#received.bytes) / (time - this.#received.time);
-    setText("down", `${perMs.toFixed(1)} kB/s`);
-    this.#received = { time, bytes };
+    const now = { time: performance.now(), bytes: traffic.bytes_received };
+    const { time, bytes } = (this.#received ??= now);
+    if (now.time < time + 1000) return;
+    setText("down", `${(Math.max(0, now.bytes - bytes) / (now.time - time)).toFixed(1)} kB/s`);
+    this.#received = now;
   }
 }
 
-/** @param {Effect} effect @param {string} [myName] */
-function announceKill(effect, myName) {
-  if (effect.type !== "kill") return;
-  const [killer, victim] = [effect.killer, effect.victim].map((name) => {
-    const tag = element("bdi", name);
-    tag.style.color = colourOf({ name, isMe: name === myName });
-    return tag;
-  });
-  announce(killer, " got ", victim);
-}
-
-/** @param {Frame["scores"]} scores @param {string} [myName] */
-function showScores(scores, myName) {
-  const listed = scores.filter(({ name }, rank) => rank < SCORE_ROWS || name === myName);
-  const rows = listed.map(({ name, points, deaths, isBot, isConnected }) => {
-    const [row, isMe] = [document.createElement("tr"), name === myName && !isBot];
+/** @param {Frame["scores"]} scores @param {number} [me] */
+function showScores(scores, me) {
+  const listed = scores.filter(({ id }, rank) => rank < SCORE_ROWS || id === me);
+  const rows = listed.map(({ id, name, points, deaths, isBot, isConnected }) => {
+    const [row, isMe] = [document.createElement("tr"), id === me];
     const note = isBot ? "bot" : isConnected ? "" : "away";
     row.append(...[name, note, points, deaths].map((cell) => element("td", String(cell))));
     row.className = isMe ? "me" : note;
-    row.style.setProperty("--colour", colourOf({ name, isMe }));
+    row.style.setProperty("--colour", colourOf({ id, isMe }));
     return row;
   });
   byId("scores").replaceChildren(...rows);
+  setText("points", String(scores.find(({ id }) => id === me)?.points ?? ""));
 }

@@ -2,7 +2,7 @@
 
 /** @import { Frame } from "./types.js" */
 import { byId, setText } from "./dom.js";
-import { onShortcuts } from "./input.js";
+import { onShortcuts } from "./keys.js";
 import { colourOf } from "./pen.js";
 
 /** @param {() => void} skip */

@@ -1,20 +1,20 @@
 // Whom or what a spectator watches: a player, or a place that keys and dragging move.
 
-/** @import { Player } from "./generated/play.js" */
+/** @import { Session } from "./session.js" */
 /** @import { Stage } from "./stage.js" */
 /** @import { Place, Watching } from "./types.js" */
 import { byId, selectOf } from "./dom.js";
-import { isForGame, onShortcuts } from "./input.js";
+import { Held, onShortcuts } from "./keys.js";
 
 const PIXELS_A_SECOND = 700;
 /** The server hears of a moving view this often. It sends much more than is on the screen. */
 const REPORT_MS = 150;
 
 export class Lookout {
-  #player;
+  #session;
   #stage;
   #reach;
-  #held = new Set();
+  #held;
   /** The player that was asked for, or else the place. @type {number | undefined} */
   #wanted;
   /** @type {Place} */
@@ -26,36 +26,32 @@ export class Lookout {
   #listed = "";
 
   /**
-   * @param {Player} player
+   * @param {Session} session
    * @param {Stage} stage
    * @param {number} reach how far from the origin the view may go
    * @param {string | null} awaited
    */
-  constructor(player, stage, reach, awaited) {
-    this.#player = player;
+  constructor(session, stage, reach, awaited) {
+    this.#session = session;
     this.#stage = stage;
     this.#reach = reach;
     this.#awaited = awaited;
     const [list, canvas] = [selectOf("watched"), byId("stage")];
     list.addEventListener("change", () => this.#choose(list.value));
-    onShortcuts({
-      KeyF: () => this.#choose(""),
-      KeyV: () => this.#choose(list.options[(list.selectedIndex + 1) % list.length].value),
-    });
-    addEventListener("keydown", (event) => {
-      if (!isForGame(event) || !/^Key[WASD]$/.test(event.code)) return;
-      // A list that has the focus would take the letter for the start of a name.
-      event.preventDefault();
-      this.#held.add(event.code);
-    });
-    addEventListener("keyup", ({ code }) => this.#held.delete(code));
-    addEventListener("blur", () => this.#held.clear());
+    const watches = () => session.watches;
+    const next = () => list.options[(list.selectedIndex + 1) % list.length]?.value ?? "";
+    onShortcuts({ KeyF: () => this.#choose(""), KeyV: () => this.#choose(next()) }, watches);
+    this.#held = new Held(["KeyW", "KeyA", "KeyS", "KeyD"], watches);
     canvas.addEventListener("pointermove", ({ buttons, movementX, movementY }) => {
-      if (buttons) this.#move(-movementX, movementY);
+      if (buttons && watches()) this.#move(-movementX, movementY);
     });
-    canvas.addEventListener("wheel", ({ deltaY }) => stage.magnify(Math.exp(-deltaY / 600)), {
-      passive: true,
-    });
+    canvas.addEventListener(
+      "wheel",
+      ({ deltaY }) => watches() && stage.magnify(Math.exp(-deltaY / 600)),
+      {
+        passive: true,
+      },
+    );
   }
 
   /** @param {string} value a player's id, or nothing for the free view */
@@ -85,14 +81,15 @@ export class Lookout {
   update({ players, watched }, elapsed) {
     const awaited = players.find(({ name }) => name === this.#awaited);
     if (awaited) this.#choose(String(awaited.id));
+    const { active } = this.#held.read();
     const way = (/** @type {string} */ more, /** @type {string} */ less) =>
-      (Number(this.#held.has(more)) - Number(this.#held.has(less))) * elapsed * PIXELS_A_SECOND;
+      (Number(active.has(more)) - Number(active.has(less))) * elapsed * PIXELS_A_SECOND;
     this.#move(way("KeyD", "KeyA"), way("KeyW", "KeyS"));
     if (this.#wanted === undefined && watched === null) this.#stage.lookAt(this.#place);
 
     if (!this.#isReported && performance.now() >= this.#reportedAt + REPORT_MS) {
-      if (this.#wanted === undefined) this.#player.watch_place(...this.#place);
-      else this.#player.watch_player(this.#wanted);
+      if (this.#wanted === undefined) this.#session.player?.watch_place(...this.#place);
+      else this.#session.player?.watch_player(this.#wanted);
       [this.#isReported, this.#reportedAt] = [true, performance.now()];
     }
     this.#showChoice(players, watched);

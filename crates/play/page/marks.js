@@ -1,6 +1,6 @@
 // A replay's marks, on the scrub bar. Their names are a stranger's text.
 
-/** @import { Player } from "./generated/play.js" */
+/** @import { Session } from "./session.js" */
 /** @import { Mark } from "./types.js" */
 import { timeText } from "./clock.js";
 import { byId, element, setText } from "./dom.js";
@@ -22,12 +22,12 @@ export class Marks {
   /** The marks of each button. @type {Mark[][]} */
   #groups = [];
   #duration = 0;
-  #player;
+  #session;
   #seek;
 
-  /** @param {Player} player @param {(seconds: number) => void} seek */
-  constructor(player, seek) {
-    this.#player = player;
+  /** @param {Session} session @param {(seconds: number) => void} seek */
+  constructor(session, seek) {
+    this.#session = session;
     this.#seek = seek;
   }
 
@@ -49,7 +49,7 @@ export class Marks {
     if (count !== this.#all.length || duration !== this.#duration) {
       // A new connection hears of them all again.
       const kept = this.#all.slice(0, count);
-      this.#all = kept.concat(JSON.parse(this.#player.marks(kept.length)));
+      this.#all = kept.concat(JSON.parse(this.#session.player?.marks(kept.length) ?? "[]"));
       this.#duration = duration;
       this.#layOut();
     }
@@ -80,6 +80,8 @@ export class Marks {
   /** @param {number} at */
   #addButton(at) {
     const button = byId("marks").appendChild(element("button", ""));
+    // The buttons for the previous and the next mark are the keyboard's way.
+    button.tabIndex = -1;
     button.append(element("span", ""));
     button.addEventListener("click", () => this.#seek(startOf(this.#groups[at][0])));
     return button;

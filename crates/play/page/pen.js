@@ -1,12 +1,13 @@
 // What all drawing shares.
 
-/** @import { Place } from "./types.js" */
+/** @import { Frame, Place } from "./types.js" */
 /** @typedef {CanvasRenderingContext2D} Pen */
 import { byId } from "./dom.js";
 
 export const TAU = 2 * Math.PI;
 export const MINE = "#4cc9f0";
 export const HOSTILE = "#ff5c7a";
+export const ABSENT = "#7c879f";
 export const FIRE = "#ff9f43";
 export const PICKUP_COLOURS = { point: "#fcd34d", health: "#4ade80" };
 const RIVALS = [
@@ -25,16 +26,20 @@ const RIVALS = [
 /** @type {(a: Place, b: Place) => number} */
 export const distance = (a, b) => Math.hypot(a[0] - b[0], a[1] - b[1]);
 
-/** Colours are dealt in turn, so that a match's players differ. @type {Map<string, string>} */
+/** Colours are dealt in turn, so that a match's players differ. @type {Map<number, string>} */
 const dealt = new Map();
 
-/** @param {{name: string, isMe: boolean}} player */
-export function colourOf({ name, isMe }) {
+/** @param {{id: number, isMe: boolean}} character */
+export function colourOf({ id, isMe }) {
   if (isMe) return MINE;
-  const colour = dealt.get(name) ?? RIVALS[dealt.size % RIVALS.length];
-  dealt.set(name, colour);
+  const colour = dealt.get(id) ?? RIVALS[dealt.size % RIVALS.length];
+  dealt.set(id, colour);
   return colour;
 }
+
+/** The characters whose players the server is waiting for. @param {Frame} frame */
+export const absentIn = ({ scores }) =>
+  new Set(scores.filter((it) => !it.isConnected).map((it) => it.id));
 
 /**
  * A canvas's pen, measuring in the page's pixels.

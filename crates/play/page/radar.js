@@ -1,11 +1,13 @@
 // The whole arena in small, with the circle inside which the server tells this client of actors.
 
 /** @import { Arena, Frame, Place } from "./types.js" */
-import { MINE, PICKUP_COLOURS, colourOf, disc, penOf, ring } from "./pen.js";
+import { ABSENT, MINE, PICKUP_COLOURS, absentIn, colourOf, disc, penOf, ring } from "./pen.js";
 
 /** @type {(arena: Arena, frame: Frame, viewpoint: Place) => void} */
-export function drawRadar({ radius, cullDistance, pillars }, { figures, pickups }, viewpoint) {
+export function drawRadar({ radius, cullDistance, pillars }, frame, viewpoint) {
   const { pen, width } = penOf("radar");
+  if (!width) return;
+  const [{ figures, pickups }, absent] = [frame, absentIn(frame)];
   const pixel = (2 * radius) / width;
   pen.translate(width / 2, width / 2);
   pen.scale(1 / pixel, -1 / pixel);
@@ -18,7 +20,7 @@ export function drawRadar({ radius, cullDistance, pillars }, { figures, pickups 
       pen,
       figure.position,
       (figure.isMe ? 3.2 : 2.4) * pixel,
-      figure.isMe ? "#fff" : colourOf(figure),
+      figure.isMe ? "#fff" : absent.has(figure.id) ? ABSENT : colourOf(figure),
     );
   }
 }

@@ -1,22 +1,21 @@
 // The panel of one who only watches: a live match, a replay or a broadcast.
 
-/** @import { Player } from "./generated/play.js" */
 /** @import { Lookout } from "./lookout.js" */
+/** @import { Session } from "./session.js" */
 /** @import { Frame, Watching } from "./types.js" */
-import { byId, setText } from "./dom.js";
+import { setText } from "./dom.js";
 import { Transport } from "./transport.js";
 
 export class Spectator {
-  #player;
+  #session;
   #lookout;
   /** @type {Transport | undefined} */
   #transport;
 
-  /** @param {Player} player @param {Lookout} lookout */
-  constructor(player, lookout) {
-    this.#player = player;
+  /** @param {Session} session @param {Lookout} lookout */
+  constructor(session, lookout) {
+    this.#session = session;
     this.#lookout = lookout;
-    byId("deck").hidden = false;
   }
 
   /**
@@ -25,14 +24,16 @@ export class Spectator {
    * @param {number} elapsed real seconds
    */
   update(frame, elapsed) {
+    const { player } = this.#session;
+    if (!player) return { passed: elapsed, hasJumped: false };
     /** @type {Watching} */
-    const watching = JSON.parse(this.#player.watching());
+    const watching = JSON.parse(player.watching());
     const { playhead, markCount } = watching;
     if (frame.notices.some(({ type }) => type === "joined")) this.#lookout.onJoined();
     this.#lookout.update(watching, elapsed);
     if (!playhead) return { passed: elapsed, hasJumped: false };
     setText("programme", playhead.isBroadcast ? "Broadcast" : "Replay");
-    this.#transport ??= new Transport(this.#player);
+    this.#transport ??= new Transport(this.#session);
     return this.#transport.show(playhead, markCount, elapsed);
   }
 }

@@ -5,12 +5,16 @@
 import { drawActors } from "./actors.js";
 import { drawFloor, drawPillars } from "./arena.js";
 import { byId } from "./dom.js";
-import { FIRE, MINE, colourOf, distance, penOf, ring } from "./pen.js";
+import { ABSENT, FIRE, MINE, absentIn, colourOf, distance, penOf, ring } from "./pen.js";
 import { drawRadar } from "./radar.js";
 import { Sparks } from "./sparks.js";
 
 /** Metres along the screen's diagonal. */
 const DIAGONAL = 170;
+const WIDEST = 220;
+const LINE_PIXELS = 14;
+/** Names in one place are stacked, up to this many. */
+const STACK = 4;
 const MAGNIFICATIONS = { least: 0.5, most: 2.5 };
 
 export class Stage {
@@ -93,15 +97,39 @@ export class Stage {
 
     pen.textAlign = "center";
     if (hasOverlay) this.#drawOverlay(pen, frame);
-    pen.font = "600 12px system-ui, sans-serif";
-    const lift = this.#arena.bodyRadius * 1.7 * zoom + 7;
-    for (const figure of frame.figures) {
-      if (!figure.respawnIn)
-        this.#label(pen, figure.name, figure.position, -lift, colourOf(figure));
-    }
-    for (const { label, position } of frame.crates)
-      this.#label(pen, label, position, -lift, "#c8955a");
+    this.#drawNames(pen, frame);
     drawRadar(this.#arena, frame, this.#target);
+  }
+
+  /** The names of figures and crates, none over another. @param {Pen} pen @param {Frame} frame */
+  #drawNames(pen, frame) {
+    const absent = absentIn(frame);
+    const figures = frame.figures.filter((it) => !it.respawnIn).reverse();
+    const names = [
+      ...figures.map((it) =>
+        absent.has(it.id)
+          ? { ...it, label: `${it.name} (away)`, colour: ABSENT }
+          : { ...it, label: it.name, colour: colourOf(it) },
+      ),
+      ...frame.crates.map((it) => ({ ...it, colour: "#c8955a" })),
+    ];
+    pen.font = "600 12px system-ui, sans-serif";
+    const lift = this.#arena.bodyRadius * 1.7 * this.#zoom + 7;
+    /** @type {{x: number, y: number, half: number}[]} */
+    const taken = [];
+    for (const { label, position, colour } of names.filter((it) => it.label)) {
+      const [x, y] = this.#project(position);
+      if (x < -WIDEST || x > innerWidth + WIDEST || y < 0 || y > innerHeight + WIDEST) continue;
+      const half = Math.min(pen.measureText(label).width, WIDEST) / 2;
+      const near = taken.filter((it) => Math.abs(it.x - x) < it.half + half);
+      const rises = Array.from({ length: STACK }, (_, line) => lift + line * LINE_PIXELS);
+      const rise = rises.find((up) =>
+        near.every((it) => Math.abs(y - up - it.y) >= LINE_PIXELS - 1),
+      );
+      if (rise === undefined) continue;
+      taken.push({ x, y: y - rise, half });
+      this.#label(pen, label, position, -rise, colour);
+    }
   }
 
   /** Eases towards the target and this zoom, at the same pace whatever the frame rate. @param {number} zoom */
@@ -124,7 +152,7 @@ export class Stage {
   #label(pen, text, place, down, colour) {
     const [x, y] = this.#project(place);
     pen.fillStyle = colour;
-    pen.fillText(text, x, y + down, 220);
+    pen.fillText(text, x, y + down, WIDEST);
   }
 
   /** The relevancy radius, and each actor's channel. @param {Pen} pen @param {Frame} frame */
@@ -141,7 +169,7 @@ export class Stage {
     pen.font = "600 12px system-ui, sans-serif";
     this.#label(pen, `relevant within ${cullDistance} m`, pawn, -radius - 10, MINE);
 
-    pen.font = "10px system-ui, sans-serif";
+    pen.font = "11px system-ui, sans-serif";
     const byActor = new Map(channels.map((channel) => [channel.actor, channel]));
     for (const { id, position } of [...figures, ...cars, ...balls, ...pickups, ...crates]) {
       const channel = byActor.get(id);

@@ -1,10 +1,10 @@
 // A replay's scrub bar and buttons. They move the server's playhead, which all spectators share.
 
-/** @import { Player } from "./generated/play.js" */
+/** @import { Session } from "./session.js" */
 /** @import { Playhead } from "./types.js" */
 import { ReplayClock, timeText } from "./clock.js";
 import { byId, inputOf, selectOf, setText } from "./dom.js";
-import { onShortcuts } from "./input.js";
+import { onShortcuts } from "./keys.js";
 import { Marks } from "./marks.js";
 
 const SKIP_SECONDS = 5;
@@ -13,28 +13,28 @@ const SETTLING_MS = 300;
 
 export class Transport {
   #clock = new ReplayClock();
-  #player;
+  #session;
   #marks;
   /** @type {Playhead | undefined} */
   #playhead;
   #goal = { seconds: 0, until: 0 };
   #isHeld = false;
 
-  /** @param {Player} player */
-  constructor(player) {
-    this.#player = player;
-    this.#marks = new Marks(player, (seconds) => this.#seek(seconds));
+  /** @param {Session} session */
+  constructor(session) {
+    this.#session = session;
+    this.#marks = new Marks(session, (seconds) => this.#seek(seconds));
     const [scrub, speed] = [inputOf("scrub"), selectOf("speed")];
     for (const [id, act] of Object.entries({
-      pause: () => player.pause(!this.#playhead?.isPaused),
-      back: () => player.step(true),
-      step: () => player.step(false),
+      pause: () => session.player?.pause(!this.#playhead?.isPaused),
+      back: () => session.player?.step(true),
+      step: () => session.player?.step(false),
       previous: () => this.#marks.goToPrevious(this.#seconds),
       next: () => this.#marks.goToNext(this.#seconds),
     })) {
       byId(id).addEventListener("click", act);
     }
-    speed.addEventListener("change", () => player.speed(Number(speed.value)));
+    speed.addEventListener("change", () => session.player?.speed(Number(speed.value)));
     scrub.addEventListener("input", () => this.#seek(scrub.valueAsNumber));
     scrub.addEventListener("pointerdown", () => (this.#isHeld = true));
     for (const type of ["pointerup", "pointercancel"])
@@ -64,14 +64,14 @@ export class Transport {
     const seconds = Math.max(0, Math.min(wanted, this.#playhead.duration));
     this.#goal = { seconds, until: performance.now() + SETTLING_MS };
     // Rounding must not leave the end one tick away.
-    this.#player.seek(seconds + 1e-4);
+    this.#session.player?.seek(seconds + 1e-4);
   }
 
   /** @param {number} by places on the list */
   #shiftSpeed(by) {
     const { options, selectedIndex } = selectOf("speed");
     const option = options[selectedIndex + by];
-    if (option && !this.#playhead?.isBroadcast) this.#player.speed(Number(option.value));
+    if (option && !this.#playhead?.isBroadcast) this.#session.player?.speed(Number(option.value));
   }
 
   /** @param {Playhead} playhead @param {number} markCount @param {number} elapsed real seconds */

@@ -27,11 +27,13 @@
 
 /** @typedef {{id: number, position: Place, heading: number}} Prop */
 
+/** @typedef {{right: number, up: number, aim: number, fire: boolean, launch: boolean, board: boolean}} Controls */
+
 /**
  * @typedef {{type: "beam", from: Place, to: Place, isMine: boolean}
  *   | {type: "hit", position: Place, isMine: boolean, isMe: boolean}
  *   | {type: "burst", position: Place}
- *   | {type: "kill", killer: string, victim: string}
+ *   | {type: "kill", killer: string, victim: string, characters: number[]}
  *   | {type: "taken", position: Place, kind: "point" | "health"}} Effect
  */
 
@@ -55,11 +57,11 @@
  * @property {"in" | "out" | null} door what the player can do with a car now
  * @property {{id: number, position: Place, kind: "point" | "health"}[]} pickups
  * @property {{id: number, position: Place, label: string}[]} crates
- * @property {{name: string, points: number, deaths: number, isBot: boolean, isConnected: boolean}[]} scores
+ * @property {{id: number, name: string, points: number, deaths: number, isBot: boolean, isConnected: boolean}[]} scores
  * @property {Effect[]} effects
  * @property {number} corrections
  * @property {number} delayMs
- * @property {{round_trip_ms: number?, loss: number, bytes_received: number}?} traffic
+ * @property {{round_trip_ms: number?, loss: number, packets_received: number, bytes_received: number}?} traffic
  * @property {{index: number, carries: string, actor: number?, state: string}[]} channels
  */
 

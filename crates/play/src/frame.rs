@@ -76,7 +76,8 @@ pub fn describe(client: &Client, picture: &Picture, notices: &[Notice]) -> Value
         "crates": list(client.iter::<Crate>(), |(handle, it)| {
             json!({ "id": handle.id().guid(), "position": it.position[..2], "label": it.label })
         }),
-        "scores": list(&picture.scores, |it| json!({
+        "scores": list(&picture.scores, |(id, it)| json!({
+            "id": id,
             "name": it.name,
             "points": it.points,
             "deaths": it.deaths,
@@ -120,8 +121,8 @@ fn effect(effect: &Effect) -> Value {
             json!({ "type": "hit", "position": position, "isMine": is_mine, "isMe": is_me })
         }
         Effect::Burst { position } => json!({ "type": "burst", "position": position }),
-        Effect::Kill { killer, victim } => {
-            json!({ "type": "kill", "killer": killer, "victim": victim })
+        Effect::Kill { killer, victim, characters } => {
+            json!({ "type": "kill", "killer": killer, "victim": victim, "characters": characters })
         }
         Effect::Taken { position, kind: taken } => {
             json!({ "type": "taken", "position": position, "kind": kind(*taken) })

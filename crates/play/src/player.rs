@@ -26,9 +26,14 @@ pub struct Player {
 #[wasm_bindgen]
 impl Player {
     /// Joins over the WebSocket `address`. `terms` is the server's JSON, and `options` holds
-    /// names and values in turn.
+    /// names and values in turn. One who `watches` is a stranger each time, so that its tabs get along.
     #[wasm_bindgen(constructor)]
-    pub fn new(address: &str, terms: &str, options: Vec<String>) -> Result<Player, JsError> {
+    pub fn new(
+        address: &str,
+        terms: &str,
+        options: Vec<String>,
+        watches: bool,
+    ) -> Result<Player, JsError> {
         let (terms, mut url): (Terms, _) = (serde_json::from_str(terms)?, Url::default());
         terms.key.iter().try_for_each(|key| url.set_option("ServerKey", key))?;
         options.as_chunks().0.iter().try_for_each(|[name, value]| url.set_option(name, value))?;
@@ -39,7 +44,8 @@ impl Player {
         (settings.wire_layout, settings.network_version) =
             (terms.layout.parse()?, terms.network_version);
         (settings.auto_reconnect, settings.connection_timeout) = (true, TIMEOUT);
-        let mut client = BrowserHost::open(&setup, address, &url)?;
+        let open = if watches { BrowserHost::open_as_guest } else { BrowserHost::open };
+        let mut client = open(&setup, address, &url)?;
         client.set_tracing(true);
         Ok(Self { client, setup, view: View::new(), killcam: None })
     }

@@ -21,15 +21,19 @@ pub fn add_page(site: Site, server: &Server) -> Site {
         is_replay: server.playhead().is_some(),
     };
     let module = include_bytes!("../page/generated/play_bg.wasm.gz");
+    let mut terms = serde_json::json!(terms);
+    // A page that has outlived its server must know if the next has another. Gzip ends with a checksum.
+    terms["module"] = serde_json::json!(module.last_chunk::<8>());
     let site = site
         .file("/play", "text/html", include_str!("../page/index.html"))
-        .file("/play/terms.json", "application/json", serde_json::json!(terms).to_string())
+        .file("/play/terms.json", "application/json", terms.to_string())
         .file("/play/generated/play_bg.wasm", "application/wasm", module);
-    let site = with_files!(site, "text/css": "style.css" "watching.css");
+    let site = with_files!(site, "text/css": "layout.css" "style.css" "watching.css");
     with_files! {
         site, "text/javascript":
-        "generated/play.js" "actors.js" "arena.js" "channels.js" "clock.js" "dom.js" "door.js" "hud.js"
-        "input.js" "killcam.js" "lookout.js" "main.js" "marks.js" "metronome.js" "pen.js" "radar.js"
-        "sparks.js" "spectator.js" "stage.js" "transport.js"
+        "generated/play.js" "actors.js" "arena.js" "channels.js" "clock.js" "dom.js" "door.js" "feed.js"
+        "folds.js" "hud.js" "input.js" "keys.js" "killcam.js" "lookout.js" "main.js" "marks.js"
+        "metronome.js" "pen.js" "radar.js" "session.js" "sparks.js" "spectator.js" "stage.js" "sticks.js"
+        "tabs.js" "transport.js"
     }
 }

@@ -152,6 +152,8 @@ pub(crate) struct Killed {
     pub killer: String,
     /// The other's.
     pub victim: String,
+    /// Both NetGUIDs, since names need not differ.
+    pub characters: [u64; 2],
 }
 
 /// A projectile. Its shooter owns it.

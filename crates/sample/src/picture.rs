@@ -23,8 +23,8 @@ pub struct Picture {
     pub door: Option<Door>,
     /// The pickups in sight.
     pub pickups: Vec<Item>,
-    /// The scoreboard, best first.
-    pub scores: Vec<Score>,
+    /// The scoreboard, best first, with each character's NetGUID.
+    pub scores: Vec<(u64, Score)>,
     /// What has happened since the last frame.
     pub effects: Vec<Effect>,
     /// How often the server has changed what was predicted.
@@ -104,8 +104,8 @@ pub enum Effect {
     Hit { position: [f32; 2], is_mine: bool, is_me: bool },
     /// A rocket has ended.
     Burst { position: [f32; 2] },
-    /// Somebody was killed, in sight or not.
-    Kill { killer: String, victim: String },
+    /// Somebody was killed, in sight or not. `characters` has both NetGUIDs.
+    Kill { killer: String, victim: String, characters: [u64; 2] },
     /// A pickup was taken.
     Taken { position: [f32; 2], kind: PickupKind },
 }

@@ -81,12 +81,13 @@ impl Scoreboard {
         let has_led = leads(server);
         self.award(server, killer, KILL_POINTS);
         self.edit(server, victim, |score| score.deaths = score.deaths.saturating_add(1));
+        let characters = [killer, victim].map(|it| it.id().guid());
         let name = |member| Some(self.score(server, member)?.name.clone());
         if let Some((killer, victim)) = name(killer).zip(name(victim)) {
             let feat = if leads(server) && !has_led { " and took the lead" } else { "" };
             server.mark(&format!("{killer} got {victim}{feat}"));
             // It fails only if a console has torn the state off.
-            _ = server.call(self.state, Killed { killer, victim });
+            _ = server.call(self.state, Killed { killer, victim, characters });
         }
     }
 

@@ -85,8 +85,8 @@ impl View {
     }
 
     fn effect_of_call(&self, client: &Client, call: &Call) -> Option<(u64, Effect)> {
-        if let Some(Killed { killer, victim }) = call.get() {
-            return Some((0, Effect::Kill { killer, victim }));
+        if let Some(Killed { killer, victim, characters }) = call.get() {
+            return Some((0, Effect::Kill { killer, victim, characters }));
         }
         let actor = client.handle::<Character>(call.actor())?;
         let (is_me, place) = (self.is_me(client, actor.id()), ground(client.position(actor)?));
@@ -121,8 +121,8 @@ impl View {
         self.my_rockets.update(client, |rocket| rocket.input);
 
         let state = client.iter::<GameState>().next().map(|(_, state)| state);
-        let mut scores = Vec::from_iter(state.iter().flat_map(|it| it.scores.values().cloned()));
-        scores.sort_by_key(|score| (Reverse(score.points), score.deaths));
+        let mut scores = Vec::from_iter(state.iter().flat_map(|it| it.scores.clone()));
+        scores.sort_by_key(|(_, score)| (Reverse(score.points), score.deaths));
         let item = |(it, pickup): (Handle<_>, &Pickup)| Item {
             id: it.id(),
             position: ground(pickup.position),

@@ -309,9 +309,11 @@ fn a_killed_player_respawns_elsewhere_by_a_teleport_and_the_kill_is_scored() {
     let is_at = |a: [f32; 2], b: [f32; 2]| length([a[0] - b[0], a[1] - b[1], 0.0]) < 0.01;
     assert!(places.iter().all(|&it| is_at(it, [10.0, 0.0]) != is_at(it, [x, y])));
 
-    let kill = Effect::Kill { killer: "Ann".into(), victim: "Bob".into() };
+    let characters = ["Ann", "Bob"].map(|name| play.figure(ann, name).id.guid());
+    let kill = Effect::Kill { killer: "Ann".into(), victim: "Bob".into(), characters };
     assert_eq!(play.count(bob, |it| *it == kill), 1);
-    let scores = play.seat(bob).picture.scores.iter().map(|it| (&*it.name, it.points, it.deaths));
+    let scores =
+        play.seat(bob).picture.scores.iter().map(|(_, it)| (&*it.name, it.points, it.deaths));
     assert_eq!(Vec::from_iter(scores), [("Ann", 5, 0), ("Bob", 0, 1)]);
 }
 
@@ -320,7 +322,7 @@ fn the_scoreboard_keeps_a_players_line_while_away_and_drops_it_after_a_kick() {
     let (mut play, ann, bob) = Play::duel([10.0, 0.0, 0.0]);
     let lines = |play: &mut Play| {
         play.run(120);
-        Vec::from_iter(play.seat(ann).picture.scores.iter().map(|it| it.is_connected))
+        Vec::from_iter(play.seat(ann).picture.scores.iter().map(|(_, it)| it.is_connected))
     };
     play.bed[bob].disconnect();
     assert_eq!(lines(&mut play), [true, false]);
@@ -345,7 +347,7 @@ fn pickups_give_a_point_or_health_and_come_back_elsewhere() {
         assert!(!play.bed.server.contains(pickup));
         assert_eq!(play.character(ann).health == FULL_HEALTH, kind == PickupKind::Health);
     }
-    assert!(play.seat(ann).picture.scores.iter().any(|it| it.name == "Ann" && it.points == 1));
+    assert!(play.seat(ann).picture.scores.iter().any(|(_, it)| it.name == "Ann" && it.points == 1));
     assert_eq!(play.bed.server.iter::<Pickup>().count(), pickups);
 }
 
@@ -356,7 +358,7 @@ fn bots_fight_and_collect_and_a_match_survives_the_loss_of_any_actor() {
     play.run(60 * 30);
     let ann = play.ann;
     let scores = play.seat(ann).picture.scores.clone();
-    assert!(scores.iter().filter(|it| it.is_bot).all(|it| it.points + it.deaths > 0));
+    assert!(scores.iter().filter(|(_, it)| it.is_bot).all(|(_, it)| it.points + it.deaths > 0));
     assert!(play.count(ann, |it| matches!(it, Effect::Kill { .. })) > 5);
     assert!(play.count(ann, |it| matches!(it, Effect::Taken { .. })) > 5);
     let state = play.bed.server.iter::<GameState>().next().unwrap().1;

@@ -164,7 +164,7 @@ fn a_bots_victim_follows_the_bot() {
     game.run(120);
     let recapped = &game.screens[&ann].recapped;
     let killer = recapped.iter().flat_map(|it| &it.effects).find_map(|it| match it {
-        Effect::Kill { killer, victim } if victim == "Ann" => Some(killer),
+        Effect::Kill { killer, victim, .. } if victim == "Ann" => Some(killer),
         _ => None,
     });
     assert_eq!(followed(recapped.last().unwrap()), Some(&**killer.unwrap()));

@@ -75,6 +75,7 @@ pub struct BrowserHost {
     next_opening: Duration,
     /// Each name's key, which lasts this long even where the browser keeps nothing.
     keys: HashMap<String, SecretKey>,
+    is_guest: bool,
     clock: Performance,
 }
 
@@ -84,6 +85,21 @@ impl BrowserHost {
     /// Local storage keeps a key for each player name, so that a reloaded page resumes. Where the
     /// browser denies that, the key lasts as long as the page, and a warning says so.
     pub fn open(setup: &Setup, address: &str, url: &Url) -> Result<Self, BrowserError> {
+        Self::start(setup, address, url, false)
+    }
+
+    /// Like [`Self::open`], with a new key that is not stored. That suits a spectator, of whom a server
+    /// keeps nothing: two tabs with one name do not replace each other.
+    pub fn open_as_guest(setup: &Setup, address: &str, url: &Url) -> Result<Self, BrowserError> {
+        Self::start(setup, address, url, true)
+    }
+
+    fn start(
+        setup: &Setup,
+        address: &str,
+        url: &Url,
+        is_guest: bool,
+    ) -> Result<Self, BrowserError> {
         let window = web_sys::window().ok_or(BrowserError::NoWindow)?;
         let clock = window.performance().ok_or(BrowserError::NoWindow)?;
         let client = Client::new(setup, SecretKey::from_bytes(random_bytes()), random_bytes())?;
@@ -93,6 +109,7 @@ impl BrowserHost {
             socket: None,
             next_opening: Duration::ZERO,
             keys: HashMap::new(),
+            is_guest,
             clock,
         };
         host.client.set_hosted();
@@ -109,10 +126,10 @@ impl BrowserHost {
             return Ok(key.clone());
         }
         let (secret, warning) = match self.client.settings().envelope {
-            Envelope::Sealed => {
+            Envelope::Sealed if !self.is_guest => {
                 identity::of(name, &web_sys::window().ok_or(BrowserError::NoWindow)?)?
             }
-            Envelope::Plain => (random_bytes(), None),
+            Envelope::Sealed | Envelope::Plain => (random_bytes(), None),
         };
         warning.into_iter().for_each(|text| self.client.emit(ClientEvent::Warning(text)));
         Ok(self.keys.entry(name.into()).or_insert(SecretKey::from_bytes(secret)).clone())

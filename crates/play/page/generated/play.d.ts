@@ -25,9 +25,9 @@ export class Player {
     marks(from: number): string;
     /**
      * Joins over the WebSocket `address`. `terms` is the server's JSON, and `options` holds
-     * names and values in turn.
+     * names and values in turn. One who `watches` is a stranger each time, so that its tabs get along.
      */
-    constructor(address: string, terms: string, options: string[]);
+    constructor(address: string, terms: string, options: string[], watches: boolean);
     /**
      * Pauses a replay, or has it go on.
      */
@@ -71,7 +71,7 @@ export interface InitOutput {
     readonly player_emulate: (a: number, b: number, c: number) => void;
     readonly player_frame: (a: number, b: number, c: number, d: number, e: number, f: number, g: number) => [number, number];
     readonly player_marks: (a: number, b: number) => [number, number];
-    readonly player_new: (a: number, b: number, c: number, d: number, e: number, f: number) => [number, number, number];
+    readonly player_new: (a: number, b: number, c: number, d: number, e: number, f: number, g: number) => [number, number, number];
     readonly player_pause: (a: number, b: number) => void;
     readonly player_seek: (a: number, b: number) => void;
     readonly player_skip_killcam: (a: number) => void;

@@ -79,12 +79,14 @@ export class Player {
     }
     /**
      * Joins over the WebSocket `address`. `terms` is the server's JSON, and `options` holds
-     * names and values in turn.
+     * names and values in turn. One who `watches` is a stranger each time, so that its tabs get along.
      * @param {string} address
      * @param {string} terms
      * @param {string[]} options
+     * @param {boolean} watches
      */
-    constructor(address, terms, options) {
+    constructor(address, terms, options, watches) {
+        const val4 = +watches;
         let ptr0, len0, ptr1, len1, ptr2, len2;
         try {
             ptr0 = passStringToWasm0(address, wasm.__wbindgen_malloc, wasm.__wbindgen_realloc);
@@ -99,7 +101,7 @@ export class Player {
             if (ptr0) { wasm.__wbindgen_free(ptr0, len0 * 1, 1); }
             throw e;
         }
-        const ret = wasm.player_new(ptr0, len0, ptr1, len1, ptr2, len2);
+        const ret = wasm.player_new(ptr0, len0, ptr1, len1, ptr2, len2, val4);
         if (ret[2]) {
             throw takeFromExternrefTable0(ret[1]);
         }
@@ -356,7 +358,7 @@ function __wbg_get_imports() {
             return ret;
         },
         __wbindgen_generic_0000000000000001: function(arg0, arg1) {
-            // Cast intrinsic for `Closure(Closure { owned: true, function: Function { arguments: [NamedExternref("MessageEvent")], shim_idx: 156, ret: Unit, inner_ret: Some(Unit) }, mutable: true }) -> Externref`.
+            // Cast intrinsic for `Closure(Closure { owned: true, function: Function { arguments: [NamedExternref("MessageEvent")], shim_idx: 158, ret: Unit, inner_ret: Some(Unit) }, mutable: true }) -> Externref`.
             const ret = makeMutClosure(arg0, arg1, wasm_bindgen__convert__closures_____invoke__h75ba7b197023d192);
             return ret;
         },
