@@ -60,6 +60,8 @@ export class Session {
   #tabs = new Tabs(() => this.#stop(ELSEWHERE));
   /** Counts the tries at joining, so that one which is overtaken can tell. */
   #turn = 0;
+  /** A client that is not run until the server is back. @type {Player | undefined} */
+  #held;
   #socketFailures = 0;
   #heard = { packets: 0, time: 0 };
 
@@ -87,7 +89,7 @@ export class Session {
 
   /** Runs the client for one frame. @param {Controls} controls @returns {Frame} */
   frame({ right, up, aim, fire, launch, board }) {
-    if (!this.player) return NOTHING;
+    if (!this.player || this.player === this.#held) return NOTHING;
     /** @type {Frame} */
     const frame = JSON.parse(this.player.frame(right, up, aim, fire, launch, board));
     const last = frame.notices.findLast(({ type }) => type === "closed" || type === "reconnecting");
@@ -106,7 +108,16 @@ export class Session {
       this.#enter(notice.reason === "handover" ? "moving" : "reconnecting");
     } else if (notice.type === "closed") {
       this.#onEnd(notice.reason, notice.detail);
+    } else if (notice.type === "reconnecting") {
+      this.#holdBack();
     }
+  }
+
+  /** A browser may delay each socket for longer, the more have failed. It does not do that to a fetch. */
+  async #holdBack() {
+    const held = (this.#held = this.player);
+    await this.#fetchTerms();
+    if (this.#held === held) this.#held = undefined;
   }
 
   /** @param {string} reason @param {string} detail */
