@@ -2,16 +2,17 @@
 
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { writeFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { pathToFileURL } from "node:url";
-import { BUNCHWIRE, newPage, scratch, screenshot, start, until } from "./harness.js";
+import { BUNCHWIRE, SCREENS, illegible, newPage, scratch, screenshot } from "./harness.js";
+import { shown, start, tabTo, until } from "./harness.js";
 
 /** Opens the page of a capture, and gives it with the report. */
-async function open(t, capture) {
+async function open(t, capture, ...flags) {
   const html = `${capture}.html`;
-  const args = ["inspect", capture, "--json", "--html", html];
+  const args = ["inspect", capture, "--json", "--html", html, ...flags];
   const report = JSON.parse(execFileSync(BUNCHWIRE, args, { maxBuffer: 1 << 28 }));
   const [page, requests] = [await newPage(t), []];
   page.on("request", (request) => requests.push(request.url()));
@@ -129,6 +130,71 @@ test("the demo's page shows a character's whole life, and can be explored", asyn
     assert.equal(await page.inputValue("#search"), "Crate");
     assert.match(await page.textContent(".row.spawn"), /label="supplies"/);
   });
+
+  await t.test("an actor of another connection is found there", async () => {
+    const { id } = report.actors.find(({ id }) => id && lives.every((it) => it.actor !== id));
+    await page.fill("#search", `${id}`);
+    await shown(page, "#no-lanes", "Nothing on this connection");
+    await page.click("#elsewhere");
+    await shown(page, "#life-title", new RegExp(` ${id}$`));
+
+    await page.selectOption("#connection", { index: number - 1 });
+    await page.locator("#actors td:first-child", { hasText: new RegExp(` ${id}$`) }).click();
+    await shown(page, "#life-title", new RegExp(` ${id}$`));
+  });
+
+  await t.test(
+    "the keyboard reads the chart, zooms, opens a message and chooses a row",
+    async () => {
+      await page.reload();
+      await tabTo(page, "#chart");
+      const [start, end] = await range(page);
+      await page.keyboard.press("ArrowRight");
+      await shown(page, "#tip", /B\/s to client at/);
+      await page.keyboard.press("ArrowDown");
+      await shown(page, "#tip", /B\/s to server at/);
+      await page.keyboard.press("+");
+      const [from] = await range(page, (a, b) => b - a < 0.6 * (end - start));
+      await page.keyboard.press("Shift+ArrowRight");
+      await range(page, (a) => a > from);
+
+      await tabTo(page, "#classes", 5);
+      const crate = report.classes.findIndex((it) => it.class === "Crate");
+      for (let row = 0; row < crate; row++) await page.keyboard.press("ArrowDown");
+      await page.keyboard.press("Enter");
+      await tabTo(page, "#rows", 2);
+      // Past the export of its class.
+      for (const key of ["Home", "ArrowDown"]) await page.keyboard.press(key);
+      await shown(page, "#message", /spawn at .*label="supplies"/);
+    },
+  );
+
+  await t.test("no figure is cut off in a narrow window", async () => {
+    await page.fill("#search", "");
+    for (const [name, size] of Object.entries(SCREENS)) {
+      await page.setViewportSize(size);
+      await page.waitForFunction(
+        () =>
+          document.getElementById("chart").clientWidth ===
+          document.getElementById("lanes").clientWidth,
+      );
+      await page.locator(".row").first().click();
+      await screenshot(page, `inspect-${name}`, { fullPage: true });
+      // The chosen row's whole text is under the diagram.
+      assert.deepEqual([name, await illegible(page, "body", ".label")], [name, []]);
+    }
+  });
+
+  await t.test("a filtered page says so, and shows only that time", async (t) => {
+    const { page } = await open(t, capture, "--class", "Crate", "--since", "1", "--until", "3");
+    await shown(page, "#filters", "Filtered by --class Crate --since 1 --until 3");
+    await range(page, (from, to) => from === 1 && to === 3);
+    await shown(
+      (await open(t, capture, "--player", "Nobody")).page,
+      "#nothing",
+      "passes the filter",
+    );
+  });
 });
 
 test("a player's name and a property's text stay text", async (t) => {
@@ -176,4 +242,76 @@ test("a capture without a connection says why", async (t) => {
   const { page } = await open(t, capture);
   assert.ok(await page.isVisible("#nothing"));
   assert.match(await page.textContent("#problems"), /link type/);
+});
+
+/** A pcap of raw IP with the packets of a pcapng of ours, as `edit` leaves them. */
+function rewrite(capture, edit) {
+  const [bytes, packets] = [readFileSync(capture), []];
+  for (let at = 0; at < bytes.length; at += bytes.readUInt32LE(at + 4)) {
+    if (bytes.readUInt32LE(at) !== 6) continue;
+    const ns = (BigInt(bytes.readUInt32LE(at + 12)) << 32n) + BigInt(bytes.readUInt32LE(at + 16));
+    const ip = bytes.subarray(at + 28, at + 28 + bytes.readUInt32LE(at + 20));
+    packets.push({ ns, ip });
+  }
+  const records = edit(packets).flatMap(({ ns, ip }) => {
+    const fields = [Number(ns / 1_000_000_000n), Number(ns % 1_000_000_000n), ip.length, ip.length];
+    return [Buffer.from(Uint32Array.from(fields).buffer), ip];
+  });
+  const header = "4d3cb2a1 0200 0400 00000000 00000000 ffff0000 65000000".replaceAll(" ", "");
+  writeFileSync(`${capture}.pcap`, Buffer.concat([Buffer.from(header, "hex"), ...records]));
+  return `${capture}.pcap`;
+}
+
+test("a page shows only what is known, where it happened", async (t) => {
+  const capture = await record(t, "Ann", async (server, client) => {
+    const hearOfACrate = async () => {
+      const { id } = await server.ask("spawn Crate");
+      await client.event("spawned", (it) => it.id === id);
+    };
+    await hearOfACrate();
+    await client.ask("net PktLoss=100");
+    await client.ask("sleep 2");
+    await client.ask("net PktLoss=0");
+    await until(
+      "the client to hear of its losses",
+      async () => (await client.ask("stat net")).connections[0].packets_lost > 2,
+    );
+    await hearOfACrate();
+  });
+
+  await t.test("an outage's losses span the outage", async (t) => {
+    const { page } = await open(t, capture);
+    const [from, to] = await range(page);
+    await untilDrawn(page, "chart", "lost");
+    const { first, count, width } = await page.locator("#chart").evaluate((canvas) => {
+      const { data } = canvas.getContext("2d").getImageData(0, 184, canvas.width, 1);
+      const red = [...data.keys()].filter((at) => at % 4 === 0 && data[at] === 0xff);
+      return { first: red[0] / 4, count: red.length, width: canvas.width - 74 };
+    });
+    assert.ok((count / width) * (to - from) > 1.9, `${count} of ${width} pixels`);
+    await page.hover("#chart", { position: { x: first + count / 2, y: 184 } });
+    await shown(page, "#tip", /\d+ packets lost between/);
+    await screenshot(page, "inspect-outage");
+  });
+
+  await t.test("a capture of one direction gives no loss", async (t) => {
+    const port = ({ ip }) => ip.readUInt16BE(20);
+    const { page } = await open(
+      t,
+      rewrite(capture, (all) => all.filter((it) => port(it) !== port(all[0]))),
+    );
+    await shown(page, "#facts", "lost unknown to client, unknown to server");
+  });
+
+  await t.test("an undecoded connection has no format and no loss", async (t) => {
+    // As if encrypted, after Unreal's handshake.
+    const scramble = ({ ns, ip }) => ({ ns, ip: Buffer.from(ip).fill(0, 28) });
+    const { page } = await open(
+      t,
+      rewrite(capture, (all) => [...all.slice(0, 2), ...all.slice(2).map(scramble)]),
+    );
+    await shown(page, "#facts", /no packet decoded · \d+ datagrams undecoded/);
+    assert.doesNotMatch(await page.textContent("#facts"), /plain|5\.7|lost/);
+    await shown(page, "#no-lanes", "its channels are unknown");
+  });
 });

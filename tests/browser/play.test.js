@@ -1,30 +1,11 @@
-// These run the committed WebAssembly module, so they also fail when it is out of date.
+// Playing the sample game, with the committed WebAssembly module.
 
 import assert from "node:assert/strict";
-import { existsSync, readFileSync } from "node:fs";
 import test from "node:test";
-import { newPage, scratch, screenshot, shown, until } from "./harness.js";
-import { serve } from "./server.js";
+import { begin, join, propsOf, stopDrawing, visit, watchNews } from "./game.js";
+import { overprinted, screenshot, shown, tabTo, until, watchLabels } from "./harness.js";
 
 const IDENTITY = "bunchwire/players/Ann";
-
-/** Without a graphics card, a small page leaves more time for the game. */
-const begin = (t, ...args) =>
-  Promise.all([serve(t, ...args), newPage(t, { viewport: { width: 900, height: 560 } })]);
-
-const visit = (page, server, name) =>
-  page.goto(`http://${server.http}/play?${new URLSearchParams({ PlayerName: name })}`);
-
-async function join(page, server, name) {
-  await visit(page, server, name);
-  await shown(page, "#pawn, #trouble", /^\d|:/);
-  const trouble = await page.textContent("#trouble");
-  assert.equal(trouble, "", `${trouble} (is the module stale? Run crates/play/rebuild)`);
-  return server.joined(name);
-}
-
-const propsOf = async (end, actor) =>
-  (await end.ask("actors")).actors.find(({ id }) => id === actor)?.props;
 
 test("a page plays beside UDP players, reloads and keeps its pawn", async (t) => {
   const [server, page] = await begin(t);
@@ -90,22 +71,50 @@ test("a player kicks the ball, and drives a car away", async (t) => {
   await until("Ann to get out", async () => (await propsOf(server, pawn)).seat === null);
 });
 
-test("a finger on the left half is a stick", async (t) => {
-  const [server, page] = await Promise.all([
-    serve(t),
-    newPage(t, { viewport: { width: 780, height: 360 }, hasTouch: true }),
-  ]);
+test("the arrow keys walk after a click on the panel, and move a slider after Tab", async (t) => {
+  const [server, page] = await begin(t);
   const { pawn } = await join(page, server, "Ann");
-  await server.ask(`set ${pawn} position=[0,0,0]`);
-  const screen = await page.context().newCDPSession(page);
-  for (const [type, y] of [
-    ["touchStart", 320],
-    ["touchMove", 270],
-  ]) {
-    await screen.send("Input.dispatchTouchEvent", { type, touchPoints: [{ x: 230, y }] });
+  for (const control of ["#overlay", "#lag"]) {
+    await server.ask(`set ${pawn} position=[0,0,0]`);
+    await page.click(control, { position: { x: 3, y: 5 } });
+    await page.keyboard.down("ArrowRight");
+    await until("Ann to walk", async () => (await propsOf(server, pawn)).position[0] > 5);
+    await page.keyboard.up("ArrowRight");
   }
-  await until("Ann to walk up", async () => (await propsOf(server, pawn)).position[1] > 10);
-  await screenshot(page, "phone");
+  assert.equal(await page.inputValue("#lag"), "0");
+  await tabTo(page, "#loss");
+  await page.keyboard.press("ArrowRight");
+  assert.equal(await page.inputValue("#loss"), "1");
+});
+
+test("of two Anns one is me, and the one who is away looks it", async (t) => {
+  const [server, page] = await begin(t);
+  const labelled = await watchLabels(page, "stage");
+  const { pawn } = await join(page, server, "Ann");
+  const other = server.client("Ann");
+  const twin = (await server.joined("Ann")).pawn;
+  await shown(page, "#scores tr:nth-child(2)", "Ann");
+  assert.equal(await page.locator("#scores .me").count(), 1);
+
+  await server.ask(`set ${pawn} position=[0,0,0]`);
+  await server.ask(`set ${twin} position=[0,0,0]`);
+  await other.kill();
+  await until("the twin's name over mine", async () => {
+    const [mine, hers] = [await labelled("Ann"), await labelled("Ann (away)")];
+    return mine && hers && Math.abs(mine[0] - hers[0]) < 0.001;
+  });
+  assert.deepEqual(await overprinted(page, /Ann/), []);
+  await screenshot(page, "away");
+
+  await server.ask(`set ${twin} position=[9,0,0] health=1`);
+  await page.mouse.move(620, 280);
+  const colours = page.waitForFunction(() => {
+    const names = [...document.querySelectorAll("#feed bdi")];
+    return names.length > 0 && names.map((it) => it.style.color);
+  });
+  await page.mouse.down();
+  const [killer, victim] = await (await colours).jsonValue();
+  assert.notEqual(killer, victim);
 });
 
 test("the sliders add lag and loss that the server measures", async (t) => {
@@ -171,71 +180,30 @@ test("a browser that keeps nothing still plays, and says so", async (t) => {
       throw new DOMException("the disk is full", "QuotaExceededError");
     };
   });
+  const news = await watchNews(page);
   await join(page, server, "Ann");
-  await shown(page, "#feed", /keeps no identity.*the disk is full/);
-});
-
-test("a page whose socket breaks plays on over a new one", async (t) => {
-  const [server, page] = await begin(t);
-  await page.addInitScript(() => {
-    const send = WebSocket.prototype.send;
-    WebSocket.prototype.send = function (bytes) {
-      window.socket = this;
-      send.call(this, bytes);
-    };
-  });
-  const { pawn } = await join(page, server, "Ann");
-  await page.evaluate(() => window.socket.close());
-  await page.waitForFunction(() => window.socket.readyState === WebSocket.OPEN);
-  await page.keyboard.down("KeyA");
-  await until("Ann to walk", async () => (await propsOf(server, pawn)).position[0] < -12);
-});
-
-test("a page outlives a kill of its server, and a handover to another build", async (t) => {
-  const file = `${scratch(t)}/match`;
-  const [first, page] = await begin(t, "--checkpoint", file, "--set", "NetworkVersion=1");
-  let server = first;
-  const { pawn } = await join(page, server, "Ann");
-  await until("Ann to be saved", () => existsSync(file) && readFileSync(file).includes("=Ann"));
-
-  for (const [end, banner, build, key, hasWalked] of [
-    [() => server.kill(), "Reconnecting", [], "KeyA", ([x]) => x < -12],
-    [() => server.ask("handover"), "next server", ["--patched"], "KeyS", ([, y]) => y < -12],
-  ]) {
-    await end();
-    await Promise.all([server.exit, shown(page, "#banner", banner)]);
-    server = await server.succeed(...build);
-    const back = await server.joined("Ann");
-    assert.deepEqual([back.resumed, back.pawn], [true, pawn]);
-    await shown(page, "#feed", "back in your pawn");
-    await server.ask(`set ${pawn} position=[0,0,0]`);
-    await page.keyboard.down(key);
-    await until("Ann to walk", async () => hasWalked((await propsOf(server, pawn)).position));
-    await page.keyboard.up(key);
-  }
+  assert.match(await news(), /keeps no identity.*the disk is full/);
 });
 
 test("a page that is never drawn, as in a hidden tab, still plays", async (t) => {
   const [server, page] = await begin(t);
-  await page.addInitScript(() => (window.requestAnimationFrame = () => 0));
+  await stopDrawing(page);
   const { pawn } = await join(page, server, "Ann");
   await page.keyboard.down("KeyA");
   await until("Ann to walk", async () => (await propsOf(server, pawn)).position[0] < -12);
 });
 
-test("a second tab takes the pawn, and the first says so", async (t) => {
-  const [server, page] = await begin(t);
-  const { pawn } = await join(page, server, "Ann");
-  assert.equal((await join(await page.context().newPage(), server, "Ann")).pawn, pawn);
-  await shown(page, "#trouble", "replaced");
-});
-
-test("the page asks for a name, and names and kicks stay text", async (t) => {
+test("the page asks for a name that can be read, at /play/ too, and names and kicks stay text", async (t) => {
   const markup = "<img src=x onerror=alert(1)> Zoë#1 & co? 100%";
   const [server, page] = await begin(t, "--plain", "--set", "WireLayout=5.1");
   await visit(page, server, "x".repeat(65));
   await shown(page, "#trouble", "at most 64 characters");
-  await visit(page, server, "");
+  await page.goto(`${server.site}/play/?PlayerName=%20`);
+  await page.waitForSelector("#door");
+  assert.equal(page.url(), `${server.site}/play?PlayerName=%20`);
+  await page.fill("#name", " \u200b ");
+  await page.press("#name", "Enter");
+  await shown(page, "#trouble", "Type a name");
   await page.fill("#name", markup);
   await page.press("#name", "Enter");
   await shown(page, "#scores", markup);

@@ -3,11 +3,11 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import test from "node:test";
+import { SMALL, stopDrawing } from "./game.js";
 import { BUNCHWIRE, newPage, scratch, screenshot, shown, until, watchLabels } from "./harness.js";
 import { replay, serve } from "./server.js";
 
 const MARKUP = "<img src=x onerror=alert(1)>";
-const SMALL = { viewport: { width: 900, height: 560 } };
 
 /** Whether a label is over the middle of the screen, where the camera keeps whom it follows. */
 const isCentred = (place) => place && Math.hypot(place[0] - 0.5, place[1] - 0.46) < 0.04;
@@ -35,7 +35,7 @@ async function record(t) {
 async function watch(t, file, ...args) {
   const [server, page] = await Promise.all([replay(t, file, ...args), newPage(t, SMALL)]);
   const labelled = await watchLabels(page, "stage");
-  await page.goto(`http://${server.http}/play`);
+  await page.goto(`${server.site}/play`);
   await page.waitForSelector("#scrub");
   return { server, page, labelled };
 }
@@ -140,10 +140,10 @@ test("a replay of the sample game", async (t) => {
 test("a killed player sees a killcam, which ends by itself or is skipped", async (t) => {
   const [server, ann, bob] = await Promise.all([serve(t), newPage(t, SMALL), newPage(t, SMALL)]);
   // Ann only shoots, and drawing her page would slow Bob's.
-  await ann.addInitScript(() => (window.requestAnimationFrame = () => 0));
+  await stopDrawing(ann);
   await watchLabels(bob, "stage");
   const join = async (page, name) => {
-    await page.goto(`http://${server.http}/play?PlayerName=${name}`);
+    await page.goto(`${server.site}/play?PlayerName=${name}`);
     return (await server.joined(name)).pawn;
   };
   const [killer, victim] = [await join(ann, "Ann"), await join(bob, "Bob")];
@@ -190,7 +190,7 @@ test("a spectator of a live match follows a player, and has no scrub bar", async
   const labelled = await watchLabels(page, "stage");
   server.client("Ann");
   await server.ask(`set ${(await server.joined("Ann")).pawn} position=[200,0,0]`);
-  await page.goto(`http://${server.http}/play?Follow=Ann`);
+  await page.goto(`${server.site}/play?Follow=Ann`);
   await page.click("#watch");
   assert.ok((await server.joined("Spectator")).spectator);
   await until("the view to follow Ann", async () => isCentred(await labelled("Ann")));
@@ -204,7 +204,7 @@ test("a spectator of a live match follows a player, and has no scrub bar", async
   await page.mouse.move(700, 300, { steps: 3 });
   await until("a drag to leave Ann", async () => (await labelled("Ann"))?.[0] > 0.7);
 
-  await page.goto(`http://${server.http}/play?SpectatorOnly`);
+  await page.goto(`${server.site}/play?SpectatorOnly`);
   const dashboard = await page.context().newPage();
   await dashboard.goto(server.dashboard);
   await shown(dashboard, "#players tr", /Spectator\s*spectator\s*WebSocket/);
