@@ -50,13 +50,13 @@ impl<T: Actor + Blend> Body for T {
     }
 }
 
-/// The fine words of each property.
+/// The fine words of each property. One is made for each actor in each tick, so a small one is a single allocation.
 #[derive(Clone)]
-pub(super) struct Row(Vec<SmallVec<[u64; 4]>>);
+pub(super) struct Row(SmallVec<[SmallVec<[u64; 4]>; 4]>);
 
 impl Row {
     pub fn load(class: &StateClass, source: Source<'_>, actor: ActorId) -> Option<Self> {
-        let mut row = Self(vec![SmallVec::new(); class.len()]);
+        let mut row = Self((0..class.len()).map(|_| SmallVec::new()).collect());
         for property in 0..class.len() {
             row.read(class, property, Precision::Wire, source.value(actor, property)?.words());
         }
