@@ -5,6 +5,28 @@
 //!
 //! [`Game`] is the server's side and [`View`] a player's. Neither does I/O, so the same code runs on a
 //! socket, in a browser and in a test bed.
+//!
+//! # Classes
+//!
+//! Positions are quantised to the centimetre, within ±4,000. The cull distance is 150.
+//!
+//! - `GameState` has `scores` and `leader`, the character with the most points. It multicasts `Killed`.
+//! - `Character` is a player's pawn and viewpoint. It has `position`, `yaw`, `health`, `down` (steps until it
+//!   respawns), `teleports` and `seat` (`Driver`, `Passenger` or none). Only its owner gets `reload` and
+//!   `last_input`. Prediction sends its RPC `Inputs`, and it multicasts `Fired` and `Hurt`.
+//! - `Car` has two seats, and `position`, `heading`, `speed` and `course` (its driver's stick).
+//! - `Ball` has `position` and `velocity`.
+//! - `Rocket` has `position` and `heading`. Only its owner gets `input`.
+//! - `Pickup` goes to whoever walks into it. It has `position` and `kind` (`Point` or `Health`).
+//! - `Crate` does nothing on its own. It has `position`, `health` and `armour` (0 to 65,535), `label`, `items`
+//!   (32-bit integers) and `target`. Only its owner gets `secret`. Its RPCs are `Poke`, `Tell` and `Shout`.
+//!
+//! # Classes for settings
+//!
+//! - `ReplicationDriverClassName=/Script/ALSV.BaseReplicationGraph` is the stock graph, except that everyone sees
+//!   the leader.
+//! - `NetConnectionClassName=/Script/ALSV.BaseConnection` gives a client that is still loading ten more seconds,
+//!   once.
 
 mod arena;
 mod audience;

@@ -13,6 +13,67 @@
 //! let outcome = bunchwire_sim::run(7);
 //! assert_eq!(outcome.failure, None);
 //! ```
+//!
+//! # A match
+//!
+//! The seed picks the envelope, layout, replication driver, tick rate, rate cap, buffer size, timeouts and seats.
+//! It decides whether players are known by key, ticket or login hook, whether the world lies 800,000 units from the
+//! origin, and whether some ends have a reordered schema. It also leaves out some moves and stresses others. Two or
+//! three clients then play 100 to 320 ticks among a few dozen actors.
+//!
+//! - The server's game spawns, destroys, tears off, attaches and changes owners. It changes properties of every
+//!   kind and condition, with values of up to 600 kB, at their limits and past them. It sets every rule of
+//!   relevancy, dormancy and priority, makes calls, reviews logins, kicks and travels.
+//! - Clients make calls, load slowly, destroy by force, add child players, disconnect, crash and resume.
+//! - The network loses, duplicates, delays and reorders datagrams, narrows, changes addresses and stalls either
+//!   end.
+//! - At most once, the server starts afresh, is restored from up to 7 ticks before, or hands over.
+//!
+//! Then the network heals, and the clients must converge. Then everybody leaves, and all tables must empty.
+//!
+//! To add a move, write a function in `play` that acts on both the server and the model, and list it in `MOVES`. A
+//! test asserts that every move occurs in 200 seeds. Each fault that the simulation has found is a small test in
+//! `tests/found.rs`. The tally's `checksum` covers every datagram, so it shows whether a change to the code has
+//! changed any byte.
+//!
+//! # The checks
+//!
+//! The model keeps every state that each actor held, and what each connection was allowed in each frame.
+//!
+//! - A copy's fixed-size values, role and attachment match one state of the model, no older than the last match.
+//!   Each text, list and map also only moves forward.
+//! - Spawns and despawns alternate. A spawn has its initial state, a despawn's reason has a cause, and changes are
+//!   reported with their old values.
+//! - Most values and all calls are unique to their actor, so none can cross to another unseen. No actor or index
+//!   opens a channel before its last close is acknowledged.
+//! - Reliable calls arrive intact, once and in order. One may go missing only if its actor left the view, changed
+//!   owner, was unloaded or was destroyed by force, or if a player left the connection. A client's call either runs
+//!   or is reported lost.
+//! - After each frame, a reference resolves exactly if the client has its target.
+//! - Each value, spawn and call was allowed to that connection at the time. A channel closes in the flush in which
+//!   its actor is hidden or stops lingering.
+//! - Logins, resumes, expiries and requests for pawns happen exactly when the model says. No id from a server's
+//!   first run names another actor in its second.
+//! - A restored server has the actors and players of the saved tick. A handover that reports no loss has lost no
+//!   reliable call.
+//! - The server warns once of each value past a limit, and otherwise only of what a kick, handover or restore gave
+//!   up.
+//! - Each connection ends for a reason that follows from a move or a fault, and never for `protocol`.
+//! - `Testbed::check_invariants` holds after each tick.
+//! - In the end each client has just what is relevant, with current values. A dormant copy is at least as new as
+//!   its last flush.
+//!
+//! The model allows either outcome while an update frequency holds back a move, and when an actor ends in a frame
+//! in which links between actors change.
+//!
+//! # Replays
+//!
+//! Every server records its match, and a `Playback` then seeks to three of its ticks, sometimes with a reordered
+//! schema. The free view must equal the model. `Watch::As` must show every actor that the model is sure of, and
+//! nothing that the player was never allowed. One match in five sends killcams, whose last tick must have no
+//! private property or hidden actor. No match has a live spectator.
+//!
+//! A quarter of the seeds also run `patches`, another quarter run `relay`, and a tenth run `rush`.
 
 /// Returns the formatted message as a broken promise, unless the condition holds.
 macro_rules! ensure {

@@ -1,6 +1,9 @@
 //! A relay: players and the server pass carts around and write them, through loss, outages and crashes.
 //!
 //! Every value says who wrote it and which value that writer went on from, so a stale write cannot hide.
+//!
+//! Every write that reaches the hook must be the owner's, and must follow from the server's value. The server also
+//! corrects, refuses, hides, kicks and is restored. In the end all ends must agree.
 
 use std::collections::BTreeMap;
 

@@ -1,5 +1,10 @@
 //! Captures: an end's datagrams as pcapng, with the packets unsealed and the schema inside.
 //! `docs/inspect.md` describes the file.
+//!
+//! The file is written on the tick's thread, so a killed process loses at most its last frame. Emulated faults look
+//! like the network's: a datagram that is dropped on its way out is captured, and one that is dropped on its way in
+//! is not. An end that listens on all interfaces shows as `0.0.0.0` or `::`. Versions 1 and 2 of the file differ
+//! only in the protocol of their packets.
 
 use std::fs::File;
 use std::io::{self, Write};

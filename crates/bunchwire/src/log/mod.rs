@@ -1,4 +1,9 @@
 //! What every line of the log passes through. It goes by the caller's time, and nothing reads it back.
+//!
+//! Refusals get a line a second for each host and four for all hosts, after a burst. Everything else that a peer
+//! can cause has its own limit, and `lines left out` gives the count. Frequent things, such as dropped datagrams
+//! and calls, are summed up every 10 s. The values of a player's URL options are hidden like keys, from four bytes
+//! up.
 
 mod text;
 mod throttle;

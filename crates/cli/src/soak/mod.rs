@@ -2,6 +2,39 @@
 //!
 //! The server has a process of its own, so that its memory can be told from the bots'. The two take
 //! turns on one clock, so a busy machine slows the match down and times nobody out.
+//!
+//! One tick adds at most 0.1 s to that clock. Real sockets make no two runs alike, whatever the seed.
+//!
+//! # A round
+//!
+//! For 50 s the link loses 5% and duplicates 1% of datagrams each way, with up to 50 ms of jitter. The bots walk,
+//! and 128 crates spawn, change and die. A quarter of the bots keep their connections. Twice a second, one of the
+//! others meets the next of these incidents:
+//!
+//! - It is killed, and a new client starts within 1 s. The old connection must end as `replaced`, or as `timeout`
+//!   if the login is slow. The player must resume with the same controller and pawn.
+//! - It is killed, and returns after the server's timeout of 4 s. It must be kept, and resume likewise.
+//! - It is kicked, and reconnects. Both ends must report the reason, and it must get a new controller and pawn.
+//! - It is killed, and stays away until it expires. It must get a new controller and pawn.
+//!
+//! In the first fifth of the run, each round also kills the server, and every bot must resume on the restored one.
+//! Later kills would hide a leak. When all bots are back, the game stands still on a clean link, and is checked.
+//! After the last round everybody disconnects and expires. A killed bot's socket stays open, so no connection ends
+//! as `unreachable`.
+//!
+//! # The verdicts
+//!
+//! - No player is lost. Each expected event comes within 60 s, with no other ending and no warning. At a check the
+//!   server has exactly the bots as players, and no actor is left over from an earlier player.
+//! - All converge. Each client has exactly its relevant actors, with the values that it may see. Within 2 cm of the
+//!   cull distance, either outcome is right. `demo` uses the same check.
+//! - No table leaks. `table_sizes` has one connection, player and view for each bot, one entry for each actor, and
+//!   one subscription for each copy. At the end only the world's own actors remain.
+//! - Memory stays flat. Each process's resident memory is read every second. The median of the last quarter may
+//!   exceed that of the second by 10% or 4 MiB, whichever is more. Runs under 240 s get no verdict on this.
+//!
+//! The default run thus finds a leak of 13 kB a second in the server. The library's test `leaks` finds smaller
+//! ones, by counting the heap's bytes over 10,000 rounds of joining, playing and leaving.
 
 mod audit;
 mod crates;

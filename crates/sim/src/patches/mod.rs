@@ -2,6 +2,9 @@
 //!
 //! Classes, properties, RPCs, variants and level actors come, go and move, and precision changes. Each end
 //! must have what the manual says that its build makes of the other's.
+//!
+//! A match passes through three servers, by crashes and handovers. After each server, yet another build plays the
+//! last tick of its replay.
 
 mod builds;
 

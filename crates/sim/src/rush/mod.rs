@@ -2,6 +2,18 @@
 //!
 //! It checks liveness. No kind of traffic may wait longer than its share of the link explains, and the
 //! connection must stay open, since the game sends no more reliable calls than their share carries.
+//!
+//! One client plays 12 s on each of three links, with an RTT of up to 300 ms, jitter, up to 10% loss, bursts, and a
+//! bottleneck as narrow as 128 kbit/s. The game moves up to 300 actors, spawns, destroys and makes calls.
+//!
+//! The checker counts half of what a link delivers as payload, and gives each kind of traffic its share of that.
+//! What a share should have carried is a debt, which arrivals pay off. A debt or an actor's update may be late by
+//! two round trips, each with 200 ms for frames, and by the bottleneck's longest queue in that time. Under loss it
+//! gets as many more round trips as bad luck of one in ten million needs. A buffer no longer than the jitter, or
+//! than two packets, counts as 10% more loss.
+//!
+//! Nothing is due in the first 3 s on a link, plus four times its buffer. A link that has widened counts as still
+//! narrow.
 
 mod debt;
 mod route;

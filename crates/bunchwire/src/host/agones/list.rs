@@ -3,6 +3,9 @@
 //! It is read in every round, and changed a value at a time. That keeps the seats which an allocation
 //! has reserved, and repairs what a restart of the sidecar has lost. It also suits every release:
 //! Agones 1.44 to 1.54 crash on a write to a list that is not declared, and later ones refuse `PATCH`.
+//!
+//! The capacity is set at the start to `MaxPlayers`, or to Agones' limit if that is less or `MaxPlayers` is 0. The
+//! server warns if it cannot correct the capacity, and warns once if the Fleet declares no list.
 
 use std::collections::BTreeSet;
 use std::time::Instant;

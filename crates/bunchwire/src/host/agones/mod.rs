@@ -1,4 +1,7 @@
 //! Running in a fleet under Agones. The tick only leaves notes, and threads talk to the sidecar.
+//!
+//! Ready is repeated every 2 s for as long as the cluster shows the server as starting. Health and the list of
+//! players are updated twice a second. Shutdown is tried for 5 s.
 
 mod list;
 mod reporter;

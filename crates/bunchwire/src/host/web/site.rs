@@ -42,6 +42,9 @@ pub(super) struct File {
 
 impl Site {
     /// A site that only this machine can reach. Port 0 takes a free port.
+    ///
+    /// It answers only to `localhost`, names under that, IP addresses and the hosts of allowed origins, since
+    /// anyone can point another name at loopback.
     pub fn local(port: u16) -> Self {
         Self::at((Ipv4Addr::LOCALHOST, port).into())
     }
@@ -60,6 +63,9 @@ impl Site {
     }
 
     /// Sets the dashboard's token, which otherwise is random: 16 to 256 letters, digits or `-._~`.
+    ///
+    /// A request gives it as `?token=` or `Authorization: Bearer`. It is never a cookie, so another site cannot
+    /// make a browser send it.
     pub fn token(self, token: impl Into<String>) -> Self {
         Self { token: token.into(), ..self }
     }
@@ -73,6 +79,9 @@ impl Site {
 
     /// Believes the `X-Forwarded-For` header of a proxy at this IP address, or of any in a network such
     /// as `10.0.0.0/8`. Limits for each host, and the login hook, then go by the address that it forwards.
+    ///
+    /// The peer is the last address in the header that is not itself trusted. The header is ignored from anyone
+    /// else, and `Forwarded` is always ignored.
     pub fn trust_proxy(mut self, proxy: &str) -> Self {
         self.proxies.push(proxy.into());
         self

@@ -1,4 +1,7 @@
 //! Players on WebSockets. Each binary message is one datagram, just as UDP would carry it.
+//!
+//! A peer that floods waits in its own socket, and one that does not read loses datagrams. The login hook gets a
+//! peer's address in its ordinary form.
 
 use std::collections::{HashMap, HashSet};
 use std::net::{IpAddr, SocketAddr, SocketAddrV6};
