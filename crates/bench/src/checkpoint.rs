@@ -1,8 +1,8 @@
 //! What keeping a checkpoint costs.
 //!
-//! The thread that writes the file has a core of its own. The times to rejoin in `docs/performance.md` are not from
-//! here: they are of real processes, with outages of up to 2.5 s, from the server's `listening` to the client's
-//! `joined`.
+//! The thread that writes the file has a core of its own. The times to rejoin in `docs/reference/performance.md` are
+//! not from here: they are of real processes, with outages of up to 2.5 s, from the server's `listening` to the
+//! client's `joined`.
 
 use std::path::PathBuf;
 use std::time::{Duration, Instant};

@@ -11,8 +11,8 @@
 //! has its first view; `shooter` measures 600, after 300. The allocator is mimalloc. Bytes per update include
 //! spawns, calls and headers, and under loss only the updates that arrive are counted.
 //!
-//! `docs/performance.md` has the main figures and the machine, whose cores have 1 MiB of L2 each and share an L3.
-//! These runs, measured alike, show how the cost scales:
+//! `docs/reference/performance.md` has the main figures and the machine, whose cores have 1 MiB of L2 each and share
+//! an L3. These runs, measured alike, show how the cost scales:
 //!
 //! | Arguments | Median ms | 99th percentile |
 //! |---|---|---|

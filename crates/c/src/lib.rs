@@ -1,5 +1,5 @@
 //! The C interface to Bunchwire. `include/bunchwire.h` is generated from this crate, and
-//! `docs/c.md` is its manual.
+//! `docs/guides/c.md` is its manual.
 //!
 //! The functions in `api` check pointers, turn them into references, and stop panics. All else is
 //! safe Rust, and items have the names that C knows them by.

@@ -1,7 +1,7 @@
 //! Decodes pcap and pcapng captures of Bunchwire's traffic, and of Unreal's if it is not encrypted.
 //!
 //! This crate serves the `bunchwire` command, and its Rust API is no promise. The JSON of a [`Report`]
-//! and of an [`Event`] is one: `docs/inspect.md` lists its fields.
+//! and of an [`Event`] is one: `docs/guides/inspect.md` lists its fields.
 //!
 //! [`inspect`] reads a capture once, as a stream. It tells a [`Watcher`] each [`Event`] on the way, and
 //! returns a [`Report`]. A [`Page`] is a watcher that makes one HTML file of both.

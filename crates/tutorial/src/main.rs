@@ -1,3 +1,3 @@
-//! The program of `docs/tutorial.md`: `cargo run -p bunchwire-tutorial`.
+//! The program of `docs/guides/tutorial.md`: `cargo run -p bunchwire-tutorial`.
 
 include!(concat!(env!("OUT_DIR"), "/tutorial.rs"));

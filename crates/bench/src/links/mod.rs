@@ -1,8 +1,8 @@
 //! How old a client's view is on a link that keeps changing, under default settings.
 //!
 //! The actors are spread evenly out to the cull distance, and the narrow link has a buffer of 300 ms. The figures
-//! in `docs/performance.md` are from the virtual clock. One run with `--udp`, in real time through a relay, was
-//! within 8% of their bytes, 6 ms of their mean ages and 240 ms of their oldest.
+//! in `docs/reference/performance.md` are from the virtual clock. One run with `--udp`, in real time through a relay,
+//! was within 8% of their bytes, 6 ms of their mean ages and 240 ms of their oldest.
 
 mod chart;
 mod relay;

@@ -4,10 +4,10 @@
 //! difference of their mean ticks, over 1,800 ticks at most. A block of the file ends after 150 ms by the match's
 //! clock or the wall's, so a run that is slower than real time takes more bytes.
 //!
-//! `docs/performance.md` has the main figures and the machine. There, a tick took 3.2 ms without recording and
-//! 2.9 ms without killcams, and the file's thread took 1.3 ms a tick. The file has 3.23 bytes for each changed
-//! actor over a minute, and 3.09 over an hour. The targets are 15% of a tick, 4 bytes for a change, and 100 ms
-//! for a seek in an hour.
+//! `docs/reference/performance.md` has the main figures and the machine. There, a tick took 3.2 ms without recording
+//! and 2.9 ms without killcams, and the file's thread took 1.3 ms a tick. The file has 3.23 bytes for each changed
+//! actor over a minute, and 3.09 over an hour. The targets are 15% of a tick, 4 bytes for a change, and 100 ms for a
+//! seek in an hour.
 //!
 //! Seeks go from the start to 20 random ticks, and to 20 that are each the last before a keyframe, which is the
 //! most work. They take this thread CPU time, in ms:

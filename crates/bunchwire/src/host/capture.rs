@@ -1,5 +1,5 @@
 //! Captures: an end's datagrams as pcapng, with the packets unsealed and the schema inside.
-//! `docs/inspect.md` describes the file.
+//! `docs/guides/inspect.md` describes the file.
 //!
 //! The file is written on the tick's thread, so a killed process loses at most its last frame. Emulated faults look
 //! like the network's: a datagram that is dropped on its way out is captured, and one that is dropped on its way in

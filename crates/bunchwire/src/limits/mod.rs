@@ -76,9 +76,11 @@ pub const CONNECTIONS: usize = 60_000;
 mod tests {
     #[test]
     fn the_manual_lists_every_limit() {
-        let manual =
-            std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/limits.md"))
-                .unwrap();
+        let manual = std::fs::read_to_string(concat!(
+            env!("CARGO_MANIFEST_DIR"),
+            "/../../docs/reference/limits.md"
+        ))
+        .unwrap();
         let declared = [include_str!("mod.rs"), include_str!("guards.rs")]
             .into_iter()
             .flat_map(str::lines)
