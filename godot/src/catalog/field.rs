@@ -32,7 +32,7 @@ pub enum Source {
     Property { node: NodePath, name: StringName, part: Option<NodePath> },
     /// The root's position, relative to its carrier or else the session.
     Position,
-    /// The path from there to the root's parent.
+    /// The key of the path from there to the root's parent.
     Parent,
     /// A count of teleports.
     Teleports,

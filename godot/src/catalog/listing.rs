@@ -80,9 +80,13 @@ impl Listing {
         let for_owner = |field| Field { condition: Condition::OwnerOnly, ..field };
         let within = |step, range| Precision { step, range: Some(range), is_angle: false };
 
-        let mut all = vec![Field::hidden("parent", Source::Parent, Type::STRING, Precision::EXACT)];
-        let counter = within(1.0, 0.0..=u8::MAX.into());
-        all.push(Field::hidden("teleports", Source::Teleports, Type::INT, counter));
+        let number = |name, source, greatest: u32| {
+            Field::hidden(name, source, Type::INT, within(1.0, 0.0..=greatest.into()))
+        };
+        let mut all = vec![
+            number("parent", Source::Parent, u32::MAX),
+            number("teleports", Source::Teleports, u8::MAX.into()),
+        ];
         if self.movement != Movement::Server {
             all.extend(implied("position"));
         }

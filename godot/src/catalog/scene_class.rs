@@ -103,13 +103,16 @@ impl SceneClass {
         let is_sent_once =
             |it: &Binding| class.properties[it.index].condition == Condition::InitialOnly;
         let is_interpolated = |it: &Binding| it.field.interpolates && !is_sent_once(it);
-        let is_fixed = |it: &Binding| !matches!(it.kind, Kind::Text { .. } | Kind::Bytes { .. });
+        let is_state = |it: &Binding| {
+            let is_fixed = !matches!(it.kind, Kind::Text { .. } | Kind::Bytes { .. });
+            is_fixed && !it.kind.has_references() && !matches!(it.field.source, Source::Parent)
+        };
         let is_rewound = |it: &Binding| is_interpolated(it) && it.field.is_spatial();
         let is_listed =
             |it: &Binding| matches!(it.field.source, Source::Property { .. } | Source::Position);
         let masks = Masks {
             interpolated: mask(&is_interpolated),
-            stepped: mask(&|it| input_kind.is_some() && is_fixed(it) && !it.kind.has_references()),
+            stepped: mask(&|it| input_kind.is_some() && is_state(it)),
             written: mask(&|it| class.properties[it.index].owner_writes),
             rewound: mask(&is_rewound),
             steered: mask(&|it| inputs.iter().any(|input| input.field.path == it.field.path)),

@@ -5,6 +5,7 @@ use std::rc::Rc;
 use bunchwire::ActorId;
 use godot::prelude::*;
 
+use super::parents::{PathKey, search};
 use super::{ActorNode, Control, Space, Stage, Values};
 use crate::catalog::{ALL, Mask};
 use crate::classes::BunchwireActor;
@@ -128,18 +129,19 @@ pub fn hang(stage: &Stage, actors: &impl Actors, node: &ActorNode) -> bool {
     is_moved || actors.carrier(node.id()).is_some()
 }
 
-/// Also gives the node that parent's space. A path that leads nowhere here, or out of the anchor, counts for
-/// nothing: it may be of a node that only the server has, or not have arrived with its carrier.
+/// Also gives the node that parent's space. Where only the server has that parent, the anchor stands in.
 fn choose_parent(stage: &Stage, actors: &impl Actors, node: &ActorNode) -> Option<Gd<Node>> {
     let root = node.root()?;
     let is_outside = |it: &Gd<Node>| *it != root && !root.is_ancestor_of(it);
-    let carrier = actors.carrier(node.id()).and_then(|it| stage.nodes().get(it)?.root());
-    let anchor = carrier.filter(is_outside).or_else(|| stage.session())?;
+    let key = actors.values(node, node.class().masks.parent).pop();
+    let key = PathKey(key.and_then(|(_, it)| it.try_to().ok()).unwrap_or(0));
 
-    let is_fit = |it: &Gd<Node>| is_outside(it) && (*it == anchor || anchor.is_ancestor_of(it));
-    let path = actors.values(node, node.class().masks.parent).pop();
-    let sent = path.and_then(|(_, it)| anchor.get_node_or_null(&format!("./{it}")));
-    let parent = sent.into_iter().chain(root.get_parent()).find(is_fit).unwrap_or(anchor.clone());
+    let carrier = actors.carrier(node.id()).and_then(|it| stage.nodes().get(it)?.root());
+    let (parent, anchor) = match carrier.filter(is_outside) {
+        Some(carrier) => (search(&carrier, key, stage.nodes()), carrier),
+        None => (stage.parent_with(key), stage.session()?),
+    };
+    let parent = parent.filter(is_outside).unwrap_or(anchor.clone());
     node.properties().set_space(Space::under(&root, &parent, &anchor));
     Some(parent)
 }

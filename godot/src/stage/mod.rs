@@ -2,6 +2,7 @@
 
 mod actor_node;
 mod arrivals;
+mod parents;
 mod properties;
 mod roster;
 mod space;
@@ -16,6 +17,7 @@ use godot::prelude::*;
 
 pub use self::actor_node::{ActorNode, Control, Values};
 pub use self::arrivals::{Actors, Arrivals, hang};
+use self::parents::{Parents, PathKey};
 pub use self::properties::{Properties, Property};
 pub use self::roster::{PeerId, Player, Roster, SERVER, peer_id};
 pub use self::space::Space;
@@ -30,6 +32,7 @@ pub struct Stage {
     catalog: Catalog,
     nodes: NodeTable,
     roster: Roster,
+    parents: Parents,
     map: RefCell<Option<Gd<Node>>>,
     /// Whose RPC is running.
     sender: Cell<PeerId>,
@@ -43,6 +46,7 @@ impl Stage {
             catalog,
             nodes: NodeTable::default(),
             roster: Roster::default(),
+            parents: Parents::default(),
             map: RefCell::default(),
             sender: Cell::new(0),
             is_locked: Cell::new(false),
@@ -126,7 +130,12 @@ impl Stage {
         self.map.borrow().as_ref().filter(|it| it.is_instance_valid()).cloned()
     }
 
+    fn parent_with(&self, key: PathKey) -> Option<Gd<Node>> {
+        self.parents.under_session(&self.session()?, key, &self.nodes)
+    }
+
     fn add_map(&self, map: Gd<Node>) {
+        self.parents.forget();
         self.map.replace(Some(map.clone()));
         match self.session() {
             Some(mut session) => session.add_child(&map),

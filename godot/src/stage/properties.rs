@@ -17,7 +17,7 @@ pub struct Properties {
     class: Rc<SceneClass>,
     root: Gd<Node>,
     spatial: Option<Spatial>,
-    space: RefCell<Rc<Space>>,
+    space: RefCell<Space>,
     teleports: Cell<u8>,
     contacts: Cell<Vector3>,
     /// One for each of the class's properties, and then for each of its inputs.
@@ -37,9 +37,7 @@ struct Slot {
 #[derive(PartialEq)]
 enum Reading {
     Point(Vector3),
-    Count(u8),
-    /// A path changes only with the space.
-    Parent,
+    Number(u32),
     /// So a node counts as changed when it becomes an actor.
     Actor(Option<ActorId>),
     Other(Variant),
@@ -99,7 +97,7 @@ impl Properties {
 
     /// What was sent is then unknown, since the library converts a position to a new carrier.
     pub fn set_space(&self, space: Space) {
-        self.space.replace(space.into());
+        self.space.replace(space);
         self.slots.iter().for_each(|it| _ = it.sent.take());
     }
 
@@ -125,10 +123,6 @@ impl Properties {
             Ok((field.name.clone(), value.map_err(|error| error.within(&field.path))?))
         };
         self.among(Mask::MAX).map(entry).collect()
-    }
-
-    fn space(&self) -> Rc<Space> {
-        self.space.borrow().clone()
     }
 }
 
@@ -163,9 +157,9 @@ impl Property<'_> {
         Ok(match (&self.binding.field.source, &self.all.spatial) {
             (Source::Property { part: Some(part), .. }, _) => node.get_indexed(part),
             (Source::Property { name, .. }, _) => node.get(name),
-            (Source::Position, Some(root)) => self.all.space().position(root),
+            (Source::Position, Some(root)) => self.all.space.borrow().position(root),
             (Source::Position, None) => return Err(error!("its node has no position")),
-            (Source::Parent, _) => self.all.space().path().to_variant(),
+            (Source::Parent, _) => self.all.space.borrow().path().0.to_variant(),
             (Source::Teleports, _) => self.all.teleports.get().to_variant(),
             (Source::Contacts, _) => self.all.contacts.get().to_variant(),
         })
@@ -180,7 +174,11 @@ impl Property<'_> {
         match (&self.binding.field.source, &self.all.spatial) {
             (Source::Property { part: Some(part), .. }, _) => node.set_indexed(part, value),
             (Source::Property { name, .. }, _) => node.set(name, value),
-            (Source::Position, Some(root)) => self.all.space().set_position(root, value),
+            (Source::Position, Some(root)) => {
+                // A script may hear of the move, and have the space changed.
+                let local = self.all.space.borrow().to_local(root, value);
+                root.set_position(local);
+            }
             (Source::Teleports, _) => self.all.teleports.set(value.to()),
             (Source::Contacts, _) => self.all.contacts.set(value.to()),
             (Source::Position | Source::Parent, _) => {}
@@ -206,8 +204,7 @@ impl Property<'_> {
                 send(&&point.to_array()[..axes])
             }
             (Reading::Point(point), _) => send(&point.to_array()),
-            (Reading::Count(count), _) => send(count),
-            (Reading::Parent, _) => send(&self.all.space().path().to_string()),
+            (Reading::Number(number), _) => send(number),
             (Reading::Actor(actor), _) => send(actor),
             (Reading::Other(value), _) => send(&self.outgoing(value, nodes)),
         });
@@ -227,8 +224,8 @@ impl Property<'_> {
             (Source::Position, Some(root)) if self.all.root.is_instance_valid() => {
                 Reading::Point(self.all.space.borrow().point(root))
             }
-            (Source::Teleports, _) => Reading::Count(self.all.teleports()),
-            (Source::Parent, _) => Reading::Parent,
+            (Source::Teleports, _) => Reading::Number(self.all.teleports().into()),
+            (Source::Parent, _) => Reading::Number(self.all.space.borrow().path().0),
             _ if self.binding.field.declared == VariantType::OBJECT => {
                 Reading::Actor(nodes.actor_of(&self.get()?))
             }

@@ -2,14 +2,15 @@
 
 use godot::prelude::*;
 
+use super::parents::PathKey;
 use crate::physics::Axes;
 
 /// A position is sent relative to an *anchor*: the node of its carrier, or else the session. So distances
 /// hold for relevancy, whatever nodes a game puts between.
 #[derive(Default)]
 pub struct Space {
-    /// From the anchor to the parent. It is empty if they are one.
-    path: GString,
+    /// From the anchor to the parent.
+    path: PathKey,
     /// Those between the two that pass their transforms on, innermost first.
     between: Vec<Gd<Node>>,
 }
@@ -23,7 +24,7 @@ pub enum Spatial {
 impl Space {
     /// That of `root` as a child of `parent`, which is the anchor or under it.
     pub fn under(root: &Gd<Node>, parent: &Gd<Node>, anchor: &Gd<Node>) -> Self {
-        let path = (parent != anchor).then(|| GString::from(&anchor.get_path_to(parent)));
+        let path = (parent != anchor).then(|| PathKey::of(&anchor.get_path_to(parent).to_string()));
         Self { path: path.unwrap_or_default(), between: between(root, Some(parent), Some(anchor)) }
     }
 
@@ -31,12 +32,12 @@ impl Space {
     pub fn in_map(root: &Gd<Node>, map: &Gd<Node>) -> Self {
         let parent = root.get_parent();
         let path = parent.as_ref().map(|it| format!("{}/{}", map.get_name(), map.get_path_to(it)));
-        let path = path.unwrap_or_default().trim_end_matches("/.").into();
+        let path = PathKey::of(path.unwrap_or_default().trim_end_matches("/."));
         Self { path, between: between(root, parent.as_ref(), None) }
     }
 
-    pub fn path(&self) -> &GString {
-        &self.path
+    pub fn path(&self) -> PathKey {
+        self.path
     }
 
     /// In 2D, its `z` is zero.
@@ -55,15 +56,11 @@ impl Space {
         }
     }
 
-    /// `position` must be of the root's type.
-    pub fn set_position(&self, root: &Spatial, position: &Variant) {
+    /// The reverse. `position` must be of the root's type.
+    pub fn to_local(&self, root: &Spatial, position: &Variant) -> Vector3 {
         match root {
-            Spatial::Flat(node) => {
-                node.clone().set_position(self.flat().affine_inverse() * position.to::<Vector2>());
-            }
-            Spatial::Solid(node) => {
-                node.clone().set_position(self.solid().affine_inverse() * position.to::<Vector3>());
-            }
+            Spatial::Flat(_) => (self.flat().affine_inverse() * position.to::<Vector2>()).widened(),
+            Spatial::Solid(_) => self.solid().affine_inverse() * position.to::<Vector3>(),
         }
     }
 
@@ -92,5 +89,12 @@ impl Spatial {
     pub fn of(root: &Gd<Node>) -> Option<Self> {
         let flat = root.clone().try_cast().map(Self::Flat);
         flat.or_else(|root| root.try_cast().map(Self::Solid)).ok()
+    }
+
+    pub fn set_position(&self, position: Vector3) {
+        match self {
+            Self::Flat(node) => node.clone().set_position(Vector2::narrowed(position)),
+            Self::Solid(node) => node.clone().set_position(position),
+        }
     }
 }

@@ -10,6 +10,12 @@ func test_a_scene_appears_under_the_same_parent_and_goes_when_freed():
 	var copy := await only(ann, scene)
 	same([copy.get_parent(), copy.position], [ann.get_map().get_node("Hill"), Vector3.ONE])
 
+	var servers_own: Node = configured(Node3D.new(), {position = Vector3(0, 0, 7)})
+	server.get_map().add_child(servers_own)
+	thing.reparent(servers_own, false)
+	await until("it is in its place", func(): return copy.global_position == Vector3(1, 1, 8))
+	same(copy.get_parent(), ann)
+
 	var ends := heard(copy.get_node("Net").despawned)
 	thing.queue_free()
 	await until_none(ann, scene)
@@ -17,7 +23,9 @@ func test_a_scene_appears_under_the_same_parent_and_goes_when_freed():
 
 
 func test_a_rider_follows_its_carrier_and_can_leave_it():
-	var car_scene := add_scene("car", scripted("flyer"), ["position", "rotation:y"])
+	var body := scripted("flyer")
+	body.add_child(configured(Node3D.new(), {name = "Seat", position = Vector3.UP}))
+	var car_scene := add_scene("car", body, ["position", "rotation:y"])
 	var scene := add_scene("thing", scripted("thing"), ["position"])
 	serve()
 	var ann := await join("Ann")
@@ -26,8 +34,8 @@ func test_a_rider_follows_its_carrier_and_can_leave_it():
 	var copy := await only(ann, scene)
 	var car_copy := await only(ann, car_scene)
 
-	thing.reparent(car)
-	await until("it has boarded", func(): return copy.get_parent() == car_copy)
+	thing.reparent(car.get_node("Seat"))
+	await until("it has boarded", func(): return copy.get_parent() == car_copy.get_node("Seat"))
 	for frame in 30:
 		check(copy.global_position.distance_to(Vector3(501, 0, 0)) < 0.01, "it has not moved")
 		await frames(1)
