@@ -16,6 +16,7 @@ mod monitors;
 mod physics;
 mod rewind;
 mod server;
+mod side_effects;
 mod stage;
 mod steps;
 mod variant;

@@ -70,7 +70,11 @@ impl Simulation for Steps<'_> {
         character()
             .into_iter()
             .for_each(|mut it| it.restore_contacts(contacts.get(), rounding(&node)));
-        let action = node.call(STEP, &varray![self.delta]);
+        let run = || node.call(STEP, &varray![self.delta]);
+        let action = match node.root().filter(|_| step.is_replay()) {
+            Some(root) => node.class().side_effects.watch(&root, run),
+            None => run(),
+        };
         character().into_iter().for_each(|it| contacts.set(it.contacts()));
 
         node.is_replaying().set(false);

@@ -11,7 +11,8 @@ func _initialize() -> void:
 	root.add_child(main)
 	await physics_frame
 	if session.is_server():
-		_say({event = "serving", port = session.get_port(), restored = session.is_restored()})
+		var about := {port = session.get_port(), schema = session.get_schema()}
+		_say(about.merged({event = "serving", restored = session.is_restored()}))
 	while true:
 		await _frames(10)
 		var places := {}

@@ -96,6 +96,21 @@ def test_a_client_plays_on_the_rust_sample_from_its_schema_file(project, peer):
     run_case(project, "sample", "play_on_the_sample_server", port, str(schema))
 
 
+def test_the_command_joins_the_demo_from_its_schema(project, peer):
+    options = ["--serve", "--listen=127.0.0.1", "--port=0"]
+    server = peer(project.start("host", "-s", "tests/demo_player.gd", "--", *options))
+    serving = server.next("serving")
+    schema = project.home / "demo.json"
+    schema.write_text(serving["schema"])
+    url = f"127.0.0.1:{int(serving['port'])}?PlayerName=Ann"
+    command = [BUNCHWIRE, "client", url, "--json", "--schema", schema]
+    command += ["--state-dir", project.home / "command"]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    client = peer(subprocess.Popen(command, text=True, **pipes))
+    assert client.next("joined")["pawn"]
+    server.next("sees", lambda it: "Ann" in it["places"])
+
+
 def walk(client, resumes_at=None):
     joined = client.next("joined")
     assert joined["resumed"] == (resumes_at is not None)

@@ -55,6 +55,9 @@ impl Field {
             root.get_node_or_null(&node_path).filter(|it| it == root || root.is_ancestor_of(it));
         let node = node.ok_or_else(|| error!("{node_path} is outside the scene"))?;
         let (&name, parts) = names.split_first().ok_or_else(|| error!("choose its Property"))?;
+        // Three angles are not interpolated the short way, and cannot turn a carrier's riders.
+        let is_euler = node.is_class("Node3D") && name == "rotation" && parts.is_empty();
+        let name = if is_euler { "quaternion" } else { name };
         let variable = reflect::variable(&node, name)
             .ok_or_else(|| error!("{} has no property or child called {name}", node.get_name()))?;
 
@@ -68,9 +71,10 @@ impl Field {
             "position" | "global_position" if is_spatial && node == *root && part.is_none() => {
                 Source::Position
             }
-            // A client gives a node its values before it is in the tree, where these do not exist.
+            // None of these could be interpolated, or set before a node is in the tree.
             _ if is_spatial
-                && (name.starts_with("global_") || ["transform", "basis"].contains(&name)) =>
+                && (name.starts_with("global_")
+                    || ["transform", "basis", "rotation_degrees"].contains(&name)) =>
             {
                 return Err(error!("list position, rotation, quaternion or scale instead"));
             }
@@ -117,10 +121,13 @@ impl Field {
         }
     }
 
+    pub fn turns_root(&self) -> bool {
+        matches!(self.root_property().as_deref(), Some("rotation" | "quaternion"))
+    }
+
     /// Whether it says where a node is, or how that is turned or scaled.
     pub fn is_spatial(&self) -> bool {
-        const SPATIAL: [&str; 5] =
-            ["position", "rotation", "rotation_degrees", "quaternion", "scale"];
+        const SPATIAL: [&str; 4] = ["position", "rotation", "quaternion", "scale"];
         match &self.source {
             Source::Property { name, .. } => SPATIAL.contains(&&*name.to_string()),
             source => matches!(source, Source::Position),

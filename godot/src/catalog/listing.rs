@@ -89,6 +89,7 @@ impl Listing {
         ];
         if self.movement != Movement::Server {
             all.extend(implied("position"));
+            all.extend(self.implied_rotation(root));
         }
         if self.movement == Movement::Predicted && Character::of(root).is_some() {
             let directions = within(0.125, -2.0..=2.0);
@@ -106,10 +107,29 @@ impl Listing {
             field.owner_writes |= is_motion && self.movement == Movement::Owner;
         }
         // A client could otherwise send any number, and a stick gives -1 to 1.
-        for input in self.inputs.iter_mut().filter(|it| it.precision.range.is_none()) {
-            let is_state = self.properties.iter().any(|it| it.path == input.path);
-            input.precision.range = (has_floats(input.declared) && !is_state).then_some(-1.0..=1.0);
+        for index in 0..self.inputs.len() {
+            let input = &self.inputs[index];
+            if has_floats(input.declared) && !self.is_property(input) {
+                self.inputs[index].precision.range.get_or_insert(-1.0..=1.0);
+            }
         }
+    }
+
+    /// The one that is an input, or else a character's heading, or else all of it.
+    fn implied_rotation(&self, root: &Gd<Node>) -> Vec<Field> {
+        let inputs = Vec::from_iter(self.inputs.iter().filter(|it| it.turns_root()).cloned());
+        match self.properties.iter().any(Field::turns_root) {
+            true => Vec::new(),
+            false if !inputs.is_empty() => inputs,
+            false if root.is_class("CharacterBody3D") => {
+                Vec::from_iter(Field::at(root, "rotation:y").ok())
+            }
+            false => Vec::from_iter(Field::at(root, "rotation").ok()),
+        }
+    }
+
+    fn is_property(&self, input: &Field) -> bool {
+        self.properties.iter().chain(&self.implied).any(|it| it.path == input.path)
     }
 
     pub fn describe(&self) -> Result<Class> {
@@ -147,9 +167,7 @@ impl Listing {
             Kind::Text { .. } | Kind::Bytes { .. } | Kind::Reference { .. } => {
                 return Err(error!("{}: an input is a bool, a number or a vector", input.path));
             }
-            kind if self.properties.iter().any(|it| it.path == input.path) => {
-                Kind::Option(kind.into())
-            }
+            kind if self.is_property(input) => Kind::Option(kind.into()),
             kind => kind,
         };
         Ok(schema::Field::new(&input.name, kind))

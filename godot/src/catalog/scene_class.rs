@@ -11,6 +11,7 @@ use super::method::Method;
 use super::reflect;
 use crate::classes::Movement;
 use crate::error::{Result, error};
+use crate::side_effects::SideEffects;
 use crate::stage::NodeTable;
 use crate::steps::{CHECK_WRITE, GATHER_INPUT};
 use crate::variant::incoming;
@@ -70,6 +71,7 @@ pub struct SceneClass {
     pub inputs: Vec<Binding>,
     pub input_kind: Option<Kind>,
     pub masks: Masks,
+    pub side_effects: SideEffects,
     methods: Vec<Method>,
     /// For each RPC, its target and the index of its method.
     rpcs: Vec<(Target, Option<usize>)>,
@@ -124,7 +126,11 @@ impl SceneClass {
         };
         let rpcs =
             class.rpcs.iter().map(|rpc| (rpc.target, methods.iter().position(|it| it.runs(rpc))));
+        let restored = properties.iter().filter(|it| is_state(it)).chain(&inputs);
+        let restored = Vec::from_iter(restored.filter_map(|it| it.field.root_property()));
+        let variables = reflect::script_variables(root).into_iter().map(|it| it.name);
         Ok(Self {
+            side_effects: SideEffects::of(variables.filter(|it| !restored.contains(it))),
             name: class.name.clone(),
             index,
             scene,

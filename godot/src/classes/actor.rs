@@ -52,7 +52,8 @@ pub struct BunchwireActor {
     /// What is replicated. Floats are interpolated on clients.
     #[export]
     properties: List,
-    /// Who moves it. Predicted and Owner replicate `position` unasked, and Predicted a character body's `velocity`.
+    /// Who moves it. Predicted and Owner replicate `position` and `rotation` unasked, which for a `CharacterBody3D`
+    /// is `rotation:y`. Predicted also rolls back a character body's `velocity`.
     #[export]
     movement: Movement,
     /// For the movement Predicted: the variables that `_gather_input` sets and `_step` reads. One that is among the
@@ -305,7 +306,7 @@ impl BunchwireActor {
     fn suggest_paths(&self) {
         let Some(root) = self.base().get_parent() else { return };
         let spatial: &[_] = match () {
-            () if root.is_class("Node3D") => &["position", "rotation:y", "quaternion", "scale"],
+            () if root.is_class("Node3D") => &["position", "rotation", "rotation:y", "scale"],
             () if root.is_class("Node2D") => &["position", "rotation", "scale"],
             () => &[],
         };

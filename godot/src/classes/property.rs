@@ -25,6 +25,7 @@ pub enum Audience {
 #[class(tool, init, base = Resource)]
 pub struct BunchwireProperty {
     /// A property of the scene's root, such as `health` or `rotation:y`, or of a child, such as `Head:rotation:x`.
+    /// A whole `rotation` in 3D is sent as the node's `quaternion`.
     #[export]
     #[var(set = set_property)]
     property: GString,

@@ -107,12 +107,23 @@ func test_a_step_may_not_use_the_session_and_survives_being_freed():
 	await frames(5)
 	expect_error("not within _step")
 	bot.on_step = func():
-		server.leave()
-		bot.on_step = Callable()
-		bot.queue_free()
+		if not bot.is_queued_for_deletion():
+			server.leave()
+			bot.queue_free()
 	await until_none(server, scene)
 	await frames(5)
 	check(server.is_running(), "it has not left")
+
+
+func test_a_step_that_changes_an_unlisted_variable_is_warned_of():
+	var settings := {movement = Movement.PREDICTED, inputs = ["stick"]}
+	var scene := add_scene("runner", scripted("runner"), [], settings)
+	serve()
+	give_pawns(scene)
+	var pawn := await pawn_of(await join("Ann"))
+	expect_error("Runner's _step has changed jumps")
+	pawn.on_step = func(): pawn.jumps += 1
+	await frames(10)
 
 
 func test_a_session_may_be_left_or_freed_from_any_of_its_signals():

@@ -12,12 +12,10 @@ func add_course(new_body: Callable) -> void:
 	)
 
 
-func add_runner(properties := [], inputs := []) -> PackedScene:
+func add_runner(inputs := []) -> PackedScene:
 	add_course(StaticBody3D.new)
 	var settings := {movement = Movement.PREDICTED, inputs = ["stick", "jump", "fire"] + inputs}
-	return add_scene(
-		"runner", solid(scripted("runner"), UNIT), ["jumps", "wall_jumps"] + properties, settings
-	)
+	return add_scene("runner", solid(scripted("runner"), UNIT), ["jumps", "wall_jumps"], settings)
 
 
 func run_the_course(scene: PackedScene) -> void:
@@ -62,7 +60,7 @@ func test_a_character_body_2d_is_too():
 
 
 func test_a_heading_is_the_players_own_and_stays_while_it_is_away():
-	var scene := add_runner(["rotation:y"], ["rotation:y"])
+	var scene := add_runner(["rotation:y"])
 	serve()
 	give_pawns(scene)
 	var ann := await join("Ann")

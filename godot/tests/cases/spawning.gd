@@ -25,7 +25,7 @@ func test_a_scene_appears_under_the_same_parent_and_goes_when_freed():
 func test_a_rider_follows_its_carrier_and_can_leave_it():
 	var body := scripted("flyer")
 	body.add_child(configured(Node3D.new(), {name = "Seat", position = Vector3.UP}))
-	var car_scene := add_scene("car", body, ["position", "rotation:y"])
+	var car_scene := add_scene("car", body, ["position", "rotation"])
 	var scene := add_scene("thing", scripted("thing"), ["position"])
 	serve()
 	var ann := await join("Ann")

@@ -39,7 +39,7 @@ func test_precision_range_and_angles():
 	root.add_child(configured(Node3D.new(), {name = "Head"}))
 	var share := {property = "share", precision = 0.5}
 	var count := {property = "count", maximum = 100}
-	var scene := add_scene("thing", root, [share, count, "Head:rotation:x", "quaternion"])
+	var scene := add_scene("thing", root, [share, count, "Head:rotation:x", "rotation"])
 	serve()
 	expect_error("count of Thing")
 	var thing := spawn(scene, {share = 1.4, count = 500, rotation = Vector3(0.3, 2.0, -1.0)})
