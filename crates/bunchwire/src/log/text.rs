@@ -13,7 +13,7 @@ const SECRET_CHARS: usize = 32;
 const OPTION_BYTES: usize = 4;
 
 /// The URLs that a connection last gave, whose options a refusal or a kick may quote.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Options(VecDeque<Url>);
 
 impl Options {

@@ -52,8 +52,8 @@ impl ClientPlay {
         Ok(())
     }
 
-    /// Says where the player points from now on. An action tells the server exactly how [a
-    /// few](crate::limits::SIGHTINGS) actors were drawn: those nearest to this ray, or else to the pawn.
+    /// Says where the player points from now on. An action tells the server exactly how eight
+    /// actors were drawn: those nearest to this ray, or else to the pawn.
     pub fn set_aim(&mut self, origin: [f32; 3], direction: [f32; 3]) {
         self.predictor.set_aim(Aim::new(origin, direction));
     }

@@ -25,7 +25,7 @@ use crate::{Actor, ActorId, Handle, Transform, limits};
 /// # What a cheat can claim
 ///
 /// Within the reach, a cheat can choose its view, though never an earlier one than its last. It can also claim any
-/// moment, or any point between two moments, for each of [`SIGHTINGS`](crate::limits::SIGHTINGS) actors.
+/// moment, or any point between two moments, for each of eight actors.
 ///
 /// It can claim a place off the path of any actor of a predicted class, any rider, any actor that it writes, and
 /// other pawns if [`predicts_pawns`](super::Simulation::predicts_pawns) is true. The server allows the distance and

@@ -11,7 +11,7 @@ use crate::{ActorId, PlayerId, Server, Transform};
 ///
 /// Most actors were drawn at one moment, the view. One whose updates are sparse was drawn later than that,
 /// and one that was predicted, written or gliding may never have been where it was drawn. An action tells
-/// this exactly of [a few](crate::limits::SIGHTINGS) such actors.
+/// this exactly of eight such actors.
 #[derive(Clone, Debug, Default)]
 pub struct Sight {
     view: f64,

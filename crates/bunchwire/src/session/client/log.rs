@@ -10,12 +10,18 @@ use crate::session::Url;
 
 const TARGET: &str = "bunchwire::client";
 
-pub(super) struct Log {
-    /// Of the server that was last opened.
-    opened: Span,
-    /// Of the connection that has yet to be told closed. It can be to the server before.
-    connected: Option<Span>,
+/// What the lines about one server share.
+#[derive(Clone)]
+struct Visit {
+    span: Span,
     options: Options,
+}
+
+pub(super) struct Log {
+    /// To the server that was last opened.
+    opened: Visit,
+    /// The one that has yet to be told closed. It can be to the server before.
+    connected: Option<Visit>,
     comings_and_goings: Throttle,
     warnings: Throttle,
 }
@@ -23,9 +29,8 @@ pub(super) struct Log {
 impl Default for Log {
     fn default() -> Self {
         Self {
-            opened: Span::none(),
+            opened: Visit { span: Span::none(), options: Options::default() },
             connected: None,
-            options: Options::default(),
             comings_and_goings: Throttle::new(Kind::Players),
             warnings: Throttle::new(Kind::Warnings),
         }
@@ -34,15 +39,17 @@ impl Default for Log {
 
 impl Log {
     pub fn on_open(&mut self, url: &Url) {
-        self.opened = tracing::warn_span!(
+        let span = tracing::warn_span!(
             target: TARGET, parent: None, "connection",
             host = url.host().map(clean), port = url.port(), name = url.player_name().map(clean)
         );
-        self.on_login(url);
+        self.opened = Visit { span, options: Options::default() };
+        self.opened.options.remember(url);
     }
 
-    pub fn on_login(&mut self, url: &Url) {
-        self.options.remember(url);
+    pub fn on_child(&mut self, url: &Url) {
+        let visits = self.connected.iter_mut().chain([&mut self.opened]);
+        visits.for_each(|it| it.options.remember(url));
     }
 
     #[inline]
@@ -55,18 +62,19 @@ impl Log {
 
     #[cold]
     fn on_rare_event(&mut self, now: Duration, event: &ClientEvent) {
+        let Visit { span, options } = self.connected.as_ref().unwrap_or(&self.opened);
         macro_rules! say {
             ($throttle:ident, $level:ident, $($fields:tt)+) => {
                 event_if!(
                     self.$throttle.admits(now, None),
-                    $level, TARGET, self.connected.as_ref().unwrap_or(&self.opened), $($fields)+
+                    $level, TARGET, span, $($fields)+
                 )
             };
         }
         match event {
             ClientEvent::Connected { .. } => {
-                self.connected = Some(self.opened.clone());
                 say!(comings_and_goings, DEBUG, "connected");
+                self.connected = Some(self.opened.clone());
             }
             ClientEvent::LoadMap(map) => {
                 say!(comings_and_goings, INFO, map = clean(map), "loading")
@@ -83,7 +91,7 @@ impl Log {
                 INFO,
                 name = clean(name),
                 reason = ending.reason.name(),
-                detail = self.options.clean(&ending.detail),
+                detail = options.clean(&ending.detail),
                 "left"
             ),
             ClientEvent::Closed(ending) => {
@@ -91,7 +99,7 @@ impl Log {
                     comings_and_goings,
                     INFO,
                     reason = ending.reason.name(),
-                    detail = self.options.clean(&ending.detail),
+                    detail = options.clean(&ending.detail),
                     "closed"
                 );
                 self.connected = None;
@@ -103,7 +111,7 @@ impl Log {
                 say!(warnings, WARN, actor = actor.guid(), count, "calls lost")
             }
             ClientEvent::Warning(text) => {
-                say!(warnings, WARN, detail = self.options.clean(text), "warning")
+                say!(warnings, WARN, detail = options.clean(text), "warning")
             }
             _ => {}
         }

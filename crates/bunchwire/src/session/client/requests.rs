@@ -90,7 +90,7 @@ impl Client {
     pub fn add_child(&mut self, url: &Url) -> Result<(), ClientError> {
         let request = self.link.joined().ok_or(ClientError::NotJoined)?.ask_for_child(url);
         #[cfg(feature = "tracing")]
-        self.log.on_login(url);
+        self.log.on_child(url);
         if let (Some(destination), None) = (&mut self.destination, &self.travel) {
             destination.children.push(Child { url: url.clone(), request });
         }
