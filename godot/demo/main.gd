@@ -68,7 +68,6 @@ func _on_pawn_needed(player: int) -> void:
 	pawn.player = player
 	pawn.nickname = session.get_player_name(player)
 	pawn.position = Vector3(2.0 * (session.get_players().size() % 6) - 5.0, 1.0, 6.0)
-	session.add_child(pawn)
 	session.possess(player, pawn)
 
 

@@ -6,6 +6,8 @@ use godot::classes::{
 };
 use godot::prelude::*;
 
+const SYNC: &str = "sync_to_physics";
+
 /// A body that `move_and_slide` moves. It remembers what it has touched, which a rollback must restore.
 pub enum Character {
     Flat(Gd<CharacterBody2D>),
@@ -115,4 +117,36 @@ pub fn update_colliders(node: &Gd<Node>) {
     update!(Node3D, PhysicsBody3D, PhysicsServer3D, physics_server_3d);
     update!(Node2D, PhysicsBody2D, PhysicsServer2D, physics_server_2d);
     node.get_children().iter_shared().for_each(|child| update_colliders(&child));
+}
+
+/// The animatable bodies under some nodes. With `sync_to_physics` one goes back on any move until the next physics
+/// step, so that is off for as long as this lives.
+pub struct Unsynced(Vec<Gd<Node>>);
+
+impl Unsynced {
+    pub fn under(roots: impl Iterator<Item = Gd<Node>>) -> Self {
+        let all = roots.flat_map(|root| {
+            let under = root.find_children_ex("*").owned(false).done();
+            Vec::from_iter(under.iter_shared().chain([root]))
+        });
+        let is_animatable =
+            |it: &Gd<Node>| it.is_class("AnimatableBody3D") || it.is_class("AnimatableBody2D");
+        let mut bodies =
+            Self(all.filter(|it| is_animatable(it) && it.get(SYNC).booleanize()).collect());
+        bodies.sync(false);
+        bodies
+    }
+
+    fn sync(&mut self, is_on: bool) {
+        self.0
+            .iter_mut()
+            .filter(|it| it.is_instance_valid())
+            .for_each(|it| it.set(SYNC, &is_on.to_variant()));
+    }
+}
+
+impl Drop for Unsynced {
+    fn drop(&mut self) {
+        self.sync(true);
+    }
 }

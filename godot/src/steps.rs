@@ -31,8 +31,8 @@ impl<'a> Steps<'a> {
     }
 
     fn load(&self, node: &ActorNode, state: &State, input: &Value<'_>) {
-        let stepped = node.class().masks.stepped;
-        for (index, value) in self.nodes.values(node, stepped, |it| state.value(it)) {
+        let rolled_back = node.class().rolled_back.get();
+        for (index, value) in self.nodes.values(node, rolled_back, |it| state.value(it)) {
             node.properties().among(1 << index).for_each(|it| it.set(&value));
         }
         for property in node.properties().inputs() {
@@ -47,7 +47,7 @@ impl<'a> Steps<'a> {
     }
 
     fn save(&self, node: &ActorNode, state: &mut State) {
-        for property in node.properties().among(node.class().masks.stepped) {
+        for property in node.properties().among(node.class().rolled_back.get()) {
             if let Some(value) = property.get() {
                 property.check(
                     state.set_value(property.index(), property.outgoing(&value, self.nodes)),
@@ -62,15 +62,16 @@ impl Simulation for Steps<'_> {
 
     fn step_pawn(&mut self, step: &mut Step<'_>) -> Option<Variant> {
         let (node, input) = (self.nodes.get(step.pawn()?)?, step.input()?);
+        node.root().filter(is_running)?;
         node.is_replaying().set(step.is_replay());
         self.load(&node, step.state(node.id())?, &input);
 
-        let character = || Character::of(&node.root().filter(|it| it.is_inside_tree())?);
+        let character = || Character::of(&node.root().filter(is_running)?);
         let contacts = node.properties().contacts();
         character()
             .into_iter()
             .for_each(|mut it| it.restore_contacts(contacts.get(), rounding(&node)));
-        let run = || node.call(STEP, &varray![self.delta]);
+        let run = || noting_changes(&node, || node.call(STEP, &varray![self.delta]));
         let action = match node.root().filter(|_| step.is_replay()) {
             Some(root) => node.class().side_effects.watch(&root, run),
             None => run(),
@@ -82,6 +83,23 @@ impl Simulation for Steps<'_> {
         self.save(&node, step.state_mut(node.id())?);
         Some(action).filter(|it| !it.is_nil() && *it != false.to_variant())
     }
+}
+
+/// A node that is paused or disabled takes no steps, as it gets no `_physics_process`.
+fn is_running(root: &Gd<Node>) -> bool {
+    root.is_inside_tree() && root.can_process()
+}
+
+/// Has whatever `step` changes rolled back from now on.
+fn noting_changes(node: &ActorNode, step: impl FnOnce() -> Variant) -> Variant {
+    let rolled_back = &node.class().rolled_back;
+    let others = node.properties().among(node.class().masks.stepped & !rolled_back.get());
+    let before = Vec::from_iter(others.map(|it| (it, it.get())));
+    let action = step();
+    for (property, _) in before.iter().filter(|(it, before)| it.get() != *before) {
+        rolled_back.update(|mask| mask | 1 << property.index());
+    }
+    action
 }
 
 fn rounding(node: &ActorNode) -> real {
@@ -108,6 +126,9 @@ pub struct Input<'a> {
 impl<'a> Input<'a> {
     /// Lets the script of the local player's pawn read its controls first.
     pub fn gather(node: Rc<ActorNode>, nodes: &'a NodeTable) -> Self {
+        if !node.root().is_some_and(|it| is_running(&it)) {
+            return Self { node, nodes, values: Vec::new() };
+        }
         if node.control().is_my_pawn && node.class().gathers_input {
             node.call(GATHER_INPUT, &VarArray::new());
         }

@@ -167,7 +167,6 @@ func give_pawns(scene: PackedScene) -> void:
 			var pawn := scene.instantiate()
 			if pawn is Node3D:
 				pawn.position.z = place
-			session.add_child(pawn)
 			session.possess(player, pawn)
 	)
 

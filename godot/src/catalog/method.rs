@@ -103,6 +103,12 @@ impl Method {
             let wanted = given.len().clamp(*required, parameters.len());
             return Err(error!("it is given {} arguments, and takes {wanted}", given.len()));
         }
+        for (value, it) in given.iter_shared().zip(parameters).filter(|(_, it)| it.has_typed_items)
+        {
+            if value.get_type() == it.declared && !value.call("is_typed", &[]).booleanize() {
+                return Err(error!("{} needs typed items, as in `[1, 2] as Array[int]`", it.name));
+            }
+        }
         Ok(Arguments { method: self, values: given.iter_shared().collect(), nodes })
     }
 

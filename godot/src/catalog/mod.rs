@@ -146,7 +146,7 @@ fn level_of(map: &SurveyedMap, classes: &[Rc<SceneClass>]) -> Result<Level> {
         properties.set_space(Space::in_map(root, top));
         let place = format_args!("{name} in {}", map.specimen.scene.get_path()).to_string();
         let values = properties.to_json().map_err(|error| error.within(place))?;
-        let is_dormant = BunchwireActor::of(root).is_some_and(|it| it.bind().is_dormant());
+        let is_dormant = BunchwireActor::of(root).is_some_and(|it| it.bind().tuning().is_dormant);
         Ok(level.place_named(name, &class.name, values, is_dormant))
     })
 }

@@ -2,7 +2,7 @@
 
 use godot::builtin::VariantType as Type;
 use godot::prelude::*;
-use godot::register::info::PropertyUsageFlags;
+use godot::register::info::{PropertyHint, PropertyUsageFlags};
 
 /// A property or a parameter.
 pub struct Variable {
@@ -10,6 +10,8 @@ pub struct Variable {
     pub declared: Type,
     /// For an object.
     pub class: StringName,
+    /// It is as `Array[int]`, and takes no array without a type.
+    pub has_typed_items: bool,
 }
 
 pub struct Signature {
@@ -21,7 +23,13 @@ pub struct Signature {
 impl Variable {
     fn of(info: &AnyDictionary) -> Self {
         let (declared, class) = (Type::from_ord(entry(info, "type")), entry(info, "class_name"));
-        Self { name: entry(info, "name"), declared, class }
+        let hints = [PropertyHint::ARRAY_TYPE, PropertyHint::DICTIONARY_TYPE].map(|it| it.ord());
+        Self {
+            name: entry(info, "name"),
+            declared,
+            class,
+            has_typed_items: hints.contains(&entry(info, "hint")),
+        }
     }
 }
 

@@ -1,5 +1,7 @@
 //! A scene's fields and methods, at their places in the schema.
 
+use std::cell::Cell;
+
 use bunchwire::Schema;
 use bunchwire::play::input_kind;
 use bunchwire::schema::{Condition, Kind, Target};
@@ -12,7 +14,7 @@ use super::reflect;
 use crate::classes::Movement;
 use crate::error::{Result, error};
 use crate::side_effects::SideEffects;
-use crate::stage::NodeTable;
+use crate::stage::{NodeTable, Tuning};
 use crate::steps::{CHECK_WRITE, GATHER_INPUT};
 use crate::variant::incoming;
 
@@ -34,7 +36,7 @@ pub struct Binding {
 pub struct Masks {
     /// Between updates.
     pub interpolated: Mask,
-    /// By a step, which has to start from them too.
+    /// By a step, if it wants to.
     pub stepped: Mask,
     /// By the owner's client.
     pub written: Mask,
@@ -46,6 +48,8 @@ pub struct Masks {
     pub listed: Mask,
     /// With the signal `changed`.
     pub announced: Mask,
+    pub for_owner: Mask,
+    pub not_for_owner: Mask,
     pub position: Mask,
     pub parent: Mask,
     pub teleports: Mask,
@@ -71,7 +75,12 @@ pub struct SceneClass {
     pub inputs: Vec<Binding>,
     pub input_kind: Option<Kind>,
     pub masks: Masks,
+    /// The properties that steps have been seen to change. Only those are rolled back, so that the setter of a
+    /// health bar does not run in each.
+    pub rolled_back: Cell<Mask>,
     pub side_effects: SideEffects,
+    /// That of a new actor.
+    pub tuning: Tuning,
     methods: Vec<Method>,
     /// For each RPC, its target and the index of its method.
     rpcs: Vec<(Target, Option<usize>)>,
@@ -102,9 +111,9 @@ impl SceneClass {
         let mask = |is_in: &dyn Fn(&Binding) -> bool| {
             properties.iter().filter(|it| is_in(it)).fold(0, |all, it| all | 1 << it.index)
         };
-        let is_sent_once =
-            |it: &Binding| class.properties[it.index].condition == Condition::InitialOnly;
-        let is_interpolated = |it: &Binding| it.field.interpolates && !is_sent_once(it);
+        let condition = |it: &Binding| class.properties[it.index].condition;
+        let is_interpolated =
+            |it: &Binding| it.field.interpolates && condition(it) != Condition::InitialOnly;
         let is_state = |it: &Binding| {
             let is_fixed = !matches!(it.kind, Kind::Text { .. } | Kind::Bytes { .. });
             is_fixed && !it.kind.has_references() && !matches!(it.field.source, Source::Parent)
@@ -120,6 +129,12 @@ impl SceneClass {
             steered: mask(&|it| inputs.iter().any(|input| input.field.path == it.field.path)),
             listed: mask(&is_listed),
             announced: mask(&|it| is_listed(it) && !is_rewound(it)),
+            for_owner: mask(&|it| {
+                matches!(condition(it), Condition::OwnerOnly | Condition::AutonomousOnly)
+            }),
+            not_for_owner: mask(&|it| {
+                matches!(condition(it), Condition::SkipOwner | Condition::SimulatedOnly)
+            }),
             position: mask(&|it| matches!(it.field.source, Source::Position)),
             teleports: mask(&|it| matches!(it.field.source, Source::Teleports)),
             parent: mask(&|it| matches!(it.field.source, Source::Parent)),
@@ -130,6 +145,13 @@ impl SceneClass {
         let restored = Vec::from_iter(restored.filter_map(|it| it.field.root_property()));
         let variables = reflect::script_variables(root).into_iter().map(|it| it.name);
         Ok(Self {
+            rolled_back: Cell::new(masks.stepped & (masks.rewound | masks.steered | !masks.listed)),
+            tuning: Tuning {
+                relevancy: class.relevancy,
+                priority: class.priority,
+                frequency: class.update_frequency,
+                is_dormant: false,
+            },
             side_effects: SideEffects::of(variables.filter(|it| !restored.contains(it))),
             name: class.name.clone(),
             index,

@@ -3,6 +3,7 @@ use std::rc::{Rc, Weak};
 use bunchwire::Relevancy;
 use bunchwire::schema::Class;
 use godot::classes::Engine;
+use godot::classes::notify::NodeNotification;
 use godot::global::Error as Status;
 use godot::prelude::*;
 
@@ -12,7 +13,7 @@ use crate::catalog::{Catalog, script_variables};
 use crate::end::End;
 use crate::error::{Result, error, status};
 use crate::server::GameServer;
-use crate::stage::{ActorNode, Control, PeerId};
+use crate::stage::{ActorNode, Control, PeerId, Tuning};
 
 #[derive(GodotConvert, Var, Export, Clone, Copy, Default, PartialEq)]
 #[godot(via = i64)]
@@ -23,7 +24,7 @@ pub enum Movement {
     Owner,
 }
 
-#[derive(GodotConvert, Var, Export, Clone, Copy, Default)]
+#[derive(GodotConvert, Var, Export, Clone, Copy, Debug, Default)]
 #[godot(via = i64)]
 pub enum SeenBy {
     #[default]
@@ -44,12 +45,13 @@ type List = Array<Option<Gd<BunchwireProperty>>>;
 /// `_step(delta)`, which moves by them. A step runs on the server and on the player's machine, often more than once,
 /// so it may change only listed properties. It returns anything else, such as a shot, as an action.
 ///
-/// With the movement Owner, the script moves the root while `is_multiplayer_authority()`. On the server,
-/// `_check_write(values)` may change that dictionary, and returns `true` to accept it.
+/// With the movement Owner, the script moves the root while `is_moved_here()`, by the controls if `is_mine()`. On the
+/// server, `_check_write(values)` may change that dictionary, and returns `true` to accept it.
 #[derive(GodotClass)]
 #[class(tool, init, base = Node)]
 pub struct BunchwireActor {
-    /// What is replicated. Floats are interpolated on clients.
+    /// What is replicated. Floats are interpolated on clients. This, `movement` and `inputs` are read from the
+    /// scene's file, and are the same for all its instances.
     #[export]
     properties: List,
     /// Who moves it. Predicted and Owner replicate `position` and `rotation` unasked, which for a `CharacterBody3D`
@@ -64,13 +66,16 @@ pub struct BunchwireActor {
     #[export(range = (0.0, 100.0, 0.1, or_greater))]
     max_speed: f32,
 
-    /// Which players have it. Its owner always does. Players Nearby needs `position` among the properties.
+    /// Which players have it. Its owner always does. Players Nearby needs `position` among the properties. A
+    /// map's actor stays as it was while it is out of range or of a group, so add those that roam at run time.
     #[export_group(name = "Relevancy")]
     #[export]
+    #[var(set = set_seen_by)]
     seen_by: SeenBy,
-    /// How near a player's pawn must be, for Players Nearby.
+    /// How near a player's pawn must be, for Players Nearby. In 2D that is in pixels.
     #[export(range = (1.0, 5000.0, 1.0, or_greater))]
     #[init(val = 150.0)]
+    #[var(set = set_cull_distance)]
     cull_distance: f32,
     /// It has no channel while it does not change. That suits the many things that seldom do.
     #[export]
@@ -79,9 +84,11 @@ pub struct BunchwireActor {
     /// Its share of a connection that is full, relative to the usual 1.
     #[export(range = (0.1, 10.0, 0.1, or_greater))]
     #[init(val = 1.0)]
+    #[var(set = set_priority)]
     priority: f32,
     /// The most updates a second. 0 is one in each physics frame.
     #[export(range = (0.0, 60.0, 1.0, or_greater))]
+    #[var(set = set_update_frequency)]
     update_frequency: f32,
 
     /// Its class in the schema. If empty, `player_ship.tscn` is `PlayerShip`.
@@ -97,20 +104,22 @@ pub struct BunchwireActor {
 
 #[godot_api]
 impl INode for BunchwireActor {
-    fn enter_tree(&mut self) {
-        if Engine::singleton().is_editor_hint() {
-            return follow_edits(&self.base());
+    /// A script's `_enter_tree` would replace ours, while a notification reaches both.
+    fn on_notification(&mut self, what: NodeNotification) {
+        match what {
+            NodeNotification::ENTER_TREE if Engine::singleton().is_editor_hint() => {
+                follow_edits(&self.base())
+            }
+            NodeNotification::ENTER_TREE => {
+                self.server = match BunchwireSession::end_above(&self.base()) {
+                    Ok(End::Server(server)) => Rc::downgrade(&server),
+                    _ => Weak::new(),
+                };
+                self.tell_server();
+            }
+            NodeNotification::EXIT_TREE => self.tell_server(),
+            _ => {}
         }
-        let session = BunchwireSession::above(&self.to_gd().upcast());
-        self.server = match session.and_then(|it| it.bind().end().ok()) {
-            Some(End::Server(server)) => Rc::downgrade(&server),
-            _ => Weak::new(),
-        };
-        self.tell_server();
-    }
-
-    fn exit_tree(&mut self) {
-        self.tell_server();
     }
 
     #[func(gd_self)]
@@ -122,8 +131,8 @@ impl INode for BunchwireActor {
 
 #[godot_api]
 impl BunchwireActor {
-    /// A listed property has a new value from the server. It comes on the server too. It does not come for a spawn,
-    /// or for a position, rotation or scale that is interpolated.
+    /// A listed property has taken a new value, on the server or a client. It does not come for a spawn, for what a
+    /// step only tries out, or for a position, rotation or scale that is interpolated.
     #[signal]
     fn changed(property: GString, value: Variant);
 
@@ -225,6 +234,34 @@ impl BunchwireActor {
         })
     }
 
+    /// Sets `seen_by`, which a server may do at any time.
+    #[func]
+    fn set_seen_by(&mut self, seen_by: SeenBy) {
+        self.seen_by = seen_by;
+        self.tell_server();
+    }
+
+    /// Sets `cull_distance`, which a server may do at any time.
+    #[func]
+    fn set_cull_distance(&mut self, cull_distance: f32) {
+        self.cull_distance = cull_distance;
+        self.tell_server();
+    }
+
+    /// Sets `priority`, which a server may do at any time.
+    #[func]
+    fn set_priority(&mut self, priority: f32) {
+        self.priority = priority;
+        self.tell_server();
+    }
+
+    /// Sets `update_frequency`, which a server may do at any time.
+    #[func]
+    fn set_update_frequency(&mut self, update_frequency: f32) {
+        self.update_frequency = update_frequency;
+        self.tell_server();
+    }
+
     /// Sets `dormant`, which a server may do at any time.
     #[func]
     fn set_dormant(&mut self, dormant: bool) {
@@ -252,14 +289,26 @@ impl BunchwireActor {
     pub fn empty_class(&self, name: &str) -> Class {
         let chosen = self.network_name.to_string();
         let mut class = Class::new(if chosen.is_empty() { name } else { &chosen });
-        class.relevancy = match self.seen_by {
-            SeenBy::Everybody => Relevancy::Always,
-            SeenBy::PlayersNearby => Relevancy::Within(self.cull_distance),
-            SeenBy::OwnerOnly => Relevancy::OwnerOnly,
-        };
-        class.priority = self.priority;
-        class.update_frequency = Some(self.update_frequency).filter(|&it| it != 0.0);
+        Tuning {
+            relevancy: class.relevancy,
+            priority: class.priority,
+            frequency: class.update_frequency,
+            ..
+        } = self.tuning();
         class
+    }
+
+    pub fn tuning(&self) -> Tuning {
+        Tuning {
+            relevancy: match self.seen_by {
+                SeenBy::Everybody => Relevancy::Always,
+                SeenBy::PlayersNearby => Relevancy::Within(self.cull_distance),
+                SeenBy::OwnerOnly => Relevancy::OwnerOnly,
+            },
+            priority: self.priority,
+            frequency: Some(self.update_frequency).filter(|&it| it != 0.0),
+            is_dormant: self.dormant,
+        }
     }
 
     pub fn listed_properties(&self) -> Vec<Option<Gd<BunchwireProperty>>> {
@@ -276,10 +325,6 @@ impl BunchwireActor {
 
     pub fn speed_limit(&self) -> Option<f32> {
         Some(self.max_speed).filter(|&it| it > 0.0)
-    }
-
-    pub fn is_dormant(&self) -> bool {
-        self.dormant
     }
 
     fn control(&self) -> Control {

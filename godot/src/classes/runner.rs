@@ -32,8 +32,8 @@ impl Runner {
     }
 
     pub fn start(&self, session: &Gd<Node>, launch: impl FnOnce() -> Result<End>) -> Result {
-        if !session.is_inside_tree() {
-            return Err(error!("the session is not in the scene tree"));
+        if !session.is_inside_tree() || !session.is_node_ready() {
+            return Err(error!("the session is not ready: start it in or after its own _ready"));
         }
         self.stop()?;
         // A server that is still saying goodbye has the port and the checkpoint.

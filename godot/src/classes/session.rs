@@ -5,6 +5,7 @@ use bunchwire::play::Sight;
 use bunchwire::replay::{Cue, Killcam, Replay};
 use bunchwire::{Url, Viewpoint, Watch};
 use godot::classes::Engine;
+use godot::classes::notify::NodeNotification;
 use godot::global::Error as Status;
 use godot::prelude::*;
 
@@ -84,23 +85,29 @@ pub struct BunchwireSession {
 
 #[godot_api]
 impl INode for BunchwireSession {
-    fn enter_tree(&mut self) {
-        if Engine::singleton().is_editor_hint() {
-            return follow_edits(&self.base());
+    /// A script's `_enter_tree` would replace ours, while a notification reaches both.
+    fn on_notification(&mut self, what: NodeNotification) {
+        match what {
+            NodeNotification::ENTER_TREE if Engine::singleton().is_editor_hint() => {
+                follow_edits(&self.base())
+            }
+            NodeNotification::ENTER_TREE => {
+                let runner = self.runner.clone();
+                // The game may free the session, and with it this closure, in any frame.
+                let run = move |_: &[&Variant]| runner.clone().on_physics_frame();
+                let on_frame = Callable::from_linked_fn("frame", &self.to_gd(), run);
+                self.base().get_tree().connect("physics_frame", &on_frame);
+                self.on_frame = Some(on_frame);
+            }
+            NodeNotification::EXIT_TREE => {
+                let (on_frame, runner) = (self.on_frame.take(), self.runner.clone());
+                // Holding the base lets the game's signals use this node meanwhile.
+                let base = self.base_mut();
+                on_frame.iter().for_each(|it| base.get_tree().disconnect("physics_frame", it));
+                or_report(runner.finish());
+            }
+            _ => {}
         }
-        let runner = self.runner.clone();
-        // The game may free the session, and with it this closure, in any frame.
-        let run = move |_: &[&Variant]| runner.clone().on_physics_frame();
-        let on_frame = Callable::from_linked_fn("frame", &self.to_gd(), run);
-        self.base().get_tree().connect("physics_frame", &on_frame);
-        self.on_frame = Some(on_frame);
-    }
-
-    #[func(gd_self)]
-    fn exit_tree(mut this: Gd<Self>) {
-        let on_frame = this.bind_mut().on_frame.take();
-        on_frame.iter().for_each(|it| this.get_tree().disconnect("physics_frame", it));
-        or_report(runner(&this).finish());
     }
 
     fn get_configuration_warnings(&self) -> PackedStringArray {
@@ -147,7 +154,8 @@ impl BunchwireSession {
     #[signal]
     fn player_removed(player: PeerId);
 
-    /// On the server: a player has no pawn, after joining, a travel or its pawn's end. Add one, and `possess` it.
+    /// On the server: a player has no pawn, after joining, a travel or its pawn's end. Instantiate one, and `possess`
+    /// it.
     #[signal]
     fn pawn_needed(player: PeerId);
 
@@ -197,10 +205,10 @@ impl BunchwireSession {
         matches!(self.end(), Ok(End::Server(_)))
     }
 
-    /// Whether the server has gone on from a checkpoint, and so has its actors already.
+    /// Whether the server's current map came from a checkpoint, and so has its actors already.
     #[func]
     fn is_restored(&self) -> bool {
-        self.is_server() && self.ask_server(|it| Ok(it.world().host().is_restored()))
+        self.is_server() && self.ask_server(|it| Ok(it.is_restored()))
     }
 
     /// The port that the server listens at.
@@ -216,7 +224,7 @@ impl BunchwireSession {
     }
 
     /// On the server, changes to one of the `maps`. The players stay, and all actors go, except for their pawns
-    /// with `keep_pawns`.
+    /// with `keep_pawns`. It happens once earlier RPCs have arrived, within two seconds: await `map_loaded`.
     #[func(gd_self)]
     fn travel(
         this: Gd<Self>,
@@ -228,7 +236,7 @@ impl BunchwireSession {
             let (end, path) = (end?, map.get_path());
             let found = end.stage().catalog().maps().iter().find(|it| it.scene.get_path() == path);
             let name = &found.ok_or_else(|| error!("add {path} to the session's maps"))?.name;
-            end.clone().server()?.travel(name, keep_pawns)
+            end.clone().server().map(|it| it.travel(name, keep_pawns))
         })
     }
 
@@ -265,14 +273,20 @@ impl BunchwireSession {
     }
 
     /// On the server, makes an actor a player's pawn. The player owns it, sees from it, and gets it back after a
-    /// reconnect. With null the player has none.
+    /// reconnect. With null the player has none. A new instance is added under the session, and knows its
+    /// owner by its `_ready`.
     #[func(gd_self)]
     fn possess(this: Gd<Self>, player: PeerId, pawn: Option<Gd<Node>>) -> Status {
         let end = this.bind().end();
         status(|| {
             let end = end?;
-            let pawn = pawn.map(|it| end.node_of(&it)).transpose()?;
-            end.server()?.possess(player, pawn.as_deref())
+            match pawn {
+                Some(root) if root.get_parent().is_none() => end.server()?.add_pawn(player, &root),
+                pawn => {
+                    let pawn = pawn.map(|it| end.node_of(&it)).transpose()?;
+                    end.server()?.possess(player, pawn.as_deref())
+                }
+            }
         })
     }
 
@@ -424,7 +438,8 @@ impl BunchwireSession {
         let playhead =
             self.end().and_then(End::client).ok().and_then(|it| it.world().client().playhead());
         let entries = playhead.map(|it| {
-            vdict! { "time" => it.time.as_secs_f64(), "duration" => it.duration.as_secs_f64(), "at_end" => it.is_at_end }
+            let (time, duration) = (it.time.as_secs_f64(), it.duration.as_secs_f64());
+            vdict! { "time" => time, "duration" => duration, "at_end" => it.is_at_end }
         });
         entries.unwrap_or_default()
     }

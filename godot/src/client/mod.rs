@@ -18,7 +18,7 @@ use godot::prelude::*;
 use self::picture::Picture;
 use self::riders::Riders;
 pub use self::world::{ClientWorld, Feed};
-use crate::catalog::{ALL, Arguments, Method};
+use crate::catalog::{ALL, Arguments, Mask, Method};
 use crate::clock::FrameClock;
 use crate::end::Closure;
 use crate::error::{Result, error, or_report, warn};
@@ -67,7 +67,8 @@ impl GameClient {
         self.note_local_player();
         self.forget_freed();
         self.update_control();
-        while let Some(events) = self.world.next_events().filter(|_| self.stage.is_open()) {
+        while let Some(mut events) = self.world.next_events().filter(|_| self.stage.is_open()) {
+            self.run_last_calls(&mut events);
             self.spawn(&events);
             events
                 .into_iter()
@@ -147,13 +148,27 @@ impl GameClient {
         }
     }
 
+    /// The nodes of a map that is left go before any other event is told, so their calls must come first.
+    fn run_last_calls(&self, events: &mut Vec<ClientEvent>) {
+        let is_left = |it: &ClientEvent| matches!(*it, ClientEvent::Despawned { reason, .. } if ends_map(reason));
+        if events.iter().any(is_left) {
+            let has_node = |it: &mut ClientEvent| match it {
+                ClientEvent::Rpc(call) => self.stage.nodes().get(call.actor()).is_some(),
+                _ => false,
+            };
+            Vec::from_iter(events.extract_if(.., has_node))
+                .into_iter()
+                .for_each(|it| self.on_event(it));
+        }
+    }
+
     /// Makes all of a frame's nodes before any event is told, so that each finds those that it refers to.
     fn spawn(&self, events: &[ClientEvent]) {
         self.ending.borrow_mut().extend(events.iter().filter_map(|event| match *event {
             ClientEvent::Despawned { actor, reason, .. } => Some((actor, reason)),
             _ => None,
         }));
-        self.despawn(|_, reason| matches!(reason, DespawnReason::Level | DespawnReason::Closed));
+        self.despawn(|_, reason| ends_map(reason));
 
         let mut arrivals = Arrivals::new(&self.stage, &self.world);
         if let Some(ClientEvent::LoadMap(map)) =
@@ -223,16 +238,19 @@ impl GameClient {
     fn on_change(&self, Change { actor, properties, relations, .. }: Change) {
         self.on_player_state(actor);
         let Some(node) = self.stage.nodes().get(actor) else { return };
-        self.refresh(&node, properties, relations || properties & node.class().masks.parent != 0);
-        node.announce_changes(&self.world.values(&node, node.watched(properties)));
+        let masks = node.class().masks;
+        // With a new owner it is sent other properties, which may be zero as before.
+        let changed =
+            properties | if relations { masks.for_owner | masks.not_for_owner } else { 0 };
+        self.refresh(&node, changed, relations || changed & masks.parent != 0);
     }
 
-    fn refresh(&self, node: &ActorNode, mut changed: u64, may_have_moved: bool) {
-        if may_have_moved && hang(&self.stage, &self.world, node) {
-            changed |= node.class().masks.position;
-        }
-        let drawn = if self.picture.shows(node.id()) { self.picture.drawn(node) } else { 0 };
-        node.set_values(&self.world.values(node, changed & !drawn & !self.world.writing(node)));
+    fn refresh(&self, node: &ActorNode, changed: Mask, may_have_moved: bool) {
+        let is_moved = may_have_moved && hang(&self.stage, &self.world, node);
+        let changed = changed | if is_moved { node.class().masks.position } else { 0 };
+        let due = changed & !self.picture.drawn(node) & !self.world.writing(node);
+        node.set_values(&self.world.values(node, due));
+        node.announce_changes(due);
     }
 
     fn on_player_state(&self, actor: ActorId) {
@@ -259,4 +277,8 @@ impl GameClient {
             self.stage.remove_player(peer);
         }
     }
+}
+
+fn ends_map(reason: DespawnReason) -> bool {
+    matches!(reason, DespawnReason::Level | DespawnReason::Closed)
 }

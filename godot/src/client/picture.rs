@@ -41,7 +41,7 @@ impl Picture {
     pub fn drawn(&self, node: &ActorNode) -> Mask {
         let (play, masks) = (self.play(), node.class().masks);
         match play.pawn() == Some(node.id()) {
-            true => masks.interpolated | masks.stepped,
+            true => node.class().rolled_back.get(),
             false => masks.interpolated | masks.teleports,
         }
     }
@@ -50,7 +50,7 @@ impl Picture {
         let (nodes, last_pawn) = (stage.nodes(), self.play().pawn());
         let pawn = world.client().pawn().and_then(|it| nodes.get(it));
         let pawn = pawn.filter(|it| it.class().input_kind.is_some() && it.control().is_mine);
-        let input = pawn.filter(|it| it.root().is_some()).map(|it| Input::gather(it, nodes));
+        let input = pawn.map(|it| Input::gather(it, nodes));
         let actions = stage.locked(|| {
             let mut play = self.play.borrow_mut();
             if let Some(input) = &input {
@@ -61,17 +61,26 @@ impl Picture {
             play.update(&mut world.client_mut(), &mut Steps::new(nodes, self.steps_per_second))
         });
 
-        // A pawn that is predicted no more may have guesses that no update will replace.
-        let left =
-            last_pawn.filter(|&it| self.play().pawn() != Some(it)).and_then(|it| nodes.get(it));
-        left.iter().for_each(|it| {
-            it.set_values(&world.values(it, it.class().masks.stepped & !self.drawn(it)))
-        });
-        for node in nodes.all() {
-            self.draw(&node, self.drawn(&node) & !world.writing(&node), stage);
+        // What was drawn until now has passed over its updates.
+        let pawn = self.play().pawn();
+        for node in [last_pawn, pawn]
+            .into_iter()
+            .filter(|_| pawn != last_pawn)
+            .filter_map(|it| nodes.get(it?))
+        {
+            node.set_values(&world.values(&node, !self.drawn(&node) & !world.writing(&node)));
+        }
+        let all = nodes.all();
+        for node in &all {
+            self.draw(
+                node,
+                self.drawn(node) & !world.writing(node) & !node.control().unsent,
+                stage,
+            );
         }
         input.iter().for_each(Input::restore);
 
+        all.iter().for_each(|it| it.announce_changes(self.drawn(it)));
         for (node, action) in actions.into_iter().filter_map(|it| Some((nodes.get(it.pawn)?, it))) {
             node.emit("acted", vslice![BunchwireAction::new(action, Weak::new())]);
         }

@@ -20,7 +20,7 @@ impl Riders {
     pub fn update(&self, world: &ClientWorld, stage: &Stage) {
         let nodes = stage.nodes();
         self.stranded.borrow_mut().retain(|&actor, _| nodes.get(actor).is_some());
-        for node in nodes.matching(|it| it.class().has_position) {
+        for node in nodes.all() {
             let is_stranded = world.carrier(node.id()).is_some_and(|it| nodes.get(it).is_none());
             let was_visible = self.stranded.borrow().get(&node.id()).copied();
             let has_changed = is_stranded != was_visible.is_some();

@@ -119,7 +119,9 @@ impl Actors for ClientWorld {
 
     fn values(&self, node: &ActorNode, mask: Mask) -> Values {
         let client = self.client();
-        self.stage.nodes().values(node, mask, |it| client.value(node.id(), it))
+        self.stage
+            .nodes()
+            .values(node, mask & !node.control().unsent, |it| client.value(node.id(), it))
     }
 
     fn control(&self, node: &ActorNode) -> Control {
@@ -130,10 +132,16 @@ impl Actors for ClientWorld {
         let owner = self.stage.roster().local().get().filter(|_| is_mine);
         // In a replay, the pawn of the player who is watched is possessed, so that its camera follows.
         let is_followed = !is_live || client.role(actor) == Some(Role::Autonomous);
+        let (is_my_pawn, masks) = (client.pawn() == Some(actor) && is_followed, node.class().masks);
         Control {
             owner,
             is_mine,
-            is_my_pawn: client.pawn() == Some(actor) && is_followed,
+            is_my_pawn,
+            unsent: if is_my_pawn || client.owns(actor) {
+                masks.not_for_owner
+            } else {
+                masks.for_owner
+            },
             is_moved_here: is_writer,
             writer: owner.filter(|_| is_writer),
         }

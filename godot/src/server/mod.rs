@@ -7,9 +7,11 @@ mod pawns;
 mod players;
 mod saved;
 mod spawner;
+mod travel;
 mod world;
 mod writes;
 
+use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
 use bunchwire::host::ServerHost;
@@ -23,6 +25,7 @@ use self::pawns::Pawns;
 use self::players::{Joining, Players};
 use self::saved::Saved;
 use self::spawner::Spawner;
+use self::travel::Travel;
 pub use self::world::ServerWorld;
 use crate::catalog::{ALL, Arguments, Method};
 use crate::classes::{BunchwireAction, BunchwireSession};
@@ -41,6 +44,9 @@ pub struct GameServer {
     players: Players,
     logins: Logins,
     saved: Saved,
+    /// The current map came from a checkpoint.
+    is_restored: Cell<bool>,
+    travel: RefCell<Option<Travel>>,
     host_player: Option<HostPlayer>,
 }
 
@@ -58,6 +64,8 @@ impl GameServer {
             players: Players::new(&host, stage.clone()),
             logins: Logins::review(&mut host),
             saved: Saved::default(),
+            is_restored: host.is_restored().into(),
+            travel: None.into(),
             world: ServerWorld::new(host, stage.clone()),
             host_player,
             stage,
@@ -70,6 +78,10 @@ impl GameServer {
 
     pub fn world(&self) -> &ServerWorld {
         &self.world
+    }
+
+    pub fn is_restored(&self) -> bool {
+        self.is_restored.get()
     }
 
     pub fn saved(&self) -> &Saved {
@@ -88,9 +100,16 @@ impl GameServer {
         arrivals.enter();
     }
 
-    pub fn travel(&self, map: &str, keeps_pawns: bool) -> Result {
+    pub fn travel(&self, map: &str, keeps_pawns: bool) {
+        self.travel.replace(Some(Travel::new(&self.world.host(), map, keeps_pawns)));
+    }
+
+    fn travel_if_due(&self) -> Result {
+        let due = self.travel.borrow_mut().take_if(|it| it.is_due(&self.world.host()));
+        let Some(Travel { map, keeps_pawns, .. }) = due else { return Ok(()) };
+        self.is_restored.set(false);
         let pawns = Vec::from_iter(self.world.host().players().filter_map(|it| it.pawn));
-        self.world.host_mut().travel(map, if keeps_pawns { &pawns } else { &[] })?;
+        self.world.host_mut().travel(&map, if keeps_pawns { &pawns } else { &[] })?;
         self.world.despawn(self.stage.nodes().all().iter().map(|it| it.id()), "level");
         self.load_world();
         Ok(())
@@ -121,6 +140,17 @@ impl GameServer {
         Ok(())
     }
 
+    /// Possesses a node before it enters the tree.
+    pub fn add_pawn(&self, peer: PeerId, root: &Gd<Node>) -> Result {
+        let player = self.player(peer)?;
+        let node = spawner::spawn(&self.stage, &mut self.world.host_mut(), root)?;
+        self.world.host_mut().possess(player, node.id())?;
+        let old = node.set_control(self.world.control(&node));
+        self.stage.session().into_iter().for_each(|mut it| it.add_child(root));
+        node.announce_control(old);
+        Ok(())
+    }
+
     pub fn rewind(&self, sight: &Sight, shooter: Option<ActorId>, query: &Callable) -> Variant {
         self.pawns.past(sight, shooter, self.stage.nodes()).visit(query)
     }
@@ -133,6 +163,7 @@ impl GameServer {
             let killcams = player.receive(&mut self.world.host_mut(), now);
             killcams.iter().for_each(|it| self.stage.announce_killcam(it));
         }
+        or_report(self.travel_if_due());
         self.answer_logins();
         while let Some(event) = self.next_event() {
             self.on_event(event);

@@ -55,10 +55,9 @@ impl Pawns {
             play.update(&mut host, &mut Steps::new(nodes, self.steps_per_second))
         });
         changed.extend(inputs.iter().map(|it| it.node().clone()));
-        changed
-            .iter()
-            .filter(|it| it.root().is_some())
-            .for_each(|it| world.write_node(it, moved(it)));
+        changed.iter().filter(|it| it.root().is_some()).for_each(|it| {
+            world.write_node(it, it.class().rolled_back.get() | it.class().masks.written)
+        });
         inputs.iter().for_each(Input::restore);
         actions
     }

@@ -14,7 +14,7 @@ use crate::stage::{ActorNode, Space, Stage, is_doomed};
 /// A change of parent is an exit and an entry, so the tree is looked at only once the game is done with it.
 #[derive(Default)]
 pub struct Spawner {
-    /// The roots that have entered or left the tree, or changed their dormancy.
+    /// The roots that have entered or left the tree, or been tuned.
     noticed: RefCell<Vec<InstanceId>>,
 }
 
@@ -30,18 +30,15 @@ impl Spawner {
         for id in self.noticed.take() {
             let root =
                 Gd::<Node>::try_from_instance_id(id).ok().filter(|it| session.is_ancestor_of(it));
-            let scene = root.and_then(|root| Some((BunchwireActor::of(&root)?, root)));
-            match (stage.nodes().with_root(id), scene) {
-                (Some(node), Some((_, root))) => present.push((node, root)),
+            match (stage.nodes().with_root(id), root.filter(|it| BunchwireActor::of(it).is_some()))
+            {
+                (Some(node), Some(root)) => present.push((node, root)),
                 (Some(node), None) => {
                     stage.nodes().remove(&node);
                     server.destroy(node.id());
                 }
-                (None, Some((marker, root))) if !is_doomed(&root) => {
-                    let node = spawn(stage, server, (&root, marker));
-                    if let Some(node) =
-                        or_report(node.map_err(|error| error.within(root.get_name())))
-                    {
+                (None, Some(root)) if !is_doomed(&root) => {
+                    if let Some(node) = or_report(spawn(stage, server, &root)) {
                         spawned.push(node.clone());
                         present.push((node, root));
                     }
@@ -49,11 +46,8 @@ impl Spawner {
                 (None, _) => {}
             }
         }
-        for (node, _) in &present {
-            let is_dormant = node.marker().is_some_and(|it| it.bind().is_dormant());
-            node.is_dormant().set(is_dormant);
-            _ = server
-                .set_dormancy(node.id(), if is_dormant { Dormancy::All } else { Dormancy::Awake });
+        for (node, root) in &present {
+            or_report(tune(server, node).map_err(|error| error.within(root.get_name())));
         }
         // All are loosened first, since a rider may have become its carrier's carrier.
         let hangings =
@@ -66,28 +60,42 @@ impl Spawner {
     }
 }
 
-fn spawn(
-    stage: &Stage,
-    server: &mut ServerHost,
-    (root, marker): (&Gd<Node>, Gd<BunchwireActor>),
-) -> Result<Rc<ActorNode>> {
-    let path = root.get_scene_file_path();
+pub fn spawn(stage: &Stage, server: &mut ServerHost, root: &Gd<Node>) -> Result<Rc<ActorNode>> {
+    let (name, path) = (root.get_name(), root.get_scene_file_path());
+    let marker = BunchwireActor::of(root).ok_or_else(|| error!("{name} has no BunchwireActor"))?;
     let class = stage.catalog().class_of_scene(&path).ok_or_else(|| match path.is_empty() {
-        true => error!("it is not the root of a saved scene, so no client can make it"),
-        false => error!("add {path} to the session's scenes"),
+        true => error!("{name} is not the root of a saved scene, so no client can make it"),
+        false => error!("{name}: add {path} to the session's scenes"),
     })?;
-    let actor = server.spawn_class(class.index)?;
-    let node = ActorNode::new(actor, class.clone(), (root, marker));
+    let node =
+        ActorNode::new(server.spawn_class(class.index)?, class.clone(), (root, marker), false);
     stage.nodes().insert(&node);
     Ok(node)
 }
 
-/// Gives a node its space, and says what carries it: the nearest actor above it that has a position.
+/// Passes on only what has changed, so that a group that the game has set stays.
+fn tune(server: &mut ServerHost, node: &ActorNode) -> Result {
+    let Some(new) = node.marker().map(|it| it.bind().tuning()) else { return Ok(()) };
+    let (old, actor) = (node.tuning().replace(new), node.id());
+    if new.relevancy != old.relevancy {
+        server.set_relevancy(actor, new.relevancy)?;
+    }
+    if (new.priority, new.frequency) != (old.priority, old.frequency) {
+        server.set_priority(actor, new.priority)?;
+        server.set_update_frequency(actor, new.frequency)?;
+    }
+    if new.is_dormant != old.is_dormant {
+        server.set_dormancy(actor, if new.is_dormant { Dormancy::All } else { Dormancy::Awake })?;
+    }
+    Ok(())
+}
+
+/// Gives a node its space, and says what carries it: the nearest actor above it that can.
 fn hang(stage: &Stage, session: &Gd<Node>, node: &ActorNode, root: &Gd<Node>) -> Option<ActorId> {
     let parent = root.get_parent()?;
     let above = std::iter::successors(Some(parent.clone()), |it| it.get_parent());
     let mut actors = above.filter_map(|it| stage.nodes().with_root(it.instance_id()));
-    let carrier = actors.find(|it| it.class().has_position);
+    let carrier = actors.find(|it| it.can_carry());
     let anchor = carrier.as_ref().and_then(|it| it.root());
     node.properties().set_space(Space::under(root, &parent, anchor.as_ref().unwrap_or(session)));
     carrier.map(|it| it.id())

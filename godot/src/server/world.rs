@@ -6,7 +6,7 @@ use std::rc::Rc;
 use bunchwire::host::ServerHost;
 use bunchwire::{ActorId, PlayerId};
 
-use crate::catalog::Mask;
+use crate::catalog::{ALL, Mask};
 use crate::stage::{ActorNode, Actors, Control, PeerId, Stage, Values, peer_id};
 
 pub struct ServerWorld {
@@ -39,7 +39,7 @@ impl ServerWorld {
             property.send_change(self.stage.nodes(), |value| {
                 let (mut host, actor, index) = (self.host_mut(), node.id(), property.index());
                 let json = |host: &ServerHost| host.value(actor, index).ok().map(|it| it.to_json());
-                let before = node.is_dormant().get().then(|| json(&host));
+                let before = node.tuning().get().is_dormant.then(|| json(&host));
                 host.set_value(actor, index, value)?;
                 // Otherwise the change would wait, and clients would show a wrong value.
                 if before.is_some_and(|before| before != json(&host)) {
@@ -63,19 +63,19 @@ impl ServerWorld {
     /// Tells the game what the last flush has sent.
     pub fn announce_flush(&self) {
         let (changed, destroyed) = {
-            let host = self.host();
-            let class = |actor| self.stage.catalog().class(host.locate(actor)?.1);
+            let (host, catalog) = (self.host(), self.stage.catalog());
+            let journal = host.journal();
+            let class = |actor| catalog.class(host.locate(actor)?.1);
             let is_told =
                 |&(actor, mask): &_| class(actor).is_some_and(|it| it.masks.announced & mask != 0);
+            let spawned = journal.spawned().iter().map(|&actor| (actor, ALL));
             (
-                Vec::from_iter(host.journal().changed().filter(is_told)),
-                host.journal().destroyed().to_vec(),
+                Vec::from_iter(spawned.chain(journal.changed()).filter(is_told)),
+                journal.destroyed().to_vec(),
             )
         };
         for (actor, mask) in changed {
-            if let Some(node) = self.stage.nodes().get(actor) {
-                node.announce_changes(&self.values(&node, node.watched(mask)));
-            }
+            self.stage.nodes().get(actor).into_iter().for_each(|it| it.announce_changes(mask));
         }
         self.despawn(destroyed.into_iter(), "destroyed");
     }
@@ -114,6 +114,7 @@ impl Actors for ServerWorld {
         Control {
             owner,
             is_mine,
+            unsent: 0,
             is_my_pawn: is_mine && player.and_then(|it| host.pawn(it)) == Some(node.id()),
             is_moved_here: owner.is_none() || is_mine || host.writer(node.id()).is_none(),
             writer: owner.filter(|_| !is_mine),

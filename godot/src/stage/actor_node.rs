@@ -3,7 +3,7 @@
 use std::cell::Cell;
 use std::rc::Rc;
 
-use bunchwire::ActorId;
+use bunchwire::{ActorId, Relevancy};
 use godot::prelude::*;
 
 use super::{PeerId, Properties, SERVER};
@@ -22,8 +22,19 @@ pub struct ActorNode {
     control: Cell<Option<Control>>,
     /// Whether it is a rigid body that is held still because another machine moves it.
     is_frozen: Cell<bool>,
-    is_dormant: Cell<bool>,
+    /// It is part of a map.
+    is_placed: bool,
+    tuning: Cell<Tuning>,
     is_replaying: Cell<bool>,
+}
+
+/// The settings that an instance may have of its own.
+#[derive(Clone, Copy)]
+pub struct Tuning {
+    pub relevancy: Relevancy,
+    pub priority: f32,
+    pub frequency: Option<f32>,
+    pub is_dormant: bool,
 }
 
 /// Whose an actor is, as this machine sees it.
@@ -33,6 +44,8 @@ pub struct Control {
     pub owner: Option<PeerId>,
     pub is_mine: bool,
     pub is_my_pawn: bool,
+    /// The properties that this client is not sent, and that keep the scene's values.
+    pub unsent: Mask,
     /// This machine's physics and scripts move it.
     pub is_moved_here: bool,
     /// The client whose controls move it, if it is one that its owner moves.
@@ -44,7 +57,9 @@ impl ActorNode {
         id: ActorId,
         class: Rc<SceneClass>,
         (root, mut marker): (&Gd<Node>, Gd<BunchwireActor>),
+        is_placed: bool,
     ) -> Rc<Self> {
+        let tuning = Cell::new(class.tuning);
         Rc::new_cyclic(|node| {
             marker.bind_mut().link(node.clone());
             Self {
@@ -54,7 +69,8 @@ impl ActorNode {
                 root_id: root.instance_id(),
                 control: Cell::new(None),
                 is_frozen: Cell::new(false),
-                is_dormant: Cell::new(false),
+                is_placed,
+                tuning,
                 is_replaying: Cell::new(false),
             }
         })
@@ -84,8 +100,19 @@ impl ActorNode {
         self.marker.is_instance_valid().then(|| self.marker.clone())
     }
 
-    pub fn is_dormant(&self) -> &Cell<bool> {
-        &self.is_dormant
+    pub fn is_placed(&self) -> bool {
+        self.is_placed
+    }
+
+    /// Whether the actors under it are attached to it. A map's actor that has no position is a mere folder, which
+    /// every machine finds by its path.
+    pub fn can_carry(&self) -> bool {
+        self.class().has_position || !self.is_placed
+    }
+
+    /// What the server's actor has.
+    pub fn tuning(&self) -> &Cell<Tuning> {
+        &self.tuning
     }
 
     pub fn is_replaying(&self) -> &Cell<bool> {
@@ -131,17 +158,12 @@ impl ActorNode {
         }
     }
 
-    /// Which of these properties somebody wants to hear of.
-    pub fn watched(&self, changed: Mask) -> Mask {
-        let told = changed & self.class().masks.announced;
-        let is_heard = told != 0 && self.marker().is_some_and(|it| it.has_connections("changed"));
-        if is_heard { told } else { 0 }
-    }
-
-    pub fn announce_changes(&self, values: &Values) {
-        for (index, value) in values {
-            let paths = self.properties.among(1 << index).map(|it| it.path().to_variant());
-            paths.for_each(|path| self.emit("changed", &[path, value.clone()]));
+    /// Emits `changed` for those of these properties that are not what they were at the last call.
+    pub fn announce_changes(&self, mask: Mask) {
+        for property in self.properties.among(mask & self.class().masks.announced) {
+            if let Some(value) = property.take_news() {
+                self.emit("changed", &[property.path().to_variant(), value]);
+            }
         }
     }
 

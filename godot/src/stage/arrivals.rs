@@ -48,7 +48,7 @@ impl<'a, A: Actors> Arrivals<'a, A> {
         for path in &map.actors {
             let Some(root) = top.get_node_or_null(path) else { continue };
             match self.actors.placed(&path.to_string()) {
-                Some(actor) => self.add_node(actor, &root).into_iter().for_each(|node| {
+                Some(actor) => self.add_node(actor, &root, true).into_iter().for_each(|node| {
                     node.properties().set_space(Space::in_map(&root, &top));
                 }),
                 None => self.destroyed.push_mut(root).queue_free(),
@@ -60,18 +60,27 @@ impl<'a, A: Actors> Arrivals<'a, A> {
 
     /// Does nothing for an actor that has a node already, or no scene.
     pub fn add_actor(&mut self, actor: ActorId) {
+        if let Some(node) = self.stage.parked.borrow_mut().remove(&actor) {
+            self.stage.nodes().insert(&node);
+            self.nodes.push(node);
+        }
         let class = self.actors.class_index(actor).and_then(|it| self.stage.catalog().class(it));
         let scene = class.and_then(|it| it.scene.as_ref());
         if let Some(scene) = scene.filter(|_| self.stage.nodes().get(actor).is_none())
             && let Some(root) = or_report(instantiate(scene))
         {
-            self.add_node(actor, &root);
+            self.add_node(actor, &root, false);
         }
     }
 
-    fn add_node(&mut self, actor: ActorId, root: &Gd<Node>) -> Option<Rc<ActorNode>> {
+    fn add_node(
+        &mut self,
+        actor: ActorId,
+        root: &Gd<Node>,
+        is_placed: bool,
+    ) -> Option<Rc<ActorNode>> {
         let class = self.stage.catalog().class(self.actors.class_index(actor)?)?.clone();
-        let node = ActorNode::new(actor, class, (root, BunchwireActor::of(root)?));
+        let node = ActorNode::new(actor, class, (root, BunchwireActor::of(root)?), is_placed);
         self.stage.nodes().insert(&node);
         self.nodes.push(node.clone());
         Some(node)
@@ -93,7 +102,10 @@ impl<'a, A: Actors> Arrivals<'a, A> {
         nodes.iter().for_each(|node| _ = node.set_control(actors.control(node)));
         let (placed, spawned): (Vec<_>, Vec<_>) = nodes.iter().partition(|it| is_in_map(it));
 
-        let fill = |node: &ActorNode| node.set_values(&actors.values(node, ALL));
+        let fill = |node: &ActorNode| {
+            node.set_values(&actors.values(node, ALL));
+            node.announce_changes(ALL);
+        };
         placed.iter().for_each(|node| fill(node));
         map.iter().for_each(|map| stage.add_map(map.clone()));
         destroyed.into_iter().filter(Gd::is_instance_valid).for_each(|it| stage.discard(it));

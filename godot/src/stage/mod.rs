@@ -9,13 +9,14 @@ mod space;
 mod table;
 
 use std::cell::{Cell, RefCell};
+use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use bunchwire::Call;
 use bunchwire::replay::Clip;
+use bunchwire::{ActorId, Call};
 use godot::prelude::*;
 
-pub use self::actor_node::{ActorNode, Control, Values};
+pub use self::actor_node::{ActorNode, Control, Tuning, Values};
 pub use self::arrivals::{Actors, Arrivals, hang};
 use self::parents::{Parents, PathKey};
 pub use self::properties::{Properties, Property};
@@ -33,6 +34,8 @@ pub struct Stage {
     nodes: NodeTable,
     roster: Roster,
     parents: Parents,
+    /// The map's actors that are hidden from this client.
+    parked: RefCell<BTreeMap<ActorId, Rc<ActorNode>>>,
     map: RefCell<Option<Gd<Node>>>,
     /// Whose RPC is running.
     sender: Cell<PeerId>,
@@ -47,6 +50,7 @@ impl Stage {
             nodes: NodeTable::default(),
             roster: Roster::default(),
             parents: Parents::default(),
+            parked: RefCell::default(),
             map: RefCell::default(),
             sender: Cell::new(0),
             is_locked: Cell::new(false),
@@ -144,6 +148,7 @@ impl Stage {
     }
 
     fn discard_map(&self) {
+        self.parked.take().values().filter_map(|it| it.root()).for_each(|mut it| it.queue_free());
         let map = self.map.take().filter(Gd::is_instance_valid);
         map.into_iter().for_each(|it| self.discard(it));
     }
@@ -152,12 +157,39 @@ impl Stage {
     pub fn despawn(&self, ended: &[(Rc<ActorNode>, &str)]) {
         ended.iter().for_each(|(node, reason)| node.emit("despawned", &[reason.to_variant()]));
         ended.iter().for_each(|(node, _)| self.nodes.remove(node));
-        ended.iter().filter_map(|(node, _)| node.root()).for_each(|root| self.discard(root));
+        for (node, reason) in ended {
+            match node.root() {
+                Some(root) if node.is_placed() && *reason == "relevancy" => self.park(node, root),
+                root => root.into_iter().for_each(|it| self.discard(it)),
+            }
+        }
     }
 
-    /// Frees a node at the end of the frame, which is safe within any callback. Actors under it stay in the game.
+    /// Only its map has what it takes to make such a node, so it waits outside the tree until it is seen again.
+    fn park(&self, node: &Rc<ActorNode>, root: Gd<Node>) {
+        self.evacuate(&root);
+        root.get_parent().into_iter().for_each(|mut it| it.remove_child(&root));
+        self.parked.borrow_mut().insert(node.id(), node.clone());
+    }
+
+    /// Frees a node at the end of the frame, which is safe within any callback.
     fn discard(&self, mut node: Gd<Node>) {
-        let roots = BunchwireActor::all_under(&node).into_iter().filter_map(|it| it.get_parent());
+        self.evacuate(&node);
+        if node.is_instance_valid() {
+            // Its successor may want its name in this very frame.
+            let name = format!("Freed{}", node.instance_id());
+            node.set_name(&name);
+            // Once a session has ended, Godot's own API would tell its scripts that they are on a server.
+            for method in ["set_process", "set_physics_process"] {
+                node.propagate_call_ex(method).args(&varray![false]).done();
+            }
+            node.queue_free();
+        }
+    }
+
+    /// The actors under a node stay in the game.
+    fn evacuate(&self, node: &Gd<Node>) {
+        let roots = BunchwireActor::all_under(node).into_iter().filter_map(|it| it.get_parent());
         for mut root in Vec::from_iter(roots) {
             let stays =
                 root.is_instance_valid() && root.is_inside_tree() && node.is_ancestor_of(&root);
@@ -166,12 +198,6 @@ impl Stage {
                 root.reparent(&session);
                 actor.properties().set_space(Space::default());
             }
-        }
-        if node.is_instance_valid() {
-            // Its successor may want its name in this very frame.
-            let name = format!("Freed{}", node.instance_id());
-            node.set_name(&name);
-            node.queue_free();
         }
     }
 

@@ -1,11 +1,15 @@
 //! Finding the parent that the server has for a node.
 
 use std::cell::RefCell;
+use std::time::Instant;
 
 use godot::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::NodeTable;
+
+/// Searches in vain take at most one part in this of the time.
+const RETRY_FACTOR: u32 = 100;
 
 /// Stands for the path from an anchor to a parent. Unlike the path it has a fixed size, so it always arrives with
 /// the position and the carrier, and costs nothing while it stays.
@@ -19,9 +23,15 @@ impl PathKey {
     }
 }
 
-/// The searches under a session, which can go through a whole map. Those in vain are remembered too.
+/// The searches under a session, which can go through a whole map.
 #[derive(Default)]
-pub struct Parents(RefCell<FxHashMap<PathKey, Option<NodePath>>>);
+pub struct Parents(RefCell<FxHashMap<PathKey, Search>>);
+
+struct Search {
+    found: Option<NodePath>,
+    /// If that leads nowhere, when to look again.
+    retry: Instant,
+}
 
 impl Parents {
     pub fn under_session(
@@ -30,8 +40,17 @@ impl Parents {
         key: PathKey,
         nodes: &NodeTable,
     ) -> Option<Gd<Node>> {
-        let search = || Some(session.get_path_to(&search(session, key, nodes)?));
-        session.get_node_or_null(self.0.borrow_mut().entry(key).or_insert_with(search).as_ref()?)
+        let (mut searches, start) = (self.0.borrow_mut(), Instant::now());
+        if let Some(last) = searches.get(&key) {
+            let parent = last.found.as_ref().and_then(|it| session.get_node_or_null(it));
+            if parent.is_some() || start < last.retry {
+                return parent;
+            }
+        }
+        let parent = search(session, key, nodes);
+        let found = parent.as_ref().map(|it| session.get_path_to(it));
+        searches.insert(key, Search { found, retry: start + RETRY_FACTOR * start.elapsed() });
+        parent
     }
 
     pub fn forget(&self) {
@@ -42,7 +61,7 @@ impl Parents {
 /// It passes over other carriers, under which a path would start anew.
 pub fn search(anchor: &Gd<Node>, key: PathKey, nodes: &NodeTable) -> Option<Gd<Node>> {
     let is_carrier =
-        |it: &Gd<Node>| nodes.with_root(it.instance_id()).is_some_and(|it| it.class().has_position);
+        |it: &Gd<Node>| nodes.with_root(it.instance_id()).is_some_and(|it| it.can_carry());
     let mut unseen = vec![(anchor.clone(), String::new())];
     while let Some((node, path)) = unseen.pop() {
         if PathKey::of(&path) == key {

@@ -28,6 +28,8 @@ struct Slot {
     node: Option<Gd<Node>>,
     /// What the network last had of it, if that is known.
     sent: RefCell<Option<Reading>>,
+    /// What the game was last told of it.
+    told: RefCell<Option<Variant>>,
     /// A fault would otherwise be told in every frame.
     has_failed: Cell<bool>,
 }
@@ -58,7 +60,7 @@ impl Properties {
                 Source::Property { node, .. } => root.get_node_or_null(node),
                 _ => Some(root.clone()),
             };
-            Slot { node, sent: RefCell::new(None), has_failed: Cell::new(false) }
+            Slot { node, sent: None.into(), told: None.into(), has_failed: false.into() }
         };
         Self {
             slots: class.properties.iter().chain(&class.inputs).map(slot).collect(),
@@ -191,6 +193,12 @@ impl Property<'_> {
 
     pub fn incoming(self, value: &Value<'_>, nodes: &NodeTable) -> Option<Variant> {
         self.check(incoming(value, self.binding.field.declared, nodes))
+    }
+
+    /// Its value, if that is another than at the last call, and there has been one.
+    pub fn take_news(self) -> Option<Variant> {
+        let value = self.get().filter(|it| self.slot.told.borrow().as_ref() != Some(it))?;
+        self.slot.told.replace(Some(detached(&value))).map(|_| value)
     }
 
     /// Gives `send` its value, if that is another than at the last call.

@@ -58,7 +58,7 @@ func test_a_listen_servers_player_calls_and_hears_as_any_other():
 	pawn.tell.rpc_id(server.get_local_player(), "one")
 	await frames(20)
 	same(pawn.calls.map(func(it): return it[1]), [Vector3.ONE, "all", "one"])
-	check(pawn.get_node("Net").is_mine(), "the pawn is the host's")
+	check(pawn.at_ready.is_mine, "the pawn is the host's from the start")
 
 
 func test_calls_that_cannot_go_say_why():
@@ -69,6 +69,8 @@ func test_calls_that_cannot_go_say_why():
 	var copy := await only(ann, scene)
 	expect_error("Thing.ask: only its owner calls")
 	same(copy.rpc("ask", 1), FAILED)
+	expect_error("Thing.ask: list needs typed items")
+	copy.ask.rpc(1, null, [1])
 	expect_error("Thing.tell: only the server calls it")
 	copy.tell.rpc("no")
 	expect_error("Box.tell: rpc_id reaches only the actor's owner")
@@ -88,3 +90,19 @@ func test_calls_that_cannot_go_say_why():
 	thing.rpc("_ready")
 	await frames(30)
 	same([thing.calls, copy.calls], [[], []])
+
+
+func test_calls_before_a_travel_arrive():
+	var scene := add_scene("thing", scripted("thing"), [])
+	add_map("arena", {Rules = with_marker(scripted("thing"), [])})
+	var cave := add_map("cave", {})
+	serve()
+	give_pawns(scene)
+	var ann := await join("Ann")
+	var logs := [(await pawn_of(ann)).calls, ann.get_map().get_node("Rules").calls]
+	server.get_pawn(ann.get_local_player()).tell.rpc("over")
+	server.get_map().get_node("Rules").tell.rpc("over")
+	server.travel(cave)
+	await only(ann, cave)
+	await frames(60)
+	same(logs, [[["tell", "over", null]], [["tell", "over", null]]])

@@ -15,7 +15,9 @@ func add_course(new_body: Callable) -> void:
 func add_runner(inputs := []) -> PackedScene:
 	add_course(StaticBody3D.new)
 	var settings := {movement = Movement.PREDICTED, inputs = ["stick", "jump", "fire"] + inputs}
-	return add_scene("runner", solid(scripted("runner"), UNIT), ["jumps", "wall_jumps"], settings)
+	return add_scene(
+		"runner", solid(scripted("runner"), UNIT), ["jumps", "wall_jumps", "health"], settings
+	)
 
 
 func run_the_course(scene: PackedScene) -> void:
@@ -182,3 +184,56 @@ func test_a_view_rewinds_for_an_owner_that_shoots_by_rpc():
 	var past: Vector3 = server.rewind(ann.get_view(), null, func(): return target.position)
 	check(past.distance_to(copy.position) < 0.25, "%s is as seen: %s" % [past, copy.position])
 	check(target.position.distance_to(past) > 0.5, "the present is later")
+
+
+func test_what_no_step_changes_is_set_once_and_a_step_is_announced_once():
+	var scene := add_runner()
+	serve()
+	give_pawns(scene)
+	var ann := await join("Ann")
+	var pawn := await pawn_of(ann)
+	var real := server.get_pawn(ann.get_local_player())
+	await frames(30)
+	var told := []
+	var note := func(path, value): told.append([path, value, pawn.get(path)])
+	pawn.get_node("Net").changed.connect(note)
+	pawn.controls = {stick = -1.0, jump = true}
+	await frames(1)
+	pawn.controls.jump = false
+	real.health -= 10.0 / 3
+	await until("it has come", func(): return pawn.health < 100 and real.jumps == 1)
+	await frames(30)
+	same([real.sets, pawn.sets], [1, 1])
+	told = told.filter(func(it): return it[0] != "velocity")
+	same(told, [["jumps", 1, 1], ["health", pawn.health, pawn.health]])
+
+
+func test_a_paused_or_disabled_pawn_takes_no_steps():
+	var scene := add_runner()
+	serve()
+	var bot := spawn(scene, {stick = -1.0})
+	await until("it runs", func(): return bot.position.x < -1)
+	var stops := [[get_tree(), "paused", true], [bot, "process_mode", PROCESS_MODE_DISABLED]]
+	for stop in stops:
+		var before = stop[0].get(stop[1])
+		stop[0].set(stop[1], stop[2])
+		var place: Vector3 = bot.position
+		await frames(10)
+		same(bot.position, place)
+		stop[0].set(stop[1], before)
+		await until("it runs again", func(): return bot.position != place)
+
+
+func test_an_animatable_body_is_rewound():
+	var scene := add_scene("lift", solid(AnimatableBody3D.new(), UNIT), ["position"])
+	serve()
+	var lift := spawn(scene)
+	await frames(10)
+	var view := server.get_view() - 2
+	lift.position.y = 10
+	await frames(5)
+	var ray := PhysicsRayQueryParameters3D.create(Vector3.RIGHT * 3, Vector3.ZERO)
+	var cast := func(): return lift.get_world_3d().direct_space_state.intersect_ray(ray).size() > 0
+	same([server.rewind(view, null, cast), cast.call(), lift.sync_to_physics], [true, false, true])
+	await frames(2)
+	same(lift.position.y, 10.0)

@@ -109,6 +109,7 @@ func test_a_handover_keeps_actors_parents_secrets_and_saved_values():
 	var port := serve(settings).get_port()
 	same(server.is_restored(), false)
 	server.travel(cave)
+	await server.map_loaded
 	give_pawns(scene)
 	var ann := await join("Ann")
 	await pawn_of(ann)
@@ -144,6 +145,9 @@ func test_a_handover_keeps_actors_parents_secrets_and_saved_values():
 		"she is in place", func(): return ann.get_pawn().global_position == Vector3(1, 2, 1)
 	)
 	same(ann.get_pawn().text, "")
+	server.travel(cave)
+	await server.map_loaded
+	same(server.is_restored(), false)
 
 
 func test_traffic_is_among_the_monitors():
@@ -154,3 +158,27 @@ func test_traffic_is_among_the_monitors():
 	await until("it shows the lag", func(): return server.get_traffic().round_trip_ms > 100)
 	server.leave()
 	same(Performance.has_custom_monitor(monitor), false)
+
+
+func test_a_sessions_script_may_have_its_own_tree_hooks():
+	server = configured(scripted("own_hooks"), {listen_address = "127.0.0.1"})
+	add_child(server)
+	server.serve(0)
+	var closes := heard((await join("Ann")).closed)
+	await frames(60)
+	server.queue_free()
+	await until("it has said goodbye", func(): return closes.size() > 0)
+
+
+func test_a_clients_nodes_do_not_run_as_a_servers_once_it_has_left():
+	var scene := add_scene("flyer", scripted("flyer"), ["position"])
+	serve()
+	spawn(scene)
+	var ann := await join("Ann")
+	var copy := await only(ann, scene)
+	copy.speed = 60.0
+	var places := []
+	copy.tree_exiting.connect(func(): places.append(copy.position))
+	ann.leave()
+	await frames(2)
+	same(places, [Vector3.ZERO])

@@ -157,3 +157,53 @@ func test_a_dormant_actor_still_shows_each_change():
 		await frames(40)
 		thing.count = count
 		await until("it has changed", func(): return copy.count == count)
+
+
+func test_a_maps_actor_that_was_hidden_comes_back_as_it_was():
+	var lamp: Node = configured(
+		with_marker(scripted("thing"), ["count"]), {scale = Vector3.ONE * 3}
+	)
+	add_map("arena", {Lamp = lamp})
+	lamp = serve().get_map().get_node("Lamp")
+	var ann := await join("Ann")
+	var copy := ann.get_map().get_node("Lamp")
+	lamp.count = 1
+	await until("it has changed", func(): return copy.count == 1)
+	for count in [2, 3]:
+		lamp.get_node("Net").set_hidden_from(ann.get_local_player(), true)
+		await until("it has gone", func(): return not ann.get_map().has_node("Lamp"))
+		lamp.count = count
+		lamp.get_node("Net").set_hidden_from(ann.get_local_player(), false)
+		await until("it is back", func(): return copy.is_inside_tree() and copy.count == count)
+		same([ann.get_map().get_node("Lamp"), copy.scale], [copy, Vector3.ONE * 3])
+
+
+func test_an_instance_can_be_seen_by_fewer_than_its_scene():
+	var scene := add_scene("thing", scripted("thing"), ["count"])
+	var safe := scene.instantiate()
+	add_map("arena", {Safe = safe})
+	serve()
+	var ann := await join("Ann")
+	safe = server.get_map().get_node("Safe")
+	for secret in [safe, spawn(scene)]:
+		secret.count = 7
+		secret.get_node("Net").seen_by = 2
+	spawn(scene, {count = 1})
+	await until(
+		"the other is there", func(): return actors(ann, scene).any(func(it): return it.count == 1)
+	)
+	await frames(30)
+	check(actors(ann, scene).all(func(it): return it.count != 7), "no secret has come")
+
+
+func test_an_actor_without_a_position_keeps_its_children():
+	var bag_scene := add_scene("bag", scripted("thing"), ["count"])
+	var scene := add_scene("thing", scripted("thing"), ["count"])
+	serve()
+	for count in 3:
+		spawn(scene, {count = count}, spawn(bag_scene, {count = count}))
+	var ann := await join("Ann")
+	var is_in_its_bag := func(it): return it.get_parent().get("count") == it.count
+	await until(
+		"each is in its bag", func(): return actors(ann, scene).filter(is_in_its_bag).size() == 3
+	)

@@ -75,6 +75,7 @@ func test_conditions():
 		scripted("thing"),
 		[
 			{property = "count", condition = Condition.OWNER_ONLY},
+			{property = "health", condition = Condition.OWNER_ONLY},
 			{property = "flag", condition = Condition.ALL_BUT_OWNER},
 			{property = "share", condition = Condition.AT_SPAWN_ONLY},
 			{property = "text", condition = Condition.WHEN_REVEALED},
@@ -84,7 +85,7 @@ func test_conditions():
 	serve()
 	var ann := await join("Ann")
 	var bob := await join("Bob")
-	var thing := spawn(scene, {count = 1, flag = true, share = 1.0, text = "secret"})
+	var thing := spawn(scene, {count = 1, flag = true, share = 1.0, text = "secret", health = 0})
 	thing.get_node("Net").set_player(ann.get_local_player())
 	var anns := await only(ann, scene)
 	var bobs := await only(bob, scene)
@@ -96,6 +97,10 @@ func test_conditions():
 	await until("Bob has the secret", func(): return bobs.text == "secret" and anns.watched == 1)
 	await frames(30)
 	same([anns.text, anns.share], ["", 1.0])
+
+	same([anns.health, bobs.health], [0, 100])
+	thing.get_node("Net").set_player(bob.get_local_player())
+	await until("the new owner has it", func(): return bobs.health == 0)
 
 
 func test_a_change_runs_the_setter_once_and_is_a_signal_on_both_ends():
@@ -137,3 +142,22 @@ func test_a_rigid_body_is_simulated_only_on_the_server():
 	var copy := await only(await join("Ann"), scene)
 	await frames(20)
 	same([crate.freeze, copy.freeze, copy.position], [false, true, Vector3.ZERO])
+
+
+func test_a_node_that_spawns_in_motion_never_goes_back():
+	var scene := add_scene("flyer", scripted("flyer"), ["position"])
+	serve()
+	var ann := await join("Ann")
+	spawn(scene, {speed = 60.0})
+	await only(ann, scene)
+	await frames(60)
+	for round in 3:
+		actors(server, scene)[0].queue_free()
+		spawn(scene, {speed = 60.0, position = Vector3(round + 1, 0, 0)})
+		var is_new := func(it): return it.position.x == round + 1
+		await until("it has come", func(): return actors(ann, scene).any(is_new))
+		var copy: Node = actors(ann, scene).filter(is_new)[0]
+		for frame in 20:
+			var before: float = copy.position.z
+			await frames(1)
+			check(copy.position.z >= before, "it has not gone back")

@@ -6,6 +6,11 @@ var jump := false
 var fire := false
 var jumps := 0
 var wall_jumps := 0
+var health := 100.0:
+	set(value):
+		health = value
+		sets += 1
+var sets := 0
 
 ## What the player does, for the case to set.
 var controls := {}

@@ -19,6 +19,8 @@ var watched := 0:
 		watched = value
 		sets += 1
 
+var health := 100
+
 var sets := 0
 var at_ready := {}
 var calls := []
