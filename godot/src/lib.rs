@@ -1,7 +1,7 @@
 //! Bunchwire as an addon for Godot 4.
 //!
-//! [`classes`] is what GDScript sees. A [`catalog`] turns a game's scenes into a schema, and a [`stage`] holds the
-//! node of each actor. The [`server`] and the [`client`] keep the two in step, once in each physics frame.
+//! `classes` is what GDScript sees. A `catalog` turns a game's scenes into a schema, and a `stage` holds the
+//! node of each actor. The `server` and the `client` keep the two in step, once in each physics frame.
 //!
 //! Any setter, signal or method of the game may call back into the addon. So nothing is borrowed while one runs,
 //! except in a step or the check of a write, where the stage is locked and such calls are refused.
