@@ -21,6 +21,7 @@ pub use self::method::{Arguments, Method};
 pub use self::precision::Precision;
 pub use self::reflect::script_variables;
 pub use self::scene_class::{ALL, Binding, Mask, SceneClass};
+pub use self::survey::instantiate;
 use self::survey::{Found, Survey, SurveyedMap};
 use crate::classes::{BunchwireActor, Movement};
 use crate::error::{Error, Result};

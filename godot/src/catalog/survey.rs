@@ -40,9 +40,7 @@ impl Specimen {
         if scene.get_path().is_empty() {
             return Err(error!("a scene has no file: save it first"));
         }
-        let root = scene.instantiate();
-        let root = root.ok_or_else(|| error!("{} cannot be instantiated", scene.get_path()))?;
-        Ok(Self { scene: scene.clone(), root })
+        Ok(Self { scene: scene.clone(), root: instantiate(scene)? })
     }
 
     /// `player_ship.tscn` is `PlayerShip`.
@@ -119,4 +117,8 @@ impl Survey {
         self.classes.push(Found { listing, root, scene, place });
         Ok(self.classes.len() - 1)
     }
+}
+
+pub fn instantiate(scene: &Gd<PackedScene>) -> Result<Gd<Node>> {
+    scene.instantiate().ok_or_else(|| error!("{} cannot be instantiated", scene.get_path()))
 }

@@ -150,7 +150,10 @@ impl GameClient {
 
     /// The nodes of a map that is left go before any other event is told, so their calls must come first.
     fn run_last_calls(&self, events: &mut Vec<ClientEvent>) {
-        let is_left = |it: &ClientEvent| matches!(*it, ClientEvent::Despawned { reason, .. } if ends_map(reason));
+        let is_left = |it: &ClientEvent| match *it {
+            ClientEvent::Despawned { reason, .. } => ends_map(reason),
+            _ => false,
+        };
         if events.iter().any(is_left) {
             let has_node = |it: &mut ClientEvent| match it {
                 ClientEvent::Rpc(call) => self.stage.nodes().get(call.actor()).is_some(),

@@ -7,7 +7,7 @@ use godot::prelude::*;
 
 use super::parents::{PathKey, search};
 use super::{ActorNode, Control, Space, Stage, Values};
-use crate::catalog::{ALL, Mask};
+use crate::catalog::{ALL, Mask, instantiate};
 use crate::classes::BunchwireActor;
 use crate::error::{Result, error, or_report};
 
@@ -156,8 +156,4 @@ fn choose_parent(stage: &Stage, actors: &impl Actors, node: &ActorNode) -> Optio
     let parent = parent.filter(is_outside).unwrap_or(anchor.clone());
     node.properties().set_space(Space::under(&root, &parent, &anchor));
     Some(parent)
-}
-
-fn instantiate(scene: &Gd<PackedScene>) -> Result<Gd<Node>> {
-    scene.instantiate().ok_or_else(|| error!("{} cannot be instantiated", scene.get_path()))
 }
