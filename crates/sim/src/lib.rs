@@ -47,8 +47,8 @@
 //! - Most values and all calls are unique to their actor, so none can cross to another unseen. No actor or index
 //!   opens a channel before its last close is acknowledged.
 //! - Reliable calls arrive intact, once and in order. One may go missing only if its actor left the view, changed
-//!   owner, was unloaded or was destroyed by force, or if a player left the connection. A client's call either runs
-//!   or is reported lost.
+//!   owner, was destroyed by force or went with a map that the client was still loading, or if a player left the
+//!   connection. A client's call either runs or is reported lost.
 //! - After each frame, a reference resolves exactly if the client has its target.
 //! - Each value, spawn and call was allowed to that connection at the time. A channel closes in the flush in which
 //!   its actor is hidden or stops lingering.

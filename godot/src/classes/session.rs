@@ -224,7 +224,7 @@ impl BunchwireSession {
     }
 
     /// On the server, changes to one of the `maps`. The players stay, and all actors go, except for their pawns
-    /// with `keep_pawns`. It happens once earlier RPCs have arrived, within two seconds: await `map_loaded`.
+    /// with `keep_pawns`. Earlier reliable RPCs still arrive.
     #[func(gd_self)]
     fn travel(
         this: Gd<Self>,
@@ -236,7 +236,7 @@ impl BunchwireSession {
             let (end, path) = (end?, map.get_path());
             let found = end.stage().catalog().maps().iter().find(|it| it.scene.get_path() == path);
             let name = &found.ok_or_else(|| error!("add {path} to the session's maps"))?.name;
-            end.clone().server().map(|it| it.travel(name, keep_pawns))
+            end.clone().server()?.travel(name, keep_pawns)
         })
     }
 

@@ -7,11 +7,10 @@ mod pawns;
 mod players;
 mod saved;
 mod spawner;
-mod travel;
 mod world;
 mod writes;
 
-use std::cell::{Cell, RefCell};
+use std::cell::Cell;
 use std::rc::Rc;
 
 use bunchwire::host::ServerHost;
@@ -25,7 +24,6 @@ use self::pawns::Pawns;
 use self::players::{Joining, Players};
 use self::saved::Saved;
 use self::spawner::Spawner;
-use self::travel::Travel;
 pub use self::world::ServerWorld;
 use crate::catalog::{ALL, Arguments, Method};
 use crate::classes::{BunchwireAction, BunchwireSession};
@@ -46,7 +44,6 @@ pub struct GameServer {
     saved: Saved,
     /// The current map came from a checkpoint.
     is_restored: Cell<bool>,
-    travel: RefCell<Option<Travel>>,
     host_player: Option<HostPlayer>,
 }
 
@@ -65,7 +62,6 @@ impl GameServer {
             logins: Logins::review(&mut host),
             saved: Saved::default(),
             is_restored: host.is_restored().into(),
-            travel: None.into(),
             world: ServerWorld::new(host, stage.clone()),
             host_player,
             stage,
@@ -100,16 +96,10 @@ impl GameServer {
         arrivals.enter();
     }
 
-    pub fn travel(&self, map: &str, keeps_pawns: bool) {
-        self.travel.replace(Some(Travel::new(&self.world.host(), map, keeps_pawns)));
-    }
-
-    fn travel_if_due(&self) -> Result {
-        let due = self.travel.borrow_mut().take_if(|it| it.is_due(&self.world.host()));
-        let Some(Travel { map, keeps_pawns, .. }) = due else { return Ok(()) };
+    pub fn travel(&self, map: &str, keeps_pawns: bool) -> Result {
         self.is_restored.set(false);
         let pawns = Vec::from_iter(self.world.host().players().filter_map(|it| it.pawn));
-        self.world.host_mut().travel(&map, if keeps_pawns { &pawns } else { &[] })?;
+        self.world.host_mut().travel(map, if keeps_pawns { &pawns } else { &[] })?;
         self.world.despawn(self.stage.nodes().all().iter().map(|it| it.id()), "level");
         self.load_world();
         Ok(())
@@ -163,7 +153,6 @@ impl GameServer {
             let killcams = player.receive(&mut self.world.host_mut(), now);
             killcams.iter().for_each(|it| self.stage.announce_killcam(it));
         }
-        or_report(self.travel_if_due());
         self.answer_logins();
         while let Some(event) = self.next_event() {
             self.on_event(event);

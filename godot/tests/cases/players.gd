@@ -109,7 +109,6 @@ func test_a_handover_keeps_actors_parents_secrets_and_saved_values():
 	var port := serve(settings).get_port()
 	same(server.is_restored(), false)
 	server.travel(cave)
-	await server.map_loaded
 	give_pawns(scene)
 	var ann := await join("Ann")
 	await pawn_of(ann)
@@ -146,7 +145,6 @@ func test_a_handover_keeps_actors_parents_secrets_and_saved_values():
 	)
 	same(ann.get_pawn().text, "")
 	server.travel(cave)
-	await server.map_loaded
 	same(server.is_restored(), false)
 
 

@@ -17,7 +17,7 @@ impl Replica {
     /// Says whether a class's assets are still loading. Until they are in, its actors are kept up to
     /// date unseen, and their calls wait, even after their channels close.
     ///
-    /// An actor that ends meanwhile, with no calls waiting, is never shown.
+    /// An actor that ends meanwhile, with no calls waiting, is never shown. Nor is a level actor whose map goes.
     pub fn set_class_loading<'k>(
         &mut self,
         class: impl Into<Key<'k>>,

@@ -205,6 +205,28 @@ fn calls_reach_those_who_got_them_and_a_jump_leaves_them_out() {
 }
 
 #[test]
+fn a_call_on_a_level_actor_in_the_tick_of_a_travel_is_replayed() {
+    let (mut bed, _) = solo(recording(yard()));
+    let gate = bed.server.placed::<Crate>("Gate").unwrap();
+    let part = bed.server.spawn_sub_object(gate, Gadget::default()).unwrap();
+    bed.settle();
+    let start = last_tick(&bed);
+    bed.server.call(gate, Shout(1)).unwrap();
+    bed.server.call(part, Shout(2)).unwrap();
+    bed.server.travel("Cave", &[]).unwrap();
+    bed.settle();
+
+    let mut screen = Screen::new(playback_of(&mut bed));
+    for (name, cue) in [(None, Cue::Step), (Some("Ann"), Cue::Step), (Some("Ann"), Cue::Play)] {
+        screen.playback.cue(Cue::SeekTick(start)).unwrap();
+        name.into_iter().for_each(|name| watch_as(&mut screen.playback, name));
+        screen.playback.cue(cue).unwrap();
+        let heard = client_calls(&screen.run(30)).into_iter().map(|(_, Shout(n))| n);
+        assert_eq!((Vec::from_iter(heard), screen.playback.map()), (vec![1, 2], Some("Cave")));
+    }
+}
+
+#[test]
 fn an_end_has_its_reason_unless_it_is_jumped_over_and_an_actor_returns_with_its_id() {
     let (mut bed, _) = solo(recording(bed()));
     let (doomed, torn) = (place(&mut bed, crate_at(1.0)), place(&mut bed, crate_at(2.0)));

@@ -99,6 +99,51 @@ fn travelling_back_before_the_client_has_loaded_gives_a_fresh_level_and_leaks_no
 }
 
 #[test]
+fn reliable_calls_on_a_levels_actors_arrive_before_the_next_map() {
+    for (seed, ticks_between) in (0..40).zip([0, 1, 3, 8].into_iter().cycle()) {
+        let (mut bed, ann) = solo(yard());
+        let [awake, asleep, destroyed] = ["Gate", "Hatch", "Wall"].map(|it| placed(&bed, it));
+        let part = bed.server.spawn_sub_object(awake, Gadget::default()).unwrap();
+        bed.server.set_dormancy(asleep, Dormancy::All).unwrap();
+        bed.settle();
+        bed.events(ann);
+        bed.network.set_all(rough());
+        bed.steps(seed);
+
+        let called = [awake.id(), asleep.id(), destroyed.id(), part.id()];
+        [awake, asleep, destroyed]
+            .into_iter()
+            .for_each(|it| bed.server.call(it, Shout(1)).unwrap());
+        bed.server.call(part, Shout(1)).unwrap();
+        bed.server.destroy(destroyed);
+        bed.steps(ticks_between);
+        // The second travel must not cut the wait short.
+        for map in ["Yard", "Cave"] {
+            bed.server.travel(map, &[]).unwrap();
+            bed.step();
+        }
+        bed.settle();
+
+        let events = bed.events(ann);
+        let load = events.iter().position(|it| matches!(it, ClientEvent::LoadMap(_))).unwrap();
+        let heard = client_calls::<Shout>(&events[..load]);
+        assert!(called.iter().all(|&it| heard.contains(&(it, Shout(1)))), "{events:?}");
+        assert_eq!((client_calls::<Shout>(&events).len(), bed[ann].map()), (4, Some("Cave")));
+    }
+}
+
+#[test]
+fn only_calls_on_the_level_hold_a_travel_back() {
+    let (mut bed, ann) = solo(yard());
+    let pawn = pawn_of(&bed, ann);
+    bed.network.set_one_way(ann, Direction::ToServer, Conditions::OUTAGE);
+    bed.server.call(pawn, Shout(1)).unwrap();
+    bed.server.travel("Cave", &[pawn.id()]).unwrap();
+    bed.step();
+    assert_eq!(bed[ann].map(), Some("Cave"));
+}
+
+#[test]
 fn travel_to_an_unknown_map_is_refused_and_changes_nothing() {
     let mut bed = yard();
     let error = bed.server.travel("Cav", &[]).unwrap_err();

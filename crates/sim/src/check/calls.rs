@@ -196,11 +196,18 @@ impl Session {
         self.to_client.owed.retain(|&serial| {
             let [target, root] = both(serial);
             let is_seen = |key: Key| self.exposures[key].is_sure && !model.is_hidden(key, players);
-            let is_unloaded = model[root].is_placed && model[root].is_unloaded;
-
-            is_seen(target) && is_seen(root) && !is_unloaded
+            let is_never_shown = self.may_hold_calls && model[root].is_unloaded;
+            is_seen(target) && is_seen(root) && !is_never_shown
         });
         self.forgive_forced(model, calls);
+    }
+
+    /// A client that is still loading a map never has its actors, if the server travels on.
+    pub(super) fn forgive_level(&mut self, model: &Model, calls: &[Sent]) {
+        self.to_client.owed.retain(|&serial| {
+            let root = &model[model.root(calls[serial].target)];
+            !root.is_placed || root.is_unloaded
+        });
     }
 
     pub(super) fn forgive_forced(&mut self, model: &Model, calls: &[Sent]) {

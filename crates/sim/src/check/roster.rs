@@ -164,6 +164,9 @@ impl Checker {
     }
 
     pub fn on_travel(&mut self) {
+        let loading = self.sessions.iter_mut().filter(|it| it.is_loading);
+        loading.for_each(|it| it.forgive_level(&self.model, &self.calls));
+        self.model.entities.iter_mut().for_each(|entity| entity.is_unloaded = entity.is_placed);
         for player in &mut self.model.players {
             player.is_need_known = false;
             player.session().into_iter().for_each(|it| self.sessions[it].is_loading = true);

@@ -239,7 +239,6 @@ impl Game<'_> {
             matches!(entity.class, Class::Unit | Class::Rock)
                 && (entity.is_placed || !keep.contains(&key))
         });
-        model.entities.iter_mut().for_each(|entity| entity.is_unloaded = entity.is_placed);
         self.checker.on_travel();
         self.note_level()
     }

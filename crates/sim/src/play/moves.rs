@@ -83,6 +83,10 @@ pub const MOVES: &[Move<Act>] = &[
     can("keep only the pawn", 2, keep_only_pawn),
     can("kick", 1, kick),
     can("travel", 1, travel),
+    can("multicast on a level actor and then travel", 1, |game| {
+        let key = game.pick(|entity| entity.is_placed)?;
+        Some(call(game, key, true)?.and_then(|_| travel(game).unwrap_or(Ok(false))))
+    }),
     can("travel and give all players pawns", 1, |game| {
         Some(travel(game)?.and_then(|_| {
             let players: Vec<_> = game.server.players().map(|player| player.id).collect();

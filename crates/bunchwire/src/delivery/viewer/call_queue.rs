@@ -33,6 +33,11 @@ impl CallQueue {
         self.calls.contains_key(&root)
     }
 
+    /// The actors whose channels are to carry the calls, this tick's included.
+    pub fn roots(&self) -> impl Iterator<Item = Slot> {
+        self.calls.keys().copied().chain(self.fresh.iter().map(|&(root, _)| root))
+    }
+
     /// What the reliable calls count against the connection's cap, in bytes.
     #[inline]
     pub fn cost(&self) -> usize {

@@ -1,6 +1,4 @@
-//! The reliable calls on sub-objects that a client has yet to acknowledge.
-//!
-//! They go on their actor's channel, so a sub-object's own close could overtake them, and has to wait.
+//! The reliable calls that a client has yet to acknowledge, and that their actor's end could overtake.
 
 use std::collections::{BTreeMap, VecDeque};
 
@@ -9,12 +7,26 @@ use rustc_hash::FxHashMap;
 use crate::channel::{ChannelIndex, Channels, Mark};
 use crate::schema::ActorId;
 
+/// An end that goes on another channel than the calls before it, and so has to wait for them.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum End {
+    /// A sub-object's close. Its calls go on its actor's channel.
+    SubObject(ActorId),
+    /// Word of the next map, which ends every level actor.
+    Map,
+}
+
+impl End {
+    pub fn sub_object(self) -> Option<ActorId> {
+        if let Self::SubObject(id) = self { Some(id) } else { None }
+    }
+}
+
 #[derive(Default)]
 pub(super) struct CallsInFlight {
     /// By the channel that carries them, oldest first.
-    calls: BTreeMap<ChannelIndex, VecDeque<(Mark, ActorId)>>,
-    /// By sub-object.
-    counts: FxHashMap<ActorId, usize>,
+    calls: BTreeMap<ChannelIndex, VecDeque<(Mark, End)>>,
+    counts: FxHashMap<End, usize>,
 }
 
 impl CallsInFlight {
@@ -23,33 +35,31 @@ impl CallsInFlight {
         self.calls.is_empty()
     }
 
-    pub fn contains(&self, sub_object: ActorId) -> bool {
-        self.counts.contains_key(&sub_object)
+    pub fn holds_back(&self, end: End) -> bool {
+        self.counts.contains_key(&end)
     }
 
-    /// Notes the call that was just sent on `channel`.
-    pub fn on_sent(&mut self, sub_object: ActorId, channel: ChannelIndex, channels: &Channels) {
-        self.calls.entry(channel).or_default().push_back((channels.mark(), sub_object));
-        *self.counts.entry(sub_object).or_default() += 1;
+    /// Has `end` wait for the call that was just sent on `channel`.
+    pub fn on_sent(&mut self, end: End, channel: ChannelIndex, channels: &Channels) {
+        self.calls.entry(channel).or_default().push_back((channels.mark(), end));
+        *self.counts.entry(end).or_default() += 1;
     }
 
-    /// The sub-objects whose calls are on this channel.
-    pub fn carried_by(&self, channel: ChannelIndex) -> impl Iterator<Item = ActorId> {
-        self.calls.get(&channel).into_iter().flatten().map(|&(_, sub_object)| sub_object)
+    /// The ends that wait for calls on this channel.
+    pub fn carried_by(&self, channel: ChannelIndex) -> impl Iterator<Item = End> {
+        self.calls.get(&channel).into_iter().flatten().map(|&(_, end)| end)
     }
 
-    /// Forgets the calls that have arrived, and returns the sub-objects that now have none.
-    pub fn retire(&mut self, channels: &Channels) -> Vec<ActorId> {
+    /// Forgets the calls that have arrived, and returns the ends that now wait for none.
+    pub fn retire(&mut self, channels: &Channels) -> Vec<End> {
         let (has_delivered, mut done) = (channels.delivery_test(), Vec::new());
         self.calls.retain(|&index, calls| {
             let sent = calls.partition_point(|(mark, _)| matches!(mark, Mark::Sent(_)));
             calls.range_mut(sent..).all(|(mark, _)| channels.advance_mark(index, mark));
-            while let Some((_, sub_object)) =
-                calls.pop_front_if(|(mark, _)| has_delivered(index, *mark))
-            {
-                match self.counts.remove(&sub_object) {
-                    Some(count @ 2..) => _ = self.counts.insert(sub_object, count - 1),
-                    _ => done.push(sub_object),
+            while let Some((_, end)) = calls.pop_front_if(|(mark, _)| has_delivered(index, *mark)) {
+                match self.counts.remove(&end) {
+                    Some(count @ 2..) => _ = self.counts.insert(end, count - 1),
+                    _ => done.push(end),
                 }
             }
             !calls.is_empty()

@@ -12,6 +12,7 @@ mod in_flight;
 mod incoming;
 #[cfg(feature = "testkit")]
 mod invariants;
+mod map;
 mod open_queue;
 mod recent;
 mod source;
@@ -26,7 +27,8 @@ pub(crate) use holding::Holding;
 pub(super) use subscriptions::{Subscription, SubscriptionKey};
 
 use self::call_queue::CallQueue;
-use self::in_flight::CallsInFlight;
+use self::in_flight::{CallsInFlight, End};
+use self::map::MapStage;
 use self::open_queue::OpenQueues;
 use self::recent::Recent;
 use self::source::ViewerSource;
@@ -46,8 +48,7 @@ use crate::world::{Gaze, Party, PlayerId, Record, Seat, Slot, Store};
 pub(crate) struct Viewer {
     id: ViewerId,
     party: Party,
-    /// It is loading a new map, and gets nothing that could be part of that map.
-    pub is_loading: bool,
+    map: MapStage,
     subscriptions: Subscriptions,
     channels: ActorChannels,
     to_open: OpenQueues,
@@ -78,7 +79,7 @@ impl Viewer {
         Self {
             id,
             party: Party::default(),
-            is_loading,
+            map: if is_loading { MapStage::Loading } else { MapStage::Loaded },
             subscriptions: Subscriptions::default(),
             channels: ActorChannels::new(state_channel, layout),
             to_open: OpenQueues::default(),
@@ -103,6 +104,12 @@ impl Viewer {
     #[inline]
     pub fn party(&self) -> &Party {
         &self.party
+    }
+
+    /// Whether it lacks the server's map, and so gets nothing that could be part of that map.
+    #[inline]
+    pub fn is_loading(&self) -> bool {
+        self.map != MapStage::Loaded
     }
 
     #[inline]
@@ -141,7 +148,10 @@ impl Viewer {
 
     /// Whether everything that it should get has been sent or queued.
     pub fn is_settled(&self) -> bool {
-        !self.has_queued_work() && self.graces.is_empty() && self.channels.is_settled()
+        !self.has_queued_work()
+            && self.graces.is_empty()
+            && self.channels.is_settled()
+            && !matches!(self.map, MapStage::Leaving { .. })
     }
 
     #[inline]
@@ -183,6 +193,27 @@ impl Viewer {
         if self.party.players().next().is_some() {
             self.review_all(Some(seat));
         }
+    }
+
+    /// `first_guid` is that of the new map.
+    pub fn on_travel(&mut self, first_guid: u64) {
+        self.map.on_travel(first_guid);
+    }
+
+    /// Says, once, that the client may be told of a travel. The tick's calls must have been queued.
+    #[inline]
+    pub fn take_due_travel(&mut self, store: &Store) -> bool {
+        let is_due = matches!(self.map, MapStage::Leaving { .. })
+            && !self.calls_in_flight.holds_back(End::Map)
+            && !self.calls.roots().any(|root| self.map.is_leaving(&store[root]));
+        if is_due {
+            self.map = MapStage::Loading;
+        }
+        is_due
+    }
+
+    pub fn on_map_loaded(&mut self) {
+        self.map = MapStage::Loaded;
     }
 
     pub(super) fn set_gaze(&mut self, store: &Store, gaze: Gaze) {

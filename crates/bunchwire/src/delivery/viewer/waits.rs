@@ -17,7 +17,7 @@ pub(in crate::delivery) fn explain(
     let outlook = Outlook::new(frame, &viewer.party);
     match subscription.state {
         SubscriptionState::Idle => None,
-        SubscriptionState::Queued if viewer.is_loading => Some("the client is loading the map".into()),
+        SubscriptionState::Queued if viewer.is_loading() => Some("the client is loading the map".into()),
         SubscriptionState::Queued if !connection.channels.has_free_index() => Some("no channel is free".into()),
         SubscriptionState::Queued => {
             Some(format!("{} spawns wait, since {}", traffic.waiting_spawns, traffic.bottleneck()))

@@ -30,6 +30,8 @@ impl Server {
         self.settle_departures();
         self.report_refused_calls();
         self.aim_spectators();
+        self.commit();
+        self.announce_travel();
         self.replicate();
         self.send_clips();
         self.report_troubles();
@@ -46,11 +48,9 @@ impl Server {
         self.may_lack_pawns = true;
     }
 
-    fn replicate(&mut self) {
-        let Self { world, interest, delivery, peers, port, now, tracker, recorder, .. } = self;
-        let joined = peers.iter_mut().filter(|(_, peer)| peer.has_joined());
-        let connections = joined.map(|(key, peer)| (ViewerId::new(key), &mut peer.connection));
-
+    /// Ends the tick for the game, and tells each viewer what has happened in it.
+    fn commit(&mut self) {
+        let Self { world, interest, delivery, now, tracker, recorder, .. } = self;
         tracker.iter_mut().for_each(|tracker| tracker.before_commit(world));
         delivery.viewers.set_recorded(recorder.is_wanted());
         world.commit(*now, delivery.begin_flush());
@@ -58,6 +58,22 @@ impl Server {
         if recorder.is_wanted() {
             recorder.capture(world, delivery);
         }
+    }
+
+    fn announce_travel(&mut self) {
+        let (store, viewers) = (self.world.store(), self.delivery.viewers.iter_mut());
+        let due = viewers.filter_map(|it| it.take_due_travel(store).then(|| it.id().index()));
+        for key in Vec::from_iter(due) {
+            if self.peers[key].has_joined() {
+                self.announce_map(key);
+            }
+        }
+    }
+
+    fn replicate(&mut self) {
+        let Self { world, delivery, peers, port, .. } = self;
+        let joined = peers.iter_mut().filter(|(_, peer)| peer.has_joined());
+        let connections = joined.map(|(key, peer)| (ViewerId::new(key), &mut peer.connection));
         delivery.send(world, connections, port);
         world.end_tick(delivery.end_flush(world));
     }

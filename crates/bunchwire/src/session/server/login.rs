@@ -311,8 +311,9 @@ impl Server {
                 Err(text) => return self.refuse(login.id, &login.name, text),
             };
             let peer = &mut self.peers[key];
-            (peer.stage, peer.loaded_map) =
-                (PeerStage::Welcomed(Box::new(login)), self.world.level_guids().first);
+            peer.stage = PeerStage::Welcomed(Box::new(login));
+            peer.wanted_map = self.world.level_guids().first;
+            peer.loaded_map = peer.wanted_map;
             let welcome = ControlMessage::Welcome {
                 map: self.world.map().into(),
                 game_mode: String::new(),

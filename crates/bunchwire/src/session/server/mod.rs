@@ -292,7 +292,7 @@ impl Server {
     fn needs_pawn(&self, player: PlayerId) -> bool {
         let viewers = &self.delivery.viewers;
         self.world.needs_pawn(player)
-            && viewers.seat_of(player).is_some_and(|(it, _)| !viewers[it].is_loading)
+            && viewers.seat_of(player).is_some_and(|(it, _)| !viewers[it].is_loading())
     }
 
     /// Adds an event of the host's.
@@ -338,29 +338,34 @@ impl Server {
     /// Moves to another of the schema's levels, keeping every connection. Controllers, player states and
     /// the spawned actors in `keep` stay, and all others end. Pawns stay only if they are in `keep`.
     ///
-    /// A kept actor's sub-objects stay too. While a client loads, it has `InitialConnectTimeout` to finish. The
-    /// kept actors go on replicating to it, and reliable calls on the new level's actors wait.
+    /// A kept actor's sub-objects stay too. A client hears of the new map once the reliable calls on the old level's
+    /// actors have reached it, and has `InitialConnectTimeout` to finish loading. Meanwhile the kept actors go on
+    /// replicating to it, and reliable calls on the new level's actors wait. A further travel takes the place of
+    /// one that a client has not finished, so that client never has the level in between, or its calls.
     pub fn travel(&mut self, map: &str, keep: &[ActorId]) -> Result<(), WorldError> {
         self.world.load_map(map, keep)?;
         #[cfg(feature = "tracing")]
         tracing::info!(target: SERVER_LOG, map = crate::log::clean(map), "travelling");
-        self.delivery.viewers.iter_mut().for_each(|viewer| viewer.is_loading = true);
+        let first_guid = self.world.level_guids().first;
         for key in
             self.keys_where(|peer| matches!(peer.stage, PeerStage::Welcomed(_) | PeerStage::Joined))
         {
-            self.peers[key].watchdog.on_travel(self.now);
-            self.announce_map(key);
+            let peer = &mut self.peers[key];
+            peer.watchdog.on_travel(self.now);
+            peer.wanted_map = first_guid;
+            match self.delivery.viewers.get_mut(ViewerId::new(key)) {
+                Some(viewer) => viewer.on_travel(first_guid),
+                None => self.announce_map(key),
+            }
         }
         Ok(())
     }
 
     fn announce_map(&mut self, key: usize) {
-        let guids = self.world.level_guids().clone();
-        self.peers[key].announced_map = guids.first;
         let notice = Notice::Map {
             name: self.world.map().into(),
             epoch: self.world.store().epoch(),
-            guids,
+            guids: self.world.level_guids().clone(),
             state_channel: self.kinds.state_index().number(),
             schema: self.world.schema().hash(),
             protocol: PROTOCOL_VERSION,
@@ -371,12 +376,12 @@ impl Server {
     fn on_map_loaded(&mut self, key: usize, first_guid: u64) {
         let peer = &mut self.peers[key];
         // The server may have travelled again since.
-        if !peer.is_loading() || first_guid != peer.announced_map {
+        if !peer.is_loading() || first_guid != peer.wanted_map {
             return;
         }
         peer.loaded_map = first_guid;
         if peer.has_joined() {
-            self.delivery.viewers[ViewerId::new(key)].is_loading = false;
+            self.delivery.viewers[ViewerId::new(key)].on_map_loaded();
             let loaded = |&player| ServerEvent::MapLoaded { player, map: self.world.map().into() };
             self.events.extend(peer.players.iter().map(loaded));
             self.may_lack_pawns = true;

@@ -42,8 +42,8 @@ pub(super) struct RemotePeer {
     pub in_review: Vec<Login>,
     /// The first level actor's NetGUID in the map that the client has.
     pub loaded_map: u64,
-    /// The same of the map that it was last told of.
-    pub announced_map: u64,
+    /// The same of the map that it should have.
+    pub wanted_map: u64,
     /// How many players it has asked for.
     pub logins: u64,
     /// Its client has another schema, and would map the server's.
@@ -86,7 +86,7 @@ impl RemotePeer {
             players: Vec::new(),
             in_review: Vec::new(),
             loaded_map: 0,
-            announced_map: 0,
+            wanted_map: 0,
             logins: 0,
             is_other_build: false,
             lacks: PartSet::default(),
@@ -120,7 +120,7 @@ impl RemotePeer {
 
     /// Whether it has yet to load the map of a travel.
     pub fn is_loading(&self) -> bool {
-        self.loaded_map != self.announced_map
+        self.loaded_map != self.wanted_map
     }
 
     /// The ending that it is due, if it has kept the server waiting for too long.

@@ -5,8 +5,8 @@ use crate::channel::{ChannelIndex, ChannelState};
 use crate::codec::OutgoingCall;
 use crate::delivery::viewer::SubscriptionKey;
 use crate::delivery::viewer::goal::Goal;
+use crate::delivery::viewer::in_flight::End;
 use crate::delivery::viewer::subscriptions::SubscriptionState;
-use crate::schema::ActorId;
 use crate::wire::CloseReason;
 use crate::world::Slot;
 use crate::world::hierarchy::root_of;
@@ -81,8 +81,12 @@ impl ViewerFlush<'_> {
         let is_own = self.viewer.party.owns(&self.store[root]);
         self.out.channels.send_call(index, call.message.clone(), call.reliable, is_own);
         self.out.encoder.count(self.store[slot].class(), call.message.len());
-        if slot != root && call.reliable {
-            self.viewer.calls_in_flight.on_sent(call.target, index, self.out.channels);
+        let ends = [
+            (slot != root).then_some(End::SubObject(call.target)),
+            self.store[root].is_level_actor().then_some(End::Map),
+        ];
+        for end in ends.into_iter().flatten().filter(|_| call.reliable) {
+            self.viewer.calls_in_flight.on_sent(end, index, self.out.channels);
         }
         Ok(())
     }
@@ -91,7 +95,7 @@ impl ViewerFlush<'_> {
         let key = self.find(slot).filter(|&key| self.may_hear(key)).ok_or(Obstacle::OutOfView)?;
         let (viewer, record) = (&mut *self.viewer, &self.store[slot]);
         // While a map loads, only urgent actors open. Those of that map must not.
-        let is_urgent = viewer.is_loading && !record.is_level_actor();
+        let is_urgent = viewer.is_loading() && !record.is_placed();
         match viewer.subscriptions[key].state {
             SubscriptionState::Open(index) => return Ok(index),
             SubscriptionState::Closing(_) => {}
@@ -117,7 +121,7 @@ impl ViewerFlush<'_> {
         let subscription = &self.viewer.subscriptions[key];
         let record = &self.store[subscription.slot];
         subscription.is_in_view()
-            && record.is_placed() == record.is_level_actor()
+            && (record.is_placed() == record.is_level_actor() || self.viewer.map.is_leaving(record))
             && !self.viewer.party.is_hidden(self.store, subscription.slot)
             && self.goal(key) != Goal::Gone(CloseReason::Relevancy)
     }
@@ -128,7 +132,7 @@ impl ViewerFlush<'_> {
         let (viewer, slot) = (&*self.viewer, self.viewer.subscriptions[key].slot);
         !self.store[slot].is_replicated()
             && (viewer.calls.waits_for(root_of(self.store, slot))
-                || viewer.calls_in_flight.contains(self.store[slot].id))
+                || viewer.calls_in_flight.holds_back(End::SubObject(self.store[slot].id)))
             && self.may_hear(key)
     }
 
@@ -150,10 +154,10 @@ impl ViewerFlush<'_> {
         }
     }
 
-    /// Has those of these sub-objects that have ended looked at again.
-    pub(super) fn review_ended(&mut self, sub_objects: Vec<ActorId>) {
+    /// Has the sub-objects whose ends these are looked at again, if they have ended.
+    pub(super) fn review_ended(&mut self, ends: Vec<End>) {
         let store = self.store;
-        for slot in sub_objects.into_iter().filter_map(|sub_object| store.find(sub_object)) {
+        for slot in ends.into_iter().filter_map(|end| store.find(end.sub_object()?)) {
             if let Some(key) = self.find(slot).filter(|_| !store[slot].is_replicated()) {
                 self.viewer.review(key);
             }

@@ -27,7 +27,7 @@ impl ViewerFlush<'_> {
             let key = self.viewer.subscriptions.is_queued(slot, key).then_some(key);
             let bits = if size == SpawnSize::Large { record.content_bits() } else { 0 };
             let has_turn = channels.encoded_bytes() < enough
-                && (is_urgent || !self.viewer.is_loading)
+                && (is_urgent || !self.viewer.is_loading())
                 && channels.has_free_index()
                 && channels.has_turn_for(
                     Reliability::Opening,
@@ -53,11 +53,11 @@ impl ViewerFlush<'_> {
     }
 
     fn start_batch(&mut self, size: SpawnSize, bytes: usize) {
-        let (Viewer { to_open, subscriptions, party, channels, is_loading, .. }, frame) =
-            (&mut *self.viewer, self.out.frame);
-        if *is_loading {
+        if self.viewer.is_loading() {
             return;
         }
+        let (Viewer { to_open, subscriptions, party, channels, .. }, frame) =
+            (&mut *self.viewer, self.out.frame);
         to_open.of(size).start_batch(|batch| {
             // The order matters only if some will have to wait.
             let has_contents = |&(slot, _): &Entry| frame.store[slot].contents.is_some();
@@ -81,7 +81,7 @@ impl ViewerFlush<'_> {
         let (goal, subscription) = (self.goal(key), &self.viewer.subscriptions[key]);
         let (slot, record, is_called) =
             (subscription.slot, &self.store[subscription.slot], self.is_called(key));
-        let must_wait = (self.viewer.is_loading && record.is_level_actor())
+        let must_wait = (self.viewer.is_loading() && record.is_placed())
             || (!is_called && (self.is_held_for_calls(key) || self.awaits_torn_off_parent(slot)));
         match goal {
             _ if must_wait => self.viewer.to_open.push(record, key, false),

@@ -16,6 +16,7 @@ use crate::schema::mapping::{ClassMapping, Mapping, Scope};
 use crate::schema::{ActorId, Kind, Relevancy, Schema};
 use crate::session::Server;
 use crate::wire::CloseReason;
+use crate::world::hierarchy::root_of;
 use crate::world::{Slot, Staging, World};
 
 pub(super) struct Stage {
@@ -58,7 +59,9 @@ impl Stage {
         state: &RecordedMatch,
         screen: Option<Screen>,
     ) -> Result<(), ReplayError> {
-        self.load_map(server, state)?;
+        if self.is_on_other_map(server, state) {
+            self.load_map(server, state)?;
+        }
         // The others are not destroyed, which a game would show with an effect.
         for guid in
             Vec::from_iter(self.cast.iter().copied().filter(|&it| state.living(it).is_none()))
@@ -77,13 +80,18 @@ impl Stage {
         screen: Option<Screen>,
     ) -> Result<(), ReplayError> {
         let mut touched = frame.touched(|_| true);
-        if self.load_map(server, state)? {
+        let is_heard =
+            |call: &&RecordedCall| screen.map_or(call.to.is_none(), |it| state.reaches(call, it));
+        let mut calls = Vec::from_iter(frame.calls.iter().filter(is_heard));
+        if self.is_on_other_map(server, state) {
+            // A travel ends the level's actors, so their last calls come first.
+            let last = calls.extract_if(.., |call| self.is_of_level(server, call.actor));
+            Vec::from_iter(last).into_iter().for_each(|call| _ = self.call(server, state, call));
+            self.load_map(server, state)?;
             touched = state.guids();
         }
         self.show(server, state, screen, touched);
-        let is_heard =
-            |call: &&RecordedCall| screen.map_or(call.to.is_none(), |it| state.reaches(call, it));
-        frame.calls.iter().filter(is_heard).for_each(|call| _ = self.call(server, state, call));
+        calls.into_iter().for_each(|call| _ = self.call(server, state, call));
         for &(guid, end) in &frame.events.ends {
             let reason = match end {
                 End::Destroyed => CloseReason::Destroyed,
@@ -102,20 +110,20 @@ impl Stage {
         self.show(world, state, screen, waiting.filter(|&it| state.living(it).is_some()).collect());
     }
 
-    /// Says whether that was another map.
-    fn load_map(
-        &mut self,
-        server: &mut Server,
-        state: &RecordedMatch,
-    ) -> Result<bool, ReplayError> {
-        let Some(map) = state.map() else { return Ok(false) };
-        if self
-            .map
-            .as_ref()
-            .is_some_and(|(it, first)| (it, *first) == (map, server.level_guids().first))
-        {
-            return Ok(false);
-        }
+    fn is_on_other_map(&self, world: &World, state: &RecordedMatch) -> bool {
+        let loaded = self.map.as_ref().filter(|(_, first)| *first == world.level_guids().first);
+        state.map().is_some_and(|map| loaded.is_none_or(|(it, _)| it != map))
+    }
+
+    /// Whether a recorded actor is one of the loaded level's, or a sub-object of one.
+    fn is_of_level(&self, world: &World, guid: u64) -> bool {
+        let store = world.store();
+        let slot = self.id(guid).and_then(|actor| store.find(actor));
+        slot.is_some_and(|slot| store[root_of(store, slot)].is_level_actor())
+    }
+
+    fn load_map(&mut self, server: &mut Server, state: &RecordedMatch) -> Result<(), ReplayError> {
+        let Some(map) = state.map() else { return Ok(()) };
         let (theirs, is_first) = (state.schema().level(&map.name), self.map.is_none());
         if theirs.is_some() && !(is_first && server.map().eq_ignore_ascii_case(&map.name)) {
             let spawned = Vec::from_iter(server.actors());
@@ -138,7 +146,7 @@ impl Stage {
             }
         }
         self.map = Some((map.clone(), server.level_guids().first));
-        Ok(true)
+        Ok(())
     }
 
     fn show(
