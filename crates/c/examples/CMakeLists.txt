@@ -2,7 +2,7 @@
 cmake_minimum_required(VERSION 3.20)
 project(BunchwireExamples LANGUAGES C CXX)
 
-find_package(Bunchwire 0.1 REQUIRED)
+find_package(Bunchwire 0.2 REQUIRED)
 set(CMAKE_C_STANDARD 11)
 set(CMAKE_CXX_STANDARD 17)
 add_compile_options(-Wall -Wextra -Wpedantic -Werror)

@@ -25,7 +25,7 @@
 #include <stdint.h>
 
 // The version of this header, as major * 1000000 + minor * 1000 + patch.
-#define BW_VERSION_NUMBER 1000
+#define BW_VERSION_NUMBER 2000
 
 // In a property's `flags`: the client that owns the actor writes it. It must be of a fixed size.
 #define BW_FIELD_OWNER_WRITES 1
@@ -910,7 +910,7 @@ typedef struct bw_playhead {
 extern "C" {
 #endif // __cplusplus
 
-// The library's version, such as "0.1.0".
+// The library's version, such as "0.2.0".
 //
 // The string lasts for ever. Any thread.
 const char *bw_version(void);

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use bunchwire::host::Clock;
 
-/// The library's version, such as "0.1.0".
+/// The library's version, such as "0.2.0".
 ///
 /// The string lasts for ever. Any thread.
 #[unsafe(no_mangle)]
@@ -14,7 +14,7 @@ pub extern "C" fn bw_version() -> *const c_char {
 }
 
 /// The version of this header, as major * 1000000 + minor * 1000 + patch.
-pub const BW_VERSION_NUMBER: u32 = 1000;
+pub const BW_VERSION_NUMBER: u32 = 2000;
 
 /// The library's `BW_VERSION_NUMBER`. A program needs one that is at least its header's.
 ///

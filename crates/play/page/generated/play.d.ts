@@ -81,7 +81,7 @@ export interface InitOutput {
     readonly player_watch_player: (a: number, b: number) => void;
     readonly player_watching: (a: number) => [number, number];
     readonly ring_core_0_17_14__bn_mul_mont: (a: number, b: number, c: number, d: number, e: number, f: number) => void;
-    readonly wasm_bindgen__convert__closures_____invoke__h75ba7b197023d192: (a: number, b: number, c: any) => void;
+    readonly wasm_bindgen__convert__closures_____invoke__hef5194355bec25c3: (a: number, b: number, c: any) => void;
     readonly __wbindgen_malloc: (a: number, b: number) => number;
     readonly __wbindgen_realloc: (a: number, b: number, c: number, d: number) => number;
     readonly __wbindgen_free: (a: number, b: number, c: number) => void;

@@ -359,7 +359,7 @@ function __wbg_get_imports() {
         },
         __wbindgen_generic_0000000000000001: function(arg0, arg1) {
             // Cast intrinsic for `Closure(Closure { owned: true, function: Function { arguments: [NamedExternref("MessageEvent")], shim_idx: 160, ret: Unit, inner_ret: Some(Unit) }, mutable: true }) -> Externref`.
-            const ret = makeMutClosure(arg0, arg1, wasm_bindgen__convert__closures_____invoke__h75ba7b197023d192);
+            const ret = makeMutClosure(arg0, arg1, wasm_bindgen__convert__closures_____invoke__hef5194355bec25c3);
             return ret;
         },
         __wbindgen_generic_0000000000000002: function(arg0, arg1) {
@@ -387,8 +387,8 @@ function __wbg_get_imports() {
     };
 }
 
-function wasm_bindgen__convert__closures_____invoke__h75ba7b197023d192(arg0, arg1, arg2) {
-    wasm.wasm_bindgen__convert__closures_____invoke__h75ba7b197023d192(arg0, arg1, arg2);
+function wasm_bindgen__convert__closures_____invoke__hef5194355bec25c3(arg0, arg1, arg2) {
+    wasm.wasm_bindgen__convert__closures_____invoke__hef5194355bec25c3(arg0, arg1, arg2);
 }
 
 
