@@ -68,12 +68,12 @@ test("the demo's page shows a character's whole life, and can be explored", asyn
   const capture = join(scratch(t), "demo.pcapng");
   execFileSync(BUNCHWIRE, ["demo", "--capture", capture]);
   const { page, report } = await open(t, capture);
-  const { number, ...connection } = report.connections.find((it) => it.player === "Ann");
+  const { number, first_seen, last_seen } = report.connections.find((it) => it.player === "Ann");
   const lives = report.channels.filter((it) => it.connection === number);
   const life = lives.find((it) => it.class === "Character" && it.pooled !== null);
   await page.selectOption("#connection", { index: number - 1 });
   // Until the next frame is drawn, the page shows the range of another connection.
-  const [first, last] = [connection.first, connection.last].map((it) => Number(it.toFixed(2)));
+  const [first, last] = [first_seen, last_seen].map((it) => Number(it.toFixed(2)));
   await range(page, (a, b) => a === first && b === last);
 
   await t.test("the lanes have each stage, and the chart has losses", async () => {
