@@ -126,3 +126,10 @@ fn a_climbing_rate_floods_no_narrow_link_in_the_rushes_that_are_prone_to_it() {
         assert_eq!(run(seed).failure, None);
     }
 }
+
+#[test]
+fn an_update_that_waits_while_its_spawn_is_acknowledged_undoes_no_later_one() {
+    for seed in [2240, 3718] {
+        assert_eq!(run(seed).failure, None);
+    }
+}
