@@ -145,6 +145,26 @@ fn an_actor_that_is_hidden_for_a_moment_of_its_grace_stays_gone() {
 }
 
 #[test]
+fn a_dormant_actor_that_is_hidden_while_its_channel_closes_comes_back() {
+    let (mut bed, ann) = solo(recording(bed()));
+    let actor = place(&mut bed, crate_at(0.0));
+    bed.network.set_one_way(ann, Direction::ToServer, Conditions::OUTAGE);
+    bed.server.set_dormancy(actor, Dormancy::All).unwrap();
+    bed.steps(2);
+    bed.server[actor].health = 7;
+    for is_hidden in [true, false] {
+        bed.step();
+        set_hidden_from(&mut bed, actor, ann, is_hidden);
+    }
+    bed.settle();
+    let mut playback = playback_of(&mut bed);
+    playback.cue(Cue::SeekTick(u64::MAX)).unwrap();
+    watch_as(&mut playback, "Ann");
+    let replayed = same(&playback, actor).map(|it| playback[it].health);
+    assert_eq!((bed[ann][actor].health, replayed), (7, Some(7)));
+}
+
+#[test]
 fn a_call_in_the_tick_that_ends_a_grace_is_not_heard() {
     let (mut bed, ann) = solo(recording(yard()));
     let actor = bed.server.placed::<Crate>("Gate").unwrap();

@@ -121,8 +121,9 @@ impl<'a> ViewerFlush<'a> {
     fn reconcile(&mut self, key: SubscriptionKey) {
         use SubscriptionState::{Closing, Idle, Open, Queued};
         let (goal, state) = (self.goal(key), self.viewer.subscriptions[key].state);
-        if goal == Goal::Awake && !matches!(state, Open(_)) {
-            // What changes from now on is owed, even if the actor sleeps again before its channel opens.
+        let ends_sleep = matches!(goal, Goal::Awake | Goal::Gone(CloseReason::Relevancy));
+        if ends_sleep && !matches!(state, Open(_)) {
+            // Its present values are owed, even if the actor sleeps or is shown again before it has a channel.
             self.viewer.on_copy_outdated(key);
         }
         if self.is_held_for_calls(key) {
