@@ -76,6 +76,21 @@ fn damage_before_the_last_block_is_an_error_that_says_where() {
 }
 
 #[test]
+fn a_controller_whose_player_state_is_of_another_class_has_none() {
+    let mut bed = yard();
+    let ann = join(&mut bed, "Ann");
+    let (player, other) = (bed.player(ann), place(&mut bed, Crate::default()));
+    let controller = bed.server.controller(player).unwrap();
+    let impostor = serde_json::from_value(serde_json::to_value(other).unwrap()).unwrap();
+    bed.server[controller].player_state = Some(impostor);
+    bed.step();
+    let checkpoint = bed.server.snapshot(|_| {});
+    bed.restart_server();
+    bed.server.restore(&checkpoint).unwrap();
+    assert!(bed.server.controller(player).is_some() && bed.server.player_state(player).is_none());
+}
+
+#[test]
 fn other_files_are_told_apart() {
     let read = |bytes: &[u8]| Checkpoint::from_bytes(bytes).unwrap_err();
     assert_eq!(read(b"bunchwire-checkpoint 2\nanything"), CheckpointError::Newer { version: 2 });

@@ -12,7 +12,7 @@ impl World {
     /// A player's state, which every client sees.
     pub fn player_state(&self, player: PlayerId) -> Option<Handle<PlayerState>> {
         let player = self.players.get(player).filter(|it| !it.is_spectator)?;
-        self.get(player.controller)?.player_state.filter(|&state| self.contains(state))
+        self.get(player.controller)?.player_state.filter(|&state| self.get(state).is_some())
     }
 
     /// The pawn that a player possesses.
