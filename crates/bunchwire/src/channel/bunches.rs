@@ -65,7 +65,7 @@ impl Lost {
 impl Label {
     #[inline]
     pub fn is_reliable(&self) -> bool {
-        self.purpose != Purpose::Unreliable
+        self.purpose.is_reliable()
     }
 
     #[inline]

@@ -31,7 +31,7 @@ impl Framer<'_> {
     ) -> usize {
         let index = ChannelIndex(flags.channel as u16);
         let channel = &mut self.table[usize::from(index)];
-        let sequence = (purpose != Purpose::Unreliable).then(|| channel.next_sequence());
+        let sequence = purpose.is_reliable().then(|| channel.next_sequence());
         let (number, if_lost) = (sequence.unwrap_or(0), Lost::line_of(&flags, purpose));
         let label = Label {
             index,

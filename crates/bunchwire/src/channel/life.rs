@@ -45,10 +45,19 @@ pub(super) enum Life {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Purpose {
     Unreliable,
+    /// Unreliable, and void once the channel's opening is acknowledged.
+    Interim,
     Opening,
     Ordinary,
     /// The sender wants to hear when it arrives.
     Receipt,
+}
+
+impl Purpose {
+    #[inline]
+    pub fn is_reliable(self) -> bool {
+        !matches!(self, Self::Unreliable | Self::Interim)
+    }
 }
 
 /// A step of the life that an acknowledgement caused.
@@ -113,12 +122,12 @@ impl Channel {
         if let (Life::Opening(left), Purpose::Opening) = (&mut self.life, purpose) {
             *left += 1;
         }
-        self.unacknowledged += u32::from(purpose != Purpose::Unreliable);
+        self.unacknowledged += u32::from(purpose.is_reliable());
     }
 
     /// So many messages will have no bunch of their own.
     pub fn expect_fewer(&mut self, purpose: Purpose, messages: usize) {
-        if purpose != Purpose::Unreliable {
+        if purpose.is_reliable() {
             self.unacknowledged -= messages as u32;
         }
     }

@@ -175,6 +175,11 @@ impl Queue {
         self.lines_mut().for_each(|line| line.discard(&is_unwanted));
     }
 
+    /// The same among those that are ready.
+    pub fn discard_ready(&mut self, is_unwanted: impl Fn(&Label) -> bool) {
+        self.ready.discard(is_unwanted);
+    }
+
     pub fn trim(&mut self) {
         self.lines_mut().for_each(Bunches::trim);
     }

@@ -350,6 +350,13 @@ impl Channels {
         self.parts().1.push(Start::Ready, flags, Purpose::Unreliable, payload);
     }
 
+    /// The same on a channel whose opening is unacknowledged. If it is still waiting when that ends, it is
+    /// dropped, so it never comes after what is sent from then on.
+    pub fn send_interim(&mut self, index: ChannelIndex, payload: BitReader<'_>) {
+        let flags = self.accept(index, Reliability::Unreliable);
+        self.parts().1.push(Start::Ready, flags, Purpose::Interim, payload);
+    }
+
     /// Queues the channel's last message. The index is free once it and all before it are acknowledged.
     #[inline]
     pub fn close(&mut self, index: ChannelIndex, reason: CloseReason, payload: BitReader<'_>) {
@@ -436,6 +443,7 @@ impl Channels {
 
     pub(super) fn on_notification(&mut self, packet: u64, delivered: bool, inbox: &mut Inbox) {
         inbox.push(Incoming::Notification { packet, delivered });
+        let mut has_opened = false;
         if delivered {
             self.warm(self.queue.sent_in(packet).map(|label| label.index));
             for &Label { index, sequence, purpose, .. } in self.queue.sent_in(packet) {
@@ -445,7 +453,10 @@ impl Channels {
                 let channel = &mut self.table[usize::from(index)];
                 let kind = channel.kind;
                 match channel.on_acknowledged(sequence, purpose, self.origins) {
-                    Some(Progress::Acknowledged) => inbox.push(Incoming::Acknowledged(index)),
+                    Some(Progress::Acknowledged) => {
+                        has_opened = true;
+                        inbox.push(Incoming::Acknowledged(index));
+                    }
                     Some(Progress::Freed) => {
                         if self.kinds.fixed_index(kind).is_none() {
                             self.pooled.insert(index);
@@ -457,6 +468,10 @@ impl Channels {
             }
         }
         self.queue.on_notification(packet, delivered);
+        if has_opened {
+            let is_open = |index| self.table[usize::from(index)].life == Life::Open;
+            self.queue.discard_ready(|it| it.purpose == Purpose::Interim && is_open(it.index));
+        }
     }
 
     /// Gives up on every channel but the control channel.

@@ -184,6 +184,22 @@ fn an_unreliable_message_in_fragments_arrives_whole_or_not_at_all() {
 }
 
 #[test]
+fn an_interim_message_that_still_waits_is_dropped_when_its_channel_is_acknowledged() {
+    let mut pair = Pair::new(1);
+    let acknowledged = pair.open();
+    pair.step();
+    // The acknowledgement is on its way, and comes before the next flush.
+    let opening = pair.open();
+    for (index, byte) in [(acknowledged, 1), (opening, 2)] {
+        pair.channels(0).send_interim(index, BitReader::new(&[byte]));
+        pair.channels(0).send_now(index, BitReader::new(&[byte + 10]));
+    }
+    pair.settle();
+    let arrived = [(acknowledged, vec![11]), (opening, vec![2]), (opening, vec![12])];
+    assert_eq!(pair.ends[1].messages, arrived);
+}
+
+#[test]
 fn a_large_message_does_not_hold_up_other_channels() {
     let mut pair = Pair::new(1);
     let (large, small) = (pair.open(), pair.open());

@@ -119,8 +119,6 @@ impl Replica {
                 self.on_removal(index, actor, reason);
             }
             (Unbound, _) if !header.is_reliable() => return Ok(Some(DropReason::NoActor)),
-            // It has waited in the server's queue, and a state bunch has overtaken it.
-            (Bound(key), ActorMessage::Update { tick }) if tick <= self.copies[key].row.tick() => {}
             (Bound(key), ActorMessage::Update { tick }) => {
                 self.read_own_entry(key, tick, &mut bits)?;
                 bits.finish()?;

@@ -174,7 +174,7 @@ impl Updates {
                 let entry = out.encoder.entry(out.frame, bindings, index);
                 out.encoder.message.clear();
                 out.encoder.write_update(out.frame, entry);
-                out.channels.send_now(index, out.encoder.message.reader());
+                out.channels.send_interim(index, out.encoder.message.reader());
                 bindings.on_sent_early(Run::of(index), out.frame.tick);
                 self.pending.remove(index);
                 self.batch.written = 8 * (out.channels.encoded_bytes() - before);
