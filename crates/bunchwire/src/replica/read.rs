@@ -179,6 +179,11 @@ impl Replica {
             .is_some_and(|key| self.copies[key].extras().relations.owned)
     }
 
+    /// The same, also of an actor that has just despawned.
+    pub(crate) fn owns_or_owned(&self, actor: ActorId) -> bool {
+        self.copies.readable(actor).is_some_and(|copy| copy.extras().relations.owned)
+    }
+
     /// The actor that a sub-object is part of.
     pub fn parent(&self, sub_object: impl Into<ActorId>) -> Option<ActorId> {
         self.copies.readable(sub_object.into())?.extras().parent
