@@ -16,6 +16,8 @@ use crate::world::{Gaze, PlayerId, Vantage, Viewpoint, Watch, World};
 /// How often spectators hear of a playhead that has only moved on.
 const REPORT_INTERVAL: Duration = Duration::from_millis(250);
 const MARKS_PER_NOTICE: usize = 16;
+/// Spectators' steps in one tick cost no more than the highest speed does.
+const MOST_STEPS: i64 = 100;
 
 pub(in crate::session::server) struct Theatre {
     cursor: Cursor,
@@ -33,6 +35,8 @@ pub(in crate::session::server) struct Theatre {
     followed: BTreeMap<PlayerId, u32>,
     /// Spectators' cues. Only the last of each kind counts, since a seek is costly.
     requests: Vec<Cue>,
+    /// Their steps since the last of those seeks, which all count. Back is negative.
+    steps: i64,
     /// The server's tick in which the last jump is sent.
     cut: u64,
     audience: BTreeMap<PlayerId, Told>,
@@ -66,6 +70,7 @@ impl Theatre {
             wanted: watched,
             followed: BTreeMap::new(),
             requests: Vec::new(),
+            steps: 0,
             cut: 0,
             audience: BTreeMap::new(),
             trouble: None,
@@ -122,6 +127,11 @@ impl Theatre {
 
     fn grant_requests(&mut self, server: &mut Server) {
         std::mem::take(&mut self.requests).into_iter().for_each(|cue| self.cue(server, cue));
+        let tick = self.cursor.state().stamp().tick;
+        match std::mem::take(&mut self.steps) {
+            back @ ..0 => self.seek(server, Target::tick(tick.saturating_add_signed(back))),
+            steps => (0..steps).for_each(|_| _ = self.step(server)),
+        }
         if std::mem::replace(&mut self.watched, self.wanted) != self.wanted {
             self.seek(server, Target::tick(self.cursor.state().stamp().tick));
         }
@@ -226,10 +236,18 @@ impl Theatre {
     }
 
     pub fn on_remote_cue(&mut self, cue: Cue) {
-        if !self.is_broadcast && cue.check().is_ok() {
-            self.requests.retain(|earlier| discriminant(earlier) != discriminant(&cue));
-            self.requests.push(cue);
+        if self.is_broadcast || cue.check().is_err() {
+            return;
         }
+        let (cue, steps) = match cue {
+            Cue::Step => (Cue::Pause, self.steps + 1),
+            Cue::StepBack => (Cue::Pause, self.steps - 1),
+            Cue::Seek(_) | Cue::SeekTick(_) => (cue, 0),
+            Cue::Play | Cue::Pause | Cue::Speed(_) => (cue, self.steps),
+        };
+        self.steps = steps.clamp(-MOST_STEPS, MOST_STEPS);
+        self.requests.retain(|earlier| discriminant(earlier) != discriminant(&cue));
+        self.requests.push(cue);
     }
 
     pub fn vantage(&self, world: &World, spectator: PlayerId, watch: Watch) -> Vantage {
