@@ -51,9 +51,10 @@ pub struct bw_killcam {
     pub player: bw_player,
     /// Its length, or 0 for all of `killcam_ms`.
     pub length_ms: u32,
-    /// Whether it keeps what was only for that player.
+    /// Whether it keeps what was only for that player: properties, calls, and actors that `to` could not see.
     pub has_secrets: bool,
-    /// An actor in that view to be the clip's pawn, such as a bot, or 0 for the player's own.
+    /// An actor in that view to be the clip's pawn, such as a bot, or 0 for the player's own. If the clip
+    /// leaves that actor out, as a secret, it has no pawn.
     pub follow: bw_actor,
 }
 
@@ -123,6 +124,8 @@ pub unsafe extern "C" fn bw_playback_create(
 /// Server: plays a replay to whoever joins, as spectators who share one playhead. Call it before spawning
 /// anything, and run no game. With `delay_seconds` it is a broadcast: it stays so far behind a file that
 /// is being written, and spectators can neither cue it nor watch as a player.
+///
+/// Run 120 frames a second, which is smooth at any speed. It sends only when a recorded tick is due.
 ///
 /// Keeps no pointer. Locks the endpoint.
 #[unsafe(no_mangle)]

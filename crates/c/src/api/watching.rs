@@ -5,6 +5,7 @@ use std::mem::MaybeUninit;
 use std::time::Duration;
 
 use bunchwire::replay::{Cue, Mark, Playhead};
+use bunchwire::{Client, Watch};
 
 use super::pointers::required;
 use super::structs::{Output, extensible};
@@ -86,6 +87,9 @@ pub extern "C" fn bw_cue(endpoint: *mut bw_endpoint, kind: bw_cue_kind, value: f
         }
         match side.end() {
             End::Server(server) => Ok(server.cue(cue)?),
+            End::Client(client) if watches_broadcast(client) => {
+                Err(BW_ERROR_UNSUPPORTED.because("a spectator cannot cue a broadcast"))
+            }
             End::Client(client) => Ok(client.cue(cue)?),
         }
     })
@@ -138,6 +142,11 @@ pub extern "C" fn bw_get_mark(
     })
 }
 
+/// Its server would ignore some requests without a word.
+fn watches_broadcast(client: &Client) -> bool {
+    client.playhead().is_some_and(|it| it.is_broadcast)
+}
+
 fn programme(side: &mut Side) -> Result<(Playhead, &[Mark])> {
     let (playhead, marks) = match side {
         // Its server knows the time exactly.
@@ -168,6 +177,9 @@ pub extern "C" fn bw_watch(
         }
         match side.end() {
             End::Server(server) => Ok(server.set_watch(player_id(server, spectator)?, watch)?),
+            End::Client(client) if watches_broadcast(client) && matches!(watch, Watch::As(_)) => {
+                Err(BW_ERROR_UNSUPPORTED.because("a broadcast cannot be watched as a player"))
+            }
             End::Client(client) => Ok(client.watch(watch)?),
         }
     })
