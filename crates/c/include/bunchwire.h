@@ -190,6 +190,9 @@ enum bw_event_kind
     BW_EVENT_WANTS_TO_WATCH = 31,
     // Client: the `count` bytes of `data` are a killcam, for `bw_playback_create` or a file.
     BW_EVENT_KILLCAM = 32,
+    // Client: no actor of `actor_class`, called `name`, has come for the `object` of a `bw_predict_spawn`.
+    // Delete that object.
+    BW_EVENT_NOT_SPAWNED = 33,
 };
 #ifndef __cplusplus
 #if __STDC_VERSION__ >= 202311L
@@ -476,6 +479,9 @@ typedef struct bw_vantage {
     bw_actor player_state;
 } bw_vantage;
 
+// A game's own number for one of its objects, such as an entity's id or a pointer. 0 is no object.
+typedef uint64_t bw_object;
+
 // Something that has happened. Fields that its kind does not mention are zero, or empty strings.
 typedef struct bw_event {
     // Set this to `sizeof(bw_event)`.
@@ -526,6 +532,8 @@ typedef struct bw_event {
     struct bw_vantage vantage;
     // Bytes, aligned for any standard type.
     const void *data;
+    // Client: in any event about an `actor`, the object of `bw_predict_spawn` that stands for it, or 0.
+    bw_object object;
 } bw_event;
 
 // A datagram to send. This struct never grows.
@@ -731,9 +739,10 @@ typedef struct bw_killcam {
     bw_player player;
     // Its length, or 0 for all of `killcam_ms`.
     uint32_t length_ms;
-    // Whether it keeps what was only for that player.
+    // Whether it keeps what was only for that player: properties, calls, and actors that `to` could not see.
     bool has_secrets;
-    // An actor in that view to be the clip's pawn, such as a bot, or 0 for the player's own.
+    // An actor in that view to be the clip's pawn, such as a bot, or 0 for the player's own. If the clip
+    // leaves that actor out, as a secret, it has no pawn.
     bw_actor follow;
 } bw_killcam;
 
@@ -883,7 +892,8 @@ typedef struct bw_playhead {
 
 // Server: as the player saw them who made the action in the last event, or as of `bw_rewind`. An
 // action answers the picture from before its `bw_simulate`. The view lasts until the next `bw_poll_event`,
-// and may have actors that are destroyed by now.
+// and may have actors that are destroyed by now. The acting pawn is as far back as an interpolated actor, or
+// missing if it is new, so give `bw_act` the place that a shot starts from.
 #define BW_VIEW_REWOUND 1
 
 // The properties of an actor that this client is the writer of, as it was granted or has set them. In a
@@ -891,7 +901,8 @@ typedef struct bw_playhead {
 #define BW_VIEW_WRITTEN 2
 
 // Client: predicted or interpolated, as of the last `bw_simulate`. An actor enters and leaves it a
-// moment after its events. Add 1 to 3 for the picture of a child player.
+// moment after its events, and is not listed if an `object` stands for it. Add 1 to 3 for the picture of a
+// child player.
 #define BW_VIEW_DRAWN 16
 
 // Client: the predicted actors after the newest input, without smoothing. Add 1 to 3 likewise.
@@ -1420,6 +1431,22 @@ bw_status bw_simulate(struct bw_endpoint *endpoint);
 // Keeps no pointer.
 bw_status bw_act(struct bw_endpoint *endpoint, const void *data, size_t size);
 
+// Client: says that `object`, which the game shows at once, stands for an actor that the server will spawn,
+// such as a projectile. That is the next actor of the class of `property` that this client owns, and that
+// spawns with `key` in this integer property. The key is usually the `input` of a `BW_EVENT_ACTION`. If one
+// input spawns several, or there are child players, put an index in its higher bits.
+//
+// One of two things follows. Either the actor's events have the `object`, from `BW_EVENT_SPAWNED` to
+// `BW_EVENT_DESPAWNED`, and `BW_VIEW_DRAWN` does not list the actor. Or `BW_EVENT_NOT_SPAWNED` has it, after
+// three round trips and 0.25 s, or the end of the connection. If the last event was an action, that also comes
+// as soon as the action is overruled. The game moves and draws the object all along.
+//
+// Never follows `object`. Locks the endpoint.
+bw_status bw_predict_spawn(struct bw_endpoint *client,
+                           bw_property property,
+                           uint64_t key,
+                           bw_object object);
+
 // Server: does not carry out the action in the last event. Its player gets `BW_EVENT_OVERRULED`.
 //
 // Locks the endpoint.
@@ -1500,6 +1527,8 @@ bw_status bw_playback_create(const struct bw_schema *schema,
 // Server: plays a replay to whoever joins, as spectators who share one playhead. Call it before spawning
 // anything, and run no game. With `delay_seconds` it is a broadcast: it stays so far behind a file that
 // is being written, and spectators can neither cue it nor watch as a player.
+//
+// Run 120 frames a second, which is smooth at any speed. It sends only when a recorded tick is due.
 //
 // Keeps no pointer. Locks the endpoint.
 bw_status bw_serve_replay(struct bw_endpoint *server, const char *path, uint32_t delay_seconds);

@@ -24,6 +24,7 @@ mod numbered;
 mod options;
 mod play;
 mod saving;
+mod spawns;
 mod values;
 mod view;
 mod watch;
@@ -52,6 +53,7 @@ pub use events::{bw_event, bw_event_kind, bw_reason};
 pub use handles::{bw_endpoint, bw_schema};
 pub use ids::{bw_actor, bw_channel, bw_class, bw_player, bw_property, bw_rpc};
 pub use logins::bw_login;
+pub use spawns::bw_object;
 pub use values::types::*;
 pub use view::{
     BW_VIEW_CURRENT, BW_VIEW_DRAWN, BW_VIEW_PREDICTED, BW_VIEW_REWOUND, BW_VIEW_WRITTEN, bw_view,

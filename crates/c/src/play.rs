@@ -7,12 +7,15 @@ use bunchwire::play::{
     Candidate, Classes, ClientPlay, Overruled, PawnAction, ServerPlay, Sight, Simulation, Step,
     input_kind,
 };
+use bunchwire::schema::Property;
 use bunchwire::{ActorId, Client, Schema, Server, ServerEvent, ToValue, WorldError, limits};
 
 use crate::access::{Access, Subject};
 use crate::bw_status::*;
 use crate::endpoint::End;
 use crate::error::{Error, Result};
+use crate::ids::Member;
+use crate::spawns::{Guess, PredictedSpawns, bw_object};
 use crate::view::*;
 
 /// How much further an actor may be once it is predicted, so that it does not flicker.
@@ -32,6 +35,7 @@ pub struct Rules {
 pub enum Outcome {
     Action(PawnAction<()>, Vec<u8>),
     Overruled(Overruled),
+    NotSpawned(Guess),
 }
 
 enum Players {
@@ -47,6 +51,7 @@ pub struct Play {
     /// That of the last event, if it was one.
     action: Option<PawnAction<()>>,
     sight: Option<Sight>,
+    pub spawns: PredictedSpawns,
 }
 
 impl Play {
@@ -115,6 +120,8 @@ impl Play {
                     self.outcomes.extend(play.update(client, &mut game).into_iter().map(outcome));
                     self.outcomes.extend(play.overruled().iter().copied().map(Outcome::Overruled));
                 }
+                self.outcomes
+                    .extend(self.spawns.expire(client).into_iter().map(Outcome::NotSpawned));
             }
             _ => unreachable!("an endpoint never changes sides"),
         }
@@ -128,10 +135,30 @@ impl Play {
 
     pub fn next_outcome(&mut self) -> Option<Outcome> {
         let outcome = self.outcomes.pop_front()?;
-        if let Outcome::Action(action, _) = &outcome {
-            (self.action, self.sight) = (Some(action.clone()), Some(action.sight.clone()));
+        match &outcome {
+            Outcome::Action(action, _) => {
+                (self.action, self.sight) = (Some(action.clone()), Some(action.sight.clone()));
+            }
+            // No sooner, since the game may have had that action's event only just now.
+            &Outcome::Overruled(undone) => {
+                let guesses = self.spawns.overrule(undone);
+                self.outcomes.extend(guesses.into_iter().map(Outcome::NotSpawned));
+            }
+            Outcome::NotSpawned(_) => {}
         }
         Some(outcome)
+    }
+
+    pub fn predict_spawn(
+        &mut self,
+        client: &Client,
+        property: &Member<'_, Property>,
+        key: u64,
+        object: bw_object,
+    ) -> Result {
+        self.started.as_ref().ok_or_else(not_started)?;
+        self.spawns.add(client, Guess::new(object, property, key, self.action.clone())?);
+        Ok(())
     }
 
     pub fn overrule(&mut self, server: &mut Server) -> Result {
@@ -160,7 +187,7 @@ impl Play {
             Players::Server(_) => Err(BW_ERROR_UNSUPPORTED.because("only a client has that view")),
         };
         match (view - index, view) {
-            (BW_VIEW_DRAWN, _) => local().map(View::Drawn),
+            (BW_VIEW_DRAWN, _) => local().map(|play| View::Drawn(play, &self.spawns)),
             (BW_VIEW_PREDICTED, _) => local().map(View::Predicted),
             (_, BW_VIEW_REWOUND) => match (players()?, &self.sight) {
                 (Players::Server(play), Some(sight)) => Ok(View::Rewound(play.rewind(sight))),

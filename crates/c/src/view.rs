@@ -10,6 +10,7 @@ use crate::bw_actor;
 use crate::bw_status::*;
 use crate::error::{Error, Result};
 use crate::ids::{Member, actor_id, no_actor};
+use crate::spawns::PredictedSpawns;
 
 /// Which values of the actors are meant: one of the `BW_VIEW_` constants.
 pub type bw_view = u32;
@@ -17,13 +18,15 @@ pub type bw_view = u32;
 pub const BW_VIEW_CURRENT: bw_view = 0;
 /// Server: as the player saw them who made the action in the last event, or as of `bw_rewind`. An
 /// action answers the picture from before its `bw_simulate`. The view lasts until the next `bw_poll_event`,
-/// and may have actors that are destroyed by now.
+/// and may have actors that are destroyed by now. The acting pawn is as far back as an interpolated actor, or
+/// missing if it is new, so give `bw_act` the place that a shot starts from.
 pub const BW_VIEW_REWOUND: bw_view = 1;
 /// The properties of an actor that this client is the writer of, as it was granted or has set them. In a
 /// server's `bw_write_fn`, those of the written actor after the write.
 pub const BW_VIEW_WRITTEN: bw_view = 2;
 /// Client: predicted or interpolated, as of the last `bw_simulate`. An actor enters and leaves it a
-/// moment after its events. Add 1 to 3 for the picture of a child player.
+/// moment after its events, and is not listed if an `object` stands for it. Add 1 to 3 for the picture of a
+/// child player.
 pub const BW_VIEW_DRAWN: bw_view = 16;
 /// Client: the predicted actors after the newest input, without smoothing. Add 1 to 3 likewise.
 pub const BW_VIEW_PREDICTED: bw_view = 32;
@@ -31,7 +34,7 @@ pub const BW_VIEW_PREDICTED: bw_view = 32;
 pub enum View<'a> {
     Server(&'a World),
     Client(&'a Client),
-    Drawn(&'a ClientPlay),
+    Drawn(&'a ClientPlay, &'a PredictedSpawns),
     Predicted(&'a ClientPlay),
     Rewound(Rewound<'a>),
     Step(&'a Step<'a>),
@@ -75,7 +78,7 @@ impl View<'_> {
         let transform = match self {
             Self::Server(world) => world.transform(id),
             Self::Client(client) => client.transform(id),
-            Self::Drawn(play) => play.transform(id),
+            Self::Drawn(play, _) => play.transform(id),
             Self::Rewound(past) => past.transform(id),
             Self::Step(step) => step.transform(id),
             Self::Predicted(_) | Self::Written(_) | Self::Write(_) => {
@@ -95,7 +98,9 @@ impl View<'_> {
             (Self::Client(client), Some(class)) => return Ok(client.actors_of(class)?.collect()),
             (Self::Server(world), None) => world.actors().collect(),
             (Self::Client(client), None) => client.actors().collect(),
-            (Self::Drawn(play), _) => play.states().map(|(actor, _)| actor).collect(),
+            (Self::Drawn(play, spawns), _) => {
+                play.states().map(|it| it.0).filter(|&it| !spawns.covers(it)).collect()
+            }
             (Self::Predicted(play), _) => {
                 play.states().map(|it| it.0).filter(|&it| play.predicted(it).is_some()).collect()
             }
@@ -113,7 +118,7 @@ impl View<'_> {
     #[cold]
     pub fn lacks(&self, actor: bw_actor) -> Error {
         let place = match self {
-            Self::Drawn(_) => "is not drawn",
+            Self::Drawn(..) => "is not drawn",
             Self::Predicted(_) => "is not predicted",
             Self::Rewound(_) => "is not in the rewound view",
             Self::Step(_) => "is not in this step, which has only predicted actors",
@@ -134,7 +139,7 @@ impl View<'_> {
     /// An actor in a view that keeps its own copies.
     fn state(&self, actor: ActorId) -> Option<Cow<'_, State>> {
         match self {
-            Self::Drawn(play) => play.state(actor).map(Cow::Borrowed),
+            Self::Drawn(play, _) => play.state(actor).map(Cow::Borrowed),
             Self::Predicted(play) => play.predicted(actor).map(Cow::Borrowed),
             Self::Rewound(past) => past.state(actor).map(Cow::Owned),
             Self::Step(step) => step.state(actor).map(Cow::Borrowed),

@@ -39,7 +39,7 @@ pub struct bw_datagram {
 // Only C follows the pointer.
 unsafe impl Send for bw_datagram {}
 
-extensible!(bw_event: text, count, data);
+extensible!(bw_event: text, count, object);
 
 impl From<SocketAddr> for bw_address {
     fn from(addr: SocketAddr) -> Self {

@@ -18,7 +18,7 @@ use crate::endpoint::Endpoint;
 use crate::error::Result;
 use crate::ids::{self, actor_id, guid, no_actor};
 use crate::play::Rules;
-use crate::{bw_actor, bw_class, bw_endpoint, bw_value};
+use crate::{bw_actor, bw_class, bw_endpoint, bw_object, bw_property, bw_value};
 
 const DEFAULT_RATE: u32 = 30;
 const HIGHEST_RATE: u32 = 1000;
@@ -255,6 +255,29 @@ pub unsafe extern "C" fn bw_act(
             Ok(())
         }
         _ => Err(BW_ERROR_UNSUPPORTED.because("only `step_pawn` can act")),
+    })
+}
+
+/// Client: says that `object`, which the game shows at once, stands for an actor that the server will spawn,
+/// such as a projectile. That is the next actor of the class of `property` that this client owns, and that
+/// spawns with `key` in this integer property. The key is usually the `input` of a `BW_EVENT_ACTION`. If one
+/// input spawns several, or there are child players, put an index in its higher bits.
+///
+/// One of two things follows. Either the actor's events have the `object`, from `BW_EVENT_SPAWNED` to
+/// `BW_EVENT_DESPAWNED`, and `BW_VIEW_DRAWN` does not list the actor. Or `BW_EVENT_NOT_SPAWNED` has it, after
+/// three round trips and 0.25 s, or the end of the connection. If the last event was an action, that also comes
+/// as soon as the action is overruled. The game moves and draws the object all along.
+///
+/// Never follows `object`. Locks the endpoint.
+#[unsafe(no_mangle)]
+pub extern "C" fn bw_predict_spawn(
+    client: *mut bw_endpoint,
+    property: bw_property,
+    key: u64,
+    object: bw_object,
+) -> bw_status {
+    on_endpoint(client, |Endpoint { side, schema, play, .. }| {
+        play.predict_spawn(side.client()?, &ids::property(schema, property)?, key, object)
     })
 }
 

@@ -9,7 +9,7 @@ use bunchwire::{DespawnReason, EndReason};
 
 use self::bw_event_kind::*;
 use self::bw_reason::*;
-use crate::{bw_actor, bw_channel, bw_class, bw_login, bw_player, bw_rpc, bw_vantage};
+use crate::{bw_actor, bw_channel, bw_class, bw_login, bw_object, bw_player, bw_rpc, bw_vantage};
 
 /// What has happened, and so which fields of a `bw_event` are set. Ignore kinds that you do not know.
 #[repr(u32)]
@@ -97,6 +97,9 @@ pub enum bw_event_kind {
     BW_EVENT_WANTS_TO_WATCH = 31,
     /// Client: the `count` bytes of `data` are a killcam, for `bw_playback_create` or a file.
     BW_EVENT_KILLCAM = 32,
+    /// Client: no actor of `actor_class`, called `name`, has come for the `object` of a `bw_predict_spawn`.
+    /// Delete that object.
+    BW_EVENT_NOT_SPAWNED = 33,
 }
 
 /// Why a connection ended, or why an actor despawned. More may be added.
@@ -190,6 +193,8 @@ pub struct bw_event {
     pub vantage: bw_vantage,
     /// Bytes, aligned for any standard type.
     pub data: *const c_void,
+    /// Client: in any event about an `actor`, the object of `bw_predict_spawn` that stands for it, or 0.
+    pub object: bw_object,
 }
 
 const BLANK: bw_event = bw_event {
@@ -217,6 +222,7 @@ const BLANK: bw_event = bw_event {
     channel: 0,
     vantage: bw_vantage::ORIGIN,
     data: ptr::null(),
+    object: 0,
 };
 
 impl bw_event {

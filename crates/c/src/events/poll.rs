@@ -58,6 +58,10 @@ impl Endpoint {
                 input: it.input.into(),
                 ..self.about(BW_EVENT_OVERRULED, it.pawn.guid())
             },
+            Outcome::NotSpawned(guess) => bw_event {
+                object: guess.object,
+                ..self.of_class(BW_EVENT_NOT_SPAWNED, Some(guess.class))
+            },
         }
     }
 
@@ -137,10 +141,13 @@ impl Endpoint {
             ClientEvent::Spawned(actor) => {
                 let End::Client(client) = self.side.end() else { return None };
                 let tick = client.tick_of(actor).unwrap_or(0);
+                self.play.spawns.on_spawned(client, actor);
                 bw_event { tick, ..self.about(BW_EVENT_SPAWNED, actor.guid()) }
             }
             ClientEvent::Despawned { actor, reason, .. } => {
-                bw_event { reason: reason.into(), ..self.about(BW_EVENT_DESPAWNED, actor.guid()) }
+                let event = self.about(BW_EVENT_DESPAWNED, actor.guid());
+                self.play.spawns.on_despawned(actor);
+                bw_event { reason: reason.into(), ..event }
             }
             ClientEvent::Rpc(call) => self.rpc(*call),
             ClientEvent::CallsLost { actor, count, .. } => {
@@ -213,15 +220,20 @@ impl Endpoint {
 
     fn about(&mut self, kind: bw_event_kind, actor: bw_actor) -> bw_event {
         let class = self.side.end().locate(actor).map(|(_, class)| class);
+        bw_event { actor, object: self.play.spawns.object(actor), ..self.of_class(kind, class) }
+    }
+
+    fn of_class(&mut self, kind: bw_event_kind, class: Option<usize>) -> bw_event {
         let name = class.map_or("", |class| &self.schema.classes()[class].name);
         let [name, text] = self.event_text.lend([name, ""]);
-        bw_event { kind, actor, actor_class: class.map_or(0, class_id), name, text, ..BLANK }
+        bw_event { kind, actor_class: class.map_or(0, class_id), name, text, ..BLANK }
     }
 
     fn rpc(&mut self, call: Call) -> bw_event {
         let (class, index, actor) = (call.class_index(), call.rpc_index(), call.actor().guid());
         let event = self.event(BW_EVENT_RPC, &call.rpc().name, "");
         self.call = Some(call);
-        bw_event { actor, actor_class: class_id(class), rpc: rpc_id(class, index), ..event }
+        let object = self.play.spawns.object(actor);
+        bw_event { actor, object, actor_class: class_id(class), rpc: rpc_id(class, index), ..event }
     }
 }

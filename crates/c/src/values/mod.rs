@@ -150,7 +150,7 @@ impl ToValue for Given<'_> {
 }
 
 /// A struct with one field lies as that field does.
-fn unwrapped(kind: &Kind) -> &Kind {
+pub fn unwrapped(kind: &Kind) -> &Kind {
     match kind {
         Kind::Struct(fields) if fields.len() == 1 => unwrapped(&fields[0].kind),
         _ => kind,

@@ -11,6 +11,7 @@ mod playing;
 mod promises;
 mod replays;
 mod sessions;
+mod spawns;
 mod support;
 mod values;
 mod visibility;

@@ -76,7 +76,11 @@ impl Arena {
             ..sized()
         };
         let ship = bw_class_desc { input: input.as_ptr(), input_count: 2, ..class(c"Ship") };
-        let classes = [ship, class(c"Ball"), class(c"Comet")];
+        let key = bw_field_desc { name: c"key".as_ptr(), type_name: c"u32".as_ptr(), ..sized() };
+        let keyed = [position, key];
+        let comet =
+            bw_class_desc { properties: keyed.as_ptr(), property_count: 2, ..class(c"Comet") };
+        let classes = [ship, class(c"Ball"), comet];
         let schema = made(|out| unsafe { bw_schema_create(classes.as_ptr(), 3, out) });
         let game = Game::of(schema, settings, sized());
         let (position, ball) = (game.property(c"position"), game.class(c"Ball"));
@@ -106,7 +110,15 @@ impl Arena {
 
     /// A client that predicts, and its pawn.
     pub fn join(&mut self, change: fn(bw_play_desc) -> bw_play_desc) -> (End, bw_actor) {
-        let ((client, player), ship) = (self.game.join("Ann"), self.game.spawn(c"Ship"));
+        self.join_as("Ann", change)
+    }
+
+    pub fn join_as(
+        &mut self,
+        name: &str,
+        change: fn(bw_play_desc) -> bw_play_desc,
+    ) -> (End, bw_actor) {
+        let ((client, player), ship) = (self.game.join(name), self.game.spawn(c"Ship"));
         ok(self.start(client, change));
         ok(bw_possess(self.game.server.0, player, ship));
         self.game.run(60);
@@ -184,6 +196,25 @@ fn a_shot_is_judged_by_what_was_drawn_and_can_be_overruled() {
     );
     assert_eq!(game.event(ann, BW_EVENT_OVERRULED).fields.input, ours.fields.input);
     fails(bw_overrule(server.0), BW_ERROR_INVALID, "no action");
+}
+
+#[test]
+fn the_rewound_view_has_the_shooter_as_far_back_as_the_rest() {
+    let mut arena = Arena::new(BAD_LINK);
+    let ((ann, ship), game) = (arena.join(|it| it), &mut arena.game);
+    let (server, lags) = (game.server, Rc::new(RefCell::new(Vec::new())));
+    let noted = lags.clone();
+    game.on_event = Box::new(move |end, event| {
+        if end.0 == server.0 && event.fields.kind == BW_EVENT_ACTION {
+            let muzzle = f32::from_ne_bytes(event.data[..].try_into().unwrap());
+            noted.borrow_mut().push(f64::from(muzzle) - end.x(BW_VIEW_REWOUND, ship));
+        }
+    });
+    for frame in 0..60 {
+        ok(steer(ann, ship, 1.0, frame == 30));
+        game.run(1);
+    }
+    assert!(matches!(lags.borrow()[..], [1.0..4.0]), "{lags:?}");
 }
 
 #[test]
