@@ -93,6 +93,8 @@ pub struct Call {
     index: usize,
     /// Its references are bare NetGUIDs.
     args: Vec<u64>,
+    /// Unless it is known to name no actor. A pawn's inputs seldom do, and searching them is costly.
+    may_name_actors: bool,
 }
 
 impl Call {
@@ -140,7 +142,7 @@ impl Call {
     /// The words of the arguments, as a game's values have them.
     pub(crate) fn words(&self) -> Cow<'_, [u64]> {
         let (kind, mut words) = (&self.rpc().args, Cow::from(&self.args));
-        if kind.has_references() {
+        if self.may_name_actors && kind.has_references() {
             let mut stamp = |guid: &mut u64| *guid = self.actor.epoch().word(*guid);
             kind.visit_references(words.to_mut(), &mut stamp);
         }
@@ -161,7 +163,7 @@ impl Call {
         let mut args = Vec::with_capacity((bits.len() / 4).min(64));
         info.args.decode(&mut bits, &mut args)?;
         bits.finish()?;
-        Ok(Self { actor, root, schema: schema.clone(), class, index, args })
+        Ok(Self { actor, root, schema: schema.clone(), class, index, args, may_name_actors: true })
     }
 
     /// The same call as one of another schema's RPC, unless that lacks a variant of it.
@@ -191,9 +193,13 @@ impl Call {
 
     /// Clears the references among the arguments that `is_present` does not know.
     pub(crate) fn resolve(&mut self, is_present: impl Fn(ActorId) -> bool) {
+        if !std::mem::take(&mut self.may_name_actors) {
+            return;
+        }
         let kind = &self.schema.classes()[self.class].rpcs[self.index].args;
         kind.visit_references(&mut self.args, &mut |guid| {
             *guid = ActorId::from_guid(*guid).filter(|&id| is_present(id)).map_or(0, ActorId::guid);
+            self.may_name_actors |= *guid != 0;
         });
     }
 }

@@ -161,10 +161,19 @@ impl Kind {
         }
     }
 
+    #[inline]
     fn visit_and_span(&self, words: &mut [u64], visit: &mut dyn FnMut(&mut u64)) -> usize {
         if matches!(self, Self::Reference { .. }) && words[0] != 0 {
             visit(&mut words[0]);
         }
+        match self {
+            _ if self.is_scalar() => 1,
+            Self::Option(_) if words[0] == 0 => 1,
+            _ => self.visit_parts(words, visit),
+        }
+    }
+
+    fn visit_parts(&self, words: &mut [u64], visit: &mut dyn FnMut(&mut u64)) -> usize {
         let (own, parts) = self.parts(words);
         parts.fold(own, |at, part| at + part.visit_and_span(&mut words[at..], visit))
     }
