@@ -312,8 +312,6 @@ impl Server {
             };
             let peer = &mut self.peers[key];
             peer.stage = PeerStage::Welcomed(Box::new(login));
-            peer.wanted_map = self.world.level_guids().first;
-            peer.loaded_map = peer.wanted_map;
             let welcome = ControlMessage::Welcome {
                 map: self.world.map().into(),
                 game_mode: String::new(),

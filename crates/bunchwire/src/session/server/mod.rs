@@ -352,7 +352,7 @@ impl Server {
         {
             let peer = &mut self.peers[key];
             peer.watchdog.on_travel(self.now);
-            peer.wanted_map = first_guid;
+            peer.awaited_map = Some(first_guid);
             match self.delivery.viewers.get_mut(ViewerId::new(key)) {
                 Some(viewer) => viewer.on_travel(first_guid),
                 None => self.announce_map(key),
@@ -376,11 +376,7 @@ impl Server {
     fn on_map_loaded(&mut self, key: usize, first_guid: u64) {
         let peer = &mut self.peers[key];
         // The server may have travelled again since.
-        if !peer.is_loading() || first_guid != peer.wanted_map {
-            return;
-        }
-        peer.loaded_map = first_guid;
-        if peer.has_joined() {
+        if peer.awaited_map.take_if(|it| *it == first_guid).is_some() && peer.has_joined() {
             self.delivery.viewers[ViewerId::new(key)].on_map_loaded();
             let loaded = |&player| ServerEvent::MapLoaded { player, map: self.world.map().into() };
             self.events.extend(peer.players.iter().map(loaded));

@@ -40,10 +40,8 @@ pub(super) struct RemotePeer {
     pub players: Vec<PlayerId>,
     /// Logins that the game's hook has yet to answer.
     pub in_review: Vec<Login>,
-    /// The first level actor's NetGUID in the map that the client has.
-    pub loaded_map: u64,
-    /// The same of the map that it should have.
-    pub wanted_map: u64,
+    /// The map of a travel that the client has yet to load, by its first level actor's NetGUID.
+    pub awaited_map: Option<u64>,
     /// How many players it has asked for.
     pub logins: u64,
     /// Its client has another schema, and would map the server's.
@@ -85,8 +83,7 @@ impl RemotePeer {
             closes_by: Duration::ZERO,
             players: Vec::new(),
             in_review: Vec::new(),
-            loaded_map: 0,
-            wanted_map: 0,
+            awaited_map: None,
             logins: 0,
             is_other_build: false,
             lacks: PartSet::default(),
@@ -120,7 +117,7 @@ impl RemotePeer {
 
     /// Whether it has yet to load the map of a travel.
     pub fn is_loading(&self) -> bool {
-        self.loaded_map != self.wanted_map
+        self.awaited_map.is_some()
     }
 
     /// The ending that it is due, if it has kept the server waiting for too long.
