@@ -56,7 +56,8 @@ struct Guess<T> {
 #[derive(Debug)]
 struct Known {
     was_guessed: bool,
-    last_seen: Duration,
+    /// When the client was found to have lost it.
+    ended: Option<Duration>,
 }
 
 impl<T> Default for Spawns<T> {
@@ -88,7 +89,7 @@ impl<T> Spawns<T> {
             return None;
         }
         let guess = self.guesses.iter_mut().find(|it| it.actor.is_none() && fits(&it.value));
-        self.known.insert(actor, Known { was_guessed: guess.is_some(), last_seen: client.now() });
+        self.known.insert(actor, Known { was_guessed: guess.is_some(), ended: None });
         let guess = guess?;
         guess.actor = Some(actor);
         Some(&guess.value)
@@ -101,10 +102,8 @@ impl<T> Spawns<T> {
         };
         let now = client.now();
         self.known.retain(|&actor, known| {
-            if client.contains(actor) {
-                known.last_seen = now;
-            }
-            now < known.last_seen + AFTERIMAGE
+            known.ended = known.ended.or((!client.contains(actor)).then_some(now));
+            known.ended.is_none_or(|ended| now < ended + AFTERIMAGE)
         });
         self.guesses.retain(|guess| guess.actor.is_none_or(|actor| client.contains(actor)));
         let round_trip = connection.traffic.round_trip_ms.unwrap_or(0.0) / 1000.0;
@@ -133,7 +132,7 @@ impl<T: Actor> Spawns<T> {
     /// drops the guesses that are over. Call it once a frame.
     pub fn update<K: PartialEq>(&mut self, client: &Client, key: impl Fn(&T) -> K) {
         for (actor, value) in client.iter::<T>().filter(|&(actor, _)| client.owns(actor)) {
-            if !self.known.contains_key(&actor.id()) {
+            if self.known.get(&actor.id()).is_none_or(|known| known.ended.is_some()) {
                 self.pair(client, actor.id(), |guess| key(guess) == key(value));
             }
         }

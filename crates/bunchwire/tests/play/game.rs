@@ -99,12 +99,20 @@ pub struct Rules {
     /// Each with the runners as the history had them at its view.
     pub shots: Vec<(Action<Runner, Shot>, Runners)>,
     pub spawns_darts: bool,
+    /// Otherwise it goes by a shot's bare view.
+    pub rewinds_to_sight: bool,
 }
 
 impl Rules {
     pub fn new() -> Self {
         let history = History::new(REACH);
-        Self { authority: Authority::new(), history, shots: Vec::new(), spawns_darts: false }
+        Self {
+            authority: Authority::new(),
+            history,
+            shots: Vec::new(),
+            spawns_darts: false,
+            rewinds_to_sight: false,
+        }
     }
 
     pub fn frame(&mut self, server: &mut Server) {
@@ -120,7 +128,10 @@ impl Rules {
                 let dart = server.spawn(Dart { input: shot.input }).unwrap();
                 server.set_owner(dart, Some(shot.pawn.id())).unwrap();
             }
-            let seen = self.history.at(shot.view).collect();
+            let seen = match self.rewinds_to_sight {
+                true => self.history.rewind(&shot.sight).iter().collect(),
+                false => self.history.at(shot.view).collect(),
+            };
             self.shots.push((shot, seen));
         }
         self.history.record(server);
