@@ -50,7 +50,9 @@ func _process(_delta: float) -> bool:
 func _status() -> Dictionary:
 	var joined := 0
 	for client in root.get_children().filter(func(it): return it.name != "Server"):
-		joined += int(client.get_child_count() >= MOVERS or _is_ours and client.get_local_player())
+		joined += int(
+			client.get_child_count() >= MOVERS or _is_ours and client.roster.get_local_player()
+		)
 	var waiting := 0.0
 	var server := root.get_node_or_null("Server")
 	if server is BunchwireSession:

@@ -39,13 +39,13 @@ func _ready() -> void:
 	elif options.has("replay"):
 		_on_started(session.play_replay(options.replay), "Replay")
 	if options.has("record"):
-		session.record(options.record)
+		session.recorder.start(options.record)
 
 
 func _process(_delta: float) -> void:
 	var lines := PackedStringArray()
 	for player in get_tree().get_nodes_in_group("players"):
-		var away := "" if session.is_player_connected(player.player) else " (away)"
+		var away := "" if session.roster.is_player_connected(player.player) else " (away)"
 		lines.append("%d  %s%s" % [player.hits, player.nickname, away])
 	_scores.text = "\n".join(lines)
 
@@ -66,9 +66,9 @@ func _on_started(outcome: Error, status: String) -> void:
 func _on_pawn_needed(player: int) -> void:
 	var pawn := PLAYER.instantiate()
 	pawn.player = player
-	pawn.nickname = session.get_player_name(player)
-	pawn.position = Vector3(2.0 * (session.get_players().size() % 6) - 5.0, 1.0, 6.0)
-	session.possess(player, pawn)
+	pawn.nickname = session.roster.get_player_name(player)
+	pawn.position = Vector3(2.0 * (session.roster.get_players().size() % 6) - 5.0, 1.0, 6.0)
+	session.roster.possess(player, pawn)
 
 
 func _on_joined(resumed: bool) -> void:

@@ -6,12 +6,18 @@ use std::time::{Duration, Instant};
 use godot::classes::Engine;
 use godot::obj::Singleton;
 
+use crate::error::{Result, error};
+
 /// The share of its error that it makes up in a frame.
 const SLEW: f64 = 0.02;
 
 /// Frames a second.
 pub fn physics_rate() -> u32 {
     Engine::singleton().get_physics_ticks_per_second().unsigned_abs()
+}
+
+pub fn seconds(time: f64) -> Result<Duration> {
+    Duration::try_from_secs_f64(time).map_err(|_| error!("{time} is no number of seconds"))
 }
 
 /// Physics frames come in bursts, as drawing allows, yet each stands for the same time. This clock moves

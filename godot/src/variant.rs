@@ -278,3 +278,11 @@ fn vector(value: &Value<'_>) -> Option<Variant> {
         }
     })
 }
+
+/// A vector of two or three axes, as the library has a place.
+pub fn place(vector: &Variant) -> Result<[f32; 3]> {
+    let is_vector = [VariantType::VECTOR2, VariantType::VECTOR3].contains(&vector.get_type());
+    let [x, y, z, _] =
+        numbers(vector).filter(|_| is_vector).ok_or_else(|| error!("{vector} is no vector"))?;
+    Ok([x, y, z].map(|it| it as f32))
+}

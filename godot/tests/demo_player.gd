@@ -12,7 +12,7 @@ func _initialize() -> void:
 	await physics_frame
 	if session.is_server():
 		var about := {port = session.get_port(), schema = session.get_schema()}
-		_say(about.merged({event = "serving", restored = session.is_restored()}))
+		_say(about.merged({event = "serving", restored = session.checkpoint.is_restored()}))
 	while true:
 		await _frames(10)
 		var places := {}
@@ -23,9 +23,9 @@ func _initialize() -> void:
 
 
 func _on_joined(resumed: bool) -> void:
-	while not session.get_pawn():
+	while not session.roster.get_pawn():
 		await physics_frame
-	var pawn := session.get_pawn()
+	var pawn := session.roster.get_pawn()
 	var start: Vector3 = pawn.position
 	_say({event = "joined", resumed = resumed, place = [start.x, start.z]})
 	await _frames(30)

@@ -163,11 +163,11 @@ func give_pawns(scene: PackedScene) -> void:
 	var session := server
 	session.pawn_needed.connect(
 		func(player: int):
-			var place := 2.0 * (session.get_players().size() - 1)
+			var place := 2.0 * (session.roster.get_players().size() - 1)
 			var pawn := scene.instantiate()
 			if pawn is Node3D:
 				pawn.position.z = place
-			session.possess(player, pawn)
+			session.roster.possess(player, pawn)
 	)
 
 
@@ -198,5 +198,5 @@ func until_none(session: BunchwireSession, scene: PackedScene) -> void:
 
 
 func pawn_of(session: BunchwireSession) -> Node:
-	await until("there is a pawn", func(): return session.get_pawn() != null)
-	return session.get_pawn()
+	await until("there is a pawn", func(): return session.roster.get_pawn() != null)
+	return session.roster.get_pawn()

@@ -185,7 +185,7 @@ impl BunchwireActor {
     }
 
     /// On the server, gives it to a player, or with 0 to nobody. An owner calls its RPCs and gets its Owner Only
-    /// properties, and with the movement Owner moves it. For a pawn, use the session's `possess`.
+    /// properties, and with the movement Owner moves it. For a pawn, use the roster's `possess`.
     #[func(gd_self)]
     fn set_player(this: Gd<Self>, player: PeerId) -> Status {
         Self::on_server(&this, |server, node| {
@@ -216,7 +216,7 @@ impl BunchwireActor {
         })
     }
 
-    /// On the server, has it seen only by its owner and the players in a group: see the session's `set_groups`.
+    /// On the server, has it seen only by its owner and the players in a group: see the roster's `set_groups`.
     #[func(gd_self)]
     fn set_group(this: Gd<Self>, group: u32) -> Status {
         Self::on_server(&this, |server, node| {

@@ -3,13 +3,15 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
+use godot::global::Error as Status;
 use godot::prelude::*;
 
 use super::BunchwireActor;
 use super::multiplayer::Installed;
 use crate::end::{Closure, End};
-use crate::error::{Result, error};
+use crate::error::{Result, error, or_report, status};
 use crate::monitors::Monitors;
+use crate::server::GameServer;
 use crate::stage::is_doomed;
 
 #[derive(Default)]
@@ -29,6 +31,16 @@ impl Runner {
     pub fn end(&self) -> Result<End> {
         let end = self.running.borrow().as_ref().map(|it| it.end.clone());
         end.ok_or_else(|| error!("the session is not running: call serve, host or join first"))
+    }
+
+    /// For a method of GDScript's that gives a value.
+    pub fn ask_server<T: Default>(&self, ask: impl FnOnce(&GameServer) -> Result<T>) -> T {
+        or_report(self.end().and_then(End::server).and_then(|it| ask(&it))).unwrap_or_default()
+    }
+
+    /// For one that gives its outcome.
+    pub fn on_server(&self, run: impl FnOnce(&GameServer) -> Result) -> Status {
+        status(|| run(&*self.end()?.server()?))
     }
 
     pub fn start(&self, session: &Gd<Node>, launch: impl FnOnce() -> Result<End>) -> Result {

@@ -1,9 +1,7 @@
 use std::rc::Rc;
-use std::time::Duration;
 
-use bunchwire::play::Sight;
-use bunchwire::replay::{Cue, Killcam, Replay};
-use bunchwire::{Url, Viewpoint, Watch};
+use bunchwire::Url;
+use bunchwire::replay::Replay;
 use godot::classes::Engine;
 use godot::classes::notify::NodeNotification;
 use godot::global::Error as Status;
@@ -12,12 +10,13 @@ use godot::prelude::*;
 use super::editor::follow_edits;
 use super::launch::{Launch, Listening, system_path};
 use super::runner::{Runner, check_is_empty};
-use crate::client::GameClient;
+use super::{
+    BunchwireCheckpoint, BunchwirePlayback, BunchwireRecorder, BunchwireRewinder, BunchwireRoster,
+};
+use crate::clock::seconds;
 use crate::end::End;
 use crate::error::{Result, error, or_report, status};
-use crate::server::GameServer;
 use crate::stage::PeerId;
-use crate::variant::numbers;
 
 type Scenes = Array<Option<Gd<PackedScene>>>;
 
@@ -26,10 +25,9 @@ type Scenes = Array<Option<Gd<PackedScene>>>;
 /// List the game's scenes and maps, and call `serve`, `host` or `join`. The map and every actor then live under this
 /// node. It receives before the nodes' `_physics_process`, and sends after it.
 ///
-/// A player is an int, which is the same on every machine and after a reconnect. A method that fails reports why in
-/// the debugger, and returns `FAILED`.
+/// A method of it or of its parts that fails reports why in the debugger, and returns `FAILED`.
 #[derive(GodotClass)]
-#[class(tool, init, base = Node)]
+#[class(tool, base = Node)]
 pub struct BunchwireSession {
     /// The scenes that the server may add. Each has a `BunchwireActor` under its root.
     #[export]
@@ -39,18 +37,16 @@ pub struct BunchwireSession {
     maps: Scenes,
     /// A player who is away keeps a seat, for five minutes by default. 0 is no limit.
     #[export(range = (0.0, 100.0, or_greater))]
-    #[init(val = 16)]
     max_players: u32,
     /// Whether a client that loses its server keeps trying to get back to its pawn.
     #[export]
-    #[init(val = true)]
     auto_reconnect: bool,
 
     /// A file such as `user://match.checkpoint`. The server keeps the match in it, and goes on from it after a crash.
     #[export_group(name = "Server")]
     #[export]
     checkpoint_file: GString,
-    /// How many seconds of the past it keeps for `send_killcam`.
+    /// How many seconds of the past it keeps for the recorder's `send_killcam`.
     #[export(range = (0.0, 30.0, 0.5))]
     killcam_length: f64,
     /// The IP address to listen at. If empty, it is all of the machine's.
@@ -69,14 +65,28 @@ pub struct BunchwireSession {
     step_rate: u32,
     /// Where the server's key, the players' keys and the keys of known servers are kept.
     #[export]
-    #[init(val = "user://bunchwire".into())]
     key_folder: GString,
 
     /// On the server, a function of a newcomer's name and a dictionary of its address's options. It returns `true`
     /// to admit the player, or a text that says why not.
     #[var]
-    #[init(val = Callable::invalid())]
     login_check: Callable,
+
+    /// The players and their pawns.
+    #[var(no_set)]
+    roster: Gd<BunchwireRoster>,
+    /// What a server keeps across a crash or a restart.
+    #[var(no_set)]
+    checkpoint: Gd<BunchwireCheckpoint>,
+    /// Makes a server's replays and killcams.
+    #[var(no_set)]
+    recorder: Gd<BunchwireRecorder>,
+    /// The replay or killcam that is playing.
+    #[var(no_set)]
+    playback: Gd<BunchwirePlayback>,
+    /// Lag compensation.
+    #[var(no_set)]
+    rewinder: Gd<BunchwireRewinder>,
 
     runner: Rc<Runner>,
     on_frame: Option<Callable>,
@@ -85,6 +95,32 @@ pub struct BunchwireSession {
 
 #[godot_api]
 impl INode for BunchwireSession {
+    fn init(base: Base<Node>) -> Self {
+        let runner = Rc::<Runner>::default();
+        Self {
+            scenes: Scenes::new(),
+            maps: Scenes::new(),
+            max_players: 16,
+            auto_reconnect: true,
+            checkpoint_file: GString::new(),
+            killcam_length: 0.0,
+            listen_address: GString::new(),
+            settings: PackedStringArray::new(),
+            schema_file: GString::new(),
+            step_rate: 0,
+            key_folder: "user://bunchwire".into(),
+            login_check: Callable::invalid(),
+            roster: BunchwireRoster::new(runner.clone()),
+            checkpoint: BunchwireCheckpoint::new(runner.clone()),
+            recorder: BunchwireRecorder::new(runner.clone()),
+            playback: BunchwirePlayback::new(runner.clone()),
+            rewinder: BunchwireRewinder::new(runner.clone()),
+            runner,
+            on_frame: None,
+            base,
+        }
+    }
+
     /// A script's `_enter_tree` would replace ours, while a notification reaches both.
     fn on_notification(&mut self, what: NodeNotification) {
         match what {
@@ -154,8 +190,8 @@ impl BunchwireSession {
     #[signal]
     fn player_removed(player: PeerId);
 
-    /// On the server: a player has no pawn, after joining, a travel or its pawn's end. Instantiate one, and `possess`
-    /// it.
+    /// On the server: a player has no pawn, after joining, a travel or its pawn's end. Instantiate one, and give it
+    /// to the roster's `possess`.
     #[signal]
     fn pawn_needed(player: PeerId);
 
@@ -205,16 +241,10 @@ impl BunchwireSession {
         matches!(self.end(), Ok(End::Server(_)))
     }
 
-    /// Whether the server's current map came from a checkpoint, and so has its actors already.
-    #[func]
-    fn is_restored(&self) -> bool {
-        self.is_server() && self.ask_server(|it| Ok(it.is_restored()))
-    }
-
     /// The port that the server listens at.
     #[func]
     fn get_port(&self) -> u16 {
-        self.ask_server(|it| Ok(it.world().host().local_addr().port()))
+        self.runner.ask_server(|it| Ok(it.world().host().local_addr().port()))
     }
 
     /// The root of the current map, or null.
@@ -240,162 +270,7 @@ impl BunchwireSession {
         })
     }
 
-    /// Every player, including those who are away.
-    #[func]
-    fn get_players(&self) -> PackedInt32Array {
-        self.end().map(|it| it.stage().roster().ids(|_| true).into()).unwrap_or_default()
-    }
-
-    /// The player at this machine, or 0.
-    #[func]
-    fn get_local_player(&self) -> PeerId {
-        self.end().ok().and_then(|it| it.stage().roster().local().get()).unwrap_or(0)
-    }
-
-    /// The name that a player has joined with.
-    #[func]
-    fn get_player_name(&self, player: PeerId) -> GString {
-        let player = self.end().and_then(|it| it.stage().roster().get(player));
-        or_report(player).map(|it| GString::from(&it.name)).unwrap_or_default()
-    }
-
-    /// Whether there is such a player, and it is not away.
-    #[func]
-    fn is_player_connected(&self, player: PeerId) -> bool {
-        self.end().and_then(|it| it.stage().roster().get(player)).is_ok_and(|it| it.is_connected)
-    }
-
-    /// A player's pawn, or null. Without a player it is this machine's, and a client knows no other.
-    #[func]
-    fn get_pawn(&self, #[opt(default = 0)] player: PeerId) -> Option<Gd<Node>> {
-        let end = self.end().ok()?;
-        or_report(end.pawn(if player == 0 { self.get_local_player() } else { player }))?
-    }
-
-    /// On the server, makes an actor a player's pawn. The player owns it, sees from it, and gets it back after a
-    /// reconnect. With null the player has none. A new instance is added under the session, and knows its
-    /// owner by its `_ready`.
-    #[func(gd_self)]
-    fn possess(this: Gd<Self>, player: PeerId, pawn: Option<Gd<Node>>) -> Status {
-        let end = this.bind().end();
-        status(|| {
-            let end = end?;
-            match pawn {
-                Some(root) if root.get_parent().is_none() => end.server()?.add_pawn(player, &root),
-                pawn => {
-                    let pawn = pawn.map(|it| end.node_of(&it)).transpose()?;
-                    end.server()?.possess(player, pawn.as_deref())
-                }
-            }
-        })
-    }
-
-    /// On the server, puts a player out, and frees all that it owns.
-    #[func]
-    fn kick(&self, player: PeerId, #[opt(default = "")] detail: GString) -> Status {
-        self.on_server(|it| {
-            Ok(it.world().host_mut().kick(it.player(player)?, &detail.to_string())?)
-        })
-    }
-
-    /// On the server, says which groups' actors a player sees, as for teams or rooms.
-    #[func]
-    fn set_groups(&self, player: PeerId, groups: PackedInt32Array) -> Status {
-        let groups = groups.as_slice().iter().map(|it| it.cast_unsigned());
-        self.on_server(|it| Ok(it.world().host_mut().set_groups(it.player(player)?, groups)?))
-    }
-
-    /// On the server, says where distances are taken from for a player: an actor, a vector, or with null its pawn.
-    #[func]
-    fn set_viewpoint(&self, player: PeerId, viewpoint: Variant) -> Status {
-        self.on_server(|it| {
-            let viewpoint = match viewpoint.try_to::<Option<Gd<Node>>>() {
-                Ok(None) => Viewpoint::Pawn,
-                Ok(Some(root)) => Viewpoint::Actor(self.end()?.node_of(&root)?.id()),
-                Err(_) => Viewpoint::At(place(&viewpoint)?),
-            };
-            Ok(it.world().host_mut().set_viewpoint(it.player(player)?, viewpoint)?)
-        })
-    }
-
-    /// On a client, says where the player aims, as two vectors. A shot is rewound most exactly along this ray.
-    #[func]
-    fn set_aim(&self, origin: Variant, direction: Variant) -> Status {
-        status(|| {
-            let (origin, direction) = (place(&origin)?, place(&direction)?);
-            match self.end()? {
-                End::Server(_) => Ok(()),
-                end => end.client().map(|it| it.picture().set_aim(origin, direction)),
-            }
-        })
-    }
-
-    /// The moment at which this machine draws the others. An owner that moves itself sends it along with a shot.
-    #[func]
-    fn get_view(&self) -> f64 {
-        or_report(self.end().and_then(|it| it.view())).unwrap_or_default()
-    }
-
-    /// On the server, puts the actors where they were drawn at a client's `view`, except for the `shooter`. Then
-    /// calls `query`, puts them back, and returns its answer. It goes back by 0.8 s at most.
-    #[func(gd_self)]
-    fn rewind(this: Gd<Self>, view: f64, shooter: Option<Gd<Node>>, query: Callable) -> Variant {
-        let end = this.bind().end();
-        let answer = end.and_then(|end| {
-            let shooter = shooter.map(|it| end.node_of(&it)).transpose()?.map(|it| it.id());
-            Ok(end.server()?.rewind(&Sight::at(view), shooter, &query))
-        });
-        or_report(answer).unwrap_or_default()
-    }
-
-    /// On the server, keeps a value in the checkpoint, beside the actors.
-    #[func]
-    fn save(&self, name: GString, value: Variant) -> Status {
-        self.on_server(|it| {
-            it.saved().set(name.to_string(), &value).map_err(|error| error.within(&name))
-        })
-    }
-
-    /// The value that was saved under a name, before the restore or since, or else null.
-    #[func]
-    fn get_saved(&self, name: GString) -> Variant {
-        self.ask_server(|it| {
-            Ok(it.saved().get(&it.world().host(), &name.to_string())?.unwrap_or_default())
-        })
-    }
-
-    /// On the server, moves the match to the next one that opens the checkpoint, at this address or another. Clients
-    /// follow, and nothing is lost.
-    #[func]
-    fn hand_over(&self, #[opt(default = "")] address: GString) -> Status {
-        self.on_server(|it| Ok(it.world().host_mut().hand_over(&address.to_string().parse()?)?))
-    }
-
-    /// On the server, records the match to a file such as `user://match.replay`. It holds every player's secrets.
-    #[func]
-    fn record(&self, path: GString) -> Status {
-        self.on_server(|it| Ok(it.world().host_mut().record(system_path(&path))?))
-    }
-
-    /// Ends that recording.
-    #[func]
-    fn stop_recording(&self) -> Status {
-        self.on_server(|it| {
-            it.world().host_mut().stop_recording();
-            Ok(())
-        })
-    }
-
-    /// On the server, sends the `victim` the last seconds as the `killer` saw them. It needs a `killcam_length`.
-    #[func]
-    fn send_killcam(&self, victim: PeerId, killer: PeerId) -> Status {
-        self.on_server(|it| {
-            let (victim, killer) = (it.player(victim)?, it.player(killer)?);
-            Ok(it.world().host_mut().send_killcam(victim, Killcam::of(killer))?)
-        })
-    }
-
-    /// Plays a recording, as a client would show the match.
+    /// Plays a recording, as a client would show the match. Steer it with `playback`.
     #[func(gd_self)]
     fn play_replay(this: Gd<Self>, path: GString) -> Status {
         start(&this, |launch| launch.replay(Replay::open(system_path(&path))?))
@@ -405,43 +280,6 @@ impl BunchwireSession {
     #[func(gd_self)]
     fn play_clip(this: Gd<Self>, clip: PackedByteArray) -> Status {
         start(&this, |launch| launch.replay(Replay::from_bytes(clip.to_vec())?))
-    }
-
-    /// Jumps to a time in the replay, in seconds.
-    #[func]
-    fn seek(&self, time: f64) -> Status {
-        self.on_client(|it| Ok(it.world().playback()?.cue(Cue::Seek(seconds(time.max(0.0))?))?))
-    }
-
-    /// Sets how fast the replay plays: 1 is as it happened, and 0 pauses it.
-    #[func]
-    fn set_replay_speed(&self, speed: f32) -> Status {
-        let cues: &[_] = if speed == 0.0 { &[Cue::Pause] } else { &[Cue::Speed(speed), Cue::Play] };
-        self.on_client(|it| cues.iter().try_for_each(|&cue| Ok(it.world().playback()?.cue(cue)?)))
-    }
-
-    /// Shows the replay as a player had it, or all that is public around a vector. It starts at the origin.
-    #[func]
-    fn watch(&self, player_or_place: Variant) -> Status {
-        self.on_client(|it| {
-            let watch = match player_or_place.try_to() {
-                Ok(player) => Watch::As(it.stage().roster().get(player)?.state),
-                Err(_) => Watch::Place(place(&player_or_place)?),
-            };
-            Ok(it.world().playback()?.watch(watch)?)
-        })
-    }
-
-    /// The replay's `time` and `duration` in seconds, and whether it is `at_end`. It is empty without a replay.
-    #[func]
-    fn get_playhead(&self) -> VarDictionary {
-        let playhead =
-            self.end().and_then(End::client).ok().and_then(|it| it.world().client().playhead());
-        let entries = playhead.map(|it| {
-            let (time, duration) = (it.time.as_secs_f64(), it.duration.as_secs_f64());
-            vdict! { "time" => time, "duration" => duration, "at_end" => it.is_at_end }
-        });
-        entries.unwrap_or_default()
     }
 
     /// `bytes_sent`, `bytes_received`, `round_trip_ms`, `loss_percent`, `waiting_updates`, `actors` and `corrections`,
@@ -512,21 +350,6 @@ impl BunchwireSession {
             killcam_length: seconds(self.killcam_length)?,
         })
     }
-
-    /// `ask` must run none of the game's code.
-    fn ask_server<T: Default>(&self, ask: impl FnOnce(&GameServer) -> Result<T>) -> T {
-        or_report(self.end().and_then(End::server).and_then(|it| ask(&it))).unwrap_or_default()
-    }
-
-    /// Likewise.
-    fn on_server(&self, run: impl FnOnce(&GameServer) -> Result) -> Status {
-        status(|| run(&*self.end()?.server()?))
-    }
-
-    /// Likewise.
-    fn on_client(&self, run: impl FnOnce(&GameClient) -> Result) -> Status {
-        status(|| run(&*self.end()?.client()?))
-    }
 }
 
 fn runner(session: &Gd<BunchwireSession>) -> Rc<Runner> {
@@ -536,15 +359,4 @@ fn runner(session: &Gd<BunchwireSession>) -> Rc<Runner> {
 fn start(session: &Gd<BunchwireSession>, make: impl FnOnce(Launch) -> Result<End>) -> Status {
     let launch = session.bind().launch();
     status(|| runner(session).start(&session.clone().upcast(), || make(launch?)))
-}
-
-fn seconds(time: f64) -> Result<Duration> {
-    Duration::try_from_secs_f64(time).map_err(|_| error!("{time} is no number of seconds"))
-}
-
-fn place(vector: &Variant) -> Result<[f32; 3]> {
-    let is_vector = [VariantType::VECTOR2, VariantType::VECTOR3].contains(&vector.get_type());
-    let [x, y, z, _] =
-        numbers(vector).filter(|_| is_vector).ok_or_else(|| error!("{vector} is no vector"))?;
-    Ok([x, y, z].map(|it| it as f32))
 }

@@ -46,7 +46,7 @@ func test_a_scene_that_is_set_up_wrongly_is_named():
 func test_a_session_that_is_used_wrongly_says_so():
 	var session := new_session({settings = PackedStringArray(["PktLos=5"])})
 	expect_error("the session is not running")
-	session.kick(2)
+	session.roster.kick(2)
 	expect_error("PktLos")
 	session.serve(0)
 	session = new_session({schema_file = "res://none.json"})
@@ -61,16 +61,16 @@ func test_a_session_that_is_used_wrongly_says_so():
 
 	serve()
 	expect_error("there is no player 77")
-	server.possess(77, null)
+	server.roster.possess(77, null)
 	expect_error("add res://cave.tscn to the session's maps")
 	server.travel(packed("cave", Node.new()))
 	expect_error("Stray: add res://stray.tscn to the session's scenes")
 	spawn(packed("stray", with_marker(Node.new(), [])))
 	var ann := await join("Ann")
 	expect_error("only the server can do that")
-	ann.kick(ann.get_local_player())
+	ann.roster.kick(ann.roster.get_local_player())
 	expect_error("no replay is playing")
-	ann.seek(1)
+	ann.playback.seek(1)
 
 
 func test_a_wrong_value_or_a_freed_node_is_named_once_and_the_rest_goes_on():

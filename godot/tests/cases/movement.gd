@@ -25,7 +25,7 @@ func run_the_course(scene: PackedScene) -> void:
 	give_pawns(scene)
 	var ann := await join("Ann")
 	var pawn := await pawn_of(ann)
-	var real := server.get_pawn(ann.get_local_player())
+	var real := server.roster.get_pawn(ann.roster.get_local_player())
 	await frames(60)
 
 	var start = pawn.position
@@ -67,7 +67,7 @@ func test_a_heading_is_the_players_own_and_stays_while_it_is_away():
 	give_pawns(scene)
 	var ann := await join("Ann")
 	var pawn := await pawn_of(ann)
-	var real := server.get_pawn(ann.get_local_player())
+	var real := server.roster.get_pawn(ann.roster.get_local_player())
 	for frame in 100:
 		pawn.rotation.y += 0.0002
 		await frames(1)
@@ -99,7 +99,7 @@ func test_a_shot_hits_what_its_player_saw():
 	var ann := await join("Ann")
 	var pawn := await pawn_of(ann)
 	var copy := await only(ann, target_scene)
-	var real := server.get_pawn(ann.get_local_player())
+	var real := server.roster.get_pawn(ann.roster.get_local_player())
 	await frames(60)
 
 	var aims := []
@@ -133,7 +133,9 @@ func test_an_action_that_the_server_overrules_is_told():
 	give_pawns(scene)
 	var ann := await join("Ann")
 	var pawn := await pawn_of(ann)
-	server.get_pawn(ann.get_local_player()).get_node("Net").acted.connect(func(it): it.overrule())
+	server.roster.get_pawn(ann.roster.get_local_player()).get_node("Net").acted.connect(
+		func(it): it.overrule()
+	)
 	var actions := heard(pawn.get_node("Net").acted)
 	var undone := heard(pawn.get_node("Net").overruled)
 	pawn.controls = {fire = true}
@@ -148,7 +150,7 @@ func test_an_owner_moves_its_body_within_what_the_server_allows():
 	give_pawns(scene)
 	var ann := await join("Ann")
 	var pawn := await pawn_of(ann)
-	var real := server.get_pawn(ann.get_local_player())
+	var real := server.roster.get_pawn(ann.roster.get_local_player())
 	await until("Ann has it", func(): return pawn.is_multiplayer_authority())
 	same([real.is_multiplayer_authority(), real.get_node("Net").is_moved_here()], [false, false])
 
@@ -181,7 +183,9 @@ func test_a_view_rewinds_for_an_owner_that_shoots_by_rpc():
 	var ann := await join("Ann")
 	var copy := await only(ann, scene)
 	await frames(60)
-	var past: Vector3 = server.rewind(ann.get_view(), null, func(): return target.position)
+	var past: Vector3 = server.rewinder.rewind(
+		ann.rewinder.get_view(), null, func(): return target.position
+	)
 	check(past.distance_to(copy.position) < 0.25, "%s is as seen: %s" % [past, copy.position])
 	check(target.position.distance_to(past) > 0.5, "the present is later")
 
@@ -192,7 +196,7 @@ func test_what_no_step_changes_is_set_once_and_a_step_is_announced_once():
 	give_pawns(scene)
 	var ann := await join("Ann")
 	var pawn := await pawn_of(ann)
-	var real := server.get_pawn(ann.get_local_player())
+	var real := server.roster.get_pawn(ann.roster.get_local_player())
 	await frames(30)
 	var told := []
 	var note := func(path, value): told.append([path, value, pawn.get(path)])
@@ -229,11 +233,14 @@ func test_an_animatable_body_is_rewound():
 	serve()
 	var lift := spawn(scene)
 	await frames(10)
-	var view := server.get_view() - 2
+	var view := server.rewinder.get_view() - 2
 	lift.position.y = 10
 	await frames(5)
 	var ray := PhysicsRayQueryParameters3D.create(Vector3.RIGHT * 3, Vector3.ZERO)
 	var cast := func(): return lift.get_world_3d().direct_space_state.intersect_ray(ray).size() > 0
-	same([server.rewind(view, null, cast), cast.call(), lift.sync_to_physics], [true, false, true])
+	same(
+		[server.rewinder.rewind(view, null, cast), cast.call(), lift.sync_to_physics],
+		[true, false, true]
+	)
 	await frames(2)
 	same(lift.position.y, 10.0)

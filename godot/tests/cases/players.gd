@@ -11,25 +11,28 @@ func test_a_player_has_one_id_everywhere_and_comes_back_to_its_pawn():
 		func(it): return [heard(it.player_joined), heard(it.player_left), heard(it.player_removed)]
 	)
 	var ann := await join("Ann")
-	var player := ann.get_local_player()
-	await until("Bob knows her", func(): return bob.is_player_connected(player))
-	same([bob.get_player_name(player), bob.get_players()], ["Ann", server.get_players()])
+	var player := ann.roster.get_local_player()
+	await until("Bob knows her", func(): return bob.roster.is_player_connected(player))
+	same(
+		[bob.roster.get_player_name(player), bob.roster.get_players()],
+		["Ann", server.roster.get_players()]
+	)
 	same([ann.multiplayer.is_server(), server.multiplayer.is_server()], [false, true])
 	same(ann.multiplayer.get_unique_id(), player)
 	await pawn_of(ann)
-	server.get_pawn(player).count = 7
+	server.roster.get_pawn(player).count = 7
 
 	ann.leave()
-	await until("she is away", func(): return not bob.is_player_connected(player))
+	await until("she is away", func(): return not bob.roster.is_player_connected(player))
 	same(actors(ann, scene).size(), 0)
 	var joins := heard(ann.joined)
 	ann.join("127.0.0.1:%d" % server.get_port(), "Ann")
-	await until("she is back", func(): return joins and bob.is_player_connected(player))
-	same([joins, ann.get_local_player(), ann.get_pawn().count], [[[true]], player, 7])
+	await until("she is back", func(): return joins and bob.roster.is_player_connected(player))
+	same([joins, ann.roster.get_local_player(), ann.roster.get_pawn().count], [[[true]], player, 7])
 
 	var closes := heard(ann.closed)
-	server.kick(player, "no running")
-	await until("she is out", func(): return closes and player not in bob.get_players())
+	server.roster.kick(player, "no running")
+	await until("she is out", func(): return closes and player not in bob.roster.get_players())
 	same([closes, ann.is_running()], [[["kicked", "no running"]], false])
 	await only(server, scene)
 	await only(bob, scene)
@@ -46,9 +49,9 @@ func test_a_pawn_is_told_when_it_is_possessed():
 	var marker := (await only(ann, scene)).get_node("Net")
 	var taken := heard(marker.possessed)
 	var left := heard(marker.unpossessed)
-	server.possess(ann.get_local_player(), pawn)
+	server.roster.possess(ann.roster.get_local_player(), pawn)
 	await until("she has it", func(): return taken.size() == 1)
-	server.possess(ann.get_local_player(), null)
+	server.roster.possess(ann.roster.get_local_player(), null)
 	await until("she has lost it", func(): return left.size() == 1)
 
 
@@ -107,31 +110,33 @@ func test_a_handover_keeps_actors_parents_secrets_and_saved_values():
 	var cave := add_map("cave", {Lamp = lamp.instantiate(), Broken = lamp.instantiate()})
 	var settings := {checkpoint_file = "user://match.checkpoint"}
 	var port := serve(settings).get_port()
-	same(server.is_restored(), false)
+	same(server.checkpoint.is_restored(), false)
 	server.travel(cave)
 	give_pawns(scene)
 	var ann := await join("Ann")
 	await pawn_of(ann)
-	var player := ann.get_local_player()
+	var player := ann.roster.get_local_player()
 	var carrier: Node = configured(
 		server.get_map().get_node("Lamp"), {count = 3, position = Vector3.UP}
 	)
-	server.get_pawn(player).reparent(carrier)
-	configured(server.get_pawn(player), {position = Vector3.ONE, text = "secret", friend = carrier})
+	server.roster.get_pawn(player).reparent(carrier)
+	configured(
+		server.roster.get_pawn(player), {position = Vector3.ONE, text = "secret", friend = carrier}
+	)
 	server.get_map().get_node("Broken").queue_free()
-	server.save("round", {number = 4})
+	server.checkpoint.save("round", {number = 4})
 	await frames(5)
 
 	var closes := heard(server.closed)
 	var joins := heard(ann.joined)
 	server.closed.connect(func(_reason, _detail): server.serve(port))
-	same(server.hand_over(), OK)
+	same(server.checkpoint.hand_over(), OK)
 	await until("it has handed over", func(): return closes.size() > 0)
 	same(
-		[closes[0][0], server.is_restored(), server.get_saved("round")],
+		[closes[0][0], server.checkpoint.is_restored(), server.checkpoint.get_saved("round")],
 		["handover", true, {number = 4}]
 	)
-	var pawn := server.get_pawn(player)
+	var pawn := server.roster.get_pawn(player)
 	carrier = await only(server, lamp)
 	same([pawn.get_parent(), pawn.position, pawn.text], [carrier, Vector3.ONE, "secret"])
 	same([pawn.friend, carrier.count], [carrier, 3])
@@ -139,13 +144,15 @@ func test_a_handover_keeps_actors_parents_secrets_and_saved_values():
 	await until("Ann is back", func(): return joins.size() > 0)
 	same(joins, [[true]])
 	var copy := await only(ann, lamp)
-	await until("she rides", func(): return copy.count == 3 and ann.get_pawn().get_parent() == copy)
 	await until(
-		"she is in place", func(): return ann.get_pawn().global_position == Vector3(1, 2, 1)
+		"she rides", func(): return copy.count == 3 and ann.roster.get_pawn().get_parent() == copy
 	)
-	same(ann.get_pawn().text, "")
+	await until(
+		"she is in place", func(): return ann.roster.get_pawn().global_position == Vector3(1, 2, 1)
+	)
+	same(ann.roster.get_pawn().text, "")
 	server.travel(cave)
-	same(server.is_restored(), false)
+	same(server.checkpoint.is_restored(), false)
 
 
 func test_traffic_is_among_the_monitors():

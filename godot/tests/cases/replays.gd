@@ -10,18 +10,18 @@ func test_a_recording_plays_pauses_seeks_and_shows_a_players_view():
 	serve()
 	give_pawns(pawn_scene)
 	var ann := await join("Ann")
-	var player := ann.get_local_player()
+	var player := ann.roster.get_local_player()
 	await pawn_of(ann)
-	server.get_pawn(player).count = 9
-	same(server.record("user://match.replay"), OK)
+	server.roster.get_pawn(player).count = 9
+	same(server.recorder.start("user://match.replay"), OK)
 	var flyer := spawn(scene, {speed = 6.0})
 	await frames(30)
-	server.get_pawn(player).tell.rpc("half a second")
+	server.roster.get_pawn(player).tell.rpc("half a second")
 	await frames(150)
 	var last: float = flyer.position.z
 	flyer.queue_free()
 	await frames(30)
-	server.stop_recording()
+	server.recorder.stop()
 	server.leave()
 	await frames(30)
 
@@ -30,23 +30,28 @@ func test_a_recording_plays_pauses_seeks_and_shows_a_players_view():
 	var pawn := await only(viewer, pawn_scene)
 	await until("the call is played", func(): return pawn.calls.size() == 1)
 	same([pawn.count, viewer.get_map().name, pawn.multiplayer.is_server()], [0, &"Arena", false])
-	await until("it is over", func(): return viewer.get_playhead().at_end)
+	await until("it is over", func(): return viewer.playback.is_at_end())
 	await until_none(viewer, scene)
 
-	viewer.set_replay_speed(0)
-	viewer.seek(viewer.get_playhead().duration / 2)
+	viewer.playback.paused = true
+	viewer.playback.seek(viewer.playback.get_duration() / 2)
 	var copy := await only(viewer, scene)
 	await frames(30)
 	var paused: float = copy.position.z
 	check(paused > 0.25 * last and paused < 0.9 * last, "%f is on the way to %f" % [paused, last])
 	await frames(10)
 	same(copy.position.z, paused)
+	viewer.playback.speed = 0.5
+	await frames(5)
+	same([viewer.playback.speed, viewer.playback.paused], [0.5, true])
+	check(absf(viewer.playback.get_time() / viewer.playback.get_duration() - 0.5) < 0.1, "halfway")
 
-	same(viewer.watch(player), OK)
+	same(viewer.playback.watch(player), OK)
 	await until(
-		"her secret shows", func(): return viewer.get_pawn() and viewer.get_pawn().count == 9
+		"her secret shows",
+		func(): return viewer.roster.get_pawn() and viewer.roster.get_pawn().count == 9
 	)
-	same(viewer.get_pawn().get_node("Net").is_mine(), false)
+	same(viewer.roster.get_pawn().get_node("Net").is_mine(), false)
 
 
 func test_a_killcam_plays_beside_the_match():
@@ -56,12 +61,15 @@ func test_a_killcam_plays_beside_the_match():
 	var ann := await join("Ann")
 	var bob := await join("Bob")
 	await pawn_of(bob)
-	var killer := server.get_pawn(bob.get_local_player())
+	var killer := server.roster.get_pawn(bob.roster.get_local_player())
 	killer.speed = 6.0
 	await frames(90)
 	var clips := heard(ann.killcam_received)
 	var place: float = killer.position.z
-	same(server.send_killcam(ann.get_local_player(), bob.get_local_player()), OK)
+	same(
+		server.recorder.send_killcam(ann.roster.get_local_player(), bob.roster.get_local_player()),
+		OK
+	)
 	await until("it has come", func(): return clips.size() > 0)
 
 	var viewer := new_session()

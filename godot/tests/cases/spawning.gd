@@ -57,11 +57,11 @@ func test_a_rider_is_hidden_while_a_client_lacks_its_carrier():
 	serve()
 	var ann := await join("Ann")
 	var car := spawn(car_scene, {position = Vector3(500, 0, 0)})
-	car.get_node("Net").set_hidden_from(ann.get_local_player(), true)
+	car.get_node("Net").set_hidden_from(ann.roster.get_local_player(), true)
 	spawn(scene, {position = Vector3.UP}, car)
 	var copy := await only(ann, scene)
 	same(copy.visible, false)
-	car.get_node("Net").set_hidden_from(ann.get_local_player(), false)
+	car.get_node("Net").set_hidden_from(ann.roster.get_local_player(), false)
 	await until("it shows", func(): return copy.visible)
 	same([copy.get_parent(), copy.position], [await only(ann, car_scene), Vector3.UP])
 
@@ -97,14 +97,14 @@ func test_travel_replaces_the_map_and_its_actors():
 	spawn(scene)
 	await only(ann, scene)
 	server.get_map().get_node("Lamp").count = 1
-	server.get_pawn(ann.get_local_player()).reparent(server.get_map())
+	server.roster.get_pawn(ann.roster.get_local_player()).reparent(server.get_map())
 	await until("the pawn is in the map", func(): return pawn.get_parent() == ann.get_map())
 
 	var loads := heard(ann.map_loaded)
 	same(server.travel(cave, true), OK)
 	await only(ann, cave)
 	await until_none(ann, scene)
-	same([loads, ann.get_pawn(), actors(ann, arena).size()], [[[ann.get_map()]], pawn, 0])
+	same([loads, ann.roster.get_pawn(), actors(ann, arena).size()], [[[ann.get_map()]], pawn, 0])
 
 	var old_pawn := pawn.get_instance_id()
 	same(server.travel(arena), OK)
@@ -126,17 +126,17 @@ func test_distance_hiding_and_groups():
 	give_pawns(pawn_scene)
 	var thing := spawn(scene, {}, server.get_map().get_node("Far"))
 	var ann := await join("Ann")
-	var player := ann.get_local_player()
+	var player := ann.roster.get_local_player()
 	await pawn_of(ann)
 	await frames(30)
 	same(actors(ann, scene).size(), 0)
 
-	server.get_pawn(player).position.z = 90
+	server.roster.get_pawn(player).position.z = 90
 	var ends := heard((await only(ann, scene)).get_node("Net").despawned)
-	server.set_viewpoint(player, Vector3.ZERO)
+	server.roster.set_viewpoint(player, Vector3.ZERO)
 	await until_none(ann, scene)
 	same(ends, [["relevancy"]])
-	server.set_viewpoint(player, null)
+	server.roster.set_viewpoint(player, null)
 	await only(ann, scene)
 	thing.get_node("Net").set_hidden_from(player, true)
 	await until_none(ann, scene)
@@ -144,7 +144,7 @@ func test_distance_hiding_and_groups():
 	await only(ann, scene)
 	thing.get_node("Net").set_group(2)
 	await until_none(ann, scene)
-	server.set_groups(player, [2])
+	server.roster.set_groups(player, [2])
 	await only(ann, scene)
 
 
@@ -170,10 +170,10 @@ func test_a_maps_actor_that_was_hidden_comes_back_as_it_was():
 	lamp.count = 1
 	await until("it has changed", func(): return copy.count == 1)
 	for count in [2, 3]:
-		lamp.get_node("Net").set_hidden_from(ann.get_local_player(), true)
+		lamp.get_node("Net").set_hidden_from(ann.roster.get_local_player(), true)
 		await until("it has gone", func(): return not ann.get_map().has_node("Lamp"))
 		lamp.count = count
-		lamp.get_node("Net").set_hidden_from(ann.get_local_player(), false)
+		lamp.get_node("Net").set_hidden_from(ann.roster.get_local_player(), false)
 		await until("it is back", func(): return copy.is_inside_tree() and copy.count == count)
 		same([ann.get_map().get_node("Lamp"), copy.scale], [copy, Vector3.ONE * 3])
 

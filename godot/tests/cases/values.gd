@@ -86,20 +86,20 @@ func test_conditions():
 	var ann := await join("Ann")
 	var bob := await join("Bob")
 	var thing := spawn(scene, {count = 1, flag = true, share = 1.0, text = "secret", health = 0})
-	thing.get_node("Net").set_player(ann.get_local_player())
+	thing.get_node("Net").set_player(ann.roster.get_local_player())
 	var anns := await only(ann, scene)
 	var bobs := await only(bob, scene)
 	same([anns.count, anns.flag, anns.at_ready.is_mine], [1, false, true])
 	same([bobs.count, bobs.flag, bobs.at_ready.is_mine], [0, true, false])
 
 	configured(thing, {share = 2.0, watched = 1})
-	thing.get_node("Net").reveal("text", bob.get_local_player(), true)
+	thing.get_node("Net").reveal("text", bob.roster.get_local_player(), true)
 	await until("Bob has the secret", func(): return bobs.text == "secret" and anns.watched == 1)
 	await frames(30)
 	same([anns.text, anns.share], ["", 1.0])
 
 	same([anns.health, bobs.health], [0, 100])
-	thing.get_node("Net").set_player(bob.get_local_player())
+	thing.get_node("Net").set_player(bob.roster.get_local_player())
 	await until("the new owner has it", func(): return bobs.health == 0)
 
 
