@@ -1,12 +1,10 @@
 //! What Godot's physics needs when nodes are moved from outside.
 
 use godot::classes::{
-    CharacterBody2D, CharacterBody3D, PhysicsBody2D, PhysicsBody3D, PhysicsServer2D,
-    PhysicsServer3D, RigidBody2D, RigidBody3D, physics_server_2d, physics_server_3d,
+    Area2D, Area3D, CharacterBody2D, CharacterBody3D, PhysicsBody2D, PhysicsBody3D,
+    PhysicsServer2D, PhysicsServer3D, physics_server_2d, physics_server_3d,
 };
 use godot::prelude::*;
-
-const SYNC: &str = "sync_to_physics";
 
 /// A body that `move_and_slide` moves. It remembers what it has touched, which a rollback must restore.
 pub enum Character {
@@ -83,70 +81,88 @@ impl Axes for Vector3 {
     }
 }
 
-/// Freezes or thaws a rigid body, and says whether that was a change.
-pub fn set_frozen(root: &Gd<Node>, is_frozen: bool) -> bool {
-    macro_rules! freeze {
-        ($class:ty) => {
-            root.clone().try_cast::<$class>().is_ok_and(|mut body| {
-                let was_frozen = body.is_freeze_enabled();
-                body.set_freeze_enabled(is_frozen);
-                was_frozen != is_frozen
-            })
-        };
-    }
-    freeze!(RigidBody3D) || freeze!(RigidBody2D)
-}
-
 /// Has queries find the bodies and areas under `node` where they now are, and not where the last frame left them.
 pub fn update_colliders(node: &Gd<Node>) {
-    // A kinematic body moves only in the next physics step, and a static one at once.
     macro_rules! update {
-        ($spatial:ty, $body:ty, $server:ty, $modes:ident) => {
-            if let Ok(mut spatial) = node.clone().try_cast::<$spatial>() {
-                let mut server = <$server>::singleton();
-                let body = node.clone().try_cast::<$body>().ok().map(|it| it.get_rid());
-                let body =
-                    body.filter(|&it| server.body_get_mode(it) == $modes::BodyMode::KINEMATIC);
-                body.into_iter().for_each(|it| server.body_set_mode(it, $modes::BodyMode::STATIC));
-                spatial.force_update_transform();
-                body.into_iter()
-                    .for_each(|it| server.body_set_mode(it, $modes::BodyMode::KINEMATIC));
+        ($body:ty, $area:ty, $server:ty, $names:ident) => {
+            if let Ok(body) = node.clone().try_cast::<$body>() {
+                let (mut server, id) = (<$server>::singleton(), body.get_rid());
+                // A kinematic body moves only in the next physics step, and a static one at once.
+                let is_kinematic = server.body_get_mode(id) == $names::BodyMode::KINEMATIC;
+                if is_kinematic {
+                    server.body_set_mode(id, $names::BodyMode::STATIC);
+                }
+                let place = body.get_global_transform().to_variant();
+                server.body_set_state(id, $names::BodyState::TRANSFORM, &place);
+                if is_kinematic {
+                    server.body_set_mode(id, $names::BodyMode::KINEMATIC);
+                }
+            } else if let Ok(area) = node.clone().try_cast::<$area>() {
+                <$server>::singleton()
+                    .area_set_transform(area.get_rid(), area.get_global_transform());
+            } else if node.has_method("force_update_transform") {
+                node.clone().call("force_update_transform", &[]);
             }
         };
     }
-    update!(Node3D, PhysicsBody3D, PhysicsServer3D, physics_server_3d);
-    update!(Node2D, PhysicsBody2D, PhysicsServer2D, physics_server_2d);
+    if node.is_class("Node3D") {
+        update!(PhysicsBody3D, Area3D, PhysicsServer3D, physics_server_3d);
+    } else {
+        update!(PhysicsBody2D, Area2D, PhysicsServer2D, physics_server_2d);
+    }
     node.get_children().iter_shared().for_each(|child| update_colliders(&child));
 }
 
-/// The animatable bodies under some nodes. With `sync_to_physics` one goes back on any move until the next physics
-/// step, so that is off for as long as this lives.
-pub struct Unsynced(Vec<Gd<Node>>);
+/// Settings of bodies that are changed for a while, each with the value that the game gave it.
+#[derive(Default)]
+#[must_use]
+pub struct Overrides(Vec<(Gd<Node>, &'static str, Variant)>);
 
-impl Unsynced {
-    pub fn under(roots: impl Iterator<Item = Gd<Node>>) -> Self {
+impl Overrides {
+    /// For nodes that another machine moves.
+    pub fn held(nodes: impl Iterator<Item = Gd<Node>>) -> Self {
+        nodes.fold(Self::default(), |all, it| {
+            all.with(&it, "RigidBody", "freeze", true).with_unsynced(&it)
+        })
+    }
+
+    /// For everything under some nodes that are about to be moved and moved back.
+    pub fn unsynced(roots: impl Iterator<Item = Gd<Node>>) -> Self {
         let all = roots.flat_map(|root| {
             let under = root.find_children_ex("*").owned(false).done();
             Vec::from_iter(under.iter_shared().chain([root]))
         });
-        let is_animatable =
-            |it: &Gd<Node>| it.is_class("AnimatableBody3D") || it.is_class("AnimatableBody2D");
-        let mut bodies =
-            Self(all.filter(|it| is_animatable(it) && it.get(SYNC).booleanize()).collect());
-        bodies.sync(false);
-        bodies
+        all.fold(Self::default(), |all, it| all.with_unsynced(&it))
     }
 
-    fn sync(&mut self, is_on: bool) {
-        self.0
-            .iter_mut()
-            .filter(|it| it.is_instance_valid())
-            .for_each(|it| it.set(SYNC, &is_on.to_variant()));
+    pub fn undo(self) {
+        for (mut node, property, value) in self.0.into_iter().filter(|it| it.0.is_instance_valid())
+        {
+            node.set(property, &value);
+        }
     }
-}
 
-impl Drop for Unsynced {
-    fn drop(&mut self) {
-        self.sync(true);
+    /// With `sync_to_physics` a body goes back on any move until the next physics step. So it is a frame late, and
+    /// a turn undoes the move before it.
+    fn with_unsynced(self, node: &Gd<Node>) -> Self {
+        self.with(node, "AnimatableBody", "sync_to_physics", false)
+    }
+
+    /// Changes a node only if it is of the 2D or the 3D `class`.
+    fn with(
+        mut self,
+        node: &Gd<Node>,
+        class: &str,
+        property: &'static str,
+        value: impl ToGodot,
+    ) -> Self {
+        if ["2D", "3D"].iter().any(|it| node.is_class(&format!("{class}{it}"))) {
+            let (old, new) = (node.get(property), value.to_variant());
+            if old != new {
+                node.clone().set(property, &new);
+                self.0.push((node.clone(), property, old));
+            }
+        }
+        self
     }
 }

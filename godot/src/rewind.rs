@@ -6,7 +6,7 @@ use bunchwire::ActorId;
 use bunchwire::play::Rewound;
 use godot::prelude::*;
 
-use crate::physics::{Unsynced, update_colliders};
+use crate::physics::{Overrides, update_colliders};
 use crate::stage::{ActorNode, NodeTable, Values};
 
 /// Where each node was. Only places are rewound, so a script that takes off health starts from today's.
@@ -26,7 +26,7 @@ impl Past {
 
     /// Runs `query` with the nodes there, and puts back all that it has not moved itself.
     pub fn visit(&self, query: &Callable) -> Variant {
-        let _unsynced = Unsynced::under(self.0.iter().filter_map(|(node, _)| node.root()));
+        let unsynced = Overrides::unsynced(self.0.iter().filter_map(|(node, _)| node.root()));
         let mut moved = Vec::new();
         for (node, values) in &self.0 {
             for (index, past) in values {
@@ -43,6 +43,7 @@ impl Past {
             present.filter(|_| property.get() == past).into_iter().for_each(|it| property.set(&it));
         }
         self.update_colliders();
+        unsynced.undo();
         answer
     }
 

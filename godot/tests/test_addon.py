@@ -78,11 +78,11 @@ def test_case(project, file, method):
     run_case(project, file, method)
 
 
-@pytest.mark.parametrize("method", [it for _, it in CASES if re.search("_3d|_shot_", it)])
-def test_with_jolt(method):
+@pytest.mark.parametrize(("file", "method"), [it for it in CASES if re.search("_3d|_shot_", it[1])])
+def test_with_jolt(file, method):
     with closing(Project(HERE.parent / "demo", HERE)) as project:
         (project.path / "override.cfg").write_text('[physics]\n3d/physics_engine="Jolt Physics"\n')
-        run_case(project, "movement", method)
+        run_case(project, file, method)
 
 
 def test_a_client_plays_on_the_rust_sample_from_its_schema_file(project, peer):

@@ -6,10 +6,10 @@ use std::rc::Rc;
 use bunchwire::{ActorId, Relevancy};
 use godot::prelude::*;
 
-use super::{PeerId, Properties, SERVER};
+use super::{PeerId, Properties, Property, SERVER};
 use crate::catalog::{Mask, SceneClass};
 use crate::classes::{BunchwireActor, Movement};
-use crate::physics;
+use crate::physics::Overrides;
 
 /// Values for some of a node's properties, by their indices in the schema.
 pub type Values = Vec<(usize, Variant)>;
@@ -20,8 +20,8 @@ pub struct ActorNode {
     marker: Gd<BunchwireActor>,
     root_id: InstanceId,
     control: Cell<Option<Control>>,
-    /// Whether it is a rigid body that is held still because another machine moves it.
-    is_frozen: Cell<bool>,
+    /// What keeps physics from moving it while another machine does.
+    held: Cell<Overrides>,
     /// It is part of a map.
     is_placed: bool,
     tuning: Cell<Tuning>,
@@ -68,7 +68,7 @@ impl ActorNode {
                 marker,
                 root_id: root.instance_id(),
                 control: Cell::new(None),
-                is_frozen: Cell::new(false),
+                held: Cell::default(),
                 is_placed,
                 tuning,
                 is_replaying: Cell::new(false),
@@ -132,9 +132,12 @@ impl ActorNode {
         {
             let writer = control.writer.filter(|_| self.class().movement == Movement::Owner);
             set_authority(root.clone(), writer.unwrap_or(SERVER));
-            let is_held = !control.is_moved_here && self.class().has_position;
-            if is_held != self.is_frozen.get() {
-                self.is_frozen.set(physics::set_frozen(&root, is_held) && is_held);
+            if old.map(|it| it.is_moved_here) != Some(control.is_moved_here) {
+                self.held.take().undo();
+                let masks = self.class().masks;
+                let moved = if control.is_moved_here { 0 } else { masks.rewound | masks.position };
+                self.held
+                    .set(Overrides::held(self.properties.among(moved).filter_map(Property::node)));
             }
         }
         old.unwrap_or_default()

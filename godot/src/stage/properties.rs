@@ -137,6 +137,11 @@ impl Property<'_> {
         GString::from(&self.binding.field.path)
     }
 
+    /// The node that has it, unless that has been freed.
+    pub fn node(self) -> Option<Gd<Node>> {
+        self.slot.node.as_ref().filter(|it| it.is_instance_valid()).cloned()
+    }
+
     /// Gives the outcome, or reports the first failure with the node and the property.
     pub fn check<T>(self, outcome: std::result::Result<T, impl Into<Error>>) -> Option<T> {
         let report = |error: Error| {
