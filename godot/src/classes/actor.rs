@@ -117,7 +117,14 @@ impl INode for BunchwireActor {
                 };
                 self.tell_server();
             }
-            NodeNotification::EXIT_TREE => self.tell_server(),
+            NodeNotification::EXIT_TREE => {
+                self.tell_server();
+                if let Some((server, node)) = self.server.upgrade().zip(self.node.upgrade()) {
+                    // Holding the base lets the game's getters use this node meanwhile.
+                    let _base = self.base_mut();
+                    server.read_last(&node);
+                }
+            }
             _ => {}
         }
     }
@@ -156,7 +163,8 @@ impl BunchwireActor {
     #[signal]
     fn calls_lost(count: u32);
 
-    /// The session is about to free it. The reason is "destroyed", "relevancy", "level" or "closed".
+    /// The session is about to free it. The reason is "destroyed", "relevancy", "level" or "closed". If destroyed,
+    /// it has the last values that the server gave it. A server is not told of a node that its own game frees.
     #[signal]
     fn despawned(reason: GString);
 

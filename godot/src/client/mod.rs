@@ -1,11 +1,11 @@
 //! A client of a server or of a replay. The actors are the truth, and the nodes follow them.
 
+mod endings;
 mod picture;
 mod riders;
 mod world;
 
 use std::cell::RefCell;
-use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use bunchwire::schema::Target;
@@ -15,6 +15,7 @@ use bunchwire::{
 };
 use godot::prelude::*;
 
+use self::endings::Endings;
 use self::picture::Picture;
 use self::riders::Riders;
 pub use self::world::{ClientWorld, Feed};
@@ -31,8 +32,7 @@ pub struct GameClient {
     picture: Picture,
     riders: Riders,
     clock: FrameClock,
-    /// Actors that have despawned. Others are drawn a little late, so each keeps its node until then.
-    ending: RefCell<BTreeMap<ActorId, DespawnReason>>,
+    endings: Endings,
     last_ending: RefCell<Option<Ending>>,
 }
 
@@ -44,7 +44,7 @@ impl GameClient {
             picture: Picture::new(stage.catalog(), steps_per_second)?,
             riders: Riders::default(),
             clock: FrameClock::new(),
-            ending: RefCell::default(),
+            endings: Endings::default(),
             last_ending: RefCell::default(),
             stage,
         })
@@ -76,8 +76,9 @@ impl GameClient {
                 .for_each(|it| self.on_event(it));
         }
         if self.stage.is_open() {
+            self.endings.take_last_values(&self.world, &self.stage);
             self.picture.update(&self.world, &self.stage);
-            self.despawn(|actor, _| !self.picture.shows(actor));
+            self.endings.despawn(&self.world, &self.stage, |actor, _| !self.picture.shows(actor));
             self.riders.update(&self.world, &self.stage);
         }
         let is_over = self.world.client().state() == ClientState::Idle;
@@ -167,11 +168,12 @@ impl GameClient {
 
     /// Makes all of a frame's nodes before any event is told, so that each finds those that it refers to.
     fn spawn(&self, events: &[ClientEvent]) {
-        self.ending.borrow_mut().extend(events.iter().filter_map(|event| match *event {
-            ClientEvent::Despawned { actor, reason, .. } => Some((actor, reason)),
-            _ => None,
-        }));
-        self.despawn(|_, reason| ends_map(reason));
+        for event in events {
+            if let ClientEvent::Despawned { actor, reason, .. } = *event {
+                self.endings.note(actor, reason);
+            }
+        }
+        self.endings.despawn(&self.world, &self.stage, |_, reason| ends_map(reason));
 
         let mut arrivals = Arrivals::new(&self.stage, &self.world);
         if let Some(ClientEvent::LoadMap(map)) =
@@ -185,23 +187,6 @@ impl GameClient {
             }
         }
         arrivals.enter();
-    }
-
-    /// Frees the nodes of the despawned actors that are `due`.
-    fn despawn(&self, is_due: impl Fn(ActorId, DespawnReason) -> bool) {
-        let mut ended = Vec::new();
-        self.ending.borrow_mut().retain(|&actor, &mut reason| {
-            // The library would keep a torn-off copy for ever.
-            if reason == DespawnReason::TearOff {
-                _ = self.world.client_mut().destroy(actor);
-            }
-            let Some(node) = self.stage.nodes().get(actor) else { return false };
-            let is_back = self.world.client().contains(actor);
-            let ends = !is_back && is_due(actor, reason);
-            ended.extend(ends.then_some((node, reason.name())));
-            !is_back && !ends
-        });
-        self.stage.despawn(&ended);
     }
 
     fn update_control(&self) {

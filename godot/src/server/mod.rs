@@ -110,6 +110,13 @@ impl GameServer {
         self.spawner.notice(root);
     }
 
+    /// A node is leaving the tree, and may be freed before the next flush.
+    pub fn read_last(&self, node: &ActorNode) {
+        if self.stage.require_unlocked().is_ok() && self.world.host().contains(node.id()) {
+            self.world.read_node(node, ALL);
+        }
+    }
+
     pub fn follow_tree(&self) {
         let spawned = self.spawner.follow(&self.stage, &mut self.world.host_mut());
         spawned.iter().for_each(|it| _ = it.set_control(self.world.control(it)));

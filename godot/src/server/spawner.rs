@@ -35,6 +35,8 @@ impl Spawner {
                 (Some(node), Some(root)) => present.push((node, root)),
                 (Some(node), None) => {
                     stage.nodes().remove(&node);
+                    // Unlike a plain end, this takes its last values along, whatever has been lost before.
+                    _ = server.tear_off(node.id());
                     server.destroy(node.id());
                 }
                 (None, Some(root)) if !is_doomed(&root) => {

@@ -207,3 +207,26 @@ func test_an_actor_without_a_position_keeps_its_children():
 	await until(
 		"each is in its bag", func(): return actors(ann, scene).filter(is_in_its_bag).size() == 3
 	)
+
+
+func test_the_last_change_of_a_freed_node_arrives():
+	var scene := add_scene("thing", scripted("thing"), ["count", "text", "position"])
+	var coin := with_marker(scripted("thing"), ["count", "text", "position"], {dormant = true})
+	add_map("arena", {Coin = coin})
+	serve()
+	for index in 20:
+		spawn(scene)
+	var ann := await join("Ann")
+	await until("all are there", func(): return actors(ann, scene).size() == 20)
+	await frames(30)
+	var ends := []
+	for copy in actors(ann, scene) + [ann.get_map().get_node("Coin")]:
+		var note := func(reason): ends.append([reason, copy.count, copy.text, copy.position])
+		copy.get_node("Net").despawned.connect(note)
+	for thing in [server.get_map().get_node("Coin")] + actors(server, scene):
+		configured(thing, {count = 1, text = "burst", position = Vector3.ONE})
+		thing.free()
+		await frames(1)
+	await until("all have gone", func(): return ends.size() == 21)
+	for end in ends:
+		same(end, ["destroyed", 1, "burst", Vector3.ONE])
