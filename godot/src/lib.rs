@@ -20,6 +20,7 @@ mod side_effects;
 mod stage;
 mod steps;
 mod variant;
+mod veils;
 
 #[allow(unsafe_code, reason = "Godot requires it of an entry point")]
 mod entry {

@@ -26,6 +26,7 @@ use self::survey::{Found, Survey, SurveyedMap};
 use crate::classes::{BunchwireActor, Movement};
 use crate::error::{Error, Result};
 use crate::stage::{Properties, Space};
+use crate::veils;
 
 pub struct Catalog {
     schema: Schema,
@@ -57,7 +58,10 @@ impl Catalog {
         let (schema, described) = match given {
             Some(schema) => (schema, None),
             None => {
-                let classes = found.iter().map(describe).collect::<Result<Vec<_>>>()?;
+                let mut classes = found.iter().map(describe).collect::<Result<Vec<_>>>()?;
+                if maps.iter().any(|it| !it.actors.is_empty()) {
+                    classes.extend(veils::classes());
+                }
                 (builder_of(&classes).build()?, Some(classes))
             }
         };

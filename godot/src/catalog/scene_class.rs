@@ -48,6 +48,7 @@ pub struct Masks {
     pub listed: Mask,
     /// With the signal `changed`.
     pub announced: Mask,
+    pub references: Mask,
     pub for_owner: Mask,
     pub not_for_owner: Mask,
     pub position: Mask,
@@ -129,6 +130,7 @@ impl SceneClass {
             steered: mask(&|it| inputs.iter().any(|input| input.field.path == it.field.path)),
             listed: mask(&is_listed),
             announced: mask(&|it| is_listed(it) && !is_rewound(it)),
+            references: mask(&|it| it.kind.has_references()),
             for_owner: mask(&|it| {
                 matches!(condition(it), Condition::OwnerOnly | Condition::AutonomousOnly)
             }),

@@ -67,7 +67,7 @@ pub struct BunchwireActor {
     max_speed: f32,
 
     /// Which players have it. Its owner always does. Players Nearby needs `position` among the properties. A
-    /// map's actor stays as it was while it is out of range or of a group, so add those that roam at run time.
+    /// map's actor waits outside the tree on a client that does not see it.
     #[export_group(name = "Relevancy")]
     #[export]
     #[var(set = set_seen_by)]
@@ -227,9 +227,7 @@ impl BunchwireActor {
     /// On the server, has it seen only by its owner and the players in a group: see the roster's `set_groups`.
     #[func(gd_self)]
     fn set_group(this: Gd<Self>, group: u32) -> Status {
-        Self::on_server(&this, |server, node| {
-            Ok(server.world().host_mut().set_relevancy(node.id(), Relevancy::Group(group))?)
-        })
+        Self::on_server(&this, |server, node| server.set_group(node, group))
     }
 
     /// On the server, starts or stops sending a When Revealed property to a player.

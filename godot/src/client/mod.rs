@@ -25,6 +25,7 @@ use crate::end::Closure;
 use crate::error::{Result, error, or_report, warn};
 use crate::monitors::Totals;
 use crate::stage::{ActorNode, Actors, Arrivals, PeerId, Player, SERVER, Stage, hang, peer_id};
+use crate::veils;
 
 pub struct GameClient {
     stage: Rc<Stage>,
@@ -79,6 +80,7 @@ impl GameClient {
             self.endings.take_last_values(&self.world, &self.stage);
             self.picture.update(&self.world, &self.stage);
             self.endings.despawn(&self.world, &self.stage, |actor, _| !self.picture.shows(actor));
+            self.follow_veils();
             self.riders.update(&self.world, &self.stage);
         }
         let is_over = self.world.client().state() == ClientState::Idle;
@@ -189,6 +191,33 @@ impl GameClient {
         arrivals.enter();
     }
 
+    fn follow_veils(&self) {
+        let (mut hidden, mut shown) = (Vec::new(), Vec::new());
+        for (actor, peephole) in veils::peepholes(&self.world.client()) {
+            match (self.stage.nodes().get(actor), peephole) {
+                (Some(node), None) => hidden.push((node, DespawnReason::Relevancy.name())),
+                (None, Some(peephole)) if self.picture.shows(peephole) => shown.push(actor),
+                _ => {}
+            }
+        }
+        self.stage.despawn(&hidden);
+        self.unpark(shown);
+    }
+
+    fn unpark(&self, mut actors: Vec<ActorId>) {
+        actors.retain(|&it| self.stage.is_parked(it) && self.world.client().contains(it));
+        if actors.is_empty() {
+            return;
+        }
+        let mut arrivals = Arrivals::new(&self.stage, &self.world);
+        actors.into_iter().for_each(|it| arrivals.add_actor(it));
+        arrivals.enter();
+        // The library has had them all along, so it tells of no change in what refers to them.
+        for node in self.stage.nodes().matching(|it| it.class().masks.references != 0) {
+            self.refresh(&node, node.class().masks.references, false);
+        }
+    }
+
     fn update_control(&self) {
         for node in self.stage.nodes().all() {
             node.announce_control(node.set_control(self.world.control(&node)));
@@ -213,7 +242,11 @@ impl GameClient {
             ClientEvent::Granted { actor, .. } => {
                 node(actor).iter().for_each(|it| self.world.on_granted(it))
             }
-            ClientEvent::Rpc(call) => _ = or_report(self.stage.run_call(&call, SERVER)),
+            ClientEvent::Rpc(call) => {
+                // A call can overtake a peephole.
+                self.unpark(vec![call.actor()]);
+                or_report(self.stage.run_call(&call, SERVER));
+            }
             ClientEvent::CallsLost { actor, count, .. } => {
                 node(actor).iter().for_each(|it| it.emit("calls_lost", vslice![count]));
             }

@@ -13,6 +13,7 @@ use crate::classes::BunchwireAction;
 use crate::error::{Result, or_report};
 use crate::stage::{ActorNode, Actors, Stage};
 use crate::steps::{Input, Steps};
+use crate::veils::PEEPHOLE;
 
 pub struct Picture {
     play: RefCell<ClientPlay>,
@@ -21,8 +22,12 @@ pub struct Picture {
 
 impl Picture {
     pub fn new(catalog: &Catalog, steps_per_second: u32) -> Result<Self> {
-        let play = ClientPlay::new(catalog.classes_in_play(steps_per_second)?);
-        Ok(Self { play: play.into(), steps_per_second })
+        let mut classes = catalog.classes_in_play(steps_per_second)?;
+        // It then shows when the picture of its actor has got to where that is seen again.
+        if let Some(peephole) = catalog.schema().class_named(PEEPHOLE) {
+            classes = classes.interpolated_class(catalog.schema(), peephole)?;
+        }
+        Ok(Self { play: ClientPlay::new(classes).into(), steps_per_second })
     }
 
     pub fn play(&self) -> Ref<'_, ClientPlay> {

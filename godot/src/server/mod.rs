@@ -15,7 +15,7 @@ use std::rc::Rc;
 
 use bunchwire::host::ServerHost;
 use bunchwire::play::Sight;
-use bunchwire::{ActorId, PlayerId, ServerEvent};
+use bunchwire::{ActorId, PlayerId, Relevancy, ServerEvent};
 use godot::prelude::*;
 
 pub use self::host_player::HostPlayer;
@@ -88,6 +88,7 @@ impl GameServer {
     pub fn load_world(&self) {
         let (map, actors) = {
             let host = self.world.host();
+            self.spawner.on_new_map(&host);
             (host.map().to_owned(), Vec::from_iter(host.actors()))
         };
         let mut arrivals = Arrivals::new(&self.stage, &self.world);
@@ -120,6 +121,10 @@ impl GameServer {
     pub fn follow_tree(&self) {
         let spawned = self.spawner.follow(&self.stage, &mut self.world.host_mut());
         spawned.iter().for_each(|it| _ = it.set_control(self.world.control(it)));
+    }
+
+    pub fn set_group(&self, node: &ActorNode, group: u32) -> Result {
+        self.spawner.set_relevancy(&mut self.world.host_mut(), node, Relevancy::Group(group))
     }
 
     pub fn player(&self, peer: PeerId) -> Result<PlayerId> {

@@ -4,23 +4,46 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use bunchwire::host::ServerHost;
-use bunchwire::{ActorId, Dormancy};
+use bunchwire::{ActorId, Dormancy, Relevancy};
 use godot::prelude::*;
 
 use crate::classes::BunchwireActor;
 use crate::error::{Result, error, or_report};
 use crate::stage::{ActorNode, Space, Stage, is_doomed};
+use crate::veils::Veiled;
 
 /// A change of parent is an exit and an entry, so the tree is looked at only once the game is done with it.
 #[derive(Default)]
 pub struct Spawner {
     /// The roots that have entered or left the tree, or been tuned.
     noticed: RefCell<Vec<InstanceId>>,
+    veiled: Veiled,
 }
 
 impl Spawner {
     pub fn notice(&self, root: InstanceId) {
         self.noticed.borrow_mut().push(root);
+    }
+
+    pub fn on_new_map(&self, server: &ServerHost) {
+        self.veiled.on_new_map(server);
+    }
+
+    pub fn set_relevancy(
+        &self,
+        server: &mut ServerHost,
+        node: &ActorNode,
+        relevancy: Relevancy,
+    ) -> Result {
+        server.set_relevancy(node.id(), relevancy)?;
+        self.veil(server, node, relevancy)
+    }
+
+    fn veil(&self, server: &mut ServerHost, node: &ActorNode, relevancy: Relevancy) -> Result {
+        match node.is_placed() && relevancy != Relevancy::Always {
+            true => self.veiled.add(server, node.id()),
+            false => Ok(()),
+        }
     }
 
     /// Gives the nodes of the actors that it has made.
@@ -49,7 +72,9 @@ impl Spawner {
             }
         }
         for (node, root) in &present {
-            or_report(tune(server, node).map_err(|error| error.within(root.get_name())));
+            let tuned = tune(server, node)
+                .and_then(|()| self.veil(server, node, node.tuning().get().relevancy));
+            or_report(tuned.map_err(|error| error.within(root.get_name())));
         }
         // All are loosened first, since a rider may have become its carrier's carrier.
         let hangings =

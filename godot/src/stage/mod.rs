@@ -165,6 +165,10 @@ impl Stage {
         }
     }
 
+    pub fn is_parked(&self, actor: ActorId) -> bool {
+        self.parked.borrow().contains_key(&actor)
+    }
+
     /// Only its map has what it takes to make such a node, so it waits outside the tree until it is seen again.
     fn park(&self, node: &Rc<ActorNode>, root: Gd<Node>) {
         self.evacuate(&root);

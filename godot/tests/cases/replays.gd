@@ -54,6 +54,30 @@ func test_a_recording_plays_pauses_seeks_and_shows_a_players_view():
 	same(viewer.roster.get_pawn().get_node("Net").is_mine(), false)
 
 
+func test_a_replay_has_a_maps_actors_as_they_were_at_each_time():
+	var near := {seen_by = 1, cull_distance = 20}
+	var guard := with_marker(scripted("thing"), ["position"], near)
+	add_map("arena", {Guard = guard, Coin = with_marker(scripted("thing"), ["count"])})
+	serve({settings = PackedStringArray(["RelevantTimeout=0"])})
+	server.recorder.start("user://match.replay")
+	await frames(60)
+	server.get_map().get_node("Guard").position.x = 100
+	server.get_map().get_node("Coin").queue_free()
+	await frames(60)
+	server.leave()
+	await frames(30)
+
+	var viewer := new_session({settings = server.settings})
+	viewer.play_replay("user://match.replay")
+	await until("it has a map", viewer.get_map)
+	viewer.playback.paused = true
+	for step in [[1.8, 0], [0.5, 2], [1.8, 0], [0.5, 2]]:
+		viewer.playback.seek(step[0])
+		await until(
+			"it has %d" % step[1], func(): return viewer.get_map().get_child_count() == step[1]
+		)
+
+
 func test_a_killcam_plays_beside_the_match():
 	var scene := add_scene("flyer", scripted("flyer"), ["position"])
 	serve({killcam_length = 1.0})

@@ -230,3 +230,40 @@ func test_the_last_change_of_a_freed_node_arrives():
 	await until("all have gone", func(): return ends.size() == 21)
 	for end in ends:
 		same(end, ["destroyed", 1, "burst", Vector3.ONE])
+
+
+func test_a_maps_actor_goes_for_those_who_do_not_see_it():
+	var near := {seen_by = 1, cull_distance = 20}
+	var guard := with_marker(scripted("thing"), ["position"], near)
+	add_map("arena", {Guard = guard, Flag = with_marker(scripted("thing"), ["count"])})
+	var pawn_scene := add_scene("pawn", scripted("thing"), ["position", "friend"])
+	var settings := PackedStringArray(["RelevantTimeout=0"])
+	var port := serve({settings = settings, checkpoint_file = "user://match"}).get_port()
+	give_pawns(pawn_scene)
+	var ann := await join("Ann")
+	var player := ann.roster.get_local_player()
+	await pawn_of(ann)
+	var has := func(path: String): return ann.get_map() and ann.get_map().has_node(path)
+	await frames(30)
+	var copy := ann.get_map().get_node("Guard")
+	var ends := heard(copy.get_node("Net").despawned)
+
+	guard = server.get_map().get_node("Guard")
+	guard.position.x = 100
+	await until("it has gone", func(): return not has.call("Guard"))
+	same(ends, [["relevancy"]])
+	configured(server.roster.get_pawn(player), {friend = guard})
+	await frames(30)
+	guard.position.x = 10
+	guard.tell.rpc("back")
+	await until("it is back", func(): return has.call("Guard") and copy.position.x == 10)
+	await until("it is whole", func(): return copy.calls and ann.roster.get_pawn().friend == copy)
+
+	server.get_map().get_node("Flag/Net").set_group(2)
+	await until("the flag has gone", func(): return not has.call("Flag"))
+	var joins := heard(ann.joined)
+	server.closed.connect(func(_reason, _detail): server.serve(port))
+	server.checkpoint.hand_over()
+	await until("she is back", func(): return joins and has.call("Guard") and not has.call("Flag"))
+	server.roster.set_groups(player, [2])
+	await until("the flag is back", func(): return has.call("Flag"))
