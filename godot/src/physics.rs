@@ -1,8 +1,9 @@
 //! What Godot's physics needs when nodes are moved from outside.
 
 use godot::classes::{
-    Area2D, Area3D, CharacterBody2D, CharacterBody3D, PhysicsBody2D, PhysicsBody3D,
-    PhysicsServer2D, PhysicsServer3D, physics_server_2d, physics_server_3d,
+    Area2D, Area3D, CharacterBody2D, CharacterBody3D, KinematicCollision2D, KinematicCollision3D,
+    PhysicsBody2D, PhysicsBody3D, PhysicsServer2D, PhysicsServer3D, physics_server_2d,
+    physics_server_3d,
 };
 use godot::prelude::*;
 
@@ -51,6 +52,47 @@ impl Character {
             body.move_and_slide();
             body.set_position(position);
             body.set_velocity(velocity);
+        });
+    }
+
+    pub fn is_on_moving_floor(&self) -> bool {
+        either!(self, body => body.is_on_floor() && !body.get_platform_velocity().is_zero_approx())
+    }
+
+    /// What it stands on, or would fall onto within a second, if that is among its platform layers.
+    pub fn floor_below(&mut self) -> Option<Gd<Node>> {
+        macro_rules! find {
+            ($body:ident, $collision:ty) => {{
+                let (collision, from) = (<$collision>::new_gd(), $body.get_global_transform());
+                let reach = $body.get_floor_snap_length().max($body.get_gravity().length() / 2.0);
+                let way = -$body.get_up_direction() * reach;
+                let has_hit = $body.test_move_ex(from, way).collision(&collision).done();
+                (has_hit.then(|| collision.get_collider())??, $body.get_platform_floor_layers())
+            }};
+        }
+        let (floor, layers) = match self {
+            Self::Flat(body) => find!(body, KinematicCollision2D),
+            Self::Solid(body) => find!(body, KinematicCollision3D),
+        };
+        let layer = floor.get("collision_layer").try_to().unwrap_or(u32::MAX);
+        floor.try_cast().ok().filter(|_| layer & layers != 0)
+    }
+
+    /// Keeps as much as its `platform_on_leave` says of the speed of a floor that has moved `by` in this frame.
+    pub fn leave_floor(&mut self, by: Transform3D) {
+        const ADD_VELOCITY: i32 = 0;
+        const ADD_UPWARD_VELOCITY: i32 = 1;
+        either!(self, body => {
+            let (place, up) = (body.get_global_position().widened(), body.get_up_direction().widened());
+            let speed = (by * place - place) / body.get_physics_process_delta_time() as real;
+            let kept = match body.get_platform_on_leave().ord() {
+                _ if body.is_on_floor() => return,
+                ADD_VELOCITY => speed,
+                ADD_UPWARD_VELOCITY => speed - up * speed.dot(up).min(0.0),
+                _ => return,
+            };
+            let velocity = body.get_velocity().widened() + kept;
+            body.set_velocity(Axes::narrowed(velocity));
         });
     }
 }
@@ -133,6 +175,11 @@ impl Overrides {
             Vec::from_iter(under.iter_shared().chain([root]))
         });
         all.fold(Self::default(), |all, it| all.with_unsynced(&it))
+    }
+
+    /// For a pawn that has a carrier, which `move_and_slide` would have move it a second time.
+    pub fn carried(root: &Gd<Node>) -> Self {
+        Self::default().with(root, "CharacterBody", "platform_floor_layers", 0)
     }
 
     pub fn undo(self) {

@@ -25,7 +25,7 @@ impl Past {
     }
 
     /// Runs `query` with the nodes there, and puts back all that it has not moved itself.
-    pub fn visit(&self, query: &Callable) -> Variant {
+    pub fn visit(&self, nodes: &NodeTable, query: &Callable) -> Variant {
         let unsynced = Overrides::unsynced(self.0.iter().filter_map(|(node, _)| node.root()));
         let mut moved = Vec::new();
         for (node, values) in &self.0 {
@@ -33,15 +33,18 @@ impl Past {
                 for property in node.properties().among(1 << index) {
                     let present = property.get();
                     property.set(past);
-                    moved.push((property, present, property.get()));
+                    moved.push((property, present));
                 }
             }
         }
+        nodes.follow_bases();
+        let moved = Vec::from_iter(moved.into_iter().map(|(it, present)| (it, present, it.get())));
         self.update_colliders();
         let answer = query.callv(&VarArray::new());
         for (property, present, past) in moved.into_iter().rev() {
             present.filter(|_| property.get() == past).into_iter().for_each(|it| property.set(&it));
         }
+        nodes.follow_bases();
         self.update_colliders();
         unsynced.undo();
         answer

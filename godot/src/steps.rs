@@ -12,7 +12,7 @@ use godot::prelude::*;
 
 use crate::catalog::Source;
 use crate::error::{Result, error};
-use crate::physics::Character;
+use crate::physics::{Character, Overrides};
 use crate::stage::{ActorNode, NodeTable, Property};
 use crate::variant::numbers;
 
@@ -66,6 +66,8 @@ impl Simulation for Steps<'_> {
         node.is_replaying().set(step.is_replay());
         self.load(&node, step.state(node.id())?, &input);
 
+        let carried =
+            step.attached_to(node.id()).and(node.root()).map(|it| Overrides::carried(&it));
         let character = || Character::of(&node.root().filter(is_running)?);
         let contacts = node.properties().contacts();
         character()
@@ -77,6 +79,7 @@ impl Simulation for Steps<'_> {
             None => run(),
         };
         character().into_iter().for_each(|it| contacts.set(it.contacts()));
+        carried.into_iter().for_each(Overrides::undo);
 
         node.is_replaying().set(false);
         node.root()?;
@@ -86,7 +89,7 @@ impl Simulation for Steps<'_> {
 }
 
 /// A node that is paused or disabled takes no steps, as it gets no `_physics_process`.
-fn is_running(root: &Gd<Node>) -> bool {
+pub fn is_running(root: &Gd<Node>) -> bool {
     root.is_inside_tree() && root.can_process()
 }
 

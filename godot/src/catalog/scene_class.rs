@@ -52,6 +52,7 @@ pub struct Masks {
     pub for_owner: Mask,
     pub not_for_owner: Mask,
     pub position: Mask,
+    pub orientation: Mask,
     pub parent: Mask,
     pub teleports: Mask,
 }
@@ -138,6 +139,7 @@ impl SceneClass {
                 matches!(condition(it), Condition::SkipOwner | Condition::SimulatedOnly)
             }),
             position: mask(&|it| matches!(it.field.source, Source::Position)),
+            orientation: mask(&|it| class.orientation == Some(it.index)),
             teleports: mask(&|it| matches!(it.field.source, Source::Teleports)),
             parent: mask(&|it| matches!(it.field.source, Source::Parent)),
         };

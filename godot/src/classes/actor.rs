@@ -43,7 +43,8 @@ type List = Array<Option<Gd<BunchwireProperty>>>;
 ///
 /// With the movement Predicted, the root's script has `_gather_input()`, which sets the inputs from the controls, and
 /// `_step(delta)`, which moves by them. A step runs on the server and on the player's machine, often more than once,
-/// so it may change only listed properties. It returns anything else, such as a shot, as an action.
+/// so it may change only listed properties. It returns anything else, such as a shot, as an action. A character body
+/// that stands on a moving actor is carried by it, also through a jump, and is seen by those who see that actor.
 ///
 /// With the movement Owner, the script moves the root while `is_moved_here()`, by the controls if `is_mine()`. On the
 /// server, `_check_write(values)` may change that dictionary, and returns `true` to accept it.

@@ -1,6 +1,7 @@
 //! A client of a server or of a replay. The actors are the truth, and the nodes follow them.
 
 mod endings;
+mod headings;
 mod picture;
 mod riders;
 mod world;

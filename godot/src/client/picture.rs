@@ -8,6 +8,7 @@ use bunchwire::play::ClientPlay;
 use godot::prelude::*;
 
 use super::ClientWorld;
+use super::headings::Headings;
 use crate::catalog::{Catalog, Mask};
 use crate::classes::BunchwireAction;
 use crate::error::{Result, or_report};
@@ -17,6 +18,7 @@ use crate::veils::PEEPHOLE;
 
 pub struct Picture {
     play: RefCell<ClientPlay>,
+    headings: Headings,
     steps_per_second: u32,
 }
 
@@ -27,7 +29,11 @@ impl Picture {
         if let Some(peephole) = catalog.schema().class_named(PEEPHOLE) {
             classes = classes.interpolated_class(catalog.schema(), peephole)?;
         }
-        Ok(Self { play: ClientPlay::new(classes).into(), steps_per_second })
+        Ok(Self {
+            play: ClientPlay::new(classes).into(),
+            headings: Headings::default(),
+            steps_per_second,
+        })
     }
 
     pub fn play(&self) -> Ref<'_, ClientPlay> {
@@ -56,6 +62,7 @@ impl Picture {
         let pawn = world.client().pawn().and_then(|it| nodes.get(it));
         let pawn = pawn.filter(|it| it.class().input_kind.is_some() && it.control().is_mine);
         let input = pawn.map(|it| Input::gather(it, nodes));
+        nodes.follow_bases();
         let actions = stage.locked(|| {
             let mut play = self.play.borrow_mut();
             if let Some(input) = &input {
@@ -76,13 +83,15 @@ impl Picture {
             node.set_values(&world.values(&node, !self.drawn(&node) & !world.writing(&node)));
         }
         let all = nodes.all();
+        self.headings.update(nodes, world.client().now());
         for node in &all {
             self.draw(
                 node,
                 self.drawn(node) & !world.writing(node) & !node.control().unsent,
-                stage,
+                (world, stage),
             );
         }
+        nodes.follow_bases();
         input.iter().for_each(Input::restore);
 
         all.iter().for_each(|it| it.announce_changes(self.drawn(it)));
@@ -96,16 +105,20 @@ impl Picture {
         }
     }
 
-    fn draw(&self, node: &ActorNode, mask: Mask, stage: &Stage) {
+    fn draw(&self, node: &ActorNode, mask: Mask, (world, stage): (&ClientWorld, &Stage)) {
+        let masks = node.class().masks;
+        let unblended = if self.headings.is_gliding(node.id()) { masks.orientation } else { 0 };
         let values = {
-            let play = self.play();
+            let (play, client) = (self.play(), world.client());
             let Some(shown) = play.state(node.id()) else { return };
+            let predicted = play.predicted(node.id());
             // A count of rounds must not wait for a correction to be smoothed.
-            let newest = play.predicted(node.id()).unwrap_or(shown);
-            let is_smooth = |index: usize| node.class().masks.interpolated >> index & 1 == 1;
-            stage
-                .nodes()
-                .values(node, mask, |it| if is_smooth(it) { shown } else { newest }.value(it))
+            let smooth = masks.interpolated & !unblended;
+            stage.nodes().values(node, mask, |it| match predicted {
+                Some(newest) if smooth >> it & 1 == 0 => newest.value(it),
+                None if unblended >> it & 1 == 1 => client.value(node.id(), it),
+                _ => shown.value(it),
+            })
         };
         node.set_values(&values);
     }

@@ -1,6 +1,7 @@
 //! A dedicated or listen server. The game's nodes are the truth, and the actors follow them.
 
 mod calls;
+mod footings;
 mod host_player;
 mod logins;
 mod pawns;
@@ -18,6 +19,7 @@ use bunchwire::play::Sight;
 use bunchwire::{ActorId, PlayerId, Relevancy, ServerEvent};
 use godot::prelude::*;
 
+use self::footings::Footings;
 pub use self::host_player::HostPlayer;
 use self::logins::Logins;
 use self::pawns::Pawns;
@@ -39,6 +41,7 @@ pub struct GameServer {
     clock: FrameClock,
     spawner: Spawner,
     pawns: Pawns,
+    footings: Footings,
     players: Players,
     logins: Logins,
     saved: Saved,
@@ -58,6 +61,7 @@ impl GameServer {
             clock: FrameClock::new(),
             spawner: Spawner::default(),
             pawns: Pawns::new(stage.catalog(), steps_per_second)?,
+            footings: Footings::default(),
             players: Players::new(&host, stage.clone()),
             logins: Logins::review(&mut host),
             saved: Saved::default(),
@@ -154,7 +158,7 @@ impl GameServer {
     }
 
     pub fn rewind(&self, sight: &Sight, shooter: Option<ActorId>, query: &Callable) -> Variant {
-        self.pawns.past(sight, shooter, self.stage.nodes()).visit(query)
+        self.pawns.past(sight, shooter, self.stage.nodes()).visit(self.stage.nodes(), query)
     }
 
     pub fn begin_frame(self: &Rc<Self>) -> Option<Closure> {
@@ -180,6 +184,7 @@ impl GameServer {
 
     pub fn end_frame(&self) {
         self.follow_tree();
+        self.footings.update(&self.world, self.stage.nodes());
         for node in self.stage.nodes().all() {
             self.world.read_node(&node, ALL);
             self.world.update_control(&node);
@@ -233,6 +238,8 @@ impl GameServer {
     }
 
     fn step(self: &Rc<Self>) {
+        self.footings.release(&self.world, self.stage.nodes());
+        self.stage.nodes().follow_bases();
         for action in self.pawns.update(&self.world, &self.stage) {
             if let Some(node) = self.stage.nodes().get(action.pawn) {
                 node.emit(

@@ -6,7 +6,7 @@ use bunchwire::ActorId;
 use godot::prelude::*;
 
 use super::parents::{PathKey, search};
-use super::{ActorNode, Control, Space, Stage, Values};
+use super::{ActorNode, Base, Control, Space, Stage, Values};
 use crate::catalog::{ALL, Mask, instantiate};
 use crate::classes::BunchwireActor;
 use crate::error::{Result, error, or_report};
@@ -148,12 +148,15 @@ fn choose_parent(stage: &Stage, actors: &impl Actors, node: &ActorNode) -> Optio
     let key = actors.values(node, node.class().masks.parent).pop();
     let key = PathKey(key.and_then(|(_, it)| it.try_to().ok()).unwrap_or(0));
 
-    let carrier = actors.carrier(node.id()).and_then(|it| stage.nodes().get(it)?.root());
-    let (parent, anchor) = match carrier.filter(is_outside) {
+    let carrier = actors.carrier(node.id()).and_then(|it| stage.nodes().get(it));
+    let (base, carrier) = if key.has_base() { (carrier, None) } else { (None, carrier) };
+    let key = key.with_base(false);
+    let (parent, anchor) = match carrier.and_then(|it| it.root()).filter(is_outside) {
         Some(carrier) => (search(&carrier, key, stage.nodes()), carrier),
         None => (stage.parent_with(key), stage.session()?),
     };
     let parent = parent.filter(is_outside).unwrap_or(anchor.clone());
-    node.properties().set_space(Space::under(&root, &parent, &anchor));
+    node.properties()
+        .set_space(Space::under(&root, &parent, &anchor).on(base.and_then(|it| Base::of(&it))));
     Some(parent)
 }

@@ -2,6 +2,7 @@
 
 mod actor_node;
 mod arrivals;
+mod base;
 mod parents;
 mod properties;
 mod roster;
@@ -18,6 +19,7 @@ use godot::prelude::*;
 
 pub use self::actor_node::{ActorNode, Control, Tuning, Values};
 pub use self::arrivals::{Actors, Arrivals, hang};
+pub use self::base::Base;
 use self::parents::{Parents, PathKey};
 pub use self::properties::{Properties, Property};
 pub use self::roster::{PeerId, Player, Roster, SERVER, peer_id};

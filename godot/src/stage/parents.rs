@@ -17,9 +17,20 @@ const RETRY_FACTOR: u32 = 100;
 pub struct PathKey(pub u32);
 
 impl PathKey {
+    /// Says that the carrier is a base, and so the path starts at the session.
+    const ON_BASE: u32 = 1 << 31;
+
     /// The default is that of the anchor itself.
     pub fn of(path: &str) -> Self {
-        Self(crc32fast::hash(path.as_bytes()))
+        Self(crc32fast::hash(path.as_bytes())).with_base(false)
+    }
+
+    pub fn has_base(self) -> bool {
+        self.0 & Self::ON_BASE != 0
+    }
+
+    pub fn with_base(self, has_base: bool) -> Self {
+        Self(if has_base { self.0 | Self::ON_BASE } else { self.0 & !Self::ON_BASE })
     }
 }
 

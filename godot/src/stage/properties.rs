@@ -7,8 +7,8 @@ use bunchwire::schema::Kind;
 use bunchwire::{ActorId, ToValue, Value};
 use godot::prelude::*;
 
-use super::NodeTable;
 use super::space::{Space, Spatial};
+use super::{Base, NodeTable};
 use crate::catalog::{Binding, Mask, SceneClass, Source};
 use crate::error::{Error, Result, error};
 use crate::variant::{Outgoing, detached, incoming};
@@ -101,6 +101,28 @@ impl Properties {
     pub fn set_space(&self, space: Space) {
         self.space.replace(space);
         self.slots.iter().for_each(|it| _ = it.sent.take());
+    }
+
+    pub fn base(&self) -> Option<Base> {
+        self.space.borrow().base().copied()
+    }
+
+    /// The node stays where it is.
+    pub fn set_base(&self, base: Option<Base>) {
+        self.set_space(self.space.take().on(base));
+    }
+
+    /// Moves the node as far as its base has moved.
+    pub fn follow_base(&self) {
+        let moved =
+            self.base().and_then(|old| old.caught_up().filter(|it| it.frame() != old.frame()));
+        let (Some(base), Some(root), false) = (moved, &self.spatial, self.is_freed()) else {
+            return;
+        };
+        let position = self.space.borrow().position(root);
+        self.space.replace(self.space.take().on(Some(base)));
+        let local = self.space.borrow().to_local(root, &position);
+        root.set_position(local);
     }
 
     pub fn teleports(&self) -> u8 {

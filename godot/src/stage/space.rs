@@ -2,17 +2,20 @@
 
 use godot::prelude::*;
 
+use super::Base;
 use super::parents::PathKey;
 use crate::physics::Axes;
 
 /// A position is sent relative to an *anchor*: the node of its carrier, or else the session. So distances
-/// hold for relevancy, whatever nodes a game puts between.
+/// hold for relevancy, whatever nodes a game puts between. A pawn that stands on a base is then taken from
+/// the session's space to that of the base.
 #[derive(Default)]
 pub struct Space {
     /// From the anchor to the parent.
     path: PathKey,
     /// Those between the two that pass their transforms on, innermost first.
     between: Vec<Gd<Node>>,
+    base: Option<Box<Base>>,
 }
 
 /// A root that has a position.
@@ -25,7 +28,11 @@ impl Space {
     /// That of `root` as a child of `parent`, which is the anchor or under it.
     pub fn under(root: &Gd<Node>, parent: &Gd<Node>, anchor: &Gd<Node>) -> Self {
         let path = (parent != anchor).then(|| PathKey::of(&anchor.get_path_to(parent).to_string()));
-        Self { path: path.unwrap_or_default(), between: between(root, Some(parent), Some(anchor)) }
+        Self {
+            path: path.unwrap_or_default(),
+            between: between(root, Some(parent), Some(anchor)),
+            base: None,
+        }
     }
 
     /// That of a map's node, once the map is a child of a session.
@@ -33,7 +40,16 @@ impl Space {
         let parent = root.get_parent();
         let path = parent.as_ref().map(|it| format!("{}/{}", map.get_name(), map.get_path_to(it)));
         let path = PathKey::of(path.unwrap_or_default().trim_end_matches("/."));
-        Self { path, between: between(root, parent.as_ref(), None) }
+        Self { path, between: between(root, parent.as_ref(), None), base: None }
+    }
+
+    /// For a space whose anchor is the session.
+    pub fn on(self, base: Option<Base>) -> Self {
+        Self { path: self.path.with_base(base.is_some()), base: base.map(Box::new), ..self }
+    }
+
+    pub fn base(&self) -> Option<&Base> {
+        self.base.as_deref()
     }
 
     pub fn path(&self) -> PathKey {
@@ -42,10 +58,13 @@ impl Space {
 
     /// In 2D, its `z` is zero.
     pub fn point(&self, root: &Spatial) -> Vector3 {
-        match root {
-            Spatial::Flat(node) => (self.flat() * node.get_position()).widened(),
-            Spatial::Solid(node) => self.solid() * node.get_position(),
-        }
+        let point = match (root, self.between.is_empty()) {
+            (Spatial::Flat(node), true) => node.get_position().widened(),
+            (Spatial::Solid(node), true) => node.get_position(),
+            (Spatial::Flat(node), false) => (self.flat() * node.get_position()).widened(),
+            (Spatial::Solid(node), false) => self.solid() * node.get_position(),
+        };
+        self.base().map_or(point, |it| it.frame().affine_inverse() * point)
     }
 
     /// The same as the root's type of vector.
@@ -58,9 +77,14 @@ impl Space {
 
     /// The reverse. `position` must be of the root's type.
     pub fn to_local(&self, root: &Spatial, position: &Variant) -> Vector3 {
+        let point = match root {
+            Spatial::Flat(_) => position.to::<Vector2>().widened(),
+            Spatial::Solid(_) => position.to(),
+        };
+        let point = self.base().map_or(point, |it| it.frame() * point);
         match root {
-            Spatial::Flat(_) => (self.flat().affine_inverse() * position.to::<Vector2>()).widened(),
-            Spatial::Solid(_) => self.solid().affine_inverse() * position.to::<Vector3>(),
+            Spatial::Flat(_) => (self.flat().affine_inverse() * Vector2::narrowed(point)).widened(),
+            Spatial::Solid(_) => self.solid().affine_inverse() * point,
         }
     }
 

@@ -55,6 +55,11 @@ impl NodeTable {
         self.driven.borrow().values().cloned().collect()
     }
 
+    /// Moves the pawns that stand on moving bodies along with those.
+    pub fn follow_bases(&self) {
+        self.driven().iter().for_each(|it| it.properties().follow_base());
+    }
+
     pub fn matching(&self, is_wanted: impl Fn(&ActorNode) -> bool) -> Vec<Rc<ActorNode>> {
         self.by_actor.borrow().values().filter(|it| is_wanted(it)).cloned().collect()
     }
