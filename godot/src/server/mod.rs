@@ -187,7 +187,10 @@ impl GameServer {
         self.footings.update(&self.world, self.stage.nodes());
         for node in self.stage.nodes().all() {
             self.world.read_node(&node, ALL);
-            self.world.update_control(&node);
+            // Only the game gives an actor an owner, which is told at once. The library may take one away.
+            if node.control().owner.is_some() {
+                self.world.update_control(&node);
+            }
         }
         let has_flushed = {
             let mut host = self.world.host_mut();
