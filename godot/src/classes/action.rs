@@ -15,7 +15,7 @@ use crate::server::GameServer;
 #[derive(GodotClass)]
 #[class(no_init, base = RefCounted)]
 pub struct BunchwireAction {
-    /// What `_step` returned.
+    /// What `_step` returned on this machine.
     #[var(no_set)]
     value: Variant,
     /// The number of its input, which is the same on both machines. The signal `overruled` gives it too.
@@ -28,7 +28,8 @@ pub struct BunchwireAction {
 #[godot_api]
 impl BunchwireAction {
     /// On the server, puts the other actors where the player saw them, calls `query`, and puts them back. Returns
-    /// what `query` returns. Cast a shot's ray in there.
+    /// what `query` returns. Cast a shot's ray in there, and take its origin there too, since a shooter goes back
+    /// with what carries it.
     #[func]
     fn rewind(&self, query: Callable) -> Variant {
         let rewind =

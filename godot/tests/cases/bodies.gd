@@ -219,3 +219,18 @@ func test_a_conveyor_moves_a_pawn_and_does_not_carry_it():
 	add_mover(belt, Vector3(20, 1, 20))
 	await board("runner", {})
 	check(footing(server).z > 2, "it has got to %s" % footing(server))
+
+
+func test_a_pawn_that_dies_on_a_platform_ends_there_and_is_replaced():
+	add_mover(AnimatableBody3D.new(), Vector3(6, 1, 6))
+	var ann := await board("runner", {swing = SWING})
+	var pawn := ann.roster.get_pawn()
+	var first: Vector3 = footing(ann)
+	var ends := []
+	var note := func(reason):
+		ends.append([reason, pawn.jumps, first.distance_to(footing(ann)) < 0.2])
+	pawn.get_node("Net").despawned.connect(note)
+	var needs := heard(server.pawn_needed)
+	configured(actors(server, scenes[1])[0], {jumps = 9}).queue_free()
+	await until("she has another", func(): return ends and ann.roster.get_pawn())
+	same([ends, needs.size()], [[["destroyed", 9, true]], 1])
