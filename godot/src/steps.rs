@@ -66,8 +66,7 @@ impl Simulation for Steps<'_> {
         node.is_replaying().set(step.is_replay());
         self.load(&node, step.state(node.id())?, &input);
 
-        let carried =
-            step.attached_to(node.id()).and(node.root()).map(|it| Overrides::carried(&it));
+        let carried = node.properties().base().and(node.root()).map(|it| Overrides::carried(&it));
         let character = || Character::of(&node.root().filter(is_running)?);
         let contacts = node.properties().contacts();
         character()

@@ -38,7 +38,7 @@ impl Endings {
         }
     }
 
-    /// Frees the nodes that are due.
+    /// Frees the nodes that are due. An actor that is back keeps its node.
     pub fn despawn(
         &self,
         world: &ClientWorld,

@@ -118,7 +118,9 @@ impl GameServer {
     /// A node is leaving the tree, and may be freed before the next flush.
     pub fn read_last(&self, node: &ActorNode) {
         if self.stage.require_unlocked().is_ok() && self.world.host().contains(node.id()) {
-            self.world.read_node(node, ALL);
+            // Its parts may have been freed just before it.
+            let left = node.properties().among(ALL).filter(|it| it.node().is_some());
+            self.world.read_node(node, left.fold(0, |all, it| all | 1 << it.index()));
         }
     }
 

@@ -232,6 +232,19 @@ func test_the_last_change_of_a_freed_node_arrives():
 		same(end, ["destroyed", 1, "burst", Vector3.ONE])
 
 
+func test_a_part_may_be_freed_along_with_its_actor():
+	var root := scripted("thing")
+	root.add_child(configured(Node3D.new(), {name = "Head"}))
+	var scene := add_scene("thing", root, ["Head:rotation"])
+	serve()
+	var thing := spawn(scene)
+	var ann := await join("Ann")
+	await only(ann, scene)
+	thing.get_node("Head").queue_free()
+	thing.queue_free()
+	await until_none(ann, scene)
+
+
 func test_a_maps_actor_goes_for_those_who_do_not_see_it():
 	var near := {seen_by = 1, cull_distance = 20}
 	var guard := with_marker(scripted("thing"), ["position"], near)
