@@ -6,7 +6,7 @@ use bunchwire::ActorId;
 use bunchwire::play::Rewound;
 use godot::prelude::*;
 
-use crate::physics::{Unsynced, update_colliders};
+use crate::physics::{Overrides, update_colliders};
 use crate::stage::{ActorNode, NodeTable, Values};
 
 /// Where each node was. Only places are rewound, so a script that takes off health starts from today's.
@@ -25,24 +25,28 @@ impl Past {
     }
 
     /// Runs `query` with the nodes there, and puts back all that it has not moved itself.
-    pub fn visit(&self, query: &Callable) -> Variant {
-        let _unsynced = Unsynced::under(self.0.iter().filter_map(|(node, _)| node.root()));
+    pub fn visit(&self, nodes: &NodeTable, query: &Callable) -> Variant {
+        let unsynced = Overrides::unsynced(self.0.iter().filter_map(|(node, _)| node.root()));
         let mut moved = Vec::new();
         for (node, values) in &self.0 {
             for (index, past) in values {
                 for property in node.properties().among(1 << index) {
                     let present = property.get();
                     property.set(past);
-                    moved.push((property, present, property.get()));
+                    moved.push((property, present));
                 }
             }
         }
+        nodes.follow_bases();
+        let moved = Vec::from_iter(moved.into_iter().map(|(it, present)| (it, present, it.get())));
         self.update_colliders();
         let answer = query.callv(&VarArray::new());
         for (property, present, past) in moved.into_iter().rev() {
             present.filter(|_| property.get() == past).into_iter().for_each(|it| property.set(&it));
         }
+        nodes.follow_bases();
         self.update_colliders();
+        unsynced.undo();
         answer
     }
 

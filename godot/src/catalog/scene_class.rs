@@ -48,9 +48,11 @@ pub struct Masks {
     pub listed: Mask,
     /// With the signal `changed`.
     pub announced: Mask,
+    pub references: Mask,
     pub for_owner: Mask,
     pub not_for_owner: Mask,
     pub position: Mask,
+    pub orientation: Mask,
     pub parent: Mask,
     pub teleports: Mask,
 }
@@ -129,6 +131,7 @@ impl SceneClass {
             steered: mask(&|it| inputs.iter().any(|input| input.field.path == it.field.path)),
             listed: mask(&is_listed),
             announced: mask(&|it| is_listed(it) && !is_rewound(it)),
+            references: mask(&|it| it.kind.has_references()),
             for_owner: mask(&|it| {
                 matches!(condition(it), Condition::OwnerOnly | Condition::AutonomousOnly)
             }),
@@ -136,6 +139,7 @@ impl SceneClass {
                 matches!(condition(it), Condition::SkipOwner | Condition::SimulatedOnly)
             }),
             position: mask(&|it| matches!(it.field.source, Source::Position)),
+            orientation: mask(&|it| class.orientation == Some(it.index)),
             teleports: mask(&|it| matches!(it.field.source, Source::Teleports)),
             parent: mask(&|it| matches!(it.field.source, Source::Parent)),
         };

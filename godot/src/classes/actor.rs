@@ -43,7 +43,8 @@ type List = Array<Option<Gd<BunchwireProperty>>>;
 ///
 /// With the movement Predicted, the root's script has `_gather_input()`, which sets the inputs from the controls, and
 /// `_step(delta)`, which moves by them. A step runs on the server and on the player's machine, often more than once,
-/// so it may change only listed properties. It returns anything else, such as a shot, as an action.
+/// so it may change only listed properties. It returns anything else, such as a shot, as an action. A character body
+/// that stands on a moving actor is carried by it, also through a jump, and is seen by those who see that actor.
 ///
 /// With the movement Owner, the script moves the root while `is_moved_here()`, by the controls if `is_mine()`. On the
 /// server, `_check_write(values)` may change that dictionary, and returns `true` to accept it.
@@ -67,7 +68,7 @@ pub struct BunchwireActor {
     max_speed: f32,
 
     /// Which players have it. Its owner always does. Players Nearby needs `position` among the properties. A
-    /// map's actor stays as it was while it is out of range or of a group, so add those that roam at run time.
+    /// map's actor waits outside the tree on a client that does not see it.
     #[export_group(name = "Relevancy")]
     #[export]
     #[var(set = set_seen_by)]
@@ -117,7 +118,14 @@ impl INode for BunchwireActor {
                 };
                 self.tell_server();
             }
-            NodeNotification::EXIT_TREE => self.tell_server(),
+            NodeNotification::EXIT_TREE => {
+                self.tell_server();
+                if let Some((server, node)) = self.server.upgrade().zip(self.node.upgrade()) {
+                    // Holding the base lets the game's getters use this node meanwhile.
+                    let _base = self.base_mut();
+                    server.read_last(&node);
+                }
+            }
             _ => {}
         }
     }
@@ -156,7 +164,8 @@ impl BunchwireActor {
     #[signal]
     fn calls_lost(count: u32);
 
-    /// The session is about to free it. The reason is "destroyed", "relevancy", "level" or "closed".
+    /// The session is about to free it. The reason is "destroyed", "relevancy", "level" or "closed". If destroyed,
+    /// it has the last values that the server gave it. A server is not told of a node that its own game frees.
     #[signal]
     fn despawned(reason: GString);
 
@@ -185,7 +194,7 @@ impl BunchwireActor {
     }
 
     /// On the server, gives it to a player, or with 0 to nobody. An owner calls its RPCs and gets its Owner Only
-    /// properties, and with the movement Owner moves it. For a pawn, use the session's `possess`.
+    /// properties, and with the movement Owner moves it. For a pawn, use the roster's `possess`.
     #[func(gd_self)]
     fn set_player(this: Gd<Self>, player: PeerId) -> Status {
         Self::on_server(&this, |server, node| {
@@ -216,12 +225,10 @@ impl BunchwireActor {
         })
     }
 
-    /// On the server, has it seen only by its owner and the players in a group: see the session's `set_groups`.
+    /// On the server, has it seen only by its owner and the players in a group: see the roster's `set_groups`.
     #[func(gd_self)]
     fn set_group(this: Gd<Self>, group: u32) -> Status {
-        Self::on_server(&this, |server, node| {
-            Ok(server.world().host_mut().set_relevancy(node.id(), Relevancy::Group(group))?)
-        })
+        Self::on_server(&this, |server, node| server.set_group(node, group))
     }
 
     /// On the server, starts or stops sending a When Revealed property to a player.

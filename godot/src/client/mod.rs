@@ -1,11 +1,12 @@
 //! A client of a server or of a replay. The actors are the truth, and the nodes follow them.
 
+mod endings;
+mod headings;
 mod picture;
 mod riders;
 mod world;
 
 use std::cell::RefCell;
-use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use bunchwire::schema::Target;
@@ -15,6 +16,7 @@ use bunchwire::{
 };
 use godot::prelude::*;
 
+use self::endings::Endings;
 use self::picture::Picture;
 use self::riders::Riders;
 pub use self::world::{ClientWorld, Feed};
@@ -24,6 +26,7 @@ use crate::end::Closure;
 use crate::error::{Result, error, or_report, warn};
 use crate::monitors::Totals;
 use crate::stage::{ActorNode, Actors, Arrivals, PeerId, Player, SERVER, Stage, hang, peer_id};
+use crate::veils;
 
 pub struct GameClient {
     stage: Rc<Stage>,
@@ -31,8 +34,7 @@ pub struct GameClient {
     picture: Picture,
     riders: Riders,
     clock: FrameClock,
-    /// Actors that have despawned. Others are drawn a little late, so each keeps its node until then.
-    ending: RefCell<BTreeMap<ActorId, DespawnReason>>,
+    endings: Endings,
     last_ending: RefCell<Option<Ending>>,
 }
 
@@ -44,7 +46,7 @@ impl GameClient {
             picture: Picture::new(stage.catalog(), steps_per_second)?,
             riders: Riders::default(),
             clock: FrameClock::new(),
-            ending: RefCell::default(),
+            endings: Endings::default(),
             last_ending: RefCell::default(),
             stage,
         })
@@ -76,8 +78,10 @@ impl GameClient {
                 .for_each(|it| self.on_event(it));
         }
         if self.stage.is_open() {
+            self.endings.take_last_values(&self.world, &self.stage);
             self.picture.update(&self.world, &self.stage);
-            self.despawn(|actor, _| !self.picture.shows(actor));
+            self.endings.despawn(&self.world, &self.stage, |actor, _| !self.picture.shows(actor));
+            self.follow_veils();
             self.riders.update(&self.world, &self.stage);
         }
         let is_over = self.world.client().state() == ClientState::Idle;
@@ -167,11 +171,12 @@ impl GameClient {
 
     /// Makes all of a frame's nodes before any event is told, so that each finds those that it refers to.
     fn spawn(&self, events: &[ClientEvent]) {
-        self.ending.borrow_mut().extend(events.iter().filter_map(|event| match *event {
-            ClientEvent::Despawned { actor, reason, .. } => Some((actor, reason)),
-            _ => None,
-        }));
-        self.despawn(|_, reason| ends_map(reason));
+        for event in events {
+            if let ClientEvent::Despawned { actor, reason, .. } = *event {
+                self.endings.note(actor, reason);
+            }
+        }
+        self.endings.despawn(&self.world, &self.stage, |_, reason| ends_map(reason));
 
         let mut arrivals = Arrivals::new(&self.stage, &self.world);
         if let Some(ClientEvent::LoadMap(map)) =
@@ -187,21 +192,31 @@ impl GameClient {
         arrivals.enter();
     }
 
-    /// Frees the nodes of the despawned actors that are `due`.
-    fn despawn(&self, is_due: impl Fn(ActorId, DespawnReason) -> bool) {
-        let mut ended = Vec::new();
-        self.ending.borrow_mut().retain(|&actor, &mut reason| {
-            // The library would keep a torn-off copy for ever.
-            if reason == DespawnReason::TearOff {
-                _ = self.world.client_mut().destroy(actor);
+    fn follow_veils(&self) {
+        let (mut hidden, mut shown) = (Vec::new(), Vec::new());
+        for (actor, peephole) in veils::peepholes(&self.world.client()) {
+            match (self.stage.nodes().get(actor), peephole) {
+                (Some(node), None) => hidden.push((node, DespawnReason::Relevancy.name())),
+                (None, Some(peephole)) if self.picture.shows(peephole) => shown.push(actor),
+                _ => {}
             }
-            let Some(node) = self.stage.nodes().get(actor) else { return false };
-            let is_back = self.world.client().contains(actor);
-            let ends = !is_back && is_due(actor, reason);
-            ended.extend(ends.then_some((node, reason.name())));
-            !is_back && !ends
-        });
-        self.stage.despawn(&ended);
+        }
+        self.stage.despawn(&hidden);
+        self.unpark(shown);
+    }
+
+    fn unpark(&self, mut actors: Vec<ActorId>) {
+        actors.retain(|&it| self.stage.is_parked(it) && self.world.client().contains(it));
+        if actors.is_empty() {
+            return;
+        }
+        let mut arrivals = Arrivals::new(&self.stage, &self.world);
+        actors.into_iter().for_each(|it| arrivals.add_actor(it));
+        arrivals.enter();
+        // The library has had them all along, so it tells of no change in what refers to them.
+        for node in self.stage.nodes().matching(|it| it.class().masks.references != 0) {
+            self.refresh(&node, node.class().masks.references, false);
+        }
     }
 
     fn update_control(&self) {
@@ -228,7 +243,11 @@ impl GameClient {
             ClientEvent::Granted { actor, .. } => {
                 node(actor).iter().for_each(|it| self.world.on_granted(it))
             }
-            ClientEvent::Rpc(call) => _ = or_report(self.stage.run_call(&call, SERVER)),
+            ClientEvent::Rpc(call) => {
+                // A call can overtake a peephole.
+                self.unpark(vec![call.actor()]);
+                or_report(self.stage.run_call(&call, SERVER));
+            }
             ClientEvent::CallsLost { actor, count, .. } => {
                 node(actor).iter().for_each(|it| it.emit("calls_lost", vslice![count]));
             }

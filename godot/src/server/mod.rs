@@ -1,6 +1,7 @@
 //! A dedicated or listen server. The game's nodes are the truth, and the actors follow them.
 
 mod calls;
+mod footings;
 mod host_player;
 mod logins;
 mod pawns;
@@ -15,9 +16,10 @@ use std::rc::Rc;
 
 use bunchwire::host::ServerHost;
 use bunchwire::play::Sight;
-use bunchwire::{ActorId, PlayerId, ServerEvent};
+use bunchwire::{ActorId, PlayerId, Relevancy, ServerEvent};
 use godot::prelude::*;
 
+use self::footings::Footings;
 pub use self::host_player::HostPlayer;
 use self::logins::Logins;
 use self::pawns::Pawns;
@@ -39,6 +41,7 @@ pub struct GameServer {
     clock: FrameClock,
     spawner: Spawner,
     pawns: Pawns,
+    footings: Footings,
     players: Players,
     logins: Logins,
     saved: Saved,
@@ -58,6 +61,7 @@ impl GameServer {
             clock: FrameClock::new(),
             spawner: Spawner::default(),
             pawns: Pawns::new(stage.catalog(), steps_per_second)?,
+            footings: Footings::default(),
             players: Players::new(&host, stage.clone()),
             logins: Logins::review(&mut host),
             saved: Saved::default(),
@@ -88,6 +92,7 @@ impl GameServer {
     pub fn load_world(&self) {
         let (map, actors) = {
             let host = self.world.host();
+            self.spawner.on_new_map(&host);
             (host.map().to_owned(), Vec::from_iter(host.actors()))
         };
         let mut arrivals = Arrivals::new(&self.stage, &self.world);
@@ -110,9 +115,22 @@ impl GameServer {
         self.spawner.notice(root);
     }
 
+    /// A node is leaving the tree, and may be freed before the next flush.
+    pub fn read_last(&self, node: &ActorNode) {
+        if self.stage.require_unlocked().is_ok() && self.world.host().contains(node.id()) {
+            // Its parts may have been freed just before it.
+            let left = node.properties().among(ALL).filter(|it| it.node().is_some());
+            self.world.read_node(node, left.fold(0, |all, it| all | 1 << it.index()));
+        }
+    }
+
     pub fn follow_tree(&self) {
         let spawned = self.spawner.follow(&self.stage, &mut self.world.host_mut());
         spawned.iter().for_each(|it| _ = it.set_control(self.world.control(it)));
+    }
+
+    pub fn set_group(&self, node: &ActorNode, group: u32) -> Result {
+        self.spawner.set_relevancy(&mut self.world.host_mut(), node, Relevancy::Group(group))
     }
 
     pub fn player(&self, peer: PeerId) -> Result<PlayerId> {
@@ -142,7 +160,7 @@ impl GameServer {
     }
 
     pub fn rewind(&self, sight: &Sight, shooter: Option<ActorId>, query: &Callable) -> Variant {
-        self.pawns.past(sight, shooter, self.stage.nodes()).visit(query)
+        self.pawns.past(sight, shooter, self.stage.nodes()).visit(self.stage.nodes(), query)
     }
 
     pub fn begin_frame(self: &Rc<Self>) -> Option<Closure> {
@@ -168,9 +186,13 @@ impl GameServer {
 
     pub fn end_frame(&self) {
         self.follow_tree();
+        self.footings.update(&self.world, self.stage.nodes());
         for node in self.stage.nodes().all() {
             self.world.read_node(&node, ALL);
-            self.world.update_control(&node);
+            // Only the game gives an actor an owner, which is told at once. The library may take one away.
+            if node.control().owner.is_some() {
+                self.world.update_control(&node);
+            }
         }
         let has_flushed = {
             let mut host = self.world.host_mut();
@@ -221,6 +243,8 @@ impl GameServer {
     }
 
     fn step(self: &Rc<Self>) {
+        self.footings.release(&self.world, self.stage.nodes());
+        self.stage.nodes().follow_bases();
         for action in self.pawns.update(&self.world, &self.stage) {
             if let Some(node) = self.stage.nodes().get(action.pawn) {
                 node.emit(

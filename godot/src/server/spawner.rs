@@ -4,23 +4,46 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use bunchwire::host::ServerHost;
-use bunchwire::{ActorId, Dormancy};
+use bunchwire::{ActorId, Dormancy, Relevancy};
 use godot::prelude::*;
 
 use crate::classes::BunchwireActor;
 use crate::error::{Result, error, or_report};
 use crate::stage::{ActorNode, Space, Stage, is_doomed};
+use crate::veils::Veiled;
 
 /// A change of parent is an exit and an entry, so the tree is looked at only once the game is done with it.
 #[derive(Default)]
 pub struct Spawner {
     /// The roots that have entered or left the tree, or been tuned.
     noticed: RefCell<Vec<InstanceId>>,
+    veiled: Veiled,
 }
 
 impl Spawner {
     pub fn notice(&self, root: InstanceId) {
         self.noticed.borrow_mut().push(root);
+    }
+
+    pub fn on_new_map(&self, server: &ServerHost) {
+        self.veiled.on_new_map(server);
+    }
+
+    pub fn set_relevancy(
+        &self,
+        server: &mut ServerHost,
+        node: &ActorNode,
+        relevancy: Relevancy,
+    ) -> Result {
+        server.set_relevancy(node.id(), relevancy)?;
+        self.veil(server, node, relevancy)
+    }
+
+    fn veil(&self, server: &mut ServerHost, node: &ActorNode, relevancy: Relevancy) -> Result {
+        match node.is_placed() && relevancy != Relevancy::Always {
+            true => self.veiled.add(server, node.id()),
+            false => Ok(()),
+        }
     }
 
     /// Gives the nodes of the actors that it has made.
@@ -35,6 +58,8 @@ impl Spawner {
                 (Some(node), Some(root)) => present.push((node, root)),
                 (Some(node), None) => {
                     stage.nodes().remove(&node);
+                    // Unlike a plain end, this takes its last values along, whatever has been lost before.
+                    _ = server.tear_off(node.id());
                     server.destroy(node.id());
                 }
                 (None, Some(root)) if !is_doomed(&root) => {
@@ -47,7 +72,9 @@ impl Spawner {
             }
         }
         for (node, root) in &present {
-            or_report(tune(server, node).map_err(|error| error.within(root.get_name())));
+            let tuned = tune(server, node)
+                .and_then(|()| self.veil(server, node, node.tuning().get().relevancy));
+            or_report(tuned.map_err(|error| error.within(root.get_name())));
         }
         // All are loosened first, since a rider may have become its carrier's carrier.
         let hangings =
@@ -90,13 +117,15 @@ fn tune(server: &mut ServerHost, node: &ActorNode) -> Result {
     Ok(())
 }
 
-/// Gives a node its space, and says what carries it: the nearest actor above it that can.
+/// Gives a node its space, and says what carries it: the nearest actor above it that can, or else its base.
 fn hang(stage: &Stage, session: &Gd<Node>, node: &ActorNode, root: &Gd<Node>) -> Option<ActorId> {
     let parent = root.get_parent()?;
     let above = std::iter::successors(Some(parent.clone()), |it| it.get_parent());
     let mut actors = above.filter_map(|it| stage.nodes().with_root(it.instance_id()));
     let carrier = actors.find(|it| it.can_carry());
     let anchor = carrier.as_ref().and_then(|it| it.root());
-    node.properties().set_space(Space::under(root, &parent, anchor.as_ref().unwrap_or(session)));
-    carrier.map(|it| it.id())
+    let base = node.properties().base().filter(|_| carrier.is_none());
+    node.properties()
+        .set_space(Space::under(root, &parent, anchor.as_ref().unwrap_or(session)).on(base));
+    carrier.map(|it| it.id()).or(base.map(|it| it.actor()))
 }

@@ -2,6 +2,7 @@
 
 mod actor_node;
 mod arrivals;
+mod base;
 mod parents;
 mod properties;
 mod roster;
@@ -18,6 +19,7 @@ use godot::prelude::*;
 
 pub use self::actor_node::{ActorNode, Control, Tuning, Values};
 pub use self::arrivals::{Actors, Arrivals, hang};
+pub use self::base::Base;
 use self::parents::{Parents, PathKey};
 pub use self::properties::{Properties, Property};
 pub use self::roster::{PeerId, Player, Roster, SERVER, peer_id};
@@ -163,6 +165,10 @@ impl Stage {
                 root => root.into_iter().for_each(|it| self.discard(it)),
             }
         }
+    }
+
+    pub fn is_parked(&self, actor: ActorId) -> bool {
+        self.parked.borrow().contains_key(&actor)
     }
 
     /// Only its map has what it takes to make such a node, so it waits outside the tree until it is seen again.

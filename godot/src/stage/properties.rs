@@ -7,8 +7,8 @@ use bunchwire::schema::Kind;
 use bunchwire::{ActorId, ToValue, Value};
 use godot::prelude::*;
 
-use super::NodeTable;
 use super::space::{Space, Spatial};
+use super::{Base, NodeTable};
 use crate::catalog::{Binding, Mask, SceneClass, Source};
 use crate::error::{Error, Result, error};
 use crate::variant::{Outgoing, detached, incoming};
@@ -103,6 +103,28 @@ impl Properties {
         self.slots.iter().for_each(|it| _ = it.sent.take());
     }
 
+    pub fn base(&self) -> Option<Base> {
+        self.space.borrow().base().copied()
+    }
+
+    /// The node stays where it is.
+    pub fn set_base(&self, base: Option<Base>) {
+        self.set_space(self.space.take().on(base));
+    }
+
+    /// Moves the node as far as its base has moved.
+    pub fn follow_base(&self) {
+        let moved =
+            self.base().and_then(|old| old.caught_up().filter(|it| it.frame() != old.frame()));
+        let (Some(base), Some(root), false) = (moved, &self.spatial, self.is_freed()) else {
+            return;
+        };
+        let position = self.space.borrow().position(root);
+        self.space.replace(self.space.take().on(Some(base)));
+        let local = self.space.borrow().to_local(root, &position);
+        root.set_position(local);
+    }
+
     pub fn teleports(&self) -> u8 {
         self.teleports.get()
     }
@@ -135,6 +157,11 @@ impl Property<'_> {
 
     pub fn path(self) -> GString {
         GString::from(&self.binding.field.path)
+    }
+
+    /// The node that has it, unless that has been freed.
+    pub fn node(self) -> Option<Gd<Node>> {
+        self.slot.node.as_ref().filter(|it| it.is_instance_valid()).cloned()
     }
 
     /// Gives the outcome, or reports the first failure with the node and the property.
