@@ -3,12 +3,14 @@
 //! Every value says who wrote it and which value that writer went on from, so a stale write cannot hide.
 //!
 //! Every write that reaches the hook must be the owner's, and must follow from the server's value. The server also
-//! corrects, refuses, hides, kicks and is restored. In the end all ends must agree.
+//! corrects, refuses, attaches, hides, kicks and is restored. In the end all ends must agree.
 
 use std::collections::BTreeMap;
 
 use bunchwire::testkit::{Conditions, Peer, Testbed};
-use bunchwire::{Actor, Client, ClientEvent, ClientState, Handle, PlayerId, Schema, Setup, Write};
+use bunchwire::{
+    Actor, ActorId, Client, ClientEvent, ClientState, Handle, PlayerId, Schema, Setup, Write,
+};
 
 use crate::dice::Dice;
 use crate::tally::Log;
@@ -29,6 +31,9 @@ struct Cart {
     /// The tick in which that grant came.
     #[net(owner_writes)]
     granted_in: u32,
+    /// The NetGUID of what its writer took the position to be relative to.
+    #[net(owner_writes)]
+    space: u64,
     #[net(position, owner_writes)]
     position: [f32; 2],
     /// Clients try to write this too.
@@ -116,6 +121,13 @@ impl<'a> Relay<'a> {
             (34, _) if self.dice.chance(0.3) => {
                 self.bed.restore_server().map_err(text)?;
                 self.log.count("relay: restored");
+            }
+            (35..42, _) => {
+                let carrier = self.dice.pick(self.carts.keys().map(|it| it.id()));
+                // It refuses a circle.
+                if server.attach(cart, carrier.filter(|_| self.dice.chance(0.6))).is_ok() {
+                    self.log.count("relay: attached");
+                }
             }
             _ => {}
         }
@@ -233,6 +245,7 @@ fn write_carts(
         }
         value.serial = serials.as_mut().and_then(|it| it.next()).unwrap_or(value.serial);
         (value.position[0], value.cargo) = (value.serial as f32, u32::MAX);
+        value.space = client.attached_to(cart).map_or(0, ActorId::guid);
         _ = client.write(cart, &value);
     }
 }
@@ -246,6 +259,12 @@ fn check_write(write: &Write<'_>, carts: &BTreeMap<Handle<Cart>, Decided>) -> Ch
         decided.owner == Some(write.player()),
         "{:?} wrote cart {cart}, and is not its owner",
         write.player()
+    );
+    let space = write.world().attached_to(*cart).map_or(0, ActorId::guid);
+    ensure!(
+        new.space == space,
+        "cart {cart} is written relative to {}, and not {space}",
+        new.space
     );
     let continues =
         (new.basis, new.granted_in) == (old.basis, old.granted_in) && new.serial >= old.serial;

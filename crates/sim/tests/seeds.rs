@@ -76,6 +76,7 @@ const SITUATIONS: &[&str] = &[
     "relay: writer agrees",
     "relay: returned to the server",
     "relay: restored",
+    "relay: attached",
     "rush: bottleneck",
     "rush: wide link",
     "rush: calls shed",

@@ -24,6 +24,10 @@ pub(super) struct Writes(BTreeMap<ActorId, Draft>);
 
 struct Draft {
     term: u32,
+    /// What its position is relative to.
+    carrier: Option<ActorId>,
+    /// A grant and the news of that carrier travel apart. It counts only while the two agree.
+    is_in_force: bool,
     values: WrittenValues,
     /// The event that the game has yet to get of this term.
     news: Option<ClientEvent>,
@@ -54,7 +58,7 @@ impl Draft {
         };
         self.sent_at.is_none_or(|last| now >= last + interval).then(|| {
             (self.progress, self.sent_at) = (Progress::Sent(time), Some(now));
-            WriteMessage { term: self.term, time, values: self.values.clone() }
+            WriteMessage { term: self.term, time, carrier: None, values: self.values.clone() }
         })
     }
 }
@@ -63,13 +67,21 @@ impl Writes {
     pub fn len(&self) -> usize {
         self.0.len()
     }
+
+    fn get(&self, actor: ActorId) -> Option<&Draft> {
+        self.0.get(&actor).filter(|it| it.is_in_force)
+    }
+
+    fn get_mut(&mut self, actor: ActorId) -> Option<&mut Draft> {
+        self.0.get_mut(&actor).filter(|it| it.is_in_force)
+    }
 }
 
 impl Replica {
     /// Whether this client writes the actor's owner-written properties now. That begins with
-    /// [`ClientEvent::Granted`], and lasts while it owns the actor.
+    /// [`ClientEvent::Granted`], and lasts while it owns the actor. A change of carrier may interrupt it briefly.
     pub fn is_writer(&self, actor: impl Into<ActorId>) -> bool {
-        self.writes.0.contains_key(&actor.into())
+        self.writes.get(actor.into()).is_some()
     }
 
     /// Sends the owner-written properties of `value` to the server, which may correct or refuse them.
@@ -111,7 +123,7 @@ impl Replica {
         edit: impl FnOnce(&Class, &WrittenValues) -> Result<WrittenValues>,
     ) -> Result<()> {
         let (_, class) = self.locate(actor).ok_or(WorldError::NoSuchActor(actor))?;
-        let draft = self.writes.0.get_mut(&actor).ok_or(WorldError::NotWriter(actor))?;
+        let draft = self.writes.get_mut(actor).ok_or(WorldError::NotWriter(actor))?;
         draft.set(edit(&self.decoder.schema().classes()[class], &draft.values)?);
         Ok(())
     }
@@ -139,10 +151,12 @@ impl Replica {
 
     /// The term and the values of an actor that this client writes.
     pub(crate) fn draft(&self, actor: ActorId) -> Option<(u32, &WrittenValues)> {
-        self.writes.0.get(&actor).map(|it| (it.term, &it.values))
+        self.writes.get(actor).map(|it| (it.term, &it.values))
     }
 
     pub(super) fn on_grant(&mut self, mut call: Call) {
+        // The client may lack the carrier.
+        let carrier = call.write_message().carrier;
         call.resolve(|actor| self.copies.is_shown(actor.guid()));
         let (actor, grant) = (call.actor(), call.write_message());
         match self.writes.0.get_mut(&actor) {
@@ -160,6 +174,8 @@ impl Replica {
                 let Some(sent) = self.sent_values(actor) else { return };
                 let draft = Draft {
                     term: grant.term,
+                    carrier,
+                    is_in_force: false,
                     values: sent.updated(grant.values),
                     news: Some(ClientEvent::Granted { actor, is_correction }),
                     // The first write answers the grant.
@@ -177,11 +193,18 @@ impl Replica {
         }))
     }
 
-    /// Ends a dispatch. A grant counts only now, since the change of owner may follow it in its packet.
+    /// Ends a dispatch. A grant counts only now, since the change of owner or carrier may follow it in its packet.
     pub(crate) fn settle_grants(&mut self) {
         let mut writes = std::mem::take(&mut self.writes);
         writes.0.retain(|&actor, _| self.owns(actor) && self.role(actor) != Some(Role::Authority));
-        writes.0.values_mut().filter_map(|it| it.news.take()).for_each(|it| self.emit(it));
+        for (&actor, draft) in &mut writes.0 {
+            draft.is_in_force = draft.carrier == self.attached_to(actor);
+            if draft.is_in_force {
+                draft.news.take().into_iter().for_each(|it| self.emit(it));
+            } else {
+                draft.news.get_or_insert(ClientEvent::Granted { actor, is_correction: true });
+            }
+        }
         self.writes = writes;
     }
 
@@ -190,8 +213,8 @@ impl Replica {
     }
 
     pub(crate) fn send_writes(&mut self, now: Duration, channels: &mut Channels) {
-        let due =
-            self.writes.0.iter_mut().filter_map(|(&it, draft)| Some((it, draft.poll_write(now)?)));
+        let drafts = self.writes.0.iter_mut().filter(|(_, it)| it.is_in_force);
+        let due = drafts.filter_map(|(&it, draft)| Some((it, draft.poll_write(now)?)));
         for (actor, write) in Vec::from_iter(due) {
             // One that cannot go is repeated like one that is lost.
             _ = self.send_call(actor, Some(channels), |rpcs| {

@@ -4,7 +4,8 @@
 
 use super::kind::words::take;
 use super::{
-    Actor, Class, Field, Key, Kind, RpcInfo, Target, ToValue, Transform, Value, ValueError,
+    Actor, ActorId, Class, Epoch, Field, Key, Kind, RpcInfo, Target, ToValue, Transform, Value,
+    ValueError,
 };
 
 const WRITE: &str = "$Write";
@@ -112,23 +113,26 @@ pub(crate) struct WriteMessage {
     pub term: u32,
     /// In a write, the writer's clock in milliseconds. In a grant, that of the newest write that has come.
     pub time: u32,
+    /// In a grant, what the position is relative to. A write's term says that.
+    pub carrier: Option<ActorId>,
     pub values: WrittenValues,
 }
 
 impl WriteMessage {
     pub fn read(class: &Class, words: &[u64]) -> Self {
-        let (term, time, mut rest) = (words[0] as u32, words[1] as u32, &words[2..]);
+        let (term, time, mut rest) = (words[0] as u32, words[1] as u32, &words[3..]);
         let values = class.owner_written().filter_map(|index| {
             let is_given = rest.split_off_first() == Some(&1);
             is_given.then(|| (index, take(&class.properties[index].kind, &mut rest).to_vec()))
         });
-        Self { term, time, values: WrittenValues(values.collect()) }
+        Self { term, time, carrier: Epoch::read(words[2]), values: WrittenValues(values.collect()) }
     }
 
     /// The words of the call. It must have all of its class's values.
     pub fn words(&self) -> Vec<u64> {
         let values = self.values.iter().flat_map(|(_, words)| [1].iter().chain(words));
-        [self.term, self.time].map(u64::from).into_iter().chain(values.copied()).collect()
+        let head = [self.term.into(), self.time.into(), self.carrier.map_or(0, ActorId::word)];
+        head.into_iter().chain(values.copied()).collect()
     }
 }
 
@@ -154,8 +158,12 @@ impl Class {
         let values = Vec::from_iter(values);
         if !values.is_empty() {
             let number = |name| Field::new(name, Kind::Int { min: 0, max: u32::MAX.into() });
-            let args =
-                vec![number("term"), number("time"), Field::new("values", Kind::Struct(values))];
+            let args = vec![
+                number("term"),
+                number("time"),
+                Field::new("carrier", Kind::Reference { class: None }),
+                Field::new("values", Kind::Struct(values)),
+            ];
             self.rpcs.push(RpcInfo::new(WRITE, Target::Server, args.clone()));
             self.rpcs.push(RpcInfo::new(GRANT, Target::Client, args));
         }

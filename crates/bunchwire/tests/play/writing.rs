@@ -288,6 +288,37 @@ fn authority_passes_around_with_no_jump_and_no_stale_write() {
 }
 
 #[test]
+fn a_written_actor_stays_where_it_is_when_it_boards_or_leaves() {
+    for (seed, is_ferry_hidden) in [(0, false), (1, false), (2, true)] {
+        let (mut game, [ann, _], cart) = start(seed, |_| {});
+        let moored = Cart { position: [500.0, 0.0], ..Cart::default() };
+        let ferry = game.bed.server.spawn(moored.clone()).unwrap();
+        let player = game.bed.player(ann);
+        game.bed.server.set_hidden_from(ferry, player, is_ferry_hidden).unwrap();
+        game.bed.server[cart] = Cart { warps: 1, ..moored };
+        game.run(2.0);
+        game.bed.network.set_link(ann, ROUGH_LINK.with_loss(0.2));
+        for round in 0..200 {
+            game.bed.server.attach(cart, (round % 2 == 0).then_some(ferry.id())).unwrap();
+            game.run_with([0.03, 0.1, 0.8][round % 3], |game| {
+                let client = &game.bed[ann];
+                let origin = client.attached_to(cart).map_or(0.0, |_| 500.0);
+                let body = client.is_writer(cart).then(|| game.screens[&ann].body.position);
+                assert_eq!(body.map_or(500.0, |it| origin + it[0]), 500.0, "round {round}");
+                assert_eq!(game.bed.server.transform(cart).unwrap().point()[0], 500.0);
+                if !is_ferry_hidden {
+                    assert_eq!(origin + drawn(game, ann, cart)[0], 500.0, "round {round}");
+                }
+            });
+        }
+        game.bed.server.attach(cart, Some(ferry.id())).unwrap();
+        game.screen(ann).stride = [FRAMES_WORTH, 0.0];
+        game.run(3.0);
+        assert!(game.bed.server[cart].position[0] > SPEED, "she writes it again");
+    }
+}
+
+#[test]
 fn the_server_is_in_charge_while_the_writer_is_silent_and_after_it_is_gone() {
     let (mut game, [ann, _], cart) = start(1, |_| {});
     let player = game.bed.player(ann);
@@ -366,7 +397,8 @@ fn a_writer_whose_clock_races_gains_no_time() {
     let (began, mut time) = (game.bed.now(), game.bed[ann].now().as_millis() as u32);
     game.run_with(10.0, |game| {
         time += 1000;
-        let args = (1, time, (Some([time as f32 / 1000.0, 0.0]), None::<f32>, None::<u8>));
+        let values = (Some([time as f32 / 1000.0, 0.0]), None::<f32>, None::<u8>);
+        let args = (1, time, None::<Handle<Cart>>, values);
         game.bed[ann].call_with(cart, "$Write", args).unwrap();
     });
     let (claimed, passed) = (*CLAIMED.lock().unwrap(), (game.bed.now() - began).as_secs_f32());

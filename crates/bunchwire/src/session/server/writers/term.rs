@@ -111,6 +111,7 @@ impl Term {
         Some(WriteMessage {
             term: self.number,
             time: heard.unwrap_or(0),
+            carrier: self.carrier,
             values: self.values.clone(),
         })
     }
