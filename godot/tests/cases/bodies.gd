@@ -234,3 +234,25 @@ func test_a_pawn_that_dies_on_a_platform_ends_there_and_is_replaced():
 	configured(actors(server, scenes[1])[0], {jumps = 9}).queue_free()
 	await until("she has another", func(): return ends and ann.roster.get_pawn())
 	same([ends, needs.size()], [[["destroyed", 9, true]], 1])
+
+
+func test_a_body_3d_that_its_owner_moves_stands_still_on_a_ship_that_it_is_put_under():
+	add_mover(AnimatableBody3D.new(), Vector3(6, 1, 6))
+	var walker := configured(scripted("walker"), {platform_floor_layers = 0})
+	solid(walker, Vector3.ONE, Vector3.UP)
+	var scene := add_scene("walker", walker, [], {movement = Movement.OWNER})
+	serve()
+	var ship := spawn(scenes[0])
+	give_pawns(scene)
+	var ann := await join("Ann")
+	var pawn := await pawn_of(ann)
+	actors(server, scene)[0].reparent(ship)
+	await until("she is on it", func(): return pawn.get_parent() != ann and pawn.is_on_floor())
+	configured(ship.get_node("Motor"), {swing = Vector3(3, 0, 0), time = 0.0})
+	await frames(60)
+	var drift := 0.0
+	for frame in 120:
+		await frames(1)
+		for session in [ann, server]:
+			drift = maxf(drift, footing(session).distance_to(Vector3.UP))
+	check(drift < 0.01, "it has slid by %f" % drift)
