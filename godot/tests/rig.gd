@@ -99,6 +99,12 @@ func add_scene(file: String, root: Node, properties: Array, settings := {}) -> P
 	return scenes[-1]
 
 
+## A body whose child `Motor` moves it on the server.
+func add_mover(body: Node, size: Vector3, properties := ["position"]) -> PackedScene:
+	body.add_child(configured(scripted("platform"), {name = "Motor"}))
+	return add_scene(body.get_class().to_snake_case(), solid(body, size), properties)
+
+
 func add_map(file: String, children: Dictionary) -> PackedScene:
 	var root := Node3D.new()
 	for child_name in children:
