@@ -100,7 +100,7 @@ impl Replica {
     /// ```
     pub fn write<T: Actor>(&mut self, actor: Handle<T>, value: &T) -> Result<()> {
         self.get(actor).ok_or(WorldError::NoSuchActor(actor.id()))?;
-        self.edit_draft(actor.id(), |class, _| Ok(WrittenValues::of(class, value)))
+        self.edit_draft(actor.id(), |class, values| Ok(values.overwritten(class, value)))
     }
 
     /// The same for one property of any class.

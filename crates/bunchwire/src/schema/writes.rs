@@ -4,20 +4,20 @@
 
 use super::kind::words::take;
 use super::{
-    Actor, ActorId, Class, Epoch, Field, Key, Kind, RpcInfo, Target, ToValue, Transform, Value,
-    ValueError,
+    Actor, ActorId, Class, Condition, Epoch, Field, Key, Kind, Property, RpcInfo, Target, ToValue,
+    Transform, Value, ValueError,
 };
 
 const WRITE: &str = "$Write";
 const GRANT: &str = "$Grant";
 
-/// The index and words of each owner-written property of one actor. Another build may leave some out.
+/// The index and words of each [granted](Class::granted) property of one actor. Another build may leave some out.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct WrittenValues(Vec<(usize, Vec<u64>)>);
 
 impl WrittenValues {
     pub fn new(class: &Class, mut write: impl FnMut(usize, &Kind, &mut Vec<u64>)) -> Self {
-        let values = class.owner_written().map(|index| {
+        let values = class.granted().map(|index| {
             let mut words = Vec::new();
             write(index, &class.properties[index].kind, &mut words);
             (index, words)
@@ -25,8 +25,11 @@ impl WrittenValues {
         Self(values.collect())
     }
 
-    pub fn of<T: Actor>(class: &Class, actor: &T) -> Self {
-        Self::new(class, |index, kind, out| actor.write_property(index, kind, out))
+    /// The same with the owner-written properties of `actor`.
+    #[must_use]
+    pub fn overwritten<T: Actor>(&self, class: &Class, actor: &T) -> Self {
+        let values = Self::new(class, |index, kind, out| actor.write_property(index, kind, out));
+        self.clone().updated(values.writable(class))
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (usize, &[u64])> {
@@ -46,11 +49,19 @@ impl WrittenValues {
     ) -> Result<(), ValueError> {
         let index = class.find_property(key).map_err(|it| ValueError::new(it.to_string()))?;
         let (property, mut words) = (&class.properties[index], Vec::new());
-        let written = match self.0.iter_mut().find(|(it, _)| *it == index) {
+        let slot = self.0.iter_mut().find(|(it, _)| *it == index);
+        let written = match slot.filter(|_| property.owner_writes) {
             Some((_, old)) => property.kind.push_value(value, &mut words).map(|()| *old = words),
             None => Err(ValueError::new("its class does not mark it `owner_writes`")),
         };
         written.map_err(|error| error.in_field(&property.name))
+    }
+
+    /// Those that a client may write.
+    #[must_use]
+    pub fn writable(mut self, class: &Class) -> Self {
+        self.0.retain(|&(index, _)| class.properties[index].owner_writes);
+        self
     }
 
     /// Takes on those values that `newer` has.
@@ -121,7 +132,7 @@ pub(crate) struct WriteMessage {
 impl WriteMessage {
     pub fn read(class: &Class, words: &[u64]) -> Self {
         let (term, time, mut rest) = (words[0] as u32, words[1] as u32, &words[3..]);
-        let values = class.owner_written().filter_map(|index| {
+        let values = class.granted().filter_map(|index| {
             let is_given = rest.split_off_first() == Some(&1);
             is_given.then(|| (index, take(&class.properties[index].kind, &mut rest).to_vec()))
         });
@@ -150,10 +161,22 @@ impl Class {
         (0..self.properties.len()).filter(|&index| self.properties[index].owner_writes)
     }
 
+    /// What a grant carries: the owner-written properties, and the teleport counter of a written position, which
+    /// would otherwise come before or after that.
+    fn granted(&self) -> impl Iterator<Item = usize> {
+        let counter =
+            self.teleports.filter(|_| self.owner_written().any(|it| Some(it) == self.position));
+        (0..self.properties.len()).filter(move |&index| {
+            let Property { owner_writes, condition, .. } = self.properties[index];
+            let is_told = matches!(condition, Condition::Always | Condition::OwnerOnly);
+            owner_writes || (Some(index) == counter && is_told)
+        })
+    }
+
     pub(super) fn add_write_calls(&mut self) {
         // It may be a copy of another schema's class.
         self.rpcs.retain(|it| !it.is_built_in());
-        let values = self.owner_written().map(|index| &self.properties[index]);
+        let values = self.granted().map(|index| &self.properties[index]);
         let values = values.map(|it| Field::new(&it.name, Kind::Option(Box::new(it.kind.clone()))));
         let values = Vec::from_iter(values);
         if !values.is_empty() {

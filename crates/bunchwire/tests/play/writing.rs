@@ -319,6 +319,51 @@ fn a_written_actor_stays_where_it_is_when_it_boards_or_leaves() {
 }
 
 #[test]
+fn a_teleport_counter_that_only_the_server_raises_comes_with_the_grant() {
+    #[derive(Actor, Blend, Clone, Default)]
+    #[net(always_relevant)]
+    struct Sled {
+        #[net(position, owner_writes)]
+        position: [f32; 2],
+        #[net(teleports)]
+        warps: u8,
+    }
+
+    let schema = Schema::builder().actor::<Sled>().build().unwrap();
+    let mut bed = Testbed::new(Setup::new(schema), 1).unwrap();
+    let (ann, sled) = (bed.join("Ann"), bed.server.spawn(Sled::default()).unwrap());
+    bed.server.set_writer(sled, Some(bed.player(ann))).unwrap();
+    bed.settle();
+    bed.network.set_link(ann, ROUGH_LINK.with_loss(0.2));
+    let (mut timeline, mut sleds) = (Timeline::default(), Interpolation::<Sled>::new());
+    for warps in 1..=100 {
+        bed.server[sled] = Sled { position: [100.0 * f32::from(warps), 0.0], warps };
+        for _ in 0..60 {
+            bed.play(
+                |server| server.apply_writes(|_| {}),
+                |_, client| {
+                    let mut forged = Sled { warps: 200, ..client.written(sled).unwrap() };
+                    forged.position[1] += 0.1;
+                    client.write(sled, &forged).unwrap();
+                    assert!(client.write_value(sled, "warps", 200).is_err());
+                    timeline.update(client);
+                    sleds.update(client, &timeline);
+                    let drawn = sleds.get(sled).unwrap();
+                    assert_eq!(drawn.position[0], 100.0 * f32::from(drawn.warps));
+                },
+            );
+        }
+        assert!(bed.server[sled].warps == warps && bed.server[sled].position[1] > 0.0);
+    }
+
+    let forged = (101, u32::MAX / 2, None::<Handle<Sled>>, (Some([0.0, -5.0]), Some(200)));
+    bed.network.heal();
+    bed[ann].call_with(sled, "$Write", forged).unwrap();
+    (0..60).for_each(|_| _ = bed.play(|server| server.apply_writes(|_| {}), |_, _| {}));
+    assert_eq!((bed.server[sled].position, bed.server[sled].warps), ([0.0, -5.0], 100));
+}
+
+#[test]
 fn the_server_is_in_charge_while_the_writer_is_silent_and_after_it_is_gone() {
     let (mut game, [ann, _], cart) = start(1, |_| {});
     let player = game.bed.player(ann);

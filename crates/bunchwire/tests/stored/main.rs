@@ -63,7 +63,7 @@ fn a_schema_file_of_version_2_does_too() {
     let schema = Schema::from_json(&file).unwrap();
     let cart = &schema.classes()[schema.class_named("Cart").unwrap()];
     assert_eq!((cart.orientation, cart.y_up, cart.teleports), (Some(1), true, Some(2)));
-    assert_eq!((Vec::from_iter(cart.owner_written()), schema.hash()), (vec![0, 1], 0x8168_9b5c));
+    assert_eq!((Vec::from_iter(cart.owner_written()), schema.hash()), (vec![0, 1], 0x9235_11f7));
     let [stored, read]: [Value; 2] =
         [file, schema.to_json().into()].map(|json| serde_json::from_slice(&json).unwrap());
     assert_eq!(read["classes"], stored["classes"]);

@@ -18,7 +18,7 @@ use self::term::Term;
 use super::Server;
 use crate::codec::{Call, Request};
 use crate::limits;
-use crate::schema::{ActorId, Target};
+use crate::schema::{ActorId, Target, WriteMessage};
 use crate::session::ConnectionId;
 use crate::world::{PlayerId, World, WorldError};
 
@@ -133,7 +133,9 @@ impl Server {
         if let Some(holder) = self.holder(call.actor())
             && let Some(Some(term)) = self.writers.actors.get_mut(&call.actor())
         {
-            term.on_write(self.now, holder, call.write_message());
+            let write = call.write_message();
+            let values = write.values.writable(&self.world.schema().classes()[call.class_index()]);
+            term.on_write(self.now, holder, WriteMessage { values, ..write });
         }
     }
 

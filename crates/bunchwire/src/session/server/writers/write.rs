@@ -87,7 +87,7 @@ impl<'a> Write<'a> {
     pub fn correct<T: Actor>(&mut self, actor: &T) {
         let is_of_class = self.world.handle::<T>(self.actor).is_some();
         assert!(is_of_class, "a {} cannot correct a {}", T::CLASS_NAME, self.class.name);
-        self.values = WrittenValues::of(self.class, actor);
+        self.values = self.values.overwritten(self.class, actor);
     }
 
     /// The same for one property of any class.
