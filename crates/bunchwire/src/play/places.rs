@@ -19,6 +19,8 @@ use crate::{ActorId, Client, Transform, limits};
 
 /// After a longer frame nobody has an actor's last place in their eye.
 const LONGEST_FRAME: Duration = Duration::from_millis(250);
+/// How long a rider may wait for the news that goes with its carrier's end.
+const CARRIER_MEMORY: Duration = Duration::from_secs(2);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Origin {
@@ -71,6 +73,8 @@ pub(super) struct Places(Mutex<Drawn>);
 #[derive(Clone, Debug, Default)]
 struct Drawn {
     places: FxHashMap<ActorId, Place>,
+    /// When the client last had each carrier, and where.
+    carriers: FxHashMap<ActorId, (Duration, Transform)>,
     frame: Duration,
 }
 
@@ -98,6 +102,7 @@ impl Places {
         if now > drawn.frame {
             let last = std::mem::replace(&mut drawn.frame, now);
             drawn.places.retain(|_, place| place.time >= last);
+            drawn.carriers.retain(|_, (time, _)| now < *time + CARRIER_MEMORY);
         }
     }
 
@@ -150,6 +155,11 @@ impl Drawn {
         carrier.map_or(Some(Transform::IDENTITY), |it| self.transform(it.actor, now).or(it.place))
     }
 
+    /// Gives a carrier that has just ended its last place.
+    fn recalled(&self, Carrier { actor, place }: Carrier) -> Carrier {
+        Carrier { actor, place: place.or_else(|| Some(self.carriers.get(&actor)?.1)) }
+    }
+
     fn with_carriers(&self, actor: ActorId) -> impl Iterator<Item = &Place> {
         let next = |place: &&Place| self.places.get(&place.carrier?.actor);
         std::iter::successors(self.places.get(&actor), next).take(limits::NESTING)
@@ -165,21 +175,17 @@ impl<'a> Canvas<'a> {
 
     /// The state to draw. It is relative to what the client has the actor attached to now, even if the
     /// drawing is from before that.
-    pub fn draw(&mut self, actor: ActorId, drawing: Drawing) -> State {
-        let (now, origin, carrier) =
-            (self.client.now(), drawing.origin, Carrier::id(drawing.carrier));
-        let is_carrier_drawn = carrier.is_some_and(|it| self.drawn.places.contains_key(&it));
-        let basis = Basis { origin, carrier, is_carrier_drawn };
+    pub fn draw(&mut self, actor: ActorId, mut drawing: Drawing) -> State {
+        let mut carrier = self.locate_carriers(actor, &mut drawing);
+        let (now, origin, from) = (self.client.now(), drawing.origin, Carrier::id(drawing.carrier));
+        let is_carrier_drawn = from.is_some_and(|it| self.drawn.places.contains_key(&it));
+        let basis = Basis { origin, carrier: from, is_carrier_drawn };
         let offset = self.offset(actor, &drawing, basis);
         let mut state = Offset::apply(offset.as_ref(), &drawing.state);
         if offset.is_some() {
             // This moves nothing, and takes back what the game's own blend would not have touched.
             state = state.blend(&drawing.state, 0.0);
         }
-        let mut carrier = match self.client.contains(actor) {
-            true => Source::Client(self.client).carrier(actor),
-            false => drawing.carrier,
-        };
         if Carrier::id(carrier) != basis.carrier {
             let spaces = self.drawn.space(drawing.carrier, now).zip(self.drawn.space(carrier, now));
             match spaces.zip(state.transform()) {
@@ -212,6 +218,26 @@ impl<'a> Canvas<'a> {
         };
         self.drawn.places.insert(actor, place);
         state
+    }
+
+    /// Gives what the client has an actor attached to now, and makes sure that the drawing can be taken there.
+    fn locate_carriers(&mut self, actor: ActorId, drawing: &mut Drawing) -> Option<Carrier> {
+        let (now, source) = (self.client.now(), Source::Client(self.client));
+        drawing.carrier = drawing.carrier.map(|it| self.drawn.recalled(it));
+        if !self.client.contains(actor) {
+            return drawing.carrier;
+        }
+        let carrier = source.carrier(actor);
+        self.drawn.carriers.extend(carrier.and_then(|it| Some((it.actor, (now, it.place?)))));
+        let carrier = carrier.map(|it| self.drawn.recalled(it));
+        // The client has never had the carrier of that ride, so it is skipped.
+        if Carrier::id(carrier) != Carrier::id(drawing.carrier)
+            && self.drawn.space(drawing.carrier, now).is_none()
+            && let Some(newest) = self.client.local_transform(actor).flatten()
+        {
+            (drawing.state, drawing.carrier) = (drawing.state.clone().placed(newest), carrier);
+        }
+        carrier
     }
 
     /// What keeps a drawing in line with the actor's last.

@@ -1,7 +1,7 @@
 //! Boarding, riding and leaving a car.
 
 use bunchwire::Handle;
-use bunchwire::testkit::Peer;
+use bunchwire::testkit::{Direction, Fate, Packet, Peer};
 
 use crate::yard::*;
 
@@ -210,6 +210,66 @@ fn riders_of_a_car_that_is_destroyed_stay_where_they_were_drawn() {
     for strides in it.watch(hero.id(), |it| _ = it.game.bed.server.destroy(it.car)) {
         assert!(strides.longest() < 2.0 * CARS_STRIDE, "{}", strides.longest());
     }
+}
+
+#[test]
+fn a_rider_stays_in_its_place_if_its_car_ends_before_the_news_that_it_has_left() {
+    let mut it = Outing::new(1);
+    let (hero, peers) = (it.game.hero(it.rider), it.peers());
+    it.game.seat(it.rider, it.car, BACK_SEAT);
+    it.game.run(2.0);
+    let place = it.game.drawn(it.watcher, hero);
+
+    let mut was_stranded = false;
+    it.game.bed.network.set_filter(|packet| match packet.direction {
+        Direction::ToClient if !packet.has(|it| it.close.is_some()) => Fate::Drop,
+        _ => Fate::Pass,
+    });
+    it.game.bed.server.attach(hero, None).unwrap();
+    it.game.run(0.05);
+    it.game.bed.server.destroy(it.car);
+    let mut check = |game: &mut Match<Yard>| {
+        let client = &game.bed[it.watcher];
+        was_stranded |= !client.contains(it.car) && client.attached_to(hero).is_some();
+        for drawn in peers.map(|peer| game.screens[&peer].play.transform(hero).map(flat)) {
+            assert!(drawn.is_some_and(|it| distance(it, place) < 0.01), "{drawn:?}");
+        }
+    };
+    it.game.run_with(0.3, &mut check);
+    it.game.bed.network.heal();
+    it.game.run_with(1.0, &mut check);
+    assert!(was_stranded);
+}
+
+#[test]
+fn a_short_ride_on_a_car_whose_spawn_is_lost_is_skipped() {
+    let mut it = Outing::new(1);
+    let (hero, peers) = (it.game.hero(it.rider), it.peers());
+    let place = it.game.drawn(it.watcher, hero);
+    let is_spawn = |packet: &Packet<'_>| packet.has(|it| it.open);
+    it.game.bed.network.set_filter(move |it| if is_spawn(it) { Fate::Hold } else { Fate::Pass });
+    let parked = Car { position: [500.0, 30.0], heading: 1.0, ..Car::default() };
+    let car = it.game.bed.server.spawn(parked).unwrap();
+    it.game.run(0.05);
+
+    let mut was_stranded = false;
+    let mut check = |game: &mut Match<Yard>| {
+        was_stranded |= game.bed[it.watcher].attached_to(hero).is_some();
+        for peer in peers.into_iter().filter(|&it| game.bed[it].attached_to(hero).is_none()) {
+            let play = &game.screens[&peer].play;
+            let drawn =
+                [play.get::<Hero>(hero).map(|it| it.position), play.transform(hero).map(flat)];
+            assert!(
+                drawn.iter().all(|it| it.is_some_and(|it| distance(it, place) < 0.01)),
+                "{drawn:?}"
+            );
+        }
+    };
+    it.game.bed.server.attach(hero, Some(car.id())).unwrap();
+    it.game.run_with(0.1, &mut check);
+    it.game.bed.server.attach(hero, None).unwrap();
+    it.game.run_with(1.0, &mut check);
+    assert!(was_stranded);
 }
 
 #[test]

@@ -359,7 +359,7 @@ fn a_teleport_counter_that_only_the_server_raises_comes_with_the_grant() {
     let forged = (101, u32::MAX / 2, None::<Handle<Sled>>, (Some([0.0, -5.0]), Some(200)));
     bed.network.heal();
     bed[ann].call_with(sled, "$Write", forged).unwrap();
-    (0..60).for_each(|_| _ = bed.play(|server| server.apply_writes(|_| {}), |_, _| {}));
+    (0..60).for_each(|_| bed.play(|server| server.apply_writes(|_| {}), |_, _| {}));
     assert_eq!((bed.server[sled].position, bed.server[sled].warps), ([0.0, -5.0], 100));
 }
 
