@@ -8,6 +8,7 @@ mod world;
 
 use std::cell::RefCell;
 use std::rc::Rc;
+use std::time::Duration;
 
 use bunchwire::schema::Target;
 use bunchwire::{
@@ -235,6 +236,8 @@ impl GameClient {
             ClientEvent::Closed(ending) => _ = self.last_ending.replace(Some(ending)),
             ClientEvent::Spawned(actor) => {
                 self.on_player_state(actor);
+                // A new one has had no place yet.
+                node(actor).iter().for_each(|it| self.riders.note(&self.world, it, Duration::ZERO));
                 // One that is back before its node was freed has missed some changes.
                 node(actor).iter().for_each(|it| self.refresh(it, ALL, true));
             }
@@ -269,6 +272,7 @@ impl GameClient {
 
     fn refresh(&self, node: &ActorNode, changed: Mask, may_have_moved: bool) {
         let is_moved = may_have_moved && hang(&self.stage, &self.world, node);
+        self.riders.note(&self.world, node, riders::PATIENCE);
         let changed = changed | if is_moved { node.class().masks.position } else { 0 };
         let due = changed & !self.picture.drawn(node) & !self.world.writing(node);
         node.set_values(&self.world.values(node, due));

@@ -79,7 +79,13 @@ impl ClientWorld {
 
     /// The properties of a node that this client writes now.
     pub fn writing(&self, node: &ActorNode) -> Mask {
-        if node.control().is_moved_here { node.class().masks.written } else { 0 }
+        let is_writing = node.control().is_moved_here && !self.is_stranded(node);
+        if is_writing { node.class().masks.written } else { 0 }
+    }
+
+    /// Whether a node's position is relative to an actor that has no node here.
+    pub fn is_stranded(&self, node: &ActorNode) -> bool {
+        self.carrier(node.id()).is_some_and(|it| self.stage.nodes().get(it).is_none())
     }
 
     /// Gives the actor what the game has changed of those.

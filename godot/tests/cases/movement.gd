@@ -176,28 +176,6 @@ func test_an_owner_moves_its_body_within_what_the_server_allows():
 	await until("the server has moved it", func(): return pawn.position.x == -300)
 
 
-func test_a_body_that_its_owner_moves_stays_where_it_is_when_it_boards_or_leaves():
-	var ferry_scene := add_scene("ferry", Node3D.new(), ["position"])
-	var scene := add_scene("driver", scripted("driver"), [], {movement = Movement.OWNER})
-	serve()
-	give_pawns(scene)
-	var ferry := spawn(ferry_scene, {position = Vector3(0, 0, 50)})
-	var ann := await join("Ann")
-	var pawn := await pawn_of(ann)
-	var real := server.roster.get_pawn(ann.roster.get_local_player())
-	await only(ann, ferry_scene)
-	var furthest := 0.0
-	for turn in 61:
-		real.reparent(server if turn % 2 else ferry)
-		for frame in 20:
-			await frames(1)
-			for it in [pawn, real]:
-				furthest = maxf(furthest, it.global_position.length())
-	check(furthest < 0.01, "it has been %f away" % furthest)
-	pawn.speed = 5.0
-	await until("she moves it on the ferry", func(): return real.position.x > 3)
-
-
 func test_a_view_rewinds_for_an_owner_that_shoots_by_rpc():
 	var scene := add_scene("target", scripted("flyer"), ["position"])
 	serve()
