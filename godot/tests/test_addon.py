@@ -177,3 +177,13 @@ def test_the_demo_resumes_after_a_client_and_then_the_server_are_killed(project,
 def test_the_editor_opens_the_demo_without_a_complaint(project):
     status, output = project.run("editor", "--editor", "--quit-after", "100", "player.tscn")
     assert (status, PROBLEM.findall(output)) == (0, []), output
+
+
+def test_the_editor_warns_of_mistakes_until_they_are_mended():
+    with closing(Project(HERE.parent / "demo", HERE)) as project:
+        status, output = project.run("editor", "--editor", "tests/mistaken.tscn")
+    assert (status, PROBLEM.findall(output)) == (0, []), output
+    before, after = (json.loads(it) for it in output.splitlines() if it.startswith("{"))
+    assert "Thing has no property or child called postion" in before["Net"]
+    assert "PktLos" in before["Session"]
+    assert after == {}

@@ -56,6 +56,13 @@ impl Launch {
         Catalog::new(&self.scenes, &self.maps, given)
     }
 
+    pub fn check_settings(&self) -> Result<()> {
+        let mut config = Config::default();
+        self.add_settings(&mut config)?;
+        config.settings()?;
+        config.warnings().first().map_or(Ok(()), |it| Err(error!("{it}")))
+    }
+
     /// With a `player`, it is a listen server.
     pub fn server(self, listening: Listening, player: Option<&str>) -> Result<End> {
         let Listening { address, port, checkpoint_file, killcam_length } = listening;
@@ -101,14 +108,16 @@ impl Launch {
         if catalog.is_3d() {
             config.set("ReplicationDriverClassName=Bunchwire.YUpReplicationGraph")?;
         }
-        self.settings
-            .iter()
-            .filter(|it| !it.trim().is_empty())
-            .try_for_each(|it| config.set(it))?;
+        self.add_settings(&mut config)?;
         config.warnings().iter().for_each(|it| warn(it));
         let mut setup = Setup::new(catalog.schema().clone());
         setup.settings = config.settings()?;
         Ok((setup, Stage::new(self.session.clone(), catalog)))
+    }
+
+    fn add_settings(&self, config: &mut Config) -> Result<()> {
+        let mut lines = self.settings.iter().filter(|it| !it.trim().is_empty());
+        Ok(lines.try_for_each(|it| config.set(it))?)
     }
 
     fn keys(&self) -> Result<KeyStore> {

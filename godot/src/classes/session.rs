@@ -147,7 +147,8 @@ impl INode for BunchwireSession {
     }
 
     fn get_configuration_warnings(&self) -> PackedStringArray {
-        let problems = [self.launch().map(drop), check_is_empty(&self.base())];
+        let problems =
+            [self.launch().and_then(|it| it.check_settings()), check_is_empty(&self.base())];
         let lacks_scenes = self.scenes.is_empty() && self.maps.is_empty();
         let advice = lacks_scenes.then(|| error!("list the scenes that have a BunchwireActor"));
         problems
