@@ -24,8 +24,8 @@ pub struct Totals {
 
 struct Figure {
     key: &'static str,
+    /// The debugger capitalises each word, which spoils a unit's symbol, and shows no fractions.
     monitor: &'static str,
-    /// The monitor shows thousands a second.
     is_rate: bool,
     read: fn(&Totals) -> f64,
 }
@@ -35,14 +35,14 @@ const fn figure(key: &'static str, monitor: &'static str, read: fn(&Totals) -> f
 }
 
 const FIGURES: [Figure; 7] = [
-    Figure { is_rate: true, ..figure("bytes_sent", "Sent, kB a second", |it| it.bytes_sent) },
+    Figure { is_rate: true, ..figure("bytes_sent", "Bytes Sent Per Second", |it| it.bytes_sent) },
     Figure {
         is_rate: true,
-        ..figure("bytes_received", "Received, kB a second", |it| it.bytes_received)
+        ..figure("bytes_received", "Bytes Received Per Second", |it| it.bytes_received)
     },
-    figure("round_trip_ms", "Round trip, ms", |it| it.round_trip_ms),
-    figure("loss_percent", "Loss, percent", |it| it.loss_percent),
-    figure("waiting_updates", "Waiting updates", |it| it.waiting_updates),
+    figure("round_trip_ms", "Round Trip Milliseconds", |it| it.round_trip_ms),
+    figure("loss_percent", "Percent Lost", |it| it.loss_percent),
+    figure("waiting_updates", "Waiting Updates", |it| it.waiting_updates),
     figure("actors", "Actors", |it| it.actors),
     figure("corrections", "Corrections", |it| it.corrections),
 ];
@@ -79,7 +79,7 @@ impl Monitors {
         for it @ &Figure { is_rate, read, .. } in &FIGURES {
             let (totals, mut rate) = (totals.clone(), Rate::new());
             let sample = move |_: &[&Variant]| match read(&totals()) {
-                total if is_rate => rate.after(total) / 1000.0,
+                total if is_rate => rate.after(total),
                 value => value,
             };
             performance.add_custom_monitor(&it.id(), &Callable::from_fn(it.key, sample));

@@ -156,10 +156,10 @@ func test_a_handover_keeps_actors_parents_secrets_and_saved_values():
 
 
 func test_traffic_is_among_the_monitors():
-	var monitor := &"Bunchwire/Sent, kB a second"
+	var monitor := &"Bunchwire/Bytes Sent Per Second"
 	serve()
 	await join("Ann")
-	await until("it shows traffic", func(): return Performance.get_custom_monitor(monitor) > 0)
+	await until("it shows traffic", func(): return Performance.get_custom_monitor(monitor) >= 10)
 	await until("it shows the lag", func(): return server.get_traffic().round_trip_ms > 100)
 	server.leave()
 	same(Performance.has_custom_monitor(monitor), false)
