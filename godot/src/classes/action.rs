@@ -4,6 +4,7 @@ use bunchwire::play::PawnAction;
 use godot::global::Error as Status;
 use godot::prelude::*;
 
+use super::threads::Link;
 use crate::end::End;
 use crate::error::{Result, error, or_report, status};
 use crate::server::GameServer;
@@ -22,7 +23,7 @@ pub struct BunchwireAction {
     #[var(no_set)]
     number: u16,
     action: PawnAction<()>,
-    server: Weak<GameServer>,
+    server: Link<GameServer>,
 }
 
 #[godot_api]
@@ -47,7 +48,12 @@ impl BunchwireAction {
 impl BunchwireAction {
     pub fn new(action: PawnAction<Variant>, server: Weak<GameServer>) -> Gd<Self> {
         let (value, action) = action.split();
-        Gd::from_object(Self { value, number: action.input.into(), action, server })
+        Gd::from_object(Self {
+            value,
+            number: action.input.into(),
+            action,
+            server: Link::new(server),
+        })
     }
 
     fn server(&self) -> Result<Rc<GameServer>> {

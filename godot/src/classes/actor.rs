@@ -8,6 +8,7 @@ use godot::global::Error as Status;
 use godot::prelude::*;
 
 use super::editor::follow_edits;
+use super::threads::Link;
 use super::{BunchwireAction, BunchwireProperty, BunchwireSession};
 use crate::catalog::{Catalog, script_variables};
 use crate::end::End;
@@ -97,9 +98,9 @@ pub struct BunchwireActor {
     #[export]
     network_name: GString,
 
-    node: Weak<ActorNode>,
+    node: Link<ActorNode>,
     /// The server that it is under.
-    server: Weak<GameServer>,
+    server: Link<GameServer>,
     base: Base<Node>,
 }
 
@@ -113,8 +114,8 @@ impl INode for BunchwireActor {
             }
             NodeNotification::ENTER_TREE => {
                 self.server = match BunchwireSession::end_above(&self.base()) {
-                    Ok(End::Server(server)) => Rc::downgrade(&server),
-                    _ => Weak::new(),
+                    Ok(End::Server(server)) => Link::new(Rc::downgrade(&server)),
+                    _ => Link::default(),
                 };
                 self.tell_server();
             }
@@ -178,7 +179,10 @@ impl BunchwireActor {
     /// Whether this machine moves it: as the client that writes it, or as the server while no client does.
     #[func]
     fn is_moved_here(&self) -> bool {
-        self.node.upgrade().map_or(self.server.strong_count() > 0, |it| it.control().is_moved_here)
+        match self.node.upgrade() {
+            Some(node) => node.control().is_moved_here,
+            None => self.server.upgrade().is_some(),
+        }
     }
 
     /// Within `_step`, whether the step has run before or will be thrown away. Make no sound then.
@@ -289,7 +293,7 @@ impl BunchwireActor {
     }
 
     pub fn link(&mut self, node: Weak<ActorNode>) {
-        self.node = node;
+        self.node = Link::new(node);
     }
 
     /// Its class without the properties and RPCs. It is called `name`, unless the game has chosen another.

@@ -20,7 +20,7 @@ impl BunchwireCheckpoint {
     /// Whether the server's current map came from a checkpoint, and so has its actors already.
     #[func]
     fn is_restored(&self) -> bool {
-        matches!(self.runner.end(), Ok(End::Server(it)) if it.is_restored())
+        matches!(self.runner.running(), Some(End::Server(it)) if it.is_restored())
     }
 
     /// On the server, keeps a value in the checkpoint, beside the actors.

@@ -13,6 +13,7 @@ mod rewinder;
 mod roster;
 mod runner;
 mod session;
+mod threads;
 
 pub use action::BunchwireAction;
 pub use actor::{BunchwireActor, Movement};

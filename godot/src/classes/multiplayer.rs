@@ -3,8 +3,9 @@ use godot::global::Error as Status;
 use godot::prelude::*;
 
 use super::BunchwireSession;
+use super::threads::require_main_thread;
 use crate::end::End;
-use crate::error::{error, status};
+use crate::error::{error, or_report, status};
 use crate::stage::{PeerId, SERVER};
 
 /// What `multiplayer` is while a `BunchwireSession` runs, so that `rpc`, `is_server` and
@@ -35,15 +36,15 @@ impl IMultiplayerApiExtension for BunchwireMultiplayer {
     }
 
     fn get_unique_id(&self) -> PeerId {
-        self.end.as_ref().map_or(0, End::unique_id)
+        self.end().map_or(0, End::unique_id)
     }
 
     fn get_remote_sender_id(&self) -> PeerId {
-        self.end.as_ref().map_or(0, |it| it.stage().sender())
+        self.end().map_or(0, |it| it.stage().sender())
     }
 
     fn get_peer_ids(&self) -> PackedInt32Array {
-        let Some(end) = &self.end else { return PackedInt32Array::new() };
+        let Some(end) = self.end() else { return PackedInt32Array::new() };
         let (roster, own) = (end.stage().roster(), end.unique_id());
         let all = [SERVER].into_iter().chain(roster.ids(|it| it.is_connected));
         all.filter(|&it| it != own && Some(it) != roster.local().get()).collect()
@@ -68,6 +69,12 @@ impl IMultiplayerApiExtension for BunchwireMultiplayer {
 
     fn object_configuration_remove(&mut self, _: Option<Gd<Object>>, _: Variant) -> Status {
         Status::OK
+    }
+}
+
+impl BunchwireMultiplayer {
+    fn end(&self) -> Option<&End> {
+        or_report(require_main_thread()).and(self.end.as_ref())
     }
 }
 

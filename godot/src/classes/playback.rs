@@ -7,7 +7,6 @@ use godot::prelude::*;
 
 use super::runner::Runner;
 use crate::clock::seconds;
-use crate::end::End;
 use crate::error::{Result, status};
 use crate::variant::place;
 
@@ -100,7 +99,7 @@ impl BunchwirePlayback {
     }
 
     fn playhead(&self) -> Option<Playhead> {
-        self.runner.end().and_then(End::client).ok()?.world().client().playhead()
+        self.runner.running()?.client().ok()?.world().client().playhead()
     }
 
     fn cue(&self, cue: impl FnOnce() -> Result<Cue>) -> Status {

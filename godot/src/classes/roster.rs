@@ -23,13 +23,13 @@ impl BunchwireRoster {
     /// Every player, including those who are away.
     #[func]
     fn get_players(&self) -> PackedInt32Array {
-        self.runner.end().map(|it| it.stage().roster().ids(|_| true).into()).unwrap_or_default()
+        self.runner.running().map(|it| it.stage().roster().ids(|_| true).into()).unwrap_or_default()
     }
 
     /// The player at this machine, or 0.
     #[func]
     fn get_local_player(&self) -> PeerId {
-        self.runner.end().ok().and_then(|it| it.stage().roster().local().get()).unwrap_or(0)
+        self.runner.running().and_then(|it| it.stage().roster().local().get()).unwrap_or(0)
     }
 
     /// The name that a player has joined with.
@@ -42,16 +42,14 @@ impl BunchwireRoster {
     /// Whether there is such a player, and it is not away.
     #[func]
     fn is_player_connected(&self, player: PeerId) -> bool {
-        self.runner
-            .end()
-            .and_then(|it| it.stage().roster().get(player))
-            .is_ok_and(|it| it.is_connected)
+        let player = self.runner.running().and_then(|it| it.stage().roster().get(player).ok());
+        player.is_some_and(|it| it.is_connected)
     }
 
     /// A player's pawn, or null. Without a player it is this machine's, and a client knows no other.
     #[func]
     fn get_pawn(&self, #[opt(default = 0)] player: PeerId) -> Option<Gd<Node>> {
-        let end = self.runner.end().ok()?;
+        let end = self.runner.running()?;
         or_report(end.pawn(if player == 0 { self.get_local_player() } else { player }))?
     }
 

@@ -8,6 +8,7 @@ use godot::prelude::*;
 
 use super::BunchwireActor;
 use super::multiplayer::Installed;
+use super::threads::require_main_thread;
 use crate::end::{Closure, End};
 use crate::error::{Result, error, or_report, status};
 use crate::monitors::Monitors;
@@ -28,9 +29,16 @@ struct Running {
 }
 
 impl Runner {
+    /// For a caller to which it is no mistake that the session is not running.
+    pub fn running(&self) -> Option<End> {
+        or_report(require_main_thread())?;
+        self.running.borrow().as_ref().map(|it| it.end.clone())
+    }
+
     pub fn end(&self) -> Result<End> {
-        let end = self.running.borrow().as_ref().map(|it| it.end.clone());
-        end.ok_or_else(|| error!("the session is not running: call serve, host or join first"))
+        require_main_thread()?;
+        self.running()
+            .ok_or_else(|| error!("the session is not running: call serve, host or join first"))
     }
 
     /// For a method of GDScript's that gives a value.
@@ -67,7 +75,7 @@ impl Runner {
     }
 
     pub fn stop(&self) -> Result {
-        let Ok(end) = self.end() else { return Ok(()) };
+        let Some(end) = self.running() else { return Ok(()) };
         end.stage().require_unlocked()?;
         let running = self.running.take();
         end.close();
@@ -87,13 +95,13 @@ impl Runner {
     pub fn on_physics_frame(self: Rc<Self>) {
         self.closing.borrow_mut().retain(|it| !it.linger());
         // No end is held across these, so that a server can be started again on its port.
-        let ended = self.end().ok().and_then(|it| it.begin_frame().zip(it.stage().session()));
+        let ended = self.running().and_then(|it| it.begin_frame().zip(it.stage().session()));
         if let Some((Closure { reason, detail }, mut session)) = ended {
             _ = self.stop();
             session.emit_signal("closed", vslice![reason, detail]);
-        } else if self.end().is_ok() {
+        } else if self.running().is_some() {
             // Deferred calls come once every node has had its turn.
-            let send = move |_: &[&Variant]| self.end().iter().for_each(End::end_frame);
+            let send = move |_: &[&Variant]| self.running().iter().for_each(End::end_frame);
             Callable::from_fn("end_frame", send).call_deferred(&[]);
         }
     }

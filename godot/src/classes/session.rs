@@ -10,6 +10,7 @@ use godot::prelude::*;
 use super::editor::follow_edits;
 use super::launch::{Launch, Listening, system_path};
 use super::runner::{Runner, check_is_empty};
+use super::threads::require_main_thread;
 use super::{
     BunchwireCheckpoint, BunchwirePlayback, BunchwireRecorder, BunchwireRewinder, BunchwireRoster,
 };
@@ -25,7 +26,8 @@ type Scenes = Array<Option<Gd<PackedScene>>>;
 /// List the game's scenes and maps, and call `serve`, `host` or `join`. The map and every actor then live under this
 /// node. It receives before the nodes' `_physics_process`, and sends after it.
 ///
-/// A method of it or of its parts that fails reports why in the debugger, and returns `FAILED`.
+/// Call its methods, and those of its parts and actors, on the main thread. One that fails reports why in the
+/// debugger, and returns `FAILED`.
 #[derive(GodotClass)]
 #[class(tool, base = Node)]
 pub struct BunchwireSession {
@@ -227,19 +229,19 @@ impl BunchwireSession {
     /// Ends the session, and frees its map and actors. On a server that ends the match, and removes its checkpoint.
     #[func(gd_self)]
     fn leave(this: Gd<Self>) -> Status {
-        status(|| runner(&this).stop())
+        status(|| runner(&this)?.stop())
     }
 
     /// Whether it has been started, and has not ended.
     #[func]
     fn is_running(&self) -> bool {
-        self.end().is_ok()
+        self.runner.running().is_some()
     }
 
     /// Whether it is running as a server.
     #[func]
     fn is_server(&self) -> bool {
-        matches!(self.end(), Ok(End::Server(_)))
+        matches!(self.runner.running(), Some(End::Server(_)))
     }
 
     /// The port that the server listens at.
@@ -251,7 +253,7 @@ impl BunchwireSession {
     /// The root of the current map, or null.
     #[func]
     fn get_map(&self) -> Option<Gd<Node>> {
-        self.end().ok()?.stage().map()
+        self.runner.running()?.stage().map()
     }
 
     /// On the server, changes to one of the `maps`. The players stay, and all actors go, except for their pawns
@@ -287,7 +289,7 @@ impl BunchwireSession {
     /// which the debugger's monitors show too. A server gives the sums, and its worst round trip and loss.
     #[func]
     fn get_traffic(&self) -> VarDictionary {
-        self.end().map(|it| it.totals()).unwrap_or_default().to_dictionary()
+        self.runner.running().map(|it| it.totals()).unwrap_or_default().to_dictionary()
     }
 
     /// The schema file of the scenes and maps, with which the `bunchwire` command joins or inspects this game.
@@ -353,11 +355,12 @@ impl BunchwireSession {
     }
 }
 
-fn runner(session: &Gd<BunchwireSession>) -> Rc<Runner> {
-    session.bind().runner.clone()
+fn runner(session: &Gd<BunchwireSession>) -> Result<Rc<Runner>> {
+    require_main_thread()?;
+    Ok(session.bind().runner.clone())
 }
 
 fn start(session: &Gd<BunchwireSession>, make: impl FnOnce(Launch) -> Result<End>) -> Status {
     let launch = session.bind().launch();
-    status(|| runner(session).start(&session.clone().upcast(), || make(launch?)))
+    status(|| runner(session)?.start(&session.clone().upcast(), || make(launch?)))
 }
