@@ -35,10 +35,10 @@ const fn figure(key: &'static str, monitor: &'static str, read: fn(&Totals) -> f
 }
 
 const FIGURES: [Figure; 7] = [
-    Figure { is_rate: true, ..figure("bytes_sent", "Bytes Sent Per Second", |it| it.bytes_sent) },
+    Figure { is_rate: true, ..figure("bytes_sent", "Bytes Out Per Second", |it| it.bytes_sent) },
     Figure {
         is_rate: true,
-        ..figure("bytes_received", "Bytes Received Per Second", |it| it.bytes_received)
+        ..figure("bytes_received", "Bytes In Per Second", |it| it.bytes_received)
     },
     figure("round_trip_ms", "Round Trip Milliseconds", |it| it.round_trip_ms),
     figure("loss_percent", "Percent Lost", |it| it.loss_percent),

@@ -43,6 +43,16 @@ pub fn system_path(path: &GString) -> PathBuf {
     ProjectSettings::singleton().globalize_path(path).to_string().into()
 }
 
+/// Physics on a thread of its own moves a body only later, while steps and rewinds ask about it at once.
+fn check_physics() -> Result {
+    let is_on =
+        |key: &&str| ProjectSettings::singleton().get_setting_with_override(*key).booleanize();
+    let keys = ["physics/2d/run_on_separate_thread", "physics/3d/run_on_separate_thread"];
+    keys.into_iter().find(is_on).map_or(Ok(()), |key| {
+        Err(error!("turn off the project setting {key}, which breaks prediction and rewinds"))
+    })
+}
+
 impl Launch {
     pub fn catalog(&self) -> Result<Catalog> {
         let read = |path: &GString| {
@@ -57,6 +67,7 @@ impl Launch {
     }
 
     pub fn check_settings(&self) -> Result<()> {
+        check_physics()?;
         let mut config = Config::default();
         self.add_settings(&mut config)?;
         config.settings()?;
@@ -101,6 +112,7 @@ impl Launch {
     }
 
     fn prepare(&self) -> Result<(Setup, Stage)> {
+        check_physics()?;
         let (catalog, mut config) = (self.catalog()?, Config::default());
         // The physics frames set the pace, and no flush may be skipped for coming early.
         config.set(&format!("NetServerMaxTickRate={}", physics_rate()))?;

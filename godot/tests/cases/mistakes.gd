@@ -43,6 +43,13 @@ func test_a_scene_that_is_set_up_wrongly_is_named():
 	refused("res://one.tscn and res://two.tscn are both Same")
 
 
+func test_physics_on_a_separate_thread_is_refused():
+	for key in ["physics/2d/run_on_separate_thread", "physics/3d/run_on_separate_thread"]:
+		ProjectSettings.set_setting(key, true)
+		refused("turn off the project setting " + key)
+		ProjectSettings.set_setting(key, false)
+
+
 func test_a_session_that_is_used_wrongly_says_so():
 	var session := new_session({settings = PackedStringArray(["PktLos=5"])})
 	expect_error("the session is not running")

@@ -156,7 +156,7 @@ func test_a_handover_keeps_actors_parents_secrets_and_saved_values():
 
 
 func test_traffic_is_among_the_monitors():
-	var monitor := &"Bunchwire/Bytes Sent Per Second"
+	var monitor := &"Bunchwire/Bytes Out Per Second"
 	serve()
 	await join("Ann")
 	await until("it shows traffic", func(): return Performance.get_custom_monitor(monitor) >= 10)
