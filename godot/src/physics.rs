@@ -177,7 +177,7 @@ impl Overrides {
         all.fold(Self::default(), |all, it| all.with_unsynced(&it))
     }
 
-    /// For a pawn on a base, which `move_and_slide` would have move it a second time.
+    /// For a character on a carrier, which `move_and_slide` would have move it a second time.
     pub fn carried(root: &Gd<Node>) -> Self {
         Self::default().with(root, "CharacterBody", "platform_floor_layers", 0)
     }

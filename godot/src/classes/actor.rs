@@ -47,6 +47,8 @@ type List = Array<Option<Gd<BunchwireProperty>>>;
 /// so it may change only listed properties. It returns anything else, such as a shot, as an action. A character body
 /// that stands on a moving actor is carried by it, also through a jump, and is seen by those who see that actor.
 ///
+/// Under an actor that has moved, a character body's `platform_floor_layers` are cleared until it leaves that.
+///
 /// With the movement Owner, the script moves the root while `is_moved_here()`, by the controls if `is_mine()`. On the
 /// server, `_check_write(values)` may change that dictionary, and returns `true` to accept it.
 #[derive(GodotClass)]

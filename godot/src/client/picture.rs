@@ -63,6 +63,7 @@ impl Picture {
         let pawn = pawn.filter(|it| it.class().input_kind.is_some() && it.control().is_mine);
         let input = pawn.map(|it| Input::gather(it, nodes));
         nodes.follow_bases();
+        nodes.update_seats();
         let actions = stage.locked(|| {
             let mut play = self.play.borrow_mut();
             if let Some(input) = &input {

@@ -245,6 +245,7 @@ impl GameServer {
     fn step(self: &Rc<Self>) {
         self.footings.release(&self.world, self.stage.nodes());
         self.stage.nodes().follow_bases();
+        self.stage.nodes().update_seats();
         for action in self.pawns.update(&self.world, &self.stage) {
             if let Some(node) = self.stage.nodes().get(action.pawn) {
                 node.emit(

@@ -120,9 +120,7 @@ fn tune(server: &mut ServerHost, node: &ActorNode) -> Result {
 /// Gives a node its space, and says what carries it: the nearest actor above it that can, or else its base.
 fn hang(stage: &Stage, session: &Gd<Node>, node: &ActorNode, root: &Gd<Node>) -> Option<ActorId> {
     let parent = root.get_parent()?;
-    let above = std::iter::successors(Some(parent.clone()), |it| it.get_parent());
-    let mut actors = above.filter_map(|it| stage.nodes().with_root(it.instance_id()));
-    let carrier = actors.find(|it| it.can_carry());
+    let carrier = stage.nodes().carrier_above(root);
     let anchor = carrier.as_ref().and_then(|it| it.root());
     let base = node.properties().base().filter(|_| carrier.is_none());
     node.properties()

@@ -6,6 +6,7 @@ use std::rc::Rc;
 use bunchwire::{ActorId, Relevancy};
 use godot::prelude::*;
 
+use super::seat::Seat;
 use super::{PeerId, Properties, Property, SERVER};
 use crate::catalog::{Mask, SceneClass};
 use crate::classes::{BunchwireActor, Movement};
@@ -22,6 +23,7 @@ pub struct ActorNode {
     control: Cell<Option<Control>>,
     /// What keeps physics from moving it while another machine does.
     held: Cell<Overrides>,
+    seat: Seat,
     /// It is part of a map.
     is_placed: bool,
     tuning: Cell<Tuning>,
@@ -69,6 +71,7 @@ impl ActorNode {
                 root_id: root.instance_id(),
                 control: Cell::new(None),
                 held: Cell::default(),
+                seat: Seat::default(),
                 is_placed,
                 tuning,
                 is_replaying: Cell::new(false),
@@ -108,6 +111,10 @@ impl ActorNode {
     /// every machine finds by its path.
     pub fn can_carry(&self) -> bool {
         self.class().has_position || !self.is_placed
+    }
+
+    pub(super) fn seat(&self) -> &Seat {
+        &self.seat
     }
 
     /// What the server's actor has.

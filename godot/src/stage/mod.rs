@@ -6,6 +6,7 @@ mod base;
 mod parents;
 mod properties;
 mod roster;
+mod seat;
 mod space;
 mod table;
 

@@ -8,7 +8,7 @@ use bunchwire::{ActorId, Value};
 use godot::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::{ActorNode, Values};
+use super::{ActorNode, Base, Values};
 use crate::catalog::Mask;
 
 #[derive(Default)]
@@ -46,6 +46,12 @@ impl NodeTable {
         self.by_root.borrow().get(&root).cloned()
     }
 
+    /// The nearest actor above a node that can carry it.
+    pub fn carrier_above(&self, node: &Gd<Node>) -> Option<Rc<ActorNode>> {
+        let above = std::iter::successors(node.get_parent(), |it| it.get_parent());
+        above.filter_map(|it| self.with_root(it.instance_id())).find(|it| it.can_carry())
+    }
+
     /// A list of its own, so that the game may add and remove nodes meanwhile.
     pub fn all(&self) -> Vec<Rc<ActorNode>> {
         self.matching(|_| true)
@@ -58,6 +64,14 @@ impl NodeTable {
     /// Moves the pawns that stand on moving bodies along with those.
     pub fn follow_bases(&self) {
         self.driven().iter().for_each(|it| it.properties().follow_base());
+    }
+
+    /// Call it before a frame's steps.
+    pub fn update_seats(&self) {
+        for node in self.driven() {
+            let Some(root) = node.root() else { continue };
+            node.seat().update(&root, self.carrier_above(&root).and_then(|it| Base::of(&it)));
+        }
     }
 
     pub fn matching(&self, is_wanted: impl Fn(&ActorNode) -> bool) -> Vec<Rc<ActorNode>> {

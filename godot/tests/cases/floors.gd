@@ -168,18 +168,20 @@ func test_a_pawn_that_dies_on_a_platform_ends_there_and_is_replaced():
 	same([ends, needs.size()], [[["destroyed", 9, true]], 1])
 
 
-func test_a_body_3d_that_its_owner_moves_stands_still_on_a_ship_that_it_is_put_under():
+func sail(script: String, listed_properties: Array, settings: Dictionary) -> void:
 	add_mover(AnimatableBody3D.new(), Vector3(6, 1, 6))
-	var walker := configured(scripted("walker"), {platform_floor_layers = 0})
-	solid(walker, Vector3.ONE, Vector3.UP)
-	var scene := add_scene("walker", walker, [], {movement = Movement.OWNER})
+	var sailor := solid(scripted(script), Vector3.ONE, Vector3.UP)
+	var layers: int = sailor.platform_floor_layers
+	var scene := add_scene(script, sailor, listed_properties, settings)
 	serve()
 	var ship := spawn(scenes[0])
 	give_pawns(scene)
 	var ann := await join("Ann")
 	var pawn := await pawn_of(ann)
-	actors(server, scene)[0].reparent(ship)
+	var real := actors(server, scene)[0]
+	real.reparent(ship)
 	await until("she is on it", func(): return pawn.get_parent() != ann and pawn.is_on_floor())
+	same([real.platform_floor_layers, pawn.platform_floor_layers], [layers, layers])
 	configured(ship.get_node("Motor"), {swing = Vector3(3, 0, 0), time = 0.0})
 	await frames(60)
 	var drift := 0.0
@@ -188,3 +190,16 @@ func test_a_body_3d_that_its_owner_moves_stands_still_on_a_ship_that_it_is_put_u
 		for session in [ann, server]:
 			drift = maxf(drift, footing(session).distance_to(Vector3.UP))
 	check(drift < 0.01, "it has slid by %f" % drift)
+
+	real.reparent(server)
+	var is_as_before := func(it): return it.platform_floor_layers == layers
+	await until("platforms move her again", func(): return [real, pawn].all(is_as_before))
+
+
+func test_a_body_3d_that_its_owner_moves_stands_still_on_a_ship_that_it_is_put_under():
+	await sail("walker", [], {movement = Movement.OWNER})
+
+
+func test_a_predicted_body_3d_does_too():
+	var settings := {movement = Movement.PREDICTED, inputs = ["stick", "jump"]}
+	await sail("runner", ["jumps", "wall_jumps"], settings)
