@@ -164,7 +164,7 @@ impl Overrides {
     /// For nodes that another machine moves.
     pub fn held(nodes: impl Iterator<Item = Gd<Node>>) -> Self {
         nodes.fold(Self::default(), |all, it| {
-            all.with(&it, "RigidBody", "freeze", true).with_unsynced(&it)
+            all.with(&it, ["RigidBody2D", "RigidBody3D"], "freeze", true).with_unsynced(&it)
         })
     }
 
@@ -179,7 +179,12 @@ impl Overrides {
 
     /// For a character on a carrier, which `move_and_slide` would have move it a second time.
     pub fn carried(root: &Gd<Node>) -> Self {
-        Self::default().with(root, "CharacterBody", "platform_floor_layers", 0)
+        Self::default().with(
+            root,
+            ["CharacterBody2D", "CharacterBody3D"],
+            "platform_floor_layers",
+            0,
+        )
     }
 
     pub fn undo(self) {
@@ -192,18 +197,18 @@ impl Overrides {
     /// With `sync_to_physics` a body goes back on any move until the next physics step. So it is a frame late, and
     /// a turn undoes the move before it.
     fn with_unsynced(self, node: &Gd<Node>) -> Self {
-        self.with(node, "AnimatableBody", "sync_to_physics", false)
+        self.with(node, ["AnimatableBody2D", "AnimatableBody3D"], "sync_to_physics", false)
     }
 
-    /// Changes a node only if it is of the 2D or the 3D `class`.
+    /// Changes a node only if it is of one of the `classes`.
     fn with(
         mut self,
         node: &Gd<Node>,
-        class: &str,
+        classes: [&str; 2],
         property: &'static str,
         value: impl ToGodot,
     ) -> Self {
-        if ["2D", "3D"].iter().any(|it| node.is_class(&format!("{class}{it}"))) {
+        if classes.into_iter().any(|it| node.is_class(it)) {
             let (old, new) = (node.get(property), value.to_variant());
             if old != new {
                 node.clone().set(property, &new);

@@ -54,5 +54,5 @@ func test_a_running_session_refuses_other_threads():
 	thing.count = 7
 	await until("the match goes on", func(): return copy.count == 7)
 	server.remove_child(thing)
-	await until("it has gone", func(): return actors(ann, scene).is_empty())
+	await until_none(ann, scene)
 	await on_thread(func(): thing.free())
