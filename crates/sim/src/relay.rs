@@ -3,7 +3,7 @@
 //! Every value says who wrote it and which value that writer went on from, so a stale write cannot hide.
 //!
 //! Every write that reaches the hook must be the owner's, and must follow from the server's value. The server also
-//! corrects, refuses, attaches, hides, kicks and is restored. In the end all ends must agree.
+//! corrects, refuses, attaches, hides, kicks and is restored, and writers board. In the end all ends must agree.
 
 use std::collections::BTreeMap;
 
@@ -215,6 +215,11 @@ impl<'a> Relay<'a> {
                     written == is_writer.then_some(truth),
                     "a client has written {written:?} of {truth:?}"
                 );
+                let carrier = client.written_carrier(cart);
+                ensure!(
+                    !is_writer || carrier == self.bed.server.attached_to(cart),
+                    "the writer of cart {cart} has it on {carrier:?}"
+                );
                 let writer = self.bed.server.writer(cart);
                 ensure!(
                     (writer == Some(player)) == is_writer,
@@ -245,7 +250,12 @@ fn write_carts(
         }
         value.serial = serials.as_mut().and_then(|it| it.next()).unwrap_or(value.serial);
         (value.position[0], value.cargo) = (value.serial as f32, u32::MAX);
-        value.space = client.attached_to(cart).map_or(0, ActorId::guid);
+        if serials.is_some() && value.serial % 11 == 0 {
+            let choice = value.serial as usize % (2 * CARTS - 1);
+            let carrier = client.iter::<Cart>().map(|(it, _)| it.id()).nth(choice);
+            _ = client.write_carrier(cart, carrier);
+        }
+        value.space = client.written_carrier(cart).map_or(0, ActorId::guid);
         _ = client.write(cart, &value);
     }
 }
@@ -260,7 +270,7 @@ fn check_write(write: &Write<'_>, carts: &BTreeMap<Handle<Cart>, Decided>) -> Ch
         "{:?} wrote cart {cart}, and is not its owner",
         write.player()
     );
-    let space = write.world().attached_to(*cart).map_or(0, ActorId::guid);
+    let space = write.carrier().map_or(0, ActorId::guid);
     ensure!(
         new.space == space,
         "cart {cart} is written relative to {}, and not {space}",
@@ -274,7 +284,12 @@ fn check_write(write: &Write<'_>, carts: &BTreeMap<Handle<Cart>, Decided>) -> Ch
 }
 
 fn interfere(write: &mut Write<'_>, dice: Option<&mut Dice>, log: &mut Log) {
-    match dice.map(|dice| (dice.below(40), dice.fresh())) {
+    let roll = dice.map(|dice| (dice.below(40), dice.fresh()));
+    if write.is_boarding() && roll.is_none_or(|(it, _)| it < 30) {
+        write.allow_boarding();
+        log.count("relay: boarding allowed");
+    }
+    match roll {
         Some((0, _)) => {
             write.refuse();
             log.count("relay: write refused");

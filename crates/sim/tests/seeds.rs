@@ -77,6 +77,7 @@ const SITUATIONS: &[&str] = &[
     "relay: returned to the server",
     "relay: restored",
     "relay: attached",
+    "relay: boarding allowed",
     "rush: bottleneck",
     "rush: wide link",
     "rush: calls shed",

@@ -129,6 +129,7 @@ mod interpolation;
 mod keyframes;
 mod latch;
 mod latitude;
+mod leap;
 mod losses;
 mod offset;
 mod pawn;

@@ -31,6 +31,7 @@ pub(super) enum Origin {
 }
 
 /// An actor as one of those sources has it now.
+#[derive(Clone, Debug)]
 pub(super) struct Drawing {
     pub state: State,
     /// What the state is relative to.

@@ -6,9 +6,9 @@ use std::time::Duration;
 use super::keyframes::{Keyframes, Recorded};
 use super::seats::Seats;
 use super::state::Source;
-use super::{Classes, Pawn, PawnAction, Rewound, Sight, Simulation};
+use super::{Classes, Pawn, PawnAction, Rewound, Sight, Simulation, leap};
 use crate::schema::ValueError;
-use crate::{ActorId, Handle, Server, ServerEvent, ToValue, limits};
+use crate::{ActorId, Handle, Server, ServerEvent, ToValue, Write, limits};
 
 /// Enough for a round trip of 300 ms, and a target that is updated a few times a second.
 const REACH: Duration = Duration::from_millis(800);
@@ -118,5 +118,15 @@ impl ServerPlay {
     /// The actors as a player drew them when it acted.
     pub fn rewind(&self, sight: &Sight) -> Rewound<'_> {
         Rewound::new(&self.frames, sight)
+    }
+
+    /// Takes the carriers' own motion out of the [speed](Write::speed) of a write that [boards](Write::is_boarding)
+    /// or leaves one. Its writer draws them in the past, so an honest step onto a moving one looks like a leap.
+    ///
+    /// The carriers must be among its classes. Any other write stays as it is.
+    pub fn discount_lag(&self, write: &mut Write<'_>) {
+        if write.is_boarding() {
+            write.shorten_way(leap::shortest(&self.frames, write));
+        }
     }
 }

@@ -150,6 +150,14 @@ impl Track {
         }
     }
 
+    /// Forgets all before its newest teleport, for an actor that is drawn ahead of the view and so is past that.
+    pub fn skip_teleports(&mut self) {
+        let is_jumped_to =
+            |&at: &usize| self.samples[at - 1].state.jumps_to(&self.samples[at].state);
+        let after = (1..self.samples.len()).rfind(is_jumped_to);
+        self.samples.drain(..after.unwrap_or(0));
+    }
+
     /// The tick of its newest update.
     pub fn sent(&self) -> f64 {
         self.samples.back().map_or(0.0, |it| it.sent)
@@ -210,7 +218,7 @@ impl Track {
             carrier: from.carrier,
             origin: Origin::Interpolated,
             sighting: Sighting { actor, from: from.sent, to: to.sent, share, pose: None },
-            is_at_view,
+            is_at_view: is_at_view && from.tick <= self.at,
         })
     }
 }

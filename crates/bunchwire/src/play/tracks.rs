@@ -35,12 +35,21 @@ struct Tracked {
     is_autonomous: bool,
     /// The tick by which the client had lost the actor.
     end: Option<f64>,
+    /// What this client has written. It stays while a change of carrier interrupts that, as the track is far older.
+    written: Option<Drawing>,
     drawn: Option<State>,
 }
 
 impl Tracked {
     fn new(track: Track) -> Self {
-        Self { track, is_predicted: false, is_autonomous: false, end: None, drawn: None }
+        Self {
+            track,
+            is_predicted: false,
+            is_autonomous: false,
+            end: None,
+            written: None,
+            drawn: None,
+        }
     }
 }
 
@@ -101,6 +110,11 @@ impl Tracks {
 
         let mut canvas = Canvas::new(client, timeline);
         self.actors.retain(|&actor, it| {
+            if it.is_predicted || it.written.is_some() {
+                it.track.skip_teleports();
+            }
+            it.written = written(&self.class, client, actor)
+                .or_else(|| it.written.take().filter(|_| client.has_grant(actor)));
             it.end = (!client.contains(actor)).then(|| it.end.unwrap_or(self.heard));
             if it.end.is_none() {
                 it.is_autonomous = client.role(actor) == Some(Role::Autonomous);
@@ -110,8 +124,7 @@ impl Tracks {
             }
             it.track.advance(frame);
             let lasts = it.end.is_none_or(|end| it.track.at() < end);
-            let drawing =
-                || written(&self.class, client, actor).or_else(|| it.track.drawing(actor, frame));
+            let drawing = || it.written.clone().or_else(|| it.track.drawing(actor, frame));
             let drawing = (lasts && !it.is_predicted).then(drawing).flatten();
             it.drawn = drawing.map(|drawing| canvas.draw(actor, drawing));
             lasts
@@ -141,7 +154,7 @@ fn written(class: &Arc<StateClass>, client: &Client, actor: ActorId) -> Option<D
     let sighting = Sighting::predicted(actor, 1.0);
     Some(Drawing {
         state,
-        carrier: source.carrier(actor),
+        carrier: client.written_carrier(actor).map(|it| source.as_carrier(it)),
         origin: Origin::Written(term),
         sighting,
         is_at_view: false,

@@ -7,7 +7,8 @@ use super::{ClientEvent, Replica, Role};
 use crate::channel::Channels;
 use crate::codec::{Call, Request};
 use crate::schema::{
-    Actor, ActorId, Class, Handle, Key, Target, ToValue, Value, WriteMessage, WrittenValues,
+    Actor, ActorId, Class, Handle, Key, Target, ToValue, Value, ValueError, WriteMessage,
+    WrittenValues,
 };
 use crate::world::WorldError;
 
@@ -26,7 +27,9 @@ struct Draft {
     term: u32,
     /// What its position is relative to.
     carrier: Option<ActorId>,
-    /// A grant and the news of that carrier travel apart. It counts only while the two agree.
+    /// The game has chosen that, and the copy's is behind.
+    has_boarded: bool,
+    /// A grant and the news of its carrier travel apart. It counts only while the two agree.
     is_in_force: bool,
     values: WrittenValues,
     /// The event that the game has yet to get of this term.
@@ -58,7 +61,12 @@ impl Draft {
         };
         self.sent_at.is_none_or(|last| now >= last + interval).then(|| {
             (self.progress, self.sent_at) = (Progress::Sent(time), Some(now));
-            WriteMessage { term: self.term, time, carrier: None, values: self.values.clone() }
+            WriteMessage {
+                term: self.term,
+                time,
+                carrier: self.carrier,
+                values: self.values.clone(),
+            }
         })
     }
 }
@@ -117,6 +125,38 @@ impl Replica {
         })
     }
 
+    /// Attaches an actor that this client writes to a carrier, or detaches it, with no wait for the server. Use it
+    /// for a platform that the actor stands on: others would otherwise see it trail behind.
+    ///
+    /// Nothing is converted, so write a position that is relative to the new carrier in the same frame. The server
+    /// refuses the change unless its hook [allows](crate::Write::allow_boarding) it.
+    pub fn write_carrier(
+        &mut self,
+        actor: impl Into<ActorId>,
+        carrier: Option<ActorId>,
+    ) -> Result<()> {
+        let actor = actor.into();
+        let class = self.class_of(actor).ok_or(WorldError::NoSuchActor(actor))?;
+        if !class.is_position_written() {
+            return Err(ValueError::new("its class has no position that is `owner_writes`").into());
+        }
+        if let Some(absent) = carrier.filter(|&it| !self.contains(it)) {
+            return Err(WorldError::NoSuchActor(absent));
+        }
+        let draft = self.writes.get_mut(actor).ok_or(WorldError::NotWriter(actor))?;
+        if draft.carrier != carrier {
+            (draft.carrier, draft.has_boarded, draft.progress) = (carrier, true, Progress::Changed);
+        }
+        Ok(())
+    }
+
+    /// What the written position of an actor is relative to. That is [`Self::attached_to`], unless this client has
+    /// [written](Self::write_carrier) another carrier.
+    pub fn written_carrier(&self, actor: impl Into<ActorId>) -> Option<ActorId> {
+        let actor = actor.into();
+        self.writes.get(actor).map_or_else(|| self.attached_to(actor), |it| it.carrier)
+    }
+
     fn edit_draft(
         &mut self,
         actor: ActorId,
@@ -154,6 +194,11 @@ impl Replica {
         self.writes.get(actor).map(|it| (it.term, &it.values))
     }
 
+    /// Whether it writes an actor, or will once the news of a change of carrier is complete.
+    pub(crate) fn has_grant(&self, actor: ActorId) -> bool {
+        self.writes.0.contains_key(&actor)
+    }
+
     pub(super) fn on_grant(&mut self, mut call: Call) {
         // The client may lack the carrier.
         let carrier = call.write_message().carrier;
@@ -175,6 +220,7 @@ impl Replica {
                 let draft = Draft {
                     term: grant.term,
                     carrier,
+                    has_boarded: false,
                     is_in_force: false,
                     values: sent.updated(grant.values),
                     news: Some(ClientEvent::Granted { actor, is_correction }),
@@ -198,7 +244,7 @@ impl Replica {
         let mut writes = std::mem::take(&mut self.writes);
         writes.0.retain(|&actor, _| self.owns(actor) && self.role(actor) != Some(Role::Authority));
         for (&actor, draft) in &mut writes.0 {
-            draft.is_in_force = draft.carrier == self.attached_to(actor);
+            draft.is_in_force = draft.has_boarded || draft.carrier == self.attached_to(actor);
             if draft.is_in_force {
                 draft.news.take().into_iter().for_each(|it| self.emit(it));
             } else {

@@ -95,13 +95,10 @@ impl WrittenValues {
             .any(|(from, to)| Some(from.0) == class.teleports && from != to)
     }
 
-    /// Between their positions, if those are written.
-    pub fn distance_to(&self, class: &Class, other: &Self) -> f64 {
-        let place = |values: &Self| {
-            let position = values.value(class, class.position?)?;
-            Some(Transform::at(position.kind().point(position.words())))
-        };
-        place(self).zip(place(other)).map_or(0.0, |(from, to)| from.distance(&to))
+    /// The position, if that is among them.
+    pub fn place(&self, class: &Class) -> Option<Transform> {
+        let position = self.value(class, class.position?)?;
+        Some(Transform::at(position.kind().point(position.words())))
     }
 
     pub fn apply_to<T: Actor>(&self, class: &Class, actor: &mut T) {
@@ -124,7 +121,7 @@ pub(crate) struct WriteMessage {
     pub term: u32,
     /// In a write, the writer's clock in milliseconds. In a grant, that of the newest write that has come.
     pub time: u32,
-    /// In a grant, what the position is relative to. A write's term says that.
+    /// What the position is relative to.
     pub carrier: Option<ActorId>,
     pub values: WrittenValues,
 }
@@ -161,11 +158,14 @@ impl Class {
         (0..self.properties.len()).filter(|&index| self.properties[index].owner_writes)
     }
 
+    pub(crate) fn is_position_written(&self) -> bool {
+        self.position.is_some_and(|it| self.properties[it].owner_writes)
+    }
+
     /// What a grant carries: the owner-written properties, and the teleport counter of a written position, which
     /// would otherwise come before or after that.
     fn granted(&self) -> impl Iterator<Item = usize> {
-        let counter =
-            self.teleports.filter(|_| self.owner_written().any(|it| Some(it) == self.position));
+        let counter = self.teleports.filter(|_| self.is_position_written());
         (0..self.properties.len()).filter(move |&index| {
             let Property { owner_writes, condition, .. } = self.properties[index];
             let is_told = matches!(condition, Condition::Always | Condition::OwnerOnly);

@@ -1,6 +1,7 @@
 //! Time, interpolation, prediction and lag compensation, on the simulated network.
 
 mod blending;
+mod boarding;
 mod crowds;
 mod game;
 mod interpolation;

@@ -319,6 +319,37 @@ fn a_written_actor_stays_where_it_is_when_it_boards_or_leaves() {
 }
 
 #[test]
+fn a_writer_is_not_drawn_before_a_teleport_again_when_it_boards_or_stops_writing() {
+    for (seed, is_boarding) in [(0, true), (1, false)] {
+        let (mut game, [ann, _], cart) = start(seed, |_| {});
+        let ferry = game.bed.server.spawn(Cart::default()).unwrap();
+        game.run(2.0);
+        game.bed.network.set_link(ann, ROUGH_LINK.with_loss(0.2));
+        let mut furthest = 0.0;
+        let mut watch = |game: &mut Match<Rules>| {
+            let x = drawn(game, ann, cart)[0];
+            assert!(x >= furthest, "it is back at {x}");
+            furthest = x;
+        };
+        for warps in 1..=200 {
+            let position = [100.0 * f32::from(warps), 0.0];
+            game.bed.server[cart] = Cart { position, warps, ..Cart::default() };
+            game.run_with([0.04, 0.07, 0.1][usize::from(warps % 3)], &mut watch);
+            match is_boarding {
+                true => {
+                    game.bed.server.attach(cart, (warps % 2 == 0).then_some(ferry.id())).unwrap()
+                }
+                false => give(&mut game, cart, None),
+            }
+            game.run_with(1.0, &mut watch);
+            give(&mut game, cart, Some(ann));
+            game.run_with(1.0, &mut watch);
+        }
+        assert_eq!(furthest, 20_000.0);
+    }
+}
+
+#[test]
 fn a_teleport_counter_that_only_the_server_raises_comes_with_the_grant() {
     #[derive(Actor, Blend, Clone, Default)]
     #[net(always_relevant)]

@@ -115,3 +115,26 @@ fn owner_writes(server: &mut Server, client: &mut Client, body: Body) -> Outcome
 
     Ok(())
 }
+
+fn platforms(server: &mut Server, client: &mut Client, play: &play::ServerPlay) -> Outcome {
+    let (cart, on_deck) = (client.iter::<Character>().next().ok_or("no cart")?.0, Character::default());
+    let ferry = client.iter::<Door>().next().ok_or("no ferry")?.0;
+    let is_on_a_deck_or_the_ground = |write: &Write<'_>| write.carrier().is_none();
+
+    // The client, in the frame in which it steps on. It passes `None` when it steps off.
+    client.write_carrier(cart, Some(ferry.id()))?;
+    client.write(cart, &on_deck)?;
+
+    // The server
+    server.apply_writes(|write| {
+        if is_on_a_deck_or_the_ground(write) {
+            write.allow_boarding();
+        }
+        play.discount_lag(write); // Or a step onto a fast ferry counts as a leap
+        if write.speed() > 1.1 * TOP_SPEED {
+            write.refuse();
+        }
+    });
+
+    Ok(())
+}

@@ -9,7 +9,7 @@ use crate::world::{PlayerId, World};
 
 impl Viewers {
     /// Reads what a client sent on an actor channel. A call that it may not make is counted and dropped,
-    /// since a change of owner may have overtaken it.
+    /// since a change of owner may have overtaken it. Resolve the call's references with [`Self::may_name`].
     pub fn read_call(
         &mut self,
         world: &World,
@@ -39,19 +39,18 @@ impl Viewers {
             viewer.on_call_refused(root, header.is_reliable());
             return Ok(None);
         };
-        let mut call = Call::read(store.schema(), root, record.id, record.class(), bits)?;
+        let call = Call::read(store.schema(), root, record.id, record.class(), bits)?;
         if call.rpc().target != Target::Server {
             return Err(Fault::Protocol("a client called an RPC that only the server may call"));
         }
         if !call.is_valid() {
             return Err(Fault::Protocol("a call failed its validation"));
         }
-        call.resolve(|actor| self.may_name(world, id, actor));
         Ok(Some((player, call)))
     }
 
     /// Whether a client has an actor, or lately had it. NetGUIDs are easy to guess.
-    fn may_name(&self, world: &World, id: ViewerId, actor: ActorId) -> bool {
+    pub fn may_name(&self, world: &World, id: ViewerId, actor: ActorId) -> bool {
         world.store().present(actor).is_some_and(|slot| {
             self.holding(world.store(), slot, id).has_copy()
                 || self[id].recent.contains(actor, world.committed_at())

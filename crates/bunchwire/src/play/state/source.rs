@@ -38,12 +38,15 @@ impl<'a> Source<'a> {
     }
 
     pub fn carrier(self, actor: ActorId) -> Option<Carrier> {
-        let actor = either!(self, end => end.attached_to(actor))?;
+        either!(self, end => end.attached_to(actor)).map(|it| self.as_carrier(it))
+    }
+
+    pub fn as_carrier(self, actor: ActorId) -> Carrier {
         let (place, is_present) =
             either!(self, end => (end.transform(actor), end.locate(actor).is_some()));
         // One that has no place of its own is at the origin.
         let is_placeless = is_present && either!(self, end => end.attached_to(actor)).is_none();
-        Some(Carrier { actor, place: place.or(is_placeless.then_some(Transform::IDENTITY)) })
+        Carrier { actor, place: place.or(is_placeless.then_some(Transform::IDENTITY)) }
     }
 }
 

@@ -44,9 +44,11 @@ impl Server {
                 return Err(Fault::Protocol("a bunch that a client may not send"));
             }
             (ChannelKind::ACTOR, _) => {
-                match self.delivery.viewers.read_call(&self.world, ViewerId::new(key), message)? {
-                    Some((_, call)) if call.rpc().is_built_in() => self.on_write(&call),
-                    Some((player, call)) => {
+                let (viewers, viewer) = (&mut self.delivery.viewers, ViewerId::new(key));
+                match viewers.read_call(&self.world, viewer, message)? {
+                    Some((_, call)) if call.rpc().is_built_in() => self.on_write(viewer, call),
+                    Some((player, mut call)) => {
+                        call.resolve(|actor| viewers.may_name(&self.world, viewer, actor));
                         self.events.push_back(ServerEvent::Rpc { player, call })
                     }
                     None => {}

@@ -105,6 +105,10 @@ impl World {
         self.check_link(slot, to).map(|to| self.reattach(slot, to))
     }
 
+    pub(crate) fn can_attach(&self, actor: ActorId, to: Option<ActorId>) -> bool {
+        self.slot(actor).and_then(|slot| self.check_link(slot, to)).is_ok()
+    }
+
     fn reattach(&mut self, slot: Slot, to: Option<ActorId>) {
         let place = hierarchy::transform(&self.store, slot);
         self.set_carrier(slot, to);

@@ -88,16 +88,6 @@ impl World {
         Some(WrittenValues::new(self.store.class(slot), write))
     }
 
-    /// Returns them as the actor then has them, which is otherwise if its type has fewer digits.
-    pub(crate) fn set_written_values(
-        &mut self,
-        actor: ActorId,
-        values: &WrittenValues,
-    ) -> Option<WrittenValues> {
-        values.iter().for_each(|(index, words)| self.set_words(actor, index, words));
-        self.written_values(actor)
-    }
-
     /// Sets a property, if the actor exists.
     pub(crate) fn set_words(&mut self, actor: ActorId, property: usize, words: &[u64]) {
         if let Some(slot) = self.store.present(actor) {

@@ -6,6 +6,7 @@
 
 mod pace;
 mod queue;
+mod stance;
 mod term;
 mod write;
 
@@ -17,6 +18,7 @@ pub use write::Write;
 use self::term::Term;
 use super::Server;
 use crate::codec::{Call, Request};
+use crate::delivery::ViewerId;
 use crate::limits;
 use crate::schema::{ActorId, Target, WriteMessage};
 use crate::session::ConnectionId;
@@ -99,7 +101,7 @@ impl Server {
     ///
     /// Writes wait in a jitter buffer for 35 to 135 ms, so that other players see an even move. To teleport, the
     /// writer raises an owner-written `teleports` counter. A write with a float that is not finite is refused
-    /// before `check`.
+    /// before `check`, and so is one that boards what it cannot be attached to.
     ///
     /// After a correction, a refusal, or the game's own change of such a property or of the attachment, the writer
     /// is [granted](crate::ClientEvent::Granted) the actor again, and its writes until then are dropped. After a
@@ -129,13 +131,18 @@ impl Server {
         self.writers.actors.keys().copied()
     }
 
-    pub(super) fn on_write(&mut self, call: &Call) {
+    pub(super) fn on_write(&mut self, viewer: ViewerId, mut call: Call) {
+        let may_name = |actor| self.delivery.viewers.may_name(&self.world, viewer, actor);
+        // A carrier that is not there must not pass for none.
+        let carrier = call.write_message().carrier;
+        call.resolve(may_name);
         if let Some(holder) = self.holder(call.actor())
             && let Some(Some(term)) = self.writers.actors.get_mut(&call.actor())
         {
             let write = call.write_message();
             let values = write.values.writable(&self.world.schema().classes()[call.class_index()]);
-            term.on_write(self.now, holder, WriteMessage { values, ..write });
+            let write = WriteMessage { values, carrier, ..write };
+            term.on_write(self.now, holder, write, carrier.is_none_or(may_name));
         }
     }
 

@@ -5,8 +5,9 @@ use std::time::Duration;
 use super::Holder;
 use super::pace::{Odometer, WriterClock};
 use super::queue::WriteQueue;
+use super::stance::Stance;
 use super::write::Write;
-use crate::schema::{ActorId, WriteMessage, WrittenValues};
+use crate::schema::{ActorId, WriteMessage};
 use crate::world::World;
 
 /// A grant is unreliable, so that only the newest matters, and is repeated this often until a write answers it.
@@ -16,11 +17,10 @@ pub(super) struct Term {
     number: u32,
     holder: Holder,
     /// The actor as the grant or the last write left it. If it differs, the server has had its say.
-    values: WrittenValues,
-    carrier: Option<ActorId>,
+    stance: Stance,
     clock: WriterClock,
     odometer: Odometer,
-    queue: WriteQueue<WrittenValues>,
+    queue: WriteQueue<Stance>,
     next_grant: Option<Duration>,
     is_overruled: bool,
 }
@@ -38,8 +38,7 @@ impl Term {
         Some(Self {
             number,
             holder,
-            values: world.written_values(actor)?,
-            carrier: world.attached_to(actor),
+            stance: Stance::of(world, actor)?,
             clock: WriterClock::new(now, earlier),
             odometer: Odometer::default(),
             queue: WriteQueue::new(),
@@ -50,15 +49,22 @@ impl Term {
 
     /// Whether its writes still follow from what the server has.
     pub fn holds(&self, holder: Holder, world: &World, actor: ActorId) -> bool {
-        (self.holder, self.carrier, self.is_overruled) == (holder, world.attached_to(actor), false)
-            && world.written_values(actor).as_ref() == Some(&self.values)
+        (self.holder, self.is_overruled) == (holder, false)
+            && Stance::of(world, actor).as_ref() == Some(&self.stance)
     }
 
-    pub fn on_write(&mut self, now: Duration, holder: Holder, write: WriteMessage) {
-        if (holder, write.term) == (self.holder, self.number) {
+    pub fn on_write(
+        &mut self,
+        now: Duration,
+        holder: Holder,
+        WriteMessage { term, time, carrier, values }: WriteMessage,
+        may_name_carrier: bool,
+    ) {
+        if (holder, term) == (self.holder, self.number) {
             // A writer repeats its last write until it hears that this has come.
-            let is_new = self.queue.push(now, write.time, write.values);
+            let is_new = self.queue.push(now, time, Stance { values, carrier });
             self.next_grant = (!is_new).then_some(now);
+            self.is_overruled |= is_new && !may_name_carrier && carrier != self.stance.carrier;
         }
     }
 
@@ -73,28 +79,28 @@ impl Term {
         let Some((class, sample)) = world.class_of(actor).zip(self.queue.sample(now)) else {
             return;
         };
-        let (written, placed) =
+        let (written, due) =
             (sample.time, sample.from.moved_towards(class, sample.to, sample.share));
-        let wanted = self.values.clone().updated(placed);
-        if wanted == self.values {
+        let is_placed = due.carrier == self.stance.carrier || due.values.place(class).is_some();
+        let wanted = Stance { values: self.stance.values.clone().updated(due.values), ..due };
+        if wanted == self.stance {
             return;
         }
-        let elapsed = self.clock.spend(now, written);
-        let (is_finite, way) = (wanted.are_finite(class), self.values.distance_to(class, &wanted));
-        let odometer = self.odometer.after(way, elapsed);
-        // The hook sees a teleport's speed. If it allows that, the writes after it are not held to it.
-        if !self.values.jumps_to(class, &wanted) {
-            self.odometer = odometer;
-        }
-        let pace = (elapsed, odometer.speed());
-        let write = Write::new(world, (actor, self.holder.player), pace, wanted.clone());
-        let allowed = write.filter(|_| is_finite).and_then(|mut write| {
+        let is_sound = is_placed && wanted.values.are_finite(class);
+        let is_teleport = self.stance.values.jumps_to(class, &wanted.values);
+        let pace = (self.clock.spend(now, written), self.odometer);
+        let write = Write::new(world, (actor, self.holder.player), pace, &self.stance, &wanted);
+        let allowed = write.filter(|_| is_sound).and_then(|mut write| {
             check(&mut write);
+            // The hook sees a teleport's speed. If it allows that, the writes after it are not held to it.
+            if !is_teleport {
+                self.odometer = write.odometer();
+            }
             write.outcome()
         });
         self.is_overruled = allowed.as_ref() != Some(&wanted);
-        if let Some(values) = allowed.and_then(|it| world.set_written_values(actor, &it)) {
-            self.values = values;
+        if let Some(stance) = allowed.and_then(|it| it.impose(world, actor)) {
+            self.stance = stance;
         }
     }
 
@@ -111,8 +117,8 @@ impl Term {
         Some(WriteMessage {
             term: self.number,
             time: heard.unwrap_or(0),
-            carrier: self.carrier,
-            values: self.values.clone(),
+            carrier: self.stance.carrier,
+            values: self.stance.values.clone(),
         })
     }
 }

@@ -2,7 +2,11 @@
 
 use std::time::Duration;
 
-use crate::schema::{Actor, ActorId, Class, Key, ToValue, Value, WrittenValues};
+use glam::DVec3;
+
+use super::pace::Odometer;
+use super::stance::Stance;
+use crate::schema::{Actor, ActorId, Class, Key, ToValue, Transform, Value};
 use crate::world::{PlayerId, World, WorldError};
 
 /// New values for an actor's owner-written properties. They are applied unless the hook of
@@ -16,25 +20,61 @@ pub struct Write<'a> {
     actor: ActorId,
     player: PlayerId,
     elapsed: Duration,
-    speed: f32,
-    values: WrittenValues,
+    /// Of the writes before it.
+    odometer: Odometer,
+    /// The distance that it covers.
+    way: f64,
+    before: &'a Stance,
+    after: Stance,
+    may_board: bool,
     is_refused: bool,
 }
 
 impl<'a> Write<'a> {
+    /// None, if the actor cannot have that carrier.
     pub(super) fn new(
         world: &'a World,
         (actor, player): (ActorId, PlayerId),
-        (elapsed, speed): (Duration, f32),
-        values: WrittenValues,
+        (elapsed, odometer): (Duration, Odometer),
+        before: &'a Stance,
+        after: &Stance,
     ) -> Option<Self> {
-        let class = world.class_of(actor)?;
-        Some(Self { world, class, actor, player, elapsed, speed, values, is_refused: false })
+        let mut write = Self {
+            world,
+            class: world.class_of(actor)?,
+            actor,
+            player,
+            elapsed,
+            odometer,
+            way: 0.0,
+            before,
+            after: after.clone(),
+            may_board: false,
+            is_refused: false,
+        };
+        let is_boarding = write.is_boarding();
+        write.way = write.leap(|it| is_boarding.then(|| world.transform(it))?).length();
+        (!is_boarding || world.can_attach(actor, after.carrier)).then_some(write)
     }
 
-    /// The values to apply, unless it is refused.
-    pub(super) fn outcome(self) -> Option<WrittenValues> {
-        (!self.is_refused).then_some(self.values)
+    /// What to apply, unless it is refused.
+    pub(super) fn outcome(self) -> Option<Stance> {
+        (!self.is_refused && (self.may_board || !self.is_boarding())).then_some(self.after)
+    }
+
+    /// With this write.
+    pub(super) fn odometer(&self) -> Odometer {
+        self.odometer.after(self.way, self.elapsed)
+    }
+
+    /// From the actor's place before it to that after, if the carriers are where `place_of` has them.
+    pub(crate) fn leap(&self, place_of: impl Fn(ActorId) -> Option<Transform>) -> DVec3 {
+        let point = |it: &Stance| DVec3::from(it.place(self.class, &place_of).point());
+        point(&self.after) - point(self.before)
+    }
+
+    pub(crate) fn shorten_way(&mut self, way: f64) {
+        self.way = self.way.min(way);
     }
 
     /// The actor that is written.
@@ -62,15 +102,36 @@ impl<'a> Write<'a> {
 
     /// The distance a second of its written position, with this write, over about the last quarter of a
     /// second. Rounding and uneven frames even out in that, as they do not in one write.
+    ///
+    /// A rider's speed is relative to its carrier. A boarding counts with its leap in the world, which
+    /// [`ServerPlay::discount_lag`](crate::play::ServerPlay::discount_lag) shortens.
     pub fn speed(&self) -> f32 {
-        self.speed
+        self.odometer().speed()
+    }
+
+    /// What the written position is relative to.
+    pub fn carrier(&self) -> Option<ActorId> {
+        self.after.carrier
+    }
+
+    /// Whether its writer has [chosen](crate::Replica::write_carrier) another carrier than the actor has, or none.
+    pub fn is_boarding(&self) -> bool {
+        self.after.carrier != self.before.carrier
+    }
+
+    /// Lets it change the actor's carrier. Without this call, a boarding is refused.
+    ///
+    /// A cheat may board any actor that it has, from anywhere, and so move with that. Allow only what can be ridden,
+    /// and only if the written position is on it.
+    pub fn allow_boarding(&mut self) {
+        self.may_board = true;
     }
 
     /// The actor before the write and after it, if it is a `T`.
     pub fn change<T: Actor + Clone>(&self) -> Option<(&'a T, T)> {
         let before = self.world.get(self.world.handle::<T>(self.actor)?)?;
         let mut after = before.clone();
-        self.values.apply_to(self.class, &mut after);
+        self.after.values.apply_to(self.class, &mut after);
         Some((before, after))
     }
 
@@ -78,7 +139,10 @@ impl<'a> Write<'a> {
     pub fn value<'k>(&self, property: impl Into<Key<'k>>) -> Result<Value<'_>, WorldError> {
         let index =
             self.class.find_property(property.into()).map_err(WorldError::NoSuchProperty)?;
-        self.values.value(self.class, index).map_or_else(|| self.world.value(self.actor, index), Ok)
+        self.after
+            .values
+            .value(self.class, index)
+            .map_or_else(|| self.world.value(self.actor, index), Ok)
     }
 
     /// Applies the owner-written properties of `actor` instead, and sets the writer right if they differ.
@@ -87,7 +151,7 @@ impl<'a> Write<'a> {
     pub fn correct<T: Actor>(&mut self, actor: &T) {
         let is_of_class = self.world.handle::<T>(self.actor).is_some();
         assert!(is_of_class, "a {} cannot correct a {}", T::CLASS_NAME, self.class.name);
-        self.values = self.values.overwritten(self.class, actor);
+        self.after.values = self.after.values.overwritten(self.class, actor);
     }
 
     /// The same for one property of any class.
@@ -96,7 +160,7 @@ impl<'a> Write<'a> {
         property: impl Into<Key<'k>>,
         value: impl ToValue,
     ) -> Result<(), WorldError> {
-        Ok(self.values.set(self.class, property.into(), &value)?)
+        Ok(self.after.values.set(self.class, property.into(), &value)?)
     }
 
     /// Leaves the actor as it is, and sets the writer back to that.
