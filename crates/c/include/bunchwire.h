@@ -11,8 +11,9 @@
 //            ended by the call that its description names, on whichever thread that is made.
 // Callbacks  One runs only within the call that names it, on that thread, and must return: no exception
 //            or longjmp. It may use bw_get, bw_set and their _in and _many forms, bw_get_transform,
-//            bw_list_actors, bw_get_arg and bw_act on its own endpoint. Any other use of an endpoint is
-//            BW_ERROR_IN_CALLBACK. The endpoint stays locked, so do not wait for a thread that uses it.
+//            bw_list_actors, bw_get_arg, bw_act and bw_attach on its own endpoint. Any other use of an
+//            endpoint is BW_ERROR_IN_CALLBACK. The endpoint stays locked, so do not wait for a thread that
+//            uses it.
 // Structs    Zero one that starts with `size`, and set that to its sizeof. Later versions add only to
 //            the end, so a program works with any library that is at least as new as its header.
 // Constants  Their numbers never change. Later versions add more, so give each switch a default.
@@ -571,6 +572,9 @@ typedef struct bw_actor_info {
     // Server: the player whose client does, which is `player` unless that is away or silent. Move the
     // actor only while this is 0, since any change overrules the writer.
     bw_player writer;
+    // What the position in `BW_VIEW_WRITTEN` is relative to. It is `attached_to`, unless this client has
+    // called `bw_attach`.
+    bw_actor written_carrier;
 } bw_actor_info;
 
 // What a buffer holds: one of the `BW_TYPE_` constants.
@@ -725,6 +729,12 @@ typedef struct bw_write {
     float seconds;
     // The distance a second of its position, over about the last quarter of a second.
     float speed;
+    // What the written position is relative to.
+    bw_actor carrier;
+    // Whether that is new. The write is then refused, unless the callback passes `carrier` to `bw_attach`. Do
+    // that only for what can be ridden, and if the position is on it. `speed` leaves out the lag of carriers
+    // whose classes `bw_start_play` has been given.
+    bool is_boarding;
 } bw_write;
 
 // Says whether a write is applied. `bw_get` has the old values and `BW_VIEW_WRITTEN` the new ones, whose
@@ -1139,10 +1149,13 @@ bw_status bw_tear_off(struct bw_endpoint *server, bw_actor actor);
 // Locks the endpoint.
 bw_status bw_set_owner(struct bw_endpoint *server, bw_actor actor, bw_actor owner);
 
-// Server: makes an actor's position relative to another's, or to none with 0. It stays where it is.
+// Makes an actor's position relative to another's, or to none with 0. On a server it stays where it is.
+//
+// A client can attach an actor whose position it writes, and must set the new position in the same frame. The
+// server refuses that, unless its `bw_write_fn` makes this same call.
 //
 // Locks the endpoint.
-bw_status bw_attach(struct bw_endpoint *server, bw_actor actor, bw_actor to);
+bw_status bw_attach(struct bw_endpoint *endpoint, bw_actor actor, bw_actor to);
 
 // Finds a level actor of the current map by the name that it was placed under.
 //
@@ -1458,7 +1471,8 @@ bw_status bw_overrule(struct bw_endpoint *server);
 // Locks the endpoint.
 bw_status bw_rewind(struct bw_endpoint *server, double tick);
 
-// Server: applies the clients' writes that are due, each if `check` agrees. With null it applies all.
+// Server: applies the clients' writes that are due, each if `check` agrees. With null it applies all
+// but boardings.
 // Call it once a tick, or nothing is written. A writer that is refused or corrected gets
 // `BW_EVENT_GRANTED` again.
 //

@@ -2,7 +2,7 @@
 
 use bunchwire::play::Step;
 use bunchwire::schema::Property;
-use bunchwire::{Call, Schema, ToValue, Write};
+use bunchwire::{ActorId, Call, Schema, ToValue, Write};
 
 use crate::bw_actor;
 use crate::bw_status::*;
@@ -56,6 +56,18 @@ impl Subject<'_, '_> {
             (Self::Step { step, .. }, BW_VIEW_CURRENT) => View::Step(step),
             _ => return Err(BW_ERROR_IN_CALLBACK.because("this callback does not have that view")),
         })
+    }
+
+    pub fn attach(&mut self, actor: ActorId, to: Option<ActorId>) -> Result {
+        match self {
+            Self::Endpoint { end: End::Server(server), .. } => server.attach(actor, to)?,
+            Self::Endpoint { end: End::Client(client), .. } => client.write_carrier(actor, to)?,
+            Self::Write(write) if (write.actor(), write.carrier()) == (actor, to) => {
+                write.allow_boarding()
+            }
+            _ => return Err(BW_ERROR_IN_CALLBACK.because("only a write's own carrier can be set")),
+        }
+        Ok(())
     }
 
     pub fn set(

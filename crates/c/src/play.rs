@@ -8,7 +8,7 @@ use bunchwire::play::{
     input_kind,
 };
 use bunchwire::schema::Property;
-use bunchwire::{ActorId, Client, Schema, Server, ServerEvent, ToValue, WorldError, limits};
+use bunchwire::{ActorId, Client, Schema, Server, ServerEvent, ToValue, WorldError, Write, limits};
 
 use crate::access::{Access, Subject};
 use crate::bw_status::*;
@@ -75,6 +75,12 @@ impl Play {
         play.on_event(server, event);
         matches!(event, ServerEvent::Rpc { call, .. } if call.rpc().name == "Inputs"
             && input_kind(&server.schema().classes()[call.class_index()]).is_some())
+    }
+
+    pub fn discount_lag(&self, write: &mut Write<'_>) {
+        if let Some((_, Players::Server(play))) = &self.started {
+            play.discount_lag(write);
+        }
     }
 
     pub fn set_input(&mut self, end: &End<'_>, pawn: ActorId, input: impl ToValue) -> Result {

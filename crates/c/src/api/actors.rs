@@ -6,6 +6,7 @@ use std::mem::MaybeUninit;
 use bunchwire::{ActorId, PlayerId, Role};
 
 use self::bw_role::*;
+use super::callbacks::on_actors;
 use super::pointers::{required, text};
 use super::structs::{Output, extensible};
 use super::{on_endpoint, on_server};
@@ -55,9 +56,12 @@ pub struct bw_actor_info {
     /// Server: the player whose client does, which is `player` unless that is away or silent. Move the
     /// actor only while this is 0, since any change overrules the writer.
     pub writer: bw_player,
+    /// What the position in `BW_VIEW_WRITTEN` is relative to. It is `attached_to`, unless this client has
+    /// called `bw_attach`.
+    pub written_carrier: bw_actor,
 }
 
-extensible!(bw_actor_info: attached_to, writer);
+extensible!(bw_actor_info: attached_to, written_carrier);
 
 /// Server: adds an actor whose properties are zero or empty. Clients first see it as it is at the end
 /// of this frame, so set its properties and its owner now.
@@ -138,12 +142,19 @@ pub extern "C" fn bw_set_owner(
     on_server(server, |server| Ok(server.set_owner(actor_id(actor)?, ActorId::from_guid(owner))?))
 }
 
-/// Server: makes an actor's position relative to another's, or to none with 0. It stays where it is.
+/// Makes an actor's position relative to another's, or to none with 0. On a server it stays where it is.
+///
+/// A client can attach an actor whose position it writes, and must set the new position in the same frame. The
+/// server refuses that, unless its `bw_write_fn` makes this same call.
 ///
 /// Locks the endpoint.
 #[unsafe(no_mangle)]
-pub extern "C" fn bw_attach(server: *mut bw_endpoint, actor: bw_actor, to: bw_actor) -> bw_status {
-    on_server(server, |server| Ok(server.attach(actor_id(actor)?, ActorId::from_guid(to))?))
+pub extern "C" fn bw_attach(
+    endpoint: *mut bw_endpoint,
+    actor: bw_actor,
+    to: bw_actor,
+) -> bw_status {
+    on_actors(endpoint, |access| access.subject.attach(actor_id(actor)?, ActorId::from_guid(to)))
 }
 
 /// Finds a level actor of the current map by the name that it was placed under.
@@ -214,6 +225,7 @@ fn actor_info(endpoint: &mut Endpoint, actor: bw_actor) -> Result<bw_actor_info>
             owned: server.owning_player(actor).is_some(),
             is_writer: false,
             writer: server.writer(actor).map_or(0, PlayerId::number),
+            written_carrier: guid(server.attached_to(actor)),
         },
         End::Client(client) => bw_actor_info {
             size,
@@ -231,6 +243,7 @@ fn actor_info(endpoint: &mut Endpoint, actor: bw_actor) -> Result<bw_actor_info>
             owned: client.owns(actor),
             is_writer: client.is_writer(actor),
             writer: 0,
+            written_carrier: guid(client.written_carrier(actor)),
         },
     })
 }

@@ -6,7 +6,7 @@ use super::callbacks::call_back;
 use super::on_endpoint;
 use crate::access::{Access, Subject};
 use crate::endpoint::Endpoint;
-use crate::ids::class_id;
+use crate::ids::{class_id, guid};
 use crate::{bw_actor, bw_class, bw_endpoint, bw_player, bw_status};
 
 /// A client's new values for an actor. The library fills it, and may add to its end.
@@ -27,6 +27,12 @@ pub struct bw_write {
     pub seconds: f32,
     /// The distance a second of its position, over about the last quarter of a second.
     pub speed: f32,
+    /// What the written position is relative to.
+    pub carrier: bw_actor,
+    /// Whether that is new. The write is then refused, unless the callback passes `carrier` to `bw_attach`. Do
+    /// that only for what can be ridden, and if the position is on it. `speed` leaves out the lag of carriers
+    /// whose classes `bw_start_play` has been given.
+    pub is_boarding: bool,
 }
 
 /// Says whether a write is applied. `bw_get` has the old values and `BW_VIEW_WRITTEN` the new ones, whose
@@ -34,7 +40,8 @@ pub struct bw_write {
 pub type bw_write_fn =
     Option<unsafe extern "C-unwind" fn(user: *mut c_void, write: *const bw_write) -> bool>;
 
-/// Server: applies the clients' writes that are due, each if `check` agrees. With null it applies all.
+/// Server: applies the clients' writes that are due, each if `check` agrees. With null it applies all
+/// but boardings.
 /// Call it once a tick, or nothing is written. A writer that is refused or corrected gets
 /// `BW_EVENT_GRANTED` again.
 ///
@@ -45,9 +52,10 @@ pub unsafe extern "C" fn bw_apply_writes(
     check: bw_write_fn,
     user: *mut c_void,
 ) -> bw_status {
-    on_endpoint(server, |Endpoint { side, schema, bytes, .. }| {
+    on_endpoint(server, |Endpoint { side, schema, bytes, play, .. }| {
         side.server()?.apply_writes(|write| {
             let Some(check) = check else { return };
+            play.discount_lag(write);
             let described = bw_write {
                 size: size_of::<bw_write>(),
                 endpoint: server,
@@ -56,6 +64,8 @@ pub unsafe extern "C" fn bw_apply_writes(
                 player: write.player().number(),
                 seconds: write.elapsed().as_secs_f32(),
                 speed: write.speed(),
+                carrier: guid(write.carrier()),
+                is_boarding: write.is_boarding(),
             };
             let mut access = Access { schema, bytes, subject: Subject::Write(write) };
             if !call_back(server, &mut access, || unsafe { check(user, &described) }) {

@@ -4,6 +4,8 @@ use crate::support::*;
 
 /// A header's declarations without comments, each on one line and cut after each field or constant.
 fn declarations(header: &str) -> Vec<String> {
+    // A server's function may come to serve clients too, and a parameter's name binds no program.
+    let header = header.replace("bw_endpoint *server", "bw_endpoint *endpoint");
     let code = header.lines().map(|line| line.split("//").next().unwrap_or_default());
     let (mut all, mut open, mut depth) = (Vec::new(), String::new(), 0);
     for line in code.filter(|line| !line.trim().is_empty()) {
@@ -48,6 +50,8 @@ fn that_check_allows_growth_and_nothing_else() {
         ("BW_EVENT_RPC = 2,", "BW_EVENT_RPC = 99,", false),
         ("BW_TYPE_F32 10", "BW_TYPE_F32 99", false),
         ("uint32_t seconds", "double seconds", false),
+        ("bw_endpoint *server", "bw_endpoint *endpoint", true),
+        ("bw_endpoint *server", "bw_schema *server", false),
     ] {
         assert!(FIRST.contains(old), "{old}");
         assert_eq!(broken(FIRST, &FIRST.replace(old, new)).is_empty(), is_allowed, "{new}");

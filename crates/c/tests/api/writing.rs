@@ -88,6 +88,33 @@ fn an_owner_moves_its_actor_and_nothing_else_of_it() {
     fails(game.server.place(BW_VIEW_WRITTEN, ship).0, BW_ERROR_UNSUPPORTED, "bw_apply_writes");
 }
 
+unsafe extern "C-unwind" fn allow_boarding(_: *mut c_void, write: *const bw_write) -> bool {
+    let bw_write { endpoint, actor, carrier, is_boarding, .. } = unsafe { *write };
+    fails(bw_attach(endpoint, actor, actor), BW_ERROR_IN_CALLBACK, "own carrier");
+    if is_boarding {
+        ok(bw_attach(endpoint, actor, carrier));
+    }
+    true
+}
+
+#[test]
+fn a_writer_boards_only_if_the_check_attaches_it_too() {
+    let (mut game, ann, ship) = granted();
+    let (ferry, position) = (game.spawn(c"Ship"), game.property(c"position"));
+    ok(game.server.set(ferry, position, BW_TYPE_F32, &[3f32, 0.0]));
+    game.run(30);
+    let outcomes: [(bw_write_fn, _, _); 3] =
+        [(None, 0, 0.0), (Some(check), 0, 0.0), (Some(allow_boarding), ferry, -3.0)];
+    for (check, carrier, x) in outcomes {
+        ok(bw_attach(ann.0, ship, ferry));
+        ok(ann.set(ship, position, BW_TYPE_F32, &[-3f32, 0.0]));
+        assert_eq!(ann.actor_info(ship).unwrap().written_carrier, ferry);
+        assert_eq!(drive(&mut game, (ann, ship), [0.0; 2], check), [[x, 0.0]; 2]);
+        assert_eq!(game.server.actor_info(ship).unwrap().attached_to, carrier);
+        assert_eq!(ann.actor_info(ship).unwrap().written_carrier, carrier);
+    }
+}
+
 #[test]
 fn the_check_passes_refuses_and_corrects() {
     let (mut game, ann, ship) = granted();
