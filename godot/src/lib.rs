@@ -7,11 +7,13 @@
 //! except in a step or the check of a write, where the stage is locked and such calls are refused.
 
 mod catalog;
+mod character;
 mod classes;
 mod client;
 mod clock;
 mod end;
 mod error;
+mod footings;
 mod monitors;
 mod physics;
 mod rewind;

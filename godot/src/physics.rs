@@ -1,101 +1,10 @@
 //! What Godot's physics needs when nodes are moved from outside.
 
 use godot::classes::{
-    Area2D, Area3D, CharacterBody2D, CharacterBody3D, KinematicCollision2D, KinematicCollision3D,
-    PhysicsBody2D, PhysicsBody3D, PhysicsServer2D, PhysicsServer3D, physics_server_2d,
-    physics_server_3d,
+    Area2D, Area3D, PhysicsBody2D, PhysicsBody3D, PhysicsServer2D, PhysicsServer3D,
+    physics_server_2d, physics_server_3d,
 };
 use godot::prelude::*;
-
-/// A body that `move_and_slide` moves. It remembers what it has touched, which a rollback must restore.
-pub enum Character {
-    Flat(Gd<CharacterBody2D>),
-    Solid(Gd<CharacterBody3D>),
-}
-
-/// The two have the same methods, and no trait in common.
-macro_rules! either {
-    ($character:expr, $body:pat => $run:expr) => {
-        match $character {
-            Character::Flat($body) => $run,
-            Character::Solid($body) => $run,
-        }
-    };
-}
-
-impl Character {
-    pub fn of(root: &Gd<Node>) -> Option<Self> {
-        let flat = root.clone().try_cast().map(Self::Flat);
-        flat.or_else(|root| root.try_cast().map(Self::Solid)).ok()
-    }
-
-    /// The sum of the directions to the floor or ceiling and the wall that it is touching.
-    pub fn contacts(&self) -> Vector3 {
-        either!(self, body => {
-            let up = body.get_up_direction().widened();
-            let wall = body.is_on_wall().then(|| -body.get_wall_normal().widened());
-            let level = body.is_on_floor().then_some(-up).or(body.is_on_ceiling().then_some(up));
-            wall.into_iter().chain(level).sum()
-        })
-    }
-
-    /// Makes `is_on_floor` and its like agree with `contacts`. Godot has no setter for them, so the body is
-    /// pressed that way, by a little more than its position's `rounding`, and then put back.
-    pub fn restore_contacts(&mut self, contacts: Vector3, rounding: real) {
-        either!(self, body => {
-            let (position, velocity) = (body.get_position(), body.get_velocity());
-            let reach = 4.0 * (rounding + body.get_safe_margin());
-            // A body that moves up at all does not snap to the floor that it was on.
-            let way = reach * (contacts + 0.01 * body.get_up_direction().widened());
-            let delta = body.get_physics_process_delta_time() as real;
-            body.set_velocity(Axes::narrowed(way / delta));
-            body.move_and_slide();
-            body.set_position(position);
-            body.set_velocity(velocity);
-        });
-    }
-
-    pub fn is_on_moving_floor(&self) -> bool {
-        either!(self, body => body.is_on_floor() && !body.get_platform_velocity().is_zero_approx())
-    }
-
-    /// What it stands on, or would fall onto within a second, if that is among its platform layers.
-    pub fn floor_below(&mut self) -> Option<Gd<Node>> {
-        macro_rules! find {
-            ($body:ident, $collision:ty) => {{
-                let (collision, from) = (<$collision>::new_gd(), $body.get_global_transform());
-                let reach = $body.get_floor_snap_length().max($body.get_gravity().length() / 2.0);
-                let way = -$body.get_up_direction() * reach;
-                let has_hit = $body.test_move_ex(from, way).collision(&collision).done();
-                (has_hit.then(|| collision.get_collider())??, $body.get_platform_floor_layers())
-            }};
-        }
-        let (floor, layers) = match self {
-            Self::Flat(body) => find!(body, KinematicCollision2D),
-            Self::Solid(body) => find!(body, KinematicCollision3D),
-        };
-        let layer = floor.get("collision_layer").try_to().unwrap_or(u32::MAX);
-        floor.try_cast().ok().filter(|_| layer & layers != 0)
-    }
-
-    /// Keeps as much as its `platform_on_leave` says of the speed of a floor that has moved `by` in this frame.
-    pub fn leave_floor(&mut self, by: Transform3D) {
-        const ADD_VELOCITY: i32 = 0;
-        const ADD_UPWARD_VELOCITY: i32 = 1;
-        either!(self, body => {
-            let (place, up) = (body.get_global_position().widened(), body.get_up_direction().widened());
-            let speed = (by * place - place) / body.get_physics_process_delta_time() as real;
-            let kept = match body.get_platform_on_leave().ord() {
-                _ if body.is_on_floor() => return,
-                ADD_VELOCITY => speed,
-                ADD_UPWARD_VELOCITY => speed - up * speed.dot(up).min(0.0),
-                _ => return,
-            };
-            let velocity = body.get_velocity().widened() + kept;
-            body.set_velocity(Axes::narrowed(velocity));
-        });
-    }
-}
 
 /// A vector of two or three axes, as one of three.
 pub trait Axes {
@@ -121,6 +30,13 @@ impl Axes for Vector3 {
     fn narrowed(vector: Vector3) -> Self {
         vector
     }
+}
+
+/// Moves a vector of either kind, and leaves any other value as it is.
+pub fn transformed(by: Transform3D, value: &Variant) -> Variant {
+    let flat = value.try_to().map(|it: Vector2| Vector2::narrowed(by * it.widened()).to_variant());
+    let solid = || value.try_to().map(|it: Vector3| (by * it).to_variant());
+    flat.or_else(|_| solid()).unwrap_or_else(|_| value.clone())
 }
 
 /// Has queries find the bodies and areas under `node` where they now are, and not where the last frame left them.

@@ -11,8 +11,9 @@ use bunchwire::{ToValue, Value};
 use godot::prelude::*;
 
 use crate::catalog::Source;
+use crate::character::Character;
 use crate::error::{Result, error};
-use crate::physics::{Character, Overrides};
+use crate::physics::Overrides;
 use crate::stage::{ActorNode, NodeTable, Property};
 use crate::variant::numbers;
 

@@ -9,9 +9,9 @@ use super::field::{Field, Source};
 use super::method::Method;
 use super::precision::Precision;
 use super::reflect;
+use crate::character::Character;
 use crate::classes::{BunchwireActor, BunchwireProperty, Movement};
 use crate::error::{Error, Result, error};
-use crate::physics::Character;
 use crate::steps::{CHECK_WRITE, GATHER_INPUT, STEP};
 use crate::variant::has_floats;
 

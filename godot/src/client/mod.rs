@@ -25,6 +25,7 @@ use crate::catalog::{ALL, Arguments, Mask, Method};
 use crate::clock::FrameClock;
 use crate::end::Closure;
 use crate::error::{Result, error, or_report, warn};
+use crate::footings::Footings;
 use crate::monitors::Totals;
 use crate::stage::{ActorNode, Actors, Arrivals, PeerId, Player, SERVER, Stage, hang, peer_id};
 use crate::veils;
@@ -34,6 +35,7 @@ pub struct GameClient {
     world: ClientWorld,
     picture: Picture,
     riders: Riders,
+    footings: Footings,
     clock: FrameClock,
     endings: Endings,
     last_ending: RefCell<Option<Ending>>,
@@ -46,6 +48,7 @@ impl GameClient {
             world: ClientWorld::new(feed, stage.clone()),
             picture: Picture::new(stage.catalog(), steps_per_second)?,
             riders: Riders::default(),
+            footings: Footings::default(),
             clock: FrameClock::new(),
             endings: Endings::default(),
             last_ending: RefCell::default(),
@@ -90,7 +93,10 @@ impl GameClient {
     }
 
     pub fn end_frame(&self) {
-        self.stage.nodes().driven().iter().for_each(|it| self.world.read_node(it));
+        let (nodes, driven) = (self.stage.nodes(), self.stage.nodes().driven());
+        let own = driven.iter().filter(|it| self.world.chooses_base(it)).cloned();
+        self.footings.update(&self.world, nodes, &Vec::from_iter(own));
+        driven.iter().for_each(|it| self.world.read_node(it));
         self.world.send(self.clock.now());
     }
 
@@ -222,7 +228,12 @@ impl GameClient {
 
     fn update_control(&self) {
         for node in self.stage.nodes().all() {
-            node.announce_control(node.set_control(self.world.control(&node)));
+            let old = node.set_control(self.world.control(&node));
+            // It may have a base that the server has never given it.
+            if old.is_moved_here && !node.control().is_moved_here {
+                hang(&self.stage, &self.world, &node);
+            }
+            node.announce_control(old);
         }
     }
 

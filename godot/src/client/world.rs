@@ -10,7 +10,7 @@ use bunchwire::{ActorId, Client, ClientEvent, Role};
 
 use crate::catalog::Mask;
 use crate::error::{Result, error};
-use crate::stage::{ActorNode, Actors, Control, Stage, Values};
+use crate::stage::{ActorNode, Actors, Control, Stage, Values, hang};
 
 pub enum Feed {
     Server(Box<ClientHost>),
@@ -99,6 +99,7 @@ impl ClientWorld {
 
     /// Sets a node to where the server has its writer go on from.
     pub fn on_granted(&self, node: &ActorNode) {
+        hang(&self.stage, self, node);
         let (nodes, written) = (self.stage.nodes(), node.class().masks.written);
         let values = {
             let client = self.client();
@@ -117,6 +118,18 @@ impl Actors for ClientWorld {
     fn carrier(&self, actor: ActorId) -> Option<ActorId> {
         let client = self.client();
         client.attached_to(actor).or(client.parent(actor))
+    }
+
+    fn base(&self, actor: ActorId) -> Option<ActorId> {
+        self.client().written_carrier(actor)
+    }
+
+    fn chooses_base(&self, node: &ActorNode) -> bool {
+        node.moves_itself() && self.writing(node) & node.class().masks.position != 0
+    }
+
+    fn attach(&self, actor: ActorId, base: Option<ActorId>) -> bool {
+        self.client_mut().write_carrier(actor, base).is_ok()
     }
 
     fn placed(&self, name: &str) -> Option<ActorId> {

@@ -1,7 +1,6 @@
 //! A dedicated or listen server. The game's nodes are the truth, and the actors follow them.
 
 mod calls;
-mod footings;
 mod host_player;
 mod logins;
 mod pawns;
@@ -19,7 +18,6 @@ use bunchwire::play::Sight;
 use bunchwire::{ActorId, PlayerId, Relevancy, ServerEvent};
 use godot::prelude::*;
 
-use self::footings::Footings;
 pub use self::host_player::HostPlayer;
 use self::logins::Logins;
 use self::pawns::Pawns;
@@ -32,6 +30,7 @@ use crate::classes::{BunchwireAction, BunchwireSession};
 use crate::clock::FrameClock;
 use crate::end::Closure;
 use crate::error::{Result, error, or_report, warn};
+use crate::footings::Footings;
 use crate::monitors::Totals;
 use crate::stage::{ActorNode, Actors, Arrivals, PeerId, Stage};
 
@@ -186,7 +185,7 @@ impl GameServer {
 
     pub fn end_frame(&self) {
         self.follow_tree();
-        self.footings.update(&self.world, self.stage.nodes());
+        self.footings.update(&self.world, self.stage.nodes(), &self.stage.nodes().driven());
         for node in self.stage.nodes().all() {
             self.world.read_node(&node, ALL);
             // Only the game gives an actor an owner, which is told at once. The library may take one away.
@@ -243,8 +242,7 @@ impl GameServer {
     }
 
     fn step(self: &Rc<Self>) {
-        self.footings.release(&self.world, self.stage.nodes());
-        self.stage.nodes().follow_bases();
+        self.footings.release(&self.world, &self.stage.nodes().driven());
         self.stage.nodes().update_seats();
         for action in self.pawns.update(&self.world, &self.stage) {
             if let Some(node) = self.stage.nodes().get(action.pawn) {

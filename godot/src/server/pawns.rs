@@ -1,7 +1,6 @@
 //! The server's half of prediction, and of what owners write.
 
 use std::cell::RefCell;
-use std::rc::Rc;
 
 use bunchwire::play::{PawnAction, ServerPlay, Sight};
 use bunchwire::{ActorId, Server, ServerEvent};
@@ -11,7 +10,7 @@ use super::{ServerWorld, writes};
 use crate::catalog::Catalog;
 use crate::error::{Result, or_report};
 use crate::rewind::Past;
-use crate::stage::{ActorNode, NodeTable, Stage};
+use crate::stage::{ActorNode, Actors, Base, NodeTable, Stage};
 use crate::steps::{Input, Steps};
 
 pub struct Pawns {
@@ -37,13 +36,20 @@ impl Pawns {
         let pawns = driven.iter().filter(|it| it.class().input_kind.is_some());
         let inputs = Vec::from_iter(pawns.map(|it| Input::gather(it.clone(), nodes)));
         driven.iter().for_each(|it| world.read_node(it, moved(it)));
+        nodes.follow_bases();
 
-        let mut changed: Vec<Rc<ActorNode>> = Vec::new();
+        // The rounding of that must not pass for the game's own move, which would overrule a writer.
+        let mut changed =
+            Vec::from_iter(driven.iter().filter(|it| it.properties().base().is_some()).cloned());
+        let mut boarded = Vec::new();
         let actions = stage.locked(|| {
             let (mut host, mut play) = (world.host_mut(), self.play.borrow_mut());
             host.apply_writes(|write| {
                 if let Some(node) = nodes.get(write.actor()) {
-                    writes::check(write, &node, nodes);
+                    play.discount_lag(write);
+                    if writes::check(write, &node, nodes) && write.is_boarding() {
+                        boarded.push(node.clone());
+                    }
                     changed.push(node);
                 }
             });
@@ -54,7 +60,13 @@ impl Pawns {
             }
             play.update(&mut host, &mut Steps::new(nodes, self.steps_per_second))
         });
+        for node in boarded {
+            let carrier = world.carrier(node.id()).and_then(|it| nodes.get(it));
+            node.properties().set_base(carrier.and_then(|it| Base::of(&it)));
+        }
         changed.extend(inputs.iter().map(|it| it.node().clone()));
+        changed.sort_by_key(|it| it.id());
+        changed.dedup_by_key(|it| it.id());
         changed.iter().filter(|it| it.root().is_some()).for_each(|it| {
             world.write_node(it, it.class().rolled_back.get() | it.class().masks.written)
         });

@@ -97,6 +97,18 @@ impl Actors for ServerWorld {
         self.host().attached_to(actor)
     }
 
+    fn base(&self, actor: ActorId) -> Option<ActorId> {
+        self.carrier(actor)
+    }
+
+    fn chooses_base(&self, node: &ActorNode) -> bool {
+        node.class().input_kind.is_some()
+    }
+
+    fn attach(&self, actor: ActorId, base: Option<ActorId>) -> bool {
+        self.host_mut().attach(actor, base).is_ok()
+    }
+
     fn placed(&self, name: &str) -> Option<ActorId> {
         self.host().placed_id(name)
     }

@@ -130,6 +130,11 @@ impl ActorNode {
         self.control.get().unwrap_or_default()
     }
 
+    /// Whether its own script moves it on this machine, outside of any step. Godot then has platforms carry it.
+    pub fn moves_itself(&self) -> bool {
+        self.class().movement == Movement::Owner && self.control().is_moved_here
+    }
+
     /// Gives what it was before. The signals are left for [`Self::announce_control`], since a new node is not in
     /// the tree yet.
     pub fn set_control(&self, control: Control) -> Control {

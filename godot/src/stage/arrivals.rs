@@ -15,6 +15,11 @@ use crate::error::{Result, error, or_report};
 pub trait Actors {
     fn class_index(&self, actor: ActorId) -> Option<usize>;
     fn carrier(&self, actor: ActorId) -> Option<ActorId>;
+    /// The carrier as this end has chosen it, which on a client may be ahead of the server's.
+    fn base(&self, actor: ActorId) -> Option<ActorId>;
+    fn chooses_base(&self, node: &ActorNode) -> bool;
+    /// Says whether it could.
+    fn attach(&self, actor: ActorId, base: Option<ActorId>) -> bool;
     fn placed(&self, name: &str) -> Option<ActorId>;
     fn values(&self, node: &ActorNode, mask: Mask) -> Values;
     fn control(&self, node: &ActorNode) -> Control;
@@ -148,8 +153,9 @@ fn choose_parent(stage: &Stage, actors: &impl Actors, node: &ActorNode) -> Optio
     let key = actors.values(node, node.class().masks.parent).pop();
     let key = PathKey(key.and_then(|(_, it)| it.try_to().ok()).unwrap_or(0));
 
-    let carrier = actors.carrier(node.id()).and_then(|it| stage.nodes().get(it));
-    let (base, carrier) = if key.has_base() { (carrier, None) } else { (None, carrier) };
+    let carrier = actors.carrier(node.id()).filter(|_| !key.has_base());
+    let base = actors.base(node.id()).filter(|_| carrier.is_none());
+    let [base, carrier] = [base, carrier].map(|it| stage.nodes().get(it?));
     let key = key.with_base(false);
     let (parent, anchor) = match carrier.and_then(|it| it.root()).filter(is_outside) {
         Some(carrier) => (search(&carrier, key, stage.nodes()), carrier),

@@ -112,8 +112,8 @@ impl Properties {
         self.set_space(self.space.take().on(base));
     }
 
-    /// Moves the node as far as its base has moved.
-    pub fn follow_base(&self) {
+    /// Notes where its base has got to, and moves the node as far if it `is_carried`.
+    pub fn follow_base(&self, is_carried: bool) {
         let moved =
             self.base().and_then(|old| old.caught_up().filter(|it| it.frame() != old.frame()));
         let (Some(base), Some(root), false) = (moved, &self.spatial, self.is_freed()) else {
@@ -121,8 +121,10 @@ impl Properties {
         };
         let position = self.space.borrow().position(root);
         self.space.replace(self.space.take().on(Some(base)));
-        let local = self.space.borrow().to_local(root, &position);
-        root.set_position(local);
+        if is_carried {
+            let local = self.space.borrow().to_local(root, &position);
+            root.set_position(local);
+        }
     }
 
     pub fn teleports(&self) -> u8 {

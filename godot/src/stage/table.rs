@@ -52,6 +52,14 @@ impl NodeTable {
         above.filter_map(|it| self.with_root(it.instance_id())).find(|it| it.can_carry())
     }
 
+    /// The actor that a floor is part of. A predicted pawn is no base, since steps move its node back and forth.
+    pub fn base_with(&self, floor: Gd<Node>) -> Option<Base> {
+        let above = std::iter::successors(Some(floor), |it| it.get_parent());
+        let mut actors = above.filter_map(|it| self.with_root(it.instance_id()));
+        let actor = actors.find(|it| it.class().has_position);
+        Base::of(&*actor.filter(|it| it.class().input_kind.is_none())?)
+    }
+
     /// A list of its own, so that the game may add and remove nodes meanwhile.
     pub fn all(&self) -> Vec<Rc<ActorNode>> {
         self.matching(|_| true)
@@ -63,7 +71,7 @@ impl NodeTable {
 
     /// Moves the pawns that stand on moving bodies along with those.
     pub fn follow_bases(&self) {
-        self.driven().iter().for_each(|it| it.properties().follow_base());
+        self.driven().iter().for_each(|it| it.properties().follow_base(!it.moves_itself()));
     }
 
     /// Call it before a frame's steps.
