@@ -8,7 +8,10 @@ use bunchwire::{ClientEvent, Handle, Write};
 
 use crate::play::client::Drawing;
 use crate::server::Phase;
-use crate::{NetClient, NetSchema, NetServer, NetSystems, OtherClientEvent, Replicated, values};
+use crate::{
+    AttachedTo, NetClient, NetPlay, NetSchema, NetServer, NetSystems, OtherClientEvent, Replicated,
+    values,
+};
 
 /// Looks at a client's write, and may correct or refuse it. The world has no [`NetServer`] meanwhile.
 pub type Check = fn(&World, &mut Write<'_>);
@@ -41,13 +44,17 @@ impl<T: Replicated> DerefMut for Written<T> {
 pub(crate) fn add_checks(app: &mut App) {
     let apply = |world: &mut World| {
         let Some(mut server) = world.remove_non_send::<NetServer>() else { return };
-        let schema = world.resource::<NetSchema>();
+        let (schema, play) = (world.resource::<NetSchema>(), world.get_resource::<NetPlay>());
+        let mut boarders = Vec::new();
         server.apply_writes(|write| {
+            boarders.extend(write.is_boarding().then(|| write.actor()));
+            play.into_iter().for_each(|it| it.discount_lag(write));
             match write.world().class_of(write.actor()).and_then(|class| schema.check_of(class)) {
                 Some(check) => check(world, write),
                 None => write.refuse(),
             }
         });
+        boarders.into_iter().for_each(|it| AttachedTo::follow(world, &server, it));
         world.insert_non_send(server);
     };
     app.add_systems(PreUpdate, apply.in_set(Phase::Step));

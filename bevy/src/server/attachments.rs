@@ -2,7 +2,7 @@
 
 use bevy_ecs::entity_disabling::Disabled;
 use bevy_ecs::prelude::*;
-use bunchwire::WorldError;
+use bunchwire::{ActorId, WorldError};
 
 use super::NetServer;
 use crate::NetSchema;
@@ -11,7 +11,8 @@ use crate::NetSchema;
 /// relative to that.
 ///
 /// In the next [`NetSystems::Sync`](crate::NetSystems::Sync) both are converted so that it stays where it is,
-/// and likewise when this is removed, or the carrier is despawned.
+/// and likewise when this is removed, or the carrier is despawned. It follows a writer's
+/// [boarding](bunchwire::Write::allow_boarding).
 #[derive(Component, Clone, Copy, Debug, PartialEq)]
 #[relationship(relationship_target = Carries)]
 pub struct AttachedTo {
@@ -35,6 +36,19 @@ impl AttachedTo {
     /// It moves to this position on the carrier, and clients draw it gliding there.
     pub fn at(carrier: Entity, seat: [f32; 3]) -> Self {
         Self { carrier, seat: Some(seat) }
+    }
+
+    /// Gives an actor's entity the carrier that the actor has.
+    pub(crate) fn follow(world: &mut World, server: &NetServer, actor: ActorId) {
+        let entity = server.entity(actor).and_then(|it| world.get_entity_mut(it).ok());
+        let Some(mut entity) = entity else { return };
+        let carrier = server.attached_to(actor).and_then(|it| server.entity(it));
+        if carrier != entity.get::<Self>().map(|it| it.carrier) {
+            match carrier {
+                Some(carrier) => entity.insert(Self::new(carrier)),
+                None => entity.remove::<Self>(),
+            };
+        }
     }
 }
 
@@ -84,7 +98,10 @@ fn reattach(
         .flatten()
         .fold(0, |mask, at| mask | 1 << at);
     let mut move_over = || -> Result<(), WorldError> {
-        server.attach(part.actor, carrier)?;
+        // The rounding of a needless conversion would overrule a writer.
+        if server.attached_to(part.actor) != carrier {
+            server.attach(part.actor, carrier)?;
+        }
         let Some((seat, position)) = seat else { return Ok(()) };
         let axes = server.value(part.actor, position)?.parts().count();
         server.set_value(part.actor, position, &seat[..axes])

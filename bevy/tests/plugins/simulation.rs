@@ -70,6 +70,9 @@ fn check(world: &World, write: &mut Write<'_>) {
     let Some((_, mut cart)) = write.change::<Cart>() else { return };
     cart.position[0] = cart.position[0].min(world.resource::<Fence>().0);
     write.correct(&cart);
+    if cart.position[1].abs() < 5.0 {
+        write.allow_boarding();
+    }
 }
 
 fn classes() -> NetSchema {
@@ -199,6 +202,28 @@ fn an_owner_writes_a_component_until_the_check_or_the_server_says_otherwise() {
     game.world(SERVER).despawn(player);
     game.run(60);
     assert_eq!(game.world(SERVER).get::<Cart>(cart).unwrap().position, [5.0, 7.0]);
+}
+
+#[test]
+fn an_owner_boards_and_leaves_and_the_servers_entity_follows() {
+    let (mut game, ann, player, _) = start();
+    let ferry = game.spawn(Cart { position: [10.0, 0.0], heading: 1.0 });
+    let cart = game.spawn((Cart::default(), OwnedBy(player)));
+    game.run(30);
+    let copy = game.copy(ann, cart).unwrap();
+    let [cart_id, ferry_id] = [cart, ferry].map(|it| game.server().actor(it).unwrap());
+    let (aboard, ashore) = ((Some(ferry), [1.0, 2.0]), (None, [3.0, 4.0]));
+    for ((carrier, position), outcome) in
+        [(aboard, aboard), ((None, [0.0, 9.0]), aboard), (ashore, ashore)]
+    {
+        game.client(ann).write_carrier(cart_id, carrier.and(Some(ferry_id))).unwrap();
+        game.world(ann).get_mut::<Written<Cart>>(copy).unwrap().position = position;
+        game.run(60);
+        let real = game.world(SERVER).entity(cart);
+        let carrier = real.get::<AttachedTo>().map(|it| it.carrier);
+        assert_eq!((carrier, real.get::<Cart>().unwrap().position), outcome);
+        assert_eq!(game.world(ann).get::<Written<Cart>>(copy).unwrap().position, outcome.1);
+    }
 }
 
 #[test]
