@@ -98,10 +98,7 @@ fn reattach(
         .flatten()
         .fold(0, |mask, at| mask | 1 << at);
     let mut move_over = || -> Result<(), WorldError> {
-        // The rounding of a needless conversion would overrule a writer.
-        if server.attached_to(part.actor) != carrier {
-            server.attach(part.actor, carrier)?;
-        }
+        server.attach(part.actor, carrier)?;
         let Some((seat, position)) = seat else { return Ok(()) };
         let axes = server.value(part.actor, position)?.parts().count();
         server.set_value(part.actor, position, &seat[..axes])

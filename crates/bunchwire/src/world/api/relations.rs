@@ -102,7 +102,12 @@ impl World {
     /// Destroying the carrier detaches the actor where it is.
     pub fn attach(&mut self, actor: impl Into<ActorId>, to: Option<ActorId>) -> Result<()> {
         let slot = self.slot(actor.into())?;
-        self.check_link(slot, to).map(|to| self.reattach(slot, to))
+        let to = self.check_link(slot, to)?;
+        // The rounding of a needless conversion would overrule a writer.
+        if self.store[slot].extras().attached_to != to {
+            self.reattach(slot, to);
+        }
+        Ok(())
     }
 
     pub(crate) fn can_attach(&self, actor: ActorId, to: Option<ActorId>) -> bool {

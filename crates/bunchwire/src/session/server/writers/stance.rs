@@ -17,9 +17,7 @@ impl Stance {
 
     /// Gives it to an actor, and says what that has then, which differs if its type has fewer digits.
     pub fn impose(&self, world: &mut World, actor: ActorId) -> Option<Self> {
-        if world.attached_to(actor) != self.carrier {
-            world.attach(actor, self.carrier).ok()?;
-        }
+        world.attach(actor, self.carrier).ok()?;
         self.values.iter().for_each(|(index, words)| world.set_words(actor, index, words));
         Self::of(world, actor)
     }

@@ -52,8 +52,9 @@ impl<'a> Write<'a> {
             may_board: false,
             is_refused: false,
         };
+        // A carrier that stays the same adds nothing to the way.
         let is_boarding = write.is_boarding();
-        write.way = write.leap(|it| is_boarding.then(|| world.transform(it))?).length();
+        write.way = write.leap(|it| if is_boarding { world.transform(it) } else { None }).length();
         (!is_boarding || world.can_attach(actor, after.carrier)).then_some(write)
     }
 
