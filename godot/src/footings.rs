@@ -1,4 +1,4 @@
-//! Attaching characters to the moving bodies that they stand on.
+//! Attaching pawns to the moving bodies that they stand on.
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use bunchwire::ActorId;
 
-use crate::character::Character;
+use crate::floors::Body;
 use crate::stage::{ActorNode, Actors, Base, NodeTable};
 use crate::steps::is_running;
 
@@ -61,7 +61,8 @@ fn follow_floor(
     pawn: &ActorNode,
     last: Option<Base>,
 ) -> Option<Base> {
-    let mut body = Character::of(&pawn.root().filter(is_running)?)?;
+    let body = Body::of(&pawn.root().filter(is_running)?);
+    let mut body = body.filter(|it| pawn.moves_itself() || it.character().is_some())?;
     let old = pawn.properties().base().map(|it| it.actor());
     if old.is_none() && (!body.is_on_moving_floor() || world.base(pawn.id()).is_some()) {
         return None;
@@ -78,9 +79,9 @@ fn follow_floor(
     if carrier != old && world.attach(pawn.id(), carrier) {
         pawn.properties().set_base(new);
         if let (None, Some(last), false) = (new, last, pawn.moves_itself())
-            && let Some(now) = last.caught_up()
+            && let Some((now, mut character)) = last.caught_up().zip(body.character())
         {
-            body.leave_floor(now.frame() * last.frame().affine_inverse());
+            character.leave_floor(now.frame() * last.frame().affine_inverse());
         }
     }
     floor

@@ -13,6 +13,7 @@ mod client;
 mod clock;
 mod end;
 mod error;
+mod floors;
 mod footings;
 mod monitors;
 mod physics;

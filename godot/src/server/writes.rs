@@ -3,7 +3,7 @@
 use bunchwire::Write;
 use godot::prelude::*;
 
-use crate::character::Character;
+use crate::floors::Body;
 use crate::physics::transformed;
 use crate::stage::{ActorNode, Base, NodeTable, Property};
 use crate::steps::CHECK_WRITE;
@@ -32,7 +32,7 @@ fn frame_of(write: &Write<'_>, node: &ActorNode, nodes: &NodeTable) -> Option<Tr
     let frame = Base::of(&*nodes.get(carrier)?)?.frame();
     let (_, position) =
         nodes.values(node, node.class().masks.position, |it| write.value(it)).pop()?;
-    let near = Character::of(&root)?.floors_near(&transformed(frame, &position));
+    let near = Body::of(&root)?.floors_near(&transformed(frame, &position));
     near.into_iter()
         .filter_map(|it| nodes.base_with(it))
         .any(|it| it.actor() == carrier)
@@ -50,12 +50,9 @@ fn ask_script(
         return true;
     }
     let masks = node.class().masks;
-    let moved = |by, property: Property<'_>, value: &Variant| match masks.position
-        >> property.index()
-        & 1
-    {
-        0 => value.clone(),
-        _ => transformed(by, value),
+    let moved = |by, property: Property<'_>, value: &Variant| {
+        let is_position = masks.position >> property.index() & 1 == 1;
+        if is_position { transformed(by, value) } else { value.clone() }
     };
     let written = nodes.values(node, masks.written & masks.listed, |it| write.value(it));
     let written =
