@@ -1,6 +1,7 @@
 //! A dedicated or listen server. The game's nodes are the truth, and the actors follow them.
 
 mod calls;
+mod glides;
 mod host_player;
 mod logins;
 mod pawns;
@@ -164,6 +165,7 @@ impl GameServer {
 
     pub fn begin_frame(self: &Rc<Self>) -> Option<Closure> {
         let now = self.clock.next_frame();
+        self.world.glides().restore(self.stage.nodes());
         self.follow_tree();
         self.world.host_mut().begin_frame(now);
         if let Some(player) = &self.host_player {
@@ -203,6 +205,9 @@ impl GameServer {
         };
         if has_flushed {
             self.world.announce_flush();
+        }
+        if self.host_player.is_some() {
+            self.world.glides().shift(self.stage.nodes());
         }
     }
 

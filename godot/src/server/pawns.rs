@@ -48,7 +48,9 @@ impl Pawns {
                 if let Some(node) = nodes.get(write.actor()) {
                     play.discount_lag(write);
                     if writes::check(write, &node, nodes) && write.is_boarding() {
-                        boarded.push(node.clone());
+                        boarded.extend(
+                            node.properties().spatial().map(|it| (node.clone(), it.position())),
+                        );
                     }
                     changed.push(node);
                 }
@@ -60,7 +62,7 @@ impl Pawns {
             }
             play.update(&mut host, &mut Steps::new(nodes, self.steps_per_second))
         });
-        for node in boarded {
+        for (node, _) in &boarded {
             let carrier = world.carrier(node.id()).and_then(|it| nodes.get(it));
             node.properties().set_base(carrier.and_then(|it| Base::of(&it)));
         }
@@ -70,6 +72,7 @@ impl Pawns {
         changed.iter().filter(|it| it.root().is_some()).for_each(|it| {
             world.write_node(it, it.class().rolled_back.get() | it.class().masks.written)
         });
+        boarded.iter().for_each(|(node, from)| world.glides().start(node, *from));
         inputs.iter().for_each(Input::restore);
         actions
     }

@@ -6,17 +6,19 @@ use std::rc::Rc;
 use bunchwire::host::ServerHost;
 use bunchwire::{ActorId, PlayerId};
 
+use super::glides::Glides;
 use crate::catalog::{ALL, Mask};
 use crate::stage::{ActorNode, Actors, Control, PeerId, Stage, Values, peer_id};
 
 pub struct ServerWorld {
     host: RefCell<ServerHost>,
+    glides: Glides,
     stage: Rc<Stage>,
 }
 
 impl ServerWorld {
     pub fn new(host: ServerHost, stage: Rc<Stage>) -> Self {
-        Self { host: host.into(), stage }
+        Self { host: host.into(), glides: Glides::default(), stage }
     }
 
     /// Run none of the game's code while this is held.
@@ -29,13 +31,18 @@ impl ServerWorld {
         self.host.borrow_mut()
     }
 
+    pub fn glides(&self) -> &Glides {
+        &self.glides
+    }
+
     pub fn peer_of(&self, player: PlayerId) -> Option<PeerId> {
         self.host().player_state(player).map(peer_id)
     }
 
     /// Gives the actor what the game has changed in its node.
     pub fn read_node(&self, node: &ActorNode, mask: Mask) {
-        for property in node.properties().among(mask) {
+        let shifted = if self.glides.is_shifted(node) { node.class().masks.position } else { 0 };
+        for property in node.properties().among(mask & !shifted) {
             property.send_change(self.stage.nodes(), |value| {
                 let (mut host, actor, index) = (self.host_mut(), node.id(), property.index());
                 let json = |host: &ServerHost| host.value(actor, index).ok().map(|it| it.to_json());

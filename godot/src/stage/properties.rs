@@ -103,6 +103,11 @@ impl Properties {
         self.slots.iter().for_each(|it| _ = it.sent.take());
     }
 
+    /// Its root, if that has a position and is not freed.
+    pub fn spatial(&self) -> Option<&Spatial> {
+        self.spatial.as_ref().filter(|_| !self.is_freed())
+    }
+
     pub fn base(&self) -> Option<Base> {
         self.space.borrow().base().copied()
     }
@@ -116,9 +121,7 @@ impl Properties {
     pub fn follow_base(&self, is_carried: bool) {
         let moved =
             self.base().and_then(|old| old.caught_up().filter(|it| it.frame() != old.frame()));
-        let (Some(base), Some(root), false) = (moved, &self.spatial, self.is_freed()) else {
-            return;
-        };
+        let Some((base, root)) = moved.zip(self.spatial()) else { return };
         let position = self.space.borrow().position(root);
         self.space.replace(self.space.take().on(Some(base)));
         if is_carried {

@@ -115,6 +115,13 @@ impl Spatial {
         flat.or_else(|root| root.try_cast().map(Self::Solid)).ok()
     }
 
+    pub fn position(&self) -> Vector3 {
+        match self {
+            Self::Flat(node) => node.get_position().widened(),
+            Self::Solid(node) => node.get_position(),
+        }
+    }
+
     pub fn set_position(&self, position: Vector3) {
         match self {
             Self::Flat(node) => node.clone().set_position(Vector2::narrowed(position)),

@@ -14,11 +14,15 @@ var _own: Node
 var _real: Node
 
 
-func board(script: String, motion := {swing = SWING}) -> void:
+func board(script: String, motion := {swing = SWING}, is_hosted := false) -> void:
 	var walker := solid(scripted(script), Vector3.ONE, Vector3.UP)
 	var limit := 3.0 if walker is Node3D else 300.0
 	var scene := add_scene(script, walker, [], {movement = Movement.OWNER, max_speed = limit})
-	serve()
+	if is_hosted:
+		server = new_session()
+		same(server.host("Host", 0), OK)
+	else:
+		serve()
 	_platform = spawn(scenes[0])
 	_bob = await join("Bob")
 	_ann = await join("Ann")
@@ -102,6 +106,35 @@ func test_a_body_3d_steps_between_a_train_and_a_quay():
 	await frames(120)
 	for pawn in [_real, actors(_bob, scenes[1])[0]]:
 		check(pawn.position.distance_to(_own.position) < 0.02, "it is at %s" % pawn.position)
+
+
+func test_a_host_sees_a_body_3d_glide_between_them():
+	add_mover(AnimatableBody3D.new(), Vector3(6, 1, 40))
+	await board("walker", {swing = Vector3(0, 0, 2.5)}, true)
+	for session in [server, _ann]:
+		session.add_child(solid(StaticBody3D.new(), Vector3(6, 1, 40), Vector3(6, 0, 0)))
+	_own.get_child(0).shape = SphereShape3D.new()
+	var drawn: Array[Vector3] = []
+	# Deferred after the session's own end of the frame.
+	var draw := func(): (func(): drawn.append(_real.position)).call_deferred()
+	get_tree().physics_frame.connect(draw)
+	for goal in [4.0, 2.0, 4.5, 1.5, 4.0]:
+		await walk_to(goal)
+	await frames(120)
+	get_tree().physics_frame.disconnect(draw)
+	var strides := range(1, drawn.size()).map(func(it): return absf(drawn[it].z - drawn[it - 1].z))
+	check(strides.max() < 3 * 5.0 / 60, "it has leapt by %f" % strides.max())
+	check(drawn[-1].distance_to(_own.position) < 0.02, "it is drawn at %s" % drawn[-1])
+
+
+func test_a_rigid_body_3d_has_one_place_on_its_platform_for_all():
+	add_mover(AnimatableBody3D.new(), Vector3(12, 1, 6))
+	await board("crate", {swing = Vector3(1.5, 0, 0)})
+	for frame in 120:
+		await frames(1)
+		for session in [server, _bob]:
+			var gap := footing(session).distance_to(footing(_ann))
+			check(gap < SLACK, "it is off by %f" % gap)
 
 
 func test_the_check_of_a_write_on_a_platform_has_the_position_of_the_node():
